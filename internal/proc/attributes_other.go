@@ -1,0 +1,10 @@
+//go:build !linux
+
+package proc
+
+import "syscall"
+
+// Only Linux can end a child when its parent is killed.
+func attributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true}
+}

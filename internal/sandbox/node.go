@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+const nodeName = "sandbox"
+
+// node stands in for a kubelet and a volume provisioner. It never binds a pod
+// to itself, so that a deleted pod goes at once.
+type node struct{ client *corev1client.CoreV1Client }
+
+func startNode(ctx context.Context, config *rest.Config) (stop func(), err error) {
+	client, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	_, err = client.Nodes().Create(ctx, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{
+			corev1.LabelOSStable: "linux", corev1.LabelHostname: nodeName,
+		}},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return nil, err
+	}
+
+	n := node{client}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { follow(ctx, client.RESTClient(), "pods", &corev1.Pod{}, n.runPod) })
+	running.Go(func() {
+		follow(ctx, client.RESTClient(), "persistentvolumeclaims", &corev1.PersistentVolumeClaim{}, n.provision)
+	})
+	return func() { cancel(); running.Wait() }, nil
+}
+
+// follow calls handle for each object when it changes, and again every second,
+// which retries whatever failed.
+func follow[T runtime.Object](ctx context.Context, client rest.Interface, resource string, kind T, handle func(context.Context, T) error) {
+	_, controller := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    kind,
+		ResyncPeriod:  time.Second,
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { _ = handle(ctx, object.(T)) },
+			UpdateFunc: func(_, object any) { _ = handle(ctx, object.(T)) },
+		},
+	})
+	controller.RunWithContext(ctx)
+}
+
+func (n node) runPod(ctx context.Context, pod *corev1.Pod) error {
+	pods := n.client.Pods(pod.Namespace)
+	if pod.DeletionTimestamp != nil && pod.Spec.NodeName != "" {
+		return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+	}
+	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		return nil
+	}
+	next := pod.DeepCopy()
+	simulate(next)
+	if equality.Semantic.DeepEqual(pod.Status, next.Status) {
+		return nil
+	}
+	_, err := pods.UpdateStatus(ctx, next, metav1.UpdateOptions{})
+	return err
+}
+
+// provision gives an unbound claim a volume, which the controller manager binds.
+func (n node) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	if claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil || claim.Annotations[StateAnnotation] == statePending {
+		return nil
+	}
+	volume := &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity:    claim.Spec.Resources.Requests,
+			AccessModes: claim.Spec.AccessModes,
+			VolumeMode:  claim.Spec.VolumeMode,
+			ClaimRef:    &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "sandbox.trimtab.dev", VolumeHandle: string(claim.UID)},
+			},
+		},
+	}
+	if class := claim.Spec.StorageClassName; class != nil {
+		volume.Spec.StorageClassName = *class
+	}
+	if _, err := n.client.PersistentVolumes().Create(ctx, volume, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
+}
