@@ -1,0 +1,80 @@
+package gitrepo
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	objectcache "github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+// maxPacks is when the cache starts again from one commit. Each fetch adds a
+// pack, and go-git cannot repack shallow history.
+const maxPacks = 50
+
+// cache is the folder of packs fetched from a remote repository.
+type cache struct {
+	parent, dir string
+	store       *filesystem.Storage
+	packs       int
+
+	wanted plumbing.Hash // the commit or tag object that the ref last named
+	pinned string        // the commit ID that was fetched in place of a ref
+	tip    Tip
+}
+
+func (c *cache) reusable() bool { return !c.tip.Commit.IsZero() && c.packs < maxPacks }
+
+func (c *cache) remove() error {
+	if c.store == nil {
+		return nil
+	}
+	err := errors.Join(c.store.Close(), os.RemoveAll(c.dir))
+	c.store, c.packs = nil, 0
+	return err
+}
+
+// keep stores a downloaded pack, in place of all earlier ones if it is whole.
+// The pack is spooled first, so that a slow server holds up no reader.
+func (r *Repo) keep(pack io.Reader, whole bool) error {
+	spool, err := os.CreateTemp(r.cache.parent, "trimtab-pack-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	size, err := io.Copy(spool, io.LimitReader(pack, limit.FetchBytes+1))
+	if err != nil {
+		return err
+	}
+	if size > limit.FetchBytes {
+		return fmt.Errorf("the download is past the limit of %d MiB; keep manifests in a repository of their own", limit.FetchBytes>>20)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := &r.cache
+	if whole {
+		if err := c.remove(); err != nil {
+			return err
+		}
+		if c.dir, err = os.MkdirTemp(c.parent, "trimtab-git-"); err != nil {
+			return err
+		}
+		c.store = filesystem.NewStorageWithOptions(osfs.New(c.dir), objectcache.NewObjectLRU(8*objectcache.MiByte),
+			filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: limit.FileBytes})
+		r.store = c.store
+	}
+	c.packs++
+	if err := packfile.UpdateObjectStorage(c.store, io.NewSectionReader(spool, 0, size)); !errors.Is(err, packfile.ErrEmptyPackfile) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package gitrepo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+)
+
+var (
+	commitID        = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+	userInformation = regexp.MustCompile(`://[^/@\s]*@`)
+)
+
+// findRef resolves ref as a full name, a branch or a tag, in that order.
+func findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
+	names := []plumbing.ReferenceName{plumbing.NewBranchReferenceName(ref), plumbing.NewTagReferenceName(ref)}
+	if ref == "" || ref == "HEAD" || strings.HasPrefix(ref, "refs/") {
+		names = []plumbing.ReferenceName{plumbing.ReferenceName(cmp.Or(ref, "HEAD"))}
+	}
+	for _, name := range names {
+		found, err := storer.ResolveReference(refs, name)
+		if !errors.Is(err, plumbing.ErrReferenceNotFound) {
+			return found, err
+		}
+	}
+	return nil, noRef(ref)
+}
+
+func noRef(ref string) error {
+	if ref == "" {
+		return fmt.Errorf("the default branch: %w; push a commit, or name a branch with --ref", ErrNoRef)
+	}
+	return fmt.Errorf("%q: %w; push it, or name another with --ref", ref, ErrNoRef)
+}
+
+// findCommit resolves a whole or abbreviated commit ID among the objects at hand.
+func (r *Repo) findCommit(id string) (Tip, error) {
+	matches, err := r.commitsStarting(id)
+	switch {
+	case err != nil:
+		return Tip{}, err
+	case len(matches) == 0:
+		return Tip{}, noRef(id)
+	case len(matches) > 1:
+		return Tip{}, fmt.Errorf("several commits start with %s; give more of the ID", id)
+	}
+	return r.peel(matches[0], "")
+}
+
+func (r *Repo) commitsStarting(id string) ([]plumbing.Hash, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if hash := plumbing.NewHash(id); plumbing.IsHash(id) && r.store.HasEncodedObject(hash) == nil {
+		return []plumbing.Hash{hash}, nil
+	}
+	commits, err := r.store.IterEncodedObjects(plumbing.CommitObject)
+	if err != nil {
+		return nil, err
+	}
+	var matches []plumbing.Hash
+	err = commits.ForEach(func(commit plumbing.EncodedObject) error {
+		if strings.HasPrefix(commit.Hash().String(), id) {
+			matches = append(matches, commit.Hash())
+		}
+		return nil
+	})
+	return matches, err
+}

@@ -1,0 +1,98 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+type directory struct {
+	path    string
+	options Options
+	// quiet is how long the files must stay the same to be settled.
+	quiet time.Duration
+
+	root   string // path with links followed, as of the last scan
+	last   *node
+	newest time.Time
+}
+
+func openDirectory(path string, options Options) (Source, error) {
+	if path == "" {
+		return nil, errors.New("the source is an empty string; give a directory or a git URL")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	return &directory{path: path, options: options, quiet: 5 * time.Second, last: &node{}}, nil
+}
+
+func (d *directory) Location() string { return d.path }
+func (d *directory) Close() error     { return nil }
+
+func (d *directory) Snapshot(context.Context) (*Snapshot, error) {
+	return d.read(&scan{enter: func(string) {}})
+}
+
+func (d *directory) read(s *scan) (*Snapshot, error) {
+	info, err := os.Stat(d.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("the directory %s does not exist; check the path", d.path)
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is a file; give the folder that holds it, and the file as --path", d.path)
+	}
+	if s.root, err = filepath.EvalSymlinks(d.path); err != nil {
+		return nil, err
+	}
+	s.started = time.Now()
+	if s.partial = s.partial && s.root == d.root; s.partial {
+		s.newest = d.newest
+	}
+	s.saw(info)
+	root, err := s.folder(".", d.last, 0)
+	if err == nil {
+		err = root.err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.path, err)
+	}
+	if root.content != d.last.content {
+		d.newest = s.newest
+	}
+	d.root, d.last = s.root, root
+	return &Snapshot{
+		root:     root,
+		revision: d.newest.UTC().Format("2006-01-02T15:04:05.000Z"),
+		settled:  !gitIsBusy(s.root),
+	}, nil
+}
+
+// gitIsBusy reports whether git is rewriting, or has stopped half-way through
+// rewriting, the work tree that holds dir.
+func gitIsBusy(dir string) bool {
+	gitDir := filepath.Join(dir, ".git")
+	if _, err := os.Stat(gitDir); err != nil {
+		return dir != filepath.Dir(dir) && gitIsBusy(filepath.Dir(dir))
+	}
+	// In a linked work tree, .git is a file that names the real folder.
+	if pointer, err := os.ReadFile(gitDir); err == nil {
+		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
+			gitDir = filepath.Join(dir, gitDir)
+		}
+	}
+	for _, name := range []string{"index.lock", "rebase-merge", "rebase-apply"} {
+		if _, err := os.Stat(filepath.Join(gitDir, name)); err == nil {
+			return true
+		}
+	}
+	return false
+}

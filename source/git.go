@@ -1,0 +1,126 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+type gitSource struct {
+	*gitrepo.Repo
+	options Options
+	last    *node
+}
+
+func openGit(url string, options Options) (Source, error) {
+	repo, err := gitrepo.Open(url, options.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	return &gitSource{Repo: repo, options: options}, nil
+}
+
+func (g *gitSource) Snapshot(ctx context.Context) (*Snapshot, error) {
+	tip, err := g.Fetch(ctx, g.options.Ref)
+	if err != nil {
+		return nil, err
+	}
+	reader := treeReader{repo: g.Repo}
+	root, err := reader.folder(tip.Tree, g.last, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%s at %s: %w", g.Location(), tip.Commit, err)
+	}
+	g.last = root
+	commit := tip.Commit.String()
+	return &Snapshot{root: root, revision: commit, commit: commit, branch: tip.Branch, settled: true}, nil
+}
+
+func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
+	changes := changes{found: found}
+	retry := time.Second
+	for {
+		snapshot, err := g.Snapshot(ctx)
+		changes.report(ctx, snapshot, err)
+		wait := g.options.Interval
+		if err == nil {
+			retry = time.Second
+		} else if retry < wait {
+			wait, retry = retry, 2*retry
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+// treeReader turns git trees into nodes.
+type treeReader struct {
+	repo *gitrepo.Repo
+	// seen counts entries as they come: a small repository can name one tree
+	// so often that counting afterwards would never end.
+	seen int
+}
+
+// folder reads a tree, and takes from before whatever has not changed.
+func (r *treeReader) folder(hash plumbing.Hash, before *node, depth int) (*node, error) {
+	if depth > limit.FolderDepth {
+		return unreadable(fs.ModeDir, errTooDeep), nil
+	}
+	if before == nil {
+		before = &node{}
+	}
+	if before.mode.IsDir() && before.content == string(hash[:]) {
+		return before, nil
+	}
+	entries, err := r.repo.Tree(hash)
+	if err != nil {
+		return nil, err
+	}
+	if r.seen += len(entries); r.seen > limit.SourceFiles {
+		return nil, errTooMany
+	}
+	children := make(map[string]*node, len(entries))
+	for _, entry := range entries {
+		if children[entry.Name], err = r.entry(entry, before.children[entry.Name], depth); err != nil {
+			return nil, err
+		}
+	}
+	n, err := newFolder(children)
+	if err == nil {
+		n.content = string(hash[:])
+	}
+	return n, err
+}
+
+func (r *treeReader) entry(entry object.TreeEntry, before *node, depth int) (*node, error) {
+	repo, hash := r.repo, entry.Hash
+	switch entry.Mode {
+	case filemode.Dir:
+		return r.folder(hash, before, depth+1)
+	case filemode.Submodule:
+		return unreadable(fs.ModeDir, errors.New("it is a git submodule, and submodules are not fetched; commit its files, or list it in .trimtabignore")), nil
+	case filemode.Symlink:
+		target, err := repo.Blob(hash)
+		return newLink(string(target)), err
+	default:
+		return &node{content: string(hash[:]), read: func() ([]byte, error) {
+			content, err := repo.Blob(hash)
+			if err != nil && !errors.Is(err, gitrepo.ErrTooLarge) {
+				// The cache started again, or git repacked the repository.
+				return nil, fmt.Errorf("%w (%s)", ErrStale, err.Error())
+			}
+			return content, err
+		}}, nil
+	}
+}

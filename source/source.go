@@ -1,0 +1,89 @@
+// Package source turns a git repository or a directory into immutable
+// snapshots, once or whenever it changes.
+package source
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Options configure a Source.
+type Options struct {
+	// Ref is a git branch, tag or commit. The default is the repository's
+	// default branch.
+	Ref string
+	// Interval is how often Watch polls. The default is 15 seconds.
+	Interval time.Duration
+	// CacheDir is where a remote repository's objects are kept until Close.
+	// The default is the system's temporary folder.
+	CacheDir string
+}
+
+// Source is a git repository at a ref, or a directory. Its methods belong to
+// one goroutine; the snapshots it returns may be shared.
+type Source interface {
+	// Location is the URL without credentials, or the absolute directory.
+	Location() string
+	// Snapshot reads the source as it is now.
+	Snapshot(ctx context.Context) (*Snapshot, error)
+	// Watch calls found with the first snapshot and with each later one that
+	// differs, or with the error that keeps it from reading one. It returns
+	// when ctx ends.
+	Watch(ctx context.Context, found func(*Snapshot, error))
+	// Close releases the cache. Snapshots cannot be read afterwards.
+	Close() error
+}
+
+// Open returns the source at location without reading it. A URL, a bare
+// repository, and a directory with Options.Ref are read as git; any other
+// directory is read as the files lie.
+func Open(location string, options Options) (Source, error) {
+	options.Interval = cmp.Or(options.Interval, 15*time.Second)
+	if options.Ref != "" || isGit(location) {
+		return openGit(location, options)
+	}
+	return openDirectory(location, options)
+}
+
+var scpLike = regexp.MustCompile(`^[^/@]+@[^/:]+:`)
+
+func isGit(location string) bool {
+	if strings.Contains(location, "://") || scpLike.MatchString(location) {
+		return true
+	}
+	for _, name := range []string{"HEAD", "objects", "refs"} {
+		if _, err := os.Stat(filepath.Join(location, name)); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// changes passes on only what differs from the last thing it passed on.
+type changes struct {
+	found func(*Snapshot, error)
+	last  identity
+}
+
+type identity struct {
+	content, failure string
+	settled          bool
+}
+
+func (c *changes) report(ctx context.Context, snapshot *Snapshot, err error) {
+	var next identity
+	if err != nil {
+		next.failure = err.Error()
+	} else {
+		next = identity{content: snapshot.commit + snapshot.root.content, settled: snapshot.settled}
+	}
+	if next != c.last && ctx.Err() == nil {
+		c.last = next
+		c.found(snapshot, err)
+	}
+}
