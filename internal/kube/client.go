@@ -1,0 +1,188 @@
+// Package kube is trimtab's access to objects of any kind: discovery, single
+// requests, lists and watches, over client-go's REST client.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
+)
+
+// Client talks to one cluster.
+type Client struct {
+	rest  *rest.RESTClient
+	kinds kinds
+}
+
+// New returns a client. It makes no request.
+func New(config *rest.Config) (*Client, error) {
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	client, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient)
+	if err != nil {
+		return nil, err
+	}
+	disco, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	return &Client{rest: client, kinds: kinds{client: disco}}, err
+}
+
+// Ref names one object.
+type Ref struct {
+	Kind            Kind
+	Namespace, Name string
+}
+
+func (c *Client) request(verb string, kind Kind, namespace string) *rest.Request {
+	prefix := "/apis/" + kind.Group
+	if kind.Group == "" {
+		prefix = "/api"
+	}
+	return c.rest.Verb(verb).AbsPath(prefix, kind.Version).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Resource)
+}
+
+// do returns a response's body, or the server's Status as an error.
+func do(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+// absent tells the server's word that an object does not exist from a bare
+// 404, which a proxy or an API that is no longer served gives too.
+func absent(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+}
+
+// Get returns an object, or nil if the server says that it does not exist.
+func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
+	raw, err := do(ctx, c.request(http.MethodGet, ref.Kind, ref.Namespace).Name(ref.Name))
+	if absent(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, c.noting(err)
+	}
+	return decode(ref.Kind, raw)
+}
+
+// noting takes a bare 404 as a sign that discovery is out of date.
+func (c *Client) noting(err error) error {
+	if apierrors.IsNotFound(err) && !absent(err) {
+		c.kinds.expire()
+	}
+	return err
+}
+
+// Writer sends writes, or only tries them.
+type Writer struct {
+	client *Client
+	dryRun bool
+}
+
+// Write returns the writer whose requests take effect.
+func (c *Client) Write() Writer { return Writer{client: c} }
+
+// DryRun returns the writer whose requests are checked in full but not stored.
+func (c *Client) DryRun() Writer { return Writer{client: c, dryRun: true} }
+
+func (w Writer) send(ctx context.Context, request *rest.Request, kind Kind, contentType string, body map[string]any) (*Object, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	request.SetHeader("Content-Type", contentType).Param("fieldManager", marker.FieldManager).Body(encoded)
+	if w.dryRun {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
+	raw, err := do(ctx, request)
+	if err != nil {
+		return nil, w.client.noting(err)
+	}
+	return decode(kind, raw)
+}
+
+// Apply is a forced server-side apply.
+func (w Writer) Apply(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
+	request := w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name).Param("force", "true")
+	return w.send(ctx, request, ref.Kind, string(types.ApplyYAMLPatchType), body)
+}
+
+// Create creates an object.
+func (w Writer) Create(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
+	return w.send(ctx, w.client.request(http.MethodPost, ref.Kind, ref.Namespace), ref.Kind, "application/json", body)
+}
+
+// Replace replaces an object, on condition of the body's resourceVersion.
+func (w Writer) Replace(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
+	return w.send(ctx, w.client.request(http.MethodPut, ref.Kind, ref.Namespace).Name(ref.Name), ref.Kind, "application/json", body)
+}
+
+// MetadataPatch changes an object's metadata. A nil value removes its key.
+type MetadataPatch struct {
+	// ResourceVersion is the version that the object must still have.
+	ResourceVersion string                      `json:"resourceVersion"`
+	Labels          map[string]*string          `json:"labels,omitempty"`
+	Annotations     map[string]*string          `json:"annotations,omitempty"`
+	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
+}
+
+// PatchMetadata sends a merge patch.
+func (w Writer) PatchMetadata(ctx context.Context, ref Ref, patch MetadataPatch) (*Object, error) {
+	request := w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name)
+	return w.send(ctx, request, ref.Kind, string(types.MergePatchType), map[string]any{"metadata": patch})
+}
+
+// Delete deletes an object provided that it is still exactly as seen. gone is
+// true only if the server says that it no longer exists.
+func (c *Client) Delete(ctx context.Context, ref Ref, seen metav1.Object) (gone bool, err error) {
+	options, err := json.Marshal(metav1.DeleteOptions{
+		TypeMeta:          metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+		Preconditions:     &metav1.Preconditions{UID: new(seen.GetUID()), ResourceVersion: new(seen.GetResourceVersion())},
+		PropagationPolicy: new(metav1.DeletePropagationBackground),
+	})
+	if err != nil {
+		return false, err
+	}
+	raw, err := do(ctx, c.request(http.MethodDelete, ref.Kind, ref.Namespace).Name(ref.Name).SetHeader("Content-Type", "application/json").Body(options))
+	if err != nil {
+		if absent(err) {
+			return true, nil
+		}
+		return false, err
+	}
+	var answer metav1.TypeMeta
+	if err := json.Unmarshal(raw, &answer); err != nil {
+		return false, fmt.Errorf("the server's answer to a delete: %w", err)
+	}
+	if answer.Kind == "Status" {
+		return true, nil
+	}
+	// Some kinds answer with the object whether or not it is gone.
+	left, err := c.Get(ctx, ref)
+	return err == nil && left == nil, err
+}
+
+// pause waits, and returns false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

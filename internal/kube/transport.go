@@ -1,0 +1,64 @@
+package kube
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-dev/trimtab/internal/gate"
+)
+
+// requestTimeout is just past the API server's own, whose message says more.
+const requestTimeout = 70 * time.Second
+
+// Bounded returns a configuration whose clients together have at most
+// concurrency requests under way, watches aside, each with a deadline. That
+// takes the place of client-go's default of five requests a second.
+func Bounded(config *rest.Config, concurrency int) *rest.Config {
+	config = rest.CopyConfig(config)
+	if config.QPS == 0 {
+		config.QPS = -1
+	}
+	slots := gate.New(concurrency, 2*time.Second)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, slots} })
+	return config
+}
+
+type bounded struct {
+	next  http.RoundTripper
+	slots *gate.Gate
+}
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Query().Has("watch") {
+		return b.next.RoundTrip(request)
+	}
+	leave, err := b.slots.Enter(request.Context())
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	response, err := b.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	response.Body = cancelOnClose{response.Body, cancel}
+	return response, nil
+}
+
+func (b bounded) WrappedRoundTripper() http.RoundTripper { return b.next }
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (c cancelOnClose) Close() error {
+	defer c.cancel()
+	return c.ReadCloser.Close()
+}

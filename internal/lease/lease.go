@@ -1,0 +1,184 @@
+// Package lease keeps one writer for a source in a cluster.
+//
+// client-go's leader election cannot refuse at once while naming the holder,
+// which the one-shot commands need, and does not wait for work to stop.
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	duration = 30 * time.Second
+	// renewEvery and giveUpAfter leave the holder time to stop before anyone
+	// else may start.
+	renewEvery  = 5 * time.Second
+	giveUpAfter = 20 * time.Second
+	// clockSkew is allowed for where a renewal's time is all there is to go by.
+	clockSkew = 30 * time.Second
+
+	daemonAnnotation = "trimtab.dev/daemon"
+)
+
+// ErrLost is the cause with which work is cancelled when its Lease is lost.
+var ErrLost = errors.New("the writer's Lease was lost")
+
+// HeldError says who holds the Lease.
+type HeldError struct {
+	Holder string
+	Daemon bool
+}
+
+func (e *HeldError) Error() string { return "held by " + e.Holder }
+
+// Lease is one party's handle on a Lease.
+type Lease struct {
+	Client coordinationclient.LeaseInterface
+	Name   string
+	// Identity is shown to others. A party with the holder's identity resumes
+	// the Lease at once.
+	Identity string
+	// Daemon tells others that waiting for the Lease is pointless.
+	Daemon bool
+
+	last     *coordinationv1.Lease
+	lastSeen time.Time // when last's version was first seen
+	renewed  time.Time
+}
+
+// Try takes or renews the Lease, or returns a *HeldError.
+func (l *Lease) Try(ctx context.Context) error {
+	started := time.Now()
+	current, err := l.Client.Get(ctx, l.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		current, err = l.Client.Create(ctx, l.claim(&coordinationv1.Lease{}), metav1.CreateOptions{})
+	case err != nil:
+	case l.heldByOther(current):
+		return holderOf(current)
+	default:
+		current, err = l.Client.Update(ctx, l.claim(current), metav1.UpdateOptions{})
+	}
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return &HeldError{Holder: "another trimtab that has just started"}
+	}
+	if err != nil {
+		return fmt.Errorf("taking the writer's Lease: %w", err)
+	}
+	l.last, l.renewed = current, started
+	return nil
+}
+
+// Holder says who else holds the Lease, or returns nil. It writes nothing.
+func (l *Lease) Holder(ctx context.Context) (*HeldError, error) {
+	current, err := l.Client.Get(ctx, l.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && !l.heldByOther(current) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the writer's Lease: %w", err)
+	}
+	return holderOf(current), nil
+}
+
+func holderOf(current *coordinationv1.Lease) *HeldError {
+	return &HeldError{Holder: *current.Spec.HolderIdentity, Daemon: current.Annotations[daemonAnnotation] == "true"}
+}
+
+func (l *Lease) heldByOther(current *coordinationv1.Lease) bool {
+	if l.last == nil || l.last.ResourceVersion != current.ResourceVersion {
+		l.last, l.lastSeen = current, time.Now()
+	}
+	holder := ptr.Deref(current.Spec.HolderIdentity, "")
+	return holder != "" && holder != l.Identity && time.Since(l.lastSeen) < duration &&
+		current.Spec.RenewTime != nil && time.Since(current.Spec.RenewTime.Time) < duration+clockSkew
+}
+
+func (l *Lease) claim(current *coordinationv1.Lease) *coordinationv1.Lease {
+	next := current.DeepCopy()
+	next.Name = l.Name
+	metav1.SetMetaDataAnnotation(&next.ObjectMeta, daemonAnnotation, fmt.Sprint(l.Daemon))
+	next.Spec.HolderIdentity = &l.Identity
+	next.Spec.LeaseDurationSeconds = new(int32(duration.Seconds()))
+	next.Spec.RenewTime = new(metav1.NowMicro())
+	return next
+}
+
+// Hold renews the Lease, which Try has taken, for as long as work runs, and
+// then releases it. If the Lease is lost, work's context is cancelled and Hold
+// returns ErrLost once work has stopped.
+func (l *Lease) Hold(ctx context.Context, work func(context.Context) error) error {
+	working, stopWork := context.WithCancelCause(ctx)
+	defer stopWork(nil)
+	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
+	lost := make(chan bool)
+	go func() {
+		kept := l.keep(renewing)
+		if !kept {
+			stopWork(ErrLost)
+		}
+		lost <- !kept
+	}()
+	err := work(working)
+	stopRenewing()
+	if <-lost {
+		return ErrLost
+	}
+	l.release(ctx)
+	return err
+}
+
+// keep renews until ctx ends, and returns false if it could not.
+func (l *Lease) keep(ctx context.Context) bool {
+	for pause := renewEvery; ; {
+		select {
+		case <-ctx.Done():
+			return true
+		case <-time.After(pause):
+		}
+		attempt, cancel := context.WithDeadline(ctx, l.renewed.Add(giveUpAfter))
+		err := l.renew(attempt)
+		cancel()
+		if _, taken := errors.AsType[*HeldError](err); taken || time.Since(l.renewed) >= giveUpAfter {
+			return false
+		}
+		if pause = renewEvery; err != nil {
+			pause = time.Second
+		}
+	}
+}
+
+func (l *Lease) renew(ctx context.Context) error {
+	started := time.Now()
+	current, err := l.Client.Update(ctx, l.claim(l.last), metav1.UpdateOptions{})
+	if err != nil {
+		return l.Try(ctx)
+	}
+	l.last, l.renewed = current, started
+	return nil
+}
+
+// release deletes the Lease. If that fails, it expires.
+func (l *Lease) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	for ctx.Err() == nil {
+		// A renewal that was cut short may have gone through.
+		current, err := l.Client.Get(ctx, l.Name, metav1.GetOptions{})
+		if err != nil || ptr.Deref(current.Spec.HolderIdentity, "") != l.Identity {
+			return
+		}
+		if err := l.Client.Delete(ctx, l.Name, *metav1.NewRVDeletionPrecondition(current.ResourceVersion)); !apierrors.IsConflict(err) {
+			return
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package marker
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// tool is another deployment tool.
+type tool struct {
+	name string
+	// claim is the label or annotation by which it owns an object.
+	claim string
+	// tracking are the prefixes of its other bookkeeping labels and annotations.
+	tracking []string
+	managers []string
+	// byManager says that owning fields is a claim even without the mark.
+	byManager bool
+}
+
+var tools = []tool{
+	{"Flux", "kustomize.toolkit.fluxcd.io/name", []string{"kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/checksum"}, []string{"kustomize-controller"}, true},
+	{"Argo CD", "argocd.argoproj.io/tracking-id", []string{"argocd.argoproj.io/instance", "argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
+	{"Helm", "meta.helm.sh/release-name", []string{"meta.helm.sh/", "helm.toolkit.fluxcd.io/name"}, []string{"helm", "helm-controller"}, false},
+	{"kapp", "kapp.k14s.io/app", []string{"kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/original"}, []string{"kapp"}, false},
+	{"Config Sync", "config.k8s.io/owning-inventory", []string{"configsync.gke.io/", "configmanagement.gke.io/"}, []string{"configsync.gke.io"}, true},
+}
+
+// Tool names the other tool that owns an object, with its evidence, or returns
+// "". managers are the field managers that own something in it.
+func Tool(object metav1.Object, managers []string) string {
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	for _, t := range tools {
+		if value := labels[t.claim] + annotations[t.claim]; value != "" {
+			return t.name + " (" + t.claim + ": " + value + ")"
+		}
+	}
+	for _, t := range tools {
+		for _, manager := range managers {
+			if t.byManager && slices.Contains(t.managers, manager) {
+				return t.name + " (field manager " + manager + ")"
+			}
+		}
+	}
+	return ""
+}
+
+// IsToolManager reports whether a field manager is another deployment tool's.
+func IsToolManager(manager string) bool {
+	return slices.ContainsFunc(tools, func(t tool) bool { return slices.Contains(t.managers, manager) })
+}
+
+// IsTracking reports whether a label or annotation is another tool's bookkeeping.
+func IsTracking(key string) bool {
+	return slices.ContainsFunc(tools, func(t tool) bool {
+		return key == t.claim || slices.ContainsFunc(t.tracking, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	})
+}

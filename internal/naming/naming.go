@@ -1,0 +1,37 @@
+// Package naming holds the rule for the names of origins, clusters, sources
+// and Apps, which must each fit a label, an object name and a file name.
+package naming
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Check says why name is not a valid name.
+func Check(name string) error {
+	if len(name) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("%q is not a valid name; use up to 63 lower-case letters, digits, - and ., with a letter or digit at each end", name)
+	}
+	return nil
+}
+
+var separators = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Derive makes a valid name from any text. Where that would lose more than
+// case and punctuation, a digest of the text keeps the name distinct.
+func Derive(text string) string {
+	name := strings.ToLower(text)
+	if Check(name) == nil {
+		return name
+	}
+	name = strings.Trim(separators.ReplaceAllString(name, "-"), "-")
+	if Check(name) == nil && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(text))
+	return strings.TrimLeft(fmt.Sprintf("%.54s-%x", name, sum[:4]), "-")
+}

@@ -1,0 +1,166 @@
+// Package redact keeps the values of Secrets out of text that people see.
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Mask stands in for a value. It is not valid base64, so a masked Secret
+// cannot be applied by mistake.
+const Mask = "***"
+
+// minLength keeps values such as "1" and "web" from masking ordinary words.
+const minLength = 4
+
+// Values is a set of secret values. The zero value is empty.
+type Values struct{ forms map[string]bool }
+
+// Add adds a value as it is, line by line, quoted, and in base64.
+func (v *Values) Add(value string) {
+	if v.forms == nil {
+		v.forms = map[string]bool{}
+	}
+	add := func(form string) {
+		if len(form) >= minLength {
+			v.forms[form] = true
+		}
+	}
+	if len(value) >= minLength {
+		add(base64.StdEncoding.EncodeToString([]byte(value)))
+		add(strings.Trim(fmt.Sprint([]byte(value)), "[]"))
+	}
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		asJSON, _ := json.Marshal(line) // a string always encodes
+		for _, quoted := range []string{`"` + line + `"`, strconv.Quote(line), string(asJSON)} {
+			add(quoted[1 : len(quoted)-1])
+		}
+	}
+}
+
+// IsSecret reports whether an unstructured object is a Secret.
+func IsSecret(object map[string]any) bool {
+	return object["kind"] == "Secret" && object["apiVersion"] == "v1"
+}
+
+// AddObject adds the values of an object, if it is a Secret.
+func (v *Values) AddObject(object map[string]any) {
+	if object["kind"] != "Secret" {
+		return
+	}
+	for _, field := range []string{"data", "stringData"} {
+		v.addAll(object[field])
+	}
+}
+
+func (v *Values) addAll(value any) {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for _, item := range value {
+			v.addAll(item)
+		}
+	case []any:
+		for _, item := range value {
+			v.addAll(item)
+		}
+	default:
+		text := fmt.Sprint(value)
+		v.Add(text)
+		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+			v.Add(string(decoded))
+		}
+	}
+}
+
+// Clean masks every value in text, overlapping ones included.
+func (v *Values) Clean(text string) string {
+	var secret []bool
+	for form := range v.forms {
+		for from := 0; ; from++ {
+			at := strings.Index(text[from:], form)
+			if at < 0 {
+				break
+			}
+			if secret == nil {
+				secret = make([]bool, len(text))
+			}
+			from += at
+			for i := range len(form) {
+				secret[from+i] = true
+			}
+		}
+	}
+	if secret == nil {
+		return text
+	}
+	var out strings.Builder
+	for i := range len(text) {
+		if !secret[i] {
+			out.WriteByte(text[i])
+		} else if i == 0 || !secret[i-1] {
+			out.WriteString(Mask)
+		}
+	}
+	return out.String()
+}
+
+// Secrets masks the values of two versions of a Secret in place, in such a way
+// that a diff still shows which keys changed. Either may be nil. Other kinds
+// are left alone.
+func Secrets(before, after map[string]any) {
+	if !IsSecret(before) && !IsSecret(after) {
+		return
+	}
+	var values Values
+	values.AddObject(before)
+	values.AddObject(after)
+	was, is := takeData(before, &values), takeData(after, &values)
+	for key, value := range was {
+		was[key] = Mask
+		if other, kept := is[key]; kept && fmt.Sprint(other) != fmt.Sprint(value) {
+			was[key], is[key] = Mask+" (before)", Mask+" (after)"
+		} else if kept {
+			is[key] = Mask
+		}
+	}
+	for key := range is {
+		if _, done := was[key]; !done {
+			is[key] = Mask
+		}
+	}
+}
+
+// takeData gathers a Secret's values under data, and masks the annotations in
+// which tools keep a copy of the whole object.
+func takeData(secret map[string]any, values *Values) map[string]any {
+	if secret == nil {
+		return nil
+	}
+	metadata, _ := secret["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	for key, value := range annotations {
+		text := fmt.Sprint(value)
+		if strings.Contains(text, `"data"`) || strings.Contains(text, `"stringData"`) {
+			annotations[key] = Mask
+		} else {
+			annotations[key] = values.Clean(text)
+		}
+	}
+	data := map[string]any{}
+	for _, field := range []string{"data", "stringData"} {
+		entries, _ := secret[field].(map[string]any)
+		for key, value := range entries {
+			data[key] = value
+		}
+		delete(secret, field)
+	}
+	if len(data) > 0 {
+		secret["data"] = data
+	}
+	return data
+}

@@ -1,0 +1,98 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trimtab-dev/trimtab/internal/health"
+)
+
+// App is a path in a source: the unit of inventory, status and failure.
+type App struct {
+	Name string
+	// Position is the file and line of its App or AppSet. It is empty for the
+	// one App of a source that has no trimtab.yaml.
+	Position string
+	// Set is the name of the AppSet that made it, if one did.
+	Set  string
+	Spec AppSpec
+	// Err says what is wrong with its declaration. Render returns it.
+	Err error
+}
+
+// AppSpec is an App's spec in trimtab.yaml.
+type AppSpec struct {
+	// Path is written relative to trimtab.yaml; Apps makes it relative to the source.
+	Path string `json:"path"`
+	// Namespace is for the objects that name none.
+	Namespace string `json:"namespace"`
+	// Prune is "safe" (the default), "all" or "none".
+	Prune string `json:"prune"`
+	// Adopt allows taking objects over from other deployment tools.
+	Adopt   bool         `json:"adopt"`
+	Ignore  []IgnoreRule `json:"ignore"`
+	Health  []HealthRule `json:"health"`
+	Rollout Rollout      `json:"rollout"`
+}
+
+// IgnoreRule names fields that are set when an object is created and then left
+// to others. An empty selector matches every object.
+type IgnoreRule struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// Paths are JSON pointers, in which * stands for every item of a list.
+	Paths []string `json:"paths"`
+}
+
+// HealthRule judges a custom kind with CEL expressions over self, the object.
+type HealthRule struct {
+	Group    string `json:"group,omitempty"`
+	Kind     string `json:"kind"`
+	Healthy  string `json:"healthy"`
+	Degraded string `json:"degraded,omitempty"`
+	Message  string `json:"message,omitempty"`
+}
+
+// Rollout says how a change is awaited.
+type Rollout struct {
+	// Timeout is how long an App may be Progressing before it is Degraded.
+	// The default is five minutes.
+	Timeout metav1.Duration `json:"timeout"`
+}
+
+func (s AppSpec) validate() error {
+	var problems []string
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fmt.Sprintf(format, args...))
+		}
+	}
+	check(s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0,
+		"namespace %q is not a valid namespace name", s.Namespace)
+	check(slices.Contains([]string{"", "safe", "all", "none"}, s.Prune), "prune is %q, but must be safe, all or none", s.Prune)
+	check(s.Rollout.Timeout.Duration >= 0, "rollout.timeout is negative")
+	for i, rule := range s.Ignore {
+		check(len(rule.Paths) > 0, "ignore[%d] has no paths", i)
+		for _, pointer := range rule.Paths {
+			check(strings.HasPrefix(pointer, "/") && !strings.HasSuffix(pointer, "/"), "ignore[%d]: %q is not a JSON pointer such as /spec/replicas", i, pointer)
+			check(!slices.Contains([]string{"/apiVersion", "/kind", "/metadata", "/metadata/name", "/metadata/namespace"}, pointer),
+				"ignore[%d]: %s says which object this is, and cannot be ignored", i, pointer)
+		}
+	}
+	for i, rule := range s.Health {
+		check(rule.Kind != "", "health[%d] has no kind", i)
+		_, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message)
+		check(err == nil, "health[%d].%v", i, err)
+	}
+	if len(problems) > 0 {
+		return errors.New(strings.Join(problems, "; "))
+	}
+	return nil
+}

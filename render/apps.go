@@ -1,0 +1,134 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/naming"
+)
+
+// ConfigFile is the file in which a source declares its Apps.
+const ConfigFile = "trimtab.yaml"
+
+const (
+	apiGroup   = "trimtab.dev"
+	apiVersion = apiGroup + "/v1alpha1"
+)
+
+// Apps returns the Apps that the trimtab.yaml in dir declares. Where there is
+// no such file, dir is one App with the given name.
+//
+// An error means that the list is not known. A fault in one App's spec is that
+// App's Err, and leaves the others alone.
+func Apps(files Files, dir, name string) ([]App, error) {
+	r := newReader(files)
+	dir = path.Clean(dir)
+	if _, _, err := r.resolve(dir); errors.Is(err, fs.ErrNotExist) || path.IsAbs(dir) {
+		return nil, fmt.Errorf("the path %s is not in the source; correct --path, or to delete its Apps, run trimtab teardown", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	file := path.Join(dir, ConfigFile)
+	content, err := r.read(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []App{{Name: name, Spec: AppSpec{Path: dir}}}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	documents, err := manifest.Decode(file, content)
+	if err != nil {
+		return nil, err
+	}
+
+	var apps []App
+	positions := map[string]string{}
+	for _, document := range documents {
+		position := fmt.Sprintf("%s:%d", file, document.Line)
+		declared, err := r.declare(dir, document.Value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", position, err)
+		}
+		for _, app := range declared {
+			if first, taken := positions[app.Name]; taken {
+				return nil, fmt.Errorf("%s: the App %s (%s) has the name of one at %s; rename or exclude one", position, app.Name, app.Spec.Path, first)
+			}
+			positions[app.Name], app.Position = position, position
+			if app.Err != nil {
+				app.Err = fmt.Errorf("%s: App %s: %w", position, app.Name, app.Err)
+			}
+			apps = append(apps, app)
+		}
+	}
+	return apps, nil
+}
+
+// declared is a document of trimtab.yaml.
+type declared[Spec any] struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec Spec `json:"spec"`
+}
+
+func (r *reader) declare(dir string, document any) ([]App, error) {
+	fields, _ := document.(map[string]any)
+	u := unstructured.Unstructured{Object: fields}
+	switch {
+	case u.GetAPIVersion() != apiVersion:
+		return nil, fmt.Errorf("apiVersion is %q, but must be %s", u.GetAPIVersion(), apiVersion)
+	case u.GetKind() != "App" && u.GetKind() != "AppSet":
+		return nil, fmt.Errorf("kind is %q, but must be App or AppSet", u.GetKind())
+	}
+	if err := naming.Check(u.GetName()); err != nil {
+		return nil, fmt.Errorf("metadata.name: %w", err)
+	}
+	if u.GetKind() == "AppSet" {
+		var set declared[appSetSpec]
+		if err := decodeStrictly(fields, &set); err != nil {
+			return nil, fmt.Errorf("AppSet %s: %w", u.GetName(), err)
+		}
+		return r.expand(dir, u.GetName(), set.Spec)
+	}
+
+	var app declared[AppSpec]
+	err := decodeStrictly(fields, &app)
+	resolved := path.Join(dir, app.Spec.Path)
+	switch {
+	case err != nil:
+	case app.Spec.Path == "":
+		err = errors.New("spec.path is missing; give the App's folder, or . for this one")
+	case path.IsAbs(app.Spec.Path) || !fs.ValidPath(resolved):
+		err = fmt.Errorf("spec.path %s is outside the source", app.Spec.Path)
+	default:
+		err = app.Spec.validate()
+	}
+	app.Spec.Path = resolved
+	return []App{{Name: u.GetName(), Spec: app.Spec, Err: err}}, nil
+}
+
+func decodeStrictly[T any](fields map[string]any, into *T) error {
+	encoded, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(encoded, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := strings.NewReplacer("slice", "list", "struct", "mapping").Replace(mismatch.Type.Kind().String())
+		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
+	}
+	if err == nil && len(unknown) > 0 {
+		return fmt.Errorf("%w; check its spelling and indentation", unknown[0])
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package render_test
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+func declare(kind, name, spec string) string {
+	return fmt.Sprintf("apiVersion: trimtab.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name, spec)
+}
+
+// memoryFiles is a source with no links.
+type memoryFiles struct{ fstest.MapFS }
+
+func (memoryFiles) Digest(string) string                { return "" }
+func (memoryFiles) Resolve(name string) (string, error) { return name, nil }
+
+func withConfig(config string) memoryFiles {
+	m := fstest.MapFS{"deploy/trimtab.yaml": {Data: []byte(config)}}
+	for _, name := range []string{"apps/web/a", "apps/My_API/a", "apps/db/a", "apps/.old/a", "apps/file", "teams/red/env-eu/a"} {
+		m["deploy/"+name] = &fstest.MapFile{}
+	}
+	return memoryFiles{m}
+}
+
+func TestAppsAndAppSetsAreDeclared(t *testing.T) {
+	apps, err := render.Apps(withConfig(strings.Join([]string{
+		declare("App", "web", "{path: ../elsewhere, namespace: shop}"),
+		declare("AppSet", "all", "{paths: [apps/*], exclude: [apps/web]}"),
+		declare("AppSet", "teams", "{paths: [teams/*/env-*], name: '{2}-{1}', template: {namespace: '{1}'}}"),
+	}, "---\n")), "deploy", "source")
+	testenv.Check(t, err)
+	var got strings.Builder
+	for _, a := range apps {
+		fmt.Fprintf(&got, "%s %s %q %q %s %v\n", a.Name, a.Spec.Path, a.Spec.Namespace, a.Set, a.Position, a.Err)
+	}
+	want := `web elsewhere "shop" "" deploy/trimtab.yaml:1 <nil>
+my-api deploy/apps/My_API "" "all" deploy/trimtab.yaml:6 <nil>
+db deploy/apps/db "" "all" deploy/trimtab.yaml:6 <nil>
+eu-red deploy/teams/red/env-eu "red" "teams" deploy/trimtab.yaml:11 <nil>
+`
+	if got.String() != want {
+		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+}
+
+func TestAPathWithoutTheFileIsOneApp(t *testing.T) {
+	apps, err := render.Apps(withConfig(""), "deploy/apps/", "source")
+	if err != nil || len(apps) != 1 || apps[0].Name != "source" || apps[0].Spec.Path != "deploy/apps" {
+		t.Errorf("%+v, %v", apps, err)
+	}
+	_, err = render.Apps(withConfig(""), "depoly", "source")
+	testenv.Fails(t, err, "depoly is not in the source", "teardown")
+}
+
+func TestAFaultInOneSpecFailsThatAppAlone(t *testing.T) {
+	for spec, want := range (files{
+		"{path: a, namespce: b}":  `unknown field "spec.namespce"`,
+		"{path: a, prune: false}": "spec.prune must be a string",
+		"{path: a, prune: some}":  "must be safe, all or none",
+		"{}":                      "spec.path is missing",
+		"{path: ../../a}":         "outside the source",
+		"{path: a, namespace: A}": "not a valid namespace",
+		"{path: a, ignore: [{paths: [spec.replicas]}]}":    "not a JSON pointer",
+		"{path: a, health: [{kind: A, healthy: 'self.'}]}": "health[0].healthy",
+		"{path: a, health: [{kind: A, healthy: '1'}]}":     "must give a bool",
+	}) {
+		apps, err := render.Apps(withConfig(declare("App", "good", "{path: .}")+"---\n"+declare("App", "bad", spec)), "deploy", "source")
+		testenv.Check(t, err)
+		testenv.Check(t, apps[0].Err)
+		testenv.Fails(t, apps[1].Err, "deploy/trimtab.yaml:6: App bad", want)
+	}
+}
+
+func TestAFaultThatHidesAppsIsAnErrorOfTheSource(t *testing.T) {
+	for config, want := range (files{
+		"{":                                   "invalid YAML",
+		"kind: App":                           "apiVersion",
+		declare("Ap", "a", "{}"):              "must be App or AppSet",
+		declare("App", "Web", "{}"):           "not a valid name",
+		declare("AppSet", "a", "{path: [a]}"): "unknown field",
+		declare("AppSet", "a", "{paths: [apps/**]}"):             "may use only *",
+		declare("AppSet", "a", "{paths: [apps/*], name: '{2}'}"): "{2} is used",
+		declare("AppSet", "a", "{paths: [apps/*], name: same}"):  "has the name of one at",
+	}) {
+		_, err := render.Apps(withConfig(config), "deploy", "source")
+		testenv.Fails(t, err, "deploy/trimtab.yaml:", want)
+	}
+}
+
+func FuzzApps(f *testing.F) {
+	f.Add(declare("App", "a", "{path: a, ignore: [{paths: [/a]}], rollout: {timeout: 1s}}"))
+	f.Add(declare("AppSet", "a", "{paths: ['*/*'], exclude: [a], name: 'x{1}{2}', template: {path: '{1}'}}"))
+	f.Fuzz(func(t *testing.T, config string) {
+		apps, err := render.Apps(withConfig(config), "deploy", "source")
+		if err != nil && !strings.HasPrefix(err.Error(), "deploy/trimtab.yaml:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+		for _, a := range apps {
+			if naming.Check(a.Name) != nil || a.Err == nil && !fs.ValidPath(a.Spec.Path) {
+				t.Errorf("accepted %+v", a)
+			}
+		}
+	})
+}

@@ -1,0 +1,154 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+)
+
+type appSetSpec struct {
+	Paths    []string `json:"paths"`
+	Exclude  []string `json:"exclude"`
+	Name     string   `json:"name"`
+	Template AppSpec  `json:"template"`
+}
+
+// match is a folder, and what each * of a pattern stood for.
+type match struct {
+	dir   string
+	stars []string
+}
+
+// expand makes one App for each folder that an AppSet matches.
+func (r *reader) expand(dir, set string, spec appSetSpec) ([]App, error) {
+	if len(spec.Paths) == 0 {
+		return nil, fmt.Errorf("AppSet %s: spec.paths is missing; give a pattern such as apps/*", set)
+	}
+	taken := map[string]bool{}
+	for _, pattern := range spec.Exclude {
+		matches, err := r.glob(dir, pattern)
+		if err != nil {
+			return nil, fmt.Errorf("AppSet %s: %w", set, err)
+		}
+		for _, m := range matches {
+			taken[m.dir] = true
+		}
+	}
+	var apps []App
+	for _, pattern := range spec.Paths {
+		matches, err := r.glob(dir, pattern)
+		if err != nil {
+			return nil, fmt.Errorf("AppSet %s: %w", set, err)
+		}
+		for _, m := range matches {
+			if taken[m.dir] {
+				continue
+			}
+			taken[m.dir] = true
+			app, err := m.app(set, spec)
+			if err != nil {
+				return nil, fmt.Errorf("AppSet %s: %w", set, err)
+			}
+			apps = append(apps, app)
+		}
+	}
+	return apps, nil
+}
+
+func (m match) app(set string, spec appSetSpec) (App, error) {
+	name, nameErr := m.fill(spec.Name)
+	namespace, namespaceErr := m.fill(spec.Template.Namespace)
+	subPath, pathErr := m.fill(spec.Template.Path)
+	if err := errors.Join(nameErr, namespaceErr, pathErr); err != nil {
+		return App{}, err
+	}
+	if name == "" {
+		name = strings.Join(m.stars, "-")
+	}
+	if name == "" {
+		name = path.Base(m.dir)
+	}
+	app := App{Name: naming.Derive(name), Set: set, Spec: spec.Template}
+	app.Spec.Path, app.Spec.Namespace = path.Join(m.dir, subPath), namespace
+	if app.Err = app.Spec.validate(); !fs.ValidPath(app.Spec.Path) {
+		app.Err = fmt.Errorf("template.path %s is outside the source", subPath)
+	}
+	return app, nil
+}
+
+var placeholder = regexp.MustCompile(`\{\d+\}`)
+
+// fill replaces {N} with what the Nth * matched.
+func (m match) fill(template string) (filled string, err error) {
+	filled = placeholder.ReplaceAllStringFunc(template, func(found string) string {
+		n, _ := strconv.Atoi(strings.Trim(found, "{}")) // out of range either way
+		if n < 1 || n > len(m.stars) {
+			err = fmt.Errorf("%s is used, but the path pattern has %d *", found, len(m.stars))
+			return ""
+		}
+		return m.stars[n-1]
+	})
+	return filled, err
+}
+
+// glob returns the folders that match pattern. Unlike fs.Glob it fails on what
+// it cannot read, which would otherwise look like Apps that were removed.
+func (r *reader) glob(dir, pattern string) ([]match, error) {
+	full := path.Join(dir, pattern)
+	if path.IsAbs(pattern) || !fs.ValidPath(full) {
+		return nil, fmt.Errorf("the pattern %s is outside the source", pattern)
+	}
+	if strings.Contains(pattern, "**") || strings.ContainsAny(pattern, `?[{\`) {
+		return nil, fmt.Errorf("the pattern %s may use only * and /; a * matches within one folder name", pattern)
+	}
+	matches := []match{{dir: "."}}
+	if full == "." {
+		return matches, nil
+	}
+	for step := range strings.SplitSeq(full, "/") {
+		var next []match
+		for _, parent := range matches {
+			children, err := r.children(parent, step)
+			if err != nil {
+				return nil, err
+			}
+			next = append(next, children...)
+		}
+		matches = next
+	}
+	return matches, nil
+}
+
+func (r *reader) children(parent match, step string) ([]match, error) {
+	expression, err := regexp.Compile("^(?s)" + strings.ReplaceAll(regexp.QuoteMeta(step), `\*`, "(.*)") + "$")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := r.list(parent.dir)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := r.ignoredAbove(path.Join(parent.dir, step))
+	if err != nil {
+		return nil, err
+	}
+	var matches []match
+	for _, entry := range entries {
+		name, found := path.Join(parent.dir, entry.Name()), expression.FindStringSubmatch(entry.Name())
+		if found == nil || entry.Type().IsRegular() || len(found) > 1 && ignored.matches(name, true) {
+			continue
+		}
+		// A link that cannot be followed is an App that fails to render.
+		if _, isDir, err := r.resolve(name); isDir || err != nil {
+			matches = append(matches, match{name, slices.Concat(parent.stars, found[1:])})
+		}
+	}
+	return matches, nil
+}

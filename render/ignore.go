@@ -1,0 +1,61 @@
+package render
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+)
+
+const ignoreFile = ".trimtabignore"
+
+// leftOver matches dot-files and what editors and merge tools leave behind.
+var leftOver = regexp.MustCompile(`^[.#]|^~\$|~$|\.(bak|orig|rej|tmp|sw[a-p])$|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.`)
+
+// ignoreList holds the patterns of the .trimtabignore files that are in force.
+type ignoreList []gitignore.Pattern
+
+func (l ignoreList) matches(name string, isDir bool) bool {
+	return leftOver.MatchString(path.Base(name)) || gitignore.NewMatcher(l).Match(strings.Split(name, "/"), isDir)
+}
+
+// ignoredIn adds the patterns of dir's own file to a list.
+func (r *reader) ignoredIn(dir string, list ignoreList) (ignoreList, error) {
+	name := path.Join(dir, ignoreFile)
+	content, err := r.read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return list, nil
+	}
+	if err == nil {
+		content, err = manifest.Text(name, content)
+	}
+	var domain []string
+	if dir != "." {
+		domain = strings.Split(dir, "/")
+	}
+	list = slices.Clip(list)
+	for line := range strings.SplitSeq(string(content), "\n") {
+		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
+			list = append(list, gitignore.ParsePattern(line, domain))
+		}
+	}
+	return list, err
+}
+
+// ignoredAbove returns the patterns of the folders above dir.
+func (r *reader) ignoredAbove(dir string) (ignoreList, error) {
+	if dir == "." {
+		return nil, nil
+	}
+	list, err := r.ignoredAbove(path.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	return r.ignoredIn(path.Dir(dir), list)
+}

@@ -1,0 +1,334 @@
+package render_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"github.com/trimtab-dev/trimtab/internal/gittest"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+type files = map[string]string
+
+func configMap(name string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n"
+}
+
+func snapshot(t *testing.T, dir string, content files) *source.Snapshot {
+	t.Helper()
+	gittest.WriteFiles(t, dir, content)
+	s, err := source.Open(dir, source.Options{})
+	testenv.Check(t, err)
+	taken, err := s.Snapshot(t.Context())
+	testenv.Check(t, err)
+	return taken
+}
+
+func renderer(t *testing.T, options render.Options) *render.Renderer {
+	r := render.New(options)
+	t.Cleanup(r.Close)
+	return r
+}
+
+func app(path string) render.App { return render.App{Name: path, Spec: render.AppSpec{Path: path}} }
+
+func describe(output *render.Output, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	var lines []string
+	for _, o := range output.Objects {
+		lines = append(lines, o.Position+" "+string(o.JSON))
+	}
+	return strings.Join(append(lines, output.Notices...), "\n")
+}
+
+func names(output *render.Output) (list []string) {
+	for _, o := range output.Objects {
+		list = append(list, o.Name+"@"+o.Position)
+	}
+	return list
+}
+
+func TestAFolderIsRenderedByWhatItHolds(t *testing.T) {
+	dir := t.TempDir()
+	gittest.WriteFiles(t, dir, files{"app/README.md": "# text"})
+	testenv.Check(t, os.Symlink("../shared", filepath.Join(dir, "app/linked")))
+	output, err := renderer(t, render.Options{}).Render(t.Context(), snapshot(t, dir, files{
+		".trimtabignore":           "drafts/\r\n*.skip.yaml\r\n",
+		"shared/s.yaml":            configMap("shared"),
+		"app/a b@é+.YML":           configMap("a") + "--- # next\n# nothing\n---  \n" + configMap("b"),
+		"app/c.json":               `{"apiVersion":"v1","kind":"ConfigMapList","items":[{"metadata":{"name":"c"}}]}`,
+		"app/k/kustomization.yaml": "namePrefix: k-\nresources: [d@2.yaml]",
+		"app/k/d@2.yaml":           "\n" + configMap("d"),
+		"app/k/unlisted.yaml":      configMap("unlisted"),
+		"app/values.yaml":          "replicas: 2",
+		"app/.hidden.yaml":         "{", "app/#a.yaml": "{", "app/a_BACKUP_12.yaml": "{", "app/trimtab.yaml": "{",
+		"app/drafts/x.yaml": "{", "app/x.skip.yaml": "{",
+	}), app("app"))
+	testenv.Check(t, err)
+	want := []string{"a@app/a b@é+.YML:1", "b@app/a b@é+.YML:8", "c@app/c.json:1", "k-d@app/k/d@2.yaml:2 (through app/k/kustomization.yaml)", "shared@shared/s.yaml:1"}
+	if got := names(output); !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+	testenv.Contains(t, strings.Join(output.Notices, "\n"), "app/values.yaml:1: skipped")
+}
+
+func TestBadInputNamesTheFileAndCause(t *testing.T) {
+	const secret = "apiVersion: v1\nkind: Secret\nstringData: {k: hunter2}\n"
+	r := renderer(t, render.Options{})
+	for want, content := range map[string]files{
+		"app/a.yaml:6: the object has no kind":              {"app/a.yaml": configMap("a") + "---\napiVersion: v1\nknid: ConfigMap"},
+		"app/a.yaml:1: the object has no kind;":             {"app/a.yaml": "ApiVersion: v1\nKind: ConfigMap"},
+		"app/a.yaml:1: the Pod has no apiVersion":           {"app/a.yaml": "kind: Pod"},
+		"app/a.yaml:1: the Secret has no metadata.name":     {"app/a.yaml": secret},
+		"the value of v in metadata.labels is not text":     {"app/a.yaml": configMap("a") + "  labels: {v: 1.0}"},
+		"app/a.yaml:1: the document is a single value":      {"app/a.yaml": "../base/a.yaml"},
+		"app/a.json:1: the document is a bare list":         {"app/a.json": `[{"kind": "Pod"}]`},
+		"app/a.yaml:1: the ConfigMap is encrypted":          {"app/a.yaml": configMap("a") + "sops: {mac: x}"},
+		"belong in a file called trimtab.yaml":              {"app/trimtab.yml": "apiVersion: trimtab.dev/v1alpha1\nkind: App"},
+		"app/main.jsonnet: Jsonnet and CUE":                 {"app/main.jsonnet": "{}", "app/jsonnetfile.json": "{}"},
+		"app/Chart.yaml: Helm charts":                       {"app/Chart.yaml": "name: x"},
+		"app/Kustomization.yaml: kustomize does not know":   {"app/Kustomization.yaml": "resources: []"},
+		"the path app is not in the source":                 {"ap/a.yaml": configMap("a")},
+		"base/a.yaml:5: invalid YAML":                       {"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a") + "data: \"x\n"},
+		"app/kustomization.yaml: it names gone.yaml":        {"app/kustomization.yaml": "resources: [gone.yaml]"},
+		"app/kustomization.yaml: ../x is outside":           {"app/kustomization.yaml": "resources: [../../x]", "x/kustomization.yaml": "resources: []"},
+		"app/kustomization.yaml: /x.env is outside":         {"app/kustomization.yaml": "configMapGenerator: [{name: a, files: [/x.env]}]"},
+		"unknown field \"resorces\"":                        {"app/kustomization.yaml": "resorces: []"},
+		"missing metadata.name":                             {"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": secret},
+		"invalid literal source":                            {"app/kustomization.yaml": "secretGenerator: [{name: a, literals: [hunter2]}]"},
+		"git@git.invalid:org/repo is remote":                {"app/kustomization.yaml": "resources: ['git@git.invalid:org/repo']"},
+		"https://git.invalid/x is remote, and remote bases": {"app/kustomization.yaml": "components: ['https://u:hunter2@git.invalid/x']"},
+	} {
+		_, err := r.Render(t.Context(), snapshot(t, t.TempDir(), content), app("app"))
+		testenv.Fails(t, err, want)
+		testenv.Lacks(t, err.Error(), "hunter2", ".trimtab-source")
+	}
+}
+
+func TestABuildMakesNoRequest(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	_, err := renderer(t, render.Options{}).Render(t.Context(), snapshot(t, t.TempDir(), files{
+		"kustomization.yaml": "transformers: [t.yaml]",
+		"t.yaml":             "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: t}\npath: " + server.URL + "/patch.yaml",
+	}), app("."))
+	testenv.Fails(t, err, "remote files are not fetched")
+	if requests.Load() != 0 {
+		t.Error("the build reached the server")
+	}
+}
+
+// savings are the ways in which people and Windows save a text file.
+func savings() map[string]func(string) string {
+	crlf := func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }
+	utf16 := func(order unicode.Endianness) func(string) string {
+		return func(s string) string {
+			s, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf(s))
+			return s
+		}
+	}
+	return map[string]func(string) string{
+		"CRLF": crlf, "UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
+		"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"BOM":              func(s string) string { return "\ufeff" + s },
+		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
+		"final separator":  func(s string) string { return s + "---\n\n" },
+		"padded separator": func(s string) string { return strings.ReplaceAll(s, "\n---\n", "\n---  # next\n") },
+	}
+}
+
+func TestF1F2EveryWayOfSavingGivesTheSameObjects(t *testing.T) {
+	objects := configMap("a") + "data:\n  text: |\n    café\n    ---\n    two\n---\n" + configMap("b")
+	clean := files{
+		"trimtab.yaml":         declare("App", "plain", "{path: plain}") + "---\n" + declare("App", "k", "{path: k}"),
+		"plain/a.yaml":         objects,
+		"k/a.yaml":             objects,
+		"k/patch.yaml":         configMap("b") + "data: {patched: é}\n",
+		"k/kustomization.yaml": "resources: [a.yaml]\npatches: [{path: patch.yaml}]\n",
+	}
+	r := renderer(t, render.Options{})
+	all := func(content files) (text string) {
+		s := snapshot(t, t.TempDir(), content)
+		apps, err := render.Apps(s, ".", "source")
+		testenv.Check(t, err)
+		for _, app := range apps {
+			text += describe(r.Render(t.Context(), s, app))
+		}
+		return text
+	}
+	want := all(clean)
+	testenv.Contains(t, want, `"café\n---\ntwo\n"`, `"patched":"é"`)
+	for name, save := range savings() {
+		saved := files{}
+		for file, text := range clean {
+			saved[file] = save(text)
+		}
+		if got := all(saved); got != want {
+			t.Errorf("%s:\n%s\nwant\n%s", name, got, want)
+		}
+	}
+}
+
+func TestGeneratorFilesArePassedOnByteForByte(t *testing.T) {
+	got := describe(renderer(t, render.Options{}).Render(t.Context(), snapshot(t, t.TempDir(), files{
+		"kustomization.yaml": "configMapGenerator: [{name: a, files: [k=app.yaml, bin], envs: [a.env]}]",
+		"app.yaml":           "{ not yaml\r\n", "bin": "\xff\x00", "a.env": savings()["UTF-16LE"]("A=b\n"),
+	}), app(".")))
+	testenv.Contains(t, got, `"k":"{ not yaml\r\n"`, `"bin":"/wA="`, `"A":"b"`)
+}
+
+func TestACachedRenderEqualsAFreshOne(t *testing.T) {
+	choices := map[string][]string{
+		"plain/a.yaml":                 {configMap("a"), configMap("b"), "{"},
+		"plain/sub/b.yaml":             {configMap("c")},
+		"plain/sub/kustomization.yaml": {"resources: [../../base]", "resources: [b.yaml]"},
+		".trimtabignore":               {"sub/", "a.yaml"},
+		"base/kustomization.yaml":      {"resources: [r.yaml]", "configMapGenerator: [{name: g, files: [r.yaml]}]"},
+		"base/kustomization.yml":       {"resources: []"},
+		"base/r.yaml":                  {configMap("r"), configMap("s")},
+	}
+	paths := make([]string, 0, len(choices))
+	for name := range choices {
+		paths = append(paths, name)
+	}
+	slices.Sort(paths)
+	cached, fresh := renderer(t, render.Options{}), renderer(t, render.Options{})
+	rapid.Check(t, func(r *rapid.T) {
+		dir := t.TempDir()
+		for range 8 {
+			name := rapid.SampledFrom(paths).Draw(r, "file")
+			s := snapshot(t, dir, files{name: rapid.SampledFrom(append(choices[name], gittest.Remove)).Draw(r, "content")})
+			fresh.Keep(nil)
+			for _, a := range []render.App{app("plain"), app("base")} {
+				if got, want := describe(cached.Render(t.Context(), s, a)), describe(fresh.Render(t.Context(), s, a)); got != want {
+					r.Fatalf("%s: cached\n%s\nfresh\n%s", a.Name, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestOnlyTheAppsThatReadAFileAreRenderedAgain(t *testing.T) {
+	dir, r := t.TempDir(), renderer(t, render.Options{})
+	last := map[string]*render.Output{}
+	for _, step := range []struct {
+		change files
+		want   string
+	}{
+		{files{
+			"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a"), "plain/p.yaml": configMap("p"),
+			"one/kustomization.yaml": "resources: [../base]", "two/kustomization.yaml": "resources: [../base]",
+		}, "one two plain "},
+		{files{"README.md": "x", "one/notes.txt": "x"}, ""},
+		{files{"base/a.yaml": configMap("b")}, "one two "},
+		{files{"plain/new/q.yaml": configMap("q")}, "plain "},
+	} {
+		s, rendered := snapshot(t, dir, step.change), ""
+		for _, name := range []string{"one", "two", "plain"} {
+			output, err := r.Render(t.Context(), s, app(name))
+			testenv.Check(t, err)
+			if output != last[name] {
+				last[name], rendered = output, rendered+name+" "
+			}
+		}
+		if rendered != step.want {
+			t.Errorf("after %v: rendered %q, want %q", step.change, rendered, step.want)
+		}
+	}
+}
+
+// explosion is a small kustomization that doubles its output at each level.
+func explosion() files {
+	content := files{
+		"good/kustomization.yaml": "resources: [a.yaml]", "good/a.yaml": configMap("a"),
+		"0/kustomization.yaml": "resources: [a.yaml]", "0/a.yaml": configMap("a") + "data: {k: " + strings.Repeat("x", 1<<20) + "}",
+	}
+	for i := 1; i <= 30; i++ {
+		content[fmt.Sprintf("%d/kustomization.yaml", i)] = "resources: [a, b]"
+		for _, half := range []string{"a", "b"} {
+			content[fmt.Sprintf("%d/%s/kustomization.yaml", i, half)] = fmt.Sprintf("namePrefix: %s\nresources: [../../%d]", half, i-1)
+		}
+	}
+	return content
+}
+
+func TestARunawayBuildFailsAloneAndSaysWhichLimit(t *testing.T) {
+	s := snapshot(t, t.TempDir(), explosion())
+	r := renderer(t, render.Options{Memory: 48 << 20, Timeout: time.Hour})
+	_, err := r.Render(t.Context(), s, app("30"))
+	testenv.Fails(t, err, "30/kustomization.yaml", "memory limit of 48 MiB")
+	_, err = r.Render(t.Context(), s, app("good"))
+	testenv.Check(t, err)
+
+	_, err = renderer(t, render.Options{Timeout: 50 * time.Millisecond}).Render(t.Context(), s, app("30"))
+	testenv.Fails(t, err, "30/kustomization.yaml", "time limit of 50ms")
+}
+
+func TestAnAppPastTheSizeLimitIsRefused(t *testing.T) {
+	big := files{"kustomization.yaml": "configMapGenerator: [{name: a, files: [a=f, b=f, c=f, d=f, e=f]}]", "f": strings.Repeat("x", 30<<20)}
+	_, err := renderer(t, render.Options{}).Render(t.Context(), snapshot(t, t.TempDir(), big), app("."))
+	testenv.Fails(t, err, "f: the App is past the limit of 128 MiB")
+}
+
+func TestACustomSchemaDoesNotLeakIntoTheNextBuild(t *testing.T) {
+	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{name: %s}]}"
+	content := files{"custom/schema.json": `{"definitions": {}}`}
+	for dir, extra := range (files{"custom": "openapi: {path: schema.json}", "usual": ""}) {
+		content[dir+"/kustomization.yaml"] = "resources: [a.yaml]\npatches: [{path: b.yaml}]\n" + extra
+		content[dir+"/a.yaml"], content[dir+"/b.yaml"] = fmt.Sprintf(pod, "one"), fmt.Sprintf(pod, "two")
+	}
+	s, r := snapshot(t, t.TempDir(), content), renderer(t, render.Options{})
+	testenv.Lacks(t, describe(r.Render(t.Context(), s, app("custom"))), `"one"`, "error")
+	testenv.Contains(t, describe(r.Render(t.Context(), s, app("usual"))), `"one"`, `"two"`)
+}
+
+func TestOnlineBoutiqueRendersAsKustomizeBuildDoes(t *testing.T) {
+	root, kustomize := testenv.Corpus(t, "online-boutique/kustomize"), testenv.Tool(t, "kustomize")
+	dirs, _ := filepath.Glob(root + "/tests/*")
+	if len(dirs) == 0 {
+		t.Fatal("the corpus has no kustomizations")
+	}
+	s, r := snapshot(t, root, nil), renderer(t, render.Options{})
+	for _, dir := range append(dirs, root, root+"/base") {
+		built, err := exec.Command(kustomize, "build", dir).Output()
+		testenv.Check(t, err)
+		documents, err := manifest.Decode("built.yaml", built)
+		testenv.Check(t, err)
+		relative, _ := filepath.Rel(root, dir)
+		output, err := r.Render(t.Context(), s, app(relative))
+		testenv.Check(t, err)
+
+		var got, want []string
+		for _, document := range documents {
+			encoded, _ := json.Marshal(document.Value)
+			want = append(want, string(encoded))
+		}
+		for _, object := range output.Objects {
+			got = append(got, string(object.JSON))
+		}
+		slices.Sort(got)
+		slices.Sort(want)
+		if len(got) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s: %d objects differ from kustomize's %d", relative, len(got), len(want))
+		}
+	}
+}
