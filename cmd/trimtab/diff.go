@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+func diffCommand(g *globalFlags) *cobra.Command {
+	var s sourceFlags
+	var output outputFlag
+	cmd := &cobra.Command{
+		Use:   "diff SOURCE",
+		Short: "Show what apply would change, deletions included",
+		Long: `Prints a unified diff from server-side dry runs, with the values of Secrets
+masked. Like kubectl diff, it exits 0 if nothing differs, 1 if something does,
+and 2 on an error.`,
+		Example: "  trimtab diff ./deploy",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			const exitDiffers, exitTrouble = 1, 2
+			var plans []trimsync.Plan
+			err := s.withJob(cmd, g, args[0], func(cluster *trimsync.Cluster, job trimsync.Job) (err error) {
+				if plans, err = cluster.Diff(cmd.Context(), job); err != nil {
+					return err
+				}
+				return printPlans(plans, output, show.Screen.Diff)
+			})
+			switch {
+			case err != nil:
+				return exitError{exitTrouble, err}
+			case countChanges(plans) > 0:
+				return exitError{code: exitDiffers}
+			}
+			return nil
+		},
+	}
+	s.register(cmd)
+	s.registerAdopt(cmd)
+	output.register(cmd)
+	return cmd
+}
+
+func countChanges(plans []trimsync.Plan) (n int) {
+	for _, plan := range plans {
+		n += len(plan.Changes)
+	}
+	return n
+}
+
+// planJSON is what -o prints of one App's plan.
+type planJSON struct {
+	Name    string       `json:"name"`
+	Changes []changeJSON `json:"changes"`
+	Error   string       `json:"error,omitempty"`
+}
+
+type changeJSON struct {
+	inventory.Key
+	Action trimsync.Action `json:"action"`
+	Reason string          `json:"reason,omitempty"`
+	Before string          `json:"before,omitempty"`
+	After  string          `json:"after,omitempty"`
+}
+
+// printPlans prints the plans, and returns an error if any App would fail.
+func printPlans(plans []trimsync.Plan, output outputFlag, asText func(show.Screen, trimsync.Plan)) error {
+	failed, apps := 0, []planJSON{}
+	for _, plan := range plans {
+		if output == "" {
+			asText(show.On(os.Stdout), plan)
+		}
+		show.On(os.Stderr).Remarks(plan)
+		app := planJSON{Name: plan.App, Changes: []changeJSON{}}
+		for _, c := range plan.Changes {
+			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
+		}
+		if plan.Err != nil {
+			failed, app.Error = failed+1, plan.Err.Error()
+		}
+		apps = append(apps, app)
+	}
+	if output != "" {
+		if err := printAs(output, map[string][]planJSON{"apps": apps}); err != nil {
+			return err
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %s would fail", failed, show.Count(len(plans), "App"))
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+// Command trimtab keeps a Kubernetes cluster equal to a git repository or a directory.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/show"
+)
+
+// stopDeadline is how long work gets to stop after a signal. Whatever is cut
+// off then has been recorded, and the next run takes it up.
+const stopDeadline = 10 * time.Second
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// exitError sets the exit code. Without an error inside, nothing is left to say.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop() // a second signal ends the process at once
+		time.Sleep(stopDeadline)
+		fmt.Fprintf(os.Stderr, "trimtab: work did not stop within %s, and is abandoned\n", stopDeadline)
+		os.Exit(exitFailure)
+	})
+	os.Exit(execute(ctx))
+}
+
+func execute(ctx context.Context) int {
+	started := false
+	root := rootCommand(func() { started = true })
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, decided := errors.AsType[exitError](err)
+	switch {
+	case decided:
+	case started:
+		exit = exitError{exitFailure, err}
+	default:
+		exit = exitError{exitUsage, err}
+	}
+	if exit.err != nil {
+		fmt.Fprintln(os.Stderr, "trimtab:", show.Printable(exit.err.Error()))
+	}
+	if !started {
+		fmt.Fprintf(os.Stderr, "See %s --help.\n", cmd.CommandPath())
+	}
+	return exit.code
+}
+
+// rootCommand calls started once the command line has been accepted.
+func rootCommand(started func()) *cobra.Command {
+	var g globalFlags
+	root := &cobra.Command{
+		Use:   "trimtab",
+		Short: "Keep a Kubernetes cluster equal to a git repository or a directory",
+		Example: `  trimtab diff ./deploy
+  trimtab apply ./deploy --wait
+  trimtab run https://git.example/org/platform.git`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			err := g.setUp()
+			if err == nil {
+				started()
+			}
+			return err
+		},
+	}
+	g.register(root.PersistentFlags())
+	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
+		statusCommand(&g), approveCommand(&g), teardownCommand(&g), versionCommand())
+	return root
+}

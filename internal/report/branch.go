@@ -1,0 +1,170 @@
+// Package report commits the state of a source's Apps to a git branch.
+package report
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Branch is the status branch, as one source of one origin and cluster writes it.
+type Branch struct {
+	Repo *gitrepo.Repo
+	Name string
+	// SameRepo says that Repo is the source's own repository.
+	SameRepo                bool
+	Origin, Cluster, Source string
+
+	// reported is what the branch held after the last report, if that worked.
+	reported map[string]statusFile
+	// decoded holds the files of the last tree that was read.
+	decoded map[plumbing.Hash]statusFile
+}
+
+// Report commits whatever has made a transition. It only ever adds a commit on
+// top of the branch, and starts again if another writer got there first.
+func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
+	if b.SameRepo && state.Branch == b.Name {
+		return fmt.Errorf("%s is the branch that is deployed; name another with --status-branch", b.Name)
+	}
+	wanted := b.files(state)
+	if b.reported != nil && len(b.transitions(b.reported, wanted)) == 0 {
+		return nil
+	}
+	b.reported = nil
+	const attempts = 5
+	var err error
+	var lost *plumbing.Hash // the tip on top of which the last push failed
+	for range attempts {
+		tip, fetchErr := b.Repo.Fetch(ctx, plumbing.NewBranchReferenceName(b.Name).String())
+		if fetchErr != nil && !errors.Is(fetchErr, gitrepo.ErrNoRef) {
+			return fetchErr
+		}
+		if lost != nil && *lost == tip.Commit {
+			break // it was refused, not overtaken
+		}
+		if err, lost = b.commit(ctx, tip, wanted), &tip.Commit; err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (b *Branch) dir() string { return path.Join(b.Origin, b.Cluster, b.Source) }
+
+func (b *Branch) files(state trimsync.State) map[string]statusFile {
+	files := map[string]statusFile{}
+	for _, record := range state.Records {
+		files[path.Join(b.dir(), record.App+".yaml")] = fileOf(record)
+	}
+	if state.Error != "" {
+		files[path.Join(b.dir(), sourceFile)] = statusFile{
+			APIVersion: apiVersion, Kind: "SourceStatus", Revision: state.Revision,
+			Phase: inventory.Failed, Health: inventory.Unknown, Message: state.Error,
+		}
+	}
+	return files
+}
+
+// transitions lists the paths of this writer's files that need a commit.
+func (b *Branch) transitions(before, wanted map[string]statusFile) []string {
+	var changed []string
+	for name, f := range wanted {
+		if old, found := before[name]; !found || f.transitionFrom(old) {
+			changed = append(changed, name)
+		}
+	}
+	for name := range before {
+		if _, found := wanted[name]; !found && path.Dir(name) == b.dir() {
+			changed = append(changed, name)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
+func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]statusFile) error {
+	tree, files, err := b.read(tip)
+	if err != nil {
+		return err
+	}
+	builder := commitBuilder{objects: memory.NewStorage()}
+	var lines []string
+	for _, name := range b.transitions(files, wanted) {
+		what := strings.TrimSuffix(path.Base(name), ".yaml")
+		if f, stays := wanted[name]; stays {
+			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
+		} else {
+			delete(tree, name)
+			delete(files, name)
+			lines = append(lines, what+": removed")
+		}
+	}
+	if lines != nil {
+		tree[readmeFile] = builder.file(readme(files))
+		commit := builder.commit(tree, tip.Commit, b.message(lines))
+		if builder.err != nil {
+			return builder.err
+		}
+		if err := b.Repo.Push(ctx, b.Name, tip.Commit, commit, builder.objects); err != nil {
+			return err
+		}
+	}
+	b.reported = files
+	return nil
+}
+
+// message holds only names, phases and revisions: no text of a manifest.
+func (b *Branch) message(lines []string) string {
+	subject := lines[0]
+	if len(lines) > 1 {
+		subject = fmt.Sprintf("%d Apps changed state", len(lines))
+	}
+	return fmt.Sprintf("%s [skip ci]\n\nIn %s:\n\n%s\n", subject, b.dir(), strings.Join(lines, "\n"))
+}
+
+var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
+
+// read returns the branch's tree and its status files. It refuses a branch
+// that trimtab did not start.
+func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
+	tree, files := listing{}, map[string]statusFile{}
+	if tip.Commit.IsZero() {
+		return tree, files, nil
+	}
+	if err := tree.read(b.Repo, ".", tip.Tree); err != nil {
+		return nil, nil, err
+	}
+	if content, _ := b.Repo.Blob(tree[readmeFile].Hash); len(tree) > 0 && !bytes.Contains(content, []byte(readmeMark)) {
+		return nil, nil, fmt.Errorf("the branch %s holds something other than trimtab's status; name another with --status-branch", b.Name)
+	}
+	decoded := map[plumbing.Hash]statusFile{}
+	for name, entry := range tree {
+		if !statusPath.MatchString(name) || !entry.Mode.IsRegular() {
+			continue
+		}
+		f, known := b.decoded[entry.Hash]
+		if !known {
+			content, err := b.Repo.Blob(entry.Hash)
+			if err != nil {
+				return nil, nil, err
+			}
+			f, _ = decodeFile(content) // a damaged file of ours differs, and is written again
+		}
+		files[name], decoded[entry.Hash] = f, f
+	}
+	b.decoded = decoded
+	return tree, files, nil
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+const apiVersion = "trimtab.dev/v1alpha1"
+
+// statusFile is an App's file on the status branch, or with the kind
+// SourceStatus the file of a source whose Apps cannot be listed. It holds no
+// time, so that it changes only when the state does.
+type statusFile struct {
+	APIVersion string           `json:"apiVersion"`
+	Kind       string           `json:"kind"`
+	Revision   string           `json:"revision"`
+	Phase      inventory.Phase  `json:"phase"`
+	Health     inventory.Health `json:"health"`
+	Message    string           `json:"message"`
+	Held       []discover.Held  `json:"held,omitempty"`
+	Objects    []inventory.Key  `json:"objects,omitempty"`
+}
+
+// sourceFile cannot be an App's, whose names have no underscore.
+const sourceFile = "_source.yaml"
+
+func fileOf(record *inventory.Record) statusFile {
+	status := record.Status
+	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
+	for _, entry := range record.Entries {
+		f.Objects = append(f.Objects, entry.Key)
+	}
+	f.Held = discover.HeldIn(record)
+	return f
+}
+
+func (f statusFile) encode() []byte {
+	encoded, _ := yaml.Marshal(f) // it is only strings
+	return encoded
+}
+
+func decodeFile(content []byte) (f statusFile, err error) {
+	err = yaml.Unmarshal(content, &f)
+	return f, err
+}
+
+// transitionFrom reports whether f is worth a commit after before. The message
+// of an App that is still on its way, or ailing, follows replica counts and
+// pod names, and is not.
+func (f statusFile) transitionFrom(before statusFile) bool {
+	if f.Phase != inventory.Failed && f.Health != inventory.Healthy {
+		before.Message = f.Message
+	}
+	return !bytes.Equal(f.encode(), before.encode())
+}
+
+func (f statusFile) summary() string {
+	return fmt.Sprintf("%s, %s at %s", f.Phase, f.Health, discover.Short(f.Revision))
+}

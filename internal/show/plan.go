@@ -1,0 +1,72 @@
+package show
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+var actionColours = map[trimsync.Action]colour{
+	trimsync.Created: green, trimsync.Pruned: red, trimsync.Recreated: red,
+	trimsync.Held: yellow, trimsync.Notice: yellow, trimsync.Failure: red, trimsync.Status: bold,
+}
+
+// Event writes one line of progress.
+func (s Screen) Event(e trimsync.Event) {
+	var words []string
+	if e.App != "" {
+		words = append(words, e.App)
+	}
+	if e.Object.Name != "" {
+		words = append(words, e.Object.String()+" "+string(e.Action))
+	} else if e.Action != trimsync.Status {
+		words = append(words, string(e.Action))
+	}
+	if e.Detail != "" {
+		words = append(words, indented(e.Detail, 4))
+	}
+	s.line(actionColours[e.Action], "%s", strings.Join(words, ": "))
+}
+
+// Changes writes a plan with one line for each object.
+func (s Screen) Changes(plan trimsync.Plan) {
+	for _, c := range plan.Changes {
+		s.Event(trimsync.Event{App: plan.App, Object: c.Object, Action: c.Action, Detail: c.Reason})
+	}
+}
+
+// Remarks writes a plan's notices and its error.
+func (s Screen) Remarks(plan trimsync.Plan) {
+	for _, notice := range plan.Notices {
+		s.Event(trimsync.Event{App: plan.App, Action: trimsync.Notice, Detail: notice})
+	}
+	if plan.Err != nil {
+		s.Event(trimsync.Event{App: plan.App, Action: trimsync.Failure, Detail: plan.Err.Error()})
+	}
+}
+
+// Diff writes a plan as a unified diff, each object under a comment that says
+// what would become of it.
+func (s Screen) Diff(plan trimsync.Plan) {
+	for _, c := range plan.Changes {
+		heading, tint := "# "+plan.App+": "+c.Object.String()+" would be "+string(c.Action), bold
+		if c.Reason != "" {
+			heading += ": " + c.Reason
+		}
+		if c.Action == trimsync.Held {
+			tint = yellow
+		}
+		s.line(tint, "%s", heading)
+		label := func(side, content string) string {
+			if content == "" {
+				return "/dev/null"
+			}
+			return side + "/" + c.Object.String()
+		}
+		for line := range strings.Lines(udiff.Unified(label("live", c.Before), label("wanted", c.After), c.Before, c.After)) {
+			s.line(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], "%s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+}

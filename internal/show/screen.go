@@ -1,0 +1,68 @@
+// Package show writes plans, progress and status for people to read.
+package show
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// Screen is where text goes, with colour if it is a terminal.
+type Screen struct {
+	out    io.Writer
+	colour bool
+}
+
+// On returns the Screen of a file. NO_COLOR turns colour off.
+func On(file *os.File) Screen {
+	return Screen{out: file, colour: IsTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// IsTerminal reports whether a person is at the other end of a file.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+type colour string
+
+const (
+	plain  colour = ""
+	bold   colour = "1"
+	red    colour = "31"
+	green  colour = "32"
+	yellow colour = "33"
+	cyan   colour = "36"
+)
+
+// line writes one line with a single write, so that goroutines do not interleave.
+func (s Screen) line(c colour, format string, args ...any) {
+	text := Printable(fmt.Sprintf(format, args...))
+	if s.colour && c != plain {
+		text = "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+	}
+	fmt.Fprintln(s.out, text)
+}
+
+// Printable keeps text from a manifest or a cluster from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func indented(text string, by int) string {
+	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", by))
+}
+
+// Count gives "1 App" or "2 Apps".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

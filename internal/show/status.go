@@ -1,0 +1,102 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// List writes a table of Apps.
+func (s Screen) List(apps []discover.App) {
+	const messageWidth = 80
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "NAME\tSOURCE\tCLUSTER\tREVISION\tPHASE\tHEALTH\tHELD\tMESSAGE")
+	for _, a := range apps {
+		message := []rune(strings.Join(strings.Fields(a.Message), " "))
+		if len(message) > messageWidth {
+			message = append(message[:messageWidth-1], '…')
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\n", a.Name, a.Source, a.Cluster, cmp.Or(discover.Short(a.Revision), "-"), a.Phase, a.Health, len(a.Held), string(message))
+	}
+	_ = w.Flush() // a strings.Builder takes every write
+	for i, line := range strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n") {
+		tint := bold
+		if i > 0 {
+			tint = colourOf(apps[i-1])
+		}
+		s.line(tint, "%s", strings.TrimRight(line, " "))
+	}
+}
+
+func colourOf(a discover.App) colour {
+	switch {
+	case a.Phase == inventory.Failed || a.Health == inventory.Degraded:
+		return red
+	case a.Phase != inventory.Synced || a.Health != inventory.Healthy || len(a.Held) > 0:
+		return yellow
+	}
+	return plain
+}
+
+// Status explains one App in a screen.
+func (s Screen) Status(d discover.Detail) {
+	field := func(tint colour, name, value string) {
+		if value != "" {
+			s.line(tint, "%-10s%s", name+":", indented(value, 10))
+		}
+	}
+	field(bold, "App", fmt.Sprintf("%s/%s in cluster %s", d.Source, d.Name, d.Cluster))
+	if d.Location != "" {
+		field(plain, "From", d.Location+", path "+d.Path)
+	}
+	revision := d.Revision
+	if d.SourceRevision != "" && d.SourceRevision != revision {
+		revision += " (unchanged up to " + discover.Short(d.SourceRevision) + ")"
+	}
+	field(plain, "Revision", revision)
+	state := fmt.Sprintf("%s, %s", d.Phase, d.Health)
+	if !d.Since.IsZero() {
+		state += " for " + duration.HumanDuration(time.Since(d.Since))
+	}
+	field(colourOf(d.App), "State", state+"; "+Count(len(d.Objects), "object"))
+	if d.Phase != inventory.Synced || len(d.Problems)+len(d.Held) == 0 {
+		field(colourOf(d.App), "Why", d.Message)
+	}
+	field(red, "Source", d.SourceError)
+	if d.ReportError != "" {
+		field(yellow, "Git", "status cannot be committed: "+d.ReportError)
+	}
+
+	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
+	s.Held(d.App)
+	section(s, "Notices", d.Notices, func(notice string) string { return notice })
+}
+
+// Held lists an App's held deletions with their remedy.
+func (s Screen) Held(a discover.App) {
+	if section(s, "Held deletions", a.Held, discover.Held.String); len(a.Held) > 0 {
+		s.line(plain, "  To keep them, restore them in the source. To delete them: trimtab approve %s/%s", a.Source, a.Name)
+	}
+}
+
+func section[T any](s Screen, title string, items []T, describe func(T) string) {
+	const shown = 6
+	if len(items) == 0 {
+		return
+	}
+	s.line(bold, "\n%s:", title)
+	for _, item := range items[:min(len(items), shown)] {
+		s.line(plain, "  %s", indented(describe(item), 4))
+	}
+	if len(items) > shown {
+		s.line(plain, "  and %d more; -o yaml lists them", len(items)-shown)
+	}
+}

@@ -1,0 +1,75 @@
+// Package statedir is the daemon's folder on disk. It holds a cache and an
+// identity, and deleting it loses nothing but the quick resumption of a Lease.
+package statedir
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Dir is a state directory that this process has to itself.
+type Dir struct {
+	// ID stays the same for as long as the directory does.
+	ID string
+	// Cache is an empty folder.
+	Cache string
+
+	lock *flock.Flock
+}
+
+// Default returns a folder for a source, distinct for each scope.
+func Default(source string, scope ...string) string {
+	parent, err := os.UserCacheDir()
+	if err != nil {
+		parent = os.TempDir()
+	}
+	sum := sha256.Sum256([]byte(strings.Join(scope, "\n")))
+	return filepath.Join(parent, "trimtab", fmt.Sprintf("%s-%x", source, sum[:4]))
+}
+
+// Lock waits until no other process uses the directory, which it creates if need be.
+func Lock(ctx context.Context, path string) (*Dir, error) {
+	// The names are trimtab's own, in case the folder holds other things too.
+	d := &Dir{Cache: filepath.Join(path, "trimtab.cache"), lock: flock.New(filepath.Join(path, "trimtab.lock"))}
+	if err := d.take(ctx, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("the state directory: %w; name another with --state-dir", err), d.lock.Close())
+	}
+	return d, nil
+}
+
+func (d *Dir) take(ctx context.Context, path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	locked, err := d.lock.TryLock()
+	if err == nil && !locked {
+		slog.Warn("waiting for another daemon to let go of the state directory", "directory", path)
+		_, err = d.lock.TryLockContext(ctx, 200*time.Millisecond)
+	}
+	if err != nil {
+		return err
+	}
+	idFile := filepath.Join(path, "trimtab.id")
+	id, err := os.ReadFile(idFile)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id) == 0 {
+		id = []byte(strings.ToLower(rand.Text()[:12]))
+		err = os.WriteFile(idFile, id, 0o600)
+	}
+	d.ID = string(id)
+	// A cache that a crash may have left half written is not worth checking.
+	return errors.Join(err, os.RemoveAll(d.Cache), os.Mkdir(d.Cache, 0o700))
+}
+
+// Close lets go of the directory.
+func (d *Dir) Close() error { return d.lock.Close() }

@@ -1,0 +1,89 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
+)
+
+const (
+	clusterObject = marker.StateNamePrefix + "cluster"
+	keyObject     = marker.StateNamePrefix + "key"
+)
+
+// ClusterName returns the name recorded for the cluster. Where none is, it is
+// wanted, or else "default". Wanting another than the recorded one is an error.
+func (s *Store) ClusterName(ctx context.Context, wanted string) (string, error) {
+	object, err := s.configMaps.Get(ctx, clusterObject, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return cmp.Or(wanted, "default"), nil
+	case err != nil:
+		return "", err
+	case wanted != "" && wanted != object.Data["name"]:
+		return "", fmt.Errorf("this cluster is recorded as %q, not %q, in ConfigMap %s/%s; check --context and --cluster",
+			object.Data["name"], wanted, s.namespace, clusterObject)
+	}
+	return object.Data["name"], nil
+}
+
+// Key returns the key of the digests in records, or nil before the first
+// Initialize. It is in a Secret, so that one who can read only ConfigMaps
+// cannot test guesses at a Secret's value against a digest.
+func (s *Store) Key(ctx context.Context) ([]byte, error) {
+	object, err := s.secrets.Get(ctx, keyObject, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case len(object.Data["key"]) == 0:
+		return nil, fmt.Errorf("the Secret %s/%s holds no key; delete it, and a new one is made", s.namespace, keyObject)
+	}
+	return object.Data["key"], nil
+}
+
+// Initialize creates the state namespace, the cluster's record and the key,
+// unless that has been done, and returns the key.
+func (s *Store) Initialize(ctx context.Context, cluster string) ([]byte, error) {
+	if key, err := s.Key(ctx); key != nil || err != nil {
+		return key, err
+	}
+	meta := func(name, kind string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Name: name, Labels: map[string]string{typeLabel: kind}}
+	}
+	record := &corev1.ConfigMap{
+		ObjectMeta: meta(clusterObject, "cluster"),
+		Data:       map[string]string{formatKey: strconv.Itoa(format), "name": cluster, "id": string(uuid.NewUUID())},
+	}
+	_, err := s.configMaps.Create(ctx, record, metav1.CreateOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = s.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, metav1.CreateOptions{})
+		if created(err) {
+			_, err = s.configMaps.Create(ctx, record, metav1.CreateOptions{})
+		}
+	}
+	if created(err) {
+		_, err = s.ClusterName(ctx, cluster)
+	}
+	if err == nil {
+		key := &corev1.Secret{ObjectMeta: meta(keyObject, "key"), Immutable: new(true), Data: map[string][]byte{"key": []byte(rand.Text())}}
+		_, err = s.secrets.Create(ctx, key, metav1.CreateOptions{})
+	}
+	if !created(err) {
+		return nil, fmt.Errorf("setting up the state namespace %s: %w", s.namespace, err)
+	}
+	return s.Key(ctx)
+}
+
+// created reports whether a create left the object there, by whoever's hand.
+func created(err error) bool { return err == nil || apierrors.IsAlreadyExists(err) }

@@ -1,0 +1,80 @@
+package inventory
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Output is an App's rendered objects, kept so that drift can be repaired
+// while the source cannot be read or rendered.
+type Output struct {
+	// Spec is the App's spec as JSON, with its namespace filled in.
+	Spec      json.RawMessage `json:"spec"`
+	Manifests []Manifest      `json:"manifests"`
+}
+
+// Manifest is one object of an Output.
+type Manifest struct {
+	Position string          `json:"position"`
+	Object   json.RawMessage `json:"object"`
+}
+
+// OutputRef says where an Output is stored.
+type OutputRef struct {
+	Revision string `json:"revision"`
+	// Digest is keyed, like Progress.Target.
+	Digest string `json:"digest"`
+	// Healthy says that the App has been healthy with it.
+	Healthy bool `json:"healthy,omitempty"`
+	// Parts names the Secrets that hold it.
+	Parts []string `json:"parts"`
+}
+
+// SaveOutput stores an output in Secrets and returns their names. They last
+// for as long as a saved record refers to them.
+func (s *Store) SaveOutput(ctx context.Context, source, app string, output Output) ([]string, error) {
+	payload, err := pack(output)
+	if err != nil {
+		return nil, err
+	}
+	var parts []string
+	for chunk := range slices.Chunk(payload, partBytes) {
+		part := &corev1.Secret{
+			ObjectMeta: s.partMeta("output", source, app),
+			Type:       "trimtab.dev/output",
+			Immutable:  new(true),
+			Data:       map[string][]byte{formatKey: []byte(strconv.Itoa(format)), payloadKey: chunk},
+		}
+		if _, err := s.secrets.Create(ctx, part, metav1.CreateOptions{}); err != nil {
+			return nil, fmt.Errorf("storing the output: %w", err)
+		}
+		parts = append(parts, part.Name)
+	}
+	return parts, nil
+}
+
+// Output reads a stored output.
+func (s *Store) Output(ctx context.Context, ref OutputRef) (Output, error) {
+	var payload []byte
+	for _, name := range ref.Parts {
+		part, err := s.secrets.Get(ctx, name, metav1.GetOptions{})
+		if err == nil {
+			err = checkFormat(string(part.Data[formatKey]))
+		}
+		if err != nil {
+			return Output{}, fmt.Errorf("reading the stored output %s: %w", name, err)
+		}
+		payload = append(payload, part.Data[payloadKey]...)
+	}
+	output, err := unpack[Output](payload)
+	if err != nil {
+		return Output{}, fmt.Errorf("the stored output of revision %s is damaged: %w", ref.Revision, err)
+	}
+	return output, nil
+}

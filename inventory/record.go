@@ -1,0 +1,207 @@
+// Package inventory stores, in the cluster, what each App owns and how its
+// last sync ended. docs/state.md describes the stored format.
+package inventory
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Key identifies an object whatever its API version.
+type Key struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// String gives Kind/namespace/name, or Kind/name.
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Kind + "/" + k.Name
+	}
+	return k.Kind + "/" + k.Namespace + "/" + k.Name
+}
+
+// Compare orders keys by kind, group, namespace and name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(strings.Compare(k.Kind, other.Kind), strings.Compare(k.Group, other.Group),
+		strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
+}
+
+// Entry is an object that an App owns, or was about to apply.
+type Entry struct {
+	Key
+	// Resource is the kind's plural, by which its CRD is found.
+	Resource string `json:"resource"`
+	// Order is where it was applied: phase, wave and stage.
+	Order [3]int `json:"order"`
+	// UID, Digest and Fingerprint are empty until it has been applied.
+	UID string `json:"uid,omitempty"`
+	// Digest is a keyed digest of the manifest that was applied.
+	Digest string `json:"digest,omitempty"`
+	// Fingerprint stays the same for as long as nobody else edits the object.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Adopted says that it existed before this App applied it.
+	Adopted bool  `json:"adopted,omitempty"`
+	Run     Run   `json:"run,omitzero"`
+	Doubt   Doubt `json:"doubt,omitzero"`
+	Hold    Hold  `json:"hold,omitzero"`
+}
+
+// Run remembers a Job or hook, which may be gone once it has ended.
+type Run struct {
+	// ID says which spec, or which change of the App, it ran for.
+	ID string `json:"id"`
+	// Result is empty until it ends.
+	Result  Health `json:"result,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Doubt is a reason to hold a deletion that could be seen only at the moment
+// when the object left the source.
+type Doubt struct {
+	Reason string `json:"reason"`
+	// Settings is true if a change of flags caused it, and false if the size
+	// of the removal did.
+	Settings bool `json:"settings,omitempty"`
+}
+
+// Hold is a deletion that waits for a person, or for its reason to pass.
+type Hold struct {
+	Reason   string    `json:"reason"`
+	Since    time.Time `json:"since"`
+	Approved bool      `json:"approved,omitempty"`
+}
+
+// Phase is how far an App's sync has come.
+type Phase string
+
+// The phases.
+const (
+	Pending  Phase = "Pending"
+	Applying Phase = "Applying"
+	Synced   Phase = "Synced"
+	Failed   Phase = "Failed"
+	Deleting Phase = "Deleting"
+)
+
+// Health is how an App's objects are doing, whatever its Phase.
+type Health string
+
+// The healths.
+const (
+	Healthy     Health = "Healthy"
+	Progressing Health = "Progressing"
+	Degraded    Health = "Degraded"
+	Unknown     Health = "Unknown"
+)
+
+// Status is how an App stands.
+type Status struct {
+	// Revision is the one that last changed the App's output.
+	Revision string `json:"revision"`
+	Phase    Phase  `json:"phase"`
+	Health   Health `json:"health"`
+	Message  string `json:"message,omitempty"`
+	// Since is when Revision, Phase or Health last changed.
+	Since time.Time `json:"since"`
+	// Problems are the first few objects that are not healthy, worst first.
+	Problems []Problem `json:"problems,omitempty"`
+	Notices  []string  `json:"notices,omitempty"`
+}
+
+// Problem is an object that is not healthy.
+type Problem struct {
+	Key
+	Health  Health `json:"health"`
+	Message string `json:"message"`
+}
+
+// Settings are the operator's choices that decide what a source declares.
+type Settings struct {
+	Location  string `json:"location"`
+	Path      string `json:"path"`
+	Ref       string `json:"ref,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Declaration is how the source last declared an App.
+type Declaration struct {
+	// Position is the line of trimtab.yaml, if the source has one.
+	Position string `json:"position,omitempty"`
+	Set      string `json:"set,omitempty"`
+	Path     string `json:"path"`
+	Prune    string `json:"prune,omitempty"`
+	// DeleteHook names a hook that expects to run when the App is deleted.
+	DeleteHook string `json:"deleteHook,omitempty"`
+}
+
+// Progress is what a sync must remember across restarts.
+type Progress struct {
+	// Seen is a keyed digest of the output, or render error, at Status.Revision.
+	Seen string `json:"seen,omitempty"`
+	// Target is a keyed digest of the output last accepted for applying, and
+	// Change counts how often it has changed.
+	Target string `json:"target,omitempty"`
+	Change int    `json:"change,omitempty"`
+	// Installing is true until an App that adopted nothing is first applied whole.
+	Installing bool `json:"installing,omitempty"`
+	// Installed is the Change with which that happened.
+	Installed int `json:"installed,omitempty"`
+	// Waiting is since when the App has been waiting to become healthy.
+	Waiting time.Time `json:"waiting,omitzero"`
+}
+
+// Record is everything stored about one App in one cluster.
+type Record struct {
+	Source      string      `json:"source"`
+	App         string      `json:"app"`
+	Status      Status      `json:"status"`
+	Settings    Settings    `json:"settings"`
+	Declaration Declaration `json:"declaration"`
+	Progress    Progress    `json:"progress"`
+	// Outputs are the output last applied whole, then earlier healthy ones.
+	Outputs []OutputRef `json:"outputs,omitempty"`
+	// Entries are sorted by Key.
+	Entries []Entry `json:"-"`
+	// Err is set if the stored record is damaged or of a newer format. Then
+	// only Source, App and Status are filled in, and it cannot be saved.
+	Err error `json:"-"`
+
+	stored stored
+}
+
+// Stored reports whether the record exists in the cluster.
+func (r *Record) Stored() bool { return r.stored.version != "" }
+
+// Has reports whether key is among the entries.
+func (r *Record) Has(key Key) bool {
+	_, found := slices.BinarySearchFunc(r.Entries, key, func(e Entry, key Key) int { return e.Compare(key) })
+	return found
+}
+
+// Held returns the entries whose deletion waits for approval.
+func (r *Record) Held() []Entry {
+	var held []Entry
+	for _, entry := range r.Entries {
+		if entry.Hold.Reason != "" && !entry.Hold.Approved {
+			held = append(held, entry)
+		}
+	}
+	return held
+}
+
+// HeldToken identifies exactly the deletions that are held, with their
+// reasons. An approval quotes it, and so cannot release any others.
+func (r *Record) HeldToken() string {
+	sum := sha256.New()
+	for _, e := range r.Held() {
+		fmt.Fprintf(sum, "%q %q %q %q %d\n", e.Group, e.Key, e.UID, e.Hold.Reason, e.Hold.Since.UnixNano())
+	}
+	return fmt.Sprintf("%.16x", sum.Sum(nil))
+}

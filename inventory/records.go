@@ -1,0 +1,113 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// stored is what a Record was when it was last read or written.
+type stored struct {
+	version string
+	parts   []string
+	entries []Entry
+	outputs []OutputRef
+}
+
+// Records returns the records of one App, of one source if app is empty, or
+// of every source if both are. They are sorted by source and App.
+func (s *Store) Records(ctx context.Context, source, app string) ([]*Record, error) {
+	// One unpaged list is one moment: a head comes with exactly its parts.
+	list, err := s.configMaps.List(ctx, s.selector(source, app, "app", "part"))
+	if err != nil {
+		return nil, fmt.Errorf("reading the inventory: %w", err)
+	}
+	return decodeRecords(list.Items), nil
+}
+
+func decodeRecords(objects []corev1.ConfigMap) []*Record {
+	parts := map[string][]byte{}
+	for _, object := range objects {
+		parts[object.Name] = object.BinaryData[payloadKey]
+	}
+	var records []*Record
+	for _, object := range objects {
+		if object.Labels[typeLabel] == "app" {
+			records = append(records, decodeRecord(&object, parts))
+		}
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.App, b.App)) })
+	return records
+}
+
+// Save writes a record, provided that the stored one is still the one it was
+// read as. The write of the head is the only step that counts: parts are
+// written before it, and those it replaces are deleted after it.
+//
+// After an error the record may or may not be stored, and must be read again.
+// Entries and Outputs must be replaced, never changed in place.
+func (s *Store) Save(ctx context.Context, record *Record) error {
+	if record.Err != nil {
+		return record.Err
+	}
+	object := &corev1.ConfigMap{ObjectMeta: s.meta("app", record.Source, record.App)}
+	parts, payload, err := s.saveEntries(ctx, record)
+	if err == nil {
+		err = encodeHead(object, record, parts, payload)
+	}
+	if err == nil {
+		if object.ResourceVersion = record.stored.version; record.Stored() {
+			object, err = s.configMaps.Update(ctx, object, metav1.UpdateOptions{})
+		} else {
+			object, err = s.configMaps.Create(ctx, object, metav1.CreateOptions{})
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("writing the inventory: %w", err)
+	}
+	before := record.stored
+	record.stored = stored{version: object.ResourceVersion, parts: parts, entries: record.Entries, outputs: record.Outputs}
+	s.discard(ctx, before, record.stored)
+	return nil
+}
+
+// saveEntries returns the entries as a payload for the head, or the names of
+// the parts that hold them.
+func (s *Store) saveEntries(ctx context.Context, record *Record) (parts []string, payload []byte, err error) {
+	if record.stored.parts != nil && slices.Equal(record.Entries, record.stored.entries) {
+		return record.stored.parts, nil, nil
+	}
+	if payload, err = pack(record.Entries); err != nil || len(payload) <= partBytes {
+		return nil, payload, err
+	}
+	for chunk := range slices.Chunk(payload, partBytes) {
+		part := &corev1.ConfigMap{
+			ObjectMeta: s.partMeta("part", record.Source, record.App),
+			Immutable:  new(true),
+			BinaryData: map[string][]byte{payloadKey: chunk},
+		}
+		if _, err := s.configMaps.Create(ctx, part, metav1.CreateOptions{}); err != nil {
+			return nil, nil, err
+		}
+		parts = append(parts, part.Name)
+	}
+	return parts, nil, nil
+}
+
+// Delete removes a record with its stored outputs, on the same condition as Save.
+func (s *Store) Delete(ctx context.Context, record *Record) error {
+	if record.Err != nil || !record.Stored() {
+		return record.Err
+	}
+	err := s.configMaps.Delete(ctx, s.meta("app", record.Source, record.App).Name, *metav1.NewRVDeletionPrecondition(record.stored.version))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the inventory: %w", err)
+	}
+	s.discard(ctx, record.stored, stored{})
+	return nil
+}

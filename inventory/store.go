@@ -1,0 +1,95 @@
+package inventory
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
+)
+
+// The labels of stored objects differ from those of managed ones, so that no
+// watch for drift sees them.
+const (
+	typeLabel   = marker.StateLabelPrefix + "type"
+	originLabel = marker.StateLabelPrefix + "origin"
+	sourceLabel = marker.StateLabelPrefix + "source"
+	appLabel    = marker.StateLabelPrefix + "app"
+)
+
+// Store is one origin's records in one cluster. Whoever writes to it must hold
+// the Lease of the source concerned.
+type Store struct {
+	namespace, origin string
+
+	core       *corev1client.CoreV1Client
+	configMaps corev1client.ConfigMapInterface
+	secrets    corev1client.SecretInterface
+	metadata   metadata.Interface
+}
+
+// NewStore returns the store in the given state namespace. It makes no request.
+func NewStore(config *rest.Config, namespace, origin string) (*Store, error) {
+	config = rest.CopyConfig(config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	meta, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{
+		namespace: namespace, origin: origin, core: core, metadata: meta,
+		configMaps: core.ConfigMaps(namespace), secrets: core.Secrets(namespace),
+	}, nil
+}
+
+// meta names and labels a stored object. app is empty for a source's own.
+func (s *Store) meta(kind, source, app string) metav1.ObjectMeta {
+	set := s.labels(source, app)
+	set[typeLabel] = kind
+	readable := source
+	if app != "" {
+		readable = app
+	}
+	// Names may hold dots and dashes, so joining them would be ambiguous.
+	sum := sha256.Sum256([]byte(s.origin + "/" + source + "/" + app))
+	return metav1.ObjectMeta{
+		Name:      fmt.Sprintf("%s%s.%s.%x", marker.StateNamePrefix, kind, readable, sum[:5]),
+		Namespace: s.namespace,
+		Labels:    set,
+	}
+}
+
+// partMeta names an immutable piece. No name is ever used twice, so a late
+// delete cannot remove a piece that a later record refers to.
+func (s *Store) partMeta(kind, source, app string) metav1.ObjectMeta {
+	meta := s.meta(kind, source, app)
+	meta.Name += "." + strings.ToLower(rand.Text()[:10])
+	return meta
+}
+
+func (s *Store) labels(source, app string) labels.Set {
+	set := labels.Set{originLabel: s.origin}
+	if source != "" {
+		set[sourceLabel] = source
+	}
+	if app != "" {
+		set[appLabel] = app
+	}
+	return set
+}
+
+func (s *Store) selector(source, app string, kinds ...string) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: fmt.Sprintf("%s,%s in (%s)", s.labels(source, app), typeLabel, strings.Join(kinds, ","))}
+}

@@ -1,0 +1,59 @@
+package inventory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func (s stored) refersTo(name string) bool {
+	return slices.Contains(s.parts, name) ||
+		slices.ContainsFunc(s.outputs, func(o OutputRef) bool { return slices.Contains(o.Parts, name) })
+}
+
+// discard deletes the pieces that a record no longer refers to. What it fails
+// to delete is left for Sweep.
+func (s *Store) discard(ctx context.Context, before, after stored) {
+	for _, name := range before.parts {
+		if !after.refersTo(name) {
+			_ = s.configMaps.Delete(ctx, name, metav1.DeleteOptions{})
+		}
+	}
+	for _, output := range before.outputs {
+		for _, name := range output.Parts {
+			if !after.refersTo(name) {
+				_ = s.secrets.Delete(ctx, name, metav1.DeleteOptions{})
+			}
+		}
+	}
+}
+
+// Sweep deletes the pieces that a crash left without a record, given all the
+// records of the source. It spares those made after cutoff, whose record may
+// still be on its way.
+func (s *Store) Sweep(ctx context.Context, source string, records []*Record, cutoff time.Time) error {
+	byApp := map[string]*Record{}
+	for _, record := range records {
+		byApp[record.App] = record
+	}
+	for _, resource := range []string{"configmaps", "secrets"} {
+		client := s.metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.namespace)
+		list, err := client.List(ctx, s.selector(source, "", "part", "output"))
+		if err != nil {
+			return err
+		}
+		for _, piece := range list.Items {
+			record := byApp[piece.Labels[appLabel]]
+			if piece.CreationTimestamp.After(cutoff) || record != nil && (record.Err != nil || record.stored.refersTo(piece.Name)) {
+				continue
+			}
+			if err := client.Delete(ctx, piece.Name, metav1.DeleteOptions{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package sync
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// apply takes a bundle as far as it can go now, and sets p.applied once all of
+// it is in the cluster. It returns no steps if the bundle was refused.
+func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
+	pl := p.plan(ctx, b)
+	if f := pl.fault(); f.stops() {
+		return nil, f
+	}
+	if err := p.ensureNamespace(ctx, pl, b); err != nil {
+		return nil, &fault{class: classify(err), text: "creating the App's namespace: " + err.Error()}
+	}
+	if f := p.checkChanges(ctx, pl); f != nil {
+		return nil, f
+	}
+	if err := p.accept(ctx, pl); err != nil {
+		return nil, passingFault(err)
+	}
+	p.execute(ctx, pl)
+	if slices.ContainsFunc(pl.steps, func(s *step) bool { return !s.done() && !s.verb.repairs() }) || p.waiting.text != "" {
+		return pl.steps, pl.fault()
+	}
+	if f := pl.fault(); f != nil {
+		return pl.steps, f
+	}
+	if err := p.finish(ctx, b); err != nil {
+		return pl.steps, passingFault(err)
+	}
+	p.applied = true
+	return pl.steps, nil
+}
+
+// checkChanges dry-runs the changes. A lone change is its own check.
+func (p *pass) checkChanges(ctx context.Context, pl *plan) *fault {
+	unchecked := filter(pl.steps, func(s *step) bool { return s.verb.changes() && p.checked[s.key] != s.digest })
+	if len(pl.pending) == 1 && len(unchecked) == 1 && unchecked[0].verb != verbRerun && pl.fault() == nil {
+		return nil
+	}
+	p.check(ctx, pl, unchecked, func(s *step, _ *trial) {
+		p.lock.Lock()
+		defer p.lock.Unlock()
+		p.checked[s.key] = s.digest
+	})
+	// An object that could not be checked may be a bad one.
+	if slices.ContainsFunc(unchecked, func(s *step) bool { return s.fault != nil && s.fault.class != awaited }) {
+		return pl.fault()
+	}
+	return nil
+}
+
+// accept records what is about to be applied, so that a crash leaves no object
+// outside the inventory.
+func (p *pass) accept(ctx context.Context, pl *plan) error {
+	if pl.progress.Change != p.draft.Progress.Change {
+		pl.progress.Waiting = time.Time{}
+	}
+	p.draft.Progress = pl.progress
+	p.markDoubts(pl.steps)
+	urgent := false
+	for _, s := range pl.steps {
+		entry, recorded := p.entries[s.key]
+		if !recorded && (s.fault != nil || s.verb == verbAwait || s.verb == verbNone && (s.live == nil || s.live.owner != p.owner(p.app))) {
+			continue
+		}
+		urgent = urgent || !recorded || s.isRunHook() && s.verb.changes()
+		entry.Key, entry.Order = s.key, s.order
+		if s.view != nil {
+			entry.Resource = s.kind.Resource
+		}
+		entry.Adopted = entry.Adopted || !recorded && s.live != nil
+		// A hold on a declared object is one on recreating it, and ends with the need.
+		if s.verb != verbUpdate {
+			entry.Hold = inventory.Hold{}
+		}
+		if s.verb == verbNone && s.live != nil && s.live.paused == "" && s.fault == nil && (s.createOnly || s.isRunHook()) {
+			entry.UID, entry.Digest = s.live.uid, s.digest
+		}
+		p.entries[s.key] = entry
+	}
+	if !urgent {
+		return nil
+	}
+	p.setStatus(inventory.Status{Phase: inventory.Applying, Health: inventory.Progressing})
+	return p.save(ctx)
+}
+
+// keptOutputs is how many outputs a record keeps: the last, and earlier healthy ones.
+const keptOutputs = 4
+
+// finish stores a bundle that has been applied whole.
+func (p *pass) finish(ctx context.Context, b *bundle) error {
+	clear(p.checked)
+	if progress := &p.draft.Progress; progress.Installing {
+		progress.Installing, progress.Installed = false, progress.Change
+	}
+	if len(b.objects) == 0 || len(p.draft.Outputs) > 0 && p.draft.Outputs[0].Digest == b.digest {
+		return nil
+	}
+	output, err := b.stored()
+	if err != nil {
+		return err
+	}
+	parts, err := p.cluster.store.SaveOutput(ctx, p.name, p.app, output)
+	if err != nil {
+		return err
+	}
+	outputs := append([]inventory.OutputRef{{Revision: p.revision(), Digest: b.digest, Parts: parts}},
+		filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
+	p.draft.Outputs, p.stored = outputs[:min(len(outputs), keptOutputs)], b
+	// Whoever waited for one of its kinds or objects may now go on.
+	p.defined = p.defined || len(b.kinds) > 0
+	return nil
+}

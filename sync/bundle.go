@@ -1,0 +1,186 @@
+package sync
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	gosync "sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// digester makes the keyed digests that records hold.
+type digester []byte
+
+func (key digester) of(parts ...string) string {
+	mac := hmac.New(sha256.New, key)
+	for _, part := range parts {
+		fmt.Fprintf(mac, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// bundle is an App's output made ready to apply: everything that can be worked
+// out without the cluster. It never changes.
+type bundle struct {
+	// spec has its namespace filled in.
+	spec    render.AppSpec
+	digest  string
+	objects []*object // in the order of applying
+	// skipped objects are not applied, but neither are they pruned.
+	skipped    []render.Object
+	notices    []string
+	deleteHook string
+	// kinds are those that its CRDs define.
+	kinds   map[schema.GroupKind]definition
+	secrets func() *redact.Values
+}
+
+// definition is what a CRD says of its kind.
+type definition struct {
+	crd        inventory.Key
+	namespaced bool
+}
+
+func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNamespace string) (*bundle, error) {
+	b := &bundle{spec: spec, notices: slices.Clone(output.Notices), kinds: map[schema.GroupKind]definition{}}
+	b.secrets = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Objects) })
+	var digests []string
+	for _, rendered := range output.Objects {
+		rendered.Namespace = cmp.Or(rendered.Namespace, spec.Namespace)
+		content := decodeManifest(rendered)
+		o, err := newObject(rendered, content, spec.Ignore, key)
+		if err == nil {
+			err = checkNotARecord(rendered, content, stateNamespace)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s %s: %w", rendered.Position, rendered.Kind, rendered.Name, err)
+		}
+		if b.skips(o, content) {
+			b.skipped = append(b.skipped, rendered)
+			continue
+		}
+		b.objects, digests = append(b.objects, o), append(digests, o.digest)
+		if o.GroupKind() == kube.CRD.GroupKind {
+			b.define(o, content)
+		}
+	}
+	// Moving an object to another file is no change.
+	slices.Sort(digests)
+	b.digest = key.of(digests...)
+	return b, order(b.objects)
+}
+
+func decodeManifest(o render.Object) *unstructured.Unstructured {
+	content := &unstructured.Unstructured{}
+	_ = kubejson.Unmarshal(o.JSON, &content.Object) // render encoded it
+	return content
+}
+
+func secretsOf(objects []render.Object) *redact.Values {
+	var values redact.Values
+	for _, o := range objects {
+		if o.Kind == "Secret" {
+			values.AddObject(decodeManifest(o).Object)
+		}
+	}
+	return &values
+}
+
+func checkNotARecord(o render.Object, content *unstructured.Unstructured, stateNamespace string) error {
+	reserved := strings.HasPrefix(o.Name, marker.StateNamePrefix) && slices.Contains([]string{"ConfigMap", "Secret", "Lease"}, o.Kind)
+	for label := range content.GetLabels() {
+		reserved = reserved || strings.HasPrefix(label, marker.StateLabelPrefix)
+	}
+	if reserved && o.Namespace == stateNamespace {
+		return fmt.Errorf("in %s, names that start with %q and labels that start with %q are kept for trimtab's records",
+			stateNamespace, marker.StateNamePrefix, marker.StateLabelPrefix)
+	}
+	return nil
+}
+
+// skips reports whether an object is not to be applied, and says so in a notice.
+func (b *bundle) skips(o *object, content *unstructured.Unstructured) bool {
+	notice := func(text string) {
+		b.notices = append(b.notices, fmt.Sprintf("%s: %s %s %s", o.Position, o.Kind, o.Name, text))
+	}
+	if mark := marker.Skip(content); mark != "" {
+		notice("is not applied: it is marked " + mark)
+		return true
+	}
+	if len(o.hook.NotRun) == 0 {
+		return false
+	}
+	if o.hook.OnDelete() {
+		b.deleteHook = o.Kind + " " + o.Name
+	}
+	phases := strings.Join(o.hook.NotRun, ", ")
+	if o.hook.Runs() {
+		notice("is not run for its hook phase " + phases)
+	} else {
+		notice("is not applied: trimtab does not run the hook phase " + phases)
+	}
+	return !o.hook.Runs()
+}
+
+func (b *bundle) define(crd *object, content *unstructured.Unstructured) {
+	field := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(content.Object, path...)
+		return value
+	}
+	kind := schema.GroupKind{Group: field("spec", "group"), Kind: field("spec", "names", "kind")}
+	b.kinds[kind] = definition{crd: keyOf(crd.Object, false), namespaced: field("spec", "scope") == "Namespaced"}
+}
+
+// keyOf gives an object's identity, which depends on the scope of its kind.
+func keyOf(o render.Object, namespaced bool) inventory.Key {
+	key := inventory.Key{Group: o.Group, Kind: o.Kind, Name: o.Name}
+	if namespaced {
+		key.Namespace = o.Namespace
+	}
+	return key
+}
+
+func kindOf(key inventory.Key) schema.GroupKind {
+	return schema.GroupKind{Group: key.Group, Kind: key.Kind}
+}
+
+func namespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Namespace", Name: name} }
+
+// stored returns the bundle as it is kept in the cluster.
+func (b *bundle) stored() (inventory.Output, error) {
+	spec, err := json.Marshal(b.spec)
+	output := inventory.Output{Spec: spec}
+	for _, o := range b.objects {
+		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON})
+	}
+	return output, err
+}
+
+func restoreBundle(stored inventory.Output, key digester, stateNamespace string) (*bundle, error) {
+	var spec render.AppSpec
+	if err := json.Unmarshal(stored.Spec, &spec); err != nil {
+		return nil, err
+	}
+	var output render.Output
+	for _, m := range stored.Manifests {
+		o := render.Object{Position: m.Position, JSON: m.Object}
+		content := decodeManifest(o)
+		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
+		output.Objects = append(output.Objects, o)
+	}
+	return newBundle(&output, spec, key, stateNamespace)
+}

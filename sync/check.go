@@ -1,0 +1,162 @@
+package sync
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// plan is what a pass means to do for a bundle. A sync and a diff share it.
+type plan struct {
+	steps    []*step
+	progress inventory.Progress
+	// missing holds the namespaces that the App has yet to create.
+	missing map[string]bool
+	// pending holds the objects that are to be changed.
+	pending map[inventory.Key]bool
+}
+
+func (pl *plan) fault() *fault {
+	var faults []*fault
+	for _, s := range pl.steps {
+		if s.fault != nil {
+			faults = append(faults, s.fault)
+		}
+	}
+	return joinFaults(faults)
+}
+
+// plan reads the cluster, and writes nothing.
+func (p *pass) plan(ctx context.Context, b *bundle) *plan {
+	pl := &plan{steps: p.resolve(ctx, b), pending: map[inventory.Key]bool{}}
+	pl.missing = p.gather(ctx, pl.steps)
+	pl.progress = p.intended(b, !slices.ContainsFunc(pl.steps, func(s *step) bool {
+		return s.live != nil && s.order[0] != phaseDefinitions
+	}))
+	for _, s := range pl.steps {
+		s.runID = runID(s.object, p.entries[s.key], pl.progress)
+		if s.fault == nil {
+			p.planStep(s)
+		}
+		if s.verb.changes() {
+			pl.pending[s.key] = true
+		}
+	}
+	return pl
+}
+
+func (p *pass) planStep(s *step) {
+	me := p.owner(p.app)
+	p.noteRun(s)
+	if s.verb = decide(s, p.entries[s.key], me, p.thorough); s.verb == verbNone {
+		return
+	}
+	adopt := p.job.Adopt || s.bundle.spec.Adopt
+	refusal := claim(s, me, p.world, adopt, func(app string) bool {
+		record := p.record(app)
+		return record != nil && record.Has(s.key)
+	})
+	if refusal != "" {
+		s.verb, s.fault = verbNone, &fault{class: contested, text: s.describe(refusal)}
+		if p.world.rendering {
+			s.fault.class = awaited
+		}
+	}
+	s.adopt = adopt && s.live != nil && s.live.tool != ""
+}
+
+// check tries each change that has not been tried, so that a bad commit is
+// refused before any of it is applied. tried is called with each result.
+func (p *pass) check(ctx context.Context, pl *plan, steps []*step, tried func(*step, *trial)) {
+	each(steps, func(s *step) {
+		crd := s.bundle.kinds[s.GroupKind()].crd
+		if s.deferred = pl.missing[s.key.Namespace] || pl.pending[crd]; s.deferred {
+			return
+		}
+		result, err := p.try(ctx, s)
+		switch {
+		case err == nil:
+			tried(s, result)
+		case unreachableWebhook(err) || pl.mayLift(err):
+			s.deferred = true
+		default:
+			s.fault = p.faultOf(s, err)
+		}
+	})
+}
+
+// prerequisites gives, for kinds that can make the server refuse other
+// objects, a phrase of that refusal.
+var prerequisites = map[string]string{
+	"ServiceAccount":                   "service account",
+	"Role":                             "rbac.authorization.k8s.io",
+	"ClusterRole":                      "rbac.authorization.k8s.io",
+	"PriorityClass":                    "PriorityClass",
+	"RuntimeClass":                     "RuntimeClass",
+	"StorageClass":                     "storageclass",
+	"ResourceQuota":                    "quota",
+	"LimitRange":                       " usage per ",
+	"Namespace":                        "PodSecurity",
+	"ValidatingAdmissionPolicy":        "ValidatingAdmissionPolicy",
+	"ValidatingAdmissionPolicyBinding": "ValidatingAdmissionPolicy",
+}
+
+// mayLift reports whether a change in the same plan may lift a refusal.
+func (pl *plan) mayLift(err error) bool {
+	if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) && !refusedByPolicy(err) {
+		return false
+	}
+	for key := range pl.pending {
+		if phrase := prerequisites[key.Kind]; phrase != "" && strings.Contains(err.Error(), phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// namespaceToCreate returns the App's own namespace if its objects need it,
+// it does not exist, and no manifest of the source declares it.
+func (p *pass) namespaceToCreate(ctx context.Context, pl *plan, b *bundle) (string, error) {
+	name, needed := b.spec.Namespace, false
+	for _, s := range pl.steps {
+		if s.key.Namespace == name && s.live != nil {
+			return "", nil
+		}
+		needed = needed || s.key.Namespace == name && s.verb != verbNone
+	}
+	if !needed || len(p.world.declared[namespaceKey(name)]) > 0 {
+		return "", nil
+	}
+	// Without the right to read namespaces, the apply itself will tell.
+	if found, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name}); found != nil || apierrors.IsForbidden(err) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return name, nil
+}
+
+// ensureNamespace creates that namespace, with no owner, so that it is never pruned.
+func (p *pass) ensureNamespace(ctx context.Context, pl *plan, b *bundle) error {
+	name, err := p.namespaceToCreate(ctx, pl, b)
+	if name == "" {
+		return err
+	}
+	if _, err = p.cluster.client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, namespaceBody(name)); err == nil {
+		p.defined = true
+		p.emit(Event{App: p.app, Object: namespaceKey(name), Action: Created})
+	}
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+func namespaceBody(name string) map[string]any {
+	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
+}

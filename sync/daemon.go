@@ -1,0 +1,186 @@
+package sync
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	gosync "sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+// RunOptions configure the daemon.
+type RunOptions struct {
+	// ID tells this daemon from others. One that restarts with the same ID
+	// resumes its Lease at once, so no two may ever run with it at a time. The
+	// default is a random one.
+	ID string
+	// Report, if set, is called with the source's state once changes have come
+	// to rest, and again later if it fails. No sync waits for it.
+	Report func(context.Context, State) error
+}
+
+// State is how a source and its Apps stand.
+type State struct {
+	// Branch is the git branch that the source follows, if any.
+	Branch string
+	// Revision is the newest one read, and Error says why its Apps cannot be listed.
+	Revision, Error string
+	// Records are sorted by App, and must not be changed.
+	Records []*inventory.Record
+}
+
+// Run keeps the cluster equal to the source until ctx ends, and then returns
+// nil. It waits while another writer holds the source's Lease, and outlasts
+// outages of the cluster and the source.
+func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
+	if options.ID == "" {
+		options.ID = rand.Text()[:8]
+	}
+	l := &lease.Lease{Identity: identity("run", options.ID), Daemon: true}
+	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
+		err := c.write(ctx, l, mode{daemon: true, only: job.only()}, job, func(ctx context.Context, e *engine) error {
+			return (&daemon{engine: e, report: options.Report, noted: newSignal()}).run(ctx)
+		})
+		if _, final := errors.AsType[refusal](err); final {
+			return err
+		}
+		if ctx.Err() == nil && job.Progress != nil && err.Error() != last {
+			last = err.Error()
+			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
+		}
+		if !sleep(ctx, delay) {
+			return nil
+		}
+	}
+}
+
+// daemon is an engine that follows its source.
+type daemon struct {
+	*engine
+	report func(context.Context, State) error
+	// noted is signalled when status changes.
+	noted signal
+
+	state    gosync.Mutex
+	status   inventory.Source
+	snapshot *source.Snapshot
+	// declarationError is status.Error if the fault is in the source's content.
+	declarationError string
+}
+
+const (
+	// firstSnapshotPatience is how long drift goes unrepaired if the source hangs at the start.
+	firstSnapshotPatience = 10 * time.Second
+	// renderRetry is how often renders that did not run to their end are tried again.
+	renderRetry = 5 * time.Minute
+)
+
+func (d *daemon) run(ctx context.Context) error {
+	stored, err := d.cluster.store.Sources(ctx, d.name)
+	if err != nil {
+		return err
+	}
+	d.status = append(stored, inventory.Source{Name: d.name})[0]
+	survey := d.newSurvey(renderPatience)
+	defer survey.close()
+	var running gosync.WaitGroup
+	defer running.Wait()
+	saved := d.status
+	running.Go(func() { d.saveStatus(ctx, saved) })
+	running.Go(func() { d.cluster.store.WatchRequests(ctx, d.name, d.setRequests) })
+	if d.report != nil {
+		running.Go(func() { d.reportChanges(ctx) })
+	} else {
+		d.note(func() { d.status.ReportError = "" })
+	}
+
+	type reading struct {
+		snapshot *source.Snapshot
+		err      error
+	}
+	readings := make(chan reading)
+	running.Go(func() {
+		d.job.Source.Watch(ctx, func(snapshot *source.Snapshot, err error) {
+			select {
+			case readings <- reading{snapshot, err}:
+			case <-ctx.Done():
+			}
+		})
+	})
+	var last reading
+	for timer := time.NewTimer(firstSnapshotPatience); ; timer.Reset(renderRetry) {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case last = <-readings:
+		case <-timer.C:
+			if world := d.currentWorld(); world.known && len(world.unknown) == 0 {
+				continue
+			}
+		}
+		d.take(ctx, survey, last.snapshot, last.err)
+	}
+}
+
+func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) {
+	var declarationErr error
+	if snapshot != nil {
+		declarationErr = s.take(ctx, snapshot)
+	}
+	failure := errors.Join(readErr, declarationErr)
+	if snapshot == nil || failure != nil {
+		s.fail()
+	}
+	if snapshot == nil && readErr == nil || errors.Is(declarationErr, source.ErrStale) {
+		return
+	}
+	d.note(func() {
+		if text := textOf(failure); text != d.status.Error && text != "" {
+			d.emit(Event{Action: Failure, Detail: text + " (nothing is deleted meanwhile)"})
+		}
+		if d.status.Error = textOf(failure); snapshot != nil {
+			if snapshot.Revision() != d.status.Revision {
+				d.emit(Event{Action: Status, Detail: "at revision " + snapshot.Revision()})
+			}
+			d.snapshot, d.status.Revision, d.declarationError = snapshot, snapshot.Revision(), textOf(declarationErr)
+		}
+	})
+	d.recorded.send()
+}
+
+func textOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return truncate(err.Error())
+}
+
+func (d *daemon) note(change func()) {
+	d.state.Lock()
+	defer d.state.Unlock()
+	change()
+	d.noted.send()
+}
+
+// saveStatus keeps the source's record equal to d.status.
+func (d *daemon) saveStatus(ctx context.Context, saved inventory.Source) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.noted:
+		}
+		d.state.Lock()
+		status := d.status
+		d.state.Unlock()
+		if status == saved || d.cluster.store.SaveSource(ctx, status) == nil {
+			saved = status
+		} else if sleep(ctx, 2*time.Second) {
+			d.noted.send()
+		}
+	}
+}

@@ -1,0 +1,194 @@
+package sync
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// Plan is what a sync would do to one App.
+type Plan struct {
+	App     string
+	Changes []Change
+	Notices []string
+	// Err says why the App would fail.
+	Err error
+}
+
+// Change is what a sync would do to one object.
+type Change struct {
+	Object inventory.Key
+	Action Action
+	// Reason says why it is held or released, or could not be checked.
+	Reason string
+	// Before and After are YAML, with the values of Secrets masked. Either is
+	// empty for an object that is absent, and both for one that stays as it is.
+	Before, After string
+}
+
+// Diff returns what Apply would do, from server-side dry runs. It writes
+// nothing and needs no Lease.
+func (c *Cluster) Diff(ctx context.Context, job Job) ([]Plan, error) {
+	snapshot, err := job.Source.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e, err := c.dryEngine(ctx, mode{only: job.only()}, job)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	survey := e.newSurvey(0)
+	err = e.takeOnce(ctx, survey, snapshot)
+	if survey.close(); err != nil || ctx.Err() != nil {
+		return nil, errors.Join(err, context.Cause(ctx))
+	}
+	return e.plans(ctx), context.Cause(ctx)
+}
+
+func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, error) {
+	records, err := c.store.Records(ctx, job.SourceName(), "")
+	if err != nil {
+		return nil, err
+	}
+	if err := job.checkBinding(records); err != nil {
+		return nil, err
+	}
+	key, err := c.store.Key(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.dry = true
+	return c.newEngine(ctx, m, job, key, records), nil
+}
+
+func (e *engine) plans(ctx context.Context) []Plan {
+	e.mu.Lock()
+	names := e.appNames()
+	e.mu.Unlock()
+	plans, slots := make([]Plan, len(names)), make([]*Plan, len(names))
+	for i, name := range names {
+		plans[i].App, slots[i] = name, &plans[i]
+	}
+	each(slots, func(plan *Plan) { plan.Err = newWorker(e, plan.App).begin().foresee(ctx, plan) })
+	return plans
+}
+
+// foresee is a pass that stops short of every write.
+func (p *pass) foresee(ctx context.Context, result *Plan) error {
+	if err := errors.Join(p.load(ctx), p.draft.Err); err != nil {
+		return err
+	}
+	var steps []*step
+	if p.target != nil {
+		if p.target.err != nil {
+			return p.target.err
+		}
+		result.Notices = p.target.bundle.notices
+		pl := p.plan(ctx, p.target.bundle)
+		if result.Changes = p.foreseeSteps(ctx, pl); pl.fault() != nil {
+			return errors.New(pl.fault().text)
+		}
+		steps = pl.steps
+	}
+	p.markDoubts(steps)
+	removals := p.assess(ctx, steps, p.leaving(steps))
+	p.recordHolds(removals)
+	var failures []error
+	for _, r := range removals {
+		failures = append(failures, r.err)
+		if action := map[fate]Action{fateDelete: Pruned, fateHold: Held, fateRelease: Released}[r.fate]; action == Pruned {
+			result.Changes = append(result.Changes, p.change(r.Key, action, "", essence(r.live), nil))
+		} else if action != "" {
+			result.Changes = append(result.Changes, Change{Object: r.Key, Action: action, Reason: r.reason})
+		}
+	}
+	if p.target != nil && len(p.entries) == 0 && p.emptyMessage() != "" {
+		return errors.New(p.emptyMessage())
+	}
+	return errors.Join(failures...)
+}
+
+func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
+	if name, _ := p.namespaceToCreate(ctx, pl, p.target.bundle); name != "" { // the dry runs report an error
+		pl.missing[name] = true
+		changes = append(changes, p.change(namespaceKey(name), Created, "", nil, namespaceBody(name)))
+	}
+	trials := map[*step]*trial{}
+	p.check(ctx, pl, filter(pl.steps, func(s *step) bool { return s.fault == nil && s.verb > verbAwait }), func(s *step, t *trial) {
+		t.result = p.afterTakeOver(ctx, s, t)
+		p.lock.Lock()
+		defer p.lock.Unlock()
+		trials[s] = t
+	})
+	for _, s := range pl.steps {
+		body := func() map[string]any { return s.body(p.owner(p.app)) }
+		switch t := trials[s]; {
+		case s.deferred || s.verb == verbAwait || s.fault != nil && s.fault.class == awaited:
+			s.fault = nil
+			changes = append(changes, p.foreseeUnchecked(ctx, s, body())...)
+		case t == nil:
+		case t.result != nil && (t.live == nil || !sameContent(t.live, t.result)):
+			changes = append(changes, p.change(s.key, actionOf(s), "", essence(t.live), essence(t.result)))
+		case t.result == nil:
+			change := p.change(s.key, Recreated, "", essence(t.live), body())
+			if reason := p.recreationHold(ctx, s, t.live); s.verb != verbRerun && reason != "" {
+				change = Change{Object: s.key, Action: Held, Reason: reason}
+			}
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// foreseeUnchecked shows the manifest itself, where the server cannot say yet
+// what it would make of it.
+func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]any) []Change {
+	const reason = "not checked by the server, as it needs something else applied first"
+	if s.live == nil {
+		return []Change{p.change(s.key, Created, reason, nil, body)}
+	}
+	live, _ := p.cluster.client.Get(ctx, s.ref()) // without it the whole manifest shows
+	return []Change{p.change(s.key, Configured, reason, essence(live), body)}
+}
+
+// afterTakeOver corrects a dry run for the fields that would be taken over and
+// so removed. The server fills in again those that are only defaults.
+func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Object {
+	if t.live == nil || t.result == nil || s.verb == verbRelabel || !s.adopt && !s.live.intricate {
+		return t.result
+	}
+	content := t.result.Content()
+	fields.StripTakenOver(content.Object, &t.result.ObjectMeta, s.adopt)
+	for field, marks := range map[string]map[string]string{"labels": t.live.Labels, "annotations": t.live.Annotations} {
+		for key := range marks {
+			if s.adopt && marker.IsTracking(key) {
+				unstructured.RemoveNestedField(content.Object, "metadata", field, key)
+			}
+		}
+	}
+	if corrected, err := p.cluster.client.DryRun().Replace(ctx, s.ref(), content.Object); err == nil {
+		return corrected
+	}
+	return t.result
+}
+
+func (p *pass) change(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+	redact.Secrets(before, after)
+	text := func(content map[string]any) string {
+		if content == nil {
+			return ""
+		}
+		encoded, _ := yaml.Marshal(content) // it was decoded from JSON
+		return string(encoded)
+	}
+	return Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
+}

@@ -1,0 +1,234 @@
+package sync
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	gosync "sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// mode is how the commands that share the engine differ.
+type mode struct {
+	// daemon keeps going; dry writes nothing and runs no workers.
+	daemon, dry bool
+	// wait makes an App final only once it is healthy.
+	wait bool
+	// teardown removes Apps on a person's word, and so doubts only their data.
+	teardown, deleteData bool
+	// only limits the engine to these Apps, if it is not nil.
+	only []string
+}
+
+// engine syncs one source to one cluster, with a worker for each App.
+type engine struct {
+	mode
+	cluster  *Cluster
+	job      Job
+	name     string
+	settings inventory.Settings
+	key      digester
+	view     *view
+	// passes bounds how many Apps hold decoded objects at once.
+	passes *gate.Gate
+
+	// start runs a goroutine until the engine is closed.
+	start func(func(context.Context))
+	close func()
+	// rested and recorded are signalled when a worker comes to rest, and when
+	// a record changes.
+	rested, recorded signal
+
+	mu       gosync.Mutex
+	world    *world
+	records  map[string]*inventory.Record // never changed in place
+	workers  map[string]*worker
+	requests inventory.Requests
+}
+
+// signal wakes one waiter, and coalesces.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// newEngine starts nothing until a world is published. The caller must close it.
+func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, records []*inventory.Record) *engine {
+	e := &engine{
+		mode: m, cluster: c, job: job, name: job.SourceName(), key: key, passes: gate.New(2*concurrency, 2*time.Second),
+		rested: newSignal(), recorded: newSignal(),
+		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{},
+	}
+	if job.Source != nil {
+		e.settings = job.settings()
+	}
+	for _, record := range records {
+		e.records[record.App] = record
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running gosync.WaitGroup
+	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
+	e.close = func() { cancel(); running.Wait() }
+	e.view = &view{client: c.client, origin: c.options.Origin, start: e.start, changed: e.objectChanged, kinds: map[schema.GroupKind]*kindView{}}
+	return e
+}
+
+func (e *engine) owner(app string) marker.Owner {
+	return marker.Owner{Origin: e.cluster.options.Origin, Source: e.name, App: app}
+}
+
+func (e *engine) emit(event Event) {
+	if e.job.Progress != nil {
+		e.job.Progress(event)
+	}
+}
+
+func (e *engine) covers(app string) bool { return e.only == nil || slices.Contains(e.only, app) }
+
+// publish puts a new world in force.
+func (e *engine) publish(revision string, settled bool, targets map[string]*target) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.enforce(newWorld(revision, settled, targets, e.records))
+}
+
+// unsettle keeps the world, but lets it delete nothing. Before the first
+// world, it starts the repair of drift from the stored outputs.
+func (e *engine) unsettle() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	next := *e.world
+	next.settled = false
+	e.enforce(&next)
+}
+
+// enforce wakes the workers that a world concerns. The caller holds e.mu.
+func (e *engine) enforce(next *world) {
+	before := e.world
+	e.world = next
+	defer e.rested.send()
+	if e.dry {
+		return
+	}
+	neighboursChanged := before.known != next.known || !maps.Equal(before.apps, next.apps)
+	for name, w := range e.workers {
+		switch {
+		case before.apps[name] != next.apps[name] || before.known != next.known:
+			w.wake(wakeAfresh)
+		case neighboursChanged && (w.contingent || w.running):
+			w.wake(wakeAfresh)
+		case w.pruning || w.running:
+			w.wake(wakeLook)
+		}
+	}
+	for _, name := range e.appNames() {
+		if e.workers[name] == nil {
+			w := newWorker(e, name)
+			e.workers[name] = w
+			w.wake(wakeAfresh)
+			e.start(w.run)
+		}
+	}
+}
+
+// appNames lists the Apps that are declared or recorded. The caller holds e.mu.
+func (e *engine) appNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(e.world.apps)), maps.Keys(e.records))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !e.covers(name) })
+}
+
+func (e *engine) objectChanged(owner marker.Owner) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if w := e.workers[owner.App]; w != nil && owner.Source == e.name {
+		w.wake(wakeLook)
+	}
+}
+
+// nudge has the Apps that wait on others look again, after app has applied a
+// Namespace or CRD or let go of objects.
+func (e *engine) nudge(app string, released bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for name, w := range e.workers {
+		if name != app && (w.contingent || w.running || released && w.pruning) {
+			w.wake(wakeAfresh)
+		}
+	}
+}
+
+func (e *engine) setRequests(requests inventory.Requests) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.requests = requests
+	for name, w := range e.workers {
+		if record := e.records[name]; record != nil && requests.Approves(record) {
+			w.wake(wakeAfresh)
+		}
+	}
+}
+
+func (e *engine) record(app string) *inventory.Record {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.records[app]
+}
+
+// setRecord publishes an App's record, or with nil its absence.
+func (e *engine) setRecord(app string, record *inventory.Record) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.records[app] = record; record == nil {
+		delete(e.records, app)
+	}
+	e.recorded.send()
+}
+
+func (e *engine) sortedRecords() []*inventory.Record {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.SortedFunc(maps.Values(e.records), func(a, b *inventory.Record) int { return strings.Compare(a.App, b.App) })
+}
+
+func (e *engine) currentWorld() *world {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.world
+}
+
+// awaitRest returns once every App has come as far as it can by itself.
+func (e *engine) awaitRest(ctx context.Context) error {
+	for !e.atRest() {
+		select {
+		case <-e.rested:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (e *engine) atRest() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, w := range e.workers {
+		if w.running || w.woken != 0 || !w.final {
+			return false
+		}
+	}
+	return e.world.known && !e.world.rendering
+}

@@ -1,0 +1,161 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// served is a kind with its view, or the reason why there is neither.
+type served struct {
+	kind kube.Kind
+	view *kindView
+	err  error
+}
+
+// serve looks a kind up, once for each pass. An empty version is the preferred one.
+func (p *pass) serve(ctx context.Context, gvk schema.GroupVersionKind) served {
+	p.lock.Lock()
+	s, known := p.served[gvk]
+	p.lock.Unlock()
+	if known {
+		return s
+	}
+	if s.kind, s.err = p.cluster.client.Kind(ctx, gvk, p.started); s.err == nil {
+		s.view, s.err = p.view.of(ctx, s.kind)
+	}
+	if apierrors.IsNotFound(s.err) {
+		// The list has shown discovery to be out of date.
+		if _, err := p.cluster.client.Kind(ctx, gvk, p.started); err != nil {
+			s.err = err
+		}
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.served[gvk] = s
+	return s
+}
+
+func (p *pass) serveKey(ctx context.Context, key inventory.Key) served {
+	return p.serve(ctx, kindOf(key).WithVersion(""))
+}
+
+// resolve gives each object its identity, and what the watches know of it.
+func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
+	steps := make([]*step, len(b.objects))
+	first := make(map[inventory.Key]*step, len(steps))
+	for i, o := range b.objects {
+		found := p.serve(ctx, o.GroupVersionKind)
+		s := &step{object: o, bundle: b, kind: found.kind, key: keyOf(o.Object, found.kind.Namespaced)}
+		if steps[i] = s; found.err != nil {
+			p.unserved(s, found.err)
+		} else {
+			s.view, s.live = found.view, found.view.get(s.key)
+		}
+		if other := first[s.key]; other != nil {
+			s.fault = &fault{class: rejected, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
+		}
+		first[s.key] = s
+	}
+	return steps
+}
+
+// unserved deals with a step whose kind cannot be used yet, or at all.
+func (p *pass) unserved(s *step, err error) {
+	defined, inSource := p.world.kinds[s.GroupKind()]
+	_, recordedWithout := p.entries[keyOf(s.Object, false)]
+	s.key = keyOf(s.Object, defined.namespaced || !inSource && !recordedWithout && (s.kind.Resource == "" || s.kind.Namespaced))
+	s.fault = &fault{class: classify(err), text: s.describe(err.Error())}
+	switch {
+	case !errors.Is(err, kube.ErrNoKind):
+	case inSource || p.world.rendering:
+		s.fault = &fault{class: awaited, text: s.describe(fmt.Sprintf("waiting for the cluster to serve %s in %s", s.Kind, s.GroupVersion()))}
+	default:
+		s.fault.class = contested
+	}
+}
+
+func (p *pass) definedElsewhere(s *step) bool {
+	_, here := s.bundle.kinds[s.GroupKind()]
+	_, inSource := p.world.kinds[s.GroupKind()]
+	return inSource && !here
+}
+
+// lookUp reads the objects that the watches do not show: each may be absent,
+// or be somebody else's.
+func (p *pass) lookUp(ctx context.Context, steps []*step) {
+	type place struct {
+		kind      kube.Kind
+		namespace string
+	}
+	// A metadata list is cheaper than this many single reads.
+	const manyReads = 8
+	places := map[place][]*step{}
+	for _, s := range steps {
+		places[place{s.kind, s.key.Namespace}] = append(places[place{s.kind, s.key.Namespace}], s)
+	}
+	var singles []*step
+	for at, group := range places {
+		if len(group) < manyReads {
+			singles = append(singles, group...)
+			continue
+		}
+		listed, _, err := p.cluster.client.List(ctx, kube.Query{Kind: at.kind, Namespace: at.namespace})
+		byName := make(map[string]*kube.Object, len(listed))
+		for _, object := range listed {
+			byName[object.Name] = object
+		}
+		for _, s := range group {
+			if object := byName[s.Name]; err != nil || object != nil && needsStatus(s.kind) {
+				singles = append(singles, s)
+			} else {
+				s.live = observe(s.kind, object)
+			}
+		}
+	}
+	each(singles, func(s *step) {
+		object, err := p.cluster.client.Get(ctx, s.ref())
+		if s.live = observe(s.kind, object); err != nil {
+			s.fault = p.faultOf(s, err)
+		}
+	})
+}
+
+// gather learns the live state of every step. It returns the namespaces that
+// are known not to exist yet.
+func (p *pass) gather(ctx context.Context, steps []*step) (missing map[string]bool) {
+	unseen := filter(steps, func(s *step) bool {
+		// A Job that has had its run, or a hook that is not due, is not missed.
+		entry := p.entries[s.key]
+		id := runID(s.object, entry, p.intended(s.bundle, true))
+		over := entry.Run.Result != "" && entry.Run.ID == id || s.isRunHook() && id == "" && p.draft.Progress.Change > 0
+		return s.live == nil && s.fault == nil && !over
+	})
+	isNamespace := func(s *step) bool { return s.GroupKind() == kube.Namespace.GroupKind }
+	p.lookUp(ctx, filter(unseen, isNamespace))
+	missing = map[string]bool{}
+	for _, s := range unseen {
+		if isNamespace(s) && s.live == nil && s.fault == nil {
+			missing[s.Name] = true
+		}
+	}
+	p.lookUp(ctx, filter(unseen, func(s *step) bool { return !isNamespace(s) && !missing[s.key.Namespace] }))
+	return missing
+}
+
+// intended returns the App's progress once the bundle is accepted. fresh says
+// that none of its objects existed before.
+func (p *pass) intended(b *bundle, fresh bool) inventory.Progress {
+	progress := p.draft.Progress
+	if progress.Target != b.digest {
+		progress.Installing = progress.Installing || progress.Change == 0 && fresh
+		progress.Target, progress.Change = b.digest, progress.Change+1
+	}
+	return progress
+}

@@ -1,0 +1,117 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+// Job says what to sync.
+type Job struct {
+	Source source.Source
+	// Ref is the ref that Source was opened with. Deletions that follow a
+	// change of it are held.
+	Ref string
+	// Path is where in the source its trimtab.yaml, or its one App, lies.
+	Path string
+	// Name is the source's name. Where it is left to be derived, a source of
+	// that name at another location or path is refused.
+	Name string
+	// Namespace is for objects whose manifest and App name none. The default
+	// is "default".
+	Namespace string
+	// App limits the job to one App. No other is changed or pruned.
+	App string
+	// Adopt allows every App to take objects over from other tools.
+	Adopt  bool
+	Render render.Options
+	// Progress, if set, is called for each Event, from many goroutines.
+	Progress func(Event)
+}
+
+// SourceName is Name, or else a name derived from the repository or folder and Path.
+func (j Job) SourceName() string {
+	if j.Name != "" {
+		return j.Name
+	}
+	settings := j.settings()
+	return naming.Derive(path.Join(path.Base(settings.Location), settings.Path))
+}
+
+func (j Job) settings() inventory.Settings {
+	location := j.Source.Location()
+	if strings.Contains(location, "://") {
+		location = strings.TrimSuffix(strings.TrimSuffix(location, ".git"), "/")
+	}
+	return inventory.Settings{Location: location, Path: path.Clean(j.Path), Ref: j.Ref, Namespace: cmp.Or(j.Namespace, "default")}
+}
+
+// checkBinding keeps a second folder that happens to have the same name from
+// pruning the first.
+func (j Job) checkBinding(records []*inventory.Record) error {
+	if j.Name != "" {
+		return naming.Check(j.Name)
+	}
+	now := j.settings()
+	for _, record := range records {
+		if was := record.Settings; len(record.Entries) > 0 && (was.Location != now.Location || was.Path != now.Path) {
+			return fmt.Errorf("the source %s is %s (path %s) in this cluster, not %s (path %s); give this one another --name, or if it has moved, say so with --name %[1]s",
+				record.Source, was.Location, was.Path, now.Location, now.Path)
+		}
+	}
+	return nil
+}
+
+// Event is something that happened to an App.
+type Event struct {
+	// App is empty for an event of the source as a whole.
+	App string
+	// Object is zero for an event of the App as a whole.
+	Object inventory.Key
+	Action Action
+	// Detail says more, and holds no Secret's value.
+	Detail string
+}
+
+// Action is the kind of an Event or a Change.
+type Action string
+
+// What can happen to an object.
+const (
+	Created    Action = "created"
+	Configured Action = "configured"
+	Recreated  Action = "recreated"
+	Repaired   Action = "repaired"
+	Pruned     Action = "pruned"
+	// Released objects are left in the cluster, and no longer managed.
+	Released Action = "released"
+	Held     Action = "held"
+)
+
+// What can be said of an App or a source.
+const (
+	// Status follows a change of an App's phase, health or message.
+	Status Action = "status"
+	Notice Action = "notice"
+	// Failure is a Status whose phase is Failed, or an error of the source.
+	Failure Action = "error"
+)
+
+// warnings hands the API server's warnings to the App whose request drew them,
+// which alone can mask its Secrets in them.
+type warnings struct{}
+
+type warnKey struct{}
+
+func (warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warn, ok := ctx.Value(warnKey{}).(func(string)); ok {
+		warn(text)
+	}
+}

@@ -1,0 +1,78 @@
+package sync
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+)
+
+// observed is the little that is kept of a live object. It holds no annotation
+// but trimtab's own, since one can be a copy of a Secret. It never changes.
+type observed struct {
+	uid, version, fingerprint string
+
+	owner marker.Owner
+	// tool names another deployment tool that claims the object.
+	tool string
+	// paused is the mark that says to leave it alone.
+	paused   string
+	runID    string
+	deleting bool
+	// intricate is true if an apply must start from the whole live object.
+	intricate bool
+	lasting   []string
+
+	health health.Result
+	// pods selects a workload's pods.
+	pods string
+	// custom is a custom resource, for an App's own health rule.
+	custom *unstructured.Unstructured
+}
+
+// needsStatus reports whether metadata is not enough to judge a kind's health.
+func needsStatus(kind kube.Kind) bool {
+	return !kube.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
+}
+
+// observe takes a whole object if its kind needsStatus, and else metadata will do.
+func observe(kind kube.Kind, object *kube.Object) *observed {
+	if object == nil {
+		return nil
+	}
+	ownership := fields.Read(&object.ObjectMeta)
+	o := &observed{
+		uid: string(object.UID), version: object.ResourceVersion, fingerprint: ownership.Fingerprint(),
+		owner: marker.OwnerOf(object), tool: marker.Tool(object, ownership.Tools), paused: marker.Paused(object),
+		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil,
+		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(kind.Kind),
+	}
+	if !needsStatus(kind) {
+		return o
+	}
+	content := object.Content()
+	content.SetManagedFields(nil)
+	if o.health = health.Of(content, kind.HasStatus); !kube.BuiltIn(kind.Group) {
+		o.custom = content
+	} else if o.health.State != health.Healthy && (kind.Group == "apps" || kind.Group == "batch") {
+		o.pods = podSelector(content)
+	}
+	return o
+}
+
+func podSelector(workload *unstructured.Unstructured) string {
+	var selector metav1.LabelSelector
+	raw, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
+	if raw == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &selector) != nil {
+		return ""
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&selector)
+	if err != nil {
+		return ""
+	}
+	return parsed.String()
+}

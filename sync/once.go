@@ -1,0 +1,173 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+// ApplyOptions say when Apply is done.
+type ApplyOptions struct {
+	// Wait waits until each App is healthy, or will not become so.
+	Wait bool
+}
+
+// Apply syncs a source once, and returns the records of the Apps that remain.
+// An App's failure is in its record; an error is about the run as a whole, and
+// may come with records.
+func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*inventory.Record, error) {
+	snapshot, err := job.Source.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var records []*inventory.Record
+	err = c.writeOnce(ctx, mode{wait: options.Wait, only: job.only()}, job, func(ctx context.Context, e *engine) error {
+		survey := e.newSurvey(renderPatience)
+		defer survey.close()
+		if err := e.takeOnce(ctx, survey, snapshot); err != nil {
+			return err
+		}
+		err := e.awaitRest(ctx)
+		e.close()
+		records = filter(e.sortedRecords(), func(r *inventory.Record) bool { return e.covers(r.App) })
+		if err != nil {
+			return err
+		}
+		return errors.Join(e.unrecorded(), e.noteRevision(ctx, snapshot.Revision()))
+	})
+	if held, ok := errors.AsType[*lease.HeldError](err); ok {
+		err = fmt.Errorf("the source %s is kept in sync by %s; push the change for it to apply, or stop it first", job.SourceName(), held.Holder)
+	}
+	return records, err
+}
+
+func (j Job) only() []string {
+	if j.App == "" {
+		return nil
+	}
+	return []string{j.App}
+}
+
+// takeOnce starts on a snapshot, unless the App that was asked for is nowhere.
+func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snapshot) error {
+	apps, err := e.declaredApps(snapshot)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, app := range apps {
+		names = append(names, app.Name)
+	}
+	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.record(app) == nil {
+		return fmt.Errorf("the source has no App %s; it has %s", app, firstFew(names))
+	}
+	return s.take(ctx, snapshot)
+}
+
+// unrecorded returns the failures that no record could be made to show. The
+// engine must be closed.
+func (e *engine) unrecorded() error {
+	var failures []error
+	for name, w := range e.workers {
+		if w.stale && w.fault != nil {
+			failures = append(failures, fmt.Errorf("%s: %s", name, w.fault.text))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (e *engine) noteRevision(ctx context.Context, revision string) error {
+	current := inventory.Source{Name: e.name, Revision: revision}
+	if stored, err := e.cluster.store.Sources(ctx, e.name); err != nil || slices.Contains(stored, current) {
+		return err
+	}
+	return e.cluster.store.SaveSource(ctx, current)
+}
+
+func identity(what, id string) string {
+	host, _ := os.Hostname() // it is only there to be read
+	return fmt.Sprintf("trimtab %s on %s (%s)", what, host, id)
+}
+
+// writeOnce runs work under the source's Lease. It waits for another one-shot
+// to finish, but returns a *lease.HeldError if a daemon holds it.
+func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(context.Context, *engine) error) error {
+	what := "apply"
+	if m.teardown {
+		what = "teardown"
+	}
+	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d at %s", os.Getpid(), time.Now().UTC().Format(time.StampMicro)))}
+	return c.write(ctx, l, m, job, work)
+}
+
+// write takes the source's Lease, and runs work on an engine under it.
+func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, work func(context.Context, *engine) error) error {
+	name := job.SourceName()
+	if err := job.checkBinding(nil); err != nil {
+		return refusal{err}
+	}
+	key, err := c.store.Initialize(ctx, c.Name())
+	if err != nil {
+		return err
+	}
+	l.Client, l.Name = c.leases, c.store.LeaseName(name)
+	if err := acquire(ctx, l, job); err != nil {
+		return err
+	}
+	return l.Hold(ctx, func(ctx context.Context) error {
+		records, err := c.store.Records(ctx, name, "")
+		if err != nil {
+			return err
+		}
+		if err := job.checkBinding(records); err != nil {
+			return refusal{err}
+		}
+		requests, err := c.store.Requests(ctx, name)
+		if err != nil {
+			return err
+		}
+		if err := c.store.Sweep(ctx, name, records, time.Now().Add(-time.Minute)); err != nil {
+			return err
+		}
+		e := c.newEngine(ctx, m, job, key, records)
+		defer e.close()
+		e.setRequests(requests)
+		return work(ctx, e)
+	})
+}
+
+// refusal is an error that trying again would not change.
+type refusal struct{ error }
+
+func acquire(ctx context.Context, l *lease.Lease, job Job) error {
+	for told := false; ; told = true {
+		err := l.Try(ctx)
+		held, taken := errors.AsType[*lease.HeldError](err)
+		if !taken || held.Daemon && !l.Daemon {
+			return err
+		}
+		if !told && job.Progress != nil {
+			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
+		}
+		if !sleep(ctx, time.Second) {
+			return fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
+		}
+	}
+}
+
+// sleep returns false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

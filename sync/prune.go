@@ -1,0 +1,224 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// prune deals with the entries that steps no longer cover.
+func (p *pass) prune(ctx context.Context, steps []*step) *fault {
+	p.approveIfAsked(ctx, steps)
+	return p.remove(ctx, steps, p.leaving(steps))
+}
+
+// pruneAdmission prunes only webhooks and policies.
+func (p *pass) pruneAdmission(ctx context.Context, steps []*step) *fault {
+	return p.remove(ctx, steps, filter(p.leaving(steps), func(e inventory.Entry) bool { return isAdmission(kindOf(e.Key)) }))
+}
+
+// leaving returns the entries that are not among steps, last applied first.
+func (p *pass) leaving(steps []*step) []inventory.Entry {
+	wanted := make(map[inventory.Key]bool, len(steps))
+	for _, s := range steps {
+		wanted[s.key] = true
+	}
+	var entries []inventory.Entry
+	for key, entry := range p.entries {
+		if !wanted[key] {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, func(a, b inventory.Entry) int { return cmp.Or(compareOrder(b.Order, a.Order), a.Compare(b.Key)) })
+	return entries
+}
+
+// markDoubts records, on the entries that are leaving, the reasons for a hold
+// that will no longer show once the new objects and settings are recorded.
+func (p *pass) markDoubts(steps []*step) {
+	if p.teardown {
+		return
+	}
+	returned := false
+	for _, s := range steps {
+		if entry := p.entries[s.key]; entry.Doubt != (inventory.Doubt{}) {
+			entry.Doubt, returned = inventory.Doubt{}, true
+			p.entries[s.key] = entry
+		}
+	}
+	for _, entry := range p.leaving(steps) {
+		// Once some of a large removal is taken back, the rest is weighed anew.
+		if returned && !entry.Doubt.Settings {
+			entry.Doubt = inventory.Doubt{}
+		}
+		if d := p.world.doubts[p.app]; p.draft.Settings != p.settings {
+			entry.Doubt = inventory.Doubt{Reason: changedSetting(p.draft.Settings, p.settings), Settings: true}
+		} else if d.lasting && entry.Doubt.Reason == "" {
+			entry.Doubt.Reason = d.reason
+		}
+		p.entries[entry.Key] = entry
+	}
+	p.draft.Settings = p.settings
+}
+
+func changedSetting(was, is inventory.Settings) string {
+	for _, s := range [][3]string{{"the source", was.Location, is.Location}, {"--path", was.Path, is.Path}, {"--ref", was.Ref, is.Ref}, {"the default namespace", was.Namespace, is.Namespace}} {
+		if s[1] != s[2] {
+			return fmt.Sprintf("it went missing when %s changed from %q to %q, not through a change in the source", s[0], s[1], s[2])
+		}
+	}
+	return ""
+}
+
+// approveIfAsked marks the holds as approved if they are, judged now, exactly
+// those that the approver saw.
+func (p *pass) approveIfAsked(ctx context.Context, steps []*step) {
+	if !p.world.settled || !p.requests.Approves(&p.draft) {
+		return
+	}
+	p.afresh = true
+	p.recordHolds(p.assess(ctx, steps, p.leaving(steps)))
+	judged := inventory.Record{App: p.app, Entries: p.sortedEntries()}
+	if !p.requests.Approves(&judged) {
+		return
+	}
+	for _, entry := range judged.Held() {
+		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Hold.Approved = true })
+	}
+	// An approved recreation happens when the next pass applies.
+	p.again(0)
+	p.waiting.text = "carrying out the approved deletions"
+}
+
+func (p *pass) recordHolds(removals []*removal) {
+	for _, r := range removals {
+		if r.fate == fateHold {
+			p.hold(r.Key, r.reason)
+		} else if r.Hold.Reason != "" && !r.Hold.Approved && r.fate != fateUnknown {
+			p.edit(r.Key, func(entry *inventory.Entry) { entry.Hold = inventory.Hold{} })
+		}
+	}
+}
+
+func (p *pass) hold(key inventory.Key, reason string) {
+	p.edit(key, func(entry *inventory.Entry) {
+		if entry.Hold.Reason != reason || entry.Hold.Approved {
+			entry.Hold = inventory.Hold{Reason: reason, Since: now()}
+		}
+	})
+}
+
+// remove works through entries stage by stage. A stage starts once the objects
+// of the one before are gone, since their finalizers may need it.
+func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.Entry) *fault {
+	if p.outcome.pruning = len(entries) > 0; len(entries) == 0 {
+		return nil
+	}
+	if !p.world.settled || p.world.rendering {
+		p.lingering = "deletions wait until the source is at rest"
+		return nil
+	}
+	removals := p.assess(ctx, steps, entries)
+	p.recordHolds(removals)
+	p.scheduleRecheck(removals)
+	if slices.ContainsFunc(removals, func(r *removal) bool { return r.Hold.Approved }) {
+		if err := p.save(ctx); err != nil {
+			return passingFault(err)
+		}
+	}
+
+	var faults []*fault
+	var slow *removal
+	for _, batch := range batches(removals, func(r *removal) [3]int { return r.Order }) {
+		if slow != nil && slices.ContainsFunc(batch, func(r *removal) bool { return r.fate == fateDelete }) {
+			p.waiting.text = fmt.Sprintf("waiting for %s to go%s", slow.Key, slow.finalizers())
+			break
+		}
+		each(batch, func(r *removal) { r.err = cmp.Or(r.err, p.carryOut(ctx, r)) })
+		failed := false
+		for _, r := range batch {
+			switch {
+			case r.err != nil:
+				faults = append(faults, &fault{class: classify(r.err), text: fmt.Sprintf("pruning %s: %s", r.Key, p.safe(r.err.Error()))})
+				failed = failed || r.fate != fateUnknown
+			case r.fate == fateDying:
+				slow, p.lingering, p.dying = r, fmt.Sprintf("%s is being deleted%s", r.Key, r.finalizers()), true
+			case r.fate == fateMove:
+				p.lingering = fmt.Sprintf("%s %s", r.Key, r.reason)
+			}
+		}
+		if failed {
+			break
+		}
+	}
+	p.outcome.pruning = len(p.leaving(steps)) > 0
+	return joinFaults(faults)
+}
+
+// scheduleRecheck asks for another look at holds that no watch would lift.
+func (p *pass) scheduleRecheck(removals []*removal) {
+	switch {
+	case slices.ContainsFunc(removals, func(r *removal) bool { return r.fleeting }):
+		p.recheckAt = time.Now().Add(min(time.Second<<min(p.rechecks, 10), 10*time.Minute))
+		p.rechecks++
+	case p.judgesAnew():
+		p.recheckAt, p.rechecks = time.Time{}, 0
+	}
+	if !p.recheckAt.IsZero() {
+		p.again(time.Until(p.recheckAt))
+	}
+}
+
+// judgesAnew reports whether standing holds are checked again in this pass.
+func (p *pass) judgesAnew() bool {
+	return p.afresh || p.dry || !p.recheckAt.IsZero() && !p.started.Before(p.recheckAt)
+}
+
+func (p *pass) carryOut(ctx context.Context, r *removal) error {
+	if r.fate == fateForget {
+		p.forget(r.Key)
+	}
+	if r.fate != fateDelete && r.fate != fateRelease {
+		return nil
+	}
+	// A newer revision may have taken the object back, or moved it.
+	if current := p.currentWorld(); current != p.world && (!current.settled || p.superseded() || len(current.declared[r.Key]) > 0 || len(current.unknown) > len(p.world.unknown)) {
+		r.fate = fateMove
+		r.reason = "waits for a newer revision"
+		return nil
+	}
+	if r.fate == fateRelease {
+		return p.release(ctx, r)
+	}
+	gone, err := p.cluster.client.Delete(ctx, r.ref(), r.live)
+	if err != nil {
+		return err
+	}
+	p.emit(Event{App: p.app, Object: r.Key, Action: Pruned})
+	if r.fate = fateDying; gone {
+		r.fate = fateForget
+		r.view.deleted(r.Key, string(r.live.UID))
+		p.forget(r.Key)
+	}
+	return nil
+}
+
+// release takes the labels off an object that stays, so that another App may adopt it.
+func (p *pass) release(ctx context.Context, r *removal) error {
+	patch := kube.MetadataPatch{ResourceVersion: r.live.ResourceVersion, Labels: map[string]*string{}}
+	for key := range p.owner(p.app).Labels() {
+		patch.Labels[key] = nil
+	}
+	if _, err := p.cluster.client.Write().PatchMetadata(ctx, r.ref(), patch); err != nil {
+		return err
+	}
+	r.view.deleted(r.Key, string(r.live.UID))
+	p.forget(r.Key)
+	p.emit(Event{App: p.app, Object: r.Key, Action: Released, Detail: r.reason})
+	return nil
+}

@@ -1,0 +1,176 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// fate is what becomes of an entry that has left its App.
+type fate int
+
+const (
+	// fateUnknown is for an object that could not be read.
+	fateUnknown fate = iota
+	// fateForget is for one that is confirmed gone, or is somebody else's now.
+	fateForget
+	// fateMove waits for another App to take it.
+	fateMove
+	fateDying
+	fateRelease
+	fateHold
+	fateDelete
+)
+
+// removal is one such entry in one pass.
+type removal struct {
+	inventory.Entry
+	kind kube.Kind
+	view *kindView
+	live *kube.Object
+
+	fate   fate
+	reason string
+	// fleeting says that the hold may pass with no event that a watch sees.
+	fleeting bool
+	err      error
+}
+
+func (r *removal) ref() kube.Ref { return kube.Ref{Kind: r.kind, Namespace: r.Namespace, Name: r.Name} }
+
+func (r *removal) finalizers() string {
+	if r.live == nil || len(r.live.Finalizers) == 0 {
+		return ""
+	}
+	return " (finalizers: " + strings.Join(r.live.Finalizers, ", ") + ")"
+}
+
+// assess decides the fate of each entry. It reads the cluster, and writes nothing.
+func (p *pass) assess(ctx context.Context, steps []*step, entries []inventory.Entry) []*removal {
+	applied := map[string]bool{}
+	for _, s := range steps {
+		if s.live != nil {
+			applied[s.live.uid] = true
+		}
+	}
+	removals := make([]*removal, len(entries))
+	for i, entry := range entries {
+		removals[i] = &removal{Entry: entry}
+	}
+	each(removals, func(r *removal) {
+		if p.read(ctx, r) {
+			r.fate, r.reason = p.fateOf(r, applied)
+		}
+	})
+	if p.policy() != "all" || len(p.world.unknown) > 0 || slices.ContainsFunc(removals, isConfig) {
+		p.newGuards(removals).judge(ctx)
+	}
+	return removals
+}
+
+// read fetches a removal's object, and reports whether its fate is still open.
+func (p *pass) read(ctx context.Context, r *removal) bool {
+	found := p.serveKey(ctx, r.Key)
+	if r.kind, r.view, r.err = found.kind, found.view, found.err; errors.Is(r.err, kube.ErrNoKind) {
+		r.err = p.confirmKindGone(ctx, r)
+		if r.err == nil {
+			r.fate = fateForget
+			return false
+		}
+	}
+	if r.err == nil {
+		// What the watch shows to be as it was needs no request.
+		seen := r.view.get(r.Key)
+		switch mine := seen != nil && seen.owner == p.owner(p.app); {
+		case mine && seen.deleting && !p.judgesAnew():
+			r.fate = fateDying
+			return false
+		case mine && r.Hold.Reason != "" && !r.Hold.Approved && !p.judgesAnew() && seen.fingerprint == r.Fingerprint:
+			r.fate, r.reason = fateHold, r.Hold.Reason
+			return false
+		case mine:
+			p.edit(r.Key, func(entry *inventory.Entry) {
+				entry.Fingerprint, entry.Digest = seen.fingerprint, keptIf(entry.Fingerprint == seen.fingerprint, entry.Digest)
+			})
+		}
+		r.live, r.err = p.cluster.client.Get(ctx, r.ref())
+	}
+	if r.err != nil && found.err != nil && !p.teardown {
+		// An API that is down must not fail the App that has dropped its objects.
+		r.fate, r.reason, r.fleeting, r.err = fateHold, "it cannot be checked: "+r.err.Error(), true, nil
+		return false
+	}
+	return r.err == nil
+}
+
+// keptIf drops the digest of an object that has drifted since it left the
+// source, so that it is applied again if it returns.
+func keptIf(unchanged bool, digest string) string {
+	if unchanged {
+		return digest
+	}
+	return ""
+}
+
+// confirmKindGone does not take discovery's word alone: it lags behind CRDs
+// when the API server starts, and omits one with no served version.
+func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
+	crd, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kube.CRD, Name: r.Resource + "." + r.Group})
+	if crd != nil {
+		return fmt.Errorf("its CRD %s exists, but is not served", crd.Name)
+	}
+	return err
+}
+
+// fateOf decides all but the holds.
+func (p *pass) fateOf(r *removal, applied map[string]bool) (fate, string) {
+	switch takers := p.world.declared[r.Key]; {
+	// One object can be served under two groups.
+	case r.live == nil, marker.OwnerOf(r.live) != p.owner(p.app), applied[string(r.live.UID)]:
+		return fateForget, ""
+	case r.live.DeletionTimestamp != nil:
+		return fateDying, ""
+	case len(takers) > 0:
+		return fateMove, "waits for the App " + takers[0] + " to take it"
+	}
+	if reason := p.keepReason(r); reason != "" {
+		return fateRelease, reason
+	}
+	if p.policy() == "none" {
+		return fateRelease, "the App has prune: none"
+	}
+	if p.target != nil && slices.ContainsFunc(p.target.bundle.skipped, func(o render.Object) bool { return keyOf(o, r.kind.Namespaced) == r.Key }) {
+		return fateRelease, "its manifest is marked not to be applied"
+	}
+	return fateDelete, ""
+}
+
+// keepReason says why an object is never deleted, or returns "".
+func (p *pass) keepReason(r *removal) string {
+	if mark := marker.Keep(r.live); mark != "" {
+		return "it is marked " + mark
+	}
+	system := []string{"default", "kube-system", "kube-public", "kube-node-lease", p.cluster.options.StateNamespace}
+	if kindOf(r.Key) == kube.Namespace.GroupKind && slices.Contains(system, r.Name) {
+		return "it is a system namespace"
+	}
+	return ""
+}
+
+// policy is the App's prune setting: for a removed App, the last one recorded.
+func (p *pass) policy() string {
+	switch {
+	case p.teardown:
+		return "safe"
+	case p.target != nil:
+		return p.target.app.Spec.Prune
+	}
+	return p.draft.Declaration.Prune
+}

@@ -1,0 +1,73 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/lease"
+)
+
+const (
+	// A report goes out when records have been at rest for reportQuiet, or at
+	// the latest reportDelay after the first change.
+	reportQuiet = time.Second
+	reportDelay = 10 * time.Second
+	// lastReportTime is what a report gets when the daemon is stopping.
+	lastReportTime = 4 * time.Second
+)
+
+// reportChanges hands the state to d.report whenever it changes.
+func (d *daemon) reportChanges(ctx context.Context) {
+	timer := time.NewTimer(time.Hour)
+	timer.Stop()
+	var first time.Time // of the changes not yet reported
+	for retry := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			if !first.IsZero() && retry == 0 && !errors.Is(context.Cause(ctx), lease.ErrLost) {
+				last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastReportTime)
+				_ = d.reportOnce(last) // the next start reports it
+				cancel()
+			}
+			return
+		case <-d.recorded:
+			if first.IsZero() {
+				first = time.Now()
+			}
+			timer.Reset(min(reportQuiet, reportDelay-time.Since(first)))
+		case <-timer.C:
+			err := d.reportOnce(ctx)
+			if ctx.Err() != nil {
+				continue
+			}
+			d.noteReport(err)
+			if first = (time.Time{}); err == nil {
+				retry = 0
+			} else {
+				retry = min(max(2*retry, 2*time.Second), 5*time.Minute)
+				timer.Reset(retry)
+			}
+		}
+	}
+}
+
+func (d *daemon) reportOnce(ctx context.Context) error {
+	d.state.Lock()
+	snapshot, failure := d.snapshot, d.declarationError
+	d.state.Unlock()
+	if snapshot == nil {
+		return nil // its branch is not known yet, and must not be written to
+	}
+	return d.report(ctx, State{Branch: snapshot.Branch(), Revision: snapshot.Revision(), Error: failure, Records: d.sortedRecords()})
+}
+
+// noteReport warns once for each spell of failures.
+func (d *daemon) noteReport(err error) {
+	d.note(func() {
+		if err != nil && d.status.ReportError == "" {
+			d.emit(Event{Action: Notice, Detail: "status cannot be committed, and syncing goes on: " + err.Error()})
+		}
+		d.status.ReportError = textOf(err)
+	})
+}

@@ -1,0 +1,102 @@
+package sync
+
+import (
+	"context"
+
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// noteRun records how a step's Job or hook has ended.
+func (p *pass) noteRun(s *step) {
+	entry, recorded := p.entry(s.key)
+	if !recorded || s.runID == "" {
+		return
+	}
+	last := s.live
+	if last == nil {
+		last = s.view.ending(s.key)
+	}
+	if run := p.runOf(entry.Run, s.runID, last, s.live == nil); run != entry.Run {
+		p.edit(s.key, func(entry *inventory.Entry) { entry.Run = run })
+	}
+}
+
+// runOf updates a run from the last state seen of its object, which may be nil.
+func (p *pass) runOf(run inventory.Run, id string, last *observed, gone bool) inventory.Run {
+	if run.ID == id && run.Result != "" {
+		return run
+	}
+	if last != nil && last.runID == id {
+		run = inventory.Run{ID: id}
+		if state := p.judge(last); state.State == health.Healthy || state.State == health.Degraded {
+			run.Result, run.Message = inventory.Health(state.State.String()), p.safe(state.Message)
+		}
+	}
+	if gone && run.ID == id && run.Result == "" {
+		run.Result, run.Message = inventory.Unknown, "it is gone, and nobody saw how it ended; change it to run it again"
+	}
+	return run
+}
+
+// announceRuns records the runs that are about to start, of Jobs that could
+// end and vanish before they are recorded otherwise.
+func (p *pass) announceRuns(ctx context.Context, steps []*step) error {
+	starting := filter(steps, func(s *step) bool { return s.vanishes && s.verb == verbCreate })
+	if starting == nil {
+		return nil
+	}
+	for _, s := range starting {
+		p.edit(s.key, func(entry *inventory.Entry) { entry.Run, entry.Digest = inventory.Run{ID: s.runID}, s.digest })
+	}
+	return p.save(ctx)
+}
+
+// retractRun undoes announceRuns for a Job that could not be created. If it
+// was created all the same, the watch will show it.
+func (p *pass) retractRun(s *step) {
+	if s.vanishes && s.verb == verbCreate {
+		p.edit(s.key, func(entry *inventory.Entry) { entry.Run, entry.Digest = inventory.Run{}, "" })
+	}
+}
+
+// finishRuns waits for the hooks to end, and deletes those whose policy says so.
+func (p *pass) finishRuns(ctx context.Context, steps []*step) {
+	for _, s := range steps {
+		if s.verb == verbAwait {
+			p.waitFor(s.key, health.Result{State: health.Progressing, Message: "the one before it is still being deleted"})
+		}
+		if s.runID == "" || !s.done() {
+			continue
+		}
+		if !s.isRunHook() {
+			// A label that changes after a Job has gone changes nothing.
+			if _, recorded := p.entries[s.key]; recorded && s.live == nil {
+				p.edit(s.key, func(entry *inventory.Entry) { entry.Digest = s.digest })
+			}
+			continue
+		}
+		state := p.readiness(s)
+		if state.State != health.Healthy {
+			p.waitFor(s.key, state)
+		}
+		if s.live != nil && !s.live.deleting && (state.State == health.Healthy && s.hook.DeleteOnSuccess || state.State == health.Degraded && s.hook.DeleteOnFailure) {
+			if err := p.deleteHook(ctx, s); err != nil {
+				s.fault = p.faultOf(s, err)
+			}
+		}
+	}
+}
+
+func (p *pass) deleteHook(ctx context.Context, s *step) error {
+	// Once it is gone, only the record says that it has run.
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	live, err := p.cluster.client.Get(ctx, s.ref())
+	if live == nil || string(live.UID) != s.live.uid {
+		return err
+	}
+	_, err = p.cluster.client.Delete(ctx, s.ref(), live)
+	return err
+}

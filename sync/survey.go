@@ -1,0 +1,194 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	gosync "sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+// renderPatience is how long the Apps of a snapshot wait for each other. Seen
+// together they settle moves and conflicts the same way each time; past this,
+// a slow App is left behind as unknown.
+const renderPatience = 2 * time.Second
+
+// survey turns snapshots into worlds.
+type survey struct {
+	engine   *engine
+	renderer *render.Renderer
+	slots    *gate.Gate
+	renders  gosync.WaitGroup
+	// patience is renderPatience, or zero to wait for every App.
+	patience time.Duration
+
+	mu       gosync.Mutex
+	snapshot *source.Snapshot
+	failing  bool
+	apps     map[string]render.App
+	// targets are of snapshot; last holds the newest of each App, for reuse.
+	targets, last map[string]*target
+	running       map[string]bool
+	overdue       bool
+	deadline      *time.Timer
+}
+
+func (e *engine) newSurvey(patience time.Duration) *survey {
+	return &survey{
+		engine: e, renderer: render.New(e.job.Render), slots: gate.New(16, time.Second), patience: patience,
+		last: map[string]*target{}, running: map[string]bool{},
+	}
+}
+
+// close waits for the renders, whose context must have ended or be left to run out.
+func (s *survey) close() {
+	s.renders.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.deadline != nil {
+		s.deadline.Stop()
+	}
+	s.renderer.Close()
+}
+
+// declaredApps lists a snapshot's Apps.
+func (e *engine) declaredApps(snapshot *source.Snapshot) ([]render.App, error) {
+	apps, err := render.Apps(snapshot, e.settings.Path, e.name)
+	if err != nil || len(apps) != 1 || apps[0].Position != "" {
+		return apps, err
+	}
+	for _, record := range e.sortedRecords() {
+		if record.Declaration.Position != "" && record.Settings.Path == e.settings.Path {
+			return nil, fmt.Errorf("%s is gone from %s, where it declared the App %s; restore it, or to delete its Apps, run trimtab teardown",
+				render.ConfigFile, e.settings.Path, record.App)
+		}
+	}
+	return apps, nil
+}
+
+// take starts on a snapshot, and publishes worlds as its Apps are rendered.
+func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
+	apps, err := s.engine.declaredApps(snapshot)
+	if err != nil {
+		return err
+	}
+	s.renderer.Keep(apps)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.snapshot, s.failing = snapshot, false
+	s.apps, s.targets = make(map[string]render.App, len(apps)), make(map[string]*target, len(apps))
+	for _, app := range apps {
+		app.Spec.Namespace = cmp.Or(app.Spec.Namespace, s.engine.settings.Namespace)
+		s.apps[app.Name] = app
+		if !s.running[app.Name] {
+			s.running[app.Name] = true
+			s.renders.Go(func() { s.render(ctx, app.Name) })
+		}
+	}
+	maps.DeleteFunc(s.last, func(name string, _ *target) bool { _, declared := s.apps[name]; return !declared })
+	if s.overdue = false; s.patience > 0 && s.deadline == nil {
+		s.deadline = time.AfterFunc(s.patience, s.giveUpWaiting)
+	}
+	s.publishIfDue()
+	return nil
+}
+
+// fail keeps the last world in force, but lets it delete nothing.
+func (s *survey) fail() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failing = true
+	s.engine.unsettle()
+}
+
+func (s *survey) giveUpWaiting() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.overdue, s.deadline = true, nil
+	s.publishIfDue()
+}
+
+// render renders one App until it has caught up with the newest snapshot.
+func (s *survey) render(ctx context.Context, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer delete(s.running, name)
+	for ctx.Err() == nil {
+		snapshot, previous := s.snapshot, s.last[name]
+		app, declared := s.apps[name]
+		if !declared {
+			return
+		}
+		s.mu.Unlock()
+		t := s.target(ctx, snapshot, app, previous)
+		s.mu.Lock()
+		if s.last[name] = t; s.snapshot == snapshot && ctx.Err() == nil {
+			s.targets[name] = t
+			s.publishIfDue()
+			return
+		}
+	}
+}
+
+// target renders an App, and returns previous if nothing has changed.
+func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *target) *target {
+	t := &target{app: app}
+	leave, err := s.slots.Enter(ctx)
+	if err != nil {
+		return t
+	}
+	defer leave()
+	t.output, t.err = s.renderer.Render(ctx, snapshot, app)
+	if errors.Is(t.err, source.ErrStale) && s.engine.daemon {
+		return &target{app: app} // a newer snapshot is on its way
+	}
+	if previous != nil && previous.output == t.output && reflect.DeepEqual(previous.app, app) &&
+		(t.output != nil || fmt.Sprint(previous.err) == fmt.Sprint(t.err)) {
+		return previous
+	}
+	if t.err == nil {
+		t.bundle, t.err = newBundle(t.output, app.Spec, s.engine.key, s.engine.cluster.options.StateNamespace)
+	}
+	if t.err != nil {
+		t.bundle, t.digest = nil, s.engine.key.of(t.err.Error())
+	} else {
+		t.digest = t.bundle.digest
+	}
+	t.rules = map[int]*health.Rule{}
+	for i, rule := range app.Spec.Health {
+		if compiled, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message); err == nil { // else it is in app.Err
+			t.rules[i] = compiled
+		}
+	}
+	return t
+}
+
+func (s *survey) publishIfDue() {
+	complete := len(s.targets) == len(s.apps)
+	if !complete && !s.overdue {
+		return
+	}
+	if complete && s.deadline != nil {
+		s.deadline.Stop()
+		s.deadline = nil
+	}
+	if !complete {
+		// Gather the stragglers in batches, not a world for each.
+		s.overdue, s.deadline = false, time.AfterFunc(s.patience/4, s.giveUpWaiting)
+	}
+	targets := maps.Clone(s.targets)
+	for name, app := range s.apps {
+		if targets[name] == nil {
+			targets[name] = &target{app: app}
+		}
+	}
+	s.engine.publish(s.snapshot.Revision(), s.snapshot.Settled() && !s.failing, targets)
+}

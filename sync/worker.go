@@ -1,0 +1,142 @@
+package sync
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// wakeReason says how much of what a worker remembers still holds.
+type wakeReason int
+
+const (
+	// wakeLook follows a watch event: failures keep their backoff, and holds stand.
+	wakeLook wakeReason = 1 + iota
+	// wakeAfresh follows a change that may have lifted a failure or a hold.
+	wakeAfresh
+)
+
+// fullCheckEvery is how often every object is compared, in case a watch has
+// missed something.
+const fullCheckEvery = time.Hour
+
+// worker runs the passes of one App, one at a time. A pass never waits for the
+// cluster to catch up: it ends, and a watch event or a timer starts the next.
+// So a new commit is never stuck behind an old one's rollout.
+type worker struct {
+	*engine
+	app    string
+	signal signal
+
+	// These are guarded by engine.mu.
+	woken   wakeReason
+	running bool
+	repose
+
+	// The others belong to the worker's goroutine.
+	memory
+}
+
+// repose is how a worker's last pass left it.
+type repose struct {
+	// final is true if waiting longer would not change a one-shot's result.
+	final bool
+	// contingent is true if another App's progress could lift its failure.
+	contingent bool
+	// pruning is true while it has deletions that are not done.
+	pruning bool
+}
+
+// memory is what passes hand on that need not survive a restart.
+type memory struct {
+	// stale says that a write of the record failed, so it must be read again.
+	stale     bool
+	savedAt   time.Time
+	fullCheck time.Time
+
+	// fault is the last failure to apply or prune, which stands until retryAt.
+	fault    *fault
+	attempts int
+	retryAt  time.Time
+	// checked holds the digests that have passed a dry run.
+	checked map[inventory.Key]string
+	// definedAt is when the App last applied a CRD.
+	definedAt time.Time
+	// recheckAt is when holds that may pass by themselves are looked at again.
+	recheckAt time.Time
+	rechecks  int
+
+	stored *bundle
+	fights map[inventory.Key]*fight
+	probes map[inventory.Key]*probe
+	warned map[string]bool
+}
+
+func newWorker(e *engine, app string) *worker {
+	return &worker{engine: e, app: app, signal: newSignal(), memory: memory{
+		fullCheck: time.Now().Add(wait.Jitter(fullCheckEvery, 0.25)),
+		checked:   map[inventory.Key]string{}, fights: map[inventory.Key]*fight{},
+		probes: map[inventory.Key]*probe{}, warned: map[string]bool{},
+	}}
+}
+
+// wake asks for a pass. The caller holds engine.mu.
+func (w *worker) wake(reason wakeReason) {
+	w.woken = max(w.woken, reason)
+	w.signal.send()
+}
+
+func (w *worker) run(ctx context.Context) {
+	defer w.keepProbes(nil)
+	timer := time.NewTimer(fullCheckEvery)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.signal:
+		case <-timer.C:
+		}
+		leave, err := w.passes.Enter(ctx)
+		if err != nil {
+			return
+		}
+		p := w.begin()
+		p.run(ctx)
+		leave()
+		if w.end(p) {
+			return
+		}
+		timer.Reset(time.Until(p.next))
+	}
+}
+
+func (w *worker) begin() *pass {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p := &pass{
+		worker: w, world: w.engine.world, target: w.engine.world.apps[w.app], requests: w.engine.requests,
+		afresh: w.woken == wakeAfresh, started: time.Now(),
+	}
+	w.woken, w.running = 0, true
+	if p.thorough = p.started.After(w.fullCheck); p.thorough {
+		p.afresh, w.fullCheck = true, p.started.Add(wait.Jitter(fullCheckEvery, 0.25))
+	}
+	p.next = w.fullCheck
+	return p
+}
+
+// end reports whether the App is gone for good.
+func (w *worker) end(p *pass) (gone bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer w.rested.send()
+	w.running, w.repose = false, p.outcome
+	if gone = w.engine.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
+		delete(w.workers, w.app)
+	}
+	return gone
+}

@@ -1,0 +1,153 @@
+package sync
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// target is what the source says of one App. It never changes. With neither a
+// bundle nor an error, the App is still being rendered.
+type target struct {
+	app    render.App
+	output *render.Output
+	bundle *bundle
+	err    error
+	// digest identifies the output or the error.
+	digest string
+	rules  map[int]*health.Rule // by place in the spec
+}
+
+func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
+
+// world is what the source declares at one revision. It never changes.
+type world struct {
+	revision string
+	// known is false until a snapshot has been read and its Apps listed.
+	known bool
+	// settled is false while nothing may be deleted.
+	settled bool
+	apps    map[string]*target
+
+	// declared holds each object under its key with and without a namespace,
+	// since only the cluster knows which kinds have one.
+	declared map[inventory.Key][]string
+	kinds    map[schema.GroupKind]definition
+	// unknown lists the Apps whose content is not known; rendering is true if
+	// that may still change without a new revision.
+	unknown   []string
+	rendering bool
+	// doubts holds the reason, for some Apps, to hold all their deletions.
+	doubts map[string]doubt
+}
+
+// doubt is a hold that follows from how much is removed at once.
+type doubt struct {
+	reason string
+	// lasting doubts are recorded, since applying the new objects hides them.
+	lasting bool
+}
+
+func newWorld(revision string, settled bool, apps map[string]*target, records map[string]*inventory.Record) *world {
+	w := &world{
+		revision: revision, known: true, settled: settled, apps: apps,
+		declared: map[inventory.Key][]string{}, kinds: map[schema.GroupKind]definition{},
+	}
+	for _, name := range slices.Sorted(maps.Keys(apps)) {
+		t := apps[name]
+		if t.bundle == nil {
+			w.unknown, w.rendering = append(w.unknown, name), w.rendering || t.rendering()
+			continue
+		}
+		maps.Copy(w.kinds, t.bundle.kinds)
+		for _, o := range t.bundle.objects {
+			w.declare(keyOf(o.Object, true), name)
+			w.declare(keyOf(o.Object, false), name)
+		}
+	}
+	w.doubts = w.weighRemovals(records)
+	return w
+}
+
+// declare relies on being called App by App, in order.
+func (w *world) declare(key inventory.Key, app string) {
+	if apps := w.declared[key]; len(apps) == 0 || apps[len(apps)-1] != app {
+		w.declared[key] = append(apps, app)
+	}
+}
+
+func (w *world) declares(app string, key inventory.Key) bool {
+	_, found := slices.BinarySearch(w.declared[key], app)
+	return found
+}
+
+// removed reports whether the source no longer has the App.
+func (w *world) removed(app string) bool { return w.known && w.apps[app] == nil }
+
+// obscure reports whether the App may declare anything at all.
+func (w *world) obscure(app string) bool { return !w.known || slices.Contains(w.unknown, app) }
+
+// tally counts recorded objects, and those of them that leave the source.
+type tally struct{ all, leaving int }
+
+func (t *tally) add(other tally) { t.all, t.leaving = t.all+other.all, t.leaving+other.leaving }
+func (t tally) everything() bool { return t.all > 0 && t.leaving == t.all }
+
+func (w *world) tally(record *inventory.Record) (t tally) {
+	for _, entry := range record.Entries {
+		leaves := !w.obscure(record.App) && len(w.declared[entry.Key]) == 0
+		// A volume that has been held for months is no part of this removal.
+		if leaves && entry.Hold.Reason != "" && entry.Doubt.Reason == "" && w.keepsSomething(record.App) {
+			continue
+		}
+		if t.all++; leaves {
+			t.leaving++
+		}
+	}
+	return t
+}
+
+func (w *world) keepsSomething(app string) bool {
+	t := w.apps[app]
+	return t != nil && t.bundle != nil && len(t.bundle.objects) > 0
+}
+
+// weighRemovals finds the removals that look more like an accident than a wish.
+func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]doubt {
+	var whole tally
+	byApp, bySet, setStays := map[string]tally{}, map[string]tally{}, map[string]bool{}
+	for name, record := range records {
+		t, set := w.tally(record), record.Declaration.Set
+		inSet := bySet[set]
+		inSet.add(t)
+		whole.add(t)
+		byApp[name], bySet[set], setStays[set] = t, inSet, setStays[set] || !w.removed(name)
+	}
+
+	doubts := map[string]doubt{}
+	for name, t := range byApp {
+		switch set := records[name].Declaration.Set; {
+		case t.leaving == 0:
+		case !w.removed(name) && !w.keepsSomething(name):
+			doubts[name] = doubt{reason: fmt.Sprintf("%s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
+		case len(w.apps) == 0:
+			doubts[name] = doubt{reason: "the source declares no App, so it would lose everything"}
+		// One object in the place of another is a rename.
+		case !w.removed(name) && t.everything() && t.all > 1:
+			doubts[name] = doubt{"none of the App's objects is left in the source", true}
+		case set != "" && !setStays[set] && bySet[set].everything():
+			doubts[name] = doubt{"the AppSet " + set + " would lose every App", true}
+		case whole.everything() && (whole.all > 1 || w.removed(name)):
+			doubts[name] = doubt{"none of the source's objects is left in it", true}
+		case whole.leaving > 10 && 2*whole.leaving > whole.all:
+			doubts[name] = doubt{fmt.Sprintf("%d of the source's %d objects would go at once", whole.leaving, whole.all), true}
+		}
+	}
+	return doubts
+}

@@ -1,0 +1,208 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// perform carries out steps concurrently, and leaves each one done or with its fault.
+func (p *pass) perform(ctx context.Context, steps []*step) {
+	if err := p.announceRuns(ctx, steps); err != nil {
+		for _, s := range steps {
+			s.fault = passingFault(err)
+		}
+		return
+	}
+	each(steps, func(s *step) {
+		if s.verb.repairs() && p.backingOff(s.key) {
+			return
+		}
+		if err := p.write(p.withWarnings(ctx, s), s); err != nil {
+			s.fault = p.faultOf(s, err)
+			p.retractRun(s)
+		}
+	})
+}
+
+func (p *pass) withWarnings(ctx context.Context, s *step) context.Context {
+	return context.WithValue(ctx, warnKey{}, func(text string) {
+		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(p.clean(s.bundle, text))})
+	})
+}
+
+var errChanged = errors.New("it changed while it was being applied")
+
+// liveFor returns the whole live object where an apply must start from it. As
+// a rule it need not, and an object costs one request.
+func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object, error) {
+	if s.live == nil {
+		return nil, nil
+	}
+	if !always && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
+		(len(s.live.lasting) == 0 || !fields.Lacks(decodeManifest(s.Object).Object, s.live.lasting)) {
+		return nil, nil
+	}
+	live, err := p.cluster.client.Get(ctx, s.ref())
+	if err == nil && (live == nil || marker.OwnerOf(live) != s.live.owner) {
+		err = errChanged
+	}
+	return live, err
+}
+
+// bodyFor is a step's body with what it must keep of live, which may be nil.
+func (p *pass) bodyFor(s *step, live *kube.Object) map[string]any {
+	body := s.body(p.owner(p.app))
+	if live == nil {
+		return body
+	}
+	lasting := fields.Read(&live.ObjectMeta).Lasting(s.Kind)
+	carries := len(s.ignore) > 0 || fields.Lacks(body, lasting)
+	fields.Carry(body, live.Content().Object, lasting, s.ignore)
+	// An ignore rule over the labels must not disown the object.
+	for key, value := range p.owner(p.app).Labels() {
+		_ = unstructured.SetNestedField(body, value, "metadata", "labels", key) // they are a mapping
+	}
+	if carries {
+		(&unstructured.Unstructured{Object: body}).SetResourceVersion(live.ResourceVersion)
+	}
+	return body
+}
+
+func (p *pass) write(ctx context.Context, s *step) error {
+	live, err := p.liveFor(ctx, s, false)
+	switch {
+	case err != nil:
+		return err
+	case s.verb == verbRelabel:
+		return p.relabel(ctx, s, live)
+	case s.verb == verbRerun:
+		return p.recreate(ctx, s, live)
+	}
+
+	before := live
+	if live, err = p.takeOver(ctx, s, live); err != nil {
+		return err
+	}
+	body := p.bodyFor(s, live)
+	if s.verb == verbCompare && live == before {
+		if would, err := p.cluster.client.DryRun().Apply(ctx, s.ref(), body); err == nil && sameContent(live, would) {
+			p.settle(s, live, "")
+			return nil
+		}
+	}
+	result, err := p.cluster.client.Write().Apply(ctx, s.ref(), body)
+	if mendable(s, err) {
+		return p.overcome(ctx, s, err)
+	}
+	if err != nil {
+		return err
+	}
+	if s.verb.repairs() && before != nil && sameContent(before, result) || s.live != nil && s.live.version == result.ResourceVersion {
+		p.settle(s, result, "")
+		return nil
+	}
+	p.noteRepair(s, before)
+	p.settle(s, result, actionOf(s))
+	return nil
+}
+
+func actionOf(s *step) Action {
+	switch {
+	case s.verb.repairs():
+		return Repaired
+	case s.live == nil:
+		return Created
+	}
+	return Configured
+}
+
+// settle records that a step's object is as it should be.
+func (p *pass) settle(s *step, result *kube.Object, action Action) {
+	s.live, s.verb = observe(s.kind, result), verbNone
+	s.view.wrote(s.key, s.live)
+	p.edit(s.key, func(entry *inventory.Entry) {
+		entry.UID, entry.Digest, entry.Fingerprint, entry.Hold = s.live.uid, s.digest, s.live.fingerprint, inventory.Hold{}
+		entry.Run = inventory.Run{ID: s.live.runID}
+	})
+	p.noteRun(s)
+	if action != "" {
+		p.emit(Event{App: p.app, Object: s.key, Action: action})
+	}
+}
+
+// takeOver moves to trimtab the fields that editors own, and on adoption those
+// of other tools, whose tracking marks it removes. It returns live itself if
+// there is nothing to do.
+func (p *pass) takeOver(ctx context.Context, s *step, live *kube.Object) (*kube.Object, error) {
+	if live == nil {
+		return nil, nil
+	}
+	patch := takeOverPatch(live, s.adopt)
+	if patch.ManagedFields == nil && len(patch.Labels)+len(patch.Annotations) == 0 {
+		return live, nil
+	}
+	return p.cluster.client.Write().PatchMetadata(ctx, s.ref(), patch)
+}
+
+func takeOverPatch(live *kube.Object, adopt bool) kube.MetadataPatch {
+	patch := withoutTracking(live, adopt)
+	patch.ManagedFields = fields.Read(&live.ObjectMeta).TakeOver(adopt)
+	return patch
+}
+
+func withoutTracking(live *kube.Object, adopt bool) kube.MetadataPatch {
+	removals := func(marks map[string]string) map[string]*string {
+		removed := map[string]*string{}
+		for key := range marks {
+			if adopt && marker.IsTracking(key) {
+				removed[key] = nil
+			}
+		}
+		return removed
+	}
+	return kube.MetadataPatch{ResourceVersion: live.ResourceVersion, Labels: removals(live.Labels), Annotations: removals(live.Annotations)}
+}
+
+func (p *pass) relabelPatch(s *step, live *kube.Object) kube.MetadataPatch {
+	patch := takeOverPatch(live, s.adopt)
+	for key, value := range p.owner(p.app).Labels() {
+		patch.Labels[key] = &value
+	}
+	return patch
+}
+
+// relabel takes an object whose content is not to be changed.
+func (p *pass) relabel(ctx context.Context, s *step, live *kube.Object) error {
+	result, err := p.cluster.client.Write().PatchMetadata(ctx, s.ref(), p.relabelPatch(s, live))
+	if err != nil {
+		return err
+	}
+	if p.settle(s, result, Configured); s.isRunHook() && s.live.runID != s.runID {
+		s.verb = verbRerun
+		return p.recreate(ctx, s, result)
+	}
+	return nil
+}
+
+func sameContent(a, b *kube.Object) bool { return reflect.DeepEqual(essence(a), essence(b)) }
+
+// essence is an object without what the server keeps for itself.
+func essence(object *kube.Object) map[string]any {
+	if object == nil {
+		return nil
+	}
+	content := object.Content().Object
+	delete(content, "status")
+	for _, field := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
+		unstructured.RemoveNestedField(content, "metadata", field)
+	}
+	return content
+}
