@@ -35,7 +35,7 @@ func noRef(ref string) error {
 	if ref == "" {
 		return fmt.Errorf("the default branch: %w; push a commit, or name a branch with --ref", ErrNoRef)
 	}
-	return fmt.Errorf("%q: %w; push it, or name another with --ref", ref, ErrNoRef)
+	return fmt.Errorf("%q: %w; push it, name another with --ref, or to delete its Apps, run trimtab teardown", ref, ErrNoRef)
 }
 
 // findCommit resolves a whole or abbreviated commit ID among the objects at hand.

@@ -1,0 +1,48 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - funlen
+    - gocritic
+    - importas
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        one-way:
+          files: ["**/source/*.go", "**/render/*.go", "**/inventory/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/trimtab-dev/trimtab/source, desc: "source, render and inventory import none of the other three"}
+            - {pkg: github.com/trimtab-dev/trimtab/render, desc: "source, render and inventory import none of the other three"}
+            - {pkg: github.com/trimtab-dev/trimtab/inventory, desc: "source, render and inventory import none of the other three"}
+            - {pkg: github.com/trimtab-dev/trimtab/sync, desc: "source, render and inventory import none of the other three"}
+    funlen: {lines: 70, statements: 60}
+    importas:
+      no-unaliased: true
+      alias:
+        - {pkg: github.com/trimtab-dev/trimtab/sync, alias: trimsync}
+  exclusions:
+    # Unchecked errors of Close, Remove and printing.
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/trimtab-dev/trimtab]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

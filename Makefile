@@ -1,0 +1,34 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+export TRIMTAB_TOOLS ?= $(CURDIR)/.tools
+# Property tests draw from this seed, so that a failure can be repeated.
+export RAPID_SEED ?= 1
+
+FAULTS ?= 1000
+SEED ?= 1
+FUZZTIME ?= 2m
+
+.PHONY: build demo test lint soak fuzz clean
+
+build: ## bin/trimtab and bin/trimtab-sandbox
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
+
+demo: build ## ONCE=1 exits at the end
+	ONCE=$(ONCE) scripts/demo.sh
+
+test: ## RACE=1 adds the race detector
+	go test $(if $(RACE),-race) -count=1 -timeout=30m ./...
+
+lint:
+	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run
+	go vet ./...
+
+soak: ## the fault test at length
+	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED)
+
+fuzz: ## every fuzz target, for FUZZTIME each
+	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r dir name; do \
+		go test "./$$dir" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+clean:
+	rm -rf bin .tools

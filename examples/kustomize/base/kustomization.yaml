@@ -1,0 +1,4 @@
+resources: [deployment.yaml, service.yaml]
+configMapGenerator:
+  - name: shop
+    literals: [LOG_LEVEL=info]
