@@ -134,7 +134,7 @@ func (p *pass) faultOf(s *step, err error) *fault {
 	case s.Kind == "Secret":
 		f.text = withoutValues(err)
 	}
-	f.text = s.describe(p.clean(s.bundle, f.text))
+	f.text = s.describe(p.clean(s.bundle, s.liveSecret.Clean(f.text)))
 	return f
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -51,6 +52,8 @@ type step struct {
 	// held says that it must be recreated, and that this waits for approval.
 	held  bool
 	fault *fault
+	// liveSecret holds the values that a Secret had before this step.
+	liveSecret redact.Values
 }
 
 func (s *step) ref() kube.Ref {

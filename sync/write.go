@@ -34,7 +34,7 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 
 func (p *pass) withWarnings(ctx context.Context, s *step) context.Context {
 	return context.WithValue(ctx, warnKey{}, func(text string) {
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(p.clean(s.bundle, text))})
+		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(p.clean(s.bundle, s.liveSecret.Clean(text)))})
 	})
 }
 
@@ -46,13 +46,17 @@ func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object,
 	if s.live == nil {
 		return nil, nil
 	}
-	if !always && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
+	// A webhook may quote a Secret's live values, which must be known to be masked.
+	if !always && s.Kind != "Secret" && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
 		(len(s.live.lasting) == 0 || !fields.Lacks(decodeManifest(s.Object).Object, s.live.lasting)) {
 		return nil, nil
 	}
 	live, err := p.cluster.client.Get(ctx, s.ref())
 	if err == nil && (live == nil || marker.OwnerOf(live) != s.live.owner) {
 		err = errChanged
+	}
+	if live != nil && s.Kind == "Secret" {
+		s.liveSecret.AddObject(live.Content().Object)
 	}
 	return live, err
 }
@@ -101,6 +105,9 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	result, err := p.cluster.client.Write().Apply(ctx, s.ref(), body)
 	if mendable(s, err) {
 		return p.overcome(ctx, s, err)
+	}
+	if err == nil && s.live != nil && !kube.BuiltIn(s.Group) && fields.Nulled(body, result.Content().Object) {
+		result, err = p.cluster.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, result))
 	}
 	if err != nil {
 		return err

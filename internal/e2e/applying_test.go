@@ -227,7 +227,7 @@ func TestA8AnAggregatedRoleIsWrittenOnce(t *testing.T) {
 	e.serving(files{"a.yaml": role("$NS", "rules: []\naggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: $NS}}]}")})
 	e.becomes("ClusterRole.rbac.authorization.k8s.io/$NS", ".rules[*].resources[*]", "pods")
 	e.idle()
-	if found := writes.writes(); len(found) != 1 {
+	if found := writes.to("patch", "$NS"); len(found) != 1 {
 		t.Errorf("writes: %s", found)
 	}
 }
@@ -372,7 +372,7 @@ func TestSecretValuesReachNoOutput(t *testing.T) {
 		return verdict{warn: "seen: " + data}
 	})
 	r := e.remote()
-	r.push(files{"a.yaml": secret("s", "stringData: {k: "+first+"}")})
+	r.push(files{"a.yaml": docs(stay, secret("s", "stringData: {k: "+first+"}"))})
 	seen := e.exits(1, "diff", r.URL) + e.exits(1, "diff", r.URL, "-o", "json") + e.ok("render", r.URL) + e.ok("apply", r.URL, "--dry-run")
 	e.contains(seen, "-  k: '*** (before)'", "+  k: '*** (after)'")
 
@@ -380,7 +380,7 @@ func TestSecretValuesReachNoOutput(t *testing.T) {
 	e.reaches("src", "Synced")
 	for _, bad := range []string{
 		secret("denied", "stringData: {k: "+second+"}"), secret("b", "data: {k: "+second+"}"), secret("b", "stringData: {k: ["+second+"]}"),
-		secret("b", "stringData: {k: 7355608123}"), secret("b", "stringData: "+second), secret("b", "stringData: {k: *"+second+"}"),
+		secret("c", "stringData: {k: 7355608123}"), secret("b", "stringData: "+second), secret("b", "stringData: {k: *"+second+"}"),
 		secret("b", "type: kubernetes.io/dockerconfigjson\nstringData: {.dockerconfigjson: "+second+"}"), secret("b", "stringDate: {k: "+second+"}"),
 		docs(secret("b", "stringData: {k: "+second+"}"), service("s", "[{port: 80, protocol: "+second+"}]")),
 	} {

@@ -100,7 +100,9 @@ func (e *env) field(name, path string) string {
 	parser := jsonpath.New("").AllowMissingKeys(true)
 	e.check(parser.Parse("{" + path + "}"))
 	var value strings.Builder
-	e.check(parser.Execute(&value, object.Object))
+	if err := parser.Execute(&value, object.Object); err != nil {
+		return err.Error() // such as a filter on a list that is still null
+	}
 	return value.String()
 }
 

@@ -190,7 +190,7 @@ func TestAnUnhealthyWorkloadGivesItsPodsOwnReason(t *testing.T) {
 func TestWavesAndDependenciesWaitForHealth(t *testing.T) {
 	e := setUp(t)
 	after := func(name, dependency string) string {
-		return annotated(name, "config.kubernetes.io/depends-on: "+dependency)
+		return annotated(name, "config.kubernetes.io/depends-on: '"+dependency+"'")
 	}
 	writes := e.countRequests()
 	e.serving(files{"a.yaml": docs(

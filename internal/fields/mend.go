@@ -66,3 +66,26 @@ func first(path []string) string {
 	}
 	return path[0]
 }
+
+// Nulled reports whether an apply has left null where the manifest has an
+// empty map. The server does that when the apply removes the map's last field
+// and the schema allows null; applying again gives the empty map.
+func Nulled(desired, result any) bool {
+	switch desired := desired.(type) {
+	case map[string]any:
+		fields, _ := result.(map[string]any)
+		for key, wanted := range desired {
+			if got, present := fields[key]; present && (got == nil && isEmptyMap(wanted) || Nulled(wanted, got)) {
+				return true
+			}
+		}
+	case []any:
+		list, _ := result.([]any)
+		for i, item := range desired {
+			if Nulled(item, counterpart(item, i, list)) {
+				return true
+			}
+		}
+	}
+	return false
+}
