@@ -36,6 +36,9 @@ linters:
   exclusions:
     # Unchecked errors of Close, Remove and printing.
     presets: [std-error-handling]
+    rules:
+      # Repositories still use kustomize's deprecated fields.
+      - {path: ^render/, linters: [staticcheck], text: "SA1019: .*(PatchesJson6902|PatchesStrategicMerge)"}
 
 formatters:
   enable: [gofmt, goimports]

@@ -16,7 +16,7 @@ demo: build ## ONCE=1 exits at the end
 	ONCE=$(ONCE) scripts/demo.sh
 
 test: ## RACE=1 adds the race detector
-	go test $(if $(RACE),-race) -count=1 -timeout=30m ./...
+	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=30m ./...
 
 lint:
 	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run

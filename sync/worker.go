@@ -118,7 +118,7 @@ func (w *worker) begin() *pass {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p := &pass{
-		worker: w, world: w.engine.world, target: w.engine.world.apps[w.app], requests: w.engine.requests,
+		worker: w, world: w.world, target: w.world.apps[w.app], requests: w.requests,
 		afresh: w.woken == wakeAfresh, started: time.Now(),
 	}
 	w.woken, w.running = 0, true
@@ -135,7 +135,7 @@ func (w *worker) end(p *pass) (gone bool) {
 	defer w.mu.Unlock()
 	defer w.rested.send()
 	w.running, w.repose = false, p.outcome
-	if gone = w.engine.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
+	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
 		delete(w.workers, w.app)
 	}
 	return gone

@@ -79,7 +79,7 @@ func command(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Remove, as a file's content, makes WriteFiles remove the file or folder.
+// Remove is the content that makes WriteFiles remove a file or folder.
 const Remove = "\x00remove"
 
 // WriteFiles writes files under dir, creating folders as needed.

@@ -111,7 +111,7 @@ func (p *Pool) whyAborted(ctx context.Context, w *worker) error {
 	if exit, ok := errors.AsType[*exec.ExitError](w.child.Wait()); ok && exit.ExitCode() == exitMemory {
 		return fmt.Errorf("%w at the memory limit of %d MiB; split the App, or raise --render-memory", ErrAborted, p.memory>>20)
 	}
-	return fmt.Errorf("%w: kustomize crashed (%v): %s", ErrAborted, w.child.Wait(), w.stderr.cause())
+	return fmt.Errorf("%w: kustomize crashed (%w): %s", ErrAborted, w.child.Wait(), w.stderr.cause())
 }
 
 func (p *Pool) take() (*worker, error) {

@@ -31,7 +31,7 @@ func (v *Values) Add(value string) {
 	}
 	if len(value) >= minLength {
 		add(base64.StdEncoding.EncodeToString([]byte(value)))
-		add(strings.Trim(fmt.Sprint([]byte(value)), "[]"))
+		add(strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"))
 	}
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
