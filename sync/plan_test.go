@@ -1,0 +1,224 @@
+package sync
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"pgregory.net/rapid"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+var (
+	webOwner      = marker.Owner{Origin: "trimtab", Source: "platform", App: "web"}
+	configMapKind = schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}
+	podKind       = schema.GroupVersionKind{Version: "v1", Kind: "Pod"}
+	jobKind       = schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "Job"}
+)
+
+func oneOf[T any](t *rapid.T, label string, values ...T) T {
+	return rapid.SampledFrom(values).Draw(t, label)
+}
+
+// situation is everything that the planner knows of one object. Its values
+// come from small sets, so that they often agree.
+type situation struct {
+	object   object
+	entry    inventory.Entry
+	progress inventory.Progress
+	live     *observed
+	thorough bool
+}
+
+func drawSituation(t *rapid.T) situation {
+	s := situation{thorough: rapid.Bool().Draw(t, "thorough")}
+	s.object = object{
+		Object: render.Object{GroupVersionKind: oneOf(t, "kind", configMapKind, podKind, jobKind), Namespace: "web", Name: "x"},
+		digest: "new", createOnly: rapid.Bool().Draw(t, "create only"),
+		hook: marker.Hook{OnInstall: rapid.Bool().Draw(t, "on install"), OnChange: rapid.Bool().Draw(t, "on change")},
+	}
+	if s.object.isJob() {
+		s.object.specDigest = "spec"
+	}
+	s.progress = inventory.Progress{Target: "target", Change: rapid.IntRange(1, 3).Draw(t, "change"), Installing: rapid.Bool().Draw(t, "installing")}
+	if !s.progress.Installing {
+		s.progress.Installed = rapid.IntRange(0, s.progress.Change).Draw(t, "installed")
+	}
+	runs := []string{"", "spec", "old spec", hookRunID(s.progress), hookRunID(inventory.Progress{Target: "earlier"})}
+	s.entry = inventory.Entry{
+		UID: oneOf(t, "recorded uid", "", "a", "b"), Digest: oneOf(t, "recorded digest", "", "old", "new"),
+		Fingerprint: oneOf(t, "recorded fingerprint", "", "f", "g"), Run: inventory.Run{ID: oneOf(t, "recorded run", runs...)},
+	}
+	if s.entry.Run.ID != "" {
+		s.entry.Run.Result = oneOf(t, "result", "", inventory.Healthy, inventory.Degraded, inventory.Unknown)
+	}
+	if rapid.Bool().Draw(t, "exists") {
+		s.live = &observed{
+			uid: "a", fingerprint: "f", runID: oneOf(t, "live run", runs...), deleting: rapid.Bool().Draw(t, "deleting"),
+			owner: oneOf(t, "owner", webOwner, marker.Owner{}, marker.Owner{Origin: "trimtab", Source: "platform", App: "db"}),
+		}
+	}
+	return s
+}
+
+func (s situation) run() string { return runID(&s.object, s.entry, s.progress) }
+
+func (s situation) verb() verb {
+	return decide(&step{object: &s.object, live: s.live, runID: s.run()}, s.entry, webOwner, s.thorough)
+}
+
+// applied is the situation that a successful apply leaves.
+func (s situation) applied() situation {
+	run := s.run()
+	s.live = &observed{uid: "a", fingerprint: "f", owner: webOwner, runID: run}
+	s.entry.UID, s.entry.Fingerprint, s.entry.Digest = "a", "f", s.object.digest
+	if s.entry.Run.ID != run {
+		s.entry.Run = inventory.Run{ID: run}
+	}
+	return s
+}
+
+// plain makes the object one that is neither run nor only created.
+func (s situation) plain() situation {
+	s.object.GroupVersionKind, s.object.specDigest, s.object.createOnly = configMapKind, "", false
+	return s
+}
+
+// hooked makes the object a Job that is a hook.
+func (s situation) hooked(hook marker.Hook) situation {
+	s.object.GroupVersionKind, s.object.specDigest, s.object.hook = jobKind, "spec", hook
+	return s
+}
+
+func TestASettledObjectNeedsNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t).applied()
+		if got := s.verb(); got != verbNone && (!s.thorough || got != verbCompare) {
+			t.Fatalf("verb %d for %+v", got, s)
+		}
+	})
+}
+
+func TestAPausedObjectIsNeverWritten(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t)
+		if s.live == nil {
+			s = s.applied()
+		}
+		s.live.paused = "kustomize.toolkit.fluxcd.io/reconcile: disabled"
+		if got := s.verb(); got != verbNone {
+			t.Fatalf("verb %d for %+v, live %+v", got, s, s.live)
+		}
+	})
+}
+
+func TestAnObjectThatIsBeingDeletedIsNeverWritten(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t)
+		if s.live == nil {
+			s = s.applied()
+		}
+		s.live.deleting = true
+		if got := s.verb(); got.changes() || got.repairs() {
+			t.Fatalf("verb %d for %+v, live %+v", got, s, s.live)
+		}
+	})
+}
+
+func TestAnExistingCreateOnlyObjectIsNeverUpdated(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t)
+		s.object.createOnly = true
+		if got := s.verb(); s.live != nil && (got == verbUpdate || got == verbCreate || got.repairs()) {
+			t.Fatalf("verb %d for %+v, live %+v", got, s, s.live)
+		}
+	})
+}
+
+func TestEveryDisturbanceOfASettledObjectIsAnswered(t *testing.T) {
+	for name, c := range map[string]struct {
+		disturb func(*situation)
+		want    verb
+	}{
+		"a new manifest":            {func(s *situation) { s.object.digest = "newer" }, verbUpdate},
+		"an edit":                   {func(s *situation) { s.live.fingerprint = "edited" }, verbCompare},
+		"lost labels":               {func(s *situation) { s.live.owner = marker.Owner{} }, verbCompare},
+		"a full check":              {func(s *situation) { s.thorough = true }, verbCompare},
+		"a deletion":                {func(s *situation) { s.live = nil }, verbRestore},
+		"a deletion and a manifest": {func(s *situation) { s.live, s.object.digest = nil, "newer" }, verbCreate},
+		"a stranger in its place":   {func(s *situation) { s.live = &observed{uid: "other"} }, verbUpdate},
+	} {
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			s := drawSituation(t).plain().applied()
+			c.disturb(&s)
+			if got := s.verb(); got != c.want {
+				t.Fatalf("verb %d, want %d, for %+v", got, c.want, s)
+			}
+		}))
+	}
+}
+
+func TestAFinishedJobRunsAgainOnlyForANewSpec(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t).hooked(marker.Hook{}).applied()
+		s.entry.Run.Result = oneOf(t, "ending", inventory.Healthy, inventory.Degraded, inventory.Unknown)
+		s.object.digest = oneOf(t, "digest", s.object.digest, "relabelled")
+		s.progress.Change += rapid.IntRange(0, 2).Draw(t, "later changes")
+		if got := s.verb(); got == verbCreate || got == verbRestore || got == verbRerun {
+			t.Fatalf("verb %d while it is still there: %+v", got, s)
+		}
+		if s.live = nil; s.verb() != verbNone {
+			t.Fatalf("verb %d once it is gone: %+v", s.verb(), s)
+		}
+		if s.object.specDigest, s.object.digest = "new spec", "newer"; s.verb() != verbCreate {
+			t.Fatalf("verb %d for a new spec: %+v", s.verb(), s)
+		}
+	})
+}
+
+func TestAHookRunsOnceForEachChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t).hooked(marker.Hook{OnInstall: true, OnChange: true}).applied()
+		s.entry.Run.Result = oneOf(t, "ending", "", inventory.Healthy, inventory.Degraded)
+		want := verbRerun
+		if rapid.Bool().Draw(t, "deleted") {
+			s.live, want = nil, verbCreate
+		}
+		if got := s.verb(); got != verbNone || !isHookRun(s.run()) {
+			t.Fatalf("verb %d and run %q within one change: %+v", got, s.run(), s)
+		}
+		// The target stays, as it does when a commit is reverted.
+		if s.progress.Change += 2; s.verb() != want {
+			t.Fatalf("verb %d, want %d, at a later change: %+v", s.verb(), want, s)
+		}
+	})
+}
+
+func TestAnInstallHookRunsUntilItSucceedsAndNeverAfterTheInstall(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t).hooked(marker.Hook{OnInstall: true})
+		if s.progress.Installing = false; s.verb() != verbNone {
+			t.Fatalf("verb %d after the install: %+v", s.verb(), s)
+		}
+		s.progress.Installing, s.entry.Run = true, inventory.Run{}
+		s = s.applied()
+		s.progress.Change++
+		for result, want := range map[inventory.Health]verb{inventory.Healthy: verbNone, inventory.Degraded: verbRerun} {
+			if s.entry.Run.Result = result; s.verb() != want {
+				t.Fatalf("verb %d, want %d, for a fix during the install: %+v", s.verb(), want, s)
+			}
+		}
+	})
+}
+
+func TestAnUpgradeHookIsDueOnlyForChangesAfterTheInstall(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSituation(t).hooked(marker.Hook{OnChange: true})
+		upgrading := !s.progress.Installing && s.progress.Change > s.progress.Installed
+		if due := s.run() != ""; due != upgrading || !due && s.verb() != verbNone {
+			t.Fatalf("run %q and verb %d for %+v", s.run(), s.verb(), s)
+		}
+	})
+}
