@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 )
 
@@ -25,7 +26,7 @@ const (
 func (s *Store) ClusterName(ctx context.Context, wanted string) (string, error) {
 	object, err := s.configMaps.Get(ctx, clusterObject, metav1.GetOptions{})
 	switch {
-	case apierrors.IsNotFound(err):
+	case kube.Absent(err):
 		return cmp.Or(wanted, "default"), nil
 	case err != nil:
 		return "", err
@@ -42,7 +43,7 @@ func (s *Store) ClusterName(ctx context.Context, wanted string) (string, error) 
 func (s *Store) Key(ctx context.Context) ([]byte, error) {
 	object, err := s.secrets.Get(ctx, keyObject, metav1.GetOptions{})
 	switch {
-	case apierrors.IsNotFound(err):
+	case kube.Absent(err):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -82,7 +83,11 @@ func (s *Store) Initialize(ctx context.Context, cluster string) ([]byte, error) 
 	if !created(err) {
 		return nil, fmt.Errorf("setting up the state namespace %s: %w", s.namespace, err)
 	}
-	return s.Key(ctx)
+	key, err := s.Key(ctx)
+	if key == nil && err == nil {
+		err = fmt.Errorf("the Secret %s/%s was deleted as it was made", s.namespace, keyObject)
+	}
+	return key, err
 }
 
 // created reports whether a create left the object there, by whoever's hand.

@@ -17,12 +17,15 @@ type Output struct {
 	// Spec is the App's spec as JSON, with its namespace filled in.
 	Spec      json.RawMessage `json:"spec"`
 	Manifests []Manifest      `json:"manifests"`
+	// Secrets are values that must be masked wherever the server quotes a manifest.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // Manifest is one object of an Output.
 type Manifest struct {
-	Position string          `json:"position"`
-	Object   json.RawMessage `json:"object"`
+	Position  string          `json:"position"`
+	Object    json.RawMessage `json:"object"`
+	Sensitive bool            `json:"sensitive,omitempty"`
 }
 
 // OutputRef says where an Output is stored.

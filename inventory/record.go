@@ -46,6 +46,8 @@ type Entry struct {
 	Digest string `json:"digest,omitempty"`
 	// Fingerprint stays the same for as long as nobody else edits the object.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Sensitive says that it was applied with secret values in it.
+	Sensitive bool `json:"sensitive,omitempty"`
 	// Adopted says that it existed before this App applied it.
 	Adopted bool  `json:"adopted,omitempty"`
 	Run     Run   `json:"run,omitzero"`

@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
 )
 
 // stored is what a Record was when it was last read or written.
@@ -105,9 +106,10 @@ func (s *Store) Delete(ctx context.Context, record *Record) error {
 		return record.Err
 	}
 	err := s.configMaps.Delete(ctx, s.meta("app", record.Source, record.App).Name, *metav1.NewRVDeletionPrecondition(record.stored.version))
-	if err != nil && !apierrors.IsNotFound(err) {
+	if err != nil && !kube.Absent(err) {
 		return fmt.Errorf("deleting the inventory: %w", err)
 	}
 	s.discard(ctx, record.stored, stored{})
+	_ = s.secrets.Delete(ctx, s.meta("drawn", record.Source, record.App).Name, metav1.DeleteOptions{}) // as a rule there is none
 	return nil
 }

@@ -66,7 +66,7 @@ func (s *Store) SaveSource(ctx context.Context, source Source) error {
 
 // DeleteSource removes what is left of a source that has no App's record.
 func (s *Store) DeleteSource(ctx context.Context, name string) error {
-	left := s.selector(name, "", "source", "requests", "part", "output")
+	left := s.selector(name, "", "source", "requests", "part", "output", "drawn")
 	return errors.Join(
 		s.configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
 		s.secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, left),

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 )
 
 // App is a path in a source: the unit of inventory, status and failure.
@@ -23,6 +24,9 @@ type App struct {
 	Spec AppSpec
 	// Err says what is wrong with its declaration. Render returns it.
 	Err error
+
+	// bare are the references to variables that its declaration leaves unquoted.
+	bare []manifest.Field
 }
 
 // AppSpec is an App's spec in trimtab.yaml.
@@ -31,6 +35,14 @@ type AppSpec struct {
 	Path string `json:"path"`
 	// Namespace is for the objects that name none.
 	Namespace string `json:"namespace"`
+	// Vars win over VarsFrom, of which a later one wins over an earlier. Either,
+	// even if empty, turns ${...} on.
+	Vars     map[string]string `json:"vars"`
+	VarsFrom []Reference       `json:"varsFrom"`
+	Helm     *Helm             `json:"helm"`
+	// Patches and Images are as in a kustomization, over any renderer's output.
+	Patches []Patch `json:"patches"`
+	Images  []Image `json:"images"`
 	// Prune is "safe" (the default), "all" or "none".
 	Prune string `json:"prune"`
 	// Adopt allows taking objects over from other deployment tools.
@@ -91,6 +103,7 @@ func (s AppSpec) validate() error {
 		_, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message)
 		check(err == nil, "health[%d].%v", i, err)
 	}
+	s.validateRendering(check)
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "; "))
 	}

@@ -62,7 +62,7 @@ func Apps(files Files, dir, name string) ([]App, error) {
 			if first, taken := positions[app.Name]; taken {
 				return nil, fmt.Errorf("%s: the App %s (%s) has the name of one at %s; rename or exclude one", position, app.Name, app.Spec.Path, first)
 			}
-			positions[app.Name], app.Position = position, position
+			positions[app.Name], app.Position, app.bare = position, position, document.Bare
 			if app.Err != nil {
 				app.Err = fmt.Errorf("%s: App %s: %w", position, app.Name, app.Err)
 			}
@@ -106,7 +106,7 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	resolved := path.Join(dir, app.Spec.Path)
 	switch {
 	case err != nil:
-	case app.Spec.Path == "":
+	case app.Spec.Path == "" && (app.Spec.Helm == nil || app.Spec.Helm.Chart == ""):
 		err = errors.New("spec.path is missing; give the App's folder, or . for this one")
 	case path.IsAbs(app.Spec.Path) || !fs.ValidPath(resolved):
 		err = fmt.Errorf("spec.path %s is outside the source", app.Spec.Path)
@@ -124,7 +124,10 @@ func decodeStrictly[T any](fields map[string]any, into *T) error {
 	}
 	unknown, err := strictjson.UnmarshalStrict(encoded, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := strings.NewReplacer("slice", "list", "struct", "mapping").Replace(mismatch.Type.Kind().String())
+		wanted := strings.NewReplacer("slice", "list", "struct", "mapping", "map", "mapping", "int32", "number", "int64", "number").Replace(mismatch.Type.Kind().String())
+		if wanted == "string" && (mismatch.Value == "number" || mismatch.Value == "bool") {
+			return fmt.Errorf("%s must be a string, but is given as %s; quote it", mismatch.Field, mismatch.Value)
+		}
 		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
 	}
 	if err == nil && len(unknown) > 0 {

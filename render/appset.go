@@ -1,9 +1,11 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -63,24 +65,47 @@ func (r *reader) expand(dir, set string, spec appSetSpec) ([]App, error) {
 }
 
 func (m match) app(set string, spec appSetSpec) (App, error) {
-	name, nameErr := m.fill(spec.Name)
-	namespace, namespaceErr := m.fill(spec.Template.Namespace)
-	subPath, pathErr := m.fill(spec.Template.Path)
-	if err := errors.Join(nameErr, namespaceErr, pathErr); err != nil {
+	name, err := m.fill(spec.Name)
+	filled, specErr := m.fillSpec(spec.Template)
+	if err := errors.Join(err, specErr); err != nil {
 		return App{}, err
 	}
-	if name == "" {
-		name = strings.Join(m.stars, "-")
-	}
-	if name == "" {
-		name = path.Base(m.dir)
-	}
-	app := App{Name: naming.Derive(name), Set: set, Spec: spec.Template}
-	app.Spec.Path, app.Spec.Namespace = path.Join(m.dir, subPath), namespace
+	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
+	app.Spec.Path = path.Join(m.dir, filled.Path)
 	if app.Err = app.Spec.validate(); !fs.ValidPath(app.Spec.Path) {
-		app.Err = fmt.Errorf("template.path %s is outside the source", subPath)
+		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
 	}
 	return app, nil
+}
+
+// fillSpec fills in the fields that may use {N}, and leaves the template as it was.
+func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
+	fill := func(text string) string {
+		filled, failure := m.fill(text)
+		err = cmp.Or(err, failure)
+		return filled
+	}
+	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
+	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
+	spec.Vars, spec.VarsFrom = maps.Clone(spec.Vars), slices.Clone(spec.VarsFrom)
+	for name, value := range spec.Vars {
+		spec.Vars[name] = fill(value)
+	}
+	for i := range spec.VarsFrom {
+		fillReference(&spec.VarsFrom[i])
+	}
+	if spec.Helm != nil {
+		h := *spec.Helm
+		h.ReleaseName, h.Chart, h.ValuesFiles, h.ValuesFrom = fill(h.ReleaseName), fill(h.Chart), slices.Clone(h.ValuesFiles), slices.Clone(h.ValuesFrom)
+		for i, file := range h.ValuesFiles {
+			h.ValuesFiles[i] = fill(file)
+		}
+		for i := range h.ValuesFrom {
+			fillReference(&h.ValuesFrom[i].Reference)
+		}
+		spec.Helm = &h
+	}
+	return spec, err
 }
 
 var placeholder = regexp.MustCompile(`\{\d+\}`)

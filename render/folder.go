@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +26,11 @@ func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) erro
 			return b.kustomization(ctx, path.Join(dir, name))
 		}
 	}
-	if slices.Contains(b.within, dir) {
-		return fmt.Errorf("a link in %s leads back to %s; remove it, or list it in %s", b.within[len(b.within)-1], dir, ignoreFile)
+	leave, err := b.enter(dir)
+	if err != nil {
+		return err
 	}
-	b.within = append(b.within, dir)
-	defer func() { b.within = b.within[:len(b.within)-1] }()
+	defer leave()
 
 	entries, err := b.list(dir)
 	if err != nil {
@@ -45,14 +46,25 @@ func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) erro
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		return entry.Name() == ConfigFile || ignored.matches(path.Join(dir, entry.Name()), !entry.Type().IsRegular())
 	})
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == chartFile }) {
+		leave() // the chart's reader enters it again
+		return b.appChart(ctx, dir)
+	}
 	return b.plain(ctx, dir, entries, ignored)
 }
 
-func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ignored ignoreList) error {
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" }) {
-		return fmt.Errorf("%s: Helm charts are not rendered; commit the output of helm template, or list the folder in %s", path.Join(dir, "Chart.yaml"), ignoreFile)
+// enter guards a walk against links that lead back into it.
+func (b *build) enter(dir string) (leave func(), err error) {
+	if slices.Contains(b.within, dir) {
+		return nil, fmt.Errorf("a link in %s leads back to %s; remove it, or list it in %s", b.within[len(b.within)-1], dir, ignoreFile)
 	}
-	before, program := len(b.output.Objects), ""
+	depth := len(b.within)
+	b.within = append(b.within, dir)
+	return func() { b.within = b.within[:depth] }, nil
+}
+
+func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ignored ignoreList) error {
+	before, program := len(b.drafts), ""
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		started := time.Now()
@@ -64,8 +76,12 @@ func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ig
 			err = b.folder(ctx, resolved, ignored)
 		case slices.Contains(kustomizationFiles, strings.ToLower(entry.Name())):
 			err = fmt.Errorf("%s: kustomize does not know this spelling; name the file kustomization.yaml", name)
+		case b.configFiles[resolved]:
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
-			err = b.file(name)
+			b.plainFiles[resolved] = true
+			if err = b.file(ctx, name); !b.unreliable && !errors.Is(err, errTooBig) {
+				b.fault, err = cmp.Or(b.fault, err), nil
+			}
 		case extension == ".jsonnet" || extension == ".libsonnet" || extension == ".cue":
 			program = name
 		}
@@ -73,20 +89,20 @@ func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ig
 			return err
 		}
 	}
-	if program != "" && len(b.output.Objects) == before {
+	if program != "" && b.fault == nil && len(b.drafts) == before {
 		return fmt.Errorf("%s: Jsonnet and CUE are not rendered; commit their output, or list the folder in %s", program, ignoreFile)
 	}
 	return nil
 }
 
 // file renders one file of plain YAML or JSON.
-func (b *build) file(name string) error {
+func (b *build) file(ctx context.Context, name string) error {
 	defer func(started time.Time) { b.spent += time.Since(started) }(time.Now())
 	if b.spent > b.timeout {
 		b.unreliable = true
 		return fmt.Errorf("%s: the render is past the time limit of %s; split the App, or raise --render-timeout", name, b.timeout)
 	}
-	content, err := b.read(name)
+	content, decrypted, err := b.text(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -95,7 +111,7 @@ func (b *build) file(name string) error {
 		return err
 	}
 	for _, document := range documents {
-		if err := b.document(fmt.Sprintf("%s:%d", name, document.Line), document.Value); err != nil {
+		if err := b.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), document.Bare, decrypted}, document.Value); err != nil {
 			return err
 		}
 	}

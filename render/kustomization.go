@@ -1,92 +1,260 @@
 package render
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/trimtab-dev/trimtab/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
-// remote matches what kustomize would fetch over HTTP or clone with git.
-var remote = regexp.MustCompile(`(?i)^(git::|[a-z]+://|github\.com[/:]|[a-z][a-z0-9-]*@.*[/:])`)
+// role is what a kustomization uses a file for.
+type role int
 
-// inspect checks each path that a kustomization names, and notes its role.
-func (k *kustomizeFiles) inspect(file string, text []byte) error {
-	var parsed types.Kustomization
-	if err := parsed.Unmarshal(text); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+const (
+	// roleData is passed on byte for byte, as generators need.
+	roleData role = iota
+	roleSecretData
+	roleEnv
+	roleSecretEnv
+	roleYAML
+	roleResource
+)
+
+// visit is one kustomization, as it is being prepared.
+type visit struct {
+	types.Kustomization
+	dir, file string
+	// inherited is the namespace of the nearest kustomization above it that has
+	// one; usesInherited is true if a chart in or below it takes that.
+	inherited     string
+	usesInherited bool
+	// rewritten is true if it must be served other than it was written.
+	rewritten, hasServices bool
+}
+
+// prepareFolder prepares a kustomization and all that it names.
+func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited string) (usesInherited bool, err error) {
+	if v := k.visited[dir]; v != nil {
+		if v.usesInherited && v.inherited != inherited {
+			return false, fmt.Errorf("%s: its helmCharts are wanted in the namespaces %q and %q at once; make each an App of its own", v.file, v.inherited, inherited)
+		}
+		return v.usesInherited, nil
 	}
-	parsed.FixKustomization()
-	if len(parsed.HelmCharts) > 0 {
-		return fmt.Errorf("%s: helmCharts are not rendered; commit the output of helm template", file)
+	v := &visit{dir: dir, inherited: inherited}
+	k.visited[dir] = v
+	for _, name := range kustomizationFiles {
+		if v.file, _, err = k.resolve(path.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			if err == nil {
+				err = k.prepareKustomization(ctx, v)
+			}
+			return v.usesInherited, err
+		}
 	}
-	for _, generator := range parsed.SecretGenerator {
+	return false, nil // kustomize says what is missing
+}
+
+func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) error {
+	if err := k.prepareYAML(ctx, v, v.file, roleYAML); err != nil {
+		return err
+	}
+	if err := v.Unmarshal(k.prepared[v.file]); err != nil {
+		return k.blame(v.file, err)
+	}
+	v.FixKustomization()
+	// These can copy a Secret's value into any object.
+	k.origin.exposed = k.origin.exposed || len(v.Replacements)+len(v.Vars)+len(v.Transformers) > 0
+	for _, generator := range v.SecretGenerator {
 		for _, literal := range generator.LiteralSources {
 			k.addAssignment(literal)
 		}
 	}
-	for use, references := range references(parsed) {
+	schema := v.OpenAPI["path"]
+	for use, references := range v.references(&schema) {
 		for _, reference := range references {
-			if err := k.refer(path.Dir(file), reference, role(use)); err != nil {
-				return fmt.Errorf("%s: %w", file, err)
+			if err := errors.Join(k.refer(ctx, v, reference, role(use)), ctx.Err()); err != nil {
+				return err
 			}
 		}
+	}
+	if schema != "" {
+		v.OpenAPI["path"] = schema
+	}
+	if err := k.inflate(ctx, v); err != nil {
+		return err
+	}
+	if v.hasServices {
+		v.Configurations = append(v.Configurations, k.addFile(v, "services", []byte(service.KustomizeConfiguration)))
+	}
+	if v.rewritten {
+		encoded, err := json.Marshal(v.Kustomization)
+		k.prepared[v.file] = manifest.Join(encoded)
+		return err
 	}
 	return nil
 }
 
-func (k *kustomizeFiles) refer(dir, reference string, use role) error {
-	// Some fields take a path or an inline document.
-	if reference == "" || strings.ContainsAny(reference, "\n{") {
+// addFile puts a virtual file beside a kustomization, and returns its name there.
+func (k *kustomizeFiles) addFile(v *visit, name string, content []byte) string {
+	name = ".trimtab-" + name + ".yaml"
+	k.virtual[path.Join(v.dir, name)], v.rewritten = content, true
+	return name
+}
+
+// references lists a kustomization's paths and inline patches by role.
+func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
+	all := func(use role, lists ...[]string) {
+		for _, list := range lists {
+			for i := range list {
+				found[use] = append(found[use], &list[i])
+			}
+		}
+	}
+	for _, g := range v.ConfigMapGenerator {
+		all(roleData, g.FileSources)
+		all(roleEnv, g.EnvSources)
+	}
+	for _, g := range v.SecretGenerator {
+		all(roleSecretData, g.FileSources)
+		all(roleSecretEnv, g.EnvSources)
+	}
+	all(roleResource, v.Resources, v.Components)
+	all(roleYAML, v.Crds, v.Configurations, v.Generators, v.Transformers, v.Validators)
+	yaml := append(found[roleYAML], schema)
+	for _, patches := range [][]types.Patch{v.Patches, v.PatchesJson6902} {
+		for i := range patches {
+			yaml = append(yaml, &patches[i].Path, &patches[i].Patch)
+		}
+	}
+	for i := range v.PatchesStrategicMerge {
+		yaml = append(yaml, (*string)(&v.PatchesStrategicMerge[i]))
+	}
+	for i := range v.Replacements {
+		yaml = append(yaml, &v.Replacements[i].Path)
+	}
+	found[roleYAML] = yaml
+	return found
+}
+
+// refer prepares what a reference names, and rewrites it if that is remote.
+func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use role) error {
+	key, reference := "", *field
+	if before, after, named := strings.Cut(reference, "="); named && use <= roleSecretData {
+		key, reference = before+"=", after
+	}
+	if reference == "" || use >= roleYAML && (strings.ContainsAny(reference, "\n{") || strings.Contains(reference, ": ")) {
+		documents, err := manifest.Decode("a patch or other inline document", []byte(reference))
+		if err != nil {
+			return fmt.Errorf("%s: %w", v.file, err)
+		}
+		if anchored := k.note(v, documents, v.dir); anchored != nil {
+			*field, v.rewritten = string(anchored), true
+		}
 		return nil
 	}
-	if path.IsAbs(reference) {
-		return fmt.Errorf("%s is outside the source; use a relative path", reference)
+	name, isDir, err := k.follow(v.dir, reference)
+	if err != nil && kustomize.IsRemote(reference) {
+		if name, err = k.remote(ctx, v.dir, reference, use); err == nil {
+			relative, _ := filepath.Rel(v.dir, name) // both are relative to the source
+			*field, v.rewritten = key+relative, true
+			_, isDir, err = k.Resolve(name)
+		}
 	}
-	resolved, _, err := k.resolve(path.Join(dir, reference))
 	switch {
-	case err != nil && remote.MatchString(reference):
-		return fmt.Errorf("%s is remote, and remote bases and files are not fetched; copy it into the source", userInformation.ReplaceAllString(reference, "://"))
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("it names %s, which does not exist", reference)
-	case err == nil:
-		k.roles[resolved] = use
+	case err != nil:
+		return fmt.Errorf("%s: %w", v.file, err)
+	case isDir && use >= roleYAML:
+		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.Namespace, v.inherited))
+		v.usesInherited = v.usesInherited || uses && v.Namespace == ""
+		return err
+	case use >= roleYAML:
+		return k.prepareYAML(ctx, v, name, use)
+	}
+	return k.prepareData(ctx, name, use)
+}
+
+func (k *kustomizeFiles) content(name string) ([]byte, error) {
+	if content, found := k.virtual[name]; found {
+		return content, nil
+	}
+	return k.read(name)
+}
+
+// prepareData prepares a generator's file.
+func (k *kustomizeFiles) prepareData(ctx context.Context, name string, use role) error {
+	content, err := k.content(name)
+	secret := isEncrypted(name, content)
+	switch {
+	case err != nil:
+		return err
+	case secret && (use == roleData || use == roleEnv):
+		return notForConfigMaps(name)
+	case secret || use >= roleEnv:
+		content, _, err = k.plainText(ctx, name, content)
+	}
+	if use == roleSecretData {
+		k.quotable.Add(string(content))
+	}
+	if use == roleSecretEnv {
+		for line := range strings.Lines(string(content)) {
+			k.addAssignment(line)
+		}
+	}
+	if _, done := k.prepared[name]; !done {
+		k.prepared[name] = content
 	}
 	return err
 }
 
-var userInformation = regexp.MustCompile(`://[^/@]*@`)
+// addAssignment takes the value of KEY=value, or a whole line without one, as secret.
+func (k *kustomizeFiles) addAssignment(line string) {
+	k.quotable.Add(line[strings.Index(line, "=")+1:])
+}
 
-// references lists a kustomization's paths by role.
-func references(k types.Kustomization) (paths [roleKustomization][]string) {
-	generator := func(sources types.KvPairSources, data, env role) {
-		for _, source := range sources.FileSources {
-			paths[data] = append(paths[data], source[strings.Index(source, "=")+1:])
+func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string, use role) error {
+	content, err := k.content(name)
+	if err != nil {
+		return err
+	}
+	text, decrypted, err := k.plainText(ctx, name, content)
+	if err != nil {
+		return err
+	}
+	documents, err := manifest.Decode(name, text)
+	for _, document := range documents {
+		fields, _ := document.Value.(map[string]any)
+		u := unstructured.Unstructured{Object: fields}
+		k.origin.exposed = k.origin.exposed || decrypted && u.GetKind() != "Secret"
+		if use == roleResource {
+			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{u.GetName(), fmt.Sprintf("%s:%d", name, document.Line)})
 		}
-		paths[env] = append(paths[env], sources.EnvSources...)
 	}
-	for _, g := range k.ConfigMapGenerator {
-		generator(g.KvPairSources, roleData, roleEnv)
+	if anchored := k.note(v, documents, path.Dir(name)); anchored != nil {
+		text = anchored
 	}
-	for _, g := range k.SecretGenerator {
-		generator(g.KvPairSources, roleSecretData, roleSecretEnv)
-	}
+	k.prepared[name] = text
+	return err
+}
 
-	yaml := slices.Concat(k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators, []string{k.OpenAPI["path"]})
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
-		yaml = append(yaml, patch.Path)
+// note takes from documents what kustomize would lose. It returns their new text, or nil.
+func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, dir string) []byte {
+	for _, document := range documents {
+		fields, _ := document.Value.(map[string]any)
+		k.quotable.AddObject(fields)
+		k.origin.bare = append(k.origin.bare, document.Bare...)
 	}
-	for _, patch := range k.PatchesStrategicMerge {
-		yaml = append(yaml, string(patch))
-	}
-	for _, replacement := range k.Replacements {
-		yaml = append(yaml, replacement.Path)
-	}
-	paths[roleYAML], paths[roleResource] = yaml, slices.Concat(k.Resources, k.Components)
-	return paths
+	anchored := anchorAll(documents, dir)
+	v.hasServices = v.hasServices || anchored != nil
+	return anchored
 }

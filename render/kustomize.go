@@ -2,40 +2,39 @@ package render
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/kustomize"
-	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/redact"
 )
 
 // kustomization renders the folder of a kustomization file.
 func (b *build) kustomization(ctx context.Context, file string) error {
-	files := &kustomizeFiles{reader: b.reader, roles: map[string]role{}, positions: map[string][]declaration{}}
-	objects, err := b.pool.Build(ctx, files, path.Dir(file))
-	if files.refusal != nil {
-		return files.refusal
+	k := &kustomizeFiles{
+		build: b, origin: origin{dir: path.Dir(file)},
+		virtual: map[string][]byte{}, prepared: map[string][]byte{}, visited: map[string]*visit{}, positions: map[string][]declaration{},
 	}
+	if _, err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
+		return err
+	}
+	objects, err := kustomize.Build(ctx, b.pool, k, k.origin.dir)
 	if err != nil {
-		// kustomize quotes whole documents, and lines of env files.
-		b.unreliable = b.unreliable || errors.Is(err, kustomize.ErrAborted)
-		return fmt.Errorf("%s: %s", file, files.secrets.Clean(shorten(err.Error())))
+		return b.blame(file, explained{k.quotable.Clean(shorten(err.Error())), err})
 	}
 	for _, encoded := range objects {
 		var object unstructured.Unstructured
 		if err := json.Unmarshal(encoded, &object.Object); err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
-		if err := b.document(files.position(object, file), object.Object); err != nil {
+		from := k.origin
+		from.position = k.position(object, file)
+		if err := b.document(from, object.Object); err != nil {
 			return err
 		}
 	}
@@ -45,102 +44,52 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 // attempts matches kustomize's account of trying each base as a file first.
 var attempts = regexp.MustCompile(`accumulating resources: (accumulation err='.*?': )?(recursed accumulation of path '.*?': )?`)
 
+// quotation matches where kustomize repeats a patch or generator, which may be a Secret's.
+var quotation = regexp.MustCompile("(?s) with config: `.*`|(from )?\\[patch: \".*\"\\]")
+
 func shorten(text string) string {
+	text = quotation.ReplaceAllString(text, "")
 	if strings.Contains(text, "must build at directory") {
 		return text // here the first attempt has the cause
 	}
 	return attempts.ReplaceAllString(text, "")
 }
 
-// role is what a kustomization uses a file for.
-type role int
-
-const (
-	// roleData is passed on byte for byte, as generators need.
-	roleData role = iota
-	roleSecretData
-	roleEnv
-	roleSecretEnv
-	roleYAML
-	roleResource
-	roleKustomization
-)
-
-// kustomizeFiles serves files to a build. It reads each kustomization on the
-// way, to refuse what leaves the source and to learn which files are text.
+// kustomizeFiles serves files to one build. They are prepared before it starts,
+// so that no worker waits for a download or for another worker.
 type kustomizeFiles struct {
-	*reader
-	roles     map[string]role
-	positions map[string][]declaration // by kind
-	secrets   redact.Values
-	refusal   error
+	*build
+	// origin is that of every object, but for its position.
+	origin origin
+	// virtual files are not in the source. prepared ones are, and are served in this form.
+	virtual, prepared map[string][]byte
+	visited           map[string]*visit
+	positions         map[string][]declaration // by kind
+	// quotable holds the values of Secrets, since kustomize's errors quote whole
+	// documents, and lines of env files.
+	quotable redact.Values
 }
 
 type declaration struct{ name, position string }
 
-func (k *kustomizeFiles) refuse(err error) error {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		k.refusal = err
-	}
-	return err
-}
-
 func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
-	resolved, isDir, err := k.resolve(name)
-	if err == nil && slices.Contains(kustomizationFiles, path.Base(name)) {
-		if _, known := k.roles[resolved]; !known {
-			k.roles[resolved] = roleKustomization
-		}
+	if _, found := k.virtual[name]; found {
+		return name, false, nil
 	}
-	return resolved, isDir, k.refuse(err)
+	return k.resolve(name)
 }
 
 func (k *kustomizeFiles) Read(name string) ([]byte, error) {
+	for _, files := range []map[string][]byte{k.prepared, k.virtual} {
+		if content, found := files[name]; found {
+			return content, nil
+		}
+	}
 	content, err := k.read(name)
-	if err == nil {
-		content, err = k.prepare(name, content)
+	if isEncrypted(name, content) {
+		return nil, fmt.Errorf("%s is encrypted with SOPS, and is decrypted only where a kustomization itself names it", name)
 	}
-	return content, k.refuse(err)
-}
-
-func (k *kustomizeFiles) prepare(name string, content []byte) ([]byte, error) {
-	use := k.roles[name]
-	if use == roleSecretData {
-		k.secrets.Add(string(content))
-	}
-	if use <= roleSecretData {
-		return content, nil
-	}
-	text, err := manifest.Text(name, content)
-	if use == roleSecretEnv {
-		for line := range strings.Lines(string(text)) {
-			k.addAssignment(line)
-		}
-	}
-	if err != nil || use <= roleSecretEnv {
-		return text, err
-	}
-
-	documents, err := manifest.Decode(name, text)
-	if err != nil {
-		return nil, err
-	}
-	for _, document := range documents {
-		fields, _ := document.Value.(map[string]any)
-		k.secrets.AddObject(fields)
-		if u := (unstructured.Unstructured{Object: fields}); use == roleResource {
-			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{u.GetName(), fmt.Sprintf("%s:%d", name, document.Line)})
-		}
-	}
-	if use == roleKustomization {
-		return text, k.inspect(name, text)
-	}
-	return text, nil
-}
-
-// addAssignment takes the value of KEY=value, or a whole line without one, as secret.
-func (k *kustomizeFiles) addAssignment(line string) {
-	k.secrets.Add(line[strings.Index(line, "=")+1:])
+	return content, err
 }
 
 // position finds the resource that an object was built from: of its kind, the

@@ -1,12 +1,18 @@
 package render
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/service"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,10 +29,52 @@ type Object struct {
 	Position string
 	// JSON is the whole object. It may hold the values of a Secret.
 	JSON []byte
+	// Sensitive is true if it holds any of the Output's Secrets.
+	Sensitive bool
+}
+
+// origin is where a document came from.
+type origin struct {
+	position string
+	// dir is what the files that it names are relative to.
+	dir  string
+	bare []manifest.Field
+	// exposed is true if secret values could have got into it.
+	exposed bool
+}
+
+// draft is an object that patches and variables may still change.
+type draft struct {
+	Object
+	origin
+	// generateName is set if the name follows from the content.
+	generateName string
+}
+
+func (d draft) content() unstructured.Unstructured {
+	var u unstructured.Unstructured
+	_ = kubejson.Unmarshal(d.JSON, &u.Object) // newObject encoded it
+	return u
+}
+
+// with returns the draft with other content.
+func (d draft) with(u unstructured.Unstructured) (_ draft, err error) {
+	if d.generateName != "" && u.GetName() == d.Name {
+		u.SetName("")
+		u.SetGenerateName(d.generateName)
+	} else if u.GetName() == "" {
+		d.generateName = u.GetGenerateName()
+	}
+	if d.Object, err = newObject(u); err != nil {
+		return d, fmt.Errorf("%s: %w", d.position, err)
+	}
+	d.Position = d.position
+	return d, nil
 }
 
 // document adds what one document holds to the output.
-func (b *build) document(position string, value any) error {
+func (b *build) document(from origin, value any) error {
+	position := from.position
 	fields, isMap := value.(map[string]any)
 	list, isList := value.([]any)
 	switch {
@@ -42,33 +90,44 @@ func (b *build) document(position string, value any) error {
 	u := unstructured.Unstructured{Object: fields}
 	items, hasItems := fields["items"]
 	if list, isList := items.([]any); hasItems && strings.HasSuffix(u.GetKind(), "List") && (isList || items == nil) {
-		return b.items(position, u, list)
+		return b.items(from, u, list)
 	}
-	object, err := newObject(u)
+	return b.add(draft{origin: from}, u)
+}
+
+// add adds a draft with the given content.
+func (b *build) add(d draft, u unstructured.Unstructured) error {
+	d, err := d.with(u)
 	if err != nil {
-		return fmt.Errorf("%s: %w", position, err)
+		return err
 	}
-	if b.written += len(object.JSON); b.written > limit.AppBytes {
-		return fmt.Errorf("%s: %w", position, errTooBig)
+	return b.keep(d)
+}
+
+func (b *build) keep(d draft) error {
+	if b.written += len(d.JSON); b.written > limit.AppBytes {
+		return fmt.Errorf("%s: %w", d.position, errTooBig)
 	}
-	object.Position = position
-	b.output.Objects = append(b.output.Objects, object)
-	if deploysMore(object.GroupKind()) {
-		b.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", position, object.Kind, object.Name)
-	}
+	b.drafts = append(b.drafts, d)
 	return nil
 }
 
-func (b *build) items(position string, list unstructured.Unstructured, items []any) error {
+// redo empties the drafts, and returns them for a step that adds each again.
+func (b *build) redo() (drafts []draft) {
+	drafts, b.drafts, b.written = b.drafts, nil, 0
+	return drafts
+}
+
+func (b *build) items(from origin, list unstructured.Unstructured, items []any) error {
 	for i, item := range items {
 		fields, ok := item.(map[string]any)
 		if !ok {
-			return fmt.Errorf("%s: item %d of the %s is not an object", position, i+1, list.GetKind())
+			return fmt.Errorf("%s: item %d of the %s is not an object", from.position, i+1, list.GetKind())
 		}
 		if !looksLikeObject(item) {
 			fields["apiVersion"], fields["kind"] = list.GetAPIVersion(), strings.TrimSuffix(list.GetKind(), "List")
 		}
-		if err := b.document(position, item); err != nil {
+		if err := b.document(from, item); err != nil {
 			return err
 		}
 	}
@@ -102,10 +161,10 @@ func newObject(u unstructured.Unstructured) (Object, error) {
 		return Object{}, errors.New("the object has no kind; check the spelling of the key")
 	case gvk.Version == "":
 		return Object{}, fmt.Errorf("the %s has no apiVersion such as apps/v1; check the spelling of the key", u.GetKind())
-	case gvk.Group == apiGroup:
-		return Object{}, fmt.Errorf("a %s %s is not a cluster object; Apps and AppSets belong in a file called %s", apiGroup, gvk.Kind, ConfigFile)
+	case gvk.Group == apiGroup && gvk.Kind != service.Kind:
+		return Object{}, fmt.Errorf("a %s %s is not a cluster object or a %s; Apps and AppSets belong in a file called %s", apiGroup, gvk.Kind, service.Kind, ConfigFile)
 	case encrypted:
-		return Object{}, fmt.Errorf("the %s is encrypted with SOPS, which trimtab cannot decrypt", gvk.Kind)
+		return Object{}, fmt.Errorf("the %s has SOPS metadata, but is not a file as sops writes it; encrypt it again", gvk.Kind)
 	}
 	if err := checkMetadata(u.Object); err != nil {
 		return Object{}, fmt.Errorf("%s: %w", gvk.Kind, err)
@@ -118,6 +177,9 @@ func newObject(u unstructured.Unstructured) (Object, error) {
 		u.SetGenerateName("")
 	}
 	encoded, err := json.Marshal(u.Object)
+	if bytes.Contains(encoded, []byte(`":"ENC[AES256_GCM,data:`)) {
+		return Object{}, fmt.Errorf("the %s has a value that SOPS encrypted, but not the metadata to decrypt it; restore the whole file", gvk.Kind)
+	}
 	return Object{GroupVersionKind: gvk, Namespace: u.GetNamespace(), Name: u.GetName(), JSON: encoded}, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
@@ -50,18 +51,24 @@ type reader struct {
 	// unreliable is set once a read fails that the same files might answer
 	// another time.
 	unreliable bool
+	// mounts are remote repositories, which their commits stand for in the cache key.
+	mounts []mount
 }
 
 func newReader(files Files) *reader { return &reader{files: files, inputs: inputs{}} }
 
-func (r *reader) record(q question) error {
+// record notes a question, and returns the files that can answer it with its name in them.
+func (r *reader) record(q question) (files Files, root, name string, err error) {
 	if q.name == ".." || strings.HasPrefix(q.name, "../") {
-		return fmt.Errorf("%s is outside the source; give a folder that holds it as the source, and this one as --path", q.name)
+		return nil, "", "", fmt.Errorf("%s is outside the source; give a folder that holds it as the source, and this one as --path", q.name)
+	}
+	if m := r.mountOf(q.name); m != nil {
+		return m.files, m.root, path.Join(".", strings.TrimPrefix(q.name, m.root)), nil
 	}
 	if _, asked := r.inputs[q]; !asked {
 		r.inputs[q] = q.ask(r.files)
 	}
-	return nil
+	return r.files, ".", q.name, nil
 }
 
 func resolve(files Files, name string) (resolved string, isDir bool, err error) {
@@ -73,39 +80,57 @@ func resolve(files Files, name string) (resolved string, isDir bool, err error) 
 }
 
 func (r *reader) resolve(name string) (resolved string, isDir bool, err error) {
-	if err := r.record(question{name, false}); err != nil {
+	files, root, name, err := r.record(question{name, false})
+	if err != nil {
 		return "", false, err
 	}
-	resolved, isDir, err = resolve(r.files, name)
-	return resolved, isDir, r.failed(err)
+	resolved, isDir, err = resolve(files, name)
+	return path.Join(root, resolved), isDir, r.failed(root, err)
+}
+
+// follow resolves a path that a file in dir names.
+func (r *reader) follow(dir, reference string) (resolved string, isDir bool, err error) {
+	name := path.Join(dir, reference)
+	switch {
+	case path.IsAbs(reference):
+		return "", false, fmt.Errorf("%s is outside the source; use a relative path", reference)
+	case r.mountOf(dir) != r.mountOf(name):
+		return "", false, fmt.Errorf("%s is outside its own repository", reference)
+	}
+	if resolved, isDir, err = r.resolve(name); errors.Is(err, fs.ErrNotExist) {
+		err = explained{fmt.Sprintf("it names %s, which does not exist", reference), err}
+	}
+	return resolved, isDir, err
 }
 
 func (r *reader) list(name string) ([]fs.DirEntry, error) {
-	if err := r.record(question{name, true}); err != nil {
+	files, root, name, err := r.record(question{name, true})
+	if err != nil {
 		return nil, err
 	}
-	entries, err := fs.ReadDir(r.files, name)
-	return entries, r.failed(err)
+	entries, err := fs.ReadDir(files, name)
+	return entries, r.failed(root, err)
 }
 
 var errTooBig = fmt.Errorf("the App is past the limit of %d MiB; split it into several", limit.AppBytes>>20)
 
 func (r *reader) read(name string) ([]byte, error) {
-	if err := r.record(question{name, true}); err != nil {
+	files, root, inner, err := r.record(question{name, true})
+	if err != nil {
 		return nil, err
 	}
-	content, err := fs.ReadFile(r.files, name)
+	content, err := fs.ReadFile(files, inner)
 	if r.bytes += len(content); r.bytes > limit.AppBytes {
 		return nil, fmt.Errorf("%s: %w", name, errTooBig)
 	}
-	return content, r.failed(err)
+	return content, r.failed(root, err)
 }
 
 // failed puts a file system's error in the form "name: cause".
-func (r *reader) failed(err error) error {
+func (r *reader) failed(root string, err error) error {
 	r.unreliable = r.unreliable || err != nil && !errors.Is(err, fs.ErrNotExist)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: %w", pathErr.Path, pathErr.Err)
+		return fmt.Errorf("%s: %w", path.Join(root, pathErr.Path), pathErr.Err)
 	}
 	return err
 }

@@ -1,7 +1,7 @@
 // Package render turns the files of a source into Apps, and an App into
-// Kubernetes objects. It has no client and reads nothing but those files.
+// Kubernetes objects. It has no client: what is not a file comes from a Resolver.
 //
-// Kustomize builds run in copies of the calling program, which this package
+// Kustomize and Helm run in copies of the calling program, which this package
 // takes over during their initialisation, before main.
 package render
 
@@ -9,14 +9,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
+	"reflect"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/kustomize"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/worker"
 )
 
 // Files is an unchanging tree of files, such as a source.Snapshot.
@@ -33,13 +34,16 @@ type Output struct {
 	Objects []Object
 	// Notices are things that the author may want to know, such as a skipped document.
 	Notices []string
+	// Secrets are the values that were decrypted, or read from Secrets. An
+	// Output that has any must be kept as a Secret is.
+	Secrets []string
 }
 
 // Options bound each render. A zero field means the default.
 type Options struct {
 	// Timeout is one minute by default.
 	Timeout time.Duration
-	// Memory is the bytes that a kustomize build may use, 1 GiB by default.
+	// Memory is the bytes that kustomize or Helm may use, 1 GiB by default.
 	Memory int64
 }
 
@@ -48,25 +52,31 @@ type Options struct {
 // for concurrent use.
 type Renderer struct {
 	timeout time.Duration
-	pool    *kustomize.Pool
+	pool    *worker.Pool
 
 	mu    sync.Mutex
 	cache map[string]*result
 }
 
 type result struct {
-	path   string
-	inputs inputs
+	app     App
+	inputs  inputs
+	answers []answer
+	// expires is set for a render that met a limit, which a busy machine may have caused.
+	expires time.Time
+
 	output *Output
 	err    error
 }
+
+func init() { worker.Serve() }
 
 // New returns a Renderer, which the caller must Close.
 func New(options Options) *Renderer {
 	timeout := cmp.Or(options.Timeout, limit.RenderTimeout)
 	return &Renderer{
 		timeout: timeout,
-		pool:    kustomize.NewPool(timeout, cmp.Or(options.Memory, limit.RenderMemory)),
+		pool:    worker.NewPool(timeout, cmp.Or(options.Memory, limit.RenderMemory)),
 		cache:   map[string]*result{},
 	}
 }
@@ -74,28 +84,47 @@ func New(options Options) *Renderer {
 // Close ends the Renderer's child processes. No Render may be running.
 func (r *Renderer) Close() { r.pool.Close() }
 
-// Render returns an App's objects. While the App's inputs stay the same it
-// returns the same pointer.
-func (r *Renderer) Render(ctx context.Context, files Files, app App) (*Output, error) {
+// Render returns an App's objects. While its spec, the files that it read and
+// the Resolver's answers stay the same, it returns the same pointer.
+func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Resolver) (*Output, error) {
 	if app.Err != nil {
 		return nil, app.Err
 	}
 	r.mu.Lock()
 	cached := r.cache[app.Name]
 	r.mu.Unlock()
-	if cached != nil && cached.path == app.Spec.Path && cached.inputs.holdFor(files) {
+	if cached != nil && cached.holds(ctx, files, app, resolver) {
 		return cached.output, cached.err
 	}
-
-	b := &build{reader: newReader(files), pool: r.pool, timeout: r.timeout}
-	fresh := &result{path: app.Spec.Path, inputs: b.inputs}
-	fresh.output, fresh.err = b.app(ctx, app.Spec.Path)
-	if ctx.Err() == nil && !b.unreliable && !errors.Is(fresh.err, kustomize.ErrAborted) {
+	b := &build{reader: newReader(files), app: app, resolver: resolver, pool: r.pool, timeout: r.timeout}
+	fresh := &result{app: app, inputs: b.inputs}
+	fresh.output, fresh.err = b.run(ctx)
+	fresh.answers = b.answers
+	if errors.Is(fresh.err, worker.ErrLimit) {
+		fresh.expires = time.Now().Add(5 * time.Minute)
+	} else if errors.Is(fresh.err, worker.ErrAborted) {
+		b.unreliable = true
+	}
+	if ctx.Err() == nil && !b.unreliable {
 		r.mu.Lock()
 		r.cache[app.Name] = fresh
 		r.mu.Unlock()
 	}
 	return fresh.output, fresh.err
+}
+
+func (r *result) holds(ctx context.Context, files Files, app App, resolver Resolver) bool {
+	return (r.expires.IsZero() || time.Now().Before(r.expires)) && sameRendering(r.app, app) && r.inputs.holdFor(files) &&
+		!slices.ContainsFunc(r.answers, func(holds answer) bool { return !holds(ctx, resolver) })
+}
+
+// sameRendering compares what a render takes from an App.
+func sameRendering(a, b App) bool {
+	taken := func(app App) App {
+		s := app.Spec
+		return App{bare: app.bare, Spec: AppSpec{Path: s.Path, Namespace: s.Namespace, Vars: s.Vars, VarsFrom: s.VarsFrom, Helm: s.Helm, Patches: s.Patches, Images: s.Images}}
+	}
+	return reflect.DeepEqual(taken(a), taken(b))
 }
 
 // Keep drops from the cache every App but these.
@@ -107,44 +136,4 @@ func (r *Renderer) Keep(apps []App) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.cache, func(name string, _ *result) bool { return !wanted[name] })
-}
-
-// build is one render of one App.
-type build struct {
-	*reader
-	pool    *kustomize.Pool
-	timeout time.Duration
-	// spent is the time taken by plain files; the pool times its own builds.
-	spent time.Duration
-
-	output  Output
-	written int
-	// within holds the folders being walked, with links followed.
-	within []string
-}
-
-func (b *build) app(ctx context.Context, dir string) (*Output, error) {
-	resolved, isDir, err := b.resolve(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the path %s is not in the source; correct it, or to delete the App, remove it from %s or run trimtab teardown", dir, ConfigFile)
-	case err != nil:
-		return nil, err
-	case isDir:
-		var ignored ignoreList
-		if ignored, err = b.ignoredAbove(resolved); err == nil {
-			err = b.folder(ctx, resolved, ignored)
-		}
-	default:
-		err = b.file(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	output := b.output
-	return &output, nil
-}
-
-func (b *build) notice(format string, args ...any) {
-	b.output.Notices = append(b.output.Notices, fmt.Sprintf(format, args...))
 }

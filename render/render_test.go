@@ -1,8 +1,10 @@
 package render_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,7 +17,6 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 
 	"github.com/trimtab-dev/trimtab/internal/gittest"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
@@ -40,10 +41,57 @@ func snapshot(t *testing.T, dir string, content files) *source.Snapshot {
 	return taken
 }
 
-func renderer(t *testing.T, options render.Options) *render.Renderer {
+// testRenderer is a Renderer with the Resolver that it is given each time.
+type testRenderer struct {
+	*render.Renderer
+	render.Resolver
+}
+
+func (r *testRenderer) Render(ctx context.Context, files render.Files, app render.App) (*render.Output, error) {
+	return r.Renderer.Render(ctx, files, app, r.Resolver)
+}
+
+func renderer(t *testing.T, options render.Options) *testRenderer {
 	r := render.New(options)
 	t.Cleanup(r.Close)
-	return r
+	return &testRenderer{Renderer: r}
+}
+
+// declared renders the App called app, whose spec is given in YAML.
+func (r *testRenderer) declared(t *testing.T, spec string, content ...files) (*render.Output, error) {
+	t.Helper()
+	s := snapshot(t, t.TempDir(), merged(append(content, files{"trimtab.yaml": declare("App", "app", spec)})...))
+	apps, err := render.Apps(s, ".", "source")
+	testenv.Check(t, err)
+	return r.Render(t.Context(), s, apps[0])
+}
+
+func merged(all ...files) files {
+	content := files{}
+	for _, more := range all {
+		maps.Copy(content, more)
+	}
+	return content
+}
+
+// sameObjects compares an output with what another program printed, in any order.
+func sameObjects(t *testing.T, output *render.Output, printed []byte) {
+	t.Helper()
+	documents, err := manifest.Decode("printed.yaml", printed)
+	testenv.Check(t, err)
+	var got, want []string
+	for _, document := range documents {
+		encoded, _ := json.Marshal(document.Value)
+		want = append(want, string(encoded))
+	}
+	for _, object := range output.Objects {
+		got = append(got, string(object.JSON))
+	}
+	slices.Sort(got)
+	slices.Sort(want)
+	if len(got) == 0 || !slices.Equal(got, want) {
+		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
 }
 
 func app(path string) render.App { return render.App{Name: path, Spec: render.AppSpec{Path: path}} }
@@ -94,28 +142,31 @@ func TestBadInputNamesTheFileAndCause(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nstringData: {k: hunter2}\n"
 	r := renderer(t, render.Options{})
 	for want, content := range map[string]files{
-		"app/a.yaml:6: the object has no kind":              {"app/a.yaml": configMap("a") + "---\napiVersion: v1\nknid: ConfigMap"},
-		"app/a.yaml:1: the object has no kind;":             {"app/a.yaml": "ApiVersion: v1\nKind: ConfigMap"},
-		"app/a.yaml:1: the Pod has no apiVersion":           {"app/a.yaml": "kind: Pod"},
-		"app/a.yaml:1: the Secret has no metadata.name":     {"app/a.yaml": secret},
-		"the value of v in metadata.labels is not text":     {"app/a.yaml": configMap("a") + "  labels: {v: 1.0}"},
-		"app/a.yaml:1: the document is a single value":      {"app/a.yaml": "../base/a.yaml"},
-		"app/a.json:1: the document is a bare list":         {"app/a.json": `[{"kind": "Pod"}]`},
-		"app/a.yaml:1: the ConfigMap is encrypted":          {"app/a.yaml": configMap("a") + "sops: {mac: x}"},
-		"belong in a file called trimtab.yaml":              {"app/trimtab.yml": "apiVersion: trimtab.dev/v1alpha1\nkind: App"},
-		"app/main.jsonnet: Jsonnet and CUE":                 {"app/main.jsonnet": "{}", "app/jsonnetfile.json": "{}"},
-		"app/Chart.yaml: Helm charts":                       {"app/Chart.yaml": "name: x"},
-		"app/Kustomization.yaml: kustomize does not know":   {"app/Kustomization.yaml": "resources: []"},
-		"the path app is not in the source":                 {"ap/a.yaml": configMap("a")},
-		"base/a.yaml:5: invalid YAML":                       {"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a") + "data: \"x\n"},
-		"app/kustomization.yaml: it names gone.yaml":        {"app/kustomization.yaml": "resources: [gone.yaml]"},
-		"app/kustomization.yaml: ../x is outside":           {"app/kustomization.yaml": "resources: [../../x]", "x/kustomization.yaml": "resources: []"},
-		"app/kustomization.yaml: /x.env is outside":         {"app/kustomization.yaml": "configMapGenerator: [{name: a, files: [/x.env]}]"},
-		"unknown field \"resorces\"":                        {"app/kustomization.yaml": "resorces: []"},
-		"missing metadata.name":                             {"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": secret},
-		"invalid literal source":                            {"app/kustomization.yaml": "secretGenerator: [{name: a, literals: [hunter2]}]"},
-		"git@git.invalid:org/repo is remote":                {"app/kustomization.yaml": "resources: ['git@git.invalid:org/repo']"},
-		"https://git.invalid/x is remote, and remote bases": {"app/kustomization.yaml": "components: ['https://u:hunter2@git.invalid/x']"},
+		"app/a.yaml:6: the object has no kind":                {"app/a.yaml": configMap("a") + "---\napiVersion: v1\nknid: ConfigMap"},
+		"app/a.yaml:1: the object has no kind;":               {"app/a.yaml": "ApiVersion: v1\nKind: ConfigMap"},
+		"app/a.yaml:1: the Pod has no apiVersion":             {"app/a.yaml": "kind: Pod"},
+		"app/a.yaml:1: the Secret has no metadata.name":       {"app/a.yaml": secret},
+		"the value of v in metadata.labels is not text":       {"app/a.yaml": configMap("a") + "  labels: {v: 1.0}"},
+		"app/a.yaml:1: the document is a single value":        {"app/a.yaml": "../base/a.yaml"},
+		"app/a.json:1: the document is a bare list":           {"app/a.json": `[{"kind": "Pod"}]`},
+		"app/a.yaml:1: the ConfigMap has SOPS metadata":       {"app/a.yaml": configMap("a") + "sops: {mac: x}"},
+		"belong in a file called trimtab.yaml":                {"app/trimtab.yml": "apiVersion: trimtab.dev/v1alpha1\nkind: App"},
+		"app/main.jsonnet: Jsonnet and CUE":                   {"app/main.jsonnet": "{}", "app/jsonnetfile.json": "{}"},
+		"app: validation: chart.metadata.version is required": {"app/Chart.yaml": "name: x"},
+		"app/Kustomization.yaml: kustomize does not know":     {"app/Kustomization.yaml": "resources: []"},
+		"the path app is not in the source":                   {"ap/a.yaml": configMap("a")},
+		"base/a.yaml:5: invalid YAML":                         {"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a") + "data: \"x\n"},
+		"app/kustomization.yaml: it names gone.yaml":          {"app/kustomization.yaml": "resources: [gone.yaml]"},
+		"app/kustomization.yaml: ../x is outside":             {"app/kustomization.yaml": "resources: [../../x]", "x/kustomization.yaml": "resources: []"},
+		"app/kustomization.yaml: /x.env is outside":           {"app/kustomization.yaml": "configMapGenerator: [{name: a, files: [/x.env]}]"},
+		"unknown field \"resorces\"":                          {"app/kustomization.yaml": "resorces: []"},
+		"missing metadata.name":                               {"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": secret},
+		"invalid literal source":                              {"app/kustomization.yaml": "secretGenerator: [{name: a, literals: [hunter2]}]"},
+		"git@git.invalid:org/repo: remote content is not":     {"app/kustomization.yaml": "resources: ['git@git.invalid:org/repo']"},
+		"https://git.invalid/x: remote content is not":        {"app/kustomization.yaml": "components: ['https://u:hunter2@git.invalid/x']"},
+		"inline document:2: invalid YAML":                     {"app/kustomization.yaml": `patches: [{target: {kind: Secret}, patch: "- op: add\n  path: /a\n value: hunter2"}]`},
+		"unable to parse SM or JSON patch":                    {"app/kustomization.yaml": `patches: [{target: {kind: Secret}, patch: "stringData: {a: hunter2}"}]`},
+		"indent with spaces, not tabs":                        {"app/a.yaml": configMap("a") + "data:\n\tk: v"},
 	} {
 		_, err := r.Render(t.Context(), snapshot(t, t.TempDir(), content), app("app"))
 		testenv.Fails(t, err, want)
@@ -131,7 +182,7 @@ func TestABuildMakesNoRequest(t *testing.T) {
 		"kustomization.yaml": "transformers: [t.yaml]",
 		"t.yaml":             "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: t}\npath: " + server.URL + "/patch.yaml",
 	}), app("."))
-	testenv.Fails(t, err, "remote files are not fetched")
+	testenv.Fails(t, err, "only a kustomization itself may name a remote file")
 	if requests.Load() != 0 {
 		t.Error("the build reached the server")
 	}
@@ -196,66 +247,6 @@ func TestGeneratorFilesArePassedOnByteForByte(t *testing.T) {
 	testenv.Contains(t, got, `"k":"{ not yaml\r\n"`, `"bin":"/wA="`, `"A":"b"`)
 }
 
-func TestACachedRenderEqualsAFreshOne(t *testing.T) {
-	choices := map[string][]string{
-		"plain/a.yaml":                 {configMap("a"), configMap("b"), "{"},
-		"plain/sub/b.yaml":             {configMap("c")},
-		"plain/sub/kustomization.yaml": {"resources: [../../base]", "resources: [b.yaml]"},
-		".trimtabignore":               {"sub/", "a.yaml"},
-		"base/kustomization.yaml":      {"resources: [r.yaml]", "configMapGenerator: [{name: g, files: [r.yaml]}]"},
-		"base/kustomization.yml":       {"resources: []"},
-		"base/r.yaml":                  {configMap("r"), configMap("s")},
-	}
-	paths := make([]string, 0, len(choices))
-	for name := range choices {
-		paths = append(paths, name)
-	}
-	slices.Sort(paths)
-	cached, fresh := renderer(t, render.Options{}), renderer(t, render.Options{})
-	rapid.Check(t, func(r *rapid.T) {
-		dir := t.TempDir()
-		for range 8 {
-			name := rapid.SampledFrom(paths).Draw(r, "file")
-			s := snapshot(t, dir, files{name: rapid.SampledFrom(append(choices[name], gittest.Remove)).Draw(r, "content")})
-			fresh.Keep(nil)
-			for _, a := range []render.App{app("plain"), app("base")} {
-				if got, want := describe(cached.Render(t.Context(), s, a)), describe(fresh.Render(t.Context(), s, a)); got != want {
-					r.Fatalf("%s: cached\n%s\nfresh\n%s", a.Name, got, want)
-				}
-			}
-		}
-	})
-}
-
-func TestOnlyTheAppsThatReadAFileAreRenderedAgain(t *testing.T) {
-	dir, r := t.TempDir(), renderer(t, render.Options{})
-	last := map[string]*render.Output{}
-	for _, step := range []struct {
-		change files
-		want   string
-	}{
-		{files{
-			"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a"), "plain/p.yaml": configMap("p"),
-			"one/kustomization.yaml": "resources: [../base]", "two/kustomization.yaml": "resources: [../base]",
-		}, "one two plain "},
-		{files{"README.md": "x", "one/notes.txt": "x"}, ""},
-		{files{"base/a.yaml": configMap("b")}, "one two "},
-		{files{"plain/new/q.yaml": configMap("q")}, "plain "},
-	} {
-		s, rendered := snapshot(t, dir, step.change), ""
-		for _, name := range []string{"one", "two", "plain"} {
-			output, err := r.Render(t.Context(), s, app(name))
-			testenv.Check(t, err)
-			if output != last[name] {
-				last[name], rendered = output, rendered+name+" "
-			}
-		}
-		if rendered != step.want {
-			t.Errorf("after %v: rendered %q, want %q", step.change, rendered, step.want)
-		}
-	}
-}
-
 // explosion is a small kustomization that doubles its output at each level.
 func explosion() files {
 	content := files{
@@ -311,24 +302,9 @@ func TestOnlineBoutiqueRendersAsKustomizeBuildDoes(t *testing.T) {
 	for _, dir := range append(dirs, root, root+"/base") {
 		built, err := exec.Command(kustomize, "build", dir).Output()
 		testenv.Check(t, err)
-		documents, err := manifest.Decode("built.yaml", built)
-		testenv.Check(t, err)
 		relative, _ := filepath.Rel(root, dir)
 		output, err := r.Render(t.Context(), s, app(relative))
 		testenv.Check(t, err)
-
-		var got, want []string
-		for _, document := range documents {
-			encoded, _ := json.Marshal(document.Value)
-			want = append(want, string(encoded))
-		}
-		for _, object := range output.Objects {
-			got = append(got, string(object.JSON))
-		}
-		slices.Sort(got)
-		slices.Sort(want)
-		if len(got) == 0 || !slices.Equal(got, want) {
-			t.Errorf("%s: %d objects differ from kustomize's %d", relative, len(got), len(want))
-		}
+		sameObjects(t, output, built)
 	}
 }

@@ -14,6 +14,7 @@ import (
 type directory struct {
 	path    string
 	options Options
+	remotes *Remotes
 	// quiet is how long the files must stay the same to be settled.
 	quiet time.Duration
 
@@ -30,11 +31,16 @@ func openDirectory(path string, options Options) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &directory{path: path, options: options, quiet: 5 * time.Second, last: &node{}}, nil
+	return &directory{path: path, options: options, remotes: newRemotes(path, options), quiet: 5 * time.Second, last: &node{}}, nil
 }
 
-func (d *directory) Location() string { return d.path }
-func (d *directory) Close() error     { return nil }
+func (d *directory) Location() string  { return d.path }
+func (d *directory) Remotes() *Remotes { return d.remotes }
+
+func (d *directory) Close() error {
+	d.remotes.close()
+	return nil
+}
 
 func (d *directory) Snapshot(context.Context) (*Snapshot, error) {
 	return d.read(&scan{enter: func(string) {}})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -16,9 +17,8 @@ import (
 )
 
 type gitSource struct {
-	*gitrepo.Repo
+	commitReader
 	options Options
-	last    *node
 }
 
 func openGit(url string, options Options) (Source, error) {
@@ -26,22 +26,51 @@ func openGit(url string, options Options) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &gitSource{Repo: repo, options: options}, nil
+	return &gitSource{commitReader{repo: repo, url: url, remotes: newRemotes(url, options)}, options}, nil
+}
+
+func (g *gitSource) Location() string  { return g.repo.Location() }
+func (g *gitSource) Remotes() *Remotes { return g.remotes }
+
+func (g *gitSource) Close() error {
+	g.remotes.close()
+	return g.repo.Close()
 }
 
 func (g *gitSource) Snapshot(ctx context.Context) (*Snapshot, error) {
-	tip, err := g.Fetch(ctx, g.options.Ref)
+	snapshot, err := g.read(ctx, g.options.Ref)
+	switch {
+	case !errors.Is(err, gitrepo.ErrNoRef):
+		return snapshot, err
+	case g.options.Ref == "":
+		return nil, fmt.Errorf("%w; push a commit to the default branch, or name a branch with --ref", err)
+	}
+	return nil, fmt.Errorf("%w; push it, name another with --ref, or to delete its Apps, run trimtab teardown", err)
+}
+
+// commitReader turns the commits of one repository into snapshots.
+type commitReader struct {
+	repo    *gitrepo.Repo
+	url     string
+	remotes *Remotes
+	last    *node
+}
+
+func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) {
+	tip, err := c.repo.Fetch(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	reader := treeReader{repo: g.Repo}
-	root, err := reader.folder(tip.Tree, g.last, 0)
+	reader := treeReader{repo: c.repo}
+	root, err := reader.folder(tip.Tree, c.last, 0)
 	if err != nil {
-		return nil, fmt.Errorf("%s at %s: %w", g.Location(), tip.Commit, err)
+		return nil, fmt.Errorf("%s at %s: %w", c.repo.Location(), tip.Commit, err)
 	}
-	g.last = root
+	c.last = root
 	commit := tip.Commit.String()
-	return &Snapshot{root: root, revision: commit, commit: commit, branch: tip.Branch, settled: true}, nil
+	s := &Snapshot{root: root, revision: commit, commit: commit, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
+	s.modules = sync.OnceValues(s.readModules)
+	return s, nil
 }
 
 func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
@@ -109,7 +138,7 @@ func (r *treeReader) entry(entry object.TreeEntry, before *node, depth int) (*no
 	case filemode.Dir:
 		return r.folder(hash, before, depth+1)
 	case filemode.Submodule:
-		return unreadable(fs.ModeDir, errors.New("it is a git submodule, and submodules are not fetched; commit its files, or list it in .trimtabignore")), nil
+		return &node{mode: fs.ModeDir, content: string(hash[:]), commit: hash.String()}, nil
 	case filemode.Symlink:
 		target, err := repo.Blob(hash)
 		return newLink(string(target)), err

@@ -22,6 +22,8 @@ type node struct {
 	read   func() ([]byte, error) // a file
 	target string                 // a link
 
+	commit string // a submodule
+
 	children map[string]*node // a folder
 	listing  string           // identifies the children's names and types
 	below    int              // how many nodes are under it

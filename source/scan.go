@@ -41,6 +41,9 @@ func (s *scan) folder(name string, before *node, depth int) (*node, error) {
 	if err != nil {
 		return unreadable(fs.ModeDir, cause(err)), nil
 	}
+	if len(entries) == 0 && s.isSubmodule(name) {
+		return unreadable(fs.ModeDir, errors.New("it is a submodule that is not checked out; run git submodule update --init")), nil
+	}
 	if s.seen += len(entries); s.seen > limit.SourceFiles {
 		return nil, errTooMany
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // ErrStale is the error of reading a file that has changed or gone since the
@@ -16,14 +17,20 @@ import (
 var ErrStale = errors.New("it changed while it was being read; try again")
 
 // Snapshot is the files of a source at one moment. Links are followed inside
-// it and never out of it. What cannot be read, such as a submodule or a link to
-// nowhere, is an error other than fs.ErrNotExist.
+// it and never out of it. What cannot be read, such as a link to nowhere or a
+// submodule that cannot be fetched, is an error other than fs.ErrNotExist.
 type Snapshot struct {
 	root     *node
 	revision string
 	commit   string
 	branch   string
 	settled  bool
+
+	// A commit needs these for its submodules.
+	url     string
+	remotes *Remotes
+	modules func() (map[string]string, error)
+	mounts  *sync.Map // from a path to its *Snapshot
 }
 
 // Revision is the commit, or for a directory the time of its newest change.
@@ -158,6 +165,14 @@ func (s *Snapshot) walk(n *node, at, name string, links *int) (*node, string, er
 			err = fs.ErrNotExist
 		case child.mode == fs.ModeSymlink:
 			n, at, err = s.follow(n, at, step, links)
+		case child.commit != "":
+			at = path.Join(at, step)
+			mounted, err := s.submodule(at, child.commit)
+			if err != nil {
+				// Whatever the cause, it must not read as absent.
+				return nil, "", fmt.Errorf("the submodule %s: %s", at, err.Error())
+			}
+			n = mounted.root
 		default:
 			n, at = child, path.Join(at, step)
 		}

@@ -14,14 +14,18 @@ import (
 
 // Options configure a Source.
 type Options struct {
-	// Ref is a git branch, tag or commit. The default is the repository's
-	// default branch.
+	// Ref is a git branch, tag or commit, or a range of tags such as ^1.2. The
+	// default is the repository's default branch.
 	Ref string
 	// Interval is how often Watch polls. The default is 15 seconds.
 	Interval time.Duration
 	// CacheDir is where a remote repository's objects are kept until Close.
 	// The default is the system's temporary folder.
 	CacheDir string
+	// AllowedHosts are those, besides its own, that the source's submodules,
+	// remote bases and charts may be on. Each is a host or host:port, in which
+	// * matches anything.
+	AllowedHosts []string
 }
 
 // Source is a git repository at a ref, or a directory. Its methods belong to
@@ -35,6 +39,8 @@ type Source interface {
 	// differs, or with the error that keeps it from reading one. It returns
 	// when ctx ends.
 	Watch(ctx context.Context, found func(*Snapshot, error))
+	// Remotes fetches what the source's files refer to.
+	Remotes() *Remotes
 	// Close releases the cache. Snapshots cannot be read afterwards.
 	Close() error
 }

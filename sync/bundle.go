@@ -45,8 +45,11 @@ type bundle struct {
 	notices    []string
 	deleteHook string
 	// kinds are those that its CRDs define.
-	kinds   map[schema.GroupKind]definition
-	secrets func() *redact.Values
+	kinds map[schema.GroupKind]definition
+	// secrets are the values of its Secrets, and confided those that render read or decrypted.
+	secrets, confided func() *redact.Values
+	// sensitive holds the kinds and names of the objects with confided values.
+	sensitive map[inventory.Key]bool
 }
 
 // definition is what a CRD says of its kind.
@@ -56,26 +59,32 @@ type definition struct {
 }
 
 func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNamespace string) (*bundle, error) {
-	b := &bundle{spec: spec, notices: slices.Clone(output.Notices), kinds: map[schema.GroupKind]definition{}}
-	b.secrets = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Objects) })
+	b := &bundle{spec: spec, notices: slices.Clone(output.Notices), kinds: map[schema.GroupKind]definition{}, sensitive: map[inventory.Key]bool{}}
+	b.secrets = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Secrets, output.Objects) })
+	b.confided = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Secrets, nil) })
 	var digests []string
 	for _, rendered := range output.Objects {
 		rendered.Namespace = cmp.Or(rendered.Namespace, spec.Namespace)
 		content := decodeManifest(rendered)
-		o, err := newObject(rendered, content, spec.Ignore, key)
+		objects, err := newObjects(rendered, content, spec.Ignore, key)
 		if err == nil {
 			err = checkNotARecord(rendered, content, stateNamespace)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s %s: %w", rendered.Position, rendered.Kind, rendered.Name, err)
 		}
-		if b.skips(o, content) {
+		if b.skips(objects[0], content) {
 			b.skipped = append(b.skipped, rendered)
 			continue
 		}
-		b.objects, digests = append(b.objects, o), append(digests, o.digest)
-		if o.GroupKind() == kube.CRD.GroupKind {
-			b.define(o, content)
+		for _, o := range objects {
+			b.objects, digests = append(b.objects, o), append(digests, o.digest)
+			if o.Sensitive {
+				b.sensitive[inventory.Key{Kind: o.Kind, Name: o.Name}] = true
+			}
+		}
+		if rendered.GroupKind() == kube.CRD.GroupKind {
+			b.define(objects[0], content)
 		}
 	}
 	// Moving an object to another file is no change.
@@ -90,8 +99,11 @@ func decodeManifest(o render.Object) *unstructured.Unstructured {
 	return content
 }
 
-func secretsOf(objects []render.Object) *redact.Values {
+func secretsOf(confided []string, objects []render.Object) *redact.Values {
 	var values redact.Values
+	for _, value := range confided {
+		values.Add(value)
+	}
 	for _, o := range objects {
 		if o.Kind == "Secret" {
 			values.AddObject(decodeManifest(o).Object)
@@ -163,9 +175,9 @@ func namespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Names
 // stored returns the bundle as it is kept in the cluster.
 func (b *bundle) stored() (inventory.Output, error) {
 	spec, err := json.Marshal(b.spec)
-	output := inventory.Output{Spec: spec}
-	for _, o := range b.objects {
-		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON})
+	output := inventory.Output{Spec: spec, Secrets: b.confided().All()}
+	for _, o := range filter(b.objects, func(o *object) bool { return !o.twin }) {
+		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive})
 	}
 	return output, err
 }
@@ -175,9 +187,9 @@ func restoreBundle(stored inventory.Output, key digester, stateNamespace string)
 	if err := json.Unmarshal(stored.Spec, &spec); err != nil {
 		return nil, err
 	}
-	var output render.Output
+	output := render.Output{Secrets: stored.Secrets}
 	for _, m := range stored.Manifests {
-		o := render.Object{Position: m.Position, JSON: m.Object}
+		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive}
 		content := decodeManifest(o)
 		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
 		output.Objects = append(output.Objects, o)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -34,6 +35,7 @@ func (pl *plan) fault() *fault {
 // plan reads the cluster, and writes nothing.
 func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 	pl := &plan{steps: p.resolve(ctx, b), pending: map[inventory.Key]bool{}}
+	p.inheritRuns(pl.steps)
 	pl.missing = p.gather(ctx, pl.steps)
 	pl.progress = p.intended(b, !slices.ContainsFunc(pl.steps, func(s *step) bool {
 		return s.live != nil && s.order[0] != phaseDefinitions
@@ -57,10 +59,7 @@ func (p *pass) planStep(s *step) {
 		return
 	}
 	adopt := p.job.Adopt || s.bundle.spec.Adopt
-	refusal := claim(s, me, p.world, adopt, func(app string) bool {
-		record := p.record(app)
-		return record != nil && record.Has(s.key)
-	})
+	refusal := claim(s, me, p.world, adopt, func(app string) bool { return p.lists(app, s.key) })
 	if refusal != "" {
 		s.verb, s.fault = verbNone, &fault{class: contested, text: s.describe(refusal)}
 		if p.world.rendering {
@@ -108,15 +107,30 @@ var prerequisites = map[string]string{
 
 // mayLift reports whether a change in the same plan may lift a refusal.
 func (pl *plan) mayLift(err error) bool {
-	if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) && !refusedByPolicy(err) {
-		return false
-	}
 	for key := range pl.pending {
-		if phrase := prerequisites[key.Kind]; phrase != "" && strings.Contains(err.Error(), phrase) {
+		if lifts(key.Kind, err) {
 			return true
 		}
 	}
 	return false
+}
+
+// justLifted reports whether the App has this moment changed what may have
+// caused a refusal. The server judges from caches, which lag.
+func (p *pass) justLifted(err error) bool {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	for kind, at := range p.changedAt {
+		if time.Since(at) < 3*time.Second && lifts(kind, err) {
+			return true
+		}
+	}
+	return false
+}
+
+func lifts(kind string, err error) bool {
+	return (apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || refusedByPolicy(err)) &&
+		prerequisites[kind] != "" && strings.Contains(err.Error(), prerequisites[kind])
 }
 
 // namespaceToCreate returns the App's own namespace if its objects need it,

@@ -75,8 +75,8 @@ type daemon struct {
 const (
 	// firstSnapshotPatience is how long drift goes unrepaired if the source hangs at the start.
 	firstSnapshotPatience = 10 * time.Second
-	// renderRetry is how often renders that did not run to their end are tried again.
-	renderRetry = 5 * time.Minute
+	// Renders that failed are tried again after these times, and those between.
+	firstRenderRetry, lastRenderRetry = 2 * time.Second, time.Minute
 )
 
 func (d *daemon) run(ctx context.Context) error {
@@ -98,31 +98,46 @@ func (d *daemon) run(ctx context.Context) error {
 		d.note(func() { d.status.ReportError = "" })
 	}
 
-	type reading struct {
-		snapshot *source.Snapshot
-		err      error
-	}
-	readings := make(chan reading)
+	sightings := make(chan sighting)
 	running.Go(func() {
 		d.job.Source.Watch(ctx, func(snapshot *source.Snapshot, err error) {
 			select {
-			case readings <- reading{snapshot, err}:
+			case sightings <- sighting{snapshot, err}:
 			case <-ctx.Done():
 			}
 		})
 	})
-	var last reading
-	for timer := time.NewTimer(firstSnapshotPatience); ; timer.Reset(renderRetry) {
+	return d.follow(ctx, survey, sightings)
+}
+
+// sighting is what one look at the source found.
+type sighting struct {
+	snapshot *source.Snapshot
+	err      error
+}
+
+// follow renders whenever the source, or anything else that renders read, has changed.
+func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sighting) error {
+	remotes := d.job.Source.Remotes()
+	defer remotes.Follow(s.resolver.changed.send)()
+	var last sighting
+	retry := firstRenderRetry
+	for timer := time.NewTimer(firstSnapshotPatience); ; timer.Reset(retry) {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case last = <-readings:
+		case last = <-sightings:
+			retry = firstRenderRetry
+		case <-s.resolver.changed:
+			retry = firstRenderRetry
 		case <-timer.C:
+			retry = min(2*retry, lastRenderRetry)
 			if world := d.currentWorld(); world.known && len(world.unknown) == 0 {
 				continue
 			}
 		}
-		d.take(ctx, survey, last.snapshot, last.err)
+		remotes.Forget(s.unusedSince())
+		d.take(ctx, s, last.snapshot, last.err)
 	}
 }
 

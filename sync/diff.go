@@ -183,6 +183,9 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 
 func (p *pass) change(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
 	redact.Secrets(before, after)
+	if values := p.secretsIn(key); values != nil {
+		values.Versions(before, after)
+	}
 	text := func(content map[string]any) string {
 		if content == nil {
 			return ""
@@ -191,4 +194,18 @@ func (p *pass) change(key inventory.Key, action Action, reason string, before, a
 		return string(encoded)
 	}
 	return Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
+}
+
+// secretsIn returns the values to mask in an object that is no Secret but has,
+// or had, secret values. For any other it returns nil.
+func (p *pass) secretsIn(key inventory.Key) *redact.Values {
+	entry, _ := p.entry(key)
+	switch {
+	case key.Kind == "Secret" && key.Group == "":
+	case p.target != nil && (entry.Sensitive || p.target.bundle.sensitive[inventory.Key{Kind: key.Kind, Name: key.Name}]):
+		return p.target.bundle.confided()
+	case entry.Sensitive:
+		return &redact.Values{}
+	}
+	return nil
 }

@@ -128,7 +128,7 @@ func (e *engine) enforce(next *world) {
 		switch {
 		case before.apps[name] != next.apps[name] || before.known != next.known:
 			w.wake(wakeAfresh)
-		case neighboursChanged && (w.contingent || w.running):
+		case neighboursChanged && (w.contingent || w.running), w.pruning && !slices.Equal(before.unknown, next.unknown):
 			w.wake(wakeAfresh)
 		case w.pruning || w.running:
 			w.wake(wakeLook)
@@ -186,6 +186,12 @@ func (e *engine) record(app string) *inventory.Record {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.records[app]
+}
+
+// lists reports whether an App's record has an object.
+func (e *engine) lists(app string, key inventory.Key) bool {
+	record := e.record(app)
+	return record != nil && record.Has(key)
 }
 
 // setRecord publishes an App's record, or with nil its absence.

@@ -131,6 +131,8 @@ func (p *pass) faultOf(s *step, err error) *fault {
 		f.class = passing // the server takes a moment to use a CRD's new schema
 	case f.class == rejected && s.order[2] >= stageCustom && p.definedElsewhere(s):
 		f.class = contested
+	case f.class == rejected && s.Kind != "Secret" && p.justLifted(err):
+		f.class = passing
 	case s.Kind == "Secret":
 		f.text = withoutValues(err)
 	}

@@ -41,6 +41,27 @@ func (g *guards) goes(i item) bool {
 		len(g.world.declared[i.key]) == 0 && marker.Keep(i) == "" && i.key.Kind != "PersistentVolumeClaim"
 }
 
+func isContainer(r *removal) bool {
+	return kindOf(r.Key) == kube.CRD.GroupKind || kindOf(r.Key) == kube.Namespace.GroupKind
+}
+
+// ofContents names what would be lost inside a CRD or Namespace.
+func (g *guards) ofContents(ctx context.Context, r *removal) string {
+	switch kindOf(r.Key) {
+	case kube.CRD.GroupKind:
+		return g.unverified(r)(g.hasInstances(ctx, r))
+	case kube.Namespace.GroupKind:
+		return g.unverified(r)(g.isInhabited(ctx, r))
+	}
+	return ""
+}
+
+// stays reports whether an object keeps its container. No setting of one App
+// gives up what has a keep marker, or is another App's.
+func (g *guards) stays(i item) bool {
+	return !g.goes(i) && (!g.lifted || marker.Keep(i) != "" || marker.OwnerOf(i) != marker.Owner{})
+}
+
 // hasInstances finds the instances that would be deleted with a CRD.
 func (g *guards) hasInstances(ctx context.Context, r *removal) (string, error) {
 	content := r.live.Content().Object
@@ -58,7 +79,7 @@ func (g *guards) hasInstances(ctx context.Context, r *removal) (string, error) {
 	instances, err := g.list(ctx, kube.Query{Kind: kind})
 	var staying []string
 	for _, instance := range instances {
-		if !g.goes(instance) {
+		if g.stays(instance) {
 			staying = append(staying, instance.key.String())
 		}
 	}
@@ -76,7 +97,7 @@ func (g *guards) isInhabited(ctx context.Context, r *removal) (string, error) {
 	}
 	var blockers []string
 	for _, i := range items {
-		if !g.goes(i) && !isFurniture(i, items) && (i.key.Kind == "PersistentVolumeClaim" || marker.Keep(i) != "" || !g.followsOwner(ctx, i)) {
+		if g.stays(i) && !isFurniture(i, items) && (i.key.Kind == "PersistentVolumeClaim" || marker.Keep(i) != "" || !g.followsOwner(ctx, i)) {
 			blockers = append(blockers, i.key.Kind+"/"+i.Name)
 		}
 	}
@@ -102,7 +123,7 @@ func (g *guards) contents(ctx context.Context, namespace string) ([]item, error)
 	}
 	for _, api := range failed {
 		// Metrics are not stored, and an API that goes first takes its objects along.
-		if !strings.HasSuffix(api.Group, "metrics.k8s.io") && !slices.ContainsFunc(g.removals, func(r *removal) bool {
+		if !g.lifted && !strings.HasSuffix(api.Group, "metrics.k8s.io") && !slices.ContainsFunc(g.removals, func(r *removal) bool {
 			return r.Kind == "APIService" && r.Name == api.Version+"."+api.Group && r.fate == fateDelete
 		}) {
 			return nil, fmt.Errorf("the API %s does not answer", api)
@@ -132,7 +153,8 @@ func (g *guards) contents(ctx context.Context, namespace string) ([]item, error)
 
 // isFurniture is true for what Kubernetes itself puts in a namespace.
 func isFurniture(i item, all []item) bool {
-	if marker.OwnerOf(i) != (marker.Owner{}) {
+	// Endpoints get the labels of their Service.
+	if marker.OwnerOf(i) != (marker.Owner{}) && i.key.Kind != "Endpoints" {
 		return false
 	}
 	switch i.key.Kind {

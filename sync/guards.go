@@ -18,6 +18,8 @@ import (
 type guards struct {
 	*pass
 	removals []*removal
+	// lifted is true where the loss of data has been accepted beforehand.
+	lifted bool
 	// doomed holds the objects that go, as far as has been judged.
 	doomed map[types.UID]bool
 	// volumes and users are found once for each namespace.
@@ -41,7 +43,7 @@ func remembered[T any](answers map[string]answer[T], key string, ask func() (T, 
 
 func (p *pass) newGuards(removals []*removal) *guards {
 	return &guards{
-		pass: p, removals: removals, doomed: map[types.UID]bool{},
+		pass: p, removals: removals, lifted: p.policy() == "all" || p.deleteData, doomed: map[types.UID]bool{},
 		volumes: map[string]answer[map[types.UID]inventory.Key]{}, users: map[string]answer[map[inventory.Key]inventory.Key]{},
 	}
 }
@@ -72,7 +74,9 @@ func (g *guards) reasons(ctx context.Context, r *removal) (reasons []string) {
 			reasons = append(reasons, reason)
 		}
 	}
-	if g.policy() != "all" && !g.deleteData {
+	if g.lifted {
+		add(g.ofContents(ctx, r))
+	} else {
 		reasons = g.ofData(ctx, r)
 	}
 	if g.teardown {
@@ -114,13 +118,10 @@ func (g *guards) ofData(ctx context.Context, r *removal) []string {
 	switch kindOf(r.Key).String() {
 	case "PersistentVolumeClaim", "PersistentVolume":
 		reasons = append(reasons, "deleting it may destroy its data")
-	case kube.CRD.String():
-		reasons = append(reasons, g.unverified(r)(g.hasInstances(ctx, r)))
 	case "Namespace":
 		if r.Adopted {
 			reasons = append(reasons, "the namespace existed before this App had it")
 		}
-		reasons = append(reasons, g.unverified(r)(g.isInhabited(ctx, r)))
 	case "HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io":
 		reasons = append(reasons, "Flux would then delete what it has deployed")
 	case "ApplicationSet.argoproj.io":
@@ -130,6 +131,7 @@ func (g *guards) ofData(ctx context.Context, r *removal) []string {
 			reasons = append(reasons, "Argo CD would then delete what it has deployed")
 		}
 	}
+	reasons = append(reasons, g.ofContents(ctx, r))
 	if mark := marker.Confirm(r.live); mark != "" && marker.Keep(r.live) == "" {
 		reasons = append(reasons, "it is marked "+mark)
 	}

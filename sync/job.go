@@ -32,6 +32,10 @@ type Job struct {
 	// Adopt allows every App to take objects over from other tools.
 	Adopt  bool
 	Render render.Options
+	// Vars are the cluster's variables, for the Apps that have turned variables on.
+	Vars map[string]string
+	// AgeKeys, if set, returns the text of an age key file, for SOPS.
+	AgeKeys func() (string, error)
 	// Progress, if set, is called for each Event, from many goroutines.
 	Progress func(Event)
 }
@@ -42,12 +46,31 @@ func (j Job) SourceName() string {
 		return j.Name
 	}
 	settings := j.settings()
+	if strings.HasPrefix(settings.Location, "file://") {
+		settings.Location = strings.TrimSuffix(settings.Location, ".git")
+	}
 	return naming.Derive(path.Join(path.Base(settings.Location), settings.Path))
+}
+
+// Resolver returns all that the job's renders can be told without a cluster.
+func (j Job) Resolver() render.Resolver {
+	remotes := j.Source.Remotes()
+	return render.Resolver{
+		Vars: j.Vars, AgeKeys: j.AgeKeys, File: remotes.File, Chart: remotes.Chart,
+		Repository: func(ctx context.Context, url, ref string) (render.Files, string, error) {
+			snapshot, err := remotes.Repository(ctx, url, ref)
+			if err != nil {
+				return nil, "", err
+			}
+			return snapshot, snapshot.Revision(), nil
+		},
+	}
 }
 
 func (j Job) settings() inventory.Settings {
 	location := j.Source.Location()
-	if strings.Contains(location, "://") {
+	// A server takes a repository with or without .git; on a disk they are two.
+	if strings.Contains(location, "://") && !strings.HasPrefix(location, "file://") {
 		location = strings.TrimSuffix(strings.TrimSuffix(location, ".git"), "/")
 	}
 	return inventory.Settings{Location: location, Path: path.Clean(j.Path), Ref: j.Ref, Namespace: cmp.Or(j.Namespace, "default")}

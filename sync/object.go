@@ -7,10 +7,13 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/cli-utils/pkg/object/dependson"
 
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -32,10 +35,39 @@ type object struct {
 	specDigest string
 	// vanishes is true for a Job that is deleted when it has ended.
 	vanishes bool
+	// twin is true for the copy of a hook that runs in a second phase.
+	twin bool
 }
 
-func newObject(rendered render.Object, content *unstructured.Unstructured, ignore []render.IgnoreRule, key digester) (*object, error) {
-	o := &object{Object: rendered, createOnly: marker.CreateOnly(content), force: marker.Force(content)}
+// newObjects reads a manifest. A Job that is a hook of several phases gets a
+// twin for each later one; a hook of another kind is applied in the first.
+func newObjects(rendered render.Object, content *unstructured.Unstructured, ignore []render.IgnoreRule, key digester) ([]*object, error) {
+	hooks, err := marker.Hooks(content.GetAnnotations())
+	if err != nil {
+		return nil, err
+	}
+	var twins []*object
+	for _, hook := range hooks[1:] {
+		if !runs(rendered.GroupKind()) {
+			hooks[0].OnInstall, hooks[0].OnChange = hooks[0].OnInstall || hook.OnInstall, hooks[0].OnChange || hook.OnChange
+			continue
+		}
+		renamed, copied := rendered, content.DeepCopy()
+		renamed.Name = naming.Derive(rendered.Name + map[marker.Phase]string{marker.Sync: "-sync", marker.PostSync: "-post"}[hook.Phase])
+		copied.SetName(renamed.Name)
+		renamed.JSON, _ = json.Marshal(copied.Object) // it was decoded from JSON
+		twin, err := newObject(renamed, copied, hook, ignore, key)
+		if err != nil {
+			return nil, err
+		}
+		twin.twin, twins = true, append(twins, twin)
+	}
+	first, err := newObject(rendered, content, hooks[0], ignore, key)
+	return append([]*object{first}, twins...), err
+}
+
+func newObject(rendered render.Object, content *unstructured.Unstructured, hook marker.Hook, ignore []render.IgnoreRule, key digester) (*object, error) {
+	o := &object{Object: rendered, hook: hook, createOnly: marker.CreateOnly(content), force: marker.Force(content)}
 	for _, rule := range ignore {
 		matches := func(want, have string) bool { return want == "" || want == have }
 		if matches(rule.Group, o.Group) && matches(rule.Kind, o.Kind) && matches(rule.Namespace, o.Namespace) && matches(rule.Name, o.Name) {
@@ -44,12 +76,8 @@ func newObject(rendered render.Object, content *unstructured.Unstructured, ignor
 	}
 	o.digest = key.of(append([]string{string(o.JSON), o.Namespace}, o.ignore...)...)
 
-	annotations := content.GetAnnotations()
-	wave, err := marker.Wave(annotations)
+	wave, err := marker.Wave(content.GetAnnotations())
 	if err != nil {
-		return nil, err
-	}
-	if o.hook, err = marker.HookOf(annotations); err != nil {
 		return nil, err
 	}
 	dependencies, err := dependson.ReadAnnotation(content)
@@ -75,8 +103,10 @@ func (o *object) isJob() bool { return o.Group == "batch" && o.Kind == "Job" }
 
 // isRunHook is true for a hook that is created afresh each time it is due.
 // Hooks of other kinds are ordinary objects that are applied in their phase.
-func (o *object) isRunHook() bool {
-	return o.hook.Runs() && slices.Contains([]string{"Job.batch", "Pod", "Workflow.argoproj.io"}, o.GroupKind().String())
+func (o *object) isRunHook() bool { return o.hook.Runs() && runs(o.GroupKind()) }
+
+func runs(kind schema.GroupKind) bool {
+	return slices.Contains([]string{"Job.batch", "Pod", "Workflow.argoproj.io"}, kind.String())
 }
 
 // body returns what is sent to apply a step.

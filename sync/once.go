@@ -35,6 +35,14 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 			return err
 		}
 		err := e.awaitRest(ctx)
+		// One App may have provided what another's render reads.
+		const maxRounds = 5
+		for round := 1; err == nil && round < maxRounds && survey.resolver.outdated(ctx); round++ {
+			if err = survey.take(ctx, snapshot); err == nil {
+				survey.renders.Wait()
+				err = e.awaitRest(ctx)
+			}
+		}
 		e.close()
 		records = filter(e.sortedRecords(), func(r *inventory.Record) bool { return e.covers(r.App) })
 		if err != nil {

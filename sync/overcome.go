@@ -60,7 +60,9 @@ func (p *pass) findWay(ctx context.Context, s *step, refusal error) (t *trial, r
 		complaints = append(complaints, cause.Field)
 	}
 	if replacement = t.live.Content().Object; fields.Mend(replacement, p.bodyFor(s, t.live), complaints) {
-		if t.result, err = p.cluster.client.DryRun().Replace(ctx, s.ref(), replacement); !apierrors.IsInvalid(err) {
+		// The server may fill in again what was taken out, which mends nothing.
+		t.result, err = p.cluster.client.DryRun().Replace(ctx, s.ref(), replacement)
+		if !apierrors.IsInvalid(err) && (err != nil || !sameContent(t.live, t.result)) {
 			return t, replacement, err
 		}
 	}
@@ -75,7 +77,7 @@ func (p *pass) findWay(ctx context.Context, s *step, refusal error) (t *trial, r
 	case !s.force:
 		return nil, nil, fmt.Errorf(`%w; this cannot change in place: to have the object deleted and created again, annotate it trimtab.dev/force: "true"`, shortened{refusal})
 	}
-	return t, nil, nil
+	return &trial{live: t.live}, nil, nil
 }
 
 // shortened leaves out the values in a refusal, which for a pod template fill a screen.

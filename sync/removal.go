@@ -69,7 +69,7 @@ func (p *pass) assess(ctx context.Context, steps []*step, entries []inventory.En
 			r.fate, r.reason = p.fateOf(r, applied)
 		}
 	})
-	if p.policy() != "all" || len(p.world.unknown) > 0 || slices.ContainsFunc(removals, isConfig) {
+	if p.policy() != "all" || len(p.world.unknown) > 0 || slices.ContainsFunc(removals, isConfig) || slices.ContainsFunc(removals, isContainer) {
 		p.newGuards(removals).judge(ctx)
 	}
 	return removals
@@ -132,6 +132,8 @@ func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 // fateOf decides all but the holds.
 func (p *pass) fateOf(r *removal, applied map[string]bool) (fate, string) {
 	switch takers := p.world.declared[r.Key]; {
+	case r.live == nil && r.Run.ID != "" && !isHookRun(r.Run.ID) && len(takers) > 0 && !p.lists(takers[0], r.Key):
+		return fateMove, "waits for the App " + takers[0] + " to learn that it has run"
 	// One object can be served under two groups.
 	case r.live == nil, marker.OwnerOf(r.live) != p.owner(p.app), applied[string(r.live.UID)]:
 		return fateForget, ""

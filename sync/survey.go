@@ -25,6 +25,7 @@ const renderPatience = 2 * time.Second
 type survey struct {
 	engine   *engine
 	renderer *render.Renderer
+	resolver *resolver
 	slots    *gate.Gate
 	renders  gosync.WaitGroup
 	// patience is renderPatience, or zero to wait for every App.
@@ -32,8 +33,11 @@ type survey struct {
 
 	mu       gosync.Mutex
 	snapshot *source.Snapshot
-	failing  bool
-	apps     map[string]render.App
+	// round counts the takes, since one snapshot can be taken again.
+	round   int
+	taken   time.Time
+	failing bool
+	apps    map[string]render.App
 	// targets are of snapshot; last holds the newest of each App, for reuse.
 	targets, last map[string]*target
 	running       map[string]bool
@@ -43,7 +47,7 @@ type survey struct {
 
 func (e *engine) newSurvey(patience time.Duration) *survey {
 	return &survey{
-		engine: e, renderer: render.New(e.job.Render), slots: gate.New(16, time.Second), patience: patience,
+		engine: e, renderer: render.New(e.job.Render), resolver: e.newResolver(), slots: gate.New(16, time.Second), patience: patience,
 		last: map[string]*target{}, running: map[string]bool{},
 	}
 }
@@ -81,9 +85,11 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 		return err
 	}
 	s.renderer.Keep(apps)
+	s.resolver.forget(s.unusedSince())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.snapshot, s.failing = snapshot, false
+	s.snapshot, s.round, s.taken = snapshot, s.round+1, time.Now()
+	s.failing = false
 	s.apps, s.targets = make(map[string]render.App, len(apps)), make(map[string]*target, len(apps))
 	for _, app := range apps {
 		app.Spec.Namespace = cmp.Or(app.Spec.Namespace, s.engine.settings.Namespace)
@@ -99,6 +105,14 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 	}
 	s.publishIfDue()
 	return nil
+}
+
+// unusedSince is a time before which nothing was asked that the source still
+// needs. It leaves a broken App some minutes to be mended.
+func (s *survey) unusedSince() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.taken.Add(-10 * time.Minute)
 }
 
 // fail keeps the last world in force, but lets it delete nothing.
@@ -122,7 +136,7 @@ func (s *survey) render(ctx context.Context, name string) {
 	defer s.mu.Unlock()
 	defer delete(s.running, name)
 	for ctx.Err() == nil {
-		snapshot, previous := s.snapshot, s.last[name]
+		snapshot, round, previous := s.snapshot, s.round, s.last[name]
 		app, declared := s.apps[name]
 		if !declared {
 			return
@@ -130,7 +144,7 @@ func (s *survey) render(ctx context.Context, name string) {
 		s.mu.Unlock()
 		t := s.target(ctx, snapshot, app, previous)
 		s.mu.Lock()
-		if s.last[name] = t; s.snapshot == snapshot && ctx.Err() == nil {
+		if s.last[name] = t; s.round == round && ctx.Err() == nil {
 			s.targets[name] = t
 			s.publishIfDue()
 			return
@@ -146,7 +160,7 @@ func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app rend
 		return t
 	}
 	defer leave()
-	t.output, t.err = s.renderer.Render(ctx, snapshot, app)
+	t.output, t.err = s.renderer.Render(ctx, snapshot, app, s.resolver.forRender())
 	if errors.Is(t.err, source.ErrStale) && s.engine.daemon {
 		return &target{app: app} // a newer snapshot is on its way
 	}

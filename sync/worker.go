@@ -65,6 +65,8 @@ type memory struct {
 	checked map[inventory.Key]string
 	// definedAt is when the App last applied a CRD.
 	definedAt time.Time
+	// changedAt is when it last changed an object of each kind.
+	changedAt map[string]time.Time
 	// recheckAt is when holds that may pass by themselves are looked at again.
 	recheckAt time.Time
 	rechecks  int
@@ -79,7 +81,7 @@ func newWorker(e *engine, app string) *worker {
 	return &worker{engine: e, app: app, signal: newSignal(), memory: memory{
 		fullCheck: time.Now().Add(wait.Jitter(fullCheckEvery, 0.25)),
 		checked:   map[inventory.Key]string{}, fights: map[inventory.Key]*fight{},
-		probes: map[inventory.Key]*probe{}, warned: map[string]bool{},
+		probes: map[inventory.Key]*probe{}, warned: map[string]bool{}, changedAt: map[string]time.Time{},
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -137,7 +138,10 @@ func (p *pass) settle(s *step, result *kube.Object, action Action) {
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
 		entry.UID, entry.Digest, entry.Fingerprint, entry.Hold = s.live.uid, s.digest, s.live.fingerprint, inventory.Hold{}
-		entry.Run = inventory.Run{ID: s.live.runID}
+		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
+		if action == Configured {
+			p.changedAt[s.Kind] = time.Now()
+		}
 	})
 	p.noteRun(s)
 	if action != "" {

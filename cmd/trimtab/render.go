@@ -35,11 +35,11 @@ is filled in for built-in kinds; only a cluster knows whether a custom kind has 
 				return err
 			}
 			defer job.Source.Close()
-			rendered, err := renderAll(cmd.Context(), job)
+			rendered, err := renderAll(cmd.Context(), job, g)
 			if err != nil {
 				return err
 			}
-			return printRendered(rendered, g.namespace, output)
+			return printRendered(rendered, output)
 		},
 	}
 	s.register(cmd)
@@ -53,7 +53,7 @@ type renderedApp struct {
 	err    error
 }
 
-func renderAll(ctx context.Context, job trimsync.Job) ([]renderedApp, error) {
+func renderAll(ctx context.Context, job trimsync.Job, g *globalFlags) ([]renderedApp, error) {
 	snapshot, err := job.Source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -69,12 +69,15 @@ func renderAll(ctx context.Context, job trimsync.Job) ([]renderedApp, error) {
 	}
 	renderer := render.New(job.Render)
 	defer renderer.Close()
+	resolver := job.Resolver()
+	resolver.Cluster = cmp.Or(g.options.ClusterName, "default")
 	rendered := make([]renderedApp, len(apps))
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, app := range apps {
 		group.Go(func() error {
-			output, err := renderer.Render(ctx, snapshot, app)
+			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, g.namespace)
+			output, err := renderer.Render(ctx, snapshot, app, resolver)
 			rendered[i] = renderedApp{app, output, err}
 			return nil
 		})
@@ -82,7 +85,7 @@ func renderAll(ctx context.Context, job trimsync.Job) ([]renderedApp, error) {
 	return rendered, group.Wait()
 }
 
-func printRendered(rendered []renderedApp, namespace string, output outputFlag) error {
+func printRendered(rendered []renderedApp, output outputFlag) error {
 	failed, items := 0, []map[string]any{}
 	for _, r := range rendered {
 		if r.err != nil {
@@ -95,8 +98,12 @@ func printRendered(rendered []renderedApp, namespace string, output outputFlag) 
 			notices = append(slices.Clip(notices), "the path "+r.app.Spec.Path+" holds no objects")
 		}
 		show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Notices: notices})
+		var secrets redact.Values
+		for _, value := range r.output.Secrets {
+			secrets.Add(value)
+		}
 		for _, object := range r.output.Objects {
-			content := presentable(object, cmp.Or(r.app.Spec.Namespace, namespace))
+			content := presentable(object, r.app.Spec.Namespace, &secrets)
 			if output == "json" {
 				items = append(items, content)
 				continue
@@ -118,10 +125,12 @@ func printRendered(rendered []renderedApp, namespace string, output outputFlag) 
 	return nil
 }
 
-func presentable(object render.Object, namespace string) map[string]any {
+func presentable(object render.Object, namespace string, secrets *redact.Values) map[string]any {
 	var u unstructured.Unstructured
 	_ = json.Unmarshal(object.JSON, &u.Object) // render encoded it
-	redact.Secrets(nil, u.Object)
+	if redact.Secrets(nil, u.Object); object.Sensitive {
+		secrets.Versions(nil, u.Object)
+	}
 	if object.Namespace == "" && namespace != "" {
 		if namespaced, _ := openapi.IsNamespaceScoped(kyaml.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: u.GetKind()}); namespaced {
 			u.SetNamespace(namespace)

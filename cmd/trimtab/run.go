@@ -3,9 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"log/slog"
 	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/spf13/cobra"
@@ -22,7 +26,7 @@ type runFlags struct {
 }
 
 func runCommand(g *globalFlags) *cobra.Command {
-	var f runFlags
+	f := runFlags{sourceFlags: sourceFlags{daemon: true}}
 	cmd := &cobra.Command{
 		Use:   "run SOURCE",
 		Short: "Keep the cluster equal to a source",
@@ -61,10 +65,11 @@ func (f *runFlags) run(cmd *cobra.Command, g *globalFlags, location string) erro
 	}
 	defer dir.Close()
 	f.options.CacheDir = dir.Cache
-	if err := awaitCluster(ctx, g); err != nil {
+	cluster, err := awaitCluster(ctx, g)
+	if err != nil {
 		return err
 	}
-	return f.withJob(cmd, g, location, func(cluster *trimsync.Cluster, job trimsync.Job) error {
+	return f.onCluster(cluster, g, location, func(cluster *trimsync.Cluster, job trimsync.Job) error {
 		job.Progress = logEvent
 		options := trimsync.RunOptions{ID: dir.ID}
 		if !strings.Contains(job.Source.Location(), "://") {
@@ -104,21 +109,26 @@ func (f *runFlags) lockStateDir(ctx context.Context, g *globalFlags, location st
 	return statedir.Lock(ctx, statedir.Default(job.SourceName(), host, g.options.StateNamespace, g.options.Origin))
 }
 
-// awaitCluster lets a daemon start before its cluster is up. Any other error
-// is for the caller's own connection to report.
-func awaitCluster(ctx context.Context, g *globalFlags) error {
+// awaitCluster lets a daemon start before its cluster is up.
+func awaitCluster(ctx context.Context, g *globalFlags) (*trimsync.Cluster, error) {
 	for warned := false; ; warned = true {
-		_, err := g.connect(ctx)
-		if !unreachable(err) {
-			return nil
+		cluster, err := g.connect(ctx)
+		if !unreachable(err) && !unwell(err) {
+			return cluster, err
 		}
 		if !warned {
 			slog.Error("waiting for the cluster", "error", err)
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// unwell reports whether a server has failed to answer, as opposed to saying no.
+func unwell(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -1,15 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/encrypted"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -21,9 +27,13 @@ is read as a git repository.`
 
 // sourceFlags are those of the commands that take a SOURCE.
 type sourceFlags struct {
-	job     trimsync.Job
-	options source.Options
-	memory  resource.QuantityValue
+	job        trimsync.Job
+	options    source.Options
+	memory     resource.QuantityValue
+	vars       []string
+	ageKeyFile string
+	// daemon is true for run, which reaches no other host unless it is told to.
+	daemon bool
 }
 
 func (s *sourceFlags) register(cmd *cobra.Command) {
@@ -38,16 +48,41 @@ func (s *sourceFlags) register(cmd *cobra.Command) {
 		if s.job.Render.Timeout <= 0 || s.memory.Value() <= 0 {
 			return fmt.Errorf("--render-timeout and --render-memory must be above zero, not %s and %s", s.job.Render.Timeout, &s.memory)
 		}
-		return nil
+		return s.checkRendering()
 	}
 	s.memory.Quantity = *resource.NewQuantity(limit.RenderMemory, resource.BinarySI)
 	flags := cmd.Flags()
-	flags.StringVar(&s.job.Ref, "ref", "", "git branch, tag or commit (default: the default branch)")
+	flags.StringVar(&s.job.Ref, "ref", "", "git branch, tag, commit or range of tags such as ^1.2 (default: the default branch)")
 	flags.StringVar(&s.job.Path, "path", ".", "path in the source of its trimtab.yaml, or of its one App")
 	flags.StringVar(&s.job.Name, "name", "", "name of the source (default: from its repository or folder, and --path)")
 	flags.StringVar(&s.job.App, "app", "", "only this App; no other is changed or pruned")
 	flags.DurationVar(&s.job.Render.Timeout, "render-timeout", limit.RenderTimeout, "time limit of one App's render")
-	flags.Var(&s.memory, "render-memory", "memory limit of one kustomize build")
+	flags.Var(&s.memory, "render-memory", "memory limit of one kustomize or Helm render")
+	flags.StringArrayVar(&s.vars, "var", nil, "`NAME=VALUE`, a variable of the cluster, for Apps that have vars or varsFrom; may be repeated")
+	flags.StringVar(&s.ageKeyFile, "age-key-file", "", "age keys that decrypt SOPS files (default: where sops looks)")
+	flags.StringSliceVar(&s.options.AllowedHosts, "allow-host", nil,
+		"`HOST` that bases, submodules and charts may come from, besides the source's own; * matches anything (default: any, but for run none)")
+}
+
+func (s *sourceFlags) checkRendering() error {
+	s.job.Vars = map[string]string{}
+	for _, assignment := range s.vars {
+		name, value, assigned := strings.Cut(assignment, "=")
+		if err := vars.CheckOwnName(name); err != nil || !assigned {
+			return fmt.Errorf("--var: %w", cmp.Or(err, errors.New("write it as NAME=VALUE")))
+		}
+		s.job.Vars[name] = value
+	}
+	for _, host := range s.options.AllowedHosts {
+		if err := access.CheckPattern(host); err != nil {
+			return fmt.Errorf("--allow-host: %w", err)
+		}
+	}
+	if s.options.AllowedHosts == nil && !s.daemon {
+		s.options.AllowedHosts = []string{"*"}
+	}
+	s.job.AgeKeys = func() (string, error) { return encrypted.Keys(s.ageKeyFile) }
+	return nil
 }
 
 func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
@@ -68,6 +103,10 @@ func (s *sourceFlags) withJob(cmd *cobra.Command, g *globalFlags, location strin
 	if err != nil {
 		return err
 	}
+	return s.onCluster(cluster, g, location, do)
+}
+
+func (s *sourceFlags) onCluster(cluster *trimsync.Cluster, g *globalFlags, location string, do func(*trimsync.Cluster, trimsync.Job) error) error {
 	job, err := s.open(location)
 	if err != nil {
 		return err

@@ -398,3 +398,15 @@ func TestSecretValuesReachNoOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestAServiceThatTurnsHeadlessIsRecreatedOnlyIfAsked(t *testing.T) {
+	e := setUp(t)
+	web := func(name, more string) files {
+		return files{"a.yaml": object("v1", "Service", name, "spec: {ports: [{port: 80}], "+more+"}")}
+	}
+	e.apply(web("web", ""))
+	e.contains(e.applyFails(web("web", "clusterIP: None")), "trimtab.dev/force")
+	e.exits(2, "diff", "src")
+	e.contains(e.apply(web(annotated("web", "trimtab.dev/force: 'true'"), "clusterIP: None")), "recreated")
+	e.is("Service/web", ".spec.clusterIP", "None")
+}

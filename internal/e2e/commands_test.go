@@ -73,7 +73,7 @@ func TestATerminalGetsColourAndIsAskedBeforeATeardown(t *testing.T) {
 	e.contains(e.onTerminal("", "diff", "src"), "\x1b[31m-  k: old", "\x1b[32m+  k: ")
 	testenv.Lacks(t, e.exits(1, "diff", "src"), "\x1b")
 
-	e.contains(e.onTerminal("\n", "teardown", "src"), "ConfigMap/$NS/a pruned", "[y/N]", "nothing was deleted")
+	e.contains(e.onTerminal("\n", "teardown", "src"), "ConfigMap/$NS/a would be pruned", "[y/N]", "nothing was deleted")
 	e.exist("ConfigMap/a")
 	e.onTerminal("y\n", "teardown", "src")
 	e.absent("ConfigMap/a")

@@ -275,3 +275,27 @@ func TestAnInstallHookNeverRunsOnAdoptionAndADeleteHookHoldsTheRemoval(t *testin
 	e.exist("ConfigMap/a")
 	testenv.Contains(t, e.applyFails(files{"rest/b.yaml": hookJob("x", "helm.sh/hook: pre-instal")}), `unknown phase "pre-instal"`)
 }
+
+func TestAJobThatHasRunAndGoneDoesNotRunAgainInAnotherApp(t *testing.T) {
+	e := setUp(t)
+	content := docs(stay, workload{name: "migrate", spec: "ttlSecondsAfterFinished: 0"}.job())
+	e.apply(files{"trimtab.yaml": folders, "old/a.yaml": content}, "--wait")
+	e.vanishes("Job.batch/migrate")
+	requests := e.countRequests()
+	e.apply(files{"old": remove, "new/a.yaml": content}, "--wait")
+	e.none("runs of the Job", requests.to("patch", "migrate"))
+	if old := e.state("old"); old != "<absent>" {
+		t.Errorf("the old App is %s", old)
+	}
+}
+
+func TestAQuotaIsRaisedAndUsedInOneSync(t *testing.T) {
+	e := setUp(t)
+	content := files{}
+	for _, n := range []string{"1", "2", "3", "4"} {
+		content["quota.yaml"], content[n+".yaml"] = object("v1", "ResourceQuota", "q", "spec: {hard: {persistentvolumeclaims: '"+n+"'}}"), claim("c"+n, "")
+		e.apply(content)
+		e.exist("PersistentVolumeClaim/c" + n)
+		e.becomes("ResourceQuota/q", ".status.used.persistentvolumeclaims", n)
+	}
+}

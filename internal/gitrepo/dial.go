@@ -19,11 +19,11 @@ import (
 type opener[S io.Closer] func(transport.Transport, *transport.Endpoint, transport.AuthMethod) (S, error)
 
 // dial opens a session, which lasts until hangUp is called or ctx ends.
-func dial[S io.Closer](ctx context.Context, endpoint *transport.Endpoint, open opener[S]) (session S, hangUp func(), err error) {
-	if endpoint.Protocol != "ssh" {
+func dial[S io.Closer](ctx context.Context, r *Repo, open opener[S]) (session S, hangUp func(), err error) {
+	if r.endpoint.Protocol != "ssh" {
 		// Credentials in the URL are all that HTTP needs, and it has no
 		// connection of its own to close.
-		session, err = open(githttp.DefaultClient, endpoint, nil)
+		session, err = open(githttp.NewClient(r.Client), r.endpoint, nil)
 		return session, func() {}, err
 	}
 
@@ -35,7 +35,7 @@ func dial[S io.Closer](ctx context.Context, endpoint *transport.Endpoint, open o
 	}
 	opened := make(chan result, 1)
 	go func() {
-		session, err := dialSSH(ctx, endpoint, open)
+		session, err := dialSSH(ctx, r.endpoint, open)
 		opened <- result{session, err}
 		if err == nil {
 			<-ctx.Done()

@@ -23,7 +23,7 @@ func (r *Repo) fetchLocal(_ context.Context, ref string) (Tip, error) {
 	if err != nil {
 		return Tip{}, err
 	}
-	found, err := findRef(repository.Storer, ref)
+	found, err := r.findRef(repository.Storer, ref)
 	r.mu.Lock()
 	r.store = repository.Storer
 	r.mu.Unlock()

@@ -9,15 +9,43 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/trimtab-dev/trimtab/internal/versions"
 )
 
-var (
-	commitID        = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
-	userInformation = regexp.MustCompile(`://[^/@\s]*@`)
-)
+var commitID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 
-// findRef resolves ref as a full name, a branch or a tag, in that order.
-func findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
+// findRef resolves ref as a name, or else as a range of tags. A branch called
+// 1.x that has been followed and is then deleted does not become a range.
+func (r *Repo) findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
+	found, err := findNamed(refs, ref)
+	if err == nil {
+		r.named = ref
+	}
+	if !errors.Is(err, ErrNoRef) || r.named == ref || !versions.IsRange(ref) {
+		return found, err
+	}
+	all, err := refs.IterReferences()
+	if err != nil {
+		return nil, err
+	}
+	var tags []string
+	if err := all.ForEach(func(candidate *plumbing.Reference) error {
+		if name, isTag := strings.CutPrefix(candidate.Name().String(), "refs/tags/"); isTag {
+			tags = append(tags, name)
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	if tag, _ := versions.Newest(tags, ref); tag != "" { // IsRange has parsed it
+		return findNamed(refs, plumbing.NewTagReferenceName(tag).String())
+	}
+	return nil, noRef(ref)
+}
+
+// findNamed resolves ref as a full name, a branch or a tag, in that order.
+func findNamed(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
 	names := []plumbing.ReferenceName{plumbing.NewBranchReferenceName(ref), plumbing.NewTagReferenceName(ref)}
 	if ref == "" || ref == "HEAD" || strings.HasPrefix(ref, "refs/") {
 		names = []plumbing.ReferenceName{plumbing.ReferenceName(cmp.Or(ref, "HEAD"))}
@@ -32,10 +60,7 @@ func findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, erro
 }
 
 func noRef(ref string) error {
-	if ref == "" {
-		return fmt.Errorf("the default branch: %w; push a commit, or name a branch with --ref", ErrNoRef)
-	}
-	return fmt.Errorf("%q: %w; push it, name another with --ref, or to delete its Apps, run trimtab teardown", ref, ErrNoRef)
+	return fmt.Errorf("%q: %w", cmp.Or(ref, "HEAD"), ErrNoRef)
 }
 
 // findCommit resolves a whole or abbreviated commit ID among the objects at hand.

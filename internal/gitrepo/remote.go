@@ -22,7 +22,7 @@ func (r *Repo) fetchRemote(ctx context.Context, ref string) (Tip, error) {
 	if r.cache.pinned != "" && r.cache.pinned == ref {
 		return r.cache.tip, nil
 	}
-	session, hangUp, err := dial(ctx, r.endpoint, transport.Transport.NewUploadPackSession)
+	session, hangUp, err := dial(ctx, r, transport.Transport.NewUploadPackSession)
 	if err != nil {
 		return Tip{}, err
 	}
@@ -40,7 +40,7 @@ func (r *Repo) fetchRemote(ctx context.Context, ref string) (Tip, error) {
 	}
 
 	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
-	found, err := findRef(refs, ref)
+	found, err := r.findRef(refs, ref)
 	switch {
 	case errors.Is(err, ErrNoRef) && commitID.MatchString(ref):
 		return r.fetchCommit(ctx, session, request, advertised, ref)
@@ -112,7 +112,7 @@ func (r *Repo) download(ctx context.Context, session transport.UploadPackSession
 }
 
 func (r *Repo) pushRemote(ctx context.Context, branch plumbing.ReferenceName, parent, commit plumbing.Hash, objects *memory.Storage) error {
-	session, hangUp, err := dial(ctx, r.endpoint, transport.Transport.NewReceivePackSession)
+	session, hangUp, err := dial(ctx, r, transport.Transport.NewReceivePackSession)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,6 +25,7 @@ import (
 	"github.com/go-git/go-git/v5/storage/memory"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/redact"
 )
 
 // ErrNoRef means that the repository answered, and has no such branch, tag or
@@ -33,9 +35,14 @@ var ErrNoRef = errors.New("no such branch, tag or commit")
 // Repo is one repository. Fetch and Push belong to one goroutine; Tree and
 // Blob may be called from any.
 type Repo struct {
+	// Client, if set, makes the HTTP requests.
+	Client *http.Client
+
 	endpoint *transport.Endpoint
 	location string
 	cache    cache
+	// named is the last ref that was found as a branch or tag.
+	named string
 
 	// go-git's storage is unsafe across goroutines, even for reads.
 	mu    sync.Mutex
@@ -189,8 +196,7 @@ func (r *Repo) explain(err error) error {
 	}
 	text := strings.TrimRight(err.Error(), ": \n")
 	if r.endpoint.Protocol != "ssh" {
-		// A token may stand in either half of a URL's user information.
-		text = userInformation.ReplaceAllString(text, "://")
+		text = redact.URLs(text)
 		if secret := r.endpoint.Password; secret != "" {
 			text = strings.ReplaceAll(text, secret, "***")
 		}

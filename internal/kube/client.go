@@ -62,16 +62,16 @@ func do(ctx context.Context, request *rest.Request) ([]byte, error) {
 	return result.Raw()
 }
 
-// absent tells the server's word that an object does not exist from a bare
+// Absent tells the server's word that an object does not exist from a bare
 // 404, which a proxy or an API that is no longer served gives too.
-func absent(err error) bool {
+func Absent(err error) bool {
 	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }
 
 // Get returns an object, or nil if the server says that it does not exist.
 func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
 	raw, err := do(ctx, c.request(http.MethodGet, ref.Kind, ref.Namespace).Name(ref.Name))
-	if absent(err) {
+	if Absent(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
 
 // noting takes a bare 404 as a sign that discovery is out of date.
 func (c *Client) noting(err error) error {
-	if apierrors.IsNotFound(err) && !absent(err) {
+	if apierrors.IsNotFound(err) && !Absent(err) {
 		c.kinds.expire()
 	}
 	return err
@@ -160,7 +160,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, seen metav1.Object) (gone 
 	}
 	raw, err := do(ctx, c.request(http.MethodDelete, ref.Kind, ref.Namespace).Name(ref.Name).SetHeader("Content-Type", "application/json").Body(options))
 	if err != nil {
-		if absent(err) {
+		if Absent(err) {
 			return true, nil
 		}
 		return false, err

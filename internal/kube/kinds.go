@@ -157,6 +157,35 @@ func (c *Client) Kinds(ctx context.Context, since time.Time) ([]Kind, []schema.G
 	return all, failed, nil
 }
 
+// Served lists each GROUP/VERSION and GROUP/VERSION/KIND as of since, sorted,
+// and the APIs that do not answer.
+func (c *Client) Served(ctx context.Context, since time.Time) (names []string, failed []schema.GroupVersion, err error) {
+	known, err := c.kinds.load(ctx, since)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, versions := range known.versions {
+		for _, kind := range versions {
+			api := kind.WithVersion(kind.Version).GroupVersion().String()
+			names = append(names, api, api+"/"+kind.Kind)
+		}
+	}
+	for api := range known.failed {
+		names, failed = append(names, api.String()), append(failed, api)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), failed, nil
+}
+
+// Version returns the server's version, such as v1.34.3.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	info, err := c.kinds.client.ServerVersionWithContext(ctx)
+	if err != nil {
+		return "", fmt.Errorf("asking the cluster for its version: %w", err)
+	}
+	return info.GitVersion, nil
+}
+
 func builtInKind(group, kind, resource string) Kind {
 	return Kind{GroupKind: schema.GroupKind{Group: group, Kind: kind}, Version: "v1", Resource: resource, Stored: true}
 }

@@ -14,8 +14,11 @@ const (
 	FolderDepth = 64
 	// FetchBytes bounds one download from a git server.
 	FetchBytes = 1 << 30
-	// GitTimeout bounds one exchange with a git server.
+	// GitTimeout bounds one exchange with a git server or chart repository.
 	GitTimeout = 3 * time.Minute
+	// IndexBytes bounds the index of a chart repository. Any other download,
+	// such as a chart, is bounded by FileBytes.
+	IndexBytes = 64 << 20
 )
 
 // Limits of one App's render.
@@ -26,8 +29,15 @@ const (
 	Nesting = 200
 	// AliasBytes bounds what YAML aliases may add to one file.
 	AliasBytes = 16 << 20
+	// Remotes bounds the remote bases, files and charts of an App, and how
+	// deeply submodules nest.
+	Remotes = 100
+	// Lookups bounds the different things that an App's charts look up.
+	Lookups = 200
+	// GeneratedBytes bounds what is kept of charts that draw random values.
+	GeneratedBytes = 768 << 10
 	// RenderTimeout is the default bound on an App's render time.
 	RenderTimeout = time.Minute
-	// RenderMemory is the default bound on a kustomize build's memory.
+	// RenderMemory is the default bound on the memory of a kustomize or Helm render.
 	RenderMemory = 1 << 30
 )

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +25,13 @@ type Document struct {
 	Line int
 	// Value is made of the types of an unstructured Kubernetes object.
 	Value any
+	// Bare lists the values that start with ${ and have no quotes. A variable
+	// in their place may make them a number or a boolean.
+	Bare []Field
 }
+
+// Field is a value, with the nearest key above it.
+type Field struct{ Key, Text string }
 
 // Text returns a file as UTF-8 with no byte order mark and with LF line ends.
 func Text(name string, content []byte) ([]byte, error) {
@@ -39,13 +46,22 @@ func Text(name string, content []byte) ([]byte, error) {
 // Decode returns the documents of a file. An error starts with name and the
 // line, and quotes no value.
 func Decode(name string, content []byte) ([]Document, error) {
+	if strings.EqualFold(path.Ext(name), ".json") {
+		return decodeWith(decodeJSON, name, content)
+	}
+	return decodeWith((&converter{budget: limit.AliasBytes}).documents, name, content)
+}
+
+// DecodeGenerated is Decode for the YAML that a chart prints. As in Helm, the
+// last of a repeated key counts.
+func DecodeGenerated(name string, content []byte) ([]Document, error) {
+	return decodeWith((&converter{budget: limit.AliasBytes, lastKeyWins: true}).documents, name, content)
+}
+
+func decodeWith(decode func([]byte) ([]Document, error), name string, content []byte) ([]Document, error) {
 	text, err := Text(name, content)
 	if err != nil {
 		return nil, err
-	}
-	decode := decodeYAML
-	if strings.EqualFold(path.Ext(name), ".json") {
-		decode = decodeJSON
 	}
 	documents, err := decode(text)
 	if at, ok := errors.AsType[lineError](err); ok {
@@ -118,4 +134,14 @@ func deeperThan(value any, levels int) bool {
 		}
 	}
 	return false
+}
+
+// unprintable matches what JSON allows in a string and YAML does not.
+var unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
+// Join makes one YAML file of documents in JSON, in which every string stays quoted.
+func Join(documents ...[]byte) []byte {
+	return unprintable.ReplaceAllFunc(bytes.Join(documents, []byte("\n---\n")), func(found []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(found)[0])
+	})
 }

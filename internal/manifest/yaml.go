@@ -15,10 +15,9 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
-func decodeYAML(text []byte) ([]Document, error) {
+func (c *converter) documents(text []byte) ([]Document, error) {
 	var documents []Document
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	c := converter{budget: limit.AliasBytes}
 	for {
 		var root yaml.Node
 		err := decoder.Decode(&root)
@@ -26,7 +25,7 @@ func decodeYAML(text []byte) ([]Document, error) {
 			return documents, nil
 		}
 		if err != nil {
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		}
 		for _, node := range root.Content {
 			value, err := c.value(node, 0)
@@ -34,15 +33,16 @@ func decodeYAML(text []byte) ([]Document, error) {
 				return nil, err
 			}
 			if value != nil {
-				documents = append(documents, Document{Line: node.Line, Value: value})
+				documents = append(documents, Document{Line: node.Line, Value: value, Bare: c.bare})
 			}
+			c.bare = nil
 		}
 	}
 }
 
 var parserLine = regexp.MustCompile(`^line (\d+): (.*)`)
 
-func syntaxError(err error) error {
+func syntaxError(err error, text []byte) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.Contains(cause, "unknown anchor") {
 		// The parser quotes the name, which may be an unquoted password.
@@ -50,10 +50,32 @@ func syntaxError(err error) error {
 	}
 	if match := parserLine.FindStringSubmatch(cause); match != nil {
 		line, _ := strconv.Atoi(match[1]) // the pattern admits only digits
-		return lineError{line, "invalid YAML: " + match[2]}
+		return lineError{line, "invalid YAML: " + match[2] + likelyCause(text, line)}
 	}
-	return errors.New("invalid YAML: " + cause)
+	return errors.New("invalid YAML: " + cause + likelyCause(text, 1))
 }
+
+// likelyCause names what people do not see on the line of an error, or beside it.
+func likelyCause(text []byte, line int) string {
+	lines := strings.Split(string(text), "\n")
+	for _, near := range lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))] {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(near, " "), "\t"):
+			return "; indent with spaces, not tabs"
+		case strings.Contains(near, "\u00a0"):
+			return "; replace the non-breaking space with a plain one"
+		case strings.HasPrefix(near, "```"):
+			return "; remove the Markdown fence"
+		case strings.HasPrefix(near, "<<<<<<<"), strings.HasPrefix(near, "======="):
+			return "; resolve the merge conflict"
+		case bareVariable.MatchString(near):
+			return `; inside { } or [ ], quote a variable: "${NAME}"`
+		}
+	}
+	return ""
+}
+
+var bareVariable = regexp.MustCompile(`[{\[].*[ \[]\$\{`)
 
 // converter turns YAML nodes into JSON values. The library's own decoding
 // cannot serve: it bounds neither depth nor the bytes that aliases add, and
@@ -61,6 +83,10 @@ func syntaxError(err error) error {
 type converter struct {
 	budget  int // bytes that aliases may still add
 	aliases int // how many aliases lead to the current node
+	key     string
+	bare    []Field
+
+	lastKeyWins bool
 }
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
@@ -87,6 +113,9 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 		}
 		return list, nil
 	default:
+		if node.Style == 0 && strings.HasPrefix(node.Value, "${") {
+			c.bare = append(c.bare, Field{c.key, node.Value})
+		}
 		return scalar(node)
 	}
 }
@@ -113,7 +142,10 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, lineError{line, "a key is not text; quote any value that starts with {{"}
 		}
+		outer := c.key
+		c.key = key.Value
 		value, err := c.value(node.Content[i+1], depth+1)
+		c.key = outer
 		if err := errors.Join(err, c.spend(key)); err != nil {
 			return nil, err
 		}
@@ -123,7 +155,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 			merged = append(merged, list...)
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
-		case repeated:
+		case repeated && !c.lastKeyWins:
 			return nil, lineError{line, fmt.Sprintf("the key %q is given twice; remove one, or add the --- that is missing between two documents", key.Value)}
 		default:
 			result[key.Value] = value

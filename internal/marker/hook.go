@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -57,30 +59,41 @@ var (
 	}
 )
 
-// HookOf reads the hook annotations. Argo CD's win over Helm's, as they do in
-// Argo CD. Helm's crd-install marks an ordinary CRD.
-func HookOf(annotations map[string]string) (Hook, error) {
+// Hooks reads the hook annotations, and returns one Hook for each of before,
+// during and after that they ask for, or else one that does not run. Argo CD's
+// win over Helm's, as they do in Argo CD. Helm's crd-install marks an ordinary CRD.
+func Hooks(annotations map[string]string) ([]Hook, error) {
 	key := argoHook
 	if _, ok := annotations[key]; !ok {
 		key = helmHook
 	}
-	var hook Hook
+	common, err := deletePolicy(annotations)
+	if err != nil {
+		return nil, err
+	}
 	var asked []Hook
 	for _, name := range list(annotations[key]) {
 		if phase, runs := phasesRun[name]; runs {
 			asked = append(asked, phase)
 		} else if slices.Contains(phasesNotRun, name) {
-			hook.NotRun = append(hook.NotRun, name)
+			common.NotRun = append(common.NotRun, name)
 		} else if name != "crd-install" {
-			return Hook{}, fmt.Errorf("%s names the unknown phase %q", key, name)
+			return nil, fmt.Errorf("%s names the unknown phase %q", key, name)
 		}
 	}
-	for _, phase := range asked {
-		if phase.Phase != asked[0].Phase {
-			return Hook{}, fmt.Errorf("%s asks for more than one of before, during and after the sync; give each an object of its own", key)
+	slices.SortFunc(asked, func(a, b Hook) int { return int(a.Phase - b.Phase) })
+	hooks := []Hook{common}
+	for i, phase := range asked {
+		if i > 0 && phase.Phase != asked[i-1].Phase {
+			hooks = append(hooks, common)
 		}
-		hook.Phase, hook.OnInstall, hook.OnChange = phase.Phase, hook.OnInstall || phase.OnInstall, hook.OnChange || phase.OnChange
+		last := &hooks[len(hooks)-1]
+		last.Phase, last.OnInstall, last.OnChange = phase.Phase, last.OnInstall || phase.OnInstall, last.OnChange || phase.OnChange
 	}
+	return hooks, nil
+}
+
+func deletePolicy(annotations map[string]string) (hook Hook, err error) {
 	for _, policy := range list(annotations[argoHook+"-delete-policy"] + "," + annotations[helmHook+"-delete-policy"]) {
 		switch strings.ReplaceAll(policy, "-", "") {
 		case "hooksucceeded":
@@ -107,4 +120,12 @@ func Wave(annotations map[string]string) (int, error) {
 		}
 	}
 	return 0, nil
+}
+
+// IsHelmHook reports whether an object is a hook of any phase to Helm.
+func IsHelmHook(object metav1.Object) bool { return object.GetAnnotations()[helmHook] != "" }
+
+// IsHelmTest reports whether only helm test would create an object.
+func IsHelmTest(object metav1.Object) bool {
+	return IsHelmHook(object) && !slices.ContainsFunc(list(object.GetAnnotations()[helmHook]), func(phase string) bool { return !strings.HasPrefix(phase, "test") })
 }

@@ -1,6 +1,7 @@
 package marker
 
 import (
+	"maps"
 	"math/big"
 	"reflect"
 	"slices"
@@ -12,7 +13,7 @@ func words(value string) []string {
 	return strings.FieldsFunc(strings.ToLower(value), func(r rune) bool { return r == ',' || r <= ' ' })
 }
 
-func FuzzHookOf(f *testing.F) {
+func FuzzHooks(f *testing.F) {
 	f.Add("PreSync", "HookSucceeded,HookFailed")
 	f.Add("pre-install, pre-upgrade", "before-hook-creation,hook-succeeded")
 	f.Add("post-upgrade,pre-delete,test", "")
@@ -21,44 +22,47 @@ func FuzzHookOf(f *testing.F) {
 	f.Add("presink", "")
 	f.Add(",\n", ",")
 	f.Fuzz(func(t *testing.T, phases, policy string) {
-		hook, err := HookOf(map[string]string{helmHook: phases, helmHook + "-delete-policy": policy})
+		hooks, err := Hooks(map[string]string{helmHook: phases, helmHook + "-delete-policy": policy})
 
 		// Neither the tool nor order nor repetition matters, and Argo CD's annotation wins.
 		reversed := words(phases + "," + phases)
 		slices.Reverse(reversed)
-		other, otherErr := HookOf(map[string]string{argoHook: strings.Join(reversed, " , "), argoHook + "-delete-policy": policy, helmHook: "unknown"})
-		if other.NotRun = hook.NotRun; (err == nil) != (otherErr == nil) || !reflect.DeepEqual(hook, other) {
-			t.Fatalf("Helm's reads as %+v, %v; Argo CD's as %+v, %v", hook, err, other, otherErr)
+		others, otherErr := Hooks(map[string]string{argoHook: strings.Join(reversed, " , "), argoHook + "-delete-policy": policy, helmHook: "unknown"})
+		if (err == nil) != (otherErr == nil) || len(hooks) != len(others) || (err == nil) == (hooks == nil) {
+			t.Fatalf("Helm's reads as %+v, %v; Argo CD's as %+v, %v", hooks, err, others, otherErr)
 		}
-		if err != nil {
-			if !reflect.DeepEqual(hook, Hook{}) {
-				t.Fatalf("%+v comes with the error %v", hook, err)
-			}
-			return
-		}
-		checkPhases(t, hook, words(phases))
 		policies := words(strings.ReplaceAll(policy, "-", ""))
-		if hook.DeleteOnSuccess != slices.Contains(policies, "hooksucceeded") || hook.DeleteOnFailure != slices.Contains(policies, "hookfailed") {
-			t.Fatalf("the policy %q reads as %+v", policy, hook)
+		for i, hook := range hooks {
+			if others[i].NotRun = hook.NotRun; !reflect.DeepEqual(hook, others[i]) {
+				t.Fatalf("Helm's reads as %+v; Argo CD's as %+v", hook, others[i])
+			}
+			if hook.DeleteOnSuccess != slices.Contains(policies, "hooksucceeded") || hook.DeleteOnFailure != slices.Contains(policies, "hookfailed") {
+				t.Fatalf("the policy %q reads as %+v", policy, hook)
+			}
+		}
+		if err == nil {
+			checkPhases(t, hooks, words(phases))
 		}
 	})
 }
 
-// checkPhases derives the hook from how its phases are spelled. None may be dropped in silence.
-func checkPhases(t *testing.T, hook Hook, names []string) {
-	var onInstall, onChange bool
+// checkPhases derives the hooks from how their phases are spelled. None may be dropped in silence.
+func checkPhases(t *testing.T, hooks []Hook, names []string) {
+	want, got := map[Phase][2]bool{}, map[Phase][2]bool{}
 	for _, name := range names {
-		if name == "crd-install" || slices.Contains(hook.NotRun, name) {
+		if name == "crd-install" || slices.Contains(hooks[0].NotRun, name) {
 			continue
 		}
-		both, install, upgrade := strings.HasSuffix(name, "sync"), strings.HasSuffix(name, "-install"), strings.HasSuffix(name, "-upgrade")
-		onInstall, onChange = onInstall || both || install, onChange || both || upgrade
-		if !both && !install && !upgrade || strings.HasPrefix(name, "pre") != (hook.Phase == PreSync) || strings.HasPrefix(name, "post") != (hook.Phase == PostSync) {
-			t.Fatalf("%q reads as %+v", name, hook)
+		phase, both := map[string]Phase{"pre": PreSync, "pos": PostSync}[name[:3]], strings.HasSuffix(name, "sync")
+		want[phase] = [2]bool{want[phase][0] || both || strings.HasSuffix(name, "-install"), want[phase][1] || both || strings.HasSuffix(name, "-upgrade")}
+	}
+	for _, hook := range hooks {
+		if hook.Runs() {
+			got[hook.Phase] = [2]bool{hook.OnInstall, hook.OnChange}
 		}
 	}
-	if hook.OnInstall != onInstall || hook.OnChange != onChange || !hook.Runs() && hook.Phase != Sync {
-		t.Fatalf("%q read as %+v", names, hook)
+	if !maps.Equal(got, want) || len(hooks) != max(len(want), 1) {
+		t.Fatalf("%q read as %+v", names, hooks)
 	}
 }
 

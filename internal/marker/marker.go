@@ -61,6 +61,7 @@ var (
 	confirm    = []mark{{argoOptions, "Prune=confirm"}, {argoOptions, "Delete=confirm"}}
 	paused     = []mark{{"kustomize.toolkit.fluxcd.io/reconcile", "disabled"}, {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"}}
 	createOnly = []mark{{"kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"}, {"client.lifecycle.config.k8s.io/mutation", "ignore"}}
+	literal    = []mark{{"trimtab.dev/substitute", "disabled"}, {"kustomize.toolkit.fluxcd.io/substitute", "disabled"}}
 	force      = []mark{{"trimtab.dev/force", "true"}, {"kustomize.toolkit.fluxcd.io/force", "enabled"}}
 )
 
@@ -100,6 +101,12 @@ func CreateOnly(object metav1.Object) bool { return find(object, createOnly) != 
 
 // Force reports whether the object may be recreated for an immutable change.
 func Force(object metav1.Object) bool { return find(object, force) != "" }
+
+// NoSubstitutionMark is trimtab's own way to say NoSubstitution.
+const NoSubstitutionMark = "trimtab.dev/substitute: disabled"
+
+// NoSubstitution reports whether the object is exempt from variables.
+func NoSubstitution(object metav1.Object) bool { return find(object, literal) != "" }
 
 // Guards reports whether a label or annotation can protect an object. One that
 // was added by hand is never removed as drift.

@@ -5,6 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,12 +20,21 @@ const Mask = "***"
 const minLength = 4
 
 // Values is a set of secret values. The zero value is empty.
-type Values struct{ forms map[string]bool }
+type Values struct {
+	// whole holds the values as they were added, however short.
+	whole, forms map[string]bool
+}
+
+// All returns the values, sorted.
+func (v *Values) All() []string { return slices.Sorted(maps.Keys(v.whole)) }
 
 // Add adds a value as it is, line by line, quoted, and in base64.
 func (v *Values) Add(value string) {
 	if v.forms == nil {
-		v.forms = map[string]bool{}
+		v.whole, v.forms = map[string]bool{}, map[string]bool{}
+	}
+	if value != "" {
+		v.whole[value] = true
 	}
 	add := func(form string) {
 		if len(form) >= minLength {
@@ -164,3 +176,8 @@ func takeData(secret map[string]any, values *Values) map[string]any {
 	}
 	return data
 }
+
+var userInformation = regexp.MustCompile(`://[^/\s]*@`)
+
+// URLs drops the user and password, either of which may be a token, from every URL in text.
+func URLs(text string) string { return userInformation.ReplaceAllString(text, "://") }

@@ -33,8 +33,12 @@ func (s Screen) Event(e trimsync.Event) {
 // Changes writes a plan with one line for each object.
 func (s Screen) Changes(plan trimsync.Plan) {
 	for _, c := range plan.Changes {
-		s.Event(trimsync.Event{App: plan.App, Object: c.Object, Action: c.Action, Detail: c.Reason})
+		s.line(actionColours[c.Action], "%s", foretold(plan.App, c))
 	}
+}
+
+func foretold(app string, c trimsync.Change) string {
+	return strings.TrimSuffix(app+": "+c.Object.String()+" would be "+string(c.Action)+": "+c.Reason, ": ")
 }
 
 // Remarks writes a plan's notices and its error.
@@ -51,14 +55,11 @@ func (s Screen) Remarks(plan trimsync.Plan) {
 // what would become of it.
 func (s Screen) Diff(plan trimsync.Plan) {
 	for _, c := range plan.Changes {
-		heading, tint := "# "+plan.App+": "+c.Object.String()+" would be "+string(c.Action), bold
-		if c.Reason != "" {
-			heading += ": " + c.Reason
-		}
+		tint := bold
 		if c.Action == trimsync.Held {
 			tint = yellow
 		}
-		s.line(tint, "%s", heading)
+		s.line(tint, "# %s", foretold(plan.App, c))
 		label := func(side, content string) string {
 			if content == "" {
 				return "/dev/null"

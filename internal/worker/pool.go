@@ -1,11 +1,10 @@
-package kustomize
+package worker
 
 import (
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
@@ -18,18 +17,22 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/proc"
 )
 
-// ErrAborted marks a build that did not run to its end, and so says nothing
-// lasting about its files.
-var ErrAborted = errors.New("the kustomize build was stopped")
+var (
+	// ErrAborted marks a task that did not run to its end, and so says nothing
+	// lasting about its input.
+	ErrAborted = errors.New("the render was stopped")
+	// ErrLimit is the ErrAborted of a task that met a limit.
+	ErrLimit = fmt.Errorf("%w", ErrAborted)
+)
 
 const (
-	// maxWorkers bounds the processes, slow builds included.
+	// maxWorkers bounds the processes, slow tasks included.
 	maxWorkers = 12
 	// idleTime is how long workers beyond the first are kept without work.
 	idleTime = 5 * time.Second
 )
 
-// Pool runs builds in worker processes that it reuses.
+// Pool runs tasks in worker processes that it reuses.
 type Pool struct {
 	timeout time.Duration
 	memory  int64
@@ -41,7 +44,7 @@ type Pool struct {
 	idle []*worker
 }
 
-// NewPool returns a pool whose builds each get timeout, and memory in bytes.
+// NewPool returns a pool whose tasks each get timeout, and memory in bytes.
 func NewPool(timeout time.Duration, memory int64) *Pool {
 	p := &Pool{
 		timeout: timeout, memory: memory,
@@ -52,7 +55,7 @@ func NewPool(timeout time.Duration, memory int64) *Pool {
 	return p
 }
 
-// Close ends the workers. No build may be running.
+// Close ends the workers. No task may be running.
 func (p *Pool) Close() {
 	p.retire.Stop()
 	p.shrink(0)
@@ -67,51 +70,45 @@ func (p *Pool) shrink(keep int) {
 	}
 }
 
-// Build returns the objects of the kustomization in dir, as JSON.
-func (p *Pool) Build(ctx context.Context, files Files, dir string) ([][]byte, error) {
+// with lends a worker to converse, which says whether it has come to its end.
+func (p *Pool) with(ctx context.Context, task string, converse func(*pipe) (reusable bool)) error {
 	select {
 	case p.total <- struct{}{}:
 		defer func() { <-p.total }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	leave, err := p.busy.Enter(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer leave()
 	w, err := p.take()
 	if err != nil {
-		return nil, fmt.Errorf("%w: no worker could be started: %w", ErrAborted, err)
+		return fmt.Errorf("%w: no worker could be started: %w", ErrAborted, err)
 	}
-
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout,
-		fmt.Errorf("%w at the time limit of %s; split the App, or raise --render-timeout", ErrAborted, p.timeout))
+		fmt.Errorf("%w at the time limit of %s; look for a loop, split the App, or raise --render-timeout", ErrLimit, p.timeout))
 	defer cancel()
 	spare := context.AfterFunc(ctx, w.child.Kill)
-	result, refused, err := w.run(job{Dir: dir, Memory: p.memory}, files)
-	if !spare() || err != nil {
-		w.close()
-		return nil, p.whyAborted(ctx, w)
+	if reusable := converse(&w.pipe); spare() && reusable {
+		p.give(w)
+		return nil
 	}
-	p.give(w)
-	switch {
-	case refused != nil:
-		return nil, refused
-	case result.Err != "":
-		return nil, errors.New(strings.NewReplacer(mountPoint+"/", "", mountPoint, ".").Replace(result.Err))
-	}
-	return result.Objects, nil
+	w.close()
+	return p.whyAborted(ctx, task, w)
 }
 
-func (p *Pool) whyAborted(ctx context.Context, w *worker) error {
+func (p *Pool) whyAborted(ctx context.Context, task string, w *worker) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](w.child.Wait()); ok && exit.ExitCode() == exitMemory {
-		return fmt.Errorf("%w at the memory limit of %d MiB; split the App, or raise --render-memory", ErrAborted, p.memory>>20)
+	cause := w.stderr.cause()
+	exit, exited := errors.AsType[*exec.ExitError](w.child.Wait())
+	if exited && exit.ExitCode() == exitMemory || strings.Contains(cause, "out of memory") || strings.Contains(cause, "stack overflow") {
+		return fmt.Errorf("%w at the memory limit of %d MiB; look for a loop, split the App, or raise --render-memory", ErrLimit, p.memory>>20)
 	}
-	return fmt.Errorf("%w: kustomize crashed (%w): %s", ErrAborted, w.child.Wait(), w.stderr.cause())
+	return fmt.Errorf("%w: %s crashed (%w): %s", ErrAborted, task, w.child.Wait(), cause)
 }
 
 func (p *Pool) take() (*worker, error) {
@@ -139,9 +136,8 @@ func (p *Pool) give(w *worker) {
 
 // worker is the parent's end of a worker process.
 type worker struct {
+	pipe
 	child  *proc.Child
-	in     *gob.Decoder
-	out    *gob.Encoder
 	stderr lastWords
 }
 
@@ -151,7 +147,7 @@ func startWorker() (*worker, error) {
 		return nil, err
 	}
 	w := &worker{}
-	cmd := &exec.Cmd{Path: self, Args: []string{workerName}, Env: []string{}, Dir: "/", Stderr: &w.stderr}
+	cmd := &exec.Cmd{Path: self, Args: []string{programName}, Env: []string{}, Dir: "/", Stderr: &w.stderr}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -168,36 +164,6 @@ func startWorker() (*worker, error) {
 // close ends the process; waiting for it closes the pipes.
 func (w *worker) close() { w.child.Kill() }
 
-// run answers the worker's questions until its build ends. refused is the
-// first error of files; err means that the worker is lost.
-func (w *worker) run(j job, files Files) (result message, refused, err error) {
-	err = w.out.Encode(j)
-	for err == nil {
-		var m message
-		if err = w.in.Decode(&m); err != nil || m.Done {
-			return m, refused, err
-		}
-		a := answer{Missing: true}
-		if refused == nil {
-			a, refused = reply(files, m)
-		}
-		err = w.out.Encode(a)
-	}
-	return message{}, refused, err
-}
-
-func reply(files Files, m message) (a answer, err error) {
-	if m.Read != "" {
-		a.Content, err = files.Read(m.Read)
-	} else {
-		a.Resolved, a.IsDir, err = files.Resolve(m.Resolve)
-	}
-	if a.Missing = err != nil; errors.Is(err, fs.ErrNotExist) {
-		return a, nil
-	}
-	return a, err
-}
-
 // lastWords keeps the end of what a worker wrote to stderr.
 type lastWords struct{ text []byte }
 
@@ -210,7 +176,9 @@ func (l *lastWords) Write(p []byte) (int, error) {
 // cause is the line of a panic, or else the last line.
 func (l *lastWords) cause() string {
 	lines := strings.Split(strings.TrimSpace(string(l.text)), "\n")
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "panic:") }); i >= 0 {
+	if i := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic:") || strings.HasPrefix(line, "fatal error:")
+	}); i >= 0 {
 		return lines[i]
 	}
 	return lines[len(lines)-1]

@@ -1,0 +1,64 @@
+// Package download fetches single files over HTTP, and charts from chart
+// repositories and OCI registries, within limits.
+package download
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+)
+
+// File is a URL that may be fetched again and again. It belongs to one goroutine.
+type File struct {
+	Client *http.Client
+	URL    string
+	// Limit is the most bytes that it may have.
+	Limit int64
+
+	etag, modified string
+}
+
+// ErrUnchanged means that a file is as it was at the last Fetch.
+var ErrUnchanged = errors.New("not modified")
+
+// Fetch returns the file's content.
+func (f *File) Fetch(ctx context.Context) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL, nil)
+	if err != nil {
+		return nil, errors.New("the URL cannot be parsed") // the parser would quote its password
+	}
+	if f.etag != "" {
+		request.Header.Set("If-None-Match", f.etag)
+	} else if at, err := http.ParseTime(f.modified); err == nil {
+		request.Header.Set("If-Modified-Since", at.Format(http.TimeFormat))
+	}
+	response, err := f.Client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, failure.Err // its URL may be a signed one
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotModified {
+		return nil, ErrUnchanged
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	content, err := io.ReadAll(io.LimitReader(response.Body, f.Limit+1))
+	if int64(len(content)) > f.Limit {
+		return nil, tooLarge(f.Limit)
+	}
+	if header := response.Header; err == nil {
+		// A file written in this very second could change again with the same time.
+		if f.etag, f.modified = header.Get("ETag"), header.Get("Last-Modified"); f.modified == header.Get("Date") {
+			f.modified = ""
+		}
+	}
+	return content, err
+}
+
+func tooLarge(bytes int64) error {
+	return fmt.Errorf("it is past the limit of %d MiB for a download", bytes>>20)
+}

@@ -1,0 +1,83 @@
+package redact
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// AddLeaves adds every text and number of a document.
+func (v *Values) AddLeaves(document map[string]any) {
+	rewrite(document, func(leaf any) any {
+		v.Add(fmt.Sprint(leaf))
+		return leaf
+	})
+}
+
+// In reports whether an object has any of the values.
+func (v *Values) In(object map[string]any) (found bool) {
+	rewriteObject(object, func(leaf any) any {
+		found = found || v.leaf(leaf) != leaf
+		return leaf
+	})
+	return found
+}
+
+// Versions masks the values in two versions of an object, in place. Either may
+// be nil. What only before has may be an earlier value, and is masked too.
+func (v *Values) Versions(before, after map[string]any) {
+	current := map[any]bool{}
+	rewriteObject(after, func(leaf any) any {
+		current[leaf] = true
+		return v.leaf(leaf)
+	})
+	rewriteObject(before, func(leaf any) any {
+		if !current[leaf] {
+			return Mask + " (before)"
+		}
+		return v.leaf(leaf)
+	})
+}
+
+func (v *Values) leaf(leaf any) any {
+	text := fmt.Sprint(leaf)
+	if v.whole[text] {
+		return Mask
+	}
+	if cleaned := v.Clean(text); cleaned != text {
+		return cleaned
+	}
+	return leaf
+}
+
+// rewriteObject spares what says which object it is, which cannot be kept secret.
+func rewriteObject(object map[string]any, change func(leaf any) any) {
+	for field, node := range object {
+		if metadata, ok := node.(map[string]any); ok && field == "metadata" {
+			for _, field := range slices.Collect(maps.Keys(metadata)) {
+				if field != "name" && field != "namespace" {
+					metadata[field] = rewrite(metadata[field], change)
+				}
+			}
+		} else if field != "apiVersion" && field != "kind" {
+			object[field] = rewrite(node, change)
+		}
+	}
+}
+
+func rewrite(node any, change func(leaf any) any) any {
+	switch node := node.(type) {
+	case nil, bool:
+	case map[string]any:
+		for key, child := range node {
+			node[key] = rewrite(child, change)
+		}
+	case []any:
+		for i, item := range node {
+			node[i] = rewrite(item, change)
+		}
+	default:
+		return change(node)
+	}
+	return node
+}

@@ -1,0 +1,61 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+// memos are what an App's charts left to chance.
+type memos struct {
+	// byRelease is nil until a chart has asked for its own.
+	byRelease map[string]json.RawMessage
+	stored    []byte
+	seen      []string
+}
+
+// count tells apart releases that share a name.
+func (m *memos) count(key string) int {
+	m.seen = append(m.seen, key)
+	return len(slices.DeleteFunc(slices.Clone(m.seen), func(other string) bool { return other != key }))
+}
+
+func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {
+	m := &b.memos
+	if m.byRelease == nil && b.resolver.Recall != nil {
+		if m.stored, err = b.resolver.Recall(ctx, b.app.Name); err == nil && m.stored != nil {
+			err = json.Unmarshal(m.stored, &m.byRelease)
+		}
+		if err != nil {
+			b.unreliable = true
+			return nil, fmt.Errorf("reading the values that it drew before: %w", err)
+		}
+	}
+	if m.byRelease == nil {
+		m.byRelease = map[string]json.RawMessage{}
+	}
+	return m.byRelease[key], nil
+}
+
+// saveMemos comes before the output is used, so that a crash cannot lose a password that is in use.
+func (b *build) saveMemos(ctx context.Context) error {
+	if len(b.memos.byRelease) == 0 || b.resolver.Remember == nil {
+		return nil
+	}
+	encoded, err := json.Marshal(b.memos.byRelease)
+	switch {
+	case err != nil || bytes.Equal(encoded, b.memos.stored):
+		return err
+	case len(encoded) > limit.GeneratedBytes:
+		return fmt.Errorf("%s: the random values that its charts draw are past the limit of %d KiB, and cannot be kept stable; set them as values", b.dir, limit.GeneratedBytes>>10)
+	}
+	if err := b.resolver.Remember(ctx, b.app.Name, encoded); err != nil {
+		b.unreliable = true
+		return fmt.Errorf("%s: storing the random values that its charts drew: %w", b.dir, err)
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/trimtab-dev/trimtab/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/service"
+)
+
+// edits are an App's patches and images, as a kustomization has them.
+type edits struct {
+	Resources []string `json:"resources"`
+	Patches   []Patch  `json:"patches"`
+	Images    []Image  `json:"images"`
+	// origin is what they pass on to the objects.
+	origin
+}
+
+// patchServices applies the patches of ServiceDefinitions, before those are expanded.
+func (b *build) patchServices(ctx context.Context) error { return b.patch(ctx, true, nil) }
+
+// patchObjects applies the others, and the images.
+func (b *build) patchObjects(ctx context.Context) error {
+	return b.patch(ctx, false, b.app.Spec.Images)
+}
+
+func (b *build) patch(ctx context.Context, ofServices bool, images []Image) error {
+	e := edits{Resources: []string{"objects.yaml"}, Images: images}
+	for i, patch := range b.app.Spec.Patches {
+		loaded, from, isOfService, err := b.loadPatch(ctx, patch)
+		if err != nil {
+			return fmt.Errorf("the App's patches[%d]: %w", i, err)
+		}
+		if isOfService == ofServices {
+			e.Patches, e.bare, e.exposed = append(e.Patches, loaded), append(e.bare, from.bare...), e.exposed || from.exposed
+		}
+	}
+	if len(e.Patches)+len(e.Images) == 0 || len(b.drafts) == 0 {
+		return nil
+	}
+	return b.edit(ctx, e)
+}
+
+// loadPatch returns a patch with its text inline.
+func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origin, isOfService bool, err error) {
+	name, dir, text := "patch", b.dir, []byte(patch.Patch)
+	if patch.Path != "" {
+		if name, _, err = b.follow(b.dir, patch.Path); err == nil {
+			dir = path.Dir(name)
+			text, from.exposed, err = b.text(ctx, name)
+		}
+		if err != nil {
+			return patch, from, false, err
+		}
+	}
+	documents, err := manifest.Decode(name, text)
+	for _, document := range documents {
+		from.bare = append(from.bare, document.Bare...)
+	}
+	if anchored := anchorAll(documents, dir); anchored != nil {
+		text, isOfService = anchored, true
+	} else if len(documents) == 1 {
+		// kustomize takes whatever starts with [ for JSON.
+		if operations, isList := documents[0].Value.([]any); isList {
+			text, err = json.Marshal(operations)
+		}
+	}
+	isOfService = isOfService || patch.Target != nil && patch.Target.Kind == service.Kind
+	return Patch{Patch: string(text), Target: patch.Target}, from, isOfService, err
+}
+
+// anchorAll returns the documents as a new file if any is anchored, and else nil.
+func anchorAll(documents []manifest.Document, dir string) []byte {
+	found := false
+	for _, document := range documents {
+		found = anchor(document.Value, dir) || found
+	}
+	if !found {
+		return nil
+	}
+	encoded := make([][]byte, len(documents))
+	for i, document := range documents {
+		encoded[i], _ = json.Marshal(document.Value) // it was decoded as JSON is
+	}
+	// The comment keeps kustomize from reading several documents as one of JSON.
+	return append([]byte("#\n"), manifest.Join(encoded...)...)
+}
+
+type identity struct{ kind, namespace, name string }
+
+func (b *build) edit(ctx context.Context, e edits) error {
+	const position = "the App's patches and images"
+	var objects [][]byte
+	var quotable redact.Values
+	before := map[identity]draft{}
+	for _, d := range b.redo() {
+		// kustomize would drop one that is marked as local.
+		u := d.content()
+		if marker.Skip(&u) != "" {
+			b.drafts = append(b.drafts, d)
+			continue
+		}
+		quotable.AddObject(u.Object)
+		objects, before[identity{d.GroupKind().String(), d.Namespace, d.Name}] = append(objects, d.JSON), d
+	}
+	kustomization, err := json.Marshal(e)
+	if err == nil {
+		objects, err = kustomize.Build(ctx, b.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, ".")
+	}
+	if err != nil {
+		return b.blame(position, explained{quotable.Clean(shorten(err.Error())), err})
+	}
+	for _, encoded := range objects {
+		var u unstructured.Unstructured
+		err := kubejson.Unmarshal(encoded, &u.Object)
+		d, known := before[identity{u.GroupVersionKind().GroupKind().String(), u.GetNamespace(), u.GetName()}]
+		d.position, d.dir, d.bare = cmp.Or(d.position, position), cmp.Or(d.dir, b.dir), slices.Concat(d.bare, e.bare)
+		d.exposed = d.exposed || e.exposed || !known
+		if err := errors.Join(err, b.add(d, u)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// generatedFiles is a kustomization in one folder.
+type generatedFiles map[string][]byte
+
+func (g generatedFiles) Resolve(name string) (string, bool, error) {
+	if _, found := g[name]; !found && name != "." {
+		return "", false, fs.ErrNotExist
+	}
+	return name, name == ".", nil
+}
+
+func (g generatedFiles) Read(name string) ([]byte, error) { return g[name], nil }

@@ -1,0 +1,153 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+)
+
+// release is a chart that is ready to be rendered.
+type release struct {
+	helm.Release
+	// root is the chart's folder or archive, or its name if it was fetched.
+	root string
+	// A kustomization may say more of the cluster than the cluster does.
+	kubeVersion string
+	apiVersions []string
+}
+
+// appChart renders the App's chart, which is at name unless its helm section says otherwise.
+func (b *build) appChart(ctx context.Context, name string) (err error) {
+	spec := *cmp.Or(b.app.Spec.Helm, &Helm{})
+	r := release{Release: helm.Release{Name: cmp.Or(spec.ReleaseName, b.app.Name), Namespace: b.namespace(), SkipCRDs: spec.SkipCRDs}}
+	if r.Values, err = b.appValues(ctx, spec); err != nil {
+		return err
+	}
+	switch {
+	case spec.Repo != "":
+		r.root = spec.Chart
+		r.Archive, err = b.remoteChart(ctx, spec.Repo, spec.Chart, spec.Version)
+	case spec.remote():
+		spec.Repo, r.root = path.Split(spec.Chart)
+		r.Archive, err = b.remoteChart(ctx, strings.TrimSuffix(spec.Repo, "/"), r.root, spec.Version)
+	case spec.Chart != "":
+		if name, _, err = b.follow(b.dir, spec.Chart); err != nil {
+			return fmt.Errorf("the App's helm.chart: %w; for a chart in a repository, add helm.repo", err)
+		}
+		fallthrough
+	default:
+		err = b.localChart(ctx, name, &r)
+	}
+	if err != nil {
+		return err
+	}
+	return b.template(ctx, r)
+}
+
+// template adds a release's objects to the drafts.
+func (b *build) template(ctx context.Context, r release) error {
+	served, err := consult(ctx, b, func(ctx context.Context, r Resolver) (Capabilities, error) {
+		if r.Capabilities == nil {
+			return Capabilities{}, nil
+		}
+		return r.Capabilities(ctx)
+	}, printed)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.root, err)
+	}
+	r.App = b.app.Name
+	// The chart may move or be renamed; the release is what stays.
+	key := r.Namespace + "/" + r.Name
+	key = fmt.Sprint(key, "/", b.memos.count(key))
+	output, err := helm.Template(ctx, b.pool, r.Release, helm.Cluster{
+		Capabilities: helm.Capabilities{
+			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
+		},
+		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
+			return b.lookUp(ctx, Query{apiVersion, kind, namespace, name, true})
+		},
+		Memo: func() ([]byte, error) { return b.recall(ctx, key) },
+	})
+	if err != nil {
+		return b.blame(r.root, err)
+	}
+	if output.Memo != nil {
+		b.memos.byRelease[key] = output.Memo
+	}
+	for _, notice := range output.Notices {
+		b.notice("%s: %s", r.root, notice)
+	}
+	for _, file := range output.Files {
+		if err := b.chartOutput(r, file); err != nil {
+			return explained{b.secrets.Clean(err.Error()), err}
+		}
+	}
+	return nil
+}
+
+func (b *build) chartOutput(r release, file helm.File) error {
+	name := path.Join(r.root, file.Name)
+	documents, err := manifest.DecodeGenerated("the output of "+name+", line", file.Data)
+	if err != nil {
+		return errors.New(strings.Replace(err.Error(), ", line:", ", line ", 1))
+	}
+	first := len(b.drafts)
+	for _, document := range documents {
+		fields, _ := document.Value.(map[string]any)
+		if !marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
+			if err := b.document(origin{name, b.dir, document.Bare, true}, document.Value); err != nil {
+				return err
+			}
+		}
+	}
+	for i := first; i < len(b.drafts) && b.variables != nil; i++ {
+		d := &b.drafts[i]
+		// Other people's charts know nothing of these variables, and values have had theirs.
+		if u := d.content(); r.Archive != nil || !strings.HasPrefix(file.Name, "templates/") {
+			b.protect(d, &u)
+		} else if b.substitutes(&u) {
+			d.JSON = reference.ReplaceAllFunc(d.JSON, func(found []byte) []byte {
+				if bytes.Contains(r.Values, found) {
+					return append([]byte("$"), found...)
+				}
+				return found
+			})
+		}
+	}
+	return nil
+}
+
+var reference = regexp.MustCompile(`\$\{[^${}"]*\}?`)
+
+func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
+	if b.lookups++; b.lookups > limit.Lookups {
+		return nil, fmt.Errorf("the App is past the limit of %d lookups", limit.Lookups)
+	}
+	content, err := b.readCluster(ctx, query)
+	switch {
+	case errors.Is(err, errNoCluster):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("lookup of %s %s: %w", query.Kind, path.Join(query.Namespace, query.Name), err)
+	case content != nil && query.Kind == "Secret":
+		var found unstructured.UnstructuredList
+		err = found.UnmarshalJSON(content)
+		for _, secret := range append(found.Items, unstructured.Unstructured{Object: found.Object}) {
+			b.secrets.AddObject(secret.Object)
+		}
+	}
+	return content, err
+}

@@ -1,0 +1,73 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+)
+
+// Resolver supplies everything that is not a file of the source. Its functions
+// are asked again for each render, cached or not, so they should be cheap while
+// nothing changes. A nil function means that there is no such thing to be had.
+type Resolver struct {
+	// Cluster is the destination's name, and Vars are its variables.
+	Cluster string
+	Vars    map[string]string
+	// AgeKeys returns the text of an age key file, for SOPS.
+	AgeKeys func() (string, error)
+
+	// Repository returns a git repository at a ref, with the commit that it names.
+	Repository func(ctx context.Context, url, ref string) (files Files, commit string, err error)
+	File       func(ctx context.Context, url string) ([]byte, error)
+	// Chart returns the archive of the newest version that fits a version or range.
+	Chart func(ctx context.Context, repository, name, version string) ([]byte, error)
+
+	Capabilities func(context.Context) (Capabilities, error)
+	// Read returns an object of the destination as JSON, or with no name a list,
+	// or nil if it is absent.
+	Read func(context.Context, Query) ([]byte, error)
+
+	// Recall and Remember keep, for each App, the values that its charts drew at
+	// random. They are as secret as passwords. Recall returns nil if there are none.
+	Recall   func(ctx context.Context, app string) ([]byte, error)
+	Remember func(ctx context.Context, app string, drawn []byte) error
+}
+
+// Capabilities say what a cluster serves.
+type Capabilities struct {
+	KubeVersion string
+	// APIVersions holds each GROUP/VERSION and GROUP/VERSION/KIND.
+	APIVersions []string
+	// Unanswered are the groups of which that is not known at the moment.
+	Unanswered []string
+}
+
+// Query names what a render reads from the destination.
+type Query struct {
+	APIVersion, Kind, Namespace, Name string
+	// Lookup is true for a chart's lookup, and false for varsFrom and valuesFrom.
+	Lookup bool
+}
+
+// answer is something that a render was told by its Resolver.
+type answer func(context.Context, Resolver) (stillHolds bool)
+
+// consult asks the Resolver, and makes the answer part of the cache key.
+// identify returns what tells one answer from another.
+func consult[T any](ctx context.Context, b *build, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (T, error) {
+	digest := func(value T, err error) uint64 {
+		if err != nil {
+			return ^maphash.String(seed, err.Error())
+		}
+		return maphash.Bytes(seed, identify(value))
+	}
+	value, err := ask(ctx, b.resolver)
+	given := digest(value, err)
+	b.answers = append(b.answers, func(ctx context.Context, r Resolver) bool { return digest(ask(ctx, r)) == given })
+	return value, err
+}
+
+var seed = maphash.MakeSeed()
+
+func itself(content []byte) []byte  { return content }
+func printed[T any](value T) []byte { return fmt.Appendf(nil, "%#v", value) }

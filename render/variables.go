@@ -1,0 +1,146 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/vars"
+)
+
+// variables are an App's, from all of their sources.
+type variables struct {
+	values map[string]string
+	// secret holds the names of those that came from a Secret.
+	secret map[string]bool
+	// partial is true if varsFrom could not be read for want of a cluster.
+	partial bool
+}
+
+func (b *build) loadVariables(ctx context.Context) error {
+	spec := b.app.Spec
+	if spec.Vars == nil && spec.VarsFrom == nil {
+		return nil
+	}
+	given, _ := consult(ctx, b, func(_ context.Context, r Resolver) (map[string]string, error) {
+		given := map[string]string{vars.BuiltInPrefix + "CLUSTER": r.Cluster}
+		maps.Copy(given, r.Vars)
+		return given, nil
+	}, printed)
+	given[vars.BuiltInPrefix+"APP"] = b.app.Name
+	v := &variables{values: given, secret: map[string]bool{}, partial: len(spec.VarsFrom) > 0 && b.resolver.Read == nil}
+	for _, reference := range spec.VarsFrom {
+		data, err := b.data(ctx, "varsFrom", reference)
+		if err != nil {
+			return err
+		}
+		for name, value := range data {
+			if !strings.HasPrefix(name, vars.BuiltInPrefix) {
+				v.values[name], v.secret[name] = value, reference.Kind == "Secret"
+			}
+		}
+	}
+	for name, value := range spec.Vars {
+		v.values[name], v.secret[name] = value, false
+	}
+	b.variables = v
+	return nil
+}
+
+// lookup returns the App's variables, and sets exposed when a secret one is used.
+func (b *build) lookup(exposed *bool) vars.Lookup {
+	return func(name string) (string, error) {
+		value, defined := b.variables.values[name]
+		if !defined {
+			return "", vars.UndefinedError{Name: name}
+		}
+		if b.variables.secret[name] {
+			*exposed = true
+			b.secrets.Add(value)
+		}
+		return value, nil
+	}
+}
+
+// substitutes reports whether variables are put into an object.
+func (b *build) substitutes(u *unstructured.Unstructured) bool {
+	return b.variables != nil && !marker.NoSubstitution(u)
+}
+
+// substitute puts the variables into every draft.
+func (b *build) substitute(context.Context) error {
+	if b.variables == nil {
+		return nil
+	}
+	for _, d := range b.redo() {
+		if bytes.Contains(d.JSON, []byte(vars.Mark)) {
+			u := d.content()
+			err := b.fill(&d, u, schemaOf(d.Object))
+			if err == nil {
+				d, err = d.with(u)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := b.keep(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// customObject is all that is known of the schema of a custom kind.
+type customObject struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+}
+
+func schemaOf(o Object) reflect.Type {
+	if known, ok := scheme.Scheme.AllKnownTypes()[o.GroupVersionKind]; ok {
+		return known
+	}
+	return reflect.TypeFor[customObject]()
+}
+
+// fill puts the variables into u, the content of d, unless it is exempt.
+func (b *build) fill(d *draft, u unstructured.Unstructured, schema reflect.Type) error {
+	if !b.substitutes(&u) {
+		return nil
+	}
+	inName := false
+	_, _ = vars.Expand(d.Name+d.Namespace, b.lookup(&inName)) // Fill reports the error
+	if inName {
+		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere", d.position, d.Kind, d.Name)
+	}
+	err := vars.Filler{Lookup: b.lookup(&d.exposed), Bare: d.bare, Lenient: b.variables.partial}.Fill(u.Object, schema)
+	if field, ok := errors.AsType[*vars.FieldError](err); ok && (d.Kind == "Secret" || d.exposed) {
+		// What looks like a name may be a piece of a password.
+		value, _, _ := unstructured.NestedString(u.Object, field.Path...)
+		if undefined, ok := errors.AsType[vars.UndefinedError](err); ok && value != vars.Mark+undefined.Name+"}" {
+			field.Err = errors.New("a variable in it is not defined")
+		}
+	}
+	if err != nil {
+		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), fmt.Errorf("%w; %s, or annotate the object %s", err, remedy, marker.NoSubstitutionMark))
+	}
+	return nil
+}
+
+const remedy = "define it in the App's vars, write $${ for a plain ${"
+
+// protect keeps the draft, which is u, from the substitution that is still to come.
+func (b *build) protect(d *draft, u *unstructured.Unstructured) {
+	if b.substitutes(u) {
+		d.JSON = []byte(vars.Escape(string(d.JSON)))
+	}
+}

@@ -1,0 +1,127 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/versions"
+)
+
+// downloadIntervals spares public servers, which limit their rate.
+const downloadIntervals = 4
+
+func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// File returns a file that is served over HTTP. It must not be changed.
+func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
+	found, err := r.get(ctx, "file "+url, func() fetcher {
+		file := &download.File{Client: r.policy.Client(), URL: url, Limit: limit.FileBytes}
+		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
+			content, err := file.Fetch(ctx)
+			return fetched{content: content, digest: digestOf(content)}, err
+		}}
+	})
+	return found.content, err
+}
+
+// Chart returns the archive of a chart in an HTTP repository or, under an
+// oci:// URL, a registry. version is one version or a range; by default it is
+// the newest. The archive must not be changed.
+func (r *Remotes) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	if err := r.policy.Check(repository); err != nil {
+		return nil, err
+	}
+	if !versions.IsExact(version) && !strings.HasPrefix(version, "sha256:") {
+		var err error
+		if version, err = r.newest(ctx, repository, name, version); err != nil {
+			return nil, err
+		}
+	}
+	found, err := r.get(ctx, "chart "+repository+" "+name+" "+version, func() fetcher {
+		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
+			content, err := r.archive(ctx, repository, name, version)
+			return fetched{content: content, digest: digestOf(content), final: true}, err
+		}}
+	})
+	return found.content, err
+}
+
+func (r *Remotes) registry(repository, name string) (download.Registry, bool) {
+	return download.Registry{Client: r.policy.Client(), URL: strings.TrimSuffix(repository, "/") + "/" + name}, strings.HasPrefix(repository, "oci://")
+}
+
+func (r *Remotes) archive(ctx context.Context, repository, name, version string) ([]byte, error) {
+	if registry, isOCI := r.registry(repository, name); isOCI {
+		return registry.Archive(ctx, version)
+	}
+	// The index may list 1.2.3 as v1.2.3.
+	version, err := r.newest(ctx, repository, name, version)
+	if err != nil {
+		return nil, err
+	}
+	index, err := r.index(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	return index.Archive(ctx, r.policy.Client(), repository, name, version)
+}
+
+func (r *Remotes) newest(ctx context.Context, repository, name, wanted string) (string, error) {
+	listed, err := r.versions(ctx, repository, name)
+	if err != nil {
+		return "", err
+	}
+	version, err := versions.Newest(listed, wanted)
+	switch {
+	case len(listed) == 0:
+		return "", errors.New("the repository has no such chart")
+	case err == nil && version == "":
+		newest, _ := versions.Newest(listed, ">=0.0.0-0") // that is a range
+		return "", fmt.Errorf("no version matches %q; the newest is %s", wanted, newest)
+	}
+	return version, err
+}
+
+func (r *Remotes) versions(ctx context.Context, repository, name string) ([]string, error) {
+	registry, isOCI := r.registry(repository, name)
+	if !isOCI {
+		index, err := r.index(ctx, repository)
+		return index.Versions(name), err
+	}
+	found, err := r.get(ctx, "tags "+registry.URL, func() fetcher {
+		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
+			tags, err := registry.Versions(ctx)
+			return fetched{versions: tags, digest: digestOf([]byte(strings.Join(tags, " ")))}, err
+		}}
+	})
+	return found.versions, err
+}
+
+func (r *Remotes) index(ctx context.Context, repository string) (download.Index, error) {
+	found, err := r.get(ctx, "index "+download.IndexURL(repository), func() fetcher {
+		file := &download.File{Client: r.policy.Client(), URL: download.IndexURL(repository), Limit: limit.IndexBytes}
+		var last fetched
+		var broken error
+		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
+			content, err := file.Fetch(ctx)
+			if err != nil && !errors.Is(err, download.ErrUnchanged) {
+				return fetched{}, err
+			}
+			// Parsing a large index costs far more than fetching it.
+			if digest := digestOf(content); err == nil && digest != last.digest {
+				last.digest = digest
+				last.index, broken = download.ParseIndex(content)
+			}
+			return last, broken
+		}}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("index.yaml: %w", err)
+	}
+	return found.index, nil
+}

@@ -1,0 +1,213 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/redact"
+)
+
+// Remotes fetches what the files of a source refer to: other repositories,
+// single files and charts. It remembers each answer, so asking again costs
+// nothing. It is safe for concurrent use.
+type Remotes struct {
+	policy  *access.Policy
+	options Options
+	ctx     context.Context // ends with Close
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu sync.Mutex
+	// followers are told of each change.
+	followers map[*func()]bool
+	known     map[string]*remote
+}
+
+// remote is one thing that has been asked for.
+type remote struct {
+	ready chan struct{}
+	stop  context.CancelFunc
+	// These are guarded by Remotes.mu.
+	asked time.Time
+	fetched
+	err error
+}
+
+// fetched is a remote's content, in the one field that suits it.
+type fetched struct {
+	snapshot *Snapshot
+	content  []byte
+	index    download.Index
+	versions []string
+	// digest changes whenever the content does.
+	digest string
+	// final is true if it never will.
+	final bool
+}
+
+// fetcher says how to get a remote. Its functions run on one goroutine.
+type fetcher struct {
+	fetch func(context.Context) (fetched, error)
+	close func()
+	// intervals is how many of the source's intervals lie between two polls.
+	intervals time.Duration
+}
+
+func newRemotes(location string, options Options) *Remotes {
+	r := &Remotes{policy: access.New(location, options.AllowedHosts), options: options, followers: map[*func()]bool{}, known: map[string]*remote{}}
+	r.ctx, r.stop = context.WithCancel(context.Background())
+	return r
+}
+
+func (r *Remotes) close() {
+	r.mu.Lock()
+	r.stop()
+	r.mu.Unlock()
+	r.running.Wait()
+}
+
+// Follow polls, until stop is called, whatever has failed or can move, and calls
+// changed when an answer has. One that fails after it has worked keeps its last
+// answer. changed must not block.
+func (r *Remotes) Follow(changed func()) (stop func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.followers[&changed] = true
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.followers, &changed)
+	}
+}
+
+// Forget drops whatever has not been asked for since a time.
+func (r *Remotes) Forget(since time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, known := range r.known {
+		if known.asked.Before(since) {
+			known.stop()
+			delete(r.known, key)
+		}
+	}
+}
+
+// get returns the answer under key, and starts a new fetcher if there is none.
+func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fetched, error) {
+	r.mu.Lock()
+	known := r.known[key]
+	if known == nil && r.ctx.Err() != nil {
+		r.mu.Unlock()
+		return fetched{}, fs.ErrClosed
+	}
+	if known == nil {
+		lifetime, stop := context.WithCancel(r.ctx)
+		known = &remote{ready: make(chan struct{}), stop: stop}
+		r.known[key] = known
+		r.running.Go(func() { r.keep(lifetime, key, known, start()) })
+	}
+	known.asked = time.Now()
+	r.mu.Unlock()
+	select {
+	case <-ctx.Done():
+		return fetched{}, context.Cause(ctx)
+	case <-known.ready:
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return known.fetched, known.err
+}
+
+// keep fetches a remote, and keeps it current until it is forgotten.
+func (r *Remotes) keep(ctx context.Context, key string, known *remote, f fetcher) {
+	if f.close != nil {
+		defer f.close()
+	}
+	_, failure := r.refresh(ctx, known, f)
+	close(known.ready)
+	for retry := time.Second; ; {
+		wait := f.intervals * r.options.Interval
+		if failure == nil {
+			retry = time.Second
+		} else if retry < wait {
+			wait, retry = retry, 2*retry
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		r.mu.Lock()
+		followers, final := slices.Collect(maps.Keys(r.followers)), known.final
+		r.mu.Unlock()
+		if followers == nil || final {
+			continue
+		}
+		changed, err := r.refresh(ctx, known, f)
+		if err != nil && failure == nil && ctx.Err() == nil {
+			slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(key), "error", err)
+		}
+		if failure = err; changed {
+			for _, notify := range followers {
+				(*notify)()
+			}
+		}
+	}
+}
+
+func (r *Remotes) refresh(ctx context.Context, known *remote, f fetcher) (changed bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit.GitTimeout)
+	defer cancel()
+	next, err := f.fetch(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case errors.Is(err, download.ErrUnchanged) && known.digest != "":
+		return false, nil
+	case err == nil:
+		changed = next.digest != known.digest
+		known.fetched, known.err = next, nil
+	// A ref that is gone is an answer, where any other failure may be an outage.
+	case known.digest == "" || errors.Is(err, gitrepo.ErrNoRef):
+		changed = known.err == nil
+		known.fetched, known.err = fetched{}, err
+	}
+	return changed, err
+}
+
+// Repository returns a git repository at a ref, by default its default branch.
+func (r *Remotes) Repository(ctx context.Context, url, ref string) (*Snapshot, error) {
+	if err := r.policy.Check(url); err != nil {
+		return nil, err
+	}
+	return r.repository(ctx, url, ref)
+}
+
+func (r *Remotes) repository(ctx context.Context, url, ref string) (*Snapshot, error) {
+	found, err := r.get(ctx, "git "+url+" "+ref, func() fetcher {
+		repo, err := gitrepo.Open(url, r.options.CacheDir)
+		if err != nil {
+			return fetcher{intervals: 1, fetch: func(context.Context) (fetched, error) { return fetched{}, err }}
+		}
+		repo.Client = r.policy.Client()
+		reader := &commitReader{repo: repo, url: url, remotes: r}
+		return fetcher{intervals: 1, close: func() { _ = repo.Close() }, fetch: func(ctx context.Context) (fetched, error) {
+			snapshot, err := reader.read(ctx, ref)
+			if err != nil {
+				return fetched{}, err
+			}
+			return fetched{snapshot: snapshot, digest: snapshot.commit, final: snapshot.commit == ref}, nil
+		}}
+	})
+	return found.snapshot, err
+}

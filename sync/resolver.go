@@ -1,0 +1,76 @@
+package sync
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	gosync "sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// resolver answers what renders ask of the cluster. It remembers each answer,
+// and in a daemon keeps it current with a watch, so that asking again costs nothing.
+type resolver struct {
+	engine *engine
+	// changed is signalled when an answer has changed that should be rendered.
+	changed signal
+
+	mu           gosync.Mutex
+	readings     map[render.Query]*reading
+	capabilities capabilities
+}
+
+func (e *engine) newResolver() *resolver {
+	return &resolver{engine: e, changed: newSignal(), readings: map[render.Query]*reading{}}
+}
+
+func (r *resolver) forRender() render.Resolver {
+	e := r.engine
+	resolver := e.job.Resolver()
+	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
+	resolver.Recall = func(ctx context.Context, app string) ([]byte, error) { return e.cluster.store.Drawn(ctx, e.name, app) }
+	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
+		if e.dry || !e.covers(app) {
+			return nil
+		}
+		return e.cluster.store.SaveDrawn(ctx, e.name, app, drawn)
+	}
+	return resolver
+}
+
+func (r *resolver) read(ctx context.Context, query render.Query) ([]byte, error) {
+	r.mu.Lock()
+	found := r.readings[query]
+	if found == nil {
+		found = &reading{resolver: r, query: query}
+		r.readings[query] = found
+	}
+	found.asked = time.Now()
+	r.mu.Unlock()
+	return found.get(ctx)
+}
+
+// forget drops what has not been asked for since a time, and what no watch keeps current.
+func (r *resolver) forget(since time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.readings, func(_ render.Query, found *reading) bool { return found.drop(found.asked.Before(since)) })
+}
+
+// outdated reads again what a one-shot's renders were told, and reports whether
+// its own changes have altered any of it.
+func (r *resolver) outdated(ctx context.Context) bool {
+	r.mu.Lock()
+	before := slices.Collect(maps.Values(r.readings))
+	r.mu.Unlock()
+	outdated := r.refreshCapabilities(ctx)
+	for _, old := range filter(before, func(old *reading) bool { return !old.query.Lookup }) {
+		was, _ := old.get(ctx)
+		is, err := (&reading{resolver: r, query: old.query}).get(ctx)
+		outdated = outdated || err == nil && !bytes.Equal(was, is)
+	}
+	return outdated
+}
