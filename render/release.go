@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/worker"
 )
 
 // release is a chart that is ready to be rendered.
@@ -68,6 +69,7 @@ func (b *build) template(ctx context.Context, r release) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.root, err)
 	}
+	askedAt := len(b.answers) - 1
 	r.App = b.app.Name
 	// The chart may move or be renamed; the release is what stays.
 	key := r.Namespace + "/" + r.Name
@@ -81,6 +83,9 @@ func (b *build) template(ctx context.Context, r release) error {
 		},
 		Memo: func() ([]byte, error) { return b.recall(ctx, key) },
 	})
+	if errors.Is(err, worker.ErrLimit) {
+		b.answers = slices.Delete(b.answers, askedAt, askedAt+1) // a new CRD is no reason to run it again
+	}
 	if err != nil {
 		return b.blame(r.root, err)
 	}

@@ -20,9 +20,10 @@ type observed struct {
 	// tool names another deployment tool that claims the object.
 	tool string
 	// paused is the mark that says to leave it alone.
-	paused   string
-	runID    string
-	deleting bool
+	paused     string
+	runID      string
+	deleting   bool
+	finalizers []string
 	// intricate is true if an apply must start from the whole live object.
 	intricate bool
 	lasting   []string
@@ -48,7 +49,7 @@ func observe(kind kube.Kind, object *kube.Object) *observed {
 	o := &observed{
 		uid: string(object.UID), version: object.ResourceVersion, fingerprint: ownership.Fingerprint(),
 		owner: marker.OwnerOf(object), tool: marker.Tool(object, ownership.Tools), paused: marker.Paused(object),
-		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil,
+		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
 		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(kind.Kind),
 	}
 	if !needsStatus(kind) {

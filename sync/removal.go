@@ -35,6 +35,8 @@ type removal struct {
 	kind kube.Kind
 	view *kindView
 	live *kube.Object
+	// awaits are the finalizers that the watch shows, where live was not read.
+	awaits []string
 
 	fate   fate
 	reason string
@@ -46,10 +48,13 @@ type removal struct {
 func (r *removal) ref() kube.Ref { return kube.Ref{Kind: r.kind, Namespace: r.Namespace, Name: r.Name} }
 
 func (r *removal) finalizers() string {
-	if r.live == nil || len(r.live.Finalizers) == 0 {
+	if r.live != nil {
+		r.awaits = r.live.Finalizers
+	}
+	if len(r.awaits) == 0 {
 		return ""
 	}
-	return " (finalizers: " + strings.Join(r.live.Finalizers, ", ") + ")"
+	return " (finalizers: " + strings.Join(r.awaits, ", ") + ")"
 }
 
 // assess decides the fate of each entry. It reads the cluster, and writes nothing.
@@ -90,7 +95,7 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 		seen := r.view.get(r.Key)
 		switch mine := seen != nil && seen.owner == p.owner(p.app); {
 		case mine && seen.deleting && !p.judgesAnew():
-			r.fate = fateDying
+			r.fate, r.awaits = fateDying, seen.finalizers
 			return false
 		case mine && r.Hold.Reason != "" && !r.Hold.Approved && !p.judgesAnew() && seen.fingerprint == r.Fingerprint:
 			r.fate, r.reason = fateHold, r.Hold.Reason
@@ -119,14 +124,20 @@ func keptIf(unchanged bool, digest string) string {
 	return ""
 }
 
-// confirmKindGone does not take discovery's word alone: it lags behind CRDs
-// when the API server starts, and omits one with no served version.
+// confirmKindGone does not take discovery's word alone: it lags behind CRDs and
+// APIServices when the API server starts, and omits a CRD with no served version.
 func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 	crd, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kube.CRD, Name: r.Resource + "." + r.Group})
 	if crd != nil {
 		return fmt.Errorf("its CRD %s exists, but is not served", crd.Name)
 	}
-	return err
+	apis, _, listErr := p.cluster.client.List(ctx, kube.Query{Kind: kube.APIService, Full: true})
+	for _, api := range apis {
+		if spec, _ := api.Content().Object["spec"].(map[string]any); spec["group"] == r.Group && spec["service"] != nil {
+			return fmt.Errorf("its APIService %s exists, but does not serve it", api.Name)
+		}
+	}
+	return errors.Join(err, listErr)
 }
 
 // fateOf decides all but the holds.

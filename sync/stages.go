@@ -34,7 +34,9 @@ func (p *pass) execute(ctx context.Context, pl *plan) {
 			case s.fault != nil || !s.verb.changes():
 				return s.fault == nil && s.verb.repairs()
 			case blocker != nil && !stopped:
-				p.waitFor(blocker.key, p.readiness(blocker))
+				if blocker.fault == nil { // which says more
+					p.waitFor(blocker.key, p.readiness(blocker))
+				}
 				return false
 			}
 			// A new webhook must not come before what it would intercept.

@@ -36,7 +36,7 @@ func (p *pass) conclude(ctx context.Context) error {
 	status := p.draft.Status
 	var overall health.State
 	var lasting bool
-	if p.world.removed(p.app) {
+	if p.world.removed(p.app) || p.undecided() && len(p.entries) == 0 && status.Phase != inventory.Synced {
 		status.Problems, status.Health = nil, inventory.Unknown
 	} else {
 		status.Problems, overall, lasting = p.assessHealth(ctx)

@@ -144,9 +144,11 @@ func (s *survey) render(ctx context.Context, name string) {
 		s.mu.Unlock()
 		t := s.target(ctx, snapshot, app, previous)
 		s.mu.Lock()
-		if s.last[name] = t; s.round == round && ctx.Err() == nil {
+		if s.last[name] = t; s.snapshot == snapshot && ctx.Err() == nil {
 			s.targets[name] = t
 			s.publishIfDue()
+		}
+		if s.round == round {
 			return
 		}
 	}

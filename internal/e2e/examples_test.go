@@ -19,8 +19,9 @@ func TestEveryExampleAppliesAndTearsDown(t *testing.T) {
 			e := setUp(t)
 			source, err := filepath.Abs(dir)
 			e.check(err)
-			e.contains(e.ok("apply", source, "--wait", "--name=src"), " created")
-			e.ok("diff", source, "--name=src")
+			key := "--age-key-file=" + filepath.Join(source, "example.agekey")
+			e.contains(e.ok("apply", source, "--wait", "--name=src", key), " created")
+			e.ok("diff", source, "--name=src", key)
 			records, err := e.store.Records(e.Context(), "src", "")
 			e.check(err)
 			args := []string{"teardown", "--yes"}

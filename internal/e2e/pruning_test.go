@@ -311,3 +311,18 @@ func TestF6AHalfSavedDirectoryDeletesNothing(t *testing.T) {
 		t.Errorf("the deletion did not wait: %s", writes)
 	}
 }
+
+func TestDiscoveryThatLacksTheCoreGroupForgetsNothing(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "stay/a.yaml": stay, "old/a.yaml": configMap("old", "")})
+	p := e.throughProxy()
+	p.failing(func(r *proxied) failure {
+		if r.URL.Path == "/api" {
+			return bareNotFound
+		}
+		return noFailure
+	})
+	e.contains(e.applyFails(files{"old": remove}), "the answer is incomplete")
+	p.failing(nil)
+	e.contains(e.apply(nil), "ConfigMap/$NS/old pruned")
+}

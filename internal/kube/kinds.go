@@ -89,6 +89,10 @@ func (k *kinds) load(ctx context.Context, since time.Time) (*catalog, error) {
 			}
 		}
 	}
+	// client-go takes a 404 for /api or /apis as a cluster without those groups.
+	if c.versions[Namespace.GroupKind] == nil || c.versions[CRD.GroupKind] == nil {
+		return nil, errors.New("asking the cluster for its kinds: the answer is incomplete")
+	}
 	k.current.Store(c)
 	return c, nil
 }
@@ -198,5 +202,6 @@ var (
 	Claim      = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Volume     = builtInKind("", "PersistentVolume", "persistentvolumes")
 	ReplicaSet = builtInKind("apps", "ReplicaSet", "replicasets")
+	APIService = builtInKind("apiregistration.k8s.io", "APIService", "apiservices")
 	CRD        = builtInKind("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
 )

@@ -1,0 +1,2 @@
+tag: "8.0"
+memory: 64Mi

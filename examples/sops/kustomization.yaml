@@ -1,0 +1,5 @@
+# trimtab apply examples/sops --age-key-file examples/sops/example.agekey
+resources: [secret.yaml]
+secretGenerator:
+  - name: mail
+    envs: [mail.env]
