@@ -82,7 +82,7 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 	var running gosync.WaitGroup
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
 	e.close = func() { cancel(); running.Wait() }
-	e.view = &view{client: c.client, origin: c.options.Origin, start: e.start, changed: e.objectChanged, kinds: map[schema.GroupKind]*kindView{}}
+	e.view = &view{client: c.client, origin: c.options.Origin, key: key, start: e.start, changed: e.objectChanged, kinds: map[schema.GroupKind]*kindView{}}
 	return e
 }
 

@@ -115,13 +115,13 @@ func (p *pass) lookUp(ctx context.Context, steps []*step) {
 			if object := byName[s.Name]; err != nil || object != nil && needsStatus(s.kind) {
 				singles = append(singles, s)
 			} else {
-				s.live = observe(s.kind, object)
+				s.live = p.key.observe(s.kind, object)
 			}
 		}
 	}
 	each(singles, func(s *step) {
 		object, err := p.cluster.client.Get(ctx, s.ref())
-		if s.live = observe(s.kind, object); err != nil {
+		if s.live = p.key.observe(s.kind, object); err != nil {
 			s.fault = p.faultOf(s, err)
 		}
 	})

@@ -41,13 +41,13 @@ func needsStatus(kind kube.Kind) bool {
 }
 
 // observe takes a whole object if its kind needsStatus, and else metadata will do.
-func observe(kind kube.Kind, object *kube.Object) *observed {
+func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	if object == nil {
 		return nil
 	}
 	ownership := fields.Read(&object.ObjectMeta)
 	o := &observed{
-		uid: string(object.UID), version: object.ResourceVersion, fingerprint: ownership.Fingerprint(),
+		uid: string(object.UID), version: object.ResourceVersion, fingerprint: ownership.Fingerprint(key),
 		owner: marker.OwnerOf(object), tool: marker.Tool(object, ownership.Tools), paused: marker.Paused(object),
 		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
 		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(kind.Kind),

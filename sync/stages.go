@@ -141,5 +141,5 @@ func (p *pass) outsideDependency(ctx context.Context, key inventory.Key) string 
 	case object == nil:
 		return "it does not exist"
 	}
-	return observe(kind, object).health.Message
+	return p.key.observe(kind, object).health.Message
 }

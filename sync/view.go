@@ -20,6 +20,7 @@ import (
 type view struct {
 	client *kube.Client
 	origin string
+	key    digester
 	// start runs a watch for as long as the engine lasts.
 	start func(func(context.Context))
 	// changed is told the owner, old and new, of each object that changes.
@@ -107,7 +108,7 @@ func (k *kindView) Reset(objects []*kube.Object, version string) {
 func (k *kindView) reset(objects []*kube.Object, version string) (affected map[marker.Owner]bool) {
 	listed := make(map[inventory.Key]*observed, len(objects))
 	for _, object := range objects {
-		listed[k.key(object)] = observe(k.kind, object)
+		listed[k.key(object)] = k.view.key.observe(k.kind, object)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -143,7 +144,7 @@ func (k *kindView) Change(object *kube.Object, deleted bool) {
 		return
 	}
 
-	now := observe(k.kind, object)
+	now := k.view.key.observe(k.kind, object)
 	k.mu.Lock()
 	k.version = now.version
 	switch before = k.objects[key]; {

@@ -134,7 +134,7 @@ func actionOf(s *step) Action {
 
 // settle records that a step's object is as it should be.
 func (p *pass) settle(s *step, result *kube.Object, action Action) {
-	s.live, s.verb = observe(s.kind, result), verbNone
+	s.live, s.verb = p.key.observe(s.kind, result), verbNone
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
 		entry.UID, entry.Digest, entry.Fingerprint, entry.Hold = s.live.uid, s.digest, s.live.fingerprint, inventory.Hold{}

@@ -131,3 +131,23 @@ func TestTheRecordsOfEveryReleaseStillOpen(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangeThatWentUnrecordedIsUndoneByItsRevert(t *testing.T) {
+	e := setUp(t)
+	noted := func(value string) files {
+		return files{"a.yaml": docs(crd(plainV1), widget(annotated("w", "note: "+value), "{}"))}
+	}
+	e.apply(noted("one"))
+	p := e.throughProxy()
+	p.failing(func(r *proxied) failure {
+		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "trimtab.app.") {
+			return unavailable
+		}
+		return noFailure
+	})
+	e.applyFails(noted("two"))
+	e.is(widgetKind+"/w", ".metadata.annotations.note", "two")
+	p.failing(nil)
+	e.apply(noted("one"))
+	e.is(widgetKind+"/w", ".metadata.annotations.note", "one")
+}

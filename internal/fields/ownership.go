@@ -4,11 +4,14 @@
 package fields
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -105,9 +108,16 @@ func Read(object *metav1.ObjectMeta) Ownership {
 func (o Ownership) Edited() bool { return !o.edited.Empty() }
 
 // Fingerprint changes with every edit that may be drift, and not with the
-// status of an object that has a generation. It holds no value of the object.
-func (o Ownership) Fingerprint() string {
-	sum := sha256.New()
+// status of an object that has a generation. Without the key, it gives away no value.
+func (o Ownership) Fingerprint(key []byte) string {
+	sum := hmac.New(sha256.New, key)
+	// No generation follows these, and an apply of ours may have gone unrecorded.
+	metadata := o.ours.WithPrefix(fieldpath.FieldNameElement("metadata"))
+	for i, values := range []map[string]string{o.object.Labels, o.object.Annotations} {
+		for name := range metadata.WithPrefix(fieldpath.FieldNameElement([]string{"labels", "annotations"}[i])).Members.All() {
+			fmt.Fprintf(sum, "%q", values[ptr.Deref(name.FieldName, "")])
+		}
+	}
 	// Encoding the sets afresh makes this independent of the wire format.
 	_, _ = o.ours.ToJSONStream(sum), o.edited.ToJSONStream(sum) // a hash takes every write
 	if fmt.Fprint(sum, o.object.UID, " ", o.object.Generation); o.object.Generation == 0 {
