@@ -7,7 +7,7 @@ FAULTS ?= 1000
 SEED ?= 1
 FUZZTIME ?= 2m
 
-.PHONY: build demo test lint soak fuzz clean
+.PHONY: build demo test lint soak image-test fuzz clean
 
 build: ## bin/trimtab and bin/trimtab-sandbox
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -24,6 +24,9 @@ lint:
 
 soak: ## the fault test at length
 	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED)
+
+image-test: ## build the image with buildah, as root, and run it against the sandbox
+	go test -count=1 -timeout=30m -tags=image ./internal/e2e -run '^TestTheImage$$'
 
 fuzz: ## every fuzz target, for FUZZTIME each
 	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r dir name; do \

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -21,6 +22,9 @@ const (
 	keyObject     = marker.StateNamePrefix + "key"
 )
 
+// ErrOtherCluster means that a cluster has another name than it was expected to.
+var ErrOtherCluster = errors.New("this cluster is recorded")
+
 // ClusterName returns the name recorded for the cluster. Where none is, it is
 // wanted, or else "default". Wanting another than the recorded one is an error.
 func (s *Store) ClusterName(ctx context.Context, wanted string) (string, error) {
@@ -31,8 +35,8 @@ func (s *Store) ClusterName(ctx context.Context, wanted string) (string, error) 
 	case err != nil:
 		return "", err
 	case wanted != "" && wanted != object.Data["name"]:
-		return "", fmt.Errorf("this cluster is recorded as %q, not %q, in ConfigMap %s/%s; check --context and --cluster",
-			object.Data["name"], wanted, s.namespace, clusterObject)
+		return "", fmt.Errorf("%w as %q, not %q, in ConfigMap %s/%s; check the context and the cluster's name, and that it is not listed twice",
+			ErrOtherCluster, object.Data["name"], wanted, s.namespace, clusterObject)
 	}
 	return object.Data["name"], nil
 }
@@ -57,6 +61,10 @@ func (s *Store) Key(ctx context.Context) ([]byte, error) {
 // unless that has been done, and returns the key.
 func (s *Store) Initialize(ctx context.Context, cluster string) ([]byte, error) {
 	if key, err := s.Key(ctx); key != nil || err != nil {
+		// One cluster under two names would be pruned by each for the other.
+		if err == nil {
+			_, err = s.ClusterName(ctx, cluster)
+		}
 		return key, err
 	}
 	meta := func(name, kind string) metav1.ObjectMeta {

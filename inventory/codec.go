@@ -121,7 +121,7 @@ func decodeHead(object *corev1.ConfigMap, parts map[string][]byte) (*Record, err
 	if len(h.Entries) != h.Count {
 		return nil, fmt.Errorf("it has %d entries, but should have %d", len(h.Entries), h.Count)
 	}
-	h.stored = stored{version: object.ResourceVersion, parts: h.Parts, entries: h.Entries, outputs: h.Outputs}
+	h.stored = stored{version: object.ResourceVersion, uid: object.UID, parts: h.Parts, entries: h.Entries, outputs: h.Outputs}
 	return &h.Record, nil
 }
 

@@ -130,6 +130,9 @@ type Settings struct {
 	Path      string `json:"path"`
 	Ref       string `json:"ref,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
+	// Rest is a keyed digest of the others: the cluster's variables and labels,
+	// and the Apps that the operator declares. It is empty if there are none.
+	Rest string `json:"rest,omitempty"`
 }
 
 // Declaration is how the source last declared an App.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,6 +17,7 @@ import (
 // stored is what a Record was when it was last read or written.
 type stored struct {
 	version string
+	uid     types.UID
 	parts   []string
 	entries []Entry
 	outputs []OutputRef
@@ -72,7 +75,7 @@ func (s *Store) Save(ctx context.Context, record *Record) error {
 		return fmt.Errorf("writing the inventory: %w", err)
 	}
 	before := record.stored
-	record.stored = stored{version: object.ResourceVersion, parts: parts, entries: record.Entries, outputs: record.Outputs}
+	record.stored = stored{version: object.ResourceVersion, uid: object.UID, parts: parts, entries: record.Entries, outputs: record.Outputs}
 	s.discard(ctx, before, record.stored)
 	return nil
 }
@@ -112,4 +115,9 @@ func (s *Store) Delete(ctx context.Context, record *Record) error {
 	s.discard(ctx, record.stored, stored{})
 	_ = s.secrets.Delete(ctx, s.meta("drawn", record.Source, record.App).Name, metav1.DeleteOptions{}) // as a rule there is none
 	return nil
+}
+
+// Reference names a record's ConfigMap, which is what the App's Events are about.
+func (s *Store) Reference(record *Record) *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace, Name: s.meta("app", record.Source, record.App).Name, UID: record.stored.uid}
 }

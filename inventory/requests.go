@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,20 +28,37 @@ func (r Requests) Approves(record *Record) bool {
 }
 
 // Approve asks for the deletions that record holds, and no others, to go
-// ahead. It needs no Lease.
+// ahead. Like every request, it needs no Lease.
 func (s *Store) Approve(ctx context.Context, record *Record) error {
-	patch, err := json.Marshal(map[string]map[string]string{"data": {approvePrefix + record.App: record.HeldToken()}})
+	return s.request(ctx, record.Source, approvePrefix+record.App, new(record.HeldToken()))
+}
+
+const refreshKey = "refresh"
+
+// Refresh asks a source's writer to look at the source now.
+func (s *Store) Refresh(ctx context.Context, source string) error {
+	return s.request(ctx, source, refreshKey, new(time.Now().UTC().Format(time.RFC3339Nano)))
+}
+
+// Refreshes reports whether a Refresh has been asked for since before.
+func (r Requests) Refreshes(before Requests) bool {
+	return r.data[refreshKey] != before.data[refreshKey]
+}
+
+// request sets a key, or with nil removes it.
+func (s *Store) request(ctx context.Context, source, key string, value *string) error {
+	patch, err := json.Marshal(map[string]map[string]*string{"data": {key: value}})
 	if err != nil {
 		return err
 	}
 	send := func() error {
-		_, err := s.configMaps.Patch(ctx, s.meta("requests", record.Source, "").Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := s.configMaps.Patch(ctx, s.meta("requests", source, "").Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	}
 	if err := send(); !apierrors.IsNotFound(err) {
 		return err
 	}
-	if _, err := s.Requests(ctx, record.Source); err != nil {
+	if _, err := s.Requests(ctx, source); err != nil {
 		return err
 	}
 	return send()

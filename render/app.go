@@ -35,6 +35,10 @@ type AppSpec struct {
 	Path string `json:"path"`
 	// Namespace is for the objects that name none.
 	Namespace string `json:"namespace"`
+	// Placement is required where the source may reach several clusters.
+	Placement `json:",inline"`
+	// Overrides apply in turn, each in the clusters that it selects.
+	Overrides []Override `json:"overrides"`
 	// Vars win over VarsFrom, of which a later one wins over an earlier. Either,
 	// even if empty, turns ${...} on.
 	Vars     map[string]string `json:"vars"`
@@ -104,6 +108,7 @@ func (s AppSpec) validate() error {
 		check(err == nil, "health[%d].%v", i, err)
 	}
 	s.validateRendering(check)
+	s.validatePlacement(check)
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "; "))
 	}

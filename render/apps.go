@@ -45,6 +45,13 @@ func Apps(files Files, dir, name string) ([]App, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Declare(files, dir, file, content)
+}
+
+// Declare is Apps for the text of a trimtab.yaml that is not in dir. Errors and
+// positions call it file.
+func Declare(files Files, dir, file string, content []byte) ([]App, error) {
+	r := newReader(files)
 	documents, err := manifest.Decode(file, content)
 	if err != nil {
 		return nil, err
@@ -94,7 +101,7 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 		return nil, fmt.Errorf("metadata.name: %w", err)
 	}
 	if u.GetKind() == "AppSet" {
-		var set declared[appSetSpec]
+		var set declared[AppSetSpec]
 		if err := decodeStrictly(fields, &set); err != nil {
 			return nil, fmt.Errorf("AppSet %s: %w", u.GetName(), err)
 		}
@@ -104,6 +111,7 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	var app declared[AppSpec]
 	err := decodeStrictly(fields, &app)
 	resolved := path.Join(dir, app.Spec.Path)
+	app.Spec.Overrides = rooted(app.Spec.Overrides, dir)
 	switch {
 	case err != nil:
 	case app.Spec.Path == "" && (app.Spec.Helm == nil || app.Spec.Helm.Chart == ""):
@@ -126,7 +134,7 @@ func decodeStrictly[T any](fields map[string]any, into *T) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		wanted := strings.NewReplacer("slice", "list", "struct", "mapping", "map", "mapping", "int32", "number", "int64", "number").Replace(mismatch.Type.Kind().String())
 		if wanted == "string" && (mismatch.Value == "number" || mismatch.Value == "bool") {
-			return fmt.Errorf("%s must be a string, but is given as %s; quote it", mismatch.Field, mismatch.Value)
+			return fmt.Errorf("%s has a %s where text is wanted; quote it", mismatch.Field, mismatch.Value)
 		}
 		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
 	}

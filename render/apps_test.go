@@ -63,7 +63,7 @@ func TestAPathWithoutTheFileIsOneApp(t *testing.T) {
 func TestAFaultInOneSpecFailsThatAppAlone(t *testing.T) {
 	for spec, want := range (files{
 		"{path: a, namespce: b}":  `unknown field "spec.namespce"`,
-		"{path: a, prune: false}": "spec.prune must be a string",
+		"{path: a, prune: false}": "spec.prune has a bool where text is wanted",
 		"{path: a, prune: some}":  "must be safe, all or none",
 		"{}":                      "spec.path is missing",
 		"{path: ../../a}":         "outside the source",

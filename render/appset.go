@@ -15,11 +15,14 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
-type appSetSpec struct {
-	Paths    []string `json:"paths"`
-	Exclude  []string `json:"exclude"`
-	Name     string   `json:"name"`
-	Template AppSpec  `json:"template"`
+// AppSetSpec is an AppSet's spec in trimtab.yaml: one App for each matching folder.
+type AppSetSpec struct {
+	// Paths and Exclude are patterns of folders, in which * matches within one name.
+	Paths   []string `json:"paths"`
+	Exclude []string `json:"exclude"`
+	// Name may use {N}, which is what the Nth * matched.
+	Name     string  `json:"name"`
+	Template AppSpec `json:"template"`
 }
 
 // match is a folder, and what each * of a pattern stood for.
@@ -29,7 +32,7 @@ type match struct {
 }
 
 // expand makes one App for each folder that an AppSet matches.
-func (r *reader) expand(dir, set string, spec appSetSpec) ([]App, error) {
+func (r *reader) expand(dir, set string, spec AppSetSpec) ([]App, error) {
 	if len(spec.Paths) == 0 {
 		return nil, fmt.Errorf("AppSet %s: spec.paths is missing; give a pattern such as apps/*", set)
 	}
@@ -64,14 +67,14 @@ func (r *reader) expand(dir, set string, spec appSetSpec) ([]App, error) {
 	return apps, nil
 }
 
-func (m match) app(set string, spec appSetSpec) (App, error) {
+func (m match) app(set string, spec AppSetSpec) (App, error) {
 	name, err := m.fill(spec.Name)
 	filled, specErr := m.fillSpec(spec.Template)
 	if err := errors.Join(err, specErr); err != nil {
 		return App{}, err
 	}
 	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
-	app.Spec.Path = path.Join(m.dir, filled.Path)
+	app.Spec.Path, app.Spec.Overrides = path.Join(m.dir, filled.Path), rooted(filled.Overrides, m.dir)
 	if app.Err = app.Spec.validate(); !fs.ValidPath(app.Spec.Path) {
 		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
 	}
@@ -87,6 +90,13 @@ func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
 	}
 	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
 	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
+	spec.Clusters, spec.Overrides = slices.Clone(spec.Clusters), slices.Clone(spec.Overrides)
+	for i, name := range spec.Clusters {
+		spec.Clusters[i] = fill(name)
+	}
+	for i, o := range spec.Overrides {
+		spec.Overrides[i].Path, spec.Overrides[i].Namespace = fill(o.Path), fill(o.Namespace)
+	}
 	spec.Vars, spec.VarsFrom = maps.Clone(spec.Vars), slices.Clone(spec.VarsFrom)
 	for name, value := range spec.Vars {
 		spec.Vars[name] = fill(value)

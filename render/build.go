@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"time"
 
@@ -45,7 +46,7 @@ type walk struct {
 	// plainFiles are those read as manifests, and fault the first error in one.
 	plainFiles map[string]bool
 	fault      error
-	// configFiles belong to ServiceDefinitions, and are not manifests.
+	// configFiles belong to ServiceDefinitions or are the App's patches, and are not manifests.
 	configFiles map[string]bool
 }
 
@@ -109,10 +110,11 @@ func (b *build) collect(ctx context.Context) error {
 		return err
 	}
 	before := b.notices
-	b.plainFiles = map[string]bool{}
+	b.plainFiles, b.configFiles = map[string]bool{}, b.patchFiles()
 	err = b.folder(ctx, resolved, ignored)
 	// Only a whole walk shows which of the files were configuration.
 	if mistaken := b.configAmong(b.plainFiles); err == nil && len(mistaken) > 0 {
+		maps.Copy(mistaken, b.configFiles)
 		b.walk = walk{notices: before, plainFiles: map[string]bool{}, configFiles: mistaken}
 		err = b.folder(ctx, resolved, ignored)
 	}

@@ -50,6 +50,7 @@ dependencies:
   all: {{ toJson .Values | quote }}
   big: {{ .Values.big | quote }}
   where: {{ .Release.Namespace }} {{ .Release.Service }} {{ .Release.IsInstall }} {{ .Template.Name }} {{ .Capabilities.KubeVersion.Minor }}
+  shape: {{ regexMatch "{(v[0-9])*[^}]*}}$" (.Capabilities | toString) | quote }}
   sum: {{ include (print .Template.BasePath "/hooks.yaml") . | sha256sum }}
   {{- (.Files.Glob "files/*").AsConfig | nindent 2 }}
 ---
@@ -197,7 +198,17 @@ func TestA11WhatAChartDrawsIsPlayedBack(t *testing.T) {
 	chart := rendertest.Chart("chart", "version: 1.0.0", files{
 		"templates/bare.yaml": fmt.Sprintf(secret, "bare", `kept: x{{ randAlphaNum 16 }}, keptHash: {{ htpasswd "u" "p" | quote }}, renewed: {{ (genCA "ca" 1).Cert | sha256sum }}`),
 		"templates/looked.yaml": `{{ $old := lookup "v1" "Secret" "default" "looked" }}` + "\n" +
-			fmt.Sprintf(secret, "looked", `keptOld: {{ if $old }}{{ $old.data.k | b64dec }}{{ else }}x{{ randAlphaNum 16 }}{{ end }}, other: x{{ randAlphaNum 16 }}`),
+			fmt.Sprintf(secret, "looked", `keptOld: {{ if $old }}{{ $old.data.k | b64dec }}{{ else }}x{{ randAlphaNum 16 }}{{ end }}, keptToo: x{{ randAlphaNum 16 }}`),
+		"templates/_a.tpl": `{{ define "pw" }}x{{ randAlphaNum 16 }}{{ end }}`,
+		"templates/many.yaml": fmt.Sprintf(secret, "many", `
+  {{- if .Values.a }}
+  added: x{{ randAlphaNum 16 }}, helped: {{ include "pw" . }},
+  {{- end }}
+  keptBelow: x{{ randAlphaNum 16 }},
+  keptHelped: {{ include "pw" . }},
+  {{- range $i, $user := compact (list (.Values.a | ternary "added" "") "keptA" "keptB") }}
+  {{ $user }}: x{{ randAlphaNum 16 }},
+  {{- end }}`),
 		"templates/roll.yaml": configMap("roll") + `data: {renewedRoll: x{{ randAlphaNum 16 }}, renewedAt: "{{ now }}", keptKeys: "{{ keys (dict "a" 1 "b" 2 "c" 3 "d" 4) }}"}`,
 	})
 	var memo []byte
@@ -209,20 +220,20 @@ func TestA11WhatAChartDrawsIsPlayedBack(t *testing.T) {
 		output, err := r.declared(t, "{path: chart, helm: {values: {"+values+"}}}", chart)
 		testenv.Check(t, err)
 		found := files{}
-		for _, match := range regexp.MustCompile(`"((?:kept|renewed|other)\w*)":"([^"]+)"`).FindAllStringSubmatch(describe(output, nil), -1) {
+		for _, match := range regexp.MustCompile(`"((?:kept|renewed)\w*)":"([^"]+)"`).FindAllStringSubmatch(describe(output, nil), -1) {
 			found[match[1]] = match[2]
 		}
 		return found
 	}
-	first := fields("")
+	first := fields("a: false")
 	live["looked"] = strings.Replace(stored("Secret", files{"k": first["keptOld"]}), "{", `{"metadata": {"labels": {"trimtab.dev/app": "app"}},`, 1)
-	restarted, upgraded := fields(""), fields("a: 1")
+	restarted, upgraded := fields("a: false"), fields("a: true")
 	for name, value := range first {
 		if restarted[name] != value || (upgraded[name] == value) != strings.HasPrefix(name, "kept") {
 			t.Errorf("%s is %s, after a restart %s, and after an upgrade %s", name, value, restarted[name], upgraded[name])
 		}
 	}
-	if len(first) != 8 || upgraded["other"] == first["keptOld"] {
+	if len(first) != 12 {
 		t.Errorf("first %v, upgraded %v", first, upgraded)
 	}
 }

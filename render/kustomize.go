@@ -3,9 +3,13 @@ package render
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/service"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -27,6 +31,7 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 	if err != nil {
 		return b.blame(file, explained{k.quotable.Clean(shorten(err.Error())), err})
 	}
+	k.noticeEarlyPatches()
 	for _, encoded := range objects {
 		var object unstructured.Unstructured
 		if err := json.Unmarshal(encoded, &object.Object); err != nil {
@@ -68,6 +73,17 @@ type kustomizeFiles struct {
 	// quotable holds the values of Secrets, since kustomize's errors quote whole
 	// documents, and lines of env files.
 	quotable redact.Values
+}
+
+// noticeEarlyPatches tells of patches that kustomize passes over in silence.
+func (k *kustomizeFiles) noticeEarlyPatches() {
+	for _, dir := range slices.Sorted(maps.Keys(k.visited)) {
+		for _, patch := range k.visited[dir].Patches {
+			if t := patch.Target; t != nil && k.positions[service.Kind] != nil && k.positions[t.Kind] == nil && slices.Contains([]string{"Deployment", "Service", "Ingress"}, t.Kind) {
+				k.notice("%s: a patch of the kind %s matches nothing, as ServiceDefinitions are expanded later; move it to the App's patches", k.visited[dir].file, t.Kind)
+			}
+		}
+	}
 }
 
 type declaration struct{ name, position string }

@@ -54,6 +54,16 @@ func (b *build) patch(ctx context.Context, ofServices bool, images []Image) erro
 	return b.edit(ctx, e)
 }
 
+func (b *build) patchFiles() map[string]bool {
+	files := map[string]bool{}
+	for _, patch := range b.app.Spec.Patches {
+		if name, _, err := b.follow(b.dir, patch.Path); err == nil { // loadPatch reports it
+			files[name] = true
+		}
+	}
+	return files
+}
+
 // loadPatch returns a patch with its text inline.
 func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origin, isOfService bool, err error) {
 	name, dir, text := "patch", b.dir, []byte(patch.Patch)
@@ -67,19 +77,15 @@ func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origi
 		}
 	}
 	documents, err := manifest.Decode(name, text)
+	isOfService = patch.Target != nil && patch.Target.Kind == service.Kind
 	for _, document := range documents {
-		from.bare = append(from.bare, document.Bare...)
-	}
-	if anchored := anchorAll(documents, dir); anchored != nil {
-		text, isOfService = anchored, true
-	} else if len(documents) == 1 {
-		// kustomize takes whatever starts with [ for JSON.
-		if operations, isList := documents[0].Value.([]any); isList {
-			text, err = json.Marshal(operations)
+		from.bare, isOfService = append(from.bare, document.Bare...), anchor(document.Value, dir) || isOfService
+		if fields, ok := document.Value.(map[string]any); ok && patch.Target == nil {
+			u := unstructured.Unstructured{Object: fields}
+			u.SetNamespace(cmp.Or(u.GetNamespace(), b.namespace()))
 		}
 	}
-	isOfService = isOfService || patch.Target != nil && patch.Target.Kind == service.Kind
-	return Patch{Patch: string(text), Target: patch.Target}, from, isOfService, err
+	return Patch{Patch: string(encode(documents)), Target: patch.Target}, from, isOfService, err
 }
 
 // anchorAll returns the documents as a new file if any is anchored, and else nil.
@@ -91,15 +97,22 @@ func anchorAll(documents []manifest.Document, dir string) []byte {
 	if !found {
 		return nil
 	}
+	return encode(documents)
+}
+
+func encode(documents []manifest.Document) []byte {
 	encoded := make([][]byte, len(documents))
 	for i, document := range documents {
 		encoded[i], _ = json.Marshal(document.Value) // it was decoded as JSON is
 	}
-	// The comment keeps kustomize from reading several documents as one of JSON.
-	return append([]byte("#\n"), manifest.Join(encoded...)...)
+	return manifest.Join(encoded...)
 }
 
 type identity struct{ kind, namespace, name string }
+
+func identify(u unstructured.Unstructured) identity {
+	return identity{u.GroupVersionKind().GroupKind().String(), u.GetNamespace(), u.GetName()}
+}
 
 func (b *build) edit(ctx context.Context, e edits) error {
 	const position = "the App's patches and images"
@@ -107,14 +120,18 @@ func (b *build) edit(ctx context.Context, e edits) error {
 	var quotable redact.Values
 	before := map[identity]draft{}
 	for _, d := range b.redo() {
-		// kustomize would drop one that is marked as local.
+		// Patches see each object in the namespace that it will go to.
 		u := d.content()
-		if marker.Skip(&u) != "" {
+		u.SetNamespace(cmp.Or(d.Namespace, b.namespace()))
+		id := identify(u)
+		// kustomize would drop one that is marked as local, and refuse a second of one name.
+		if _, twice := before[id]; twice || marker.Skip(&u) != "" {
 			b.drafts = append(b.drafts, d)
 			continue
 		}
 		quotable.AddObject(u.Object)
-		objects, before[identity{d.GroupKind().String(), d.Namespace, d.Name}] = append(objects, d.JSON), d
+		encoded, _ := json.Marshal(u.Object) // it was decoded from JSON
+		objects, before[id] = append(objects, encoded), d
 	}
 	kustomization, err := json.Marshal(e)
 	if err == nil {
@@ -126,7 +143,10 @@ func (b *build) edit(ctx context.Context, e edits) error {
 	for _, encoded := range objects {
 		var u unstructured.Unstructured
 		err := kubejson.Unmarshal(encoded, &u.Object)
-		d, known := before[identity{u.GroupVersionKind().GroupKind().String(), u.GetNamespace(), u.GetName()}]
+		d, known := before[identify(u)]
+		if known && d.Namespace == "" {
+			u.SetNamespace("")
+		}
 		d.position, d.dir, d.bare = cmp.Or(d.position, position), cmp.Or(d.dir, b.dir), slices.Concat(d.bare, e.bare)
 		d.exposed = d.exposed || e.exposed || !known
 		if err := errors.Join(err, b.add(d, u)); err != nil {

@@ -43,6 +43,7 @@ func TestAServiceDefinitionGoesThroughOverlays(t *testing.T) {
 	}
 	testenv.Contains(t, overlay("", ""), `"name":"p-shop-internal","namespace":"prod"`, `"image":"shop:2"`, `"replicas":5`, `"key":"PW","name":"p-db-`,
 		`"shop.json":"base"`, `"shop.json":"other"`, "base/shop.yaml:1 (through prod/kustomization.yaml)")
+	testenv.Contains(t, overlay("", "patches: [{path: patch.yaml, target: {kind: Deployment}}]"), "move it to the App's patches")
 	testenv.Contains(t, overlay("", "patches: [{path: patch.yaml}]"), `"shop.json":"prod"`, `"shop.json":"other"`, `"name":"MODE"`, `"name":"MORE"`)
 	testenv.Contains(t, overlay(`patches: [{target: {kind: ServiceDefinition, name: p-shop}, patch: "[{op: replace, path: /spec/config/files/0, value: shop.json}]"}]`, ""), `"shop.json":"prod"`)
 }
@@ -51,14 +52,14 @@ func TestABadServiceDefinitionNamesTheFileAndCause(t *testing.T) {
 	r := renderer(t, render.Options{})
 	for want, spec := range map[string]string{
 		"spec.image is missing; spec.host, healthPath and serviceType need spec.port": "{host: a.example}",
-		`unknown field "spec.prot"`:              "{image: i, prot: 80}",
-		"spec.port must be a number":             "{image: i, port: http}",
-		"spec.port must be from 1 to 65535":      "{image: i, port: 70000}",
-		"given as bool; quote it":                "{image: i, env: {DEBUG: yes}}",
-		"it names gone.toml, which does not":     "{image: i, config: {files: [gone.toml]}}",
-		"outside the source":                     "{image: i, config: {files: [../../x]}}",
-		"two config files are called a.toml":     "{image: i, config: {files: [a.toml, b/a.toml]}}",
-		"A is in both spec.env and spec.secretE": "{image: i, env: {A: a}, secretEnv: [{name: A, secret: s}]}",
+		`unknown field "spec.prot"`:                "{image: i, prot: 80}",
+		"spec.port must be a number":               "{image: i, port: http}",
+		"spec.port must be from 1 to 65535":        "{image: i, port: 70000}",
+		"spec.env has a bool where text is wanted": "{image: i, env: {DEBUG: yes}}",
+		"it names gone.toml, which does not":       "{image: i, config: {files: [gone.toml]}}",
+		"outside the source":                       "{image: i, config: {files: [../../x]}}",
+		"two config files are called a.toml":       "{image: i, config: {files: [a.toml, b/a.toml]}}",
+		"A is in both spec.env and spec.secretE":   "{image: i, env: {A: a}, secretEnv: [{name: A, secret: s}]}",
 	} {
 		_, err := r.declared(t, "{path: app}", files{"app/s.yaml": declare("ServiceDefinition", "s", spec), "app/a.toml": "", "app/b/a.toml": ""})
 		testenv.Fails(t, err, "app/s.yaml:1: ServiceDefinition s: ", want)

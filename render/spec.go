@@ -94,6 +94,7 @@ func (s AppSpec) validateRendering(check checker) {
 		const maxReleaseName = 53
 		check(h.ReleaseName == "" || len(h.ReleaseName) <= maxReleaseName && len(validation.IsDNS1123Subdomain(h.ReleaseName)) == 0,
 			"helm.releaseName must be up to %d lower-case letters, digits, - and .", maxReleaseName)
+		check(!strings.HasPrefix(h.Chart, "http://") && !strings.HasPrefix(h.Chart, "https://"), "helm.chart cannot be an HTTP URL; give the repository's as helm.repo, and the chart's name here")
 		check(h.Repo == "" || h.Chart != "", "helm.repo needs helm.chart")
 		check(h.Repo == "" || isChartRepository(h.Repo), "helm.repo must start with https://, http:// or oci://")
 		check(h.Version == "" || h.remote(), "helm.version needs helm.repo, or an oci:// chart")

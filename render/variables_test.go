@@ -69,7 +69,7 @@ func TestABadReferenceNamesItsFileAndField(t *testing.T) {
 		"varsFrom: ConfigMap default/gone does not exist": "varsFrom: [{kind: ConfigMap, name: gone}]",
 		"varsFrom[0] needs a name, and the kind":          "varsFrom: [{kind: Pod, name: a}]",
 		"TRIMTAB_PR starts with TRIMTAB_":                 "vars: {TRIMTAB_PR: x}",
-		"given as number; quote it":                       "vars: {A: 1}",
+		"spec.vars has a number where text is wanted":     "vars: {A: 1}",
 		"patches[0] needs either patch or path":           "patches: [{}]",
 		"helm.version needs helm.repo":                    "helm: {version: 1.0.0}",
 	} {
@@ -96,9 +96,9 @@ func TestPatchesAndImagesGoOverAnyRenderer(t *testing.T) {
 		"chart":     rendertest.Chart("app", "version: 1.0.0", files{"templates/a.yaml": deployment}),
 		"service":   {"app/a.yaml": declare("ServiceDefinition", "web", "{image: 'shop:1', args: ['on']}")},
 	} {
-		got := describe(r.declared(t, `{path: app, vars: {R: "5"}, images: [{name: shop, newName: mirror/shop, newTag: "2"}], patches: [{path: ../p.yaml},
-  {target: {kind: Deployment}, patch: "[{op: add, path: /spec/replicas, value: '${R}'}]"}]}`,
-			content, files{"p.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, workingDir: /w}]}}}}"}))
+		got := describe(r.declared(t, `{path: app, namespace: shop, vars: {R: "5"}, images: [{name: shop, newName: mirror/shop, newTag: "2"}], patches: [{path: p.yaml},
+  {target: {kind: Deployment, namespace: shop}, patch: "[{op: add, path: /spec/replicas, value: '${R}'}]"}]}`,
+			content, files{"app/p.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, workingDir: /w}]}}}}"}))
 		t.Log(name)
 		testenv.Contains(t, got, "a.yaml", `"args":["on"]`, `"image":"mirror/shop:2"`, `"replicas":5`, `"workingDir":"/w"`)
 	}

@@ -12,6 +12,7 @@ import (
 )
 
 type directory struct {
+	bell
 	path    string
 	options Options
 	remotes *Remotes
@@ -31,7 +32,7 @@ func openDirectory(path string, options Options) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &directory{path: path, options: options, remotes: newRemotes(path, options), quiet: 5 * time.Second, last: &node{}}, nil
+	return &directory{bell: newBell(), path: path, options: options, remotes: newRemotes(path, options), quiet: 5 * time.Second, last: &node{}}, nil
 }
 
 func (d *directory) Location() string  { return d.path }
@@ -78,6 +79,7 @@ func (d *directory) read(s *scan) (*Snapshot, error) {
 	return &Snapshot{
 		root:     root,
 		revision: d.newest.UTC().Format("2006-01-02T15:04:05.000Z"),
+		time:     d.newest,
 		settled:  !gitIsBusy(s.root),
 	}, nil
 }

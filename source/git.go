@@ -18,15 +18,17 @@ import (
 
 type gitSource struct {
 	commitReader
+	bell
 	options Options
 }
 
 func openGit(url string, options Options) (Source, error) {
-	repo, err := gitrepo.Open(url, options.CacheDir)
+	remotes := newRemotes(url, options)
+	repo, err := gitrepo.Open(url, options.CacheDir, remotes.policy)
 	if err != nil {
 		return nil, err
 	}
-	return &gitSource{commitReader{repo: repo, url: url, remotes: newRemotes(url, options)}, options}, nil
+	return &gitSource{commitReader{repo: repo, url: url, remotes: remotes, keyFiles: options.KeyFiles}, newBell(), options}, nil
 }
 
 func (g *gitSource) Location() string  { return g.repo.Location() }
@@ -50,14 +52,21 @@ func (g *gitSource) Snapshot(ctx context.Context) (*Snapshot, error) {
 
 // commitReader turns the commits of one repository into snapshots.
 type commitReader struct {
-	repo    *gitrepo.Repo
-	url     string
-	remotes *Remotes
-	last    *node
+	repo     *gitrepo.Repo
+	url      string
+	remotes  *Remotes
+	last     *node
+	keyFiles []string
 }
 
 func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) {
 	tip, err := c.repo.Fetch(ctx, ref)
+	if err == nil && len(c.keyFiles) > 0 {
+		var keys gitrepo.Keys
+		if keys, err = gitrepo.ReadKeys(c.keyFiles); err == nil {
+			err = c.repo.Verify(tip.Commit, keys)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +77,7 @@ func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) 
 	}
 	c.last = root
 	commit := tip.Commit.String()
-	s := &Snapshot{root: root, revision: commit, commit: commit, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
+	s := &Snapshot{root: root, revision: commit, commit: commit, time: tip.Time, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
 	s.modules = sync.OnceValues(s.readModules)
 	return s, nil
 }
@@ -80,7 +89,7 @@ func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
 		snapshot, err := g.Snapshot(ctx)
 		changes.report(ctx, snapshot, err)
 		wait := g.options.Interval
-		if err == nil {
+		if err == nil || errors.Is(err, ErrUntrusted) {
 			retry = time.Second
 		} else if retry < wait {
 			wait, retry = retry, 2*retry
@@ -89,6 +98,7 @@ func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
+		case <-g.rung:
 		}
 	}
 }

@@ -29,7 +29,7 @@ type Remotes struct {
 
 	mu sync.Mutex
 	// followers are told of each change.
-	followers map[*func()]bool
+	followers map[*Follower]bool
 	known     map[string]*remote
 }
 
@@ -64,7 +64,7 @@ type fetcher struct {
 }
 
 func newRemotes(location string, options Options) *Remotes {
-	r := &Remotes{policy: access.New(location, options.AllowedHosts), options: options, followers: map[*func()]bool{}, known: map[string]*remote{}}
+	r := &Remotes{policy: access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -76,24 +76,43 @@ func (r *Remotes) close() {
 	r.running.Wait()
 }
 
-// Follow polls, until stop is called, whatever has failed or can move, and calls
-// changed when an answer has. One that fails after it has worked keeps its last
-// answer. changed must not block.
-func (r *Remotes) Follow(changed func()) (stop func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.followers[&changed] = true
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.followers, &changed)
-	}
+// Follower is one user of Remotes that wants them kept current.
+type Follower struct {
+	remotes *Remotes
+	changed func()
+	since   time.Time
 }
 
-// Forget drops whatever has not been asked for since a time.
-func (r *Remotes) Forget(since time.Time) {
+// Follow polls, until the Follower is stopped, whatever has failed or can move,
+// and calls changed when an answer has. One that fails after it has worked keeps
+// its last answer. changed must not block.
+func (r *Remotes) Follow(changed func()) *Follower {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	f := &Follower{remotes: r, changed: changed}
+	r.followers[f] = true
+	return f
+}
+
+// Stop ends the calls of changed.
+func (f *Follower) Stop() {
+	f.remotes.mu.Lock()
+	defer f.remotes.mu.Unlock()
+	delete(f.remotes.followers, f)
+}
+
+// Forget gives up whatever has not been asked for since a time. It is dropped
+// once every Follower has.
+func (f *Follower) Forget(since time.Time) {
+	r := f.remotes
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f.since = since
+	for other := range r.followers {
+		if other.since.Before(since) {
+			since = other.since
+		}
+	}
 	for key, known := range r.known {
 		if known.asked.Before(since) {
 			known.stop()
@@ -158,8 +177,8 @@ func (r *Remotes) keep(ctx context.Context, key string, known *remote, f fetcher
 			slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(key), "error", err)
 		}
 		if failure = err; changed {
-			for _, notify := range followers {
-				(*notify)()
+			for _, follower := range followers {
+				follower.changed()
 			}
 		}
 	}
@@ -195,11 +214,10 @@ func (r *Remotes) Repository(ctx context.Context, url, ref string) (*Snapshot, e
 
 func (r *Remotes) repository(ctx context.Context, url, ref string) (*Snapshot, error) {
 	found, err := r.get(ctx, "git "+url+" "+ref, func() fetcher {
-		repo, err := gitrepo.Open(url, r.options.CacheDir)
+		repo, err := gitrepo.Open(url, r.options.CacheDir, r.policy)
 		if err != nil {
 			return fetcher{intervals: 1, fetch: func(context.Context) (fetched, error) { return fetched{}, err }}
 		}
-		repo.Client = r.policy.Client()
 		reader := &commitReader{repo: repo, url: url, remotes: r}
 		return fetcher{intervals: 1, close: func() { _ = repo.Close() }, fetch: func(ctx context.Context) (fetched, error) {
 			snapshot, err := reader.read(ctx, ref)

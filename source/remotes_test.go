@@ -55,6 +55,7 @@ func TestF5ASubmoduleIsReadAtItsRecordedCommit(t *testing.T) {
 	_, err = take(t, open(t, middle.Work, Options{})).ReadFile("inner/a")
 	testenv.Check(t, err)
 	outer.Git("submodule", "deinit", "--force", "vendor/middle")
+	outer.Push(files{".gitmodules": "\ufeff" + strings.ReplaceAll(outer.Show("main", ".gitmodules"), "\n", "\r\n")})
 	_, err = take(t, open(t, outer.Work, Options{})).ReadDir("vendor/middle")
 	testenv.Fails(t, err, "a submodule that is not checked out")
 
@@ -102,7 +103,7 @@ func TestAMovingRemoteIsPolledAndOutlastsAnOutage(t *testing.T) {
 	repo.Push(files{"a": "one"})
 	server, remotes := repo.Serve(), open(t, t.TempDir(), Options{Interval: 20 * time.Millisecond, AllowedHosts: []string{"127.0.0.1"}}).Remotes()
 	var changes atomic.Int32
-	defer remotes.Follow(func() { changes.Add(1) })()
+	defer remotes.Follow(func() { changes.Add(1) }).Stop()
 	current := func(want string) {
 		t.Helper()
 		snapshot, err := remotes.Repository(t.Context(), server.URL, "main")

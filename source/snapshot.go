@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // ErrStale is the error of reading a file that has changed or gone since the
@@ -22,6 +23,7 @@ var ErrStale = errors.New("it changed while it was being read; try again")
 type Snapshot struct {
 	root     *node
 	revision string
+	time     time.Time
 	commit   string
 	branch   string
 	settled  bool
@@ -36,6 +38,9 @@ type Snapshot struct {
 // Revision is the commit, or for a directory the time of its newest change.
 // A digest of a directory would let a reader test guesses at its Secrets.
 func (s *Snapshot) Revision() string { return s.revision }
+
+// Time is when the commit, or the directory's newest change, was made.
+func (s *Snapshot) Time() time.Time { return s.time }
 
 // Branch is the git branch that was read, if it was one.
 func (s *Snapshot) Branch() string { return s.branch }

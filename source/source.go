@@ -10,6 +10,10 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 )
 
 // Options configure a Source.
@@ -26,7 +30,24 @@ type Options struct {
 	// remote bases and charts may be on. Each is a host or host:port, in which
 	// * matches anything.
 	AllowedHosts []string
+	// Auth is for the source's own scheme, host and port, and Credentials are
+	// for others, which are thereby allowed.
+	Auth        Auth
+	Credentials []Credential
+	// KeyFiles, if any, hold the OpenPGP and SSH public keys of which one must
+	// have signed the commit that is read.
+	KeyFiles []string
 }
+
+type (
+	// Auth says how to reach a host: tokens, keys, a CA and a proxy, by file name.
+	Auth = access.Auth
+	// Credential is the Auth of a URL's scheme, host and port.
+	Credential = access.Credential
+)
+
+// ErrUntrusted means that the commit is not signed as Options.KeyFiles asks.
+var ErrUntrusted = gitrepo.ErrUntrusted
 
 // Source is a git repository at a ref, or a directory. Its methods belong to
 // one goroutine; the snapshots it returns may be shared.
@@ -39,6 +60,8 @@ type Source interface {
 	// differs, or with the error that keeps it from reading one. It returns
 	// when ctx ends.
 	Watch(ctx context.Context, found func(*Snapshot, error))
+	// Refresh has Watch look now. It may be called from any goroutine, and never blocks.
+	Refresh()
 	// Remotes fetches what the source's files refer to.
 	Remotes() *Remotes
 	// Close releases the cache. Snapshots cannot be read afterwards.
@@ -93,3 +116,9 @@ func (c *changes) report(ctx context.Context, snapshot *Snapshot, err error) {
 		c.found(snapshot, err)
 	}
 }
+
+// bell implements Refresh.
+type bell struct{ rung await.Signal }
+
+func newBell() bell     { return bell{await.NewSignal()} }
+func (b bell) Refresh() { b.rung.Send() }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/redact"
 )
 
@@ -18,6 +19,10 @@ const modulesFile = ".gitmodules"
 
 // submodules maps the paths in a .gitmodules file to their URLs.
 func submodules(content []byte) (map[string]string, error) {
+	content, err := manifest.Text(modulesFile, content)
+	if err != nil {
+		return nil, err
+	}
 	modules := config.NewModules()
 	if err := modules.Unmarshal(content); err != nil {
 		return nil, fmt.Errorf("%s: %w", modulesFile, err)
@@ -92,10 +97,10 @@ func submoduleURL(parent, url string) string {
 
 var hostPart = regexp.MustCompile(`^[a-z]+://[^/]*|^[^/]+:`)
 
-// isSubmodule reports whether an empty folder on disk is a submodule that has
-// not been checked out.
+// isSubmodule reports whether an empty folder on disk is, or may be, a submodule
+// that has not been checked out.
 func (s *scan) isSubmodule(name string) bool {
 	content, _ := readFile(filepath.Join(s.root, modulesFile)) // without the file there is none
-	urls, _ := submodules(content)
-	return urls[name] != ""
+	urls, err := submodules(content)
+	return urls[name] != "" || err != nil
 }

@@ -58,6 +58,8 @@ func (d *directory) Watch(ctx context.Context, found func(*Snapshot, error)) {
 				w.drop(event.Name)
 			}
 			hints.Reset(min(debounce, maxDebounce-time.Since(w.firstHint)))
+		case <-d.rung:
+			poll.Reset(0)
 		case <-overflows:
 			poll.Reset(debounce)
 		case <-hints.C:

@@ -35,6 +35,8 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 		return pl.steps, passingFault(err)
 	}
 	p.applied = true
+	p.announceApplied()
+	p.appliedRevision = p.world.revision
 	return pl.steps, nil
 }
 
@@ -60,7 +62,7 @@ func (p *pass) checkChanges(ctx context.Context, pl *plan) *fault {
 // outside the inventory.
 func (p *pass) accept(ctx context.Context, pl *plan) error {
 	if pl.progress.Change != p.draft.Progress.Change {
-		pl.progress.Waiting = time.Time{}
+		pl.progress.Waiting, p.changeBegan = time.Time{}, p.started
 	}
 	p.draft.Progress = pl.progress
 	p.markDoubts(pl.steps)
@@ -118,4 +120,17 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 	// Whoever waited for one of its kinds or objects may now go on.
 	p.defined = p.defined || len(b.kinds) > 0
 	return nil
+}
+
+func (p *pass) announceApplied() {
+	if p.changeBegan.IsZero() {
+		return
+	}
+	event := Event{App: p.app, Action: Applied, Took: time.Since(p.changeBegan)}
+	// A change of variables or remotes comes with no new revision.
+	if p.draft.Progress.Change > 1 && p.world.revision != p.appliedRevision {
+		event.Lag = max(time.Since(p.world.time), event.Took)
+	}
+	p.changeBegan = time.Time{}
+	p.emit(event)
 }

@@ -40,6 +40,8 @@ type bundle struct {
 	spec    render.AppSpec
 	digest  string
 	objects []*object // in the order of applying
+	// declared are the manifests that objects were made from.
+	declared []*object
 	// skipped objects are not applied, but neither are they pruned.
 	skipped    []render.Object
 	notices    []string
@@ -87,10 +89,26 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 			b.define(objects[0], content)
 		}
 	}
+	b.declared = filter(b.objects, func(o *object) bool { return !o.twin })
+	b.objects = withoutForerunners(b.objects)
 	// Moving an object to another file is no change.
 	slices.Sort(digests)
 	b.digest = key.of(digests...)
 	return b, order(b.objects)
+}
+
+// withoutForerunners merges the hook by which a chart makes an object, such as
+// a ServiceAccount, exist early with the object itself, which takes its turn.
+func withoutForerunners(objects []*object) []*object {
+	isEarly := func(o *object) bool { return o.hook.Runs() && !o.isRunHook() }
+	for _, hook := range filter(objects, isEarly) {
+		i := slices.IndexFunc(objects, func(o *object) bool { return !o.hook.Runs() && keyOf(o.Object, true) == keyOf(hook.Object, true) })
+		if i >= 0 {
+			objects[i].order = slices.MinFunc([][3]int{objects[i].order, hook.order}, compareOrder)
+			objects = slices.DeleteFunc(objects, func(o *object) bool { return o == hook })
+		}
+	}
+	return objects
 }
 
 func decodeManifest(o render.Object) *unstructured.Unstructured {
@@ -176,7 +194,7 @@ func namespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Names
 func (b *bundle) stored() (inventory.Output, error) {
 	spec, err := json.Marshal(b.spec)
 	output := inventory.Output{Spec: spec, Secrets: b.confided().All()}
-	for _, o := range filter(b.objects, func(o *object) bool { return !o.twin }) {
+	for _, o := range b.declared {
 		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive})
 	}
 	return output, err

@@ -8,6 +8,7 @@ import (
 	gosync "sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -79,7 +80,7 @@ func (r *resolver) discover(ctx context.Context) (found render.Capabilities, ver
 
 // followCapabilities looks again after each change of a CRD, and hourly.
 func (r *resolver) followCapabilities(ctx context.Context, version string) {
-	crds := anyChange{newSignal()}
+	crds := anyChange{await.NewSignal()}
 	if version != "" {
 		r.engine.start(func(ctx context.Context) {
 			r.engine.cluster.client.Follow(ctx, kube.Query{Kind: kube.CRD}, version, crds)
@@ -94,19 +95,19 @@ func (r *resolver) followCapabilities(ctx context.Context, version string) {
 		case <-ctx.Done():
 			return
 		case <-time.After(next):
-		case <-crds.signal:
+		case <-crds.Signal:
 		}
 		// The second look is for discovery, which takes a moment to follow.
 		for _, pause := range []time.Duration{time.Second, 3 * time.Second} {
-			if sleep(ctx, pause) && r.refreshCapabilities(ctx) {
-				r.changed.send()
+			if await.Sleep(ctx, pause) && r.refreshCapabilities(ctx) {
+				r.changed.Send()
 			}
 		}
 	}
 }
 
 // anyChange is a kube.Follower that only says that something has happened.
-type anyChange struct{ signal }
+type anyChange struct{ await.Signal }
 
-func (a anyChange) Reset([]*kube.Object, string) { a.send() }
-func (a anyChange) Change(*kube.Object, bool)    { a.send() }
+func (a anyChange) Reset([]*kube.Object, string) { a.Send() }
+func (a anyChange) Change(*kube.Object, bool)    { a.Send() }

@@ -72,7 +72,7 @@ func (p *pass) planStep(s *step) {
 // check tries each change that has not been tried, so that a bad commit is
 // refused before any of it is applied. tried is called with each result.
 func (p *pass) check(ctx context.Context, pl *plan, steps []*step, tried func(*step, *trial)) {
-	each(steps, func(s *step) {
+	each(p.cluster.options.Concurrency, steps, func(s *step) {
 		crd := s.bundle.kinds[s.GroupKind()].crd
 		if s.deferred = pl.missing[s.key.Namespace] || pl.pending[crd]; s.deferred {
 			return
@@ -147,7 +147,7 @@ func (p *pass) namespaceToCreate(ctx context.Context, pl *plan, b *bundle) (stri
 		return "", nil
 	}
 	// Without the right to read namespaces, the apply itself will tell.
-	if found, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name}); found != nil || apierrors.IsForbidden(err) {
+	if found, err := p.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name}); found != nil || apierrors.IsForbidden(err) {
 		return "", nil
 	} else if err != nil {
 		return "", err
@@ -161,7 +161,7 @@ func (p *pass) ensureNamespace(ctx context.Context, pl *plan, b *bundle) error {
 	if name == "" {
 		return err
 	}
-	if _, err = p.cluster.client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, namespaceBody(name)); err == nil {
+	if _, err = p.client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, kube.NamespaceBody(name)); err == nil {
 		p.defined = true
 		p.emit(Event{App: p.app, Object: namespaceKey(name), Action: Created})
 	}
@@ -169,8 +169,4 @@ func (p *pass) ensureNamespace(ctx context.Context, pl *plan, b *bundle) error {
 		return nil
 	}
 	return err
-}
-
-func namespaceBody(name string) map[string]any {
-	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
 }

@@ -7,6 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	gosync "sync"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -15,9 +19,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
-
-// concurrency bounds the requests under way to one cluster.
-const concurrency = 16
 
 // Options say which installation this is. A zero field means the default.
 type Options struct {
@@ -29,36 +30,57 @@ type Options struct {
 	// ClusterName is what the cluster is called. The default is the name
 	// recorded in it, or on first use "default".
 	ClusterName string
+	// Concurrency bounds the requests under way. The default is 16.
+	Concurrency int
 }
 
 // Cluster is one origin's connection to one cluster.
 type Cluster struct {
 	options Options
-	client  *kube.Client
-	store   *inventory.Store
-	leases  coordinationclient.LeaseInterface
+	config  *rest.Config
+	// client has trimtab's own identity.
+	client *kube.Client
+	store  *inventory.Store
+	// unhurried and leases queue behind no sync.
+	unhurried *inventory.Store
+	leases    coordinationclient.LeaseInterface
+	events    corev1client.EventInterface
+
+	mu gosync.Mutex
+	// view is shared by the engines that are running, and nil while none is.
+	view *view
 }
 
 // Connect checks that the cluster answers and has the expected name. It writes nothing.
 func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluster, error) {
 	options.Origin = cmp.Or(options.Origin, "trimtab")
 	options.StateNamespace = cmp.Or(options.StateNamespace, "trimtab-system")
+	options.Concurrency = cmp.Or(options.Concurrency, 16)
 	if err := errors.Join(naming.Check(options.Origin), naming.Check(cmp.Or(options.ClusterName, "default"))); err != nil {
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = warnings{}
-	// A renewal must never queue behind a sync.
-	leases, err := coordinationclient.NewForConfig(kube.Bounded(config, concurrency))
+	unhurried := rest.CopyConfig(config)
+	unhurried.QPS, unhurried.RateLimiter = 0, nil
+	unhurried = kube.Bounded(unhurried, 16)
+	leases, err := coordinationclient.NewForConfig(unhurried)
 	if err != nil {
 		return nil, err
 	}
-	config = kube.Bounded(config, concurrency)
-	c := &Cluster{options: options, leases: leases.Leases(options.StateNamespace)}
+	config = kube.Bounded(config, options.Concurrency)
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{options: options, config: config, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
 	if c.client, err = kube.New(config); err != nil {
 		return nil, err
 	}
 	if c.store, err = inventory.NewStore(config, options.StateNamespace, options.Origin); err != nil {
+		return nil, err
+	}
+	if c.unhurried, err = inventory.NewStore(unhurried, options.StateNamespace, options.Origin); err != nil {
 		return nil, err
 	}
 	if c.options.ClusterName, err = c.store.ClusterName(ctx, options.ClusterName); err != nil {
@@ -75,3 +97,22 @@ func (c *Cluster) Inventory() *inventory.Store { return c.store }
 
 // Origin is the name of the installation.
 func (c *Cluster) Origin() string { return c.options.Origin }
+
+// clientFor returns the client for a job's objects, with no fallback.
+func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
+	if job.ServiceAccount == "" {
+		return c.client, nil
+	}
+	namespace, name, ok := strings.Cut(job.ServiceAccount, "/")
+	if !ok {
+		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", job.ServiceAccount)
+	}
+	return c.client.As(c.config, "system:serviceaccount:"+namespace+":"+name)
+}
+
+// Ping checks that the cluster answers, and is still the one of this name. It
+// waits behind no other request.
+func (c *Cluster) Ping(ctx context.Context) error {
+	_, err := c.unhurried.ClusterName(ctx, c.Name())
+	return err
+}

@@ -7,6 +7,7 @@ import (
 	gosync "sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
@@ -18,6 +19,14 @@ type RunOptions struct {
 	// resumes its Lease at once, so no two may ever run with it at a time. The
 	// default is a random one.
 	ID string
+	// Succeeds is the ID of a daemon that is known to have stopped, whose Lease
+	// need not run out first.
+	Succeeds string
+	// Events turns on Kubernetes Events, which are about the Apps' records.
+	Events bool
+	// Observe, if set, is called with the source's state at first and soon after
+	// each change. It must not block.
+	Observe func(State)
 	// Report, if set, is called with the source's state once changes have come
 	// to rest, and again later if it fails. No sync waits for it.
 	Report func(context.Context, State) error
@@ -29,6 +38,8 @@ type State struct {
 	Branch string
 	// Revision is the newest one read, and Error says why its Apps cannot be listed.
 	Revision, Error string
+	// ReadError says why the source cannot be read, and ReportError why Report has failed.
+	ReadError, ReportError string
 	// Records are sorted by App, and must not be changed.
 	Records []*inventory.Record
 }
@@ -41,9 +52,15 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 		options.ID = rand.Text()[:8]
 	}
 	l := &lease.Lease{Identity: identity("run", options.ID), Daemon: true}
+	if options.Succeeds != "" {
+		l.Succeeds = "(" + options.Succeeds + ")"
+	}
 	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
 		err := c.write(ctx, l, mode{daemon: true, only: job.only()}, job, func(ctx context.Context, e *engine) error {
-			return (&daemon{engine: e, report: options.Report, noted: newSignal()}).run(ctx)
+			if options.Events {
+				e.startEvents(ctx)
+			}
+			return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx)
 		})
 		if _, final := errors.AsType[refusal](err); final {
 			return err
@@ -52,7 +69,7 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 			last = err.Error()
 			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
 		}
-		if !sleep(ctx, delay) {
+		if !await.Sleep(ctx, delay) {
 			return nil
 		}
 	}
@@ -61,9 +78,10 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 // daemon is an engine that follows its source.
 type daemon struct {
 	*engine
-	report func(context.Context, State) error
+	report  func(context.Context, State) error
+	observe func(State)
 	// noted is signalled when status changes.
-	noted signal
+	noted await.Signal
 
 	state    gosync.Mutex
 	status   inventory.Source
@@ -92,6 +110,9 @@ func (d *daemon) run(ctx context.Context) error {
 	saved := d.status
 	running.Go(func() { d.saveStatus(ctx, saved) })
 	running.Go(func() { d.cluster.store.WatchRequests(ctx, d.name, d.setRequests) })
+	if d.observe != nil {
+		running.Go(func() { d.observeChanges(ctx) })
+	}
 	if d.report != nil {
 		running.Go(func() { d.reportChanges(ctx) })
 	} else {
@@ -118,8 +139,8 @@ type sighting struct {
 
 // follow renders whenever the source, or anything else that renders read, has changed.
 func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sighting) error {
-	remotes := d.job.Source.Remotes()
-	defer remotes.Follow(s.resolver.changed.send)()
+	remotes := d.job.Source.Remotes().Follow(s.resolver.changed.Send)
+	defer remotes.Stop()
 	var last sighting
 	retry := firstRenderRetry
 	for timer := time.NewTimer(firstSnapshotPatience); ; timer.Reset(retry) {
@@ -157,6 +178,9 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 		if text := textOf(failure); text != d.status.Error && text != "" {
 			d.emit(Event{Action: Failure, Detail: text + " (nothing is deleted meanwhile)"})
 		}
+		if errors.Is(failure, source.ErrUntrusted) {
+			d.declarationError = textOf(failure)
+		}
 		if d.status.Error = textOf(failure); snapshot != nil {
 			if snapshot.Revision() != d.status.Revision {
 				d.emit(Event{Action: Status, Detail: "at revision " + snapshot.Revision()})
@@ -164,7 +188,7 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 			d.snapshot, d.status.Revision, d.declarationError = snapshot, snapshot.Revision(), textOf(declarationErr)
 		}
 	})
-	d.recorded.send()
+	d.recorded.Send()
 }
 
 func textOf(err error) string {
@@ -178,7 +202,8 @@ func (d *daemon) note(change func()) {
 	d.state.Lock()
 	defer d.state.Unlock()
 	change()
-	d.noted.send()
+	d.noted.Send()
+	d.observed.Send()
 }
 
 // saveStatus keeps the source's record equal to d.status.
@@ -194,8 +219,8 @@ func (d *daemon) saveStatus(ctx context.Context, saved inventory.Source) {
 		d.state.Unlock()
 		if status == saved || d.cluster.store.SaveSource(ctx, status) == nil {
 			saved = status
-		} else if sleep(ctx, 2*time.Second) {
-			d.noted.send()
+		} else if await.Sleep(ctx, 2*time.Second) {
+			d.noted.Send()
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 		return nil, err
 	}
 	m.dry = true
-	return c.newEngine(ctx, m, job, key, records), nil
+	return c.newEngine(ctx, m, job, key, records)
 }
 
 func (e *engine) plans(ctx context.Context) []Plan {
@@ -78,7 +78,7 @@ func (e *engine) plans(ctx context.Context) []Plan {
 	for i, name := range names {
 		plans[i].App, slots[i] = name, &plans[i]
 	}
-	each(slots, func(plan *Plan) { plan.Err = newWorker(e, plan.App).begin().foresee(ctx, plan) })
+	each(e.cluster.options.Concurrency, slots, func(plan *Plan) { plan.Err = newWorker(e, plan.App).begin().foresee(ctx, plan) })
 	return plans
 }
 
@@ -120,7 +120,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	if name, _ := p.namespaceToCreate(ctx, pl, p.target.bundle); name != "" { // the dry runs report an error
 		pl.missing[name] = true
-		changes = append(changes, p.change(namespaceKey(name), Created, "", nil, namespaceBody(name)))
+		changes = append(changes, p.change(namespaceKey(name), Created, "", nil, kube.NamespaceBody(name)))
 	}
 	trials := map[*step]*trial{}
 	p.check(ctx, pl, filter(pl.steps, func(s *step) bool { return s.fault == nil && s.verb > verbAwait }), func(s *step, t *trial) {
@@ -156,7 +156,7 @@ func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]an
 	if s.live == nil {
 		return []Change{p.change(s.key, Created, reason, nil, body)}
 	}
-	live, _ := p.cluster.client.Get(ctx, s.ref()) // without it the whole manifest shows
+	live, _ := p.client.Get(ctx, s.ref()) // without it the whole manifest shows
 	return []Change{p.change(s.key, Configured, reason, essence(live), body)}
 }
 
@@ -175,7 +175,7 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 			}
 		}
 	}
-	if corrected, err := p.cluster.client.DryRun().Replace(ctx, s.ref(), content.Object); err == nil {
+	if corrected, err := p.client.DryRun().Replace(ctx, s.ref(), content.Object); err == nil {
 		return corrected
 	}
 	return t.result

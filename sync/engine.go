@@ -8,9 +8,11 @@ import (
 	gosync "sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/record"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -30,7 +32,9 @@ type mode struct {
 // engine syncs one source to one cluster, with a worker for each App.
 type engine struct {
 	mode
-	cluster  *Cluster
+	cluster *Cluster
+	// client is for the Apps' objects, and has the job's service account if it names one.
+	client   *kube.Client
 	job      Job
 	name     string
 	settings inventory.Settings
@@ -42,9 +46,10 @@ type engine struct {
 	// start runs a goroutine until the engine is closed.
 	start func(func(context.Context))
 	close func()
-	// rested and recorded are signalled when a worker comes to rest, and when
-	// a record changes.
-	rested, recorded signal
+	// rested is signalled when a worker comes to rest, and the others when a record changes.
+	rested, recorded, observed await.Signal
+	// recorder, if set, sends Kubernetes Events.
+	recorder record.EventRecorder
 
 	mu       gosync.Mutex
 	world    *world
@@ -53,27 +58,20 @@ type engine struct {
 	requests inventory.Requests
 }
 
-// signal wakes one waiter, and coalesces.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // newEngine starts nothing until a world is published. The caller must close it.
-func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, records []*inventory.Record) *engine {
+func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, records []*inventory.Record) (*engine, error) {
+	client, err := c.clientFor(job)
+	if err != nil {
+		return nil, refusal{err}
+	}
 	e := &engine{
-		mode: m, cluster: c, job: job, name: job.SourceName(), key: key, passes: gate.New(2*concurrency, 2*time.Second),
-		rested: newSignal(), recorded: newSignal(),
+		mode: m, cluster: c, client: client, job: job, name: job.SourceName(), key: key, passes: gate.New(2*c.options.Concurrency, 2*time.Second),
+		rested: await.NewSignal(), recorded: await.NewSignal(), observed: await.NewSignal(),
 		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{},
 	}
 	if job.Source != nil {
 		e.settings = job.settings()
+		e.settings.Rest = job.restDigest(c.Name(), key)
 	}
 	for _, record := range records {
 		e.records[record.App] = record
@@ -81,9 +79,9 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 	ctx, cancel := context.WithCancel(ctx)
 	var running gosync.WaitGroup
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
-	e.close = func() { cancel(); running.Wait() }
-	e.view = &view{client: c.client, origin: c.options.Origin, key: key, start: e.start, changed: e.objectChanged, kinds: map[schema.GroupKind]*kindView{}}
-	return e
+	leave := c.join(e)
+	e.close = gosync.OnceFunc(func() { cancel(); running.Wait(); leave() })
+	return e, nil
 }
 
 func (e *engine) owner(app string) marker.Owner {
@@ -99,10 +97,10 @@ func (e *engine) emit(event Event) {
 func (e *engine) covers(app string) bool { return e.only == nil || slices.Contains(e.only, app) }
 
 // publish puts a new world in force.
-func (e *engine) publish(revision string, settled bool, targets map[string]*target) {
+func (e *engine) publish(said statement) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.enforce(newWorld(revision, settled, targets, e.records))
+	e.enforce(newWorld(said, e.records))
 }
 
 // unsettle keeps the world, but lets it delete nothing. Before the first
@@ -119,7 +117,7 @@ func (e *engine) unsettle() {
 func (e *engine) enforce(next *world) {
 	before := e.world
 	e.world = next
-	defer e.rested.send()
+	defer e.rested.Send()
 	if e.dry {
 		return
 	}
@@ -128,7 +126,7 @@ func (e *engine) enforce(next *world) {
 		switch {
 		case before.apps[name] != next.apps[name] || before.known != next.known:
 			w.wake(wakeAfresh)
-		case neighboursChanged && (w.contingent || w.running), w.pruning && !slices.Equal(before.unknown, next.unknown):
+		case neighboursChanged && (w.contingent || w.running), w.pruning && (!slices.Equal(before.unknown, next.unknown) || before.doubts[name] != next.doubts[name]):
 			w.wake(wakeAfresh)
 		case w.pruning || w.running:
 			w.wake(wakeLook)
@@ -174,6 +172,9 @@ func (e *engine) nudge(app string, released bool) {
 func (e *engine) setRequests(requests inventory.Requests) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.daemon && requests.Refreshes(e.requests) && e.world.known {
+		e.job.Source.Refresh()
+	}
 	e.requests = requests
 	for name, w := range e.workers {
 		if record := e.records[name]; record != nil && requests.Approves(record) {
@@ -201,7 +202,8 @@ func (e *engine) setRecord(app string, record *inventory.Record) {
 	if e.records[app] = record; record == nil {
 		delete(e.records, app)
 	}
-	e.recorded.send()
+	e.recorded.Send()
+	e.observed.Send()
 }
 
 func (e *engine) sortedRecords() []*inventory.Record {

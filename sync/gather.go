@@ -19,31 +19,36 @@ type served struct {
 	err  error
 }
 
+type place struct {
+	kind      schema.GroupVersionKind
+	namespace string
+}
+
 // serve looks a kind up, once for each pass. An empty version is the preferred one.
-func (p *pass) serve(ctx context.Context, gvk schema.GroupVersionKind) served {
+func (p *pass) serve(ctx context.Context, gvk schema.GroupVersionKind, namespace string) served {
 	p.lock.Lock()
-	s, known := p.served[gvk]
+	s, known := p.served[place{gvk, namespace}]
 	p.lock.Unlock()
 	if known {
 		return s
 	}
-	if s.kind, s.err = p.cluster.client.Kind(ctx, gvk, p.started); s.err == nil {
-		s.view, s.err = p.view.of(ctx, s.kind)
+	if s.kind, s.err = p.client.Kind(ctx, gvk, p.started); s.err == nil {
+		s.view, s.err = p.view.of(ctx, s.kind, namespace)
 	}
 	if apierrors.IsNotFound(s.err) {
 		// The list has shown discovery to be out of date.
-		if _, err := p.cluster.client.Kind(ctx, gvk, p.started); err != nil {
+		if _, err := p.client.Kind(ctx, gvk, p.started); err != nil {
 			s.err = err
 		}
 	}
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.served[gvk] = s
+	p.served[place{gvk, namespace}] = s
 	return s
 }
 
 func (p *pass) serveKey(ctx context.Context, key inventory.Key) served {
-	return p.serve(ctx, kindOf(key).WithVersion(""))
+	return p.serve(ctx, kindOf(key).WithVersion(""), key.Namespace)
 }
 
 // resolve gives each object its identity, and what the watches know of it.
@@ -51,12 +56,16 @@ func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
 	steps := make([]*step, len(b.objects))
 	first := make(map[inventory.Key]*step, len(steps))
 	for i, o := range b.objects {
-		found := p.serve(ctx, o.GroupVersionKind)
+		found := p.serve(ctx, o.GroupVersionKind, o.Namespace)
 		s := &step{object: o, bundle: b, kind: found.kind, key: keyOf(o.Object, found.kind.Namespaced)}
 		if steps[i] = s; found.err != nil {
 			p.unserved(s, found.err)
 		} else {
 			s.view, s.live = found.view, found.view.get(s.key)
+		}
+		// What the shared watch shows of others, a tenant must read with its own rights.
+		if s.live != nil && p.job.ServiceAccount != "" && s.live.owner.Source != p.name {
+			s.live = nil
 		}
 		if other := first[s.key]; other != nil {
 			s.fault = &fault{class: rejected, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
@@ -90,15 +99,11 @@ func (p *pass) definedElsewhere(s *step) bool {
 // lookUp reads the objects that the watches do not show: each may be absent,
 // or be somebody else's.
 func (p *pass) lookUp(ctx context.Context, steps []*step) {
-	type place struct {
-		kind      kube.Kind
-		namespace string
-	}
 	// A metadata list is cheaper than this many single reads.
 	const manyReads = 8
 	places := map[place][]*step{}
 	for _, s := range steps {
-		places[place{s.kind, s.key.Namespace}] = append(places[place{s.kind, s.key.Namespace}], s)
+		places[place{s.GroupVersionKind, s.key.Namespace}] = append(places[place{s.GroupVersionKind, s.key.Namespace}], s)
 	}
 	var singles []*step
 	for at, group := range places {
@@ -106,7 +111,7 @@ func (p *pass) lookUp(ctx context.Context, steps []*step) {
 			singles = append(singles, group...)
 			continue
 		}
-		listed, _, err := p.cluster.client.List(ctx, kube.Query{Kind: at.kind, Namespace: at.namespace})
+		listed, _, err := p.client.List(ctx, kube.Query{Kind: group[0].kind, Namespace: at.namespace})
 		byName := make(map[string]*kube.Object, len(listed))
 		for _, object := range listed {
 			byName[object.Name] = object
@@ -119,8 +124,8 @@ func (p *pass) lookUp(ctx context.Context, steps []*step) {
 			}
 		}
 	}
-	each(singles, func(s *step) {
-		object, err := p.cluster.client.Get(ctx, s.ref())
+	each(p.cluster.options.Concurrency, singles, func(s *step) {
+		object, err := p.client.Get(ctx, s.ref())
 		if s.live = p.key.observe(s.kind, object); err != nil {
 			s.fault = p.faultOf(s, err)
 		}

@@ -22,7 +22,7 @@ type item struct {
 }
 
 func (g *guards) list(ctx context.Context, q kube.Query) ([]item, error) {
-	objects, _, err := g.cluster.client.List(ctx, q)
+	objects, _, err := g.client.List(ctx, q)
 	items := make([]item, len(objects))
 	for i, object := range objects {
 		items[i] = item{inventory.Key{Group: q.Kind.Group, Kind: q.Kind.Kind, Namespace: object.Namespace, Name: object.Name}, object}
@@ -72,7 +72,7 @@ func (g *guards) hasInstances(ctx context.Context, r *removal) (string, error) {
 			return "the source still declares instances of it", nil
 		}
 	}
-	kind, err := g.cluster.client.Kind(ctx, schema.GroupVersionKind{Group: group, Kind: name}, g.started)
+	kind, err := g.client.Kind(ctx, schema.GroupVersionKind{Group: group, Kind: name}, g.started)
 	if err != nil {
 		return "", err
 	}
@@ -108,7 +108,7 @@ func (g *guards) isInhabited(ctx context.Context, r *removal) (string, error) {
 		if key.Namespace != r.Name {
 			continue
 		}
-		if kind, err := g.cluster.client.Kind(ctx, kindOf(key).WithVersion(""), g.started); err != nil || kind.Namespaced {
+		if kind, err := g.client.Kind(ctx, kindOf(key).WithVersion(""), g.started); err != nil || kind.Namespaced {
 			return "the source still declares objects in it", nil
 		}
 	}
@@ -117,7 +117,7 @@ func (g *guards) isInhabited(ctx context.Context, r *removal) (string, error) {
 
 // contents lists everything in a namespace.
 func (g *guards) contents(ctx context.Context, namespace string) ([]item, error) {
-	kinds, failed, err := g.cluster.client.Kinds(ctx, g.started)
+	kinds, failed, err := g.client.Kinds(ctx, g.started)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (g *guards) contents(ctx context.Context, namespace string) ([]item, error)
 			listings = append(listings, &listing{kind: kind})
 		}
 	}
-	each(listings, func(l *listing) { l.items, l.err = g.list(ctx, kube.Query{Kind: l.kind, Namespace: namespace}) })
+	each(g.cluster.options.Concurrency, listings, func(l *listing) { l.items, l.err = g.list(ctx, kube.Query{Kind: l.kind, Namespace: namespace}) })
 	var items []item
 	for _, l := range listings {
 		if l.err != nil {

@@ -31,7 +31,7 @@ func (g *guards) volumeOwners(ctx context.Context, namespace string) (map[types.
 	}
 	owners := map[types.UID]inventory.Key{}
 	for _, kind := range kinds {
-		volumes, _, err := g.cluster.client.List(ctx, kube.Query{Kind: kind, Namespace: namespace})
+		volumes, _, err := g.client.List(ctx, kube.Query{Kind: kind, Namespace: namespace})
 		if err != nil {
 			return nil, err
 		}
@@ -74,9 +74,9 @@ func (g *guards) ownerOf(ctx context.Context, object *kube.Object, reference met
 	if kind.Namespaced {
 		ref.Namespace = object.Namespace
 	}
-	return g.cluster.client.Get(ctx, ref)
+	return g.client.Get(ctx, ref)
 }
 
 func (g *guards) ownerKind(ctx context.Context, reference metav1.OwnerReference) (kube.Kind, error) {
-	return g.cluster.client.Kind(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind().WithVersion(""), g.started)
+	return g.client.Kind(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind().WithVersion(""), g.started)
 }

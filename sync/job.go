@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -27,6 +28,13 @@ type Job struct {
 	// Namespace is for objects whose manifest and App name none. The default
 	// is "default".
 	Namespace string
+	// Apps, if set, is the text of a trimtab.yaml that stands in for the source's own.
+	Apps []byte
+	// Clusters are all that this process knows of. The default, and a lone
+	// one with no name, is the one at hand.
+	Clusters []render.Cluster
+	// ServiceAccount, as NAMESPACE/NAME, is impersonated for all that concerns the Apps' objects.
+	ServiceAccount string
 	// App limits the job to one App. No other is changed or pruned.
 	App string
 	// Adopt allows every App to take objects over from other tools.
@@ -50,6 +58,38 @@ func (j Job) SourceName() string {
 		settings.Location = strings.TrimSuffix(settings.Location, ".git")
 	}
 	return naming.Derive(path.Join(path.Base(settings.Location), settings.Path))
+}
+
+// Declared returns the job's Apps in a snapshot, for whichever cluster they are.
+func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
+	if j.Apps != nil {
+		return render.Declare(snapshot, path.Clean(j.Path), "the Configuration's apps", j.Apps)
+	}
+	return render.Apps(snapshot, j.Path, j.SourceName())
+}
+
+func (j Job) known(here string) []render.Cluster {
+	if len(j.Clusters) == 0 {
+		return []render.Cluster{{Name: here}}
+	}
+	if only := j.Clusters[0]; only.Name == "" {
+		return []render.Cluster{{Name: here, Labels: only.Labels}}
+	}
+	return j.Clusters
+}
+
+// restDigest gives inventory.Settings.Rest.
+func (j Job) restDigest(here string, key digester) string {
+	var labels map[string]string
+	for _, c := range j.known(here) {
+		if c.Name == here {
+			labels = c.Labels
+		}
+	}
+	if len(labels)+len(j.Vars)+len(j.Apps) == 0 {
+		return ""
+	}
+	return key.of(fmt.Sprintf("%q %q", labels, j.Vars), string(j.Apps))
 }
 
 // Resolver returns all that the job's renders can be told without a cluster.
@@ -101,6 +141,9 @@ type Event struct {
 	Action Action
 	// Detail says more, and holds no Secret's value.
 	Detail string
+	// Took and Lag are set for Applied: the time since trimtab began to apply
+	// the change, and since the revision was made. Lag is zero for a first sync.
+	Took, Lag time.Duration
 }
 
 // Action is the kind of an Event or a Change.
@@ -123,6 +166,8 @@ const (
 	// Status follows a change of an App's phase, health or message.
 	Status Action = "status"
 	Notice Action = "notice"
+	// Applied says that all of a change is in the cluster.
+	Applied Action = "applied"
 	// Failure is a Status whose phase is Failed, or an error of the source.
 	Failure Action = "error"
 )

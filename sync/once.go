@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
@@ -122,6 +123,9 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 		return refusal{err}
 	}
 	key, err := c.store.Initialize(ctx, c.Name())
+	if errors.Is(err, inventory.ErrOtherCluster) {
+		return refusal{err}
+	}
 	if err != nil {
 		return err
 	}
@@ -144,7 +148,10 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 		if err := c.store.Sweep(ctx, name, records, time.Now().Add(-time.Minute)); err != nil {
 			return err
 		}
-		e := c.newEngine(ctx, m, job, key, records)
+		e, err := c.newEngine(ctx, m, job, key, records)
+		if err != nil {
+			return err
+		}
 		defer e.close()
 		e.setRequests(requests)
 		return work(ctx, e)
@@ -153,6 +160,8 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 
 // refusal is an error that trying again would not change.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 func acquire(ctx context.Context, l *lease.Lease, job Job) error {
 	for told := false; ; told = true {
@@ -164,18 +173,8 @@ func acquire(ctx context.Context, l *lease.Lease, job Job) error {
 		if !told && job.Progress != nil {
 			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
 		}
-		if !sleep(ctx, time.Second) {
+		if !await.Sleep(ctx, time.Second) {
 			return fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
 		}
-	}
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

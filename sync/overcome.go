@@ -30,7 +30,7 @@ func (p *pass) try(ctx context.Context, s *step) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, dry := &trial{live: live}, p.cluster.client.DryRun()
+	t, dry := &trial{live: live}, p.client.DryRun()
 	switch s.verb {
 	case verbRelabel:
 		t.result, err = dry.PatchMetadata(ctx, s.ref(), p.relabelPatch(s, live))
@@ -61,7 +61,7 @@ func (p *pass) findWay(ctx context.Context, s *step, refusal error) (t *trial, r
 	}
 	if replacement = t.live.Content().Object; fields.Mend(replacement, p.bodyFor(s, t.live), complaints) {
 		// The server may fill in again what was taken out, which mends nothing.
-		t.result, err = p.cluster.client.DryRun().Replace(ctx, s.ref(), replacement)
+		t.result, err = p.client.DryRun().Replace(ctx, s.ref(), replacement)
 		if !apierrors.IsInvalid(err) && (err != nil || !sameContent(t.live, t.result)) {
 			return t, replacement, err
 		}
@@ -100,7 +100,7 @@ func (s shortened) Error() string {
 // creatable checks a manifest as if its object did not exist. The server
 // validates before it finds that the name is taken.
 func (p *pass) creatable(ctx context.Context, s *step) error {
-	_, err := p.cluster.client.DryRun().Create(ctx, s.ref(), s.body(p.owner(p.app)))
+	_, err := p.client.DryRun().Create(ctx, s.ref(), s.body(p.owner(p.app)))
 	causes := causesOf(err)
 	// A Service's own ports and addresses are taken too.
 	if apierrors.IsAlreadyExists(err) || len(causes) > 0 && !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool {
@@ -120,12 +120,12 @@ func (p *pass) overcome(ctx context.Context, s *step, refusal error) error {
 	if replacement == nil {
 		return p.recreateUnlessHeld(ctx, s, t.live)
 	}
-	live, err := p.cluster.client.Write().Replace(ctx, s.ref(), replacement)
+	live, err := p.client.Write().Replace(ctx, s.ref(), replacement)
 	if err == nil {
 		live, err = p.takeOver(ctx, s, live)
 	}
 	if err == nil {
-		live, err = p.cluster.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, live))
+		live, err = p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, live))
 	}
 	if err == nil {
 		p.noteRepair(s, t.live)
@@ -168,7 +168,7 @@ func (p *pass) recreate(ctx context.Context, s *step, live *kube.Object) error {
 	if p.superseded() {
 		return errChanged
 	}
-	gone, err := p.cluster.client.Delete(ctx, s.ref(), live)
+	gone, err := p.client.Delete(ctx, s.ref(), live)
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (p *pass) recreate(ctx context.Context, s *step, live *kube.Object) error {
 		p.again(0) // which records the run before it starts
 		return nil
 	}
-	result, err := p.cluster.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, nil))
+	result, err := p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, nil))
 	if err == nil {
 		p.settle(s, result, Recreated)
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -29,7 +28,7 @@ type pass struct {
 	draft   inventory.Record
 	lock    gosync.Mutex // guards what concurrent steps change: entries, served, and the worker's maps
 	entries map[inventory.Key]inventory.Entry
-	served  map[schema.GroupVersionKind]served
+	served  map[place]served
 
 	// applied is true once all of the target is in the cluster.
 	applied bool
@@ -169,7 +168,7 @@ func (p *pass) load(ctx context.Context) error {
 	for _, entry := range p.draft.Entries {
 		p.entries[entry.Key] = entry
 	}
-	p.served = map[schema.GroupVersionKind]served{}
+	p.served = map[place]served{}
 	return nil
 }
 
@@ -238,7 +237,7 @@ func (p *pass) clean(b *bundle, text string) string {
 }
 
 // each runs do for all items, some at a time.
-func each[T any](items []T, do func(T)) {
+func each[T any](concurrency int, items []T, do func(T)) {
 	if len(items) == 1 {
 		do(items[0])
 		return

@@ -7,6 +7,8 @@ import (
 	gosync "sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
@@ -113,10 +115,13 @@ func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, p
 		}, nil}
 	}
 	for query, follower := range watches {
-		objects, version, _ := w.cluster.client.List(ctx, query) // Follow tries again
+		objects, version, err := w.client.List(ctx, query)
+		if apierrors.IsForbidden(err) { // for any other error, Follow tries again
+			continue
+		}
 		follower.Reset(objects, version)
 		follower.changed = func() { w.objectChanged(w.owner(w.app)) }
-		w.start(func(context.Context) { w.cluster.client.Follow(ctx, query, version, follower) })
+		w.start(func(context.Context) { w.client.Follow(ctx, query, version, follower) })
 	}
 }
 

@@ -72,7 +72,7 @@ func changedSetting(was, is inventory.Settings) string {
 			return fmt.Sprintf("it went missing when %s changed from %q to %q, not through a change in the source", s[0], s[1], s[2])
 		}
 	}
-	return ""
+	return "it went missing when the cluster's variables or labels, or the Configuration's Apps, changed, not through a change in the source"
 }
 
 // approveIfAsked marks the holds as approved if they are, judged now, exactly
@@ -139,7 +139,7 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 			p.waiting.text = fmt.Sprintf("waiting for %s to go%s", slow.Key, slow.finalizers())
 			break
 		}
-		each(batch, func(r *removal) { r.err = cmp.Or(r.err, p.carryOut(ctx, r)) })
+		each(p.cluster.options.Concurrency, batch, func(r *removal) { r.err = cmp.Or(r.err, p.carryOut(ctx, r)) })
 		failed := false
 		for _, r := range batch {
 			switch {
@@ -195,7 +195,7 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 	if r.fate == fateRelease {
 		return p.release(ctx, r)
 	}
-	gone, err := p.cluster.client.Delete(ctx, r.ref(), r.live)
+	gone, err := p.client.Delete(ctx, r.ref(), r.live)
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (p *pass) release(ctx context.Context, r *removal) error {
 	for key := range p.owner(p.app).Labels() {
 		patch.Labels[key] = nil
 	}
-	if _, err := p.cluster.client.Write().PatchMetadata(ctx, r.ref(), patch); err != nil {
+	if _, err := p.client.Write().PatchMetadata(ctx, r.ref(), patch); err != nil {
 		return err
 	}
 	r.view.deleted(r.Key, string(r.live.UID))

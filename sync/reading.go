@@ -67,7 +67,7 @@ func (r *reading) loaded() bool {
 
 func (r *reading) load(ctx context.Context) error {
 	e := r.resolver.engine
-	kind, err := e.cluster.client.Kind(ctx, schema.FromAPIVersionAndKind(r.query.APIVersion, r.query.Kind), time.Now().Add(-time.Second))
+	kind, err := e.client.Kind(ctx, schema.FromAPIVersionAndKind(r.query.APIVersion, r.query.Kind), time.Now().Add(-time.Second))
 	if errors.Is(err, kube.ErrNoKind) {
 		r.set(nil)
 		return nil
@@ -86,10 +86,10 @@ func (r *reading) load(ctx context.Context) error {
 		r.set(nil)
 		return nil
 	}
-	objects, version, err := e.cluster.client.List(ctx, query)
+	objects, version, err := e.client.List(ctx, query)
 	if apierrors.IsForbidden(err) && r.query.Name != "" {
 		// With the right only to get it, it is read again for each revision.
-		object, err := e.cluster.client.Get(ctx, kube.Ref{Kind: kind, Namespace: query.Namespace, Name: r.query.Name})
+		object, err := e.client.Get(ctx, kube.Ref{Kind: kind, Namespace: query.Namespace, Name: r.query.Name})
 		if err == nil {
 			r.set(filter([]*kube.Object{object}, func(o *kube.Object) bool { return o != nil }))
 		}
@@ -112,7 +112,7 @@ func (r *reading) follow(query kube.Query, version string) {
 	r.mu.Unlock()
 	e.start(func(ctx context.Context) {
 		defer context.AfterFunc(ctx, stop)()
-		e.cluster.client.Follow(dropped, query, version, r)
+		e.client.Follow(dropped, query, version, r)
 		r.drop(true)
 	})
 }
@@ -157,6 +157,6 @@ func (r *reading) Change(object *kube.Object, deleted bool) {
 // notify passes over a lookup: a chart that looks up its own objects would never rest.
 func (r *reading) notify() {
 	if !r.query.Lookup {
-		r.resolver.changed.send()
+		r.resolver.changed.Send()
 	}
 }

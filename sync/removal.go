@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -69,7 +71,7 @@ func (p *pass) assess(ctx context.Context, steps []*step, entries []inventory.En
 	for i, entry := range entries {
 		removals[i] = &removal{Entry: entry}
 	}
-	each(removals, func(r *removal) {
+	each(p.cluster.options.Concurrency, removals, func(r *removal) {
 		if p.read(ctx, r) {
 			r.fate, r.reason = p.fateOf(r, applied)
 		}
@@ -105,7 +107,7 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 				entry.Fingerprint, entry.Digest = seen.fingerprint, keptIf(entry.Fingerprint == seen.fingerprint, entry.Digest)
 			})
 		}
-		r.live, r.err = p.cluster.client.Get(ctx, r.ref())
+		r.live, r.err = p.client.Get(ctx, r.ref())
 	}
 	if r.err != nil && found.err != nil && !p.teardown {
 		// An API that is down must not fail the App that has dropped its objects.
@@ -136,6 +138,9 @@ func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 		if spec, _ := api.Content().Object["spec"].(map[string]any); spec["group"] == r.Group && spec["service"] != nil {
 			return fmt.Errorf("its APIService %s exists, but does not serve it", api.Name)
 		}
+	}
+	if apierrors.IsForbidden(err) && apierrors.IsForbidden(listErr) {
+		return errors.New("its kind is not served, and trimtab may not read whether its CRD is gone")
 	}
 	return errors.Join(err, listErr)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 )
 
@@ -53,13 +54,36 @@ func (d *daemon) reportChanges(ctx context.Context) {
 }
 
 func (d *daemon) reportOnce(ctx context.Context) error {
-	d.state.Lock()
-	snapshot, failure := d.snapshot, d.declarationError
-	d.state.Unlock()
-	if snapshot == nil {
+	state := d.current()
+	if state.Revision == "" {
 		return nil // its branch is not known yet, and must not be written to
 	}
-	return d.report(ctx, State{Branch: snapshot.Branch(), Revision: snapshot.Revision(), Error: failure, Records: d.sortedRecords()})
+	return d.report(ctx, state)
+}
+
+func (d *daemon) current() State {
+	state := State{Records: d.sortedRecords()}
+	d.state.Lock()
+	defer d.state.Unlock()
+	if state.Error, state.ReportError = d.declarationError, d.status.ReportError; d.status.Error != state.Error {
+		state.ReadError = d.status.Error
+	}
+	if d.snapshot != nil {
+		state.Branch, state.Revision = d.snapshot.Branch(), d.snapshot.Revision()
+	}
+	return state
+}
+
+func (d *daemon) observeChanges(ctx context.Context) {
+	for {
+		d.observe(d.current())
+		await.Sleep(ctx, 50*time.Millisecond) // a first sync changes a thousand records
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.observed:
+		}
+	}
 }
 
 // noteReport warns once for each spell of failures.

@@ -8,6 +8,7 @@ import (
 	gosync "sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -16,7 +17,7 @@ import (
 type resolver struct {
 	engine *engine
 	// changed is signalled when an answer has changed that should be rendered.
-	changed signal
+	changed await.Signal
 
 	mu           gosync.Mutex
 	readings     map[render.Query]*reading
@@ -24,7 +25,7 @@ type resolver struct {
 }
 
 func (e *engine) newResolver() *resolver {
-	return &resolver{engine: e, changed: newSignal(), readings: map[render.Query]*reading{}}
+	return &resolver{engine: e, changed: await.NewSignal(), readings: map[render.Query]*reading{}}
 }
 
 func (r *resolver) forRender() render.Resolver {

@@ -110,10 +110,10 @@ func (p *pass) deleteHook(ctx context.Context, s *step) error {
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	live, err := p.cluster.client.Get(ctx, s.ref())
+	live, err := p.client.Get(ctx, s.ref())
 	if live == nil || string(live.UID) != s.live.uid {
 		return err
 	}
-	_, err = p.cluster.client.Delete(ctx, s.ref(), live)
+	_, err = p.client.Delete(ctx, s.ref(), live)
 	return err
 }

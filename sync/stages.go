@@ -130,11 +130,11 @@ func (p *pass) dependenciesReady(ctx context.Context, s *step, byKey map[invento
 
 // outsideDependency says why an object outside the App is not ready, or returns "".
 func (p *pass) outsideDependency(ctx context.Context, key inventory.Key) string {
-	kind, err := p.cluster.client.Kind(ctx, kindOf(key).WithVersion(""), p.started)
+	kind, err := p.client.Kind(ctx, kindOf(key).WithVersion(""), p.started)
 	if err != nil {
 		return err.Error()
 	}
-	object, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kind, Namespace: key.Namespace, Name: key.Name})
+	object, err := p.client.Get(ctx, kube.Ref{Kind: kind, Namespace: key.Namespace, Name: key.Name})
 	switch {
 	case err != nil:
 		return err.Error()

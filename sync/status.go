@@ -293,6 +293,7 @@ func (p *pass) announce(before, after *inventory.Record) {
 			p.emit(Event{App: p.app, Object: entry.Key, Action: Held, Detail: entry.Hold.Reason})
 		}
 	}
+	p.recordEvent(before, after)
 	was, is := before.Status, after.Status
 	if was.Since.Equal(is.Since) && was.Phase == is.Phase && was.Message == is.Message || is.Phase == inventory.Applying && is.Message == "" {
 		return

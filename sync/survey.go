@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
+	"strings"
 	gosync "sync"
 	"time"
 
@@ -34,10 +36,13 @@ type survey struct {
 	mu       gosync.Mutex
 	snapshot *source.Snapshot
 	// round counts the takes, since one snapshot can be taken again.
-	round   int
-	taken   time.Time
-	failing bool
-	apps    map[string]render.App
+	round     int
+	taken     time.Time
+	failing   bool
+	apps      map[string]render.App
+	elsewhere map[string]string
+	// skipped holds the notices that have been given of unknown clusters.
+	skipped map[string]string
 	// targets are of snapshot; last holds the newest of each App, for reuse.
 	targets, last map[string]*target
 	running       map[string]bool
@@ -48,7 +53,7 @@ type survey struct {
 func (e *engine) newSurvey(patience time.Duration) *survey {
 	return &survey{
 		engine: e, renderer: render.New(e.job.Render), resolver: e.newResolver(), slots: gate.New(16, time.Second), patience: patience,
-		last: map[string]*target{}, running: map[string]bool{},
+		last: map[string]*target{}, running: map[string]bool{}, skipped: map[string]string{},
 	}
 }
 
@@ -65,14 +70,14 @@ func (s *survey) close() {
 
 // declaredApps lists a snapshot's Apps.
 func (e *engine) declaredApps(snapshot *source.Snapshot) ([]render.App, error) {
-	apps, err := render.Apps(snapshot, e.settings.Path, e.name)
+	apps, err := e.job.Declared(snapshot)
 	if err != nil || len(apps) != 1 || apps[0].Position != "" {
 		return apps, err
 	}
 	for _, record := range e.sortedRecords() {
 		if record.Declaration.Position != "" && record.Settings.Path == e.settings.Path {
 			return nil, fmt.Errorf("%s is gone from %s, where it declared the App %s; restore it, or to delete its Apps, run trimtab teardown",
-				render.ConfigFile, e.settings.Path, record.App)
+				path.Base(strings.Split(record.Declaration.Position, ":")[0]), e.settings.Path, record.App)
 		}
 	}
 	return apps, nil
@@ -91,7 +96,7 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 	s.snapshot, s.round, s.taken = snapshot, s.round+1, time.Now()
 	s.failing = false
 	s.apps, s.targets = make(map[string]render.App, len(apps)), make(map[string]*target, len(apps))
-	for _, app := range apps {
+	for _, app := range s.place(apps) {
 		app.Spec.Namespace = cmp.Or(app.Spec.Namespace, s.engine.settings.Namespace)
 		s.apps[app.Name] = app
 		if !s.running[app.Name] {
@@ -105,6 +110,25 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 	}
 	s.publishIfDue()
 	return nil
+}
+
+// place returns the Apps that go to this cluster. The caller holds s.mu.
+func (s *survey) place(apps []render.App) (placed []render.App) {
+	here := s.engine.cluster.Name()
+	s.elsewhere = map[string]string{}
+	for _, app := range apps {
+		app, goes, unknown := app.In(here, s.engine.job.known(here))
+		if goes {
+			placed = append(placed, app)
+		} else {
+			s.elsewhere[app.Name] = unknown
+		}
+		if unknown != s.skipped[app.Name] && unknown != "" && s.engine.covers(app.Name) {
+			s.engine.emit(Event{App: app.Name, Action: Notice, Detail: unknown + "; it is skipped there"})
+		}
+		s.skipped[app.Name] = unknown
+	}
+	return placed
 }
 
 // unusedSince is a time before which nothing was asked that the source still
@@ -206,5 +230,5 @@ func (s *survey) publishIfDue() {
 			targets[name] = &target{app: app}
 		}
 	}
-	s.engine.publish(s.snapshot.Revision(), s.snapshot.Settled() && !s.failing, targets)
+	s.engine.publish(statement{s.snapshot.Revision(), s.snapshot.Time(), s.snapshot.Settled() && !s.failing, targets, s.elsewhere})
 }

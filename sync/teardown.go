@@ -19,12 +19,15 @@ type Teardown struct {
 	// DeleteData lifts the holds on volumes, namespaces and the like. Keep
 	// markers still win.
 	DeleteData bool
-	// Progress is as in Job.
-	Progress func(Event)
+	// ServiceAccount and Progress are as in Job.
+	ServiceAccount string
+	Progress       func(Event)
 }
 
 func (t Teardown) mode() mode { return mode{teardown: true, deleteData: t.DeleteData, only: t.Apps} }
-func (t Teardown) job() Job   { return Job{Name: t.Source, Progress: t.Progress} }
+func (t Teardown) job() Job {
+	return Job{Name: t.Source, ServiceAccount: t.ServiceAccount, Progress: t.Progress}
+}
 
 // Teardown deletes what the Apps' inventories list, and returns the records of
 // those that could not be emptied. It refuses while a daemon syncs the source.
@@ -34,7 +37,7 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 	}
 	var left []*inventory.Record
 	err := c.writeOnce(ctx, t.mode(), t.job(), func(ctx context.Context, e *engine) error {
-		e.publish("", true, nil)
+		e.publish(statement{settled: true})
 		err := e.awaitRest(ctx)
 		e.close()
 		records := e.sortedRecords()
@@ -63,7 +66,7 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 		return nil, err
 	}
 	defer e.close()
-	e.publish("", true, nil)
+	e.publish(statement{settled: true})
 	return e.plans(ctx), ctx.Err()
 }
 

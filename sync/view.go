@@ -2,210 +2,110 @@ package sync
 
 import (
 	"context"
-	"fmt"
-	"maps"
+	"slices"
 	gosync "sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"github.com/trimtab-dev/trimtab/inventory"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// view is the origin's objects, as one watch for each kind sees them. An
-// object that is missing from it may only have lost its label.
+// view has one watch for each kind of an origin's objects in a cluster, for all its sources.
 type view struct {
 	client *kube.Client
 	origin string
 	key    digester
-	// start runs a watch for as long as the engine lasts.
-	start func(func(context.Context))
-	// changed is told the owner, old and new, of each object that changes.
-	changed func(marker.Owner)
 
-	mu    gosync.Mutex
-	kinds map[schema.GroupKind]*kindView
-}
-
-// kindView is the view of one kind.
-type kindView struct {
-	view *view
-	kind kube.Kind
-	// listed is closed once err and objects are set.
-	listed chan struct{}
-	err    error
+	ctx     context.Context // ends when the last engine has left
+	stop    context.CancelFunc
+	running gosync.WaitGroup
 
 	mu      gosync.Mutex
-	objects map[inventory.Key]*observed
-	// version is how far the watch has come.
-	version string
-	// ended keeps the last state of the Jobs that were deleted after their end.
-	ended map[inventory.Key]*observed
+	engines []*engine
+	kinds   map[scope]*kindView
+	// confined holds the kinds that trimtab may not list in all namespaces.
+	confined map[schema.GroupKind]bool
 }
 
-// of returns the view of a kind, and starts its watch on first use.
-func (v *view) of(ctx context.Context, kind kube.Kind) (*kindView, error) {
+type scope struct {
+	kind      schema.GroupKind
+	namespace string
+}
+
+// join gives an engine the cluster's view, until leave is called.
+func (c *Cluster) join(e *engine) (leave func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.view == nil {
+		c.view = &view{client: c.client, origin: c.options.Origin, key: e.key, kinds: map[scope]*kindView{}, confined: map[schema.GroupKind]bool{}}
+		c.view.ctx, c.view.stop = context.WithCancel(context.Background())
+	}
+	v := c.view
 	v.mu.Lock()
-	k := v.kinds[kind.GroupKind]
+	defer v.mu.Unlock()
+	e.view, v.engines = v, append(v.engines, e)
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		v.mu.Lock()
+		v.engines = filter(v.engines, func(other *engine) bool { return other != e })
+		last := len(v.engines) == 0
+		v.mu.Unlock()
+		if last {
+			c.view = nil
+			v.stop()
+			v.running.Wait()
+		}
+	}
+}
+
+func (v *view) enginesOf(owner marker.Owner) []*engine {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(v.engines), func(e *engine) bool { return e.name != owner.Source })
+}
+
+// changed is told the owner, old and new, of each object that changes.
+func (v *view) changed(owner marker.Owner) {
+	for _, e := range v.enginesOf(owner) {
+		e.objectChanged(owner)
+	}
+}
+
+// of returns the view of a kind that covers a namespace, and starts its watch on first use.
+func (v *view) of(ctx context.Context, kind kube.Kind, namespace string) (*kindView, error) {
+	v.mu.Lock()
+	at := scope{kind: kind.GroupKind}
+	if v.confined[at.kind] {
+		at.namespace = namespace
+	}
+	k := v.kinds[at]
 	if k == nil {
-		k = &kindView{view: v, kind: kind, listed: make(chan struct{}), ended: map[inventory.Key]*observed{}}
-		v.kinds[kind.GroupKind] = k
-		v.start(k.watch)
+		k = &kindView{view: v, kind: kind, namespace: at.namespace, listed: make(chan struct{}), ended: map[inventory.Key]*observed{}}
+		v.kinds[at] = k
+		v.running.Go(func() { k.watch(v.ctx) })
 	}
 	v.mu.Unlock()
 	select {
 	case <-k.listed:
-		return k, k.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-func (k *kindView) watch(ctx context.Context) {
-	query := kube.Query{Kind: k.kind, Labels: marker.OriginLabel + "=" + k.view.origin, Full: needsStatus(k.kind)}
-	objects, version, err := k.view.client.List(ctx, query)
-	if err != nil {
-		k.err = fmt.Errorf("listing %s: %w", k.kind.Resource, err)
-		k.drop()
-		close(k.listed)
-		return
+	if !apierrors.IsForbidden(k.err) || !kind.Namespaced || at.namespace != "" || namespace == "" {
+		return k, k.err
 	}
-	k.reset(objects, version)
-	close(k.listed)
-	if k.view.client.Follow(ctx, query, version, k); ctx.Err() == nil {
-		// The kind is no longer served at this version.
-		k.drop()
-		k.Reset(nil, "")
-	}
+	v.mu.Lock()
+	v.confined[at.kind] = true
+	v.mu.Unlock()
+	return v.of(ctx, kind, namespace)
 }
 
 func (k *kindView) drop() {
 	k.view.mu.Lock()
 	defer k.view.mu.Unlock()
-	delete(k.view.kinds, k.kind.GroupKind)
-}
-
-func (k *kindView) key(object *kube.Object) inventory.Key {
-	return inventory.Key{Group: k.kind.Group, Kind: k.kind.Kind, Namespace: object.Namespace, Name: object.Name}
-}
-
-// newer is false where versions cannot be compared.
-func newer(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order > 0
-}
-
-// Reset implements kube.Follower.
-func (k *kindView) Reset(objects []*kube.Object, version string) {
-	for owner := range k.reset(objects, version) {
-		k.view.changed(owner)
-	}
-}
-
-func (k *kindView) reset(objects []*kube.Object, version string) (affected map[marker.Owner]bool) {
-	listed := make(map[inventory.Key]*observed, len(objects))
-	for _, object := range objects {
-		listed[k.key(object)] = k.view.key.observe(k.kind, object)
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	affected = map[marker.Owner]bool{}
-	for key, before := range k.objects {
-		// A list that goes back in time comes from a restored cluster.
-		if newer(before.version, version) && !newer(k.version, version) {
-			listed[key] = before
-		} else if now := listed[key]; now == nil || now.version != before.version {
-			affected[before.owner] = true
-		}
-	}
-	for key, now := range listed {
-		if before := k.objects[key]; before == nil || before.version != now.version {
-			affected[now.owner] = true
-		}
-	}
-	k.objects, k.version = listed, version
-	return affected
-}
-
-// Change implements kube.Follower.
-func (k *kindView) Change(object *kube.Object, deleted bool) {
-	key := k.key(object)
-	k.mu.Lock()
-	before := k.objects[key]
-	known := before != nil && (newer(before.version, object.ResourceVersion) || before.version == object.ResourceVersion && !deleted)
-	if known {
-		k.version = object.ResourceVersion
-	}
-	k.mu.Unlock()
-	if known {
-		return
-	}
-
-	now := k.view.key.observe(k.kind, object)
-	k.mu.Lock()
-	k.version = now.version
-	switch before = k.objects[key]; {
-	case before != nil && newer(before.version, now.version):
-	case deleted:
-		delete(k.objects, key)
-		if now.runID != "" && now.health.State != health.Progressing {
-			k.ended[key] = now
-		}
-	default:
-		k.objects[key] = now
-	}
-	k.mu.Unlock()
-	k.notify(before, now.owner)
-}
-
-func (k *kindView) notify(before *observed, owner marker.Owner) {
-	if k.view.changed(owner); before != nil && before.owner != owner {
-		k.view.changed(before.owner)
-	}
-}
-
-// wrote takes in the answer to a write, so that the next pass does not act on
-// an older state. Whatever the watch has already passed is left to the watch.
-func (k *kindView) wrote(key inventory.Key, now *observed) {
-	k.mu.Lock()
-	before := k.objects[key]
-	if !newer(k.version, now.version) && k.version != now.version && (before == nil || !newer(before.version, now.version)) {
-		k.objects[key] = now
-	}
-	k.mu.Unlock()
-	if before != nil && before.owner != now.owner {
-		k.view.changed(before.owner)
-	}
-}
-
-// deleted takes in the server's word that an object is gone.
-func (k *kindView) deleted(key inventory.Key, uid string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if before := k.objects[key]; before != nil && before.uid == uid {
-		delete(k.objects, key)
-	}
-}
-
-func (k *kindView) get(key inventory.Key) *observed {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.objects[key]
-}
-
-// ending returns the last state of a Job that was deleted after its end.
-func (k *kindView) ending(key inventory.Key) *observed {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.ended[key]
-}
-
-// forgetEndings drops an App's endings that no longer need to be recorded.
-func (k *kindView) forgetEndings(owner marker.Owner, needed func(inventory.Key) bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	maps.DeleteFunc(k.ended, func(key inventory.Key, o *observed) bool { return o.owner == owner && !needed(key) })
+	delete(k.view.kinds, scope{k.kind.GroupKind, k.namespace})
 }

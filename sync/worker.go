@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -29,7 +30,7 @@ const fullCheckEvery = time.Hour
 type worker struct {
 	*engine
 	app    string
-	signal signal
+	signal await.Signal
 
 	// These are guarded by engine.mu.
 	woken   wakeReason
@@ -65,6 +66,9 @@ type memory struct {
 	checked map[inventory.Key]string
 	// definedAt is when the App last applied a CRD.
 	definedAt time.Time
+	// changeBegan is set while a change is being applied.
+	changeBegan     time.Time
+	appliedRevision string
 	// changedAt is when it last changed an object of each kind.
 	changedAt map[string]time.Time
 	// recheckAt is when holds that may pass by themselves are looked at again.
@@ -78,7 +82,7 @@ type memory struct {
 }
 
 func newWorker(e *engine, app string) *worker {
-	return &worker{engine: e, app: app, signal: newSignal(), memory: memory{
+	return &worker{engine: e, app: app, signal: await.NewSignal(), memory: memory{
 		fullCheck: time.Now().Add(wait.Jitter(fullCheckEvery, 0.25)),
 		checked:   map[inventory.Key]string{}, fights: map[inventory.Key]*fight{},
 		probes: map[inventory.Key]*probe{}, warned: map[string]bool{}, changedAt: map[string]time.Time{},
@@ -88,7 +92,7 @@ func newWorker(e *engine, app string) *worker {
 // wake asks for a pass. The caller holds engine.mu.
 func (w *worker) wake(reason wakeReason) {
 	w.woken = max(w.woken, reason)
-	w.signal.send()
+	w.signal.Send()
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -135,7 +139,7 @@ func (w *worker) begin() *pass {
 func (w *worker) end(p *pass) (gone bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	defer w.rested.send()
+	defer w.rested.Send()
 	w.running, w.repose = false, p.outcome
 	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
 		delete(w.workers, w.app)

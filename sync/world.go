@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -26,14 +27,23 @@ type target struct {
 
 func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
 
-// world is what the source declares at one revision. It never changes.
-type world struct {
+// statement is what a source says to one cluster at one revision.
+type statement struct {
 	revision string
-	// known is false until a snapshot has been read and its Apps listed.
-	known bool
+	time     time.Time
 	// settled is false while nothing may be deleted.
 	settled bool
 	apps    map[string]*target
+	// elsewhere holds the Apps that go to other clusters, each with the reason,
+	// if any, to think that a mistake.
+	elsewhere map[string]string
+}
+
+// world is a statement with all that follows from it. It never changes.
+type world struct {
+	statement
+	// known is false until a snapshot has been read and its Apps listed.
+	known bool
 
 	// declared holds each object under its key with and without a namespace,
 	// since only the cluster knows which kinds have one.
@@ -54,13 +64,13 @@ type doubt struct {
 	lasting bool
 }
 
-func newWorld(revision string, settled bool, apps map[string]*target, records map[string]*inventory.Record) *world {
+func newWorld(said statement, records map[string]*inventory.Record) *world {
 	w := &world{
-		revision: revision, known: true, settled: settled, apps: apps,
+		statement: said, known: true,
 		declared: map[inventory.Key][]string{}, kinds: map[schema.GroupKind]definition{},
 	}
-	for _, name := range slices.Sorted(maps.Keys(apps)) {
-		t := apps[name]
+	for _, name := range slices.Sorted(maps.Keys(w.apps)) {
+		t := w.apps[name]
 		if t.bundle == nil {
 			w.unknown, w.rendering = append(w.unknown, name), w.rendering || t.rendering()
 			continue
@@ -121,22 +131,27 @@ func (w *world) keepsSomething(app string) bool {
 // weighRemovals finds the removals that look more like an accident than a wish.
 func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]doubt {
 	var whole tally
+	doubts := map[string]doubt{}
 	byApp, bySet, setStays := map[string]tally{}, map[string]tally{}, map[string]bool{}
 	for name, record := range records {
 		t, set := w.tally(record), record.Declaration.Set
+		// To name another cluster is as plain a wish as there is.
+		if reason, moved := w.elsewhere[name]; moved {
+			doubts[name] = doubt{reason: reason}
+			continue
+		}
 		inSet := bySet[set]
 		inSet.add(t)
 		whole.add(t)
 		byApp[name], bySet[set], setStays[set] = t, inSet, setStays[set] || !w.removed(name)
 	}
 
-	doubts := map[string]doubt{}
 	for name, t := range byApp {
 		switch set := records[name].Declaration.Set; {
 		case t.leaving == 0:
 		case !w.removed(name) && !w.keepsSomething(name):
 			doubts[name] = doubt{reason: fmt.Sprintf("%s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
-		case len(w.apps) == 0:
+		case len(w.apps)+len(w.elsewhere) == 0:
 			doubts[name] = doubt{reason: "the source declares no App, so it would lose everything"}
 		// One object in the place of another is a rename.
 		case !w.removed(name) && t.everything() && t.all > 1:

@@ -22,7 +22,7 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 		}
 		return
 	}
-	each(steps, func(s *step) {
+	each(p.cluster.options.Concurrency, steps, func(s *step) {
 		if s.verb.repairs() && p.backingOff(s.key) {
 			return
 		}
@@ -52,7 +52,7 @@ func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object,
 		(len(s.live.lasting) == 0 || !fields.Lacks(decodeManifest(s.Object).Object, s.live.lasting)) {
 		return nil, nil
 	}
-	live, err := p.cluster.client.Get(ctx, s.ref())
+	live, err := p.client.Get(ctx, s.ref())
 	if err == nil && (live == nil || marker.OwnerOf(live) != s.live.owner) {
 		err = errChanged
 	}
@@ -98,17 +98,17 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	}
 	body := p.bodyFor(s, live)
 	if s.verb == verbCompare && live == before {
-		if would, err := p.cluster.client.DryRun().Apply(ctx, s.ref(), body); err == nil && sameContent(live, would) {
+		if would, err := p.client.DryRun().Apply(ctx, s.ref(), body); err == nil && sameContent(live, would) {
 			p.settle(s, live, "")
 			return nil
 		}
 	}
-	result, err := p.cluster.client.Write().Apply(ctx, s.ref(), body)
+	result, err := p.client.Write().Apply(ctx, s.ref(), body)
 	if mendable(s, err) {
 		return p.overcome(ctx, s, err)
 	}
 	if err == nil && s.live != nil && !kube.BuiltIn(s.Group) && fields.Nulled(body, result.Content().Object) {
-		result, err = p.cluster.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, result))
+		result, err = p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, result))
 	}
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (p *pass) takeOver(ctx context.Context, s *step, live *kube.Object) (*kube.
 	if patch.ManagedFields == nil && len(patch.Labels)+len(patch.Annotations) == 0 {
 		return live, nil
 	}
-	return p.cluster.client.Write().PatchMetadata(ctx, s.ref(), patch)
+	return p.client.Write().PatchMetadata(ctx, s.ref(), patch)
 }
 
 func takeOverPatch(live *kube.Object, adopt bool) kube.MetadataPatch {
@@ -192,7 +192,7 @@ func (p *pass) relabelPatch(s *step, live *kube.Object) kube.MetadataPatch {
 
 // relabel takes an object whose content is not to be changed.
 func (p *pass) relabel(ctx context.Context, s *step, live *kube.Object) error {
-	result, err := p.cluster.client.Write().PatchMetadata(ctx, s.ref(), p.relabelPatch(s, live))
+	result, err := p.client.Write().PatchMetadata(ctx, s.ref(), p.relabelPatch(s, live))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -20,27 +22,31 @@ lapses. A running daemon carries them out at once; otherwise the next apply does
 		Example: "  trimtab status db\n  trimtab approve db",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cluster, catalog, err := g.catalog(cmd.Context())
+			found, catalog, err := g.find(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			record, err := catalog.Find(args[0])
-			if err != nil {
-				return err
+			failures := []error{catalog.Incomplete()}
+			for _, app := range found {
+				failures = append(failures, approve(cmd.Context(), app, place{cluster: app.Cluster.Name(), manyClusters: catalog.Several()}))
 			}
-			held := discover.HeldIn(record)
-			if len(held) == 0 {
-				fmt.Fprintf(os.Stderr, "%s has no held deletions.\n", record.App)
-				return record.Err
-			}
-			if err := cluster.Inventory().Approve(cmd.Context(), record); err != nil {
-				return err
-			}
-			for _, h := range held {
-				fmt.Println(show.Printable(h.String()))
-			}
-			fmt.Fprintf(os.Stderr, "Approved %s, for the daemon or the next apply to carry out.\n", show.Count(len(held), "deletion"))
-			return nil
+			return errors.Join(failures...)
 		},
 	}
+}
+
+func approve(ctx context.Context, app discover.Found, at place) error {
+	held := discover.HeldIn(app.Record)
+	if len(held) == 0 {
+		fmt.Fprintf(os.Stderr, "%s has no held deletions.\n", at.name(app.App))
+		return app.Err
+	}
+	if err := app.Cluster.Inventory().Approve(ctx, app.Record); err != nil {
+		return at.explain(err)
+	}
+	for _, h := range held {
+		fmt.Println(show.Printable(h.String()))
+	}
+	fmt.Fprintf(os.Stderr, "Approved %s of %s, for the daemon or the next apply to carry out.\n", show.Count(len(held), "deletion"), at.name(app.App))
+	return nil
 }

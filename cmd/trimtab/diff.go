@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -12,24 +14,21 @@ import (
 )
 
 func diffCommand(g *globalFlags) *cobra.Command {
-	var s sourceFlags
+	s := sourceFlags{globalFlags: g}
 	var output outputFlag
 	cmd := &cobra.Command{
-		Use:   "diff SOURCE",
+		Use:   "diff [SOURCE]",
 		Short: "Show what apply would change, deletions included",
 		Long: `Prints a unified diff from server-side dry runs, with the values of Secrets
 masked. Like kubectl diff, it exits 0 if nothing differs, 1 if something does,
 and 2 on an error.`,
 		Example: "  trimtab diff ./deploy",
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			const exitDiffers, exitTrouble = 1, 2
-			var plans []trimsync.Plan
-			err := s.withJob(cmd, g, args[0], func(cluster *trimsync.Cluster, job trimsync.Job) (err error) {
-				if plans, err = cluster.Diff(cmd.Context(), job); err != nil {
-					return err
-				}
-				return printPlans(plans, output, show.Screen.Diff)
-			})
+			plans, err := s.plans(cmd.Context())
+			if plans != nil || err == nil {
+				err = errors.Join(err, printPlans(plans, output, show.Screen.Diff))
+			}
 			switch {
 			case err != nil:
 				return exitError{exitTrouble, err}
@@ -45,7 +44,24 @@ and 2 on an error.`,
 	return cmd
 }
 
-func countChanges(plans []trimsync.Plan) (n int) {
+type placedPlan struct {
+	place
+	trimsync.Plan
+}
+
+func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
+	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, job trimsync.Job) ([]trimsync.Plan, error) {
+		return cluster.Diff(ctx, job)
+	})
+	for _, r := range results {
+		for _, plan := range r.value {
+			all = append(all, placedPlan{r.place, plan})
+		}
+	}
+	return all, err
+}
+
+func countChanges(plans []placedPlan) (n int) {
 	for _, plan := range plans {
 		n += len(plan.Changes)
 	}
@@ -55,6 +71,8 @@ func countChanges(plans []trimsync.Plan) (n int) {
 // planJSON is what -o prints of one App's plan.
 type planJSON struct {
 	Name    string       `json:"name"`
+	Source  string       `json:"source"`
+	Cluster string       `json:"cluster"`
 	Changes []changeJSON `json:"changes"`
 	Error   string       `json:"error,omitempty"`
 }
@@ -68,14 +86,14 @@ type changeJSON struct {
 }
 
 // printPlans prints the plans, and returns an error if any App would fail.
-func printPlans(plans []trimsync.Plan, output outputFlag, asText func(show.Screen, trimsync.Plan)) error {
+func printPlans(plans []placedPlan, output outputFlag, asText func(show.Screen, trimsync.Plan)) error {
 	failed, apps := 0, []planJSON{}
 	for _, plan := range plans {
-		if output == "" {
-			asText(show.On(os.Stdout), plan)
+		app := planJSON{Name: plan.App, Source: plan.source, Cluster: plan.cluster, Changes: []changeJSON{}}
+		if plan.App = plan.name(plan.App); output == "" {
+			asText(show.On(os.Stdout), plan.Plan)
 		}
-		show.On(os.Stderr).Remarks(plan)
-		app := planJSON{Name: plan.App, Changes: []changeJSON{}}
+		show.On(os.Stderr).Remarks(plan.Plan)
 		for _, c := range plan.Changes {
 			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
 		}

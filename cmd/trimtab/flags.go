@@ -1,44 +1,51 @@
 package main
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 
+	"github.com/trimtab-dev/trimtab/internal/config"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/show"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+
 	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // globalFlags are those that every command takes.
 type globalFlags struct {
-	kubeconfig, context, namespace string
-	options                        trimsync.Options
-	logFormat                      string
-	logLevel                       slog.Level
+	config, kubeconfig, context, namespace string
+	origin, stateNamespace, cluster        string
+	logFormat                              string
+	logLevel                               slog.Level
+	// given holds all the flags of the command that runs.
+	given *pflag.FlagSet
 }
 
 func (g *globalFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&g.config, "config", "", "Configuration file, or a folder of them; flags win over it")
 	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's own identity)")
 	flags.StringVar(&g.context, "context", "", "kubeconfig context")
 	flags.StringVarP(&g.namespace, "namespace", "n", "", "namespace for objects whose manifest and App name none (default: the context's)")
-	flags.StringVar(&g.options.Origin, "origin", "trimtab", "name of this installation, which touches only its own objects")
-	flags.StringVar(&g.options.StateNamespace, "state-namespace", "trimtab-system", "namespace of trimtab's records")
-	flags.StringVar(&g.options.ClusterName, "cluster", "", `what this cluster is called (default: the name recorded in it, or "default")`)
+	flags.StringVar(&g.origin, "origin", v1alpha1.DefaultOrigin, "name of this installation, which touches only its own objects")
+	flags.StringVar(&g.stateNamespace, "state-namespace", v1alpha1.DefaultStateNamespace, "namespace of trimtab's records")
+	flags.StringVar(&g.cluster, "cluster", "", `what this cluster is called, or with --config the one to work on (default: the name recorded in it, or "default")`)
 	flags.StringVar(&g.logFormat, "log-format", "text", "text or json")
 	flags.TextVar(&g.logLevel, "log-level", slog.LevelInfo, "`level`: debug, info, warn or error")
 }
 
 // setUp checks the flags and starts logging.
-func (g *globalFlags) setUp() error {
+func (g *globalFlags) setUp(cmd *cobra.Command) error {
+	g.given = cmd.Flags()
 	options := &slog.HandlerOptions{Level: g.logLevel}
 	switch g.logFormat {
 	case "text":
@@ -51,12 +58,12 @@ func (g *globalFlags) setUp() error {
 	// client-go's log can quote response bodies, and its errors reach ours anyway.
 	klog.SetLogger(logr.Discard())
 
-	for flag, name := range map[string]string{"--origin": g.options.Origin, "--cluster": g.options.ClusterName} {
+	for flag, name := range map[string]string{"--origin": g.origin, "--cluster": g.cluster} {
 		if err := naming.Check(name); err != nil && name != "" {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
 	}
-	for flag, name := range map[string]string{"--namespace": g.namespace, "--state-namespace": g.options.StateNamespace} {
+	for flag, name := range map[string]string{"--namespace": g.namespace, "--state-namespace": g.stateNamespace} {
 		if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 			return fmt.Errorf("%s: %q is not a valid namespace name", flag, name)
 		}
@@ -64,32 +71,61 @@ func (g *globalFlags) setUp() error {
 	return nil
 }
 
-func (g *globalFlags) clientConfig() clientcmd.ClientConfig {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = g.kubeconfig
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: g.context}
-	overrides.Context.Namespace = g.namespace
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+// ifGiven lets a flag that was set win over the Configuration.
+func ifGiven[T any](g *globalFlags, flag string, field *T, value T) {
+	if g.given.Changed(flag) {
+		*field = value
+	}
 }
 
-// unreachable reports whether an error is of the network, not of the server.
-func unreachable(err error) bool {
-	_, ok := errors.AsType[*url.Error](err)
-	return ok
+// overlay is what a command's own flags change in the Configuration.
+type overlay func(setup.Setup) error
+
+// setup reads the Configuration, which without --config is all flags and defaults.
+func (g *globalFlags) setup(own ...overlay) (setup.Setup, error) {
+	var files config.Files
+	if g.config != "" {
+		var err error
+		if files, err = config.Read(g.config); err != nil {
+			return setup.Setup{}, fmt.Errorf("--config: %w", err)
+		}
+	}
+	return g.load(files, own...)
 }
 
-func (g *globalFlags) connect(ctx context.Context) (*trimsync.Cluster, error) {
-	config, err := g.clientConfig().ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or start one with trimtab-sandbox")
+func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, err error) {
+	s = setup.Setup{Kubeconfig: g.kubeconfig, Context: g.context, Only: g.cluster, UserAgent: "trimtab/" + version}
+	s.Configuration, err = files.Load(func(c *v1alpha1.Configuration) error {
+		ifGiven(g, "origin", &c.Origin, g.origin)
+		ifGiven(g, "state-namespace", &c.StateNamespace, g.stateNamespace)
+		if len(c.Clusters) == 0 {
+			c.Clusters = []v1alpha1.Cluster{{}}
+		}
+		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, g.cluster)
+		if s.Configuration = c; len(s.Destinations(nil)) == 0 {
+			return usageError("--cluster: the Configuration has no cluster %s", g.cluster)
+		}
+		for _, change := range own {
+			if err := change(s); err != nil {
+				return err
+			}
+		}
+		for i := range c.Sources {
+			ifGiven(g, "namespace", &c.Sources[i].Namespace, g.namespace)
+		}
+		return nil
+	})
+	return s, err
+}
+
+// progress is a one-shot command's: plain lines, unless JSON was asked for.
+func (g *globalFlags) progress(at place) func(trimsync.Event) {
+	screen := show.On(os.Stderr)
+	return func(e trimsync.Event) {
+		if g.logFormat == "json" {
+			show.Log(e, at.source, at.cluster)
+		} else if e.App = at.name(e.App); show.Level(e) >= g.logLevel {
+			screen.Event(e)
+		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig: %w", err)
-	}
-	config.UserAgent = "trimtab/" + version
-	cluster, err := trimsync.Connect(ctx, config, g.options)
-	if unreachable(err) {
-		return nil, fmt.Errorf("%w; check that it is running, and KUBECONFIG and --context", err)
-	}
-	return cluster, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/show"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 func listCommand(g *globalFlags) *cobra.Command {
@@ -22,7 +21,7 @@ func listCommand(g *globalFlags) *cobra.Command {
 		Example: "  trimtab list --prefix shop- -o json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, catalog, err := g.catalog(cmd.Context())
+			catalog, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -37,13 +36,22 @@ func listCommand(g *globalFlags) *cobra.Command {
 	return cmd
 }
 
-func (g *globalFlags) catalog(ctx context.Context) (*trimsync.Cluster, *discover.Catalog, error) {
-	cluster, err := g.connect(ctx)
+func (g *globalFlags) catalog(ctx context.Context) (*discover.Catalog, error) {
+	c, err := g.setup()
+	if err != nil {
+		return nil, err
+	}
+	return discover.Read(ctx, c)
+}
+
+// find returns an App in each cluster that has it.
+func (g *globalFlags) find(ctx context.Context, name string) ([]discover.Found, *discover.Catalog, error) {
+	catalog, err := g.catalog(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	catalog, err := discover.Read(ctx, cluster)
-	return cluster, catalog, err
+	found, err := catalog.Find(name)
+	return found, catalog, err
 }
 
 func printListing(listing discover.Listing, output outputFlag) error {
@@ -55,8 +63,6 @@ func printListing(listing discover.Listing, output outputFlag) error {
 	} else {
 		show.On(os.Stdout).List(listing.Apps)
 	}
-	for _, e := range listing.Errors {
-		show.On(os.Stderr).Event(trimsync.Event{App: "source " + e.Source, Action: trimsync.Failure, Detail: e.Message})
-	}
+	show.On(os.Stderr).Errors(listing.Errors)
 	return nil
 }

@@ -82,8 +82,8 @@ func rootCommand(started func()) *cobra.Command {
   trimtab run https://git.example/org/platform.git`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			err := g.setUp()
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := g.setUp(cmd)
 			if err == nil {
 				started()
 			}
@@ -92,6 +92,6 @@ func rootCommand(started func()) *cobra.Command {
 	}
 	g.register(root.PersistentFlags())
 	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
-		statusCommand(&g), approveCommand(&g), teardownCommand(&g), versionCommand())
+		statusCommand(&g), approveCommand(&g), teardownCommand(&g), configCommand(&g), versionCommand())
 	return root
 }

@@ -15,31 +15,37 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 func renderCommand(g *globalFlags) *cobra.Command {
-	var s sourceFlags
+	s := sourceFlags{globalFlags: g}
 	var output outputFlag
 	cmd := &cobra.Command{
-		Use:   "render SOURCE",
+		Use:   "render [SOURCE]",
 		Short: "Print the objects of a source, with no cluster",
 		Long: `Prints each App's objects, with the values of Secrets masked. An App's namespace
 is filled in for built-in kinds; only a cluster knows whether a custom kind has one.`,
 		Example: "  trimtab render . --path overlays/prod",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			job, err := s.open(args[0])
-			if err != nil {
-				return err
-			}
-			defer job.Source.Close()
-			rendered, err := renderAll(cmd.Context(), job, g)
-			if err != nil {
-				return err
-			}
-			return printRendered(rendered, output)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return s.withTasks(func(_ setup.Setup, tasks []task) error {
+				var all []renderedApp
+				for _, t := range tasks {
+					// Without a cluster, the namespace of a kubeconfig's context means nothing.
+					if g.config == "" {
+						t.job.Namespace = g.namespace
+					}
+					rendered, err := renderAll(cmd.Context(), t)
+					if err != nil {
+						return t.explain(err)
+					}
+					all = append(all, rendered...)
+				}
+				return printRendered(all, output)
+			})
 		},
 	}
 	s.register(cmd)
@@ -53,12 +59,13 @@ type renderedApp struct {
 	err    error
 }
 
-func renderAll(ctx context.Context, job trimsync.Job, g *globalFlags) ([]renderedApp, error) {
+func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
+	job := t.job
 	snapshot, err := job.Source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	apps, err := render.Apps(snapshot, job.Path, job.SourceName())
+	apps, err := job.Declared(snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -70,19 +77,36 @@ func renderAll(ctx context.Context, job trimsync.Job, g *globalFlags) ([]rendere
 	renderer := render.New(job.Render)
 	defer renderer.Close()
 	resolver := job.Resolver()
-	resolver.Cluster = cmp.Or(g.options.ClusterName, "default")
+	resolver.Cluster = t.cluster
+	apps = placed(apps, t)
 	rendered := make([]renderedApp, len(apps))
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, app := range apps {
 		group.Go(func() error {
-			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, g.namespace)
+			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, job.Namespace)
 			output, err := renderer.Render(ctx, snapshot, app, resolver)
+			app.Name = t.name(app.Name)
 			rendered[i] = renderedApp{app, output, err}
 			return nil
 		})
 	}
 	return rendered, group.Wait()
+}
+
+// placed returns the Apps that go to a task's cluster.
+func placed(apps []render.App, t task) (here []render.App) {
+	known := slices.Clone(t.job.Clusters)
+	known[0].Name = cmp.Or(known[0].Name, t.cluster)
+	for _, app := range apps {
+		app, goes, unknown := app.In(t.cluster, known)
+		if goes {
+			here = append(here, app)
+		} else if unknown != "" {
+			show.On(os.Stderr).Remarks(trimsync.Plan{App: app.Name, Notices: []string{unknown + "; to render it, give --cluster or --config"}})
+		}
+	}
+	return here
 }
 
 func printRendered(rendered []renderedApp, output outputFlag) error {

@@ -1,47 +1,61 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"io"
+	"fmt"
 	"log/slog"
-	"strings"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
-	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/internal/config"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/daemon"
+	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 type runFlags struct {
 	sourceFlags
-	stateDir, statusBranch, statusRepo string
+	interval                                   time.Duration
+	listen, stateDir, statusBranch, statusRepo string
+	leaderElect                                bool
+	shardIndex, shardCount                     int
 }
 
 func runCommand(g *globalFlags) *cobra.Command {
-	f := runFlags{sourceFlags: sourceFlags{daemon: true}}
+	f := runFlags{sourceFlags: sourceFlags{globalFlags: g}}
 	cmd := &cobra.Command{
-		Use:   "run SOURCE",
-		Short: "Keep the cluster equal to a source",
+		Use:   "run [SOURCE]",
+		Short: "Keep clusters equal to their sources",
 		Long: `Polls a git repository or watches a directory, applies what changes, repairs
-drift as it happens, and commits each App's status to a branch.`,
+drift as it happens, and commits each App's status to a branch. A --config is
+reloaded when it changes, and on SIGHUP.`,
 		Example: `  trimtab run https://git.example/org/platform.git --path clusters/eu
-  trimtab run ./deploy`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.options.Interval <= 0 {
+  trimtab run ./deploy
+  trimtab run --config /etc/trimtab`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.interval <= 0 {
 				return usageError("--interval must be above zero")
 			}
 			if f.statusBranch != "" && plumbing.NewBranchReferenceName(f.statusBranch).Validate() != nil {
 				return usageError("--status-branch: %q is not a valid branch name", f.statusBranch)
 			}
-			if err := f.run(cmd, g, args[0]); cmd.Context().Err() == nil {
+			reload := make(chan os.Signal, 1)
+			if g.config != "" {
+				signal.Notify(reload, syscall.SIGHUP)
+			}
+			err := daemon.Run(cmd.Context(), daemon.Options{
+				Path: g.config, Reload: reload, App: f.app, Version: version, StateDir: f.defaultStateDir,
+				Load: func(files config.Files) (setup.Setup, error) { return g.load(files, f.sourceFlags.overlay, f.overlay) },
+			})
+			if cmd.Context().Err() == nil {
 				return err
 			}
 			slog.Info("stopped")
@@ -50,85 +64,52 @@ drift as it happens, and commits each App's status to a branch.`,
 	}
 	f.register(cmd)
 	f.registerAdopt(cmd)
-	cmd.Flags().DurationVar(&f.options.Interval, "interval", 15*time.Second, "how often to poll the source")
-	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "folder for the git cache and this daemon's identity (default: one in the user's cache folder)")
-	cmd.Flags().StringVar(&f.statusBranch, "status-branch", "trimtab/status", `branch for status commits; "" turns them off`)
-	cmd.Flags().StringVar(&f.statusRepo, "status-repo", "", "git URL for status commits (default: the source, if it is git)")
+	f.registerOwn(cmd.Flags())
 	return cmd
 }
 
-func (f *runFlags) run(cmd *cobra.Command, g *globalFlags, location string) error {
-	ctx := cmd.Context()
-	dir, err := f.lockStateDir(ctx, g, location)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	f.options.CacheDir = dir.Cache
-	cluster, err := awaitCluster(ctx, g)
-	if err != nil {
-		return err
-	}
-	return f.onCluster(cluster, g, location, func(cluster *trimsync.Cluster, job trimsync.Job) error {
-		job.Progress = logEvent
-		options := trimsync.RunOptions{ID: dir.ID}
-		if !strings.Contains(job.Source.Location(), "://") {
-			location = ""
-		}
-		if url := cmp.Or(f.statusRepo, location); url != "" && f.statusBranch != "" {
-			repo, err := gitrepo.Open(url, dir.Cache)
-			if err != nil {
-				return err
-			}
-			defer repo.Close()
-			branch := &report.Branch{
-				Repo: repo, Name: f.statusBranch, SameRepo: repo.Location() == job.Source.Location(),
-				Origin: cluster.Origin(), Cluster: cluster.Name(), Source: job.SourceName(),
-			}
-			options.Report = branch.Report
-		}
-		slog.Info("starting", "version", version, "source", job.SourceName(), "location", job.Source.Location(), "cluster", cluster.Name())
-		return cluster.Run(ctx, job, options)
-	})
+func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
+	flags.DurationVar(&f.interval, "interval", v1alpha1.DefaultInterval, "how often to poll a source")
+	flags.StringVar(&f.listen, "listen", v1alpha1.DefaultAddress, `address of health checks, metrics and webhooks; "" turns them off`)
+	flags.StringVar(&f.stateDir, "state-dir", "", "folder for the git cache and this daemon's identity (default: one in the user's cache folder)")
+	flags.StringVar(&f.statusBranch, "status-branch", v1alpha1.DefaultStatusBranch, `branch for status commits; "" turns them off`)
+	flags.StringVar(&f.statusRepo, "status-repo", "", "git URL for status commits (default: the source, if it is git)")
+	flags.BoolVar(&f.leaderElect, "leader-elect", false, "sync only while this replica is the elected leader of its shard")
+	flags.IntVar(&f.shardIndex, "shard-index", 0, "which share of the sources this replica takes, from 0")
+	flags.IntVar(&f.shardCount, "shard-count", 1, "how many shares the sources are divided into")
 }
 
-// lockStateDir picks, by default, a folder of its own for each cluster, origin and source.
-func (f *runFlags) lockStateDir(ctx context.Context, g *globalFlags, location string) (*statedir.Dir, error) {
-	if f.stateDir != "" {
-		return statedir.Lock(ctx, f.stateDir)
+func (f *runFlags) overlay(c setup.Setup) error {
+	g, interval := f.globalFlags, &metav1.Duration{Duration: f.interval}
+	ifGiven(g, "listen", &c.Server.Address, &f.listen)
+	ifGiven(g, "state-dir", &c.StateDir, f.stateDir)
+	ifGiven(g, "leader-elect", &c.LeaderElection.Enabled, f.leaderElect)
+	ifGiven(g, "shard-index", &c.Shard.Index, f.shardIndex)
+	ifGiven(g, "shard-count", &c.Shard.Count, &f.shardCount)
+	for i := range c.Sources {
+		s := &c.Sources[i]
+		ifGiven(g, "status-branch", &s.Status.Branch, &f.statusBranch)
+		ifGiven(g, "status-repo", &s.Status.URL, f.statusRepo)
+		if s.Git != nil {
+			ifGiven(g, "interval", &s.Git.Interval, interval)
+		} else {
+			ifGiven(g, "interval", &s.Directory.Interval, interval)
+		}
 	}
-	job, err := f.open(location)
-	if err != nil {
-		return nil, err
+	return nil
+}
+
+// defaultStateDir is one of its own for each daemon that could run beside another.
+func (f *runFlags) defaultStateDir(c setup.Setup) string {
+	name, what := "config", f.config
+	if f.location != "" {
+		name, what = "source", locationOf(c.Sources[0])+" "+c.Sources[0].Path+" "+c.Sources[0].Name
+	} else {
+		what, _ = filepath.Abs(what) // it has been read
 	}
-	defer job.Source.Close()
 	var host string
-	if config, err := g.clientConfig().ClientConfig(); err == nil { // connecting explains the error
+	if config, err := c.Loader(v1alpha1.Cluster{}).ClientConfig(); err == nil { // connecting explains the error
 		host = config.Host
 	}
-	return statedir.Lock(ctx, statedir.Default(job.SourceName(), host, g.options.StateNamespace, g.options.Origin))
-}
-
-// awaitCluster lets a daemon start before its cluster is up.
-func awaitCluster(ctx context.Context, g *globalFlags) (*trimsync.Cluster, error) {
-	for warned := false; ; warned = true {
-		cluster, err := g.connect(ctx)
-		if !unreachable(err) && !unwell(err) {
-			return cluster, err
-		}
-		if !warned {
-			slog.Error("waiting for the cluster", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(time.Second):
-		}
-	}
-}
-
-// unwell reports whether a server has failed to answer, as opposed to saying no.
-func unwell(err error) bool {
-	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return answered && !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err) || errors.Is(err, io.ErrUnexpectedEOF)
+	return statedir.Default(name, what, host, c.StateNamespace, c.Origin, fmt.Sprint(c.Only, c.Shard.Index))
 }

@@ -2,132 +2,182 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/access"
-	"github.com/trimtab-dev/trimtab/internal/encrypted"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/source"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 const sourceHelp = `
 
 SOURCE is a directory or a git URL (https, ssh or file). A directory with --ref
-is read as a git repository.`
+is read as a git repository. With --config, SOURCE may be the name of one of its
+sources, and without a SOURCE all of them are meant.`
 
 // sourceFlags are those of the commands that take a SOURCE.
 type sourceFlags struct {
-	job        trimsync.Job
-	options    source.Options
-	memory     resource.QuantityValue
-	vars       []string
-	ageKeyFile string
-	// daemon is true for run, which reaches no other host unless it is told to.
-	daemon bool
+	*globalFlags
+	location, ref, path, name, app, ageKeyFile string
+	assignments, allowedHosts                  []string
+	adopt                                      bool
+	timeout                                    time.Duration
+	memory                                     resource.QuantityValue
 }
 
 func (s *sourceFlags) register(cmd *cobra.Command) {
 	cmd.Long += sourceHelp
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("give one SOURCE, a directory or a git URL; %d were given", len(args))
-		}
-		if err := naming.Check(s.job.Name); err != nil && s.job.Name != "" {
-			return fmt.Errorf("--name: %w", err)
-		}
-		if s.job.Render.Timeout <= 0 || s.memory.Value() <= 0 {
-			return fmt.Errorf("--render-timeout and --render-memory must be above zero, not %s and %s", s.job.Render.Timeout, &s.memory)
-		}
-		return s.checkRendering()
-	}
+	cmd.Args = func(_ *cobra.Command, args []string) error { return s.check(args) }
 	s.memory.Quantity = *resource.NewQuantity(limit.RenderMemory, resource.BinarySI)
 	flags := cmd.Flags()
-	flags.StringVar(&s.job.Ref, "ref", "", "git branch, tag, commit or range of tags such as ^1.2 (default: the default branch)")
-	flags.StringVar(&s.job.Path, "path", ".", "path in the source of its trimtab.yaml, or of its one App")
-	flags.StringVar(&s.job.Name, "name", "", "name of the source (default: from its repository or folder, and --path)")
-	flags.StringVar(&s.job.App, "app", "", "only this App; no other is changed or pruned")
-	flags.DurationVar(&s.job.Render.Timeout, "render-timeout", limit.RenderTimeout, "time limit of one App's render")
+	flags.StringVar(&s.ref, "ref", "", "git branch, tag, commit or range of tags such as ^1.2 (default: the default branch)")
+	flags.StringVar(&s.path, "path", ".", "path in the source of its trimtab.yaml, or of its one App")
+	flags.StringVar(&s.name, "name", "", "name of the source (default: from its repository or folder, and --path)")
+	flags.StringVar(&s.app, "app", "", "only this App; no other is changed or pruned")
+	flags.DurationVar(&s.timeout, "render-timeout", limit.RenderTimeout, "time limit of one kustomize or Helm render")
 	flags.Var(&s.memory, "render-memory", "memory limit of one kustomize or Helm render")
-	flags.StringArrayVar(&s.vars, "var", nil, "`NAME=VALUE`, a variable of the cluster, for Apps that have vars or varsFrom; may be repeated")
+	flags.StringArrayVar(&s.assignments, "var", nil, "`NAME=VALUE`, a variable of the cluster, for Apps that have vars or varsFrom; may be repeated")
 	flags.StringVar(&s.ageKeyFile, "age-key-file", "", "age keys that decrypt SOPS files (default: where sops looks)")
-	flags.StringSliceVar(&s.options.AllowedHosts, "allow-host", nil,
+	flags.StringSliceVar(&s.allowedHosts, "allow-host", nil,
 		"`HOST` that bases, submodules and charts may come from, besides the source's own; * matches anything (default: any, but for run none)")
 }
 
-func (s *sourceFlags) checkRendering() error {
-	s.job.Vars = map[string]string{}
-	for _, assignment := range s.vars {
-		name, value, assigned := strings.Cut(assignment, "=")
+func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.adopt, "adopt", false, "take objects over from Flux, Argo CD, Helm, kapp and Config Sync")
+}
+
+func (s *sourceFlags) check(args []string) error {
+	if len(args) > 1 || len(args) == 0 && s.config == "" {
+		return fmt.Errorf("give one SOURCE, a directory or a git URL, or a --config; %d were given", len(args))
+	}
+	if s.location = strings.Join(args, ""); len(args) == 1 && s.location == "" {
+		return errors.New("the SOURCE is an empty string; give a directory or a git URL")
+	}
+	if err := naming.Check(s.name); err != nil && s.name != "" {
+		return fmt.Errorf("--name: %w", err)
+	}
+	if s.timeout <= 0 || s.memory.Value() <= 0 {
+		return fmt.Errorf("--render-timeout and --render-memory must be above zero, not %s and %s", s.timeout, &s.memory)
+	}
+	for _, assignment := range s.assignments {
+		name, _, assigned := strings.Cut(assignment, "=")
 		if err := vars.CheckOwnName(name); err != nil || !assigned {
 			return fmt.Errorf("--var: %w", cmp.Or(err, errors.New("write it as NAME=VALUE")))
 		}
-		s.job.Vars[name] = value
 	}
-	for _, host := range s.options.AllowedHosts {
+	for _, host := range s.allowedHosts {
 		if err := access.CheckPattern(host); err != nil {
 			return fmt.Errorf("--allow-host: %w", err)
 		}
 	}
-	if s.options.AllowedHosts == nil && !s.daemon {
-		s.options.AllowedHosts = []string{"*"}
-	}
-	s.job.AgeKeys = func() (string, error) { return encrypted.Keys(s.ageKeyFile) }
 	return nil
 }
 
-func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&s.job.Adopt, "adopt", false, "take objects over from Flux, Argo CD, Helm, kapp and Config Sync")
+// overlay leaves in the Configuration the sources that are meant, as the flags say.
+func (s *sourceFlags) overlay(c setup.Setup) error {
+	g := s.globalFlags
+	if err := s.choose(c); err != nil {
+		return err
+	}
+	if s.app != "" && len(c.Sources) > 1 {
+		return usageError("--app needs one source; name it as SOURCE")
+	}
+	ifGiven(g, "render-timeout", &c.Render.Timeout, &metav1.Duration{Duration: s.timeout})
+	ifGiven(g, "render-memory", &c.Render.Memory, &s.memory.Quantity)
+	for i := range c.Sources {
+		source := &c.Sources[i]
+		ifGiven(g, "path", &source.Path, s.path)
+		ifGiven(g, "adopt", &source.Adopt, s.adopt)
+		ifGiven(g, "age-key-file", &source.AgeKeyFile, s.ageKeyFile)
+		ifGiven(g, "allow-host", &source.AllowedHosts, s.allowedHosts)
+		if source.Git != nil {
+			ifGiven(g, "ref", &source.Git.Ref, s.ref)
+		}
+	}
+	for i, cluster := range c.Clusters {
+		c.Clusters[i].Vars = map[string]string{}
+		maps.Copy(c.Clusters[i].Vars, cluster.Vars)
+		for _, assignment := range s.assignments {
+			name, value, _ := strings.Cut(assignment, "=")
+			c.Clusters[i].Vars[name] = value
+		}
+	}
+	return nil
 }
 
-// open returns the job, whose Source the caller must close.
-func (s *sourceFlags) open(location string) (job trimsync.Job, err error) {
-	job, s.options.Ref = s.job, s.job.Ref
-	job.Render.Memory = s.memory.Value()
-	job.Source, err = source.Open(location, s.options)
-	return job, err
+// choose finds the source that SOURCE or --name means, or makes one.
+func (s *sourceFlags) choose(c setup.Setup) error {
+	name := cmp.Or(s.name, s.location)
+	named := slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool { return source.Name == name })
+	switch {
+	case name == "":
+		return nil
+	case named >= 0 && (s.location == "" || s.location == name):
+		c.Sources = c.Sources[named : named+1]
+		return nil
+	case s.location == "":
+		return usageError("--name: the Configuration has no source %s", name)
+	}
+	given, location, err := s.adHoc(c)
+	if named < 0 && s.name == "" {
+		named = slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool {
+			return locationOf(source) == location && (!s.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
+		})
+	}
+	if named >= 0 { // it keeps its rights, and at its own location its credentials
+		configured := c.Sources[named]
+		if locationOf(configured) != location {
+			configured.Git, configured.Directory = given.Git, given.Directory
+		}
+		given = configured
+	}
+	c.Sources = []v1alpha1.Source{given}
+	return err
 }
 
-// withJob connects, opens the source, and runs do.
-func (s *sourceFlags) withJob(cmd *cobra.Command, g *globalFlags, location string, do func(*trimsync.Cluster, trimsync.Job) error) error {
-	cluster, err := g.connect(cmd.Context())
+func (s *sourceFlags) adHoc(c setup.Setup) (given v1alpha1.Source, location string, err error) {
+	opened, err := source.Open(s.location, source.Options{Ref: s.ref})
 	if err != nil {
-		return err
+		return given, "", err
 	}
-	return s.onCluster(cluster, g, location, do)
+	defer opened.Close()
+	given, location = v1alpha1.Source{Name: s.name, AdHoc: true}, opened.Location()
+	switch {
+	case strings.HasPrefix(location, "file://"):
+		given.Git = &v1alpha1.Git{URL: location}
+	case strings.Contains(location, "://"):
+		given.Git = &v1alpha1.Git{URL: s.location}
+	default:
+		given.Directory = &v1alpha1.Directory{Path: location}
+	}
+	if s.config == "" {
+		given.Namespace, _, _ = c.Loader(c.Clusters[0]).Namespace() // connecting reports the error
+	}
+	return given, location, nil
 }
 
-func (s *sourceFlags) onCluster(cluster *trimsync.Cluster, g *globalFlags, location string, do func(*trimsync.Cluster, trimsync.Job) error) error {
-	job, err := s.open(location)
+func locationOf(s v1alpha1.Source) string {
+	if s.Directory != nil {
+		return s.Directory.Path
+	}
+	opened, err := source.Open(s.Git.URL, source.Options{})
 	if err != nil {
-		return err
+		return ""
 	}
-	defer job.Source.Close()
-	if job.Namespace, _, err = g.clientConfig().Namespace(); err != nil {
-		return err
-	}
-	return do(cluster, job)
-}
-
-// timeoutFlag bounds a one-shot command.
-type timeoutFlag struct{ time.Duration }
-
-func (t *timeoutFlag) register(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&t.Duration, "timeout", 10*time.Minute, "give up after this long; 0 never does")
-}
-
-func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	if t.Duration == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
+	defer opened.Close()
+	return opened.Location()
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 
 	"github.com/spf13/cobra"
 
@@ -38,27 +41,7 @@ with a keep marker is never deleted. It refuses while a daemon syncs the source.
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cluster, catalog, err := g.catalog(cmd.Context())
-			if err != nil {
-				return err
-			}
-			teardowns, err := f.choose(catalog, args, g.progress())
-			if err != nil || teardowns == nil {
-				return err
-			}
-			if proceed, err := f.confirm(cmd.Context(), cluster, teardowns); !proceed {
-				return err
-			}
-			ctx, cancel := f.timeout.bound(cmd.Context())
-			defer cancel()
-			var failed []error
-			for _, t := range teardowns {
-				left, err := cluster.Teardown(ctx, t)
-				failed = append(failed, err, leftOver(left))
-			}
-			return errors.Join(failed...)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), g, args) },
 	}
 	cmd.Flags().StringVar(&f.prefix, "prefix", "", "every App whose name starts with this")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show what would go")
@@ -68,28 +51,69 @@ with a keep marker is never deleted. It refuses while a daemon syncs the source.
 	return cmd
 }
 
-// choose groups the Apps by source. An App that is gone already is no error.
-func (f *teardownFlags) choose(catalog *discover.Catalog, names []string, progress func(trimsync.Event)) ([]trimsync.Teardown, error) {
+// teardown is that of one source's Apps in one cluster.
+type teardown struct {
+	place
+	trimsync.Teardown
+	in *trimsync.Cluster
+}
+
+func (f *teardownFlags) run(ctx context.Context, g *globalFlags, names []string) error {
+	c, err := g.setup()
+	if err != nil {
+		return err
+	}
+	catalog, err := discover.Read(ctx, c)
+	if err != nil {
+		return err
+	}
+	teardowns, err := f.choose(catalog, names)
+	if err = cmp.Or(catalog.Incomplete(), err); err != nil || teardowns == nil {
+		return err
+	}
+	for _, t := range teardowns {
+		t.Progress = g.progress(t.place)
+		if i := slices.IndexFunc(c.Sources, func(s v1alpha1.Source) bool { return s.Name == t.Source }); i >= 0 {
+			t.ServiceAccount = c.Sources[i].ServiceAccount
+		}
+	}
+	if proceed, err := f.confirm(ctx, teardowns); !proceed {
+		return err
+	}
+	ctx, cancel := f.timeout.bound(ctx)
+	defer cancel()
+	var failed []error
+	for _, t := range teardowns {
+		left, err := t.in.Teardown(ctx, t.Teardown)
+		failed = append(failed, t.explain(errors.Join(err, leftOver(left))))
+	}
+	return errors.Join(failed...)
+}
+
+// choose groups the Apps by source and cluster. An App that is gone already is no error.
+func (f *teardownFlags) choose(catalog *discover.Catalog, names []string) (teardowns []*teardown, err error) {
 	named := map[*inventory.Record]bool{}
 	for _, name := range names {
-		record, err := catalog.Find(name)
+		found, err := catalog.Find(name)
 		if _, gone := errors.AsType[discover.NotFoundError](err); gone {
 			fmt.Fprintln(os.Stderr, "Nothing to do:", show.Printable(err.Error()))
 		} else if err != nil {
 			return nil, err
 		}
-		named[record] = true
+		for _, app := range found {
+			named[app.Record] = true
+		}
 	}
-	var teardowns []trimsync.Teardown
-	for _, record := range catalog.Records {
-		if !named[record] && (f.prefix == "" || !strings.HasPrefix(record.App, f.prefix)) {
+	for _, app := range catalog.Apps {
+		if !named[app.Record] && (f.prefix == "" || !strings.HasPrefix(app.App, f.prefix)) {
 			continue
 		}
-		if len(teardowns) == 0 || teardowns[len(teardowns)-1].Source != record.Source {
-			teardowns = append(teardowns, trimsync.Teardown{Source: record.Source, DeleteData: f.deleteData, Progress: progress})
+		at := place{source: app.Source, cluster: app.Cluster.Name(), manyClusters: catalog.Several()}
+		i := slices.IndexFunc(teardowns, func(t *teardown) bool { return t.place == at })
+		if i < 0 {
+			i, teardowns = len(teardowns), append(teardowns, &teardown{at, trimsync.Teardown{Source: app.Source, DeleteData: f.deleteData}, app.Cluster})
 		}
-		last := &teardowns[len(teardowns)-1]
-		last.Apps = append(last.Apps, record.App)
+		teardowns[i].Apps = append(teardowns[i].Apps, app.App)
 	}
 	if teardowns == nil && f.prefix != "" {
 		fmt.Fprintf(os.Stderr, "Nothing to do: no App's name starts with %q.\n", f.prefix)
@@ -97,15 +121,20 @@ func (f *teardownFlags) choose(catalog *discover.Catalog, names []string, progre
 	return teardowns, nil
 }
 
-func (f *teardownFlags) confirm(ctx context.Context, cluster *trimsync.Cluster, teardowns []trimsync.Teardown) (bool, error) {
-	var plans []trimsync.Plan
+func (f *teardownFlags) confirm(ctx context.Context, teardowns []*teardown) (bool, error) {
+	var plans []placedPlan
+	var clusters []string
 	for _, t := range teardowns {
-		planned, err := cluster.PlanTeardown(ctx, t)
+		planned, err := t.in.PlanTeardown(ctx, t.Teardown)
 		if err != nil {
-			return false, err
+			return false, t.explain(err)
 		}
-		plans = append(plans, planned...)
+		for _, plan := range planned {
+			plans = append(plans, placedPlan{t.place, plan})
+		}
+		clusters = append(clusters, t.cluster)
 	}
+	slices.Sort(clusters)
 	if f.yes && !f.dryRun {
 		return true, nil
 	}
@@ -115,7 +144,7 @@ func (f *teardownFlags) confirm(ctx context.Context, cluster *trimsync.Cluster, 
 	if !show.IsTerminal(os.Stdin) {
 		return false, usageError("nothing was deleted: there is no terminal to ask on; add --yes")
 	}
-	fmt.Fprintf(os.Stderr, "Tear down %s in the cluster %s? [y/N] ", show.Count(len(plans), "App"), cluster.Name())
+	fmt.Fprintf(os.Stderr, "Tear down %s in the cluster %s? [y/N] ", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and "))
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no

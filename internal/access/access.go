@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -15,18 +17,24 @@ import (
 
 // Policy is one source's.
 type Policy struct {
-	own     *transport.Endpoint
-	allowed []string
+	// accounts[0] is the source's own.
+	accounts []*account
+	allowed  []string
 }
 
-// New returns the policy of the source at location, which may be a directory.
-// Each of allowed is a host or host:port, in which * matches anything.
-func New(location string, allowed []string) *Policy {
-	own, err := transport.NewEndpoint(location)
-	if err != nil {
-		own = &transport.Endpoint{} // opening the source reports it
+// New returns the policy of the source at own.URL, which may be a directory. It
+// may reach the hosts of others too. Each of allowed is a host or host:port, in
+// which * matches anything.
+func New(own Credential, others []Credential, allowed []string) *Policy {
+	p := &Policy{allowed: allowed}
+	for _, credential := range append([]Credential{own}, others...) {
+		endpoint, err := transport.NewEndpoint(credential.URL)
+		if err != nil {
+			endpoint = &transport.Endpoint{} // opening it reports that
+		}
+		p.accounts = append(p.accounts, &account{endpoint: endpoint, Auth: credential.Auth})
 	}
-	return &Policy{own: own, allowed: allowed}
+	return p
 }
 
 // CheckPattern says why pattern is not fit to be allowed.
@@ -49,7 +57,9 @@ func (p *Policy) Check(address string) error {
 		return errors.New("the URL cannot be parsed") // the parser would quote its password
 	case e.Protocol == "file":
 		return errors.New("it is on this machine, outside the source; copy it in, or serve it over https or ssh")
-	case strings.EqualFold(e.Host, p.own.Host) && (portOf(e) == portOf(p.own) || portOf(e) == usualPorts[e.Protocol]):
+	case slices.ContainsFunc(p.accounts, func(a *account) bool {
+		return strings.EqualFold(e.Host, a.endpoint.Host) && (portOf(e) == portOf(a.endpoint) || portOf(e) == usualPorts[e.Protocol])
+	}):
 		return nil
 	}
 	host := strings.ToLower(e.Host)
@@ -65,7 +75,7 @@ func (p *Policy) Check(address string) error {
 	if portOf(e) != usualPorts[e.Protocol] {
 		host = withPort
 	}
-	return fmt.Errorf("this source may not reach the host %s; the operator can allow it with --allow-host", host)
+	return fmt.Errorf("this source may not reach the host %s; the operator can allow it with --allow-host or allowedHosts", host)
 }
 
 // Client returns an HTTP client that holds every request to the policy,
@@ -79,10 +89,60 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	e, _ := transport.NewEndpoint(request.URL.String()) // Check has parsed it
-	home := e.Protocol == g.own.Protocol && strings.EqualFold(e.Host, g.own.Host) && portOf(e) == portOf(g.own)
-	if home && g.own.User != "" && request.Header.Get("Authorization") == "" {
-		request = request.Clone(request.Context())
-		request.SetBasicAuth(g.own.User, g.own.Password)
+	home := g.accountAt(e)
+	next, err := cmp.Or(home, g.accounts[0]).transport()
+	if err != nil {
+		return nil, err
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	if home != nil && request.Header.Get("Authorization") == "" {
+		user, password, err := home.basic(request.Context(), next)
+		if err != nil {
+			return nil, err
+		}
+		if user != "" {
+			request = request.Clone(request.Context())
+			request.SetBasicAuth(user, password)
+		}
+	}
+	return next.RoundTrip(request)
+}
+
+// accountAt returns the account for a scheme, host and port, or nil. Among
+// several, it is the one with the longest path that e lies under, or else the first.
+func (p *Policy) accountAt(e *transport.Endpoint) (found *account) {
+	longest := -1
+	for _, a := range p.accounts {
+		at, depth := a.endpoint, 0
+		// A registry is reached over plain HTTP only on loopback.
+		scheme := at.Protocol == e.Protocol || at.Protocol == "oci" && (e.Protocol == "https" || e.Protocol == "http" && isLoopback(e.Host))
+		if prefix := strings.Trim(at.Path, "/"); strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(e.Path, "/v2/"), "/")+"/", prefix+"/") {
+			depth = len(prefix)
+		}
+		if scheme && strings.EqualFold(e.Host, at.Host) && portOf(e) == portOf(at) && depth > longest {
+			found, longest = a, depth
+		}
+	}
+	return found
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
+}
+
+// AuthAt returns how to sign in to an SSH host. It is zero for one with no credential.
+func (p *Policy) AuthAt(e *transport.Endpoint) Auth {
+	if a := p.accountAt(e); a != nil {
+		return a.Auth
+	}
+	return Auth{}
+}
+
+// Clean masks the passwords and tokens that have been sent, which a server may echo.
+func (p *Policy) Clean(text string) string {
+	for _, a := range p.accounts {
+		a.mu.Lock()
+		text = a.sent.Clean(text)
+		a.mu.Unlock()
+	}
+	return text
 }

@@ -1,16 +1,14 @@
-// Package discover finds Apps in a cluster's inventory, and gives them the
+// Package discover finds Apps in the clusters' inventories, and gives them the
 // shape that list and status print as JSON.
 package discover
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // App is one row of list.
@@ -62,67 +60,6 @@ type Listing struct {
 	Errors []Error `json:"errors"`
 }
 
-// Catalog is an origin's Apps in one cluster.
-type Catalog struct {
-	cluster string
-	Records []*inventory.Record
-	sources []inventory.Source
-}
-
-// Read reads the inventory.
-func Read(ctx context.Context, cluster *trimsync.Cluster) (*Catalog, error) {
-	records, err := cluster.Inventory().Records(ctx, "", "")
-	if err != nil {
-		return nil, err
-	}
-	sources, err := cluster.Inventory().Sources(ctx, "")
-	return &Catalog{cluster: cluster.Name(), Records: records, sources: sources}, err
-}
-
-// NotFoundError means that no App has a name.
-type NotFoundError struct{ name, cluster string }
-
-func (e NotFoundError) Error() string {
-	return fmt.Sprintf("there is no App %s in the cluster %s; trimtab list shows those of this --origin", e.name, e.cluster)
-}
-
-// Find returns the App called SOURCE/APP, or APP where that is unique.
-func (c *Catalog) Find(name string) (*inventory.Record, error) {
-	var found *inventory.Record
-	var names []string
-	for _, record := range c.Records {
-		if full := record.Source + "/" + record.App; name == full || name == record.App {
-			found, names = record, append(names, full)
-		}
-	}
-	switch len(names) {
-	case 0:
-		return nil, NotFoundError{name, c.cluster}
-	case 1:
-		return found, nil
-	}
-	return nil, fmt.Errorf("several Apps are called %s; name one of %s", name, strings.Join(names, ", "))
-}
-
-// List returns the Apps whose names match, and the errors of every source.
-func (c *Catalog) List(matches func(name string) bool) Listing {
-	listing := Listing{Apps: []App{}, Errors: []Error{}}
-	for _, record := range c.Records {
-		if matches(record.App) {
-			listing.Apps = append(listing.Apps, Row(c.cluster, record))
-		}
-	}
-	for _, source := range c.sources {
-		if source.Error != "" {
-			listing.Errors = append(listing.Errors, Error{c.cluster, source.Name, source.Error})
-		}
-		if source.ReportError != "" {
-			listing.Errors = append(listing.Errors, Error{c.cluster, source.Name, "status cannot be committed: " + source.ReportError})
-		}
-	}
-	return listing
-}
-
 // Row gives a record's row.
 func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
@@ -141,14 +78,15 @@ func HeldIn(record *inventory.Record) []Held {
 	return held
 }
 
-// Detail gives all that is known of a record's App.
-func (c *Catalog) Detail(record *inventory.Record) Detail {
+// Detail gives all that is known of the App.
+func (f Found) Detail() Detail {
+	record, sources := f.Record, f.sources
 	d := Detail{
-		App: Row(c.cluster, record), Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
+		App: Row(f.Cluster.Name(), record), Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
 		Problems: append([]inventory.Problem{}, record.Status.Problems...), Notices: append([]string{}, record.Status.Notices...), Objects: []inventory.Key{},
 	}
-	if i := slices.IndexFunc(c.sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
-		d.SourceRevision, d.SourceError, d.ReportError = c.sources[i].Revision, c.sources[i].Error, c.sources[i].ReportError
+	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
+		d.SourceRevision, d.SourceError, d.ReportError = sources[i].Revision, sources[i].Error, sources[i].ReportError
 	}
 	for _, entry := range record.Entries {
 		d.Objects = append(d.Objects, entry.Key)

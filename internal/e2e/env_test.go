@@ -34,6 +34,8 @@ type env struct {
 	home, kubeconfig   string
 	// dir is a source directory, called src.
 	dir string
+	// config is set once the test has a Configuration, which then says what flags otherwise do.
+	config string
 }
 
 var envs atomic.Int32
@@ -46,7 +48,19 @@ func setUp(t *testing.T) *env {
 
 func setUpOn(t *testing.T, s *sandbox.Sandbox) *env {
 	t.Helper()
-	e := &env{T: t, id: fmt.Sprintf("t%03d", envs.Add(1)), sandbox: s, home: t.TempDir()}
+	return setUpAs(t, s, fmt.Sprintf("t%03d", envs.Add(1)))
+}
+
+// secondCluster gives the test the same share of another cluster.
+func (e *env) secondCluster() *env {
+	e.Helper()
+	e.check(startSecond())
+	return setUpAs(e.T, second, e.id)
+}
+
+func setUpAs(t *testing.T, s *sandbox.Sandbox, id string) *env {
+	t.Helper()
+	e := &env{T: t, id: id, sandbox: s, home: t.TempDir()}
 	e.stateNamespace, e.kubeconfig, e.dir = e.id+"-state", filepath.Join(e.home, "kubeconfig"), filepath.Join(e.home, "src")
 	e.check(s.WriteKubeconfig(e.kubeconfig, e.id, "system:masters"))
 	var err error
@@ -97,6 +111,9 @@ func (e *env) environment() []string {
 
 func (e *env) command(args ...string) *exec.Cmd {
 	all := []string{"--origin", e.id, "--state-namespace", e.stateNamespace, "--namespace", e.id}
+	if e.config != "" {
+		all = []string{"--config", e.config}
+	}
 	for _, arg := range args {
 		all = append(all, e.expand(arg))
 	}
@@ -178,7 +195,7 @@ func (e *env) start(cmd *exec.Cmd) *process {
 // run starts the daemon.
 func (e *env) run(source string, flags ...string) *process {
 	e.Helper()
-	return e.start(e.command(append([]string{"run", source, "--interval=200ms"}, flags...)...))
+	return e.start(e.command(append([]string{"run", source, "--interval=200ms", "--listen="}, flags...)...))
 }
 
 // stop sends SIGTERM, and wants a clean exit.

@@ -16,6 +16,10 @@ func TestEveryExampleAppliesAndTearsDown(t *testing.T) {
 	}
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
+			if filepath.Base(dir) == "install" {
+				managesItsOwnInstallation(t)
+				return
+			}
 			e := setUp(t)
 			source, err := filepath.Abs(dir)
 			e.check(err)

@@ -24,6 +24,8 @@ var (
 	scratch string
 	// shared is started by the first test that needs it.
 	shared *sandbox.Sandbox
+	// second is likewise shared by the tests that need two clusters.
+	second *sandbox.Sandbox
 )
 
 func TestMain(m *testing.M) {
@@ -36,8 +38,10 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(scratch)
 	m.Run()
-	if shared != nil {
-		shared.Close()
+	for _, s := range []*sandbox.Sandbox{shared, second} {
+		if s != nil {
+			s.Close()
+		}
 	}
 }
 
@@ -61,6 +65,11 @@ func binDir(t *testing.T) string {
 
 var startShared = sync.OnceValue(func() (err error) {
 	shared, err = sandbox.Start(context.Background(), sandbox.Options{Dir: filepath.Join(scratch, "sandbox"), Audit: true})
+	return err
+})
+
+var startSecond = sync.OnceValue(func() (err error) {
+	second, err = sandbox.Start(context.Background(), sandbox.Options{Dir: filepath.Join(scratch, "second"), Audit: true})
 	return err
 })
 

@@ -88,7 +88,7 @@ func TestAChartsCRDsHooksAndCapabilities(t *testing.T) {
 	const all = "helm.sh/hook: 'pre-install,pre-upgrade,post-install,post-upgrade'"
 	ifServed := `{{ if .Capabilities.APIVersions.Has "$NS.example.com/v1/Widget" }}` + "\n"
 	e.apply(merged(files{"trimtab.yaml": folders, "operator/crds/a.yaml": crd(plainV1)},
-		chart("operator", object("v1", "ServiceAccount", annotated("hooks", all), ""),
+		chart("operator", object("v1", "ServiceAccount", annotated("hooks", all), ""), object("v1", "ServiceAccount", "hooks", ""),
 			workload{name: annotated("migrate", "helm.sh/hook: 'post-install,pre-upgrade'")}.job(), workload{name: annotated("check", "helm.sh/hook: test")}.job()),
 		chart("user", configMap("version", "{{ .Capabilities.KubeVersion.Version }} {{ .Release.Name }}"), ifServed+widget("w", "{}")+"{{ end }}"),
 	), "--wait")

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/secretfile"
 )
 
 // Keys returns the text of an age key file. With no name it gathers the keys
@@ -27,12 +27,9 @@ func Keys(file string) (string, error) {
 }
 
 func keysIn(file string) (string, error) {
-	content, err := os.ReadFile(file)
-	if err == nil {
-		content, err = manifest.Text(file, content)
-	}
+	keys, err := secretfile.Read(file)
 	if err != nil {
 		return "", fmt.Errorf("the age key file: %w", err)
 	}
-	return string(content), nil
+	return keys, nil
 }

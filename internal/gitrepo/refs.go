@@ -41,7 +41,7 @@ func (r *Repo) findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Refer
 	if tag, _ := versions.Newest(tags, ref); tag != "" { // IsRange has parsed it
 		return findNamed(refs, plumbing.NewTagReferenceName(tag).String())
 	}
-	return nil, noRef(ref)
+	return nil, fmt.Errorf("%w, and no tag in that range", noRef(ref))
 }
 
 // findNamed resolves ref as a full name, a branch or a tag, in that order.

@@ -8,15 +8,16 @@ package gitrepo
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -24,6 +25,7 @@ import (
 	"github.com/go-git/go-git/v5/storage"
 	"github.com/go-git/go-git/v5/storage/memory"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/redact"
 )
@@ -35,8 +37,7 @@ var ErrNoRef = errors.New("no such branch, tag or commit")
 // Repo is one repository. Fetch and Push belong to one goroutine; Tree and
 // Blob may be called from any.
 type Repo struct {
-	// Client, if set, makes the HTTP requests.
-	Client *http.Client
+	policy *access.Policy
 
 	endpoint *transport.Endpoint
 	location string
@@ -54,17 +55,19 @@ type Tip struct {
 	Commit, Tree plumbing.Hash
 	// Branch is the short name, if the ref is a branch.
 	Branch string
+	// Time is when the commit was made, by its maker's clock.
+	Time time.Time
 }
 
 // Open prepares access to url, and makes no connection. What is fetched from a
 // remote repository is kept in a new folder under cacheDir until Close.
-func Open(url, cacheDir string) (*Repo, error) {
+func Open(url, cacheDir string, policy *access.Policy) (*Repo, error) {
 	endpoint, err := transport.NewEndpoint(url)
 	if err != nil {
 		// The parser's error quotes the URL, password and all.
 		return nil, errors.New("the git URL cannot be parsed; use https://host/repo, ssh://user@host/repo, user@host:repo or file:///path")
 	}
-	r := &Repo{endpoint: endpoint, cache: cache{parent: cacheDir}}
+	r := &Repo{policy: policy, endpoint: endpoint, cache: cache{parent: cacheDir}}
 	path := strings.TrimRight(endpoint.Path, "/")
 	switch endpoint.Protocol {
 	case "file":
@@ -170,7 +173,7 @@ func (r *Repo) peel(hash plumbing.Hash, name plumbing.ReferenceName) (Tip, error
 		case *object.Tag:
 			hash = found.Target
 		case *object.Commit:
-			tip := Tip{Commit: found.Hash, Tree: found.TreeHash}
+			tip := Tip{Commit: found.Hash, Tree: found.TreeHash, Time: found.Committer.When}
 			if name.IsBranch() {
 				tip.Branch = strings.TrimPrefix(name.String(), "refs/heads/")
 			}
@@ -201,5 +204,26 @@ func (r *Repo) explain(err error) error {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return failure{r.location + ": " + text, err}
+	return failure{r.location + ": " + r.policy.Clean(text) + remedy(err), err}
+}
+
+func remedy(err error) string {
+	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	switch text := err.Error(); {
+	case errors.Is(err, transport.ErrAuthenticationRequired):
+		return "; the token or password is missing, wrong or expired"
+	case errors.Is(err, transport.ErrAuthorizationFailed):
+		return "; the token lacks the right to this"
+	case errors.Is(err, transport.ErrRepositoryNotFound):
+		return "; check the URL, and that the token may read it"
+	case unknownCA:
+		return "; give the server's certificate authority as auth.caFile"
+	case strings.Contains(text, "knownhosts: key mismatch"):
+		return "; the server's host key is not the one in known_hosts, so either it was changed or this is another server"
+	case strings.Contains(text, "knownhosts: key is unknown"):
+		return "; add the server's host key to known_hosts, as ssh-keyscan prints it"
+	case strings.Contains(text, "ssh: unable to authenticate"):
+		return "; the server does not accept the SSH key"
+	}
+	return ""
 }

@@ -42,7 +42,7 @@ func (r *Repo) BareGit(args ...string) string {
 
 // Show returns a file of the bare repository, or "" if it is not there.
 func (r *Repo) Show(ref, name string) string {
-	out, _ := command(r.Bare, "show", ref+":"+name).Output()
+	out, _ := command(r.Work, "--git-dir", r.Bare, "show", ref+":"+name).Output()
 	return string(out)
 }
 
@@ -74,6 +74,7 @@ func command(dir string, args ...string) *exec.Cmd {
 	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + filepath.Dir(program) + ":/usr/bin:/bin", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 	}
 	return cmd

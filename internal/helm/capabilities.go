@@ -88,3 +88,10 @@ func defined(crd map[string]any) (names []string) {
 	}
 	return names
 }
+
+// String is that of Helm's own type, which some library charts match against.
+func (o offered) String() string {
+	own := o.Copy()
+	own.APIVersions = common.VersionSet(o.APIVersions)
+	return fmt.Sprint(own)
+}

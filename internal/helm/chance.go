@@ -62,11 +62,11 @@ type chance struct {
 	// depth counts the templates under way; file is the outermost.
 	depth int
 	file  string
-	// path digests the lookups of this file so far, which decide what it draws for.
-	path    string
-	counts  map[string]int
-	secrets map[string][]string // the keys of secret draws, by file
-	found   map[string][]byte
+	// site is the last one passed in that file, and inner the last one below it.
+	site, inner string
+	counts      map[string]int
+	secrets     map[string][]string // the keys of secret draws, by file
+	found       map[string][]byte
 }
 
 func newChance(release Release, ask worker.Ask) *chance {
@@ -87,23 +87,33 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 	for _, member := range family(root) {
 		member.Templates = slices.Clone(member.Templates) // aliases share them
 		for i, file := range member.Templates {
-			if !strings.HasPrefix(path.Base(file.Name), "_") {
-				name := path.Join(member.ChartFullPath(), file.Name)
-				member.Templates[i] = &common.File{Name: file.Name, Data: fmt.Appendf(nil, "{{trimtabEnter %q}}%s{{trimtabLeave}}", name, file.Data)}
+			text := withSites(string(file.Data))
+			if strings.HasPrefix(path.Base(file.Name), "_") {
+				text = strings.ReplaceAll(text, "trimtabAt ", "trimtabWithin ")
+			} else {
+				text = fmt.Sprintf("{{trimtabEnter %q}}%s{{trimtabLeave}}", path.Join(member.ChartFullPath(), file.Name), text)
 			}
+			member.Templates[i] = &common.File{Name: file.Name, Data: []byte(text)}
 		}
 	}
 	functions, originals := template.FuncMap{
 		"trimtabEnter": func(file string) string {
 			if c.depth++; c.depth == 1 {
-				c.file, c.path = file, ""
+				c.file, c.site, c.inner = file, "", ""
 			}
 			return ""
 		},
 		"trimtabLeave": func() string { c.depth--; return "" },
-		"lookup":       c.lookup,
-		"keys":         sortedKeys,
-		"values":       sortedValues,
+		"trimtabAt": func(site string, items ...any) string {
+			if c.inner = digest(site, identify(items)); c.depth == 1 {
+				c.site = c.inner
+			}
+			return ""
+		},
+		"trimtabWithin": func(site string, items ...any) string { c.inner = digest(site, identify(items)); return "" },
+		"lookup":        c.lookup,
+		"keys":          sortedKeys,
+		"values":        sortedValues,
 	}, sprig.TxtFuncMap()
 	for _, name := range slices.Concat(secretFunctions, timedFunctions) {
 		original := reflect.ValueOf(originals[name])
@@ -146,7 +156,7 @@ func (c *chance) recall() *memo {
 }
 
 func (c *chance) call(name string, original reflect.Value, args []reflect.Value) []reflect.Value {
-	parts := []any{c.file, c.path, name}
+	parts := []any{c.file, c.site, c.inner, name}
 	for _, arg := range args {
 		parts = append(parts, arg.Interface())
 	}
@@ -188,7 +198,7 @@ func (c *chance) lookup(apiVersion, kind, namespace, name string) (map[string]an
 		}
 	}
 	absent := content == nil || object.GetLabels()[marker.AppLabel] == c.release.App && slices.Contains(c.recall().Absent, key)
-	if c.path = digest(c.path, key, absent); !absent {
+	if !absent {
 		return object.Object, nil
 	}
 	if c.recall(); !slices.Contains(c.next.Absent, key) {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +21,7 @@ import (
 // Client talks to one cluster.
 type Client struct {
 	rest  *rest.RESTClient
-	kinds kinds
+	kinds *kinds
 }
 
 // New returns a client. It makes no request.
@@ -36,7 +35,19 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	disco, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
-	return &Client{rest: client, kinds: kinds{client: disco}}, err
+	return &Client{rest: client, kinds: &kinds{client: disco}}, err
+}
+
+// As returns a client that acts as a user. config is c's own, whose discovery it shares.
+func (c *Client) As(config *rest.Config, user string) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: user}
+	other, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	other.kinds = c.kinds
+	return other, nil
 }
 
 // Ref names one object.
@@ -175,14 +186,4 @@ func (c *Client) Delete(ctx context.Context, ref Ref, seen metav1.Object) (gone 
 	// Some kinds answer with the object whether or not it is gone.
 	left, err := c.Get(ctx, ref)
 	return err == nil && left == nil, err
-}
-
-// pause waits, and returns false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

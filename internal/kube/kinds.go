@@ -205,3 +205,8 @@ var (
 	APIService = builtInKind("apiregistration.k8s.io", "APIService", "apiservices")
 	CRD        = builtInKind("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
 )
+
+// NamespaceBody is the manifest of a bare Namespace.
+func NamespaceBody(name string) map[string]any {
+	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
+}

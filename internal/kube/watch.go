@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
 )
 
 // Query selects objects of one kind.
@@ -105,7 +107,7 @@ func (c *Client) Follow(ctx context.Context, q Query, version string, follower F
 		case err == nil && time.Since(started) > time.Second:
 			delay = firstDelay
 		}
-		if !pause(ctx, wait.Jitter(delay, 0.3)) {
+		if !await.Sleep(ctx, wait.Jitter(delay, 0.3)) {
 			return
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -15,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
 )
 
 const (
@@ -49,10 +53,12 @@ type Lease struct {
 	Identity string
 	// Daemon tells others that waiting for the Lease is pointless.
 	Daemon bool
+	// Succeeds, if set, ends the identity of a holder that is known to have stopped.
+	Succeeds string
 
 	last     *coordinationv1.Lease
 	lastSeen time.Time // when last's version was first seen
-	renewed  time.Time
+	renewed  atomic.Pointer[time.Time]
 }
 
 // Try takes or renews the Lease, or returns a *HeldError.
@@ -74,7 +80,8 @@ func (l *Lease) Try(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("taking the writer's Lease: %w", err)
 	}
-	l.last, l.renewed = current, started
+	l.last = current
+	l.renewed.Store(&started)
 	return nil
 }
 
@@ -99,7 +106,7 @@ func (l *Lease) heldByOther(current *coordinationv1.Lease) bool {
 		l.last, l.lastSeen = current, time.Now()
 	}
 	holder := ptr.Deref(current.Spec.HolderIdentity, "")
-	return holder != "" && holder != l.Identity && time.Since(l.lastSeen) < duration &&
+	return holder != "" && holder != l.Identity && (l.Succeeds == "" || !strings.HasSuffix(holder, l.Succeeds)) && time.Since(l.lastSeen) < duration &&
 		current.Spec.RenewTime != nil && time.Since(current.Spec.RenewTime.Time) < duration+clockSkew
 }
 
@@ -128,13 +135,20 @@ func (l *Lease) Hold(ctx context.Context, work func(context.Context) error) erro
 		}
 		lost <- !kept
 	}()
-	err := work(working)
+	err := work(kube.WithFence(working, l.lapsed))
 	stopRenewing()
 	if <-lost {
 		return ErrLost
 	}
 	l.release(ctx)
 	return err
+}
+
+func (l *Lease) lapsed() error {
+	if time.Since(*l.renewed.Load()) >= giveUpAfter {
+		return ErrLost
+	}
+	return nil
 }
 
 // keep renews until ctx ends, and returns false if it could not.
@@ -145,10 +159,10 @@ func (l *Lease) keep(ctx context.Context) bool {
 			return true
 		case <-time.After(pause):
 		}
-		attempt, cancel := context.WithDeadline(ctx, l.renewed.Add(giveUpAfter))
+		attempt, cancel := context.WithDeadline(ctx, l.renewed.Load().Add(giveUpAfter))
 		err := l.renew(attempt)
 		cancel()
-		if _, taken := errors.AsType[*HeldError](err); taken || time.Since(l.renewed) >= giveUpAfter {
+		if _, taken := errors.AsType[*HeldError](err); taken || l.lapsed() != nil {
 			return false
 		}
 		if pause = renewEvery; err != nil {
@@ -163,7 +177,8 @@ func (l *Lease) renew(ctx context.Context) error {
 	if err != nil {
 		return l.Try(ctx)
 	}
-	l.last, l.renewed = current, started
+	l.last = current
+	l.renewed.Store(&started)
 	return nil
 }
 

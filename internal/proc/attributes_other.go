@@ -5,6 +5,4 @@ package proc
 import "syscall"
 
 // Only Linux can end a child when its parent is killed.
-func attributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true}
-}
+func tieToParent(*syscall.SysProcAttr) {}

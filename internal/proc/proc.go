@@ -2,6 +2,8 @@
 package proc
 
 import (
+	"cmp"
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -18,7 +20,9 @@ type Child struct {
 // Start runs cmd in a process group of its own, so that a terminal's Ctrl-C
 // reaches the parent alone and the parent decides the order of stopping.
 func Start(cmd *exec.Cmd) (*Child, error) {
-	cmd.SysProcAttr = attributes()
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setpgid = true
+	tieToParent(cmd.SysProcAttr)
 	c := &Child{cmd: cmd, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
@@ -46,6 +50,9 @@ func (c *Child) Wait() error {
 	<-c.done
 	return c.err
 }
+
+// Signal sends a signal.
+func (c *Child) Signal(signal os.Signal) error { return c.cmd.Process.Signal(signal) }
 
 // Kill ends the process at once and waits for it.
 func (c *Child) Kill() {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,13 +23,15 @@ const minLength = 4
 // Values is a set of secret values. The zero value is empty.
 type Values struct {
 	// whole holds the values as they were added, however short.
-	whole, forms map[string]bool
+	whole map[string]bool
+	// forms are what is masked. They are true for a piece of longer base64.
+	forms map[string]bool
 }
 
 // All returns the values, sorted.
 func (v *Values) All() []string { return slices.Sorted(maps.Keys(v.whole)) }
 
-// Add adds a value as it is, line by line, quoted, and in base64.
+// Add adds a value as it is, line by line, quoted, as part of a URL, and in base64.
 func (v *Values) Add(value string) {
 	if v.forms == nil {
 		v.whole, v.forms = map[string]bool{}, map[string]bool{}
@@ -38,15 +41,25 @@ func (v *Values) Add(value string) {
 	}
 	add := func(form string) {
 		if len(form) >= minLength {
-			v.forms[form] = true
+			v.forms[form] = false
 		}
 	}
 	if len(value) >= minLength {
 		add(base64.StdEncoding.EncodeToString([]byte(value)))
 		add(strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"))
 	}
+	// Encoded after other text, it comes out in one of three ways.
+	for skip := 0; skip < 3 && len(value)-skip >= 6; skip++ {
+		v.forms[base64.StdEncoding.EncodeToString([]byte(value[skip:][:(len(value)-skip)/3*3]))] = true
+	}
+	if number, err := strconv.ParseFloat(value, 64); err == nil && len(value) >= minLength {
+		add(fmt.Sprint(number)) // as a chart prints it
+	}
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
+		if len(line) >= minLength {
+			add(url.QueryEscape(line))
+		}
 		asJSON, _ := json.Marshal(line) // a string always encodes
 		for _, quoted := range []string{`"` + line + `"`, strconv.Quote(line), string(asJSON)} {
 			add(quoted[1 : len(quoted)-1])
@@ -89,10 +102,12 @@ func (v *Values) addAll(value any) {
 	}
 }
 
+const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 // Clean masks every value in text, overlapping ones included.
 func (v *Values) Clean(text string) string {
 	var secret []bool
-	for form := range v.forms {
+	for form, inBase64 := range v.forms {
 		for from := 0; ; from++ {
 			at := strings.Index(text[from:], form)
 			if at < 0 {
@@ -102,8 +117,13 @@ func (v *Values) Clean(text string) string {
 				secret = make([]bool, len(text))
 			}
 			from += at
-			for i := range len(form) {
-				secret[from+i] = true
+			start, end := from, from+len(form)
+			if inBase64 {
+				start, end = len(strings.TrimRight(text[:start], base64Alphabet)), len(text)-len(strings.TrimLeft(text[end:], base64Alphabet+"="))
+				from = end - 1
+			}
+			for i := start; i < end; i++ {
+				secret[i] = true
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/url"
 	"testing"
 )
 
@@ -29,5 +31,20 @@ func TestMaskedSecretsStillShowWhichKeysChanged(t *testing.T) {
 	got := fmt.Sprint(before["metadata"], before["data"], after["data"])
 	if want := "map[annotations:map[copy:***]] map[changed:*** (before) gone:*** same:***] map[changed:*** (after) new:*** same:***]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAValueIsFoundInsideEncodedText(t *testing.T) {
+	var values Values
+	values.Add("top<secret>&9 x")
+	values.Add("12345678")
+	texts := []string{url.QueryEscape("top<secret>&9 x"), "1.2345678e+07"}
+	for _, user := range []string{"u:", "us:", "use:"} {
+		texts = append(texts, base64.StdEncoding.EncodeToString([]byte(user+"top<secret>&9 x\n")))
+	}
+	for _, text := range texts {
+		if got := values.Clean("got " + text + "."); got != "got ***." {
+			t.Errorf("%s is shown as %s", text, got)
+		}
 	}
 }

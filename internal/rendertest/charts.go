@@ -47,6 +47,8 @@ type ChartServer struct {
 	// URL is what an App gives as helm.repo, and Host what an operator allows.
 	URL, Host string
 	Requests  atomic.Int64
+	// Password, once set, is asked of every request.
+	Password atomic.Pointer[string]
 
 	t   testing.TB
 	dir string
@@ -61,6 +63,10 @@ func ServeCharts(t testing.TB, oci bool) *ChartServer {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.Requests.Add(1)
+		if _, given, _ := r.BasicAuth(); s.Password.Load() != nil && given != *s.Password.Load() {
+			http.Error(w, "who are you?", http.StatusUnauthorized)
+			return
+		}
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/gittest"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -55,7 +56,7 @@ func overEachTransport(t *testing.T, test func(*testing.T, *remote)) {
 }
 
 func (r *remote) writer(cluster string) *Branch {
-	repo, err := gitrepo.Open(r.url, r.t.TempDir())
+	repo, err := gitrepo.Open(r.url, r.t.TempDir(), access.New(access.Credential{URL: r.url}, nil, nil))
 	testenv.Check(r.t, err)
 	r.t.Cleanup(func() { testenv.Check(r.t, repo.Close()) })
 	return &Branch{Repo: repo, Name: statusBranch, SameRepo: true, Origin: "trimtab", Cluster: cluster, Source: "platform"}

@@ -103,6 +103,7 @@ func (d Definition) Validate() error {
 	check(slices.Contains([]corev1.ServiceType{"", "ClusterIP", "NodePort", "LoadBalancer"}, s.ServiceType), "spec.serviceType must be ClusterIP, NodePort or LoadBalancer")
 	check(s.HealthPath == "" || path.IsAbs(s.HealthPath), "spec.healthPath must start with /")
 	check(s.Config.MountPath == "" || path.IsAbs(s.Config.MountPath), "spec.config.mountPath must start with /")
+	check(path.Clean(s.Config.MountPath) != "/tmp", "spec.config.mountPath cannot be /tmp, which is the pods' writable folder")
 	check(s.Config.MountPath == "" || len(s.Config.Files) > 0, "spec.config has no files")
 	for i, variable := range s.SecretEnv {
 		_, twice := s.Env[variable.Name]

@@ -36,6 +36,17 @@ func (s Screen) List(apps []discover.App) {
 	}
 }
 
+// Errors writes what is wrong with clusters and sources as a whole.
+func (s Screen) Errors(all []discover.Error) {
+	for _, e := range all {
+		about := "cluster " + e.Cluster
+		if e.Source != "" {
+			about = "source " + e.Source + " in " + e.Cluster
+		}
+		s.line(red, "%s: error: %s", about, indented(e.Message, 4))
+	}
+}
+
 func colourOf(a discover.App) colour {
 	switch {
 	case a.Phase == inventory.Failed || a.Health == inventory.Degraded:

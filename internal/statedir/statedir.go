@@ -20,6 +20,7 @@ import (
 
 // Dir is a state directory that this process has to itself.
 type Dir struct {
+	Path string
 	// ID stays the same for as long as the directory does.
 	ID string
 	// Cache is an empty folder.
@@ -28,20 +29,20 @@ type Dir struct {
 	lock *flock.Flock
 }
 
-// Default returns a folder for a source, distinct for each scope.
-func Default(source string, scope ...string) string {
+// Default returns a folder with a name, distinct for each scope.
+func Default(name string, scope ...string) string {
 	parent, err := os.UserCacheDir()
 	if err != nil {
 		parent = os.TempDir()
 	}
 	sum := sha256.Sum256([]byte(strings.Join(scope, "\n")))
-	return filepath.Join(parent, "trimtab", fmt.Sprintf("%s-%x", source, sum[:4]))
+	return filepath.Join(parent, "trimtab", fmt.Sprintf("%s-%x", name, sum[:4]))
 }
 
 // Lock waits until no other process uses the directory, which it creates if need be.
 func Lock(ctx context.Context, path string) (*Dir, error) {
 	// The names are trimtab's own, in case the folder holds other things too.
-	d := &Dir{Cache: filepath.Join(path, "trimtab.cache"), lock: flock.New(filepath.Join(path, "trimtab.lock"))}
+	d := &Dir{Path: path, Cache: filepath.Join(path, "trimtab.cache"), lock: flock.New(filepath.Join(path, "trimtab.lock"))}
 	if err := d.take(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("the state directory: %w; name another with --state-dir", err), d.lock.Close())
 	}

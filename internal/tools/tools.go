@@ -29,6 +29,7 @@ var programs = map[string]program{
 	"kube-controller-manager": {"kubernetes-server", kubernetesVersion, true},
 	"kubectl":                 {"kubernetes-client", kubernetesVersion, true},
 	"kustomize":               {"kustomize", "5.8.1", false},
+	"gitea":                   {"gitea", "1.25.5", false},
 	"helm":                    {"kubernetes-helm", "4.2.0", false},
 	"sops":                    {"go-sops", "3.13.1", false},
 	"golangci-lint":           {"golangci-lint", "2.12.2", false},

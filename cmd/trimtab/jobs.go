@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// place is one source in one cluster.
+type place struct {
+	source, cluster string
+	// Text names them only where there are several.
+	manySources, manyClusters bool
+}
+
+func (p place) name(app string) string {
+	if p.manySources {
+		app = path.Join(p.source, app)
+	}
+	if p.manyClusters {
+		app = strings.TrimSpace(app + " in " + p.cluster)
+	}
+	return app
+}
+
+// task is a one-shot command's work in one place.
+type task struct {
+	place
+	job trimsync.Job
+	to  v1alpha1.Cluster
+}
+
+// withTasks opens the sources that the flags mean, for as long as do runs.
+func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
+	c, err := s.setup(s.overlay)
+	if err != nil {
+		return err
+	}
+	var tasks []task
+	for _, source := range c.Sources {
+		if source.AllowedHosts == nil {
+			source.AllowedHosts = []string{"*"}
+		}
+		opened, err := setup.Open(source, "")
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
+		for _, to := range c.Destinations(&source) {
+			t := task{job: c.Job(source, opened, to), to: to}
+			t.job.App, t.place = s.app, place{t.job.SourceName(), cmp.Or(to.Name, "default"), len(c.Sources) > 1, len(c.Destinations(nil)) > 1}
+			tasks = append(tasks, t)
+		}
+	}
+	if tasks == nil {
+		return errors.New("the Configuration has no source that reaches a cluster; add one, or give a SOURCE")
+	}
+	return do(c, tasks)
+}
+
+// result is what became of a task.
+type result[T any] struct {
+	place
+	value T
+	err   error
+}
+
+// inClusters does the tasks side by side. One that fails keeps no other from its work.
+func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cluster, trimsync.Job) (T, error)) (results []result[T], err error) {
+	err = s.withTasks(func(c setup.Setup, tasks []task) error {
+		results = make([]result[T], len(tasks))
+		failures, connections := make([]error, len(tasks)), map[string]func() (*trimsync.Cluster, error){}
+		for _, to := range c.Destinations(nil) {
+			connections[to.Name] = sync.OnceValues(func() (*trimsync.Cluster, error) { return c.Reach(ctx, to) })
+		}
+		var running sync.WaitGroup
+		for i, t := range tasks {
+			running.Go(func() {
+				cluster, err := connections[t.to.Name]()
+				if err == nil {
+					t.cluster = cluster.Name()
+					t.job.Progress = s.progress(t.place)
+					results[i].value, err = do(cluster, t.job)
+				}
+				results[i].place, results[i].err, failures[i] = t.place, err, t.explain(err)
+			})
+		}
+		running.Wait()
+		return errors.Join(failures...)
+	})
+	return results, err
+}
+
+func (p place) explain(err error) error {
+	if err == nil || p.name("") == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.name(""), err)
+}
+
+// timeoutFlag bounds a one-shot command.
+type timeoutFlag struct{ time.Duration }
+
+func (t *timeoutFlag) register(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&t.Duration, "timeout", 10*time.Minute, "give up after this long; 0 never does")
+}
+
+func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if t.Duration == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
+}

@@ -1,0 +1,116 @@
+package v1alpha1
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+)
+
+// The defaults that flags show too.
+const (
+	DefaultOrigin         = "trimtab"
+	DefaultStateNamespace = "trimtab-system"
+	DefaultAddress        = "127.0.0.1:8470"
+	DefaultStatusBranch   = "trimtab/status"
+	DefaultInterval       = 15 * time.Second
+)
+
+func duration(given *metav1.Duration, otherwise time.Duration) *metav1.Duration {
+	return cmp.Or(given, &metav1.Duration{Duration: otherwise})
+}
+
+// Default fills in what was left out.
+func (c *Configuration) Default() {
+	c.APIVersion, c.Kind = APIVersion, Kind
+	c.Origin, c.StateNamespace = cmp.Or(c.Origin, DefaultOrigin), cmp.Or(c.StateNamespace, DefaultStateNamespace)
+	c.Server.Address = cmp.Or(c.Server.Address, new(DefaultAddress))
+	c.Server.TLS.Validity = duration(c.Server.TLS.Validity, 90*24*time.Hour)
+	c.Events.Enabled = cmp.Or(c.Events.Enabled, new(true))
+	c.Concurrency = cmp.Or(c.Concurrency, new(16))
+	c.Render.Timeout = duration(c.Render.Timeout, limit.RenderTimeout)
+	c.Render.Memory = cmp.Or(c.Render.Memory, resource.NewQuantity(limit.RenderMemory, resource.BinarySI))
+	c.LeaderElection.LeaseDuration = duration(c.LeaderElection.LeaseDuration, 15*time.Second)
+	c.Shard.Count = cmp.Or(c.Shard.Count, new(1))
+	if len(c.Clusters) == 0 {
+		c.Clusters = []Cluster{{}}
+	}
+	if len(c.Clusters) == 1 && slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Clusters != nil }) {
+		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, "default")
+	}
+	for i := range c.Sources {
+		s := &c.Sources[i]
+		ownNamespace, _, _ := strings.Cut(s.ServiceAccount, "/")
+		s.Path, s.Namespace = cmp.Or(s.Path, "."), cmp.Or(s.Namespace, ownNamespace, "default")
+		s.Status.Branch = cmp.Or(s.Status.Branch, new(DefaultStatusBranch))
+		if s.Git != nil {
+			s.Git.Interval = duration(s.Git.Interval, DefaultInterval)
+		}
+		if s.Directory != nil {
+			s.Directory.Interval = duration(s.Directory.Interval, DefaultInterval)
+		}
+	}
+}
+
+// isURL tells a git URL from the path of a repository.
+var isURL = regexp.MustCompile(`^([a-z]+://|[^/]+:)`)
+
+// Anchor makes relative paths relative to dir, which is that of the file.
+func (c *Configuration) Anchor(dir string) {
+	anchor := func(paths ...*string) {
+		for _, path := range paths {
+			if *path != "" && !filepath.IsAbs(*path) {
+				*path = filepath.Join(dir, *path)
+			}
+		}
+	}
+	auth := func(url *string, a *Auth) {
+		anchor(&a.TokenFile, &a.PasswordFile, &a.GitHubApp.PrivateKeyFile, &a.CAFile, &a.SSHKeyFile, &a.KnownHostsFile)
+		if *url != "" && !isURL.MatchString(*url) {
+			anchor(url)
+			*url = "file://" + *url
+		}
+	}
+	anchor(&c.StateDir, &c.Server.TokenFile, &c.Server.TLS.CertFile, &c.Server.TLS.KeyFile, &c.Metrics.TokenFile)
+	for i := range c.Clusters {
+		anchor(&c.Clusters[i].Kubeconfig)
+	}
+	for i := range c.Sources {
+		s := &c.Sources[i]
+		anchor(&s.WebhookSecretFile, &s.AgeKeyFile)
+		auth(&s.Status.URL, &s.Status.Auth)
+		for i := range s.Credentials {
+			auth(new(""), &s.Credentials[i].Auth)
+		}
+		if s.Directory != nil {
+			anchor(&s.Directory.Path)
+		}
+		if s.Git != nil {
+			auth(&s.Git.URL, &s.Git.Auth)
+			for i := range s.Git.SigningKeyFiles {
+				anchor(&s.Git.SigningKeyFiles[i])
+			}
+		}
+	}
+}
+
+// AppsText returns Apps as a trimtab.yaml with one to a line, or nil.
+func (s Source) AppsText() (text []byte) {
+	for _, app := range s.Apps {
+		fields := map[string]json.RawMessage{"apiVersion": []byte(`"` + APIVersion + `"`), "kind": []byte(`"App"`)}
+		_ = json.Unmarshal(app, &fields) // what is not a mapping then has no name
+		encoded, _ := json.Marshal(fields)
+		text = fmt.Appendf(text, "--- %s\n", manifest.Join(encoded))
+	}
+	return text
+}

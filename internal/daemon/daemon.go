@@ -1,0 +1,228 @@
+// Package daemon runs every source of a Configuration against its clusters, and
+// follows changes of the Configuration.
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/config"
+	"github.com/trimtab-dev/trimtab/internal/server"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/statedir"
+)
+
+// Options say where the Configuration comes from.
+type Options struct {
+	// Path is its file or folder. Without one it is all flags, and an error that
+	// needs a person ends the daemon.
+	Path string
+	// Load adds the flags to the files.
+	Load func(config.Files) (setup.Setup, error)
+	// App, if set, is the only App that is synced.
+	App, Version string
+	// Reload has the files read at once.
+	Reload <-chan os.Signal
+	// StateDir is the default state directory of a Setup.
+	StateDir func(setup.Setup) string
+}
+
+// daemon is one process's work.
+type daemon struct {
+	Options
+	dir     *statedir.Dir
+	metrics *metrics
+	fail    context.CancelCauseFunc
+
+	// plan is replaced whole, after which replanned is signalled.
+	plan      atomic.Pointer[plan]
+	replanned await.Signal
+	// refreshers holds, by name, the Refresh of each source that this process syncs.
+	refreshers sync.Map
+
+	// These belong to the goroutine of Run.
+	server             *server.Server
+	links, hooks, duty crew
+}
+
+// plan is a Setup with what has been started for it.
+type plan struct {
+	setup.Setup
+	links map[string]*link
+	hooks map[string]*server.Hook
+}
+
+// Run returns nil once ctx has ended.
+func Run(parent context.Context, options Options) error {
+	ctx, fail := context.WithCancelCause(parent)
+	defer fail(nil)
+	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal()}
+	d.metrics = newMetrics(d)
+	files, err := d.read()
+	if err != nil {
+		return err
+	}
+	first, err := d.Load(files)
+	if err != nil {
+		return err
+	}
+	release, err := d.lockStateDir(ctx, first)
+	if err != nil {
+		return err
+	}
+	defer release()
+	defer d.stop()
+	if err := d.apply(ctx, first); err != nil {
+		return err
+	}
+	if d.follow(ctx, files); parent.Err() != nil {
+		return nil
+	}
+	return context.Cause(ctx)
+}
+
+func (d *daemon) read() (config.Files, error) {
+	if d.Path == "" {
+		return nil, nil
+	}
+	return config.Read(d.Path)
+}
+
+func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(), err error) {
+	path, remove := s.StateDir, func() {}
+	switch {
+	case path != "":
+	case s.LeaderElection.Enabled:
+		// Replicas on one machine would wait for each other's folder, not for the election.
+		if path, err = os.MkdirTemp("", "trimtab-"); err != nil {
+			return nil, fmt.Errorf("the state directory: %w; name one with --state-dir", err)
+		}
+		remove = func() { _ = os.RemoveAll(path) }
+	default:
+		path = d.StateDir(s)
+	}
+	if d.dir, err = statedir.Lock(ctx, path); err != nil {
+		return nil, err
+	}
+	return func() { _ = d.dir.Close(); remove() }, nil
+}
+
+// follow reloads until ctx ends. It polls, since a mounted ConfigMap changes by a swap of links.
+func (d *daemon) follow(ctx context.Context, tried config.Files) {
+	poll := time.NewTicker(time.Second)
+	defer poll.Stop()
+	if d.Path == "" {
+		poll.Stop()
+	}
+	for seen := tried; ; {
+		asked := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.Reload:
+			asked = true
+		case <-poll.C:
+		}
+		files, err := d.read()
+		// A file that is being written may be valid, and lack its last lines.
+		steady := maps.Equal(files, seen)
+		if seen = files; asked || steady && !maps.Equal(files, tried) {
+			tried = files
+			d.reload(ctx, files, err)
+		}
+	}
+}
+
+func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
+	var next setup.Setup
+	if err == nil {
+		next, err = d.Load(files)
+	}
+	if err == nil && next.StateDir != d.plan.Load().StateDir {
+		err = errors.New("stateDir changes only with a restart")
+	}
+	if err == nil {
+		err = d.apply(ctx, next)
+	}
+	if d.metrics.reloaded(err); err != nil {
+		slog.Error("the Configuration was not reloaded, and the old one stays in force", "error", err)
+	} else {
+		slog.Info("reloaded the Configuration")
+	}
+}
+
+// apply restarts only what has changed. After an error, all is as it was.
+func (d *daemon) apply(ctx context.Context, s setup.Setup) error {
+	before := d.plan.Load()
+	if err := d.serve(before, s); err != nil {
+		return err
+	}
+	next := &plan{Setup: s, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s)}
+	d.plan.Store(next)
+	d.duty.set(ctx, map[string]task{"": {digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), nil, func(ctx context.Context) { d.takeDuty(ctx, s) }}})
+	d.replanned.Send()
+	return nil
+}
+
+func (d *daemon) serve(before *plan, s setup.Setup) error {
+	sections := func(s setup.Setup) string { return digest(s.Server, s.Health, s.Metrics, s.Hooks) }
+	if before != nil && d.server != nil {
+		if sections(before.Setup) == sections(s) {
+			return nil
+		}
+		d.server.Close()
+	}
+	backend := server.Backend{Ready: d.ready, Metrics: d.metrics.handler(), StateDir: d.dir.Path, Hook: func(source string) *server.Hook {
+		if p := d.plan.Load(); p != nil {
+			return p.hooks[source]
+		}
+		return nil
+	}}
+	var err, back error
+	if d.server, err = server.Start(s.Configuration, backend); err != nil && before != nil {
+		d.server, back = server.Start(before.Configuration, backend)
+	}
+	return errors.Join(err, back)
+}
+
+// ready asks for one cluster only: an outage of another is no reason to take this replica out.
+func (d *daemon) ready() error {
+	if p := d.plan.Load(); p != nil {
+		for _, l := range p.links {
+			if l.cluster() != nil {
+				return nil
+			}
+		}
+	}
+	return errors.New("no cluster is connected")
+}
+
+func (d *daemon) stop() {
+	if d.server != nil {
+		d.server.Close()
+	}
+	for _, c := range []*crew{&d.duty, &d.hooks, &d.links} {
+		c.stop()
+	}
+}
+
+// needsPerson ends a daemon that has no Configuration to be mended.
+func (d *daemon) needsPerson(err error) {
+	if d.Path == "" {
+		d.fail(err)
+	}
+}
+
+func digest(parts ...any) string {
+	encoded, _ := json.Marshal(parts) // they are parts of the Configuration
+	return string(encoded)
+}

@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+)
+
+// shardOf must never change: replicas of two releases run side by side.
+func shardOf(source string, count int) int {
+	sum := sha256.Sum256([]byte(source))
+	return int(binary.BigEndian.Uint32(sum[:]) % uint32(count))
+}
+
+// takeDuty syncs the shard's sources whenever this replica leads it.
+func (d *daemon) takeDuty(ctx context.Context, s setup.Setup) {
+	if !s.LeaderElection.Enabled {
+		d.lead(ctx, "")
+		return
+	}
+	var last atomic.Value
+	complain := func(err error) {
+		if text := err.Error(); last.Swap(text) != text && ctx.Err() == nil {
+			slog.Error("the leader election is held up", "error", err)
+		}
+	}
+	for {
+		election, err := d.election(ctx, s)
+		if err == nil {
+			slog.Info("standing by", "lease", election.Name, "identity", election.Identity)
+			election.Failed = complain
+			err = election.Lead(ctx, func(ctx context.Context, predecessor string) {
+				slog.Info("leading", "lease", election.Name)
+				d.lead(ctx, predecessor[strings.LastIndex(predecessor, "_")+1:])
+			})
+		}
+		if errors.Is(err, lease.ErrLost) {
+			slog.Warn("no longer leading; all work has stopped")
+		} else if complain(err); ctx.Err() != nil {
+			return
+		}
+		await.Sleep(ctx, time.Second)
+	}
+}
+
+// election is held in trimtab's own cluster, or without one in the first that is listed.
+func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, error) {
+	config, err := s.RESTConfig(ctx, v1alpha1.Cluster{})
+	if errors.Is(err, setup.ErrNoCluster) {
+		config, err = s.RESTConfig(ctx, s.Clusters[0])
+	}
+	if err != nil {
+		return lease.Election{}, err
+	}
+	config.QPS = 0
+	config = kube.Bounded(config, 2)
+	client, err := kube.New(config)
+	if err != nil {
+		return lease.Election{}, err
+	}
+	// The Lease says so if the namespace is neither there nor can be made.
+	_, _ = client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, kube.NamespaceBody(s.StateNamespace))
+	leases, err := coordinationclient.NewForConfig(config)
+	host, _ := os.Hostname() // it is only there to be read
+	return lease.Election{
+		Client: leases, Namespace: s.StateNamespace, Identity: host + "_" + d.dir.ID, Duration: s.LeaderElection.LeaseDuration.Duration,
+		Name: fmt.Sprintf("%sleader.%s.%d-of-%d", marker.StateNamePrefix, s.Origin, s.Shard.Index, *s.Shard.Count),
+	}, err
+}
+
+// lead keeps the sources of the newest plan running, until ctx ends.
+func (d *daemon) lead(ctx context.Context, predecessor string) {
+	d.metrics.leader.Set(1)
+	defer d.metrics.leader.Set(0)
+	var sources crew
+	defer sources.stop()
+	for {
+		p, wanted := d.plan.Load(), map[string]task{}
+		for _, source := range p.Sources {
+			if shardOf(source.Name, *p.Shard.Count) == p.Shard.Index {
+				run := &sourceRun{daemon: d, plan: p, source: source, predecessor: predecessor}
+				wanted[source.Name] = task{digest: run.digest(), run: run.run}
+			}
+		}
+		sources.set(ctx, wanted)
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.replanned:
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/server"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+)
+
+// startHooks serves the webhooks of all sources, since a Service sends each to any replica.
+func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*server.Hook {
+	wanted := map[string]task{}
+	for _, source := range s.Sources {
+		if source.WebhookSecretFile == "" {
+			continue
+		}
+		delivered := await.NewSignal()
+		wanted[source.Name] = task{source.WebhookSecretFile, server.NewHook(source.WebhookSecretFile, delivered.Send), func(ctx context.Context) {
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-delivered:
+					d.refresh(ctx, source.Name)
+				}
+			}
+		}}
+	}
+	d.hooks.set(ctx, wanted)
+	return handles[*server.Hook](d.hooks)
+}
+
+// refresh has a source looked at, through its clusters if another replica syncs it.
+func (d *daemon) refresh(ctx context.Context, name string) {
+	if refresh, here := d.refreshers.Load(name); here {
+		if refresh.(func())(); d.metrics.syncs(name) { // else it waits for another writer's Lease
+			return
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	p := d.plan.Load()
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	for _, source := range p.Sources {
+		for _, c := range p.Destinations(&source) {
+			if cluster := p.links[c.Name].cluster(); source.Name == name && cluster != nil {
+				asking.Go(func() {
+					if err := cluster.Inventory().Refresh(ctx, name); err != nil {
+						slog.Warn("a webhook could not be passed on; the next poll finds the push", "source", name, "error", err)
+					}
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/show"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// sourceRun syncs one source to each of its clusters.
+type sourceRun struct {
+	*daemon
+	plan        *plan
+	source      v1alpha1.Source
+	predecessor string
+}
+
+func (r *sourceRun) digest() string {
+	var links []string
+	for _, c := range r.plan.Destinations(&r.source) {
+		links = append(links, fmt.Sprintf("%p", r.plan.links[c.Name]))
+	}
+	return digest(r.source, r.plan.Clusters, r.plan.Render, r.plan.Events, links)
+}
+
+func (r *sourceRun) run(ctx context.Context) {
+	opened, err := setup.Open(r.source, r.dir.Cache)
+	if err != nil {
+		r.refused(err)
+		return
+	}
+	defer opened.Close()
+	r.refreshers.Store(r.source.Name, opened.Refresh)
+	defer r.refreshers.Delete(r.source.Name)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, c := range r.plan.Destinations(&r.source) {
+		job := r.plan.Job(r.source, opened, c)
+		job.App = r.App
+		running.Go(func() {
+			for ctx.Err() == nil {
+				r.plan.links[c.Name].with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+					if err := r.sync(ctx, cluster, job); err != nil {
+						r.refused(err)
+						await.Sleep(ctx, time.Minute)
+					}
+				})
+			}
+		})
+	}
+}
+
+func (r *sourceRun) refused(err error) {
+	if r.needsPerson(err); r.Path != "" {
+		slog.Error("the source cannot be synced", "source", r.source.Name, "error", err)
+	}
+}
+
+func (r *sourceRun) sync(ctx context.Context, cluster *trimsync.Cluster, job trimsync.Job) error {
+	at := place{job.SourceName(), cluster.Name()}
+	defer r.metrics.forget(at)
+	job.Progress = func(e trimsync.Event) {
+		r.metrics.count(at, e)
+		show.Log(e, at.source, at.cluster)
+	}
+	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.metrics.observe(at, state) }}
+	repo, err := setup.StatusRepo(r.source, r.dir.Cache)
+	if err != nil {
+		return err
+	}
+	if repo != nil {
+		defer repo.Close()
+		branch := &report.Branch{
+			Repo: repo, Name: *r.source.Status.Branch, SameRepo: repo.Location() == job.Source.Location(),
+			Origin: cluster.Origin(), Cluster: at.cluster, Source: at.source,
+		}
+		options.Report = func(ctx context.Context, state trimsync.State) error {
+			return r.metrics.reported(at, branch.Report(ctx, state))
+		}
+	}
+	slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
+	return cluster.Run(ctx, job, options)
+}

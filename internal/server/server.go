@@ -1,0 +1,165 @@
+// Package server is the daemon's HTTP server: health, metrics and webhooks,
+// each on the server's address or on one of its own.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/secretfile"
+)
+
+// Backend is what the server asks of the daemon.
+type Backend struct {
+	// Ready says why the daemon cannot work, or returns nil.
+	Ready   func() error
+	Metrics http.Handler
+	// Hook returns a source's webhook, or nil.
+	Hook func(source string) *Hook
+	// StateDir is where a generated certificate is put for clients to trust.
+	StateDir string
+}
+
+// Server listens on one or more addresses.
+type Server struct {
+	servers []*http.Server
+	running sync.WaitGroup
+}
+
+// site is what is served on one address.
+type site struct {
+	address string
+	mux     *http.ServeMux
+	serves  []string
+	secure  bool
+}
+
+// Start listens, and serves until Close.
+func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
+	var secure *tls.Config
+	if c.Server.TLS.On() {
+		source := &certificates{TLS: c.Server.TLS, stateDir: backend.StateDir}
+		if _, err := source.get(nil); err != nil {
+			return nil, fmt.Errorf("server.tls: %w", err)
+		}
+		secure = &tls.Config{GetCertificate: source.get, MinVersion: tls.VersionTLS12}
+	}
+	s := &Server{}
+	for _, site := range sites(c, backend) {
+		listener, err := net.Listen("tcp", site.address)
+		if errors.Is(err, syscall.EADDRINUSE) && site.address == v1alpha1.DefaultAddress {
+			slog.Warn("the default address is in use, so nothing is served on it; give another with --listen", "address", site.address)
+			continue
+		}
+		if err != nil {
+			s.Close()
+			return nil, fmt.Errorf("serving %s: %w", strings.Join(site.serves, " and "), err)
+		}
+		s.serve(site, listener, secure, c.Server.HTTP2)
+	}
+	return s, nil
+}
+
+func sites(c *v1alpha1.Configuration, backend Backend) (all []*site) {
+	shared := *c.Server.Address
+	at := func(name, own string, secure bool) *http.ServeMux {
+		address := cmp.Or(own, shared)
+		if address == "" {
+			return http.NewServeMux()
+		}
+		// Port 0 is a new port each time that it is asked for.
+		i := slices.IndexFunc(all, func(s *site) bool { return s.address == address && (own == "" || !strings.HasSuffix(own, ":0")) })
+		if i < 0 {
+			i, all = len(all), append(all, &site{address: address, mux: http.NewServeMux()})
+		}
+		all[i].serves, all[i].secure = append(all[i].serves, name), all[i].secure || secure
+		return all[i].mux
+	}
+	at("server", "", c.Server.TLS.On())
+
+	health := at("health", c.Health.Address, false)
+	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	health.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := backend.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	metrics := backend.Metrics
+	if c.Metrics.Secure {
+		metrics = withToken(cmp.Or(c.Metrics.TokenFile, c.Server.TokenFile), metrics)
+	}
+	at("metrics", c.Metrics.Address, c.Metrics.Secure).Handle("GET /metrics", metrics)
+	at("hooks", c.Hooks.Address, c.Server.TLS.On()).Handle("POST /hooks/{source}", hooks(backend.Hook))
+	return all
+}
+
+func (s *Server) serve(site *site, listener net.Listener, secure *tls.Config, http2 bool) {
+	server := &http.Server{
+		Handler: site.mux, Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetHTTP2(http2)
+	scheme, run := "http", func() error { return server.Serve(listener) }
+	if site.secure {
+		server.TLSConfig = secure.Clone()
+		scheme, run = "https", func() error { return server.ServeTLS(listener, "", "") }
+	}
+	slog.Info("listening", "for", strings.Join(site.serves, ","), "url", scheme+"://"+listener.Addr().String())
+	s.servers = append(s.servers, server)
+	s.running.Go(func() {
+		if err := run(); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the server has stopped", "address", site.address, "error", err)
+		}
+	})
+}
+
+// Close gives requests a moment to finish, and frees the addresses.
+func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for _, server := range s.servers {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	}
+	s.running.Wait()
+}
+
+func withToken(file string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, err := secretfile.Read(file)
+		switch {
+		case err != nil:
+			slog.Error("the token cannot be read", "error", err)
+			http.Error(w, "the token cannot be read", http.StatusServiceUnavailable)
+		case !same(r.Header.Get("Authorization"), "Bearer "+token):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "a bearer token is needed", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// same takes as long whatever the secret, its length included.
+func same(given, secret string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}

@@ -1,0 +1,109 @@
+// Package setup turns a Configuration into connections, sources and jobs, alike
+// for the daemon and for every other command.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Setup is a Configuration with what only the command line can say.
+type Setup struct {
+	*v1alpha1.Configuration
+	// Kubeconfig and Context select trimtab's own cluster. They are as kubectl's flags.
+	Kubeconfig, Context string
+	// Only, if set, is the one cluster to work on.
+	Only      string
+	UserAgent string
+}
+
+// Destinations returns the clusters to work on, for a source or with nil for any.
+func (s Setup) Destinations(source *v1alpha1.Source) []v1alpha1.Cluster {
+	return slices.DeleteFunc(slices.Clone(s.Clusters), func(c v1alpha1.Cluster) bool {
+		return s.Only != "" && c.Name != s.Only || source != nil && barred(*source, c)
+	})
+}
+
+func barred(source v1alpha1.Source, c v1alpha1.Cluster) bool {
+	return source.Clusters != nil && !slices.Contains(source.Clusters, c.Name)
+}
+
+// Loader reads a cluster's kubeconfig file, which by default is trimtab's own.
+func (s Setup) Loader(c v1alpha1.Cluster) clientcmd.ClientConfig {
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{CurrentContext: c.Context}
+	if rules.ExplicitPath = c.Kubeconfig; c.Kubeconfig == "" {
+		rules.ExplicitPath, overrides.CurrentContext = s.Kubeconfig, cmp.Or(c.Context, s.Context)
+	}
+	// The deferred loader takes an empty file for the pod's own cluster.
+	if c.Kubeconfig != "" || c.Context != "" {
+		if loaded, err := rules.Load(); err == nil {
+			return clientcmd.NewDefaultClientConfig(*loaded, overrides)
+		}
+	}
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+}
+
+// ErrNoCluster means that trimtab has no cluster of its own.
+var ErrNoCluster = errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or start one with trimtab-sandbox")
+
+// RESTConfig says how to reach a cluster. The zero Cluster is trimtab's own.
+func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (config *rest.Config, err error) {
+	if c.KubeconfigSecret != "" {
+		config, err = s.fromSecret(ctx, c)
+	} else if config, err = s.Loader(c).ClientConfig(); clientcmd.IsEmptyConfig(err) && c.Kubeconfig == "" {
+		return nil, ErrNoCluster
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.TrimSpace("the kubeconfig "+cmp.Or(c.Kubeconfig, c.KubeconfigSecret)), err)
+	}
+	config.UserAgent, config.QPS, config.Burst = s.UserAgent, s.ClientConnection.QPS, s.ClientConnection.Burst
+	return config, nil
+}
+
+// Connect checks that a cluster answers under its name.
+func (s Setup) Connect(ctx context.Context, c v1alpha1.Cluster, config *rest.Config) (*trimsync.Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	cluster, err := trimsync.Connect(ctx, config, trimsync.Options{Origin: s.Origin, StateNamespace: s.StateNamespace, ClusterName: c.Name, Concurrency: *s.Concurrency})
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return nil, fmt.Errorf("%w; check that it is running, and the kubeconfig and its context", err)
+	}
+	return cluster, err
+}
+
+// Reach is RESTConfig and then Connect.
+func (s Setup) Reach(ctx context.Context, c v1alpha1.Cluster) (*trimsync.Cluster, error) {
+	config, err := s.RESTConfig(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return s.Connect(ctx, c, config)
+}
+
+// Patience is how long a cluster gets to show that it is there.
+const Patience = 15 * time.Second
+
+// Misconfigured tells an error that waiting will not mend from an outage.
+func Misconfigured(err error) bool {
+	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, ofNetwork := errors.AsType[*url.Error](err)
+	_, ofServer := errors.AsType[*apierrors.StatusError](err)
+	return distrusted || apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) ||
+		!ofNetwork && !ofServer && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, context.DeadlineExceeded)
+}

@@ -1,0 +1,76 @@
+package setup
+
+import (
+	"cmp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/encrypted"
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// never stands for an interval of zero.
+const never = 10 * 365 * 24 * time.Hour
+
+// Open opens a source for all its clusters at once. The caller must close it.
+func Open(s v1alpha1.Source, cacheDir string) (source.Source, error) {
+	options := source.Options{CacheDir: cacheDir, AllowedHosts: s.AllowedHosts}
+	for _, credential := range s.Credentials {
+		options.Credentials = append(options.Credentials, source.Credential{URL: credential.URL, Auth: source.Auth(credential.Auth)})
+	}
+	var location string
+	var interval *metav1.Duration
+	if g := s.Git; g != nil {
+		location, interval, options.Ref, options.Auth, options.KeyFiles = g.URL, g.Interval, g.Ref, source.Auth(g.Auth), g.SigningKeyFiles
+	} else {
+		location, interval = s.Directory.Path, s.Directory.Interval
+	}
+	options.Interval = cmp.Or(interval.Duration, never)
+	opened, err := source.Open(location, options)
+	if err != nil {
+		return nil, err
+	}
+	return share(opened), nil
+}
+
+// Job is the sync of an opened source to one cluster.
+func (s Setup) Job(of v1alpha1.Source, opened source.Source, to v1alpha1.Cluster) trimsync.Job {
+	job := trimsync.Job{
+		Source: opened, Name: of.Name, Path: of.Path, Apps: of.AppsText(), Namespace: of.Namespace, ServiceAccount: of.ServiceAccount, Adopt: of.Adopt,
+		Vars: to.Vars, Render: render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
+	}
+	if of.Git != nil {
+		job.Ref = of.Git.Ref
+	}
+	// A tenant gets no key that it was not given.
+	if of.AgeKeyFile != "" || of.AdHoc {
+		job.AgeKeys = func() (string, error) { return encrypted.Keys(of.AgeKeyFile) }
+	}
+	for _, c := range s.Clusters {
+		job.Clusters = append(job.Clusters, render.Cluster{Name: c.Name, Labels: c.Labels, Barred: barred(of, c)})
+	}
+	return job
+}
+
+// StatusRepo opens the repository of a source's status branch, or returns nil if it has none.
+func StatusRepo(s v1alpha1.Source, cacheDir string) (*gitrepo.Repo, error) {
+	git := cmp.Or(s.Git, &v1alpha1.Git{})
+	url := cmp.Or(s.Status.URL, git.URL)
+	if url == "" || *s.Status.Branch == "" {
+		return nil, nil
+	}
+	own := access.Credential{URL: git.URL, Auth: access.Auth(git.Auth)}
+	if s.Status.Auth != (v1alpha1.Auth{}) {
+		status := s.Status.Auth
+		// It is most often the same server, with another key.
+		status.CAFile, status.Proxy, status.KnownHostsFile = cmp.Or(status.CAFile, git.Auth.CAFile), cmp.Or(status.Proxy, git.Auth.Proxy), cmp.Or(status.KnownHostsFile, git.Auth.KnownHostsFile)
+		own = access.Credential{URL: url, Auth: access.Auth(status)}
+	}
+	return gitrepo.Open(url, cacheDir, access.New(own, nil, []string{"*"}))
+}

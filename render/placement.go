@@ -1,0 +1,187 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trimtab-dev/trimtab/internal/helm"
+)
+
+// Placement selects clusters, by name or by label.
+type Placement struct {
+	Clusters        []string  `json:"clusters,omitempty"`
+	ClusterSelector *Selector `json:"clusterSelector,omitempty"`
+}
+
+// Selector is a Kubernetes label selector, or just the labels that must match.
+type Selector metav1.LabelSelector
+
+// UnmarshalJSON reads either form.
+func (s *Selector) UnmarshalJSON(encoded []byte) error {
+	var fields map[string]any
+	if err := json.Unmarshal(encoded, &fields); err != nil {
+		return errors.New("a clusterSelector must be a mapping")
+	}
+	if fields["matchLabels"] == nil && fields["matchExpressions"] == nil {
+		fields = map[string]any{"matchLabels": fields}
+	}
+	if err := decodeStrictly(fields, (*metav1.LabelSelector)(s)); err != nil {
+		return fmt.Errorf("clusterSelector: %s", err.Error())
+	}
+	return nil
+}
+
+// Override changes an App in some clusters. Path and Namespace replace the
+// App's, mappings are merged into the App's, and lists are added to them.
+type Override struct {
+	Placement `json:",inline"`
+	Path      string            `json:"path,omitempty"`
+	Namespace string            `json:"namespace,omitempty"`
+	Vars      map[string]string `json:"vars,omitempty"`
+	Helm      *Helm             `json:"helm,omitempty"`
+	Patches   []Patch           `json:"patches,omitempty"`
+	Images    []Image           `json:"images,omitempty"`
+}
+
+// Cluster is a cluster that this process knows of.
+type Cluster struct {
+	Name   string
+	Labels map[string]string
+	// Barred is true if the source may not reach it.
+	Barred bool
+}
+
+func (p Placement) given() bool { return p.Clusters != nil || p.ClusterSelector != nil }
+
+// Selects reports whether a cluster is among those meant.
+func (p Placement) Selects(c Cluster) bool {
+	selector, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(p.ClusterSelector))
+	return slices.Contains(p.Clusters, c.Name) || err == nil && selector.Matches(labels.Set(c.Labels))
+}
+
+func (p Placement) validate(check checker, field string) {
+	_, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(p.ClusterSelector))
+	check(err == nil, "%sclusterSelector: %v", field, err)
+	check(p.Clusters == nil || p.ClusterSelector == nil, "%sclusters and clusterSelector exclude each other", field)
+	check(p.Clusters == nil || len(p.Clusters) > 0, "%sclusters is empty; to delete the App everywhere, remove it", field)
+}
+
+func (s AppSpec) validatePlacement(check checker) {
+	s.Placement.validate(check, "")
+	for i, o := range s.Overrides {
+		field := fmt.Sprintf("overrides[%d].", i)
+		o.validate(check, field)
+		check(o.given(), "%sclusters or clusterSelector is missing", field)
+		check(o.Path == "" || fs.ValidPath(o.Path), "%spath is outside the source", field)
+	}
+}
+
+// rooted returns overrides whose paths, written relative to dir, are relative to the source.
+func rooted(overrides []Override, dir string) []Override {
+	overrides = slices.Clone(overrides)
+	for i, o := range overrides {
+		if o.Path != "" && !path.IsAbs(o.Path) {
+			overrides[i].Path = path.Join(dir, o.Path)
+		}
+	}
+	return overrides
+}
+
+// In returns the App as it is in the cluster called here, which is one of known.
+// If it does not go there, unknown says whether that may be a typing error.
+func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown string) {
+	var reachable, selected, barred []string
+	var cluster Cluster
+	for _, c := range known {
+		if c.Name == here {
+			cluster = c
+		}
+		switch {
+		case c.Barred && slices.Contains(a.Spec.Clusters, c.Name):
+			barred = append(barred, c.Name)
+		case !c.Barred:
+			reachable = append(reachable, c.Name)
+		}
+		if !c.Barred && a.Spec.Selects(c) {
+			selected = append(selected, c.Name)
+		}
+	}
+	switch {
+	case a.Err != nil: // it may be meant for any
+		return a, true, ""
+	case barred != nil:
+		return a.failing("the source may not reach the cluster %s, only %s", barred[0], strings.Join(reachable, ", ")), true, ""
+	case !a.Spec.given() && len(reachable) > 1 && a.Position != "":
+		return a.failing("the source reaches %s; say where it goes with clusters or clusterSelector", strings.Join(reachable, ", ")), true, ""
+	case !a.Spec.given() && len(reachable) > 1:
+		a.Err = fmt.Errorf("the source reaches %s; name one in its clusters, or declare Apps with theirs in %s", strings.Join(reachable, ", "), ConfigFile)
+		return a, true, ""
+	case a.Spec.given() && !slices.Contains(selected, here):
+		return a, false, a.unknownAmong(selected)
+	}
+	return a.overridden(cluster), true, a.unknownAmong(selected)
+}
+
+func (a App) unknownAmong(selected []string) string {
+	if a.Spec.ClusterSelector != nil && selected == nil {
+		return "its clusterSelector matches no cluster that is known here"
+	}
+	for _, name := range a.Spec.Clusters {
+		if !slices.Contains(selected, name) {
+			return "it names the cluster " + name + ", which is not known here"
+		}
+	}
+	return ""
+}
+
+func (a App) failing(format string, args ...any) App {
+	a.Err = fmt.Errorf("%s: App %s: %s", a.Position, a.Name, fmt.Sprintf(format, args...))
+	return a
+}
+
+func (a App) overridden(c Cluster) App {
+	s, changed := a.Spec, false
+	for _, o := range a.Spec.Overrides {
+		if !o.Selects(c) {
+			continue
+		}
+		s.Path, s.Namespace, s.Helm = cmp.Or(o.Path, s.Path), cmp.Or(o.Namespace, s.Namespace), s.Helm.with(o.Helm)
+		s.Patches, s.Images, changed = slices.Concat(s.Patches, o.Patches), slices.Concat(s.Images, o.Images), true
+		if o.Vars != nil {
+			own := s.Vars
+			s.Vars = map[string]string{}
+			maps.Copy(s.Vars, own)
+			maps.Copy(s.Vars, o.Vars)
+		}
+	}
+	// What other clusters get is none of this one's business.
+	s.Overrides = nil
+	if a.Spec = s; !changed {
+		return a
+	}
+	if err := s.validate(); err != nil {
+		return a.failing("with its overrides for %s: %v", c.Name, err)
+	}
+	return a
+}
+
+func (h *Helm) with(o *Helm) *Helm {
+	if h == nil || o == nil {
+		return cmp.Or(h, o)
+	}
+	return &Helm{
+		ReleaseName: cmp.Or(o.ReleaseName, h.ReleaseName), Chart: cmp.Or(o.Chart, h.Chart), Repo: cmp.Or(o.Repo, h.Repo), Version: cmp.Or(o.Version, h.Version),
+		ValuesFiles: slices.Concat(h.ValuesFiles, o.ValuesFiles), ValuesFrom: slices.Concat(h.ValuesFrom, o.ValuesFrom),
+		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs,
+	}
+}
