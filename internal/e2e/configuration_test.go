@@ -160,12 +160,11 @@ func manyConfigMaps(n int, value string) string {
 func TestQPSBurstAndConcurrencyBoundTheRequests(t *testing.T) {
 	e := setUp(t)
 	p := e.throughProxy()
-	var inFlight, most, sent atomic.Int32
+	var most, sent atomic.Int32
 	p.failing(func(r *proxied) failure {
 		if r.Method == "PATCH" {
-			most.Store(max(most.Load(), inFlight.Add(1)))
-			time.Sleep(20 * time.Millisecond) // long enough for others to overlap
-			inFlight.Add(-1)
+			time.Sleep(100 * time.Millisecond) // long enough for others to queue up
+			most.Store(max(most.Load(), int32(p.waiting.Load())))
 		}
 		if !r.URL.Query().Has("watch") && !strings.Contains(r.URL.Path, "/leases") {
 			sent.Add(1)
@@ -182,14 +181,14 @@ func TestQPSBurstAndConcurrencyBoundTheRequests(t *testing.T) {
 		e.ok("apply")
 		return sent.Load(), time.Since(started).Seconds()
 	}
-	if measure("concurrency: 1", "a"); most.Load() != 1 {
+	if measure("concurrency: 1", "a"); most.Load() > 2 { // one may renew the Lease
 		t.Errorf("with a concurrency of 1, %d requests were under way", most.Load())
 	}
 	if requests, seconds := measure("clientConnection: {qps: 2}", "b"); requests < 20 || seconds < float64(requests-2)/2 {
 		t.Errorf("at 2 a second, %d requests took %.1f s", requests, seconds)
 	}
 	// Without the burst, this would take hours.
-	if measure("clientConnection: {qps: 0.001, burst: 200}", "c"); most.Load() < 2 {
+	if measure("clientConnection: {qps: 0.001, burst: 200}", "c"); most.Load() <= 2 {
 		t.Error("no requests overlapped")
 	}
 }

@@ -41,7 +41,8 @@ type proxied struct {
 type proxy struct {
 	server   *httptest.Server
 	upstream *httputil.ReverseProxy
-	requests atomic.Int64
+	// waiting counts the requests whose fate is still being decided.
+	requests, waiting atomic.Int64
 
 	mu     sync.Mutex
 	decide func(*proxied) failure
@@ -100,7 +101,10 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	switch p.fate(&proxied{r, body}) {
+	p.waiting.Add(1)
+	fate := p.fate(&proxied{r, body})
+	p.waiting.Add(-1)
+	switch fate {
 	case noFailure:
 		p.upstream.ServeHTTP(w, r)
 	case unavailable:

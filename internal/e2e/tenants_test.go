@@ -1,9 +1,9 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
@@ -20,7 +20,7 @@ func TestATenantCanDoOnlyWhatItsServiceAccountMay(t *testing.T) {
 	e.grant("$NS-b", "cluster-admin", "--serviceaccount=$NS-b:deployer")
 	e.configure("sources: [{name: src, serviceAccount: $NS/deployer, adopt: true, directory: {path: ../src}}, {name: b, serviceAccount: $NS-b/deployer, directory: {path: ../src/b}}]")
 	theirs := func(name string) string { return configMap(name+", namespace: $NS-b", "mine") }
-	e.write(merged(chart("lookup", configMap("found", `{{ (lookup "v1" "Secret" "$NS-b" "private").data }}`)), files{
+	e.write(merged(chart("lookup", configMap("found", "{{ (lookup `v1` `Secret` `$NS-b` `private`).data }}")), files{
 		"b/trimtab.yaml": app("web", ""), "b/web/a.yaml": configMap("web", "their-value"),
 		"trimtab.yaml": docs(app("web", "prune: all"), app("create", ""), app("adopt", ""), app("steal", ""), app("escalate", ""), app("lookup", ""),
 			app("vars", "varsFrom: [{kind: Secret, name: private, namespace: $NS-b}]")),
@@ -28,7 +28,12 @@ func TestATenantCanDoOnlyWhatItsServiceAccountMay(t *testing.T) {
 		"escalate/a.yaml": object("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "$NS", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}"),
 	}))
 	e.ok("apply", "b")
-	requests := e.countRequests()
+	e.throughProxy().failing(func(r *proxied) failure {
+		if inTenants := strings.Contains(r.URL.Path, "/namespaces/") && !strings.Contains(r.URL.Path, e.stateNamespace); inTenants && r.Header.Get("Impersonate-User") == "" {
+			t.Errorf("%s %s was sent as trimtab itself", r.Method, r.URL)
+		}
+		return noFailure
+	})
 	seen := e.exits(2, "diff", "src") + e.exits(1, "apply", "src")
 	for _, name := range []string{"create", "adopt", "steal", "escalate", "lookup", "vars"} {
 		e.contains(e.state(name), "Failed", `"system:serviceaccount:$NS:deployer" cannot`)
@@ -36,9 +41,6 @@ func TestATenantCanDoOnlyWhatItsServiceAccountMay(t *testing.T) {
 	testenv.Lacks(t, seen, "their-", "dGhlaXItcGFzc3dvcmQ", "belongs to")
 	e.is("ConfigMap/web", ".data.k", "mine")
 	e.absent("ConfigMap/$NS-b/new", "ClusterRoleBinding.rbac.authorization.k8s.io/$NS")
-	e.none("requests in a tenant's namespace as trimtab itself", requests.matching(func(r sandbox.Request) bool {
-		return (r.Object.Namespace == e.id || r.Object.Namespace == e.id+"-b") && r.Impersonated.Username == ""
-	}))
 
 	e.kubectl("", "delete", "rolebinding/cluster-admin")
 	e.grant("$NS", "view", "--serviceaccount=$NS:deployer")

@@ -20,11 +20,9 @@ rules:
 
 // Request is one request as the API server's audit log has it.
 type Request struct {
-	// Impersonated is the user that it was made as, if it was not the client's own.
-	Impersonated struct{ Username string } `json:"impersonatedUser"`
-	Verb         string                    `json:"verb"`
-	URI          string                    `json:"requestURI"`
-	Object       struct {
+	Verb   string `json:"verb"`
+	URI    string `json:"requestURI"`
+	Object struct {
 		Resource  string `json:"resource"`
 		Namespace string `json:"namespace"`
 		Name      string `json:"name"`
