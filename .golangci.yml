@@ -41,7 +41,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Repositories still use kustomize's deprecated fields.
-      - {path: ^render/, linters: [staticcheck], text: "SA1019: .*(PatchesJson6902|PatchesStrategicMerge)"}
+      - {path: ^render/, linters: [staticcheck], text: "SA1019: .*(PatchesJson6902|PatchesStrategicMerge|v\\.Vars)"}
 
 formatters:
   enable: [gofmt, goimports]

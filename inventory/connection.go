@@ -1,6 +1,16 @@
 package inventory
 
-import "time"
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+)
 
 // ConnectionState is how a daemon stands with a cluster.
 type ConnectionState string
@@ -24,4 +34,57 @@ type Connection struct {
 	Attempts  int       `json:"attempts,omitempty"`
 	NextRetry time.Time `json:"nextRetry,omitzero"`
 	Message   string    `json:"message,omitempty"`
+}
+
+// Note is what a daemon says of one of its clusters. It is kept in that cluster
+// while it is connected, and in the others while it is not.
+type Note struct {
+	Connection
+	// Apps are the last that was known of a cluster that is away.
+	Apps []LastKnown `json:"apps,omitempty"`
+}
+
+// LastKnown is an App's status, in brief.
+type LastKnown struct {
+	Source string `json:"source"`
+	App    string `json:"app"`
+	Outcome
+}
+
+func (s *Store) noteMeta(cluster string, shard int) metav1.ObjectMeta {
+	meta := s.meta("connection", "", fmt.Sprintf("%s.%d", cluster, shard))
+	delete(meta.Labels, appLabel)
+	return meta
+}
+
+// SaveNote writes the note of one shard's daemon.
+func (s *Store) SaveNote(ctx context.Context, shard int, note Note) error {
+	payload, err := pack(note)
+	if err != nil {
+		return err
+	}
+	return s.put(ctx, &corev1.ConfigMap{ObjectMeta: s.noteMeta(note.Cluster, shard), Data: map[string]string{formatKey: strconv.Itoa(format)}, BinaryData: map[string][]byte{payloadKey: payload}})
+}
+
+// DeleteNote removes it.
+func (s *Store) DeleteNote(ctx context.Context, shard int, cluster string) error {
+	if err := s.configMaps.Delete(ctx, s.noteMeta(cluster, shard).Name, metav1.DeleteOptions{}); !kube.Absent(err) {
+		return err
+	}
+	return nil
+}
+
+// Notes returns the notes that can be read, less those of a daemon that has stopped trying.
+func (s *Store) Notes(ctx context.Context) (notes []Note, err error) {
+	list, err := s.configMaps.List(ctx, s.selector("", "", "connection"))
+	if err != nil {
+		return nil, fmt.Errorf("reading the connections: %w", err)
+	}
+	for _, object := range list.Items {
+		note, err := unpack[Note](object.BinaryData[payloadKey])
+		if err == nil && checkFormat(object.Data[formatKey]) == nil && (note.State == Connected || time.Since(note.NextRetry) < time.Minute) {
+			notes = append(notes, note)
+		}
+	}
+	return notes, nil
 }

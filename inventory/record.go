@@ -53,6 +53,7 @@ type Entry struct {
 	Run     Run   `json:"run,omitzero"`
 	Doubt   Doubt `json:"doubt,omitzero"`
 	Hold    Hold  `json:"hold,omitzero"`
+	Drain   Drain `json:"drain,omitzero"`
 }
 
 // Run remembers a Job or hook, which may be gone once it has ended.
@@ -85,11 +86,13 @@ type Phase string
 
 // The phases.
 const (
-	Pending  Phase = "Pending"
-	Applying Phase = "Applying"
-	Synced   Phase = "Synced"
-	Failed   Phase = "Failed"
-	Deleting Phase = "Deleting"
+	Pending   Phase = "Pending"
+	Applying  Phase = "Applying"
+	Synced    Phase = "Synced"
+	Failed    Phase = "Failed"
+	Suspended Phase = "Suspended"
+	Drained   Phase = "Drained"
+	Deleting  Phase = "Deleting"
 )
 
 // Health is how an App's objects are doing, whatever its Phase.
@@ -142,6 +145,8 @@ type Declaration struct {
 	Set      string `json:"set,omitempty"`
 	Path     string `json:"path"`
 	Prune    string `json:"prune,omitempty"`
+	// DependsOn names its dependencies, with commas between them.
+	DependsOn string `json:"dependsOn,omitempty"`
 	// DeleteHook names a hook that expects to run when the App is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
 }
@@ -158,6 +163,8 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
+	// Stuck is true if the output that was Seen will not become healthy by waiting.
+	Stuck bool `json:"stuck,omitempty"`
 	// Waiting is since when the App has been waiting to become healthy.
 	Waiting time.Time `json:"waiting,omitzero"`
 }
@@ -170,6 +177,9 @@ type Record struct {
 	Settings    Settings    `json:"settings"`
 	Declaration Declaration `json:"declaration"`
 	Progress    Progress    `json:"progress"`
+	Rollout     Rollout     `json:"rollout,omitzero"`
+	// History is how the last few revisions ended, newest first.
+	History []Outcome `json:"history,omitempty"`
 	// Outputs are the output last applied whole, then earlier healthy ones.
 	Outputs []OutputRef `json:"outputs,omitempty"`
 	// Entries are sorted by Key.

@@ -3,7 +3,10 @@ package inventory
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,14 +33,97 @@ func (r Requests) Approves(record *Record) bool {
 // Approve asks for the deletions that record holds, and no others, to go
 // ahead. Like every request, it needs no Lease.
 func (s *Store) Approve(ctx context.Context, record *Record) error {
-	return s.request(ctx, record.Source, approvePrefix+record.App, new(record.HeldToken()))
+	return s.request(ctx, record.Source, map[string]*string{approvePrefix + record.App: new(record.HeldToken())})
+}
+
+// Wish is a request about one App, with who made it and why.
+type Wish struct {
+	By     string    `json:"by"`
+	Reason string    `json:"reason,omitempty"`
+	Time   time.Time `json:"time"`
+	// From and To are the digests of a rollback.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+// String says who and why.
+func (w Wish) String() string { return strings.TrimSuffix("by "+w.By+": "+w.Reason, ": ") }
+
+const (
+	suspendPrefix  = "suspend."
+	resumePrefix   = "resume."
+	rollbackPrefix = "rollback."
+)
+
+// wish takes what cannot be read for a wish of nobody's: a suspension stands even so.
+func (r Requests) wish(key string) (wish Wish, made bool) {
+	text, made := r.data[key]
+	if made && json.Unmarshal([]byte(text), &wish) != nil {
+		wish = Wish{By: "somebody"}
+	}
+	return wish, made
+}
+
+// Suspension returns the wish that an App be left alone, if it stands.
+func (r Requests) Suspension(app string) (Wish, bool) { return r.wish(suspendPrefix + app) }
+
+// Resumption returns the last wish that an App go on.
+func (r Requests) Resumption(app string) (Wish, bool) { return r.wish(resumePrefix + app) }
+
+// Rollback returns the last wish that an App go back.
+func (r Requests) Rollback(app string) (Wish, bool) { return r.wish(rollbackPrefix + app) }
+
+// Differ reports whether an App's wishes are other than they were.
+func (r Requests) Differ(before Requests, app string) bool {
+	return slices.ContainsFunc([]string{suspendPrefix, resumePrefix, rollbackPrefix}, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
+}
+
+func (w Wish) encode() *string {
+	w.Time = time.Now().UTC()
+	encoded, _ := json.Marshal(w) // it is only text
+	return new(string(encoded))
+}
+
+// Suspend asks that an App be neither synced nor repaired until it is resumed.
+func (s *Store) Suspend(ctx context.Context, record *Record, wish Wish) error {
+	return s.request(ctx, record.Source, map[string]*string{suspendPrefix + record.App: wish.encode()})
+}
+
+// Resume ends a suspension, and has a drain that timed out tried again.
+func (s *Store) Resume(ctx context.Context, record *Record, wish Wish) error {
+	return s.request(ctx, record.Source, map[string]*string{suspendPrefix + record.App: nil, resumePrefix + record.App: wish.encode()})
+}
+
+// RollBack asks for a stored output in place of the one that record has seen.
+// It lapses if the App changes first.
+func (s *Store) RollBack(ctx context.Context, record *Record, to OutputRef, wish Wish) error {
+	wish.From, wish.To = record.Progress.Seen, to.Digest
+	return s.request(ctx, record.Source, map[string]*string{rollbackPrefix + record.App: wish.encode()})
+}
+
+// ForgetWishes drops the requests about an App that is gone.
+func (s *Store) ForgetWishes(ctx context.Context, source, app string) error {
+	return s.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil})
+}
+
+// AllRequests reads the requests of every source, by its name.
+func (s *Store) AllRequests(ctx context.Context) (map[string]Requests, error) {
+	list, err := s.configMaps.List(ctx, s.selector("", "", "requests"))
+	if err != nil {
+		return nil, fmt.Errorf("reading the requests: %w", err)
+	}
+	all := map[string]Requests{}
+	for _, object := range list.Items {
+		all[object.Labels[sourceLabel]] = Requests{object.Data}
+	}
+	return all, nil
 }
 
 const refreshKey = "refresh"
 
 // Refresh asks a source's writer to look at the source now.
 func (s *Store) Refresh(ctx context.Context, source string) error {
-	return s.request(ctx, source, refreshKey, new(time.Now().UTC().Format(time.RFC3339Nano)))
+	return s.request(ctx, source, map[string]*string{refreshKey: new(time.Now().UTC().Format(time.RFC3339Nano))})
 }
 
 // Refreshes reports whether a Refresh has been asked for since before.
@@ -45,9 +131,9 @@ func (r Requests) Refreshes(before Requests) bool {
 	return r.data[refreshKey] != before.data[refreshKey]
 }
 
-// request sets a key, or with nil removes it.
-func (s *Store) request(ctx context.Context, source, key string, value *string) error {
-	patch, err := json.Marshal(map[string]map[string]*string{"data": {key: value}})
+// request sets keys, or with nil removes them.
+func (s *Store) request(ctx context.Context, source string, keys map[string]*string) error {
+	patch, err := json.Marshal(map[string]map[string]*string{"data": keys})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -58,10 +57,7 @@ func (s *Store) SaveSource(ctx context.Context, source Source) error {
 		ObjectMeta: s.meta("source", source.Name, ""),
 		Data:       map[string]string{formatKey: strconv.Itoa(format), recordKey: string(encoded)},
 	}
-	if _, err = s.configMaps.Update(ctx, object, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
-		_, err = s.configMaps.Create(ctx, object, metav1.CreateOptions{})
-	}
-	return err
+	return s.put(ctx, object)
 }
 
 // DeleteSource removes what is left of a source that has no App's record.

@@ -1,10 +1,15 @@
 package inventory
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/cache"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -92,4 +97,26 @@ func (s *Store) labels(source, app string) labels.Set {
 
 func (s *Store) selector(source, app string, kinds ...string) metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: fmt.Sprintf("%s,%s in (%s)", s.labels(source, app), typeLabel, strings.Join(kinds, ","))}
+}
+
+// put writes an object that needs no compare-and-swap.
+func (s *Store) put(ctx context.Context, object *corev1.ConfigMap) error {
+	_, err := s.configMaps.Update(ctx, object, metav1.UpdateOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = s.configMaps.Create(ctx, object, metav1.CreateOptions{})
+	}
+	return err
+}
+
+// Watch calls changed whenever a record, request or note may have, until ctx ends.
+func (s *Store) Watch(ctx context.Context, changed func()) {
+	narrow := func(options *metav1.ListOptions) {
+		options.LabelSelector = s.selector("", "", "app", "source", "requests", "connection").LabelSelector
+	}
+	_, controller := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewFilteredListWatchFromClient(s.core.RESTClient(), "configmaps", s.namespace, narrow),
+		ObjectType:    &corev1.ConfigMap{},
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(any) { changed() }, UpdateFunc: func(any, any) { changed() }, DeleteFunc: func(any) { changed() }},
+	})
+	controller.RunWithContext(ctx)
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
 // App is a path in a source: the unit of inventory, status and failure.
@@ -39,6 +39,8 @@ type AppSpec struct {
 	Placement `json:",inline"`
 	// Overrides apply in turn, each in the clusters that it selects.
 	Overrides []Override `json:"overrides"`
+	// DependsOn names Apps of the same source, whose changes come first in each cluster.
+	DependsOn []string `json:"dependsOn"`
 	// Vars win over VarsFrom, of which a later one wins over an earlier. Either,
 	// even if empty, turns ${...} on.
 	Vars     map[string]string `json:"vars"`
@@ -76,13 +78,6 @@ type HealthRule struct {
 	Message  string `json:"message,omitempty"`
 }
 
-// Rollout says how a change is awaited.
-type Rollout struct {
-	// Timeout is how long an App may be Progressing before it is Degraded.
-	// The default is five minutes.
-	Timeout metav1.Duration `json:"timeout"`
-}
-
 func (s AppSpec) validate() error {
 	var problems []string
 	check := func(ok bool, format string, args ...any) {
@@ -93,11 +88,15 @@ func (s AppSpec) validate() error {
 	check(s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0,
 		"namespace %q is not a valid namespace name", s.Namespace)
 	check(slices.Contains([]string{"", "safe", "all", "none"}, s.Prune), "prune is %q, but must be safe, all or none", s.Prune)
-	check(s.Rollout.Timeout.Duration >= 0, "rollout.timeout is negative")
+	s.Rollout.validate(check)
+	for _, name := range s.DependsOn {
+		err := naming.Check(name)
+		check(err == nil, "dependsOn: %v", err)
+	}
 	for i, rule := range s.Ignore {
 		check(len(rule.Paths) > 0, "ignore[%d] has no paths", i)
 		for _, pointer := range rule.Paths {
-			check(strings.HasPrefix(pointer, "/") && !strings.HasSuffix(pointer, "/"), "ignore[%d]: %q is not a JSON pointer such as /spec/replicas", i, pointer)
+			check(isPointer(pointer), "ignore[%d]: %q is not a JSON pointer such as /spec/replicas", i, pointer)
 			check(!slices.Contains([]string{"/apiVersion", "/kind", "/metadata", "/metadata/name", "/metadata/namespace"}, pointer),
 				"ignore[%d]: %s says which object this is, and cannot be ignored", i, pointer)
 		}

@@ -91,8 +91,11 @@ func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
 	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
 	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
 	spec.Clusters, spec.Overrides = slices.Clone(spec.Clusters), slices.Clone(spec.Overrides)
-	for i, name := range spec.Clusters {
-		spec.Clusters[i] = fill(name)
+	spec.DependsOn = slices.Clone(spec.DependsOn)
+	for _, names := range [][]string{spec.Clusters, spec.DependsOn} {
+		for i, name := range names {
+			names[i] = fill(name)
+		}
 	}
 	for i, o := range spec.Overrides {
 		spec.Overrides[i].Path, spec.Overrides[i].Namespace = fill(o.Path), fill(o.Namespace)

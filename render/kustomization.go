@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -131,7 +132,7 @@ func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
 	}
 	all(roleResource, v.Resources, v.Components)
 	all(roleYAML, v.Crds, v.Configurations, v.Generators, v.Transformers, v.Validators)
-	yaml := append(found[roleYAML], schema)
+	yaml := slices.Concat(found[roleYAML], []*string{schema})
 	for _, patches := range [][]types.Patch{v.Patches, v.PatchesJson6902} {
 		for i := range patches {
 			yaml = append(yaml, &patches[i].Path, &patches[i].Patch)

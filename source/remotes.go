@@ -60,7 +60,7 @@ type fetcher struct {
 	fetch func(context.Context) (fetched, error)
 	close func()
 	// intervals is how many of the source's intervals lie between two polls.
-	intervals time.Duration
+	intervals int
 }
 
 func newRemotes(location string, options Options) *Remotes {
@@ -155,7 +155,7 @@ func (r *Remotes) keep(ctx context.Context, key string, known *remote, f fetcher
 	_, failure := r.refresh(ctx, known, f)
 	close(known.ready)
 	for retry := time.Second; ; {
-		wait := f.intervals * r.options.Interval
+		wait := time.Duration(f.intervals) * r.options.Interval
 		if failure == nil {
 			retry = time.Second
 		} else if retry < wait {

@@ -11,6 +11,13 @@ import (
 // apply takes a bundle as far as it can go now, and sets p.applied once all of
 // it is in the cluster. It returns no steps if the bundle was refused.
 func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
+	if p.blocked = p.awaitTurn(b); p.blocked != nil {
+		return nil, nil
+	}
+	toDrain, err := p.toDrain(ctx, b)
+	if err != nil {
+		return nil, passingFault(err)
+	}
 	pl := p.plan(ctx, b)
 	if f := pl.fault(); f.stops() {
 		return nil, f
@@ -18,8 +25,14 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 	if err := p.ensureNamespace(ctx, pl, b); err != nil {
 		return nil, &fault{class: classify(err), text: "creating the App's namespace: " + err.Error()}
 	}
-	if f := p.checkChanges(ctx, pl); f != nil {
+	if f := p.checkChanges(ctx, pl, toDrain != nil); f != nil {
 		return nil, f
+	}
+	if toDrain != nil {
+		if p.blocked = p.awaitDrain(b, toDrain); p.blocked != nil {
+			return nil, nil
+		}
+		p.asking, p.draft.Rollout.Asked.Begun = false, true
 	}
 	if err := p.accept(ctx, pl); err != nil {
 		return nil, passingFault(err)
@@ -40,10 +53,10 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 	return pl.steps, nil
 }
 
-// checkChanges dry-runs the changes. A lone change is its own check.
-func (p *pass) checkChanges(ctx context.Context, pl *plan) *fault {
+// checkChanges dry-runs the changes. A lone change is its own check, unless others are drained for it.
+func (p *pass) checkChanges(ctx context.Context, pl *plan, drains bool) *fault {
 	unchecked := filter(pl.steps, func(s *step) bool { return s.verb.changes() && p.checked[s.key] != s.digest })
-	if len(pl.pending) == 1 && len(unchecked) == 1 && unchecked[0].verb != verbRerun && pl.fault() == nil {
+	if !drains && len(pl.pending) == 1 && len(unchecked) == 1 && unchecked[0].verb != verbRerun && pl.fault() == nil {
 		return nil
 	}
 	p.check(ctx, pl, unchecked, func(s *step, _ *trial) {
@@ -61,12 +74,13 @@ func (p *pass) checkChanges(ctx context.Context, pl *plan) *fault {
 // accept records what is about to be applied, so that a crash leaves no object
 // outside the inventory.
 func (p *pass) accept(ctx context.Context, pl *plan) error {
+	urgent := false
 	if pl.progress.Change != p.draft.Progress.Change {
+		urgent = p.draft.Rollout.Asked.Begun
 		pl.progress.Waiting, p.changeBegan = time.Time{}, p.started
 	}
 	p.draft.Progress = pl.progress
 	p.markDoubts(pl.steps)
-	urgent := false
 	for _, s := range pl.steps {
 		entry, recorded := p.entries[s.key]
 		if !recorded && (s.fault != nil || s.verb == verbAwait || s.verb == verbNone && (s.live == nil || s.live.owner != p.owner(p.app))) {
@@ -106,16 +120,20 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 	if len(b.objects) == 0 || len(p.draft.Outputs) > 0 && p.draft.Outputs[0].Digest == b.digest {
 		return nil
 	}
-	output, err := b.stored()
-	if err != nil {
-		return err
+	ref := inventory.OutputRef{Digest: b.digest}
+	if i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == b.digest }); i >= 0 {
+		ref = p.draft.Outputs[i]
+	} else {
+		output, err := b.stored()
+		if err == nil {
+			ref.Parts, err = p.cluster.store.SaveOutput(ctx, p.name, p.app, output)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	parts, err := p.cluster.store.SaveOutput(ctx, p.name, p.app, output)
-	if err != nil {
-		return err
-	}
-	outputs := append([]inventory.OutputRef{{Revision: p.revision(), Digest: b.digest, Parts: parts}},
-		filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
+	ref.Revision = p.revision()
+	outputs := append([]inventory.OutputRef{ref}, filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
 	p.draft.Outputs, p.stored = outputs[:min(len(outputs), keptOutputs)], b
 	// Whoever waited for one of its kinds or objects may now go on.
 	p.defined = p.defined || len(b.kinds) > 0

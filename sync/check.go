@@ -55,7 +55,11 @@ func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 func (p *pass) planStep(s *step) {
 	me := p.owner(p.app)
 	p.noteRun(s)
-	if s.verb = decide(s, p.entries[s.key], me, p.thorough); s.verb == verbNone {
+	s.verb = decide(s, p.entries[s.key], me, p.thorough)
+	if s.verb.repairs() && p.entries[s.key].Drain.Path != "" {
+		s.verb = verbNone // it is about to be resumed
+	}
+	if s.verb == verbNone {
 		return
 	}
 	adopt := p.job.Adopt || s.bundle.spec.Adopt

@@ -10,6 +10,10 @@ import (
 	"strings"
 	gosync "sync"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -108,6 +112,19 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", job.ServiceAccount)
 	}
 	return c.client.As(c.config, "system:serviceaccount:"+namespace+":"+name)
+}
+
+// User returns the name by which the cluster knows the caller.
+func (c *Cluster) User(ctx context.Context) (string, error) {
+	client, err := authenticationclient.NewForConfig(c.config)
+	if err != nil {
+		return "", err
+	}
+	review, err := client.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return "", fmt.Errorf("asking the cluster who you are: %w", err)
+	}
+	return review.Status.UserInfo.Username, nil
 }
 
 // Ping checks that the cluster answers, and is still the one of this name. It

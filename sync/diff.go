@@ -1,8 +1,10 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -66,8 +68,16 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 	if err != nil {
 		return nil, err
 	}
+	requests, err := c.store.AllRequests(ctx)
+	if err != nil {
+		return nil, err
+	}
 	m.dry = true
-	return c.newEngine(ctx, m, job, key, records)
+	e, err := c.newEngine(ctx, m, job, key, records)
+	if err == nil {
+		e.setRequests(requests[e.name])
+	}
+	return e, err
 }
 
 func (e *engine) plans(ctx context.Context) []Plan {
@@ -78,7 +88,14 @@ func (e *engine) plans(ctx context.Context) []Plan {
 	for i, name := range names {
 		plans[i].App, slots[i] = name, &plans[i]
 	}
-	each(e.cluster.options.Concurrency, slots, func(plan *Plan) { plan.Err = newWorker(e, plan.App).begin().foresee(ctx, plan) })
+	each(e.cluster.options.Concurrency, slots, func(plan *Plan) {
+		if p := newWorker(e, plan.App).begin(); p.load(ctx) == nil {
+			_, plan.Err = p.followPin(ctx)
+		}
+	})
+	each(e.cluster.options.Concurrency, slots, func(plan *Plan) {
+		plan.Err = cmp.Or(plan.Err, newWorker(e, plan.App).begin().foresee(ctx, plan))
+	})
 	return plans
 }
 
@@ -92,7 +109,10 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 		if p.target.err != nil {
 			return p.target.err
 		}
-		result.Notices = p.target.bundle.notices
+		if _, err := p.world.needs(p.app); err != nil {
+			return err
+		}
+		result.Notices = append(slices.Clip(p.target.bundle.notices), p.foreseeDelays(ctx)...)
 		pl := p.plan(ctx, p.target.bundle)
 		if result.Changes = p.foreseeSteps(ctx, pl); pl.fault() != nil {
 			return errors.New(pl.fault().text)
@@ -208,4 +228,18 @@ func (p *pass) secretsIn(key inventory.Key) *redact.Values {
 		return &redact.Values{}
 	}
 	return nil
+}
+
+// foreseeDelays tells what stands between the plan and its being carried out.
+func (p *pass) foreseeDelays(ctx context.Context) (notices []string) {
+	if suspended := p.suspension(); suspended != nil {
+		notices = append(notices, "nothing is changed while it is "+suspended.message)
+	}
+	if p.target.pin != nil {
+		notices = append(notices, "it is compared with "+p.target.pin.Revision+", as it was "+p.pinMessage())
+	}
+	if apps, _ := p.toDrain(ctx, p.target.bundle); apps != nil { // an error is the sync's to report
+		notices = append(notices, "the change would drain "+firstFew(apps))
+	}
+	return notices
 }

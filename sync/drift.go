@@ -18,7 +18,7 @@ func (p *pass) repair(ctx context.Context) {
 	suspects := map[inventory.Key]bool{}
 	for key, entry := range p.entries {
 		found := p.serveKey(ctx, key)
-		if entry.Digest == "" || entry.Run.ID != "" || entry.Hold.Reason != "" || found.err != nil {
+		if entry.Digest == "" || entry.Run.ID != "" || entry.Hold.Reason != "" || entry.Drain.Path != "" || found.err != nil {
 			continue
 		}
 		if live := found.view.get(key); p.thorough || live == nil || live.fingerprint != entry.Fingerprint {
@@ -37,20 +37,24 @@ func (p *pass) repair(ctx context.Context) {
 	}
 }
 
+// loadStored reads the output that was last applied whole.
 func (p *pass) loadStored(ctx context.Context) error {
-	ref := p.draft.Outputs[0]
-	if p.stored != nil && p.stored.digest == ref.Digest {
-		return nil
-	}
-	output, err := p.cluster.store.Output(ctx, ref)
-	if err != nil {
-		return err
-	}
-	b, err := restoreBundle(output, p.key, p.cluster.options.StateNamespace)
+	b, err := p.restore(ctx, p.draft.Outputs[0])
 	if err == nil {
 		p.stored = b
 	}
 	return err
+}
+
+func (p *pass) restore(ctx context.Context, ref inventory.OutputRef) (*bundle, error) {
+	if p.stored != nil && p.stored.digest == ref.Digest {
+		return p.stored, nil
+	}
+	output, err := p.cluster.store.Output(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return restoreBundle(output, p.key, p.cluster.options.StateNamespace)
 }
 
 // repairFrom repairs the suspects that b has the manifest for, and drops them from the set.

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -51,8 +52,13 @@ type engine struct {
 	// recorder, if set, sends Kubernetes Events.
 	recorder record.EventRecorder
 
-	mu       gosync.Mutex
-	world    *world
+	mu    gosync.Mutex
+	world *world
+	// said is what the source last said, and pinned the stored outputs that stand in for some of it.
+	said   statement
+	pinned map[string]*target
+	// drains holds the standing requests, by the App that has made each.
+	drains   map[string]inventory.DrainRequest
 	records  map[string]*inventory.Record // never changed in place
 	workers  map[string]*worker
 	requests inventory.Requests
@@ -67,20 +73,20 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 	e := &engine{
 		mode: m, cluster: c, client: client, job: job, name: job.SourceName(), key: key, passes: gate.New(2*c.options.Concurrency, 2*time.Second),
 		rested: await.NewSignal(), recorded: await.NewSignal(), observed: await.NewSignal(),
-		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{},
+		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{}, pinned: map[string]*target{}, drains: map[string]inventory.DrainRequest{},
 	}
 	if job.Source != nil {
 		e.settings = job.settings()
 		e.settings.Rest = job.restDigest(c.Name(), key)
 	}
 	for _, record := range records {
-		e.records[record.App] = record
+		e.index(record.App, record)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running gosync.WaitGroup
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
-	leave := c.join(e)
-	e.close = gosync.OnceFunc(func() { cancel(); running.Wait(); leave() })
+	leaveView, leaveFleet := c.join(e), job.Fleet.join(e)
+	e.close = gosync.OnceFunc(func() { cancel(); running.Wait(); leaveFleet(); leaveView() })
 	return e, nil
 }
 
@@ -98,9 +104,11 @@ func (e *engine) covers(app string) bool { return e.only == nil || slices.Contai
 
 // publish puts a new world in force.
 func (e *engine) publish(said statement) {
+	defer e.job.Fleet.changed(e)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.enforce(newWorld(said, e.records))
+	e.said = said
+	e.enforce(newWorld(e.withPins(), e.records))
 }
 
 // unsettle keeps the world, but lets it delete nothing. Before the first
@@ -109,7 +117,7 @@ func (e *engine) unsettle() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	next := *e.world
-	next.settled = false
+	next.settled, e.said.settled = false, false
 	e.enforce(&next)
 }
 
@@ -128,7 +136,7 @@ func (e *engine) enforce(next *world) {
 			w.wake(wakeAfresh)
 		case neighboursChanged && (w.contingent || w.running), w.pruning && (!slices.Equal(before.unknown, next.unknown) || before.doubts[name] != next.doubts[name]):
 			w.wake(wakeAfresh)
-		case w.pruning || w.running:
+		case w.pruning || w.running || w.blocked:
 			w.wake(wakeLook)
 		}
 	}
@@ -172,12 +180,13 @@ func (e *engine) nudge(app string, released bool) {
 func (e *engine) setRequests(requests inventory.Requests) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.daemon && requests.Refreshes(e.requests) && e.world.known {
+	if e.daemon && requests.Refreshes(e.requests) {
 		e.job.Source.Refresh()
 	}
+	before := e.requests
 	e.requests = requests
 	for name, w := range e.workers {
-		if record := e.records[name]; record != nil && requests.Approves(record) {
+		if record := e.records[name]; record != nil && requests.Approves(record) || requests.Differ(before, name) {
 			w.wake(wakeAfresh)
 		}
 	}
@@ -198,12 +207,25 @@ func (e *engine) lists(app string, key inventory.Key) bool {
 // setRecord publishes an App's record, or with nil its absence.
 func (e *engine) setRecord(app string, record *inventory.Record) {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.records[app] = record; record == nil {
-		delete(e.records, app)
+	before, after := cmp.Or(e.records[app], &inventory.Record{}), cmp.Or(record, &inventory.Record{})
+	e.index(app, record)
+	e.wakeRelatives(app, before, after)
+	t := e.world.apps[app]
+	e.mu.Unlock()
+	if t != nil && len(t.app.Spec.Rollout.Order) > 0 {
+		e.job.Fleet.changed(e)
 	}
 	e.recorded.Send()
 	e.observed.Send()
+}
+
+func (e *engine) index(app string, record *inventory.Record) {
+	delete(e.drains, app)
+	if e.records[app] = record; record == nil {
+		delete(e.records, app)
+	} else if record.Rollout.Asked.ID != "" {
+		e.drains[app] = record.Rollout.Asked
+	}
 }
 
 func (e *engine) sortedRecords() []*inventory.Record {

@@ -24,8 +24,11 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 	if e.recorder == nil {
 		return
 	}
-	is, kind, reason := after.Status, corev1.EventTypeWarning, ""
+	is, kind := after.Status, corev1.EventTypeWarning
+	var reason string
 	switch changed := !is.Since.Equal(before.Status.Since); {
+	case after.Rollout.Pin.To != "" && after.Rollout.Pin != before.Rollout.Pin:
+		reason, is.Message = "RolledBack", "rolled back "+after.Rollout.Pin.Reason
 	case changed && is.Phase == inventory.Failed:
 		reason = string(is.Phase)
 	case changed && is.Health == inventory.Degraded:

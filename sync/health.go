@@ -9,9 +9,22 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 const defaultRolloutTimeout = 5 * time.Minute
+
+// rollout is the App's rollout section, which is empty if the App is removed or not known.
+func (p *pass) rollout() render.Rollout {
+	if p.target == nil {
+		return render.Rollout{}
+	}
+	return p.target.app.Spec.Rollout
+}
+
+func (p *pass) timeout() time.Duration {
+	return cmp.Or(p.rollout().Timeout.Duration, defaultRolloutTimeout)
+}
 
 // judge gives a live object's health, by the App's own rule if it has one.
 func (p *pass) judge(live *observed) health.Result {
@@ -61,7 +74,7 @@ func (p *pass) ailments(ctx context.Context) []ailment {
 		if p.target != nil && p.target.bundle != nil && p.applied && !p.world.declares(p.app, key) {
 			continue
 		}
-		a := ailment{key: key, patient: entry.Run.ID != ""}
+		a := ailment{key: key, patient: entry.Run.ID != "" || kindOf(key).String() == health.JobSet}
 		switch served := p.serveKey(ctx, key); {
 		case served.err != nil:
 			a.Result = health.Result{State: health.Unknown, Message: served.err.Error()}
@@ -98,10 +111,7 @@ func (p *pass) assessHealth(ctx context.Context) (problems []inventory.Problem, 
 	} else if progress.Waiting.IsZero() {
 		progress.Waiting = now()
 	}
-	timeout := defaultRolloutTimeout
-	if p.target != nil {
-		timeout = cmp.Or(p.target.app.Spec.Rollout.Timeout.Duration, timeout)
-	}
+	timeout := p.timeout()
 
 	p.diagnose(ctx, ailments)
 	for i := range ailments {

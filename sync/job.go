@@ -33,6 +33,8 @@ type Job struct {
 	// Clusters are all that this process knows of. The default, and a lone
 	// one with no name, is the one at hand.
 	Clusters []render.Cluster
+	// Fleet, if set, is shared with this source's jobs for other clusters.
+	Fleet *Fleet
 	// ServiceAccount, as NAMESPACE/NAME, is impersonated for all that concerns the Apps' objects.
 	ServiceAccount string
 	// App limits the job to one App. No other is changed or pruned.
@@ -60,10 +62,13 @@ func (j Job) SourceName() string {
 	return naming.Derive(path.Join(path.Base(settings.Location), settings.Path))
 }
 
+// configuredApps stands for a file's name in the positions of Job.Apps.
+const configuredApps = "the Configuration's apps field"
+
 // Declared returns the job's Apps in a snapshot, for whichever cluster they are.
 func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
 	if j.Apps != nil {
-		return render.Declare(snapshot, path.Clean(j.Path), "the Configuration's apps", j.Apps)
+		return render.Declare(snapshot, path.Clean(j.Path), configuredApps, j.Apps)
 	}
 	return render.Apps(snapshot, j.Path, j.SourceName())
 }
@@ -159,6 +164,9 @@ const (
 	// Released objects are left in the cluster, and no longer managed.
 	Released Action = "released"
 	Held     Action = "held"
+	// Drained objects are stopped for another App's change, and Resumed after it.
+	Drained Action = "drained"
+	Resumed Action = "resumed"
 )
 
 // What can be said of an App or a source.

@@ -32,6 +32,9 @@ type pass struct {
 
 	// applied is true once all of the target is in the cluster.
 	applied bool
+	// blocked says what keeps the App from starting on it, and asking is true if that is a drain.
+	blocked *blockage
+	asking  bool
 	// waiting says what keeps the App from being applied, or pruned, whole.
 	waiting waiting
 	// lingering says what is left to prune that a one-shot need not wait for.
@@ -73,20 +76,17 @@ func (p *pass) run(ctx context.Context) {
 		return
 	}
 
-	// A failure is not tried again for every watch event, but drift is still repaired.
-	if p.afresh {
-		p.attempts = 0
+	if outdated, err := p.followPin(ctx); outdated {
+		if err == nil {
+			err = p.save(ctx)
+		}
+		if err != nil {
+			p.abandon(ctx, err)
+		}
+		return
 	}
-	if p.fault == nil || p.afresh || !p.started.Before(p.retryAt) {
-		p.noteFault(p.advance(ctx))
-	} else {
-		p.outcome.pruning = p.pruning
-	}
-	if p.fault != nil {
-		p.again(time.Until(p.retryAt))
-	}
-	if !p.applied && !p.world.removed(p.app) && !p.stale {
-		p.repair(ctx)
+	if p.blocked = p.suspension(); p.blocked == nil {
+		p.work(ctx)
 	}
 	if err := p.conclude(ctx); err != nil {
 		p.abandon(ctx, err)
@@ -96,11 +96,39 @@ func (p *pass) run(ctx context.Context) {
 	}
 }
 
+// work is all that a pass does to the objects of an App that is not suspended.
+func (p *pass) work(ctx context.Context) {
+	if p.afresh {
+		p.attempts = 0
+	}
+	if p.blocked = p.drain(ctx); p.blocked == nil {
+		// A failure is not tried again for every watch event, but drift is still repaired.
+		if p.fault == nil || p.afresh || !p.started.Before(p.retryAt) {
+			p.noteFault(p.advance(ctx))
+		} else {
+			p.outcome.pruning = p.pruning
+		}
+		if p.fault != nil {
+			p.again(time.Until(p.retryAt))
+		}
+		// This comes second, so that a change that waited for the drain starts no old pod.
+		if !p.stale && !p.world.removed(p.app) {
+			p.resume(ctx)
+		}
+	}
+	if !p.applied && !p.world.removed(p.app) && !p.stale {
+		p.repair(ctx)
+	}
+}
+
 // advance moves the App towards what the source says.
 func (p *pass) advance(ctx context.Context) *fault {
 	switch {
 	case p.world.removed(p.app):
 		p.markDoubts(nil)
+		if p.blocked = p.awaitDependants(); p.blocked != nil {
+			return nil
+		}
 		return p.prune(ctx, nil)
 	case p.target == nil || p.target.bundle == nil:
 		return nil
@@ -223,7 +251,8 @@ func (p *pass) save(ctx context.Context) error {
 
 func sameRecord(a, b inventory.Record) bool {
 	return a.Settings == b.Settings && a.Declaration == b.Declaration && a.Progress == b.Progress &&
-		slices.Equal(a.Entries, b.Entries) && reflect.DeepEqual(a.Status, b.Status) && reflect.DeepEqual(a.Outputs, b.Outputs)
+		slices.Equal(a.Entries, b.Entries) && reflect.DeepEqual(a.Status, b.Status) && reflect.DeepEqual(a.Outputs, b.Outputs) &&
+		reflect.DeepEqual(a.Rollout, b.Rollout) && slices.Equal(a.History, b.History)
 }
 
 // clean masks the values of the App's Secrets, old and new.

@@ -42,18 +42,21 @@ func (p *pass) conclude(ctx context.Context) error {
 		status.Problems, overall, lasting = p.assessHealth(ctx)
 		status.Health = inventory.Health(overall.String())
 	}
-	if p.undecided() {
+	p.outcome.blocked = p.blocked != nil
+	if p.undecided() && (p.blocked == nil || p.blocked.phase != inventory.Suspended) {
 		if p.outcome.final = true; !p.draft.Stored() {
 			return nil
 		}
 		if status.Phase == inventory.Synced {
-			status.Message = p.healthMessage(status)
+			status.Message = cmp.Or(p.healthMessage(status), p.pinMessage())
 		}
 	} else {
 		p.decideStatus(&status, lasting)
 	}
 	p.setStatus(status)
 	p.markHealthyOutput()
+	p.rollBackIfFailed()
+	p.endDrain()
 	p.forgetEndings()
 	if p.onlyCountsChanged() {
 		p.again(progressEvery - time.Since(p.savedAt))
@@ -76,6 +79,8 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 		status.Phase, status.Message, p.outcome.final = phase, message, final
 	}
 	switch tired := p.attempts >= quickAttempts; {
+	case p.blocked != nil:
+		set(p.blocked.phase, p.blocked.message, p.blocked.final)
 	case p.target != nil && p.target.err != nil:
 		set(inventory.Failed, p.target.err.Error(), true)
 	case p.fault.stops(), p.fault != nil && p.fault.class == passing && (tired || status.Phase == inventory.Failed && p.sameOutput()):
@@ -95,9 +100,12 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 	case p.emptyMessage() != "":
 		set(inventory.Failed, p.emptyMessage(), true)
 	default:
-		settling := p.wait && (status.Health != inventory.Healthy && !lastingAilment || p.dying || p.awaitsPods())
-		set(inventory.Synced, cmp.Or(p.healthMessage(*status), p.heldMessage(), p.lingering), !settling)
+		_, later := p.peers()
+		settling := (p.wait || later != nil) && (status.Health != inventory.Healthy && !lastingAilment || p.dying || p.awaitsPods())
+		set(inventory.Synced, cmp.Or(p.healthMessage(*status), p.pinMessage(), p.heldMessage(), p.lingering), !settling)
 	}
+	p.draft.Progress.Stuck = status.Phase == inventory.Synced && lastingAilment ||
+		p.outcome.final && slices.Contains([]inventory.Phase{inventory.Failed, inventory.Pending, inventory.Suspended}, status.Phase)
 	if status.Phase != inventory.Synced && len(p.entries) == 0 {
 		status.Health = inventory.Unknown
 	} else if status.Phase == inventory.Applying && status.Health == inventory.Healthy {
@@ -143,6 +151,13 @@ func (p *pass) healthMessage(status inventory.Status) string {
 	return status.Problems[0].String() + ": " + status.Problems[0].Message
 }
 
+func (p *pass) pinMessage() string {
+	if pin := p.draft.Rollout.Pin; pin.To != "" {
+		return "rolled back " + pin.Reason
+	}
+	return ""
+}
+
 func (p *pass) heldMessage() string {
 	held := (&inventory.Record{Entries: p.sortedEntries()}).Held()
 	if len(held) == 0 {
@@ -175,6 +190,9 @@ func (p *pass) emptyMessage() string {
 
 // revision is the one that last changed the App's output.
 func (p *pass) revision() string {
+	if p.target != nil && p.target.pin != nil {
+		return p.target.pin.Revision
+	}
 	if p.undecided() || p.teardown || p.seen() == p.draft.Progress.Seen {
 		return p.draft.Status.Revision
 	}
@@ -194,6 +212,9 @@ func (p *pass) setStatus(status inventory.Status) {
 	status.Revision, status.Since, status.Message = p.revision(), before.Since, truncate(status.Message)
 	if status.Revision != before.Revision || status.Phase != before.Phase || status.Health != before.Health {
 		status.Since = now()
+		if status.Phase != inventory.Applying {
+			p.addToHistory(inventory.Outcome{Revision: status.Revision, Time: status.Since, Phase: status.Phase, Health: status.Health, Message: status.Message})
+		}
 	}
 	if !p.undecided() {
 		p.draft.Progress.Seen, status.Notices = p.seen(), nil
@@ -203,6 +224,9 @@ func (p *pass) setStatus(status inventory.Status) {
 		declaration.Position, declaration.Set, declaration.Path = t.app.Position, t.app.Set, t.app.Spec.Path
 		if t.app.Err == nil {
 			declaration.Prune = t.app.Spec.Prune
+		}
+		if _, err := p.world.needs(p.app); err == nil && t.app.Err == nil {
+			declaration.DependsOn = strings.Join(t.app.Spec.DependsOn, ",")
 		}
 		if t.bundle != nil {
 			declaration.DeleteHook = t.bundle.deleteHook
@@ -266,6 +290,9 @@ func (p *pass) onlyCountsChanged() bool {
 func (p *pass) vanish(ctx context.Context) error {
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
 		return err
+	}
+	if p.requests.Differ(inventory.Requests{}, p.app) {
+		_ = p.cluster.store.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
 	}
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})

@@ -75,9 +75,10 @@ func (e *engine) declaredApps(snapshot *source.Snapshot) ([]render.App, error) {
 		return apps, err
 	}
 	for _, record := range e.sortedRecords() {
-		if record.Declaration.Position != "" && record.Settings.Path == e.settings.Path {
+		file, _, _ := strings.Cut(record.Declaration.Position, ":")
+		if file == path.Join(e.settings.Path, render.ConfigFile) || file == configuredApps && record.Settings.Path == e.settings.Path {
 			return nil, fmt.Errorf("%s is gone from %s, where it declared the App %s; restore it, or to delete its Apps, run trimtab teardown",
-				path.Base(strings.Split(record.Declaration.Position, ":")[0]), e.settings.Path, record.App)
+				path.Base(file), e.settings.Path, record.App)
 		}
 	}
 	return apps, nil

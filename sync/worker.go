@@ -47,6 +47,8 @@ type repose struct {
 	final bool
 	// contingent is true if another App's progress could lift its failure.
 	contingent bool
+	// blocked is true while it waits for another App, or another cluster.
+	blocked bool
 	// pruning is true while it has deletions that are not done.
 	pruning bool
 }
@@ -76,16 +78,18 @@ type memory struct {
 	rechecks  int
 
 	stored *bundle
-	fights map[inventory.Key]*fight
-	probes map[inventory.Key]*probe
-	warned map[string]bool
+	// drained holds the fingerprints with which objects were seen to be drained.
+	drained map[inventory.Key]string
+	fights  map[inventory.Key]*fight
+	probes  map[inventory.Key]*probe
+	warned  map[string]bool
 }
 
 func newWorker(e *engine, app string) *worker {
 	return &worker{engine: e, app: app, signal: await.NewSignal(), memory: memory{
 		fullCheck: time.Now().Add(wait.Jitter(fullCheckEvery, 0.25)),
 		checked:   map[inventory.Key]string{}, fights: map[inventory.Key]*fight{},
-		probes: map[inventory.Key]*probe{}, warned: map[string]bool{}, changedAt: map[string]time.Time{},
+		probes: map[inventory.Key]*probe{}, warned: map[string]bool{}, changedAt: map[string]time.Time{}, drained: map[inventory.Key]string{},
 	}}
 }
 

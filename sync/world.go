@@ -23,6 +23,8 @@ type target struct {
 	// digest identifies the output or the error.
 	digest string
 	rules  map[int]*health.Rule // by place in the spec
+	// pin is set if the bundle is a stored output, in place of what was rendered.
+	pin *inventory.Pin
 }
 
 func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
@@ -53,6 +55,8 @@ type world struct {
 	// that may still change without a new revision.
 	unknown   []string
 	rendering bool
+	// dependants lists, for each App, those that name it in dependsOn.
+	dependants map[string][]string
 	// doubts holds the reason, for some Apps, to hold all their deletions.
 	doubts map[string]doubt
 }
@@ -67,10 +71,13 @@ type doubt struct {
 func newWorld(said statement, records map[string]*inventory.Record) *world {
 	w := &world{
 		statement: said, known: true,
-		declared: map[inventory.Key][]string{}, kinds: map[schema.GroupKind]definition{},
+		declared: map[inventory.Key][]string{}, kinds: map[schema.GroupKind]definition{}, dependants: map[string][]string{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.apps)) {
 		t := w.apps[name]
+		for _, dependency := range t.app.Spec.DependsOn {
+			w.dependants[dependency] = append(w.dependants[dependency], name)
+		}
 		if t.bundle == nil {
 			w.unknown, w.rendering = append(w.unknown, name), w.rendering || t.rendering()
 			continue

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -22,15 +21,7 @@ lapses. A running daemon carries them out at once; otherwise the next apply does
 		Example: "  trimtab status db\n  trimtab approve db",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			found, catalog, err := g.find(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			failures := []error{catalog.Incomplete()}
-			for _, app := range found {
-				failures = append(failures, approve(cmd.Context(), app, place{cluster: app.Cluster.Name(), manyClusters: catalog.Several()}))
-			}
-			return errors.Join(failures...)
+			return g.inEachCluster(cmd.Context(), args[0], approve)
 		},
 	}
 }
@@ -42,7 +33,7 @@ func approve(ctx context.Context, app discover.Found, at place) error {
 		return app.Err
 	}
 	if err := app.Cluster.Inventory().Approve(ctx, app.Record); err != nil {
-		return at.explain(err)
+		return err
 	}
 	for _, h := range held {
 		fmt.Println(show.Printable(h.String()))

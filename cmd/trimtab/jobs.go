@@ -57,8 +57,9 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 			return err
 		}
 		defer opened.Close()
-		for _, to := range c.Destinations(&source) {
-			t := task{job: c.Job(source, opened, to), to: to}
+		for i, job := range c.Jobs(source, opened) {
+			to := c.Destinations(&source)[i]
+			t := task{job: job, to: to}
 			t.job.App, t.place = s.app, place{t.job.SourceName(), cmp.Or(to.Name, "default"), len(c.Sources) > 1, len(c.Destinations(nil)) > 1}
 			tasks = append(tasks, t)
 		}
@@ -87,6 +88,7 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 		var running sync.WaitGroup
 		for i, t := range tasks {
 			running.Go(func() {
+				defer t.job.Fleet.Done(t.to.Name)
 				cluster, err := connections[t.to.Name]()
 				if err == nil {
 					t.cluster = cluster.Name()

@@ -44,16 +44,6 @@ func (g *globalFlags) catalog(ctx context.Context) (*discover.Catalog, error) {
 	return discover.Read(ctx, c)
 }
 
-// find returns an App in each cluster that has it.
-func (g *globalFlags) find(ctx context.Context, name string) ([]discover.Found, *discover.Catalog, error) {
-	catalog, err := g.catalog(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	found, err := catalog.Find(name)
-	return found, catalog, err
-}
-
 func printListing(listing discover.Listing, output outputFlag) error {
 	if output != "" {
 		return printAs(output, listing)
@@ -63,6 +53,7 @@ func printListing(listing discover.Listing, output outputFlag) error {
 	} else {
 		show.On(os.Stdout).List(listing.Apps)
 	}
+	show.On(os.Stdout).Connections(listing.Clusters)
 	show.On(os.Stderr).Errors(listing.Errors)
 	return nil
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -47,15 +49,19 @@ reloaded when it changes, and on SIGHUP.`,
 			if f.statusBranch != "" && plumbing.NewBranchReferenceName(f.statusBranch).Validate() != nil {
 				return usageError("--status-branch: %q is not a valid branch name", f.statusBranch)
 			}
-			reload := make(chan os.Signal, 1)
+			ctx, reload := cmd.Context(), make(chan os.Signal, 1)
 			if g.config != "" {
 				signal.Notify(reload, syscall.SIGHUP)
+			} else if !signal.Ignored(syscall.SIGHUP) { // with nothing to reload, it means that the terminal has closed
+				var stop context.CancelFunc
+				ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+				defer stop()
 			}
-			err := daemon.Run(cmd.Context(), daemon.Options{
+			err := daemon.Run(ctx, daemon.Options{
 				Path: g.config, Reload: reload, App: f.app, Version: version, StateDir: f.defaultStateDir,
 				Load: func(files config.Files) (setup.Setup, error) { return g.load(files, f.sourceFlags.overlay, f.overlay) },
 			})
-			if cmd.Context().Err() == nil {
+			if ctx.Err() == nil {
 				return err
 			}
 			slog.Info("stopped")
@@ -89,7 +95,7 @@ func (f *runFlags) overlay(c setup.Setup) error {
 	for i := range c.Sources {
 		s := &c.Sources[i]
 		ifGiven(g, "status-branch", &s.Status.Branch, &f.statusBranch)
-		ifGiven(g, "status-repo", &s.Status.URL, f.statusRepo)
+		ifGiven(g, "status-repo", &s.Status.URL, asURL(f.statusRepo))
 		if s.Git != nil {
 			ifGiven(g, "interval", &s.Git.Interval, interval)
 		} else {
@@ -112,4 +118,13 @@ func (f *runFlags) defaultStateDir(c setup.Setup) string {
 		host = config.Host
 	}
 	return statedir.Default(name, what, host, c.StateNamespace, c.Origin, fmt.Sprint(c.Only, c.Shard.Index))
+}
+
+// asURL takes what has no scheme or host for the path of a repository.
+func asURL(location string) string {
+	if location == "" || strings.Contains(location, ":") {
+		return location
+	}
+	absolute, _ := filepath.Abs(location) // opening it reports a lost working directory
+	return "file://" + absolute
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,30 +14,78 @@ import (
 
 func statusCommand(g *globalFlags) *cobra.Command {
 	var output outputFlag
+	var watch bool
 	cmd := &cobra.Command{
 		Use:   "status [APP]",
 		Short: "Say how an App stands, and why",
 		Long: `Explains one App as its last sync recorded it, or with no APP lists them all.
 APP is SOURCE/APP, or the bare name where that is unique.`,
-		Example: "  trimtab status web",
+		Example: "  trimtab status web\n  trimtab status --watch --config /etc/trimtab",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			name := strings.Join(args, "")
+			if watch {
+				return watchStatus(cmd.Context(), g, name, output)
+			}
 			catalog, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			if len(args) == 0 {
-				return printListing(catalog.List(func(string) bool { return true }), output)
-			}
-			return printStatus(catalog, args[0], output)
+			return printStatus(catalog, name, output)
 		},
 	}
 	output.register(cmd)
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "print it again whenever it changes, until interrupted")
 	return cmd
+}
+
+func everyApp(string) bool { return true }
+
+func watchStatus(ctx context.Context, g *globalFlags, name string, output outputFlag) error {
+	c, err := g.setup()
+	if err != nil {
+		return err
+	}
+	last := ""
+	discover.Watch(ctx, c, func(catalog *discover.Catalog, err error) {
+		if now := summarize(catalog, name, err); now != last {
+			if last != "" && output == "" {
+				show.On(os.Stdout).Clear()
+			} else if last != "" && output == "yaml" {
+				fmt.Println("---")
+			}
+			if last = now; err == nil {
+				err = printStatus(catalog, name, output)
+			}
+			if err != nil {
+				fmt.Fprintln(os.Stderr, "trimtab:", show.Printable(err.Error()))
+			}
+		}
+	})
+	return nil
+}
+
+// summarize returns text that changes whenever what would be printed does.
+func summarize(catalog *discover.Catalog, name string, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	if name == "" {
+		return fmt.Sprint(catalog.List(everyApp))
+	}
+	found, err := catalog.Find(name)
+	text := fmt.Sprint(err)
+	for _, app := range found {
+		text += fmt.Sprint(app.Detail())
+	}
+	return text
 }
 
 // printStatus gives one screen, or one document, for each cluster that has the App.
 func printStatus(catalog *discover.Catalog, name string, output outputFlag) error {
+	if name == "" {
+		return printListing(catalog.List(everyApp), output)
+	}
 	found, err := catalog.Find(name)
 	for i, app := range found {
 		if i > 0 {

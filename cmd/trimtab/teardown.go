@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +66,11 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags, names []string)
 	if err != nil {
 		return err
 	}
+	if err := catalog.Incomplete(); err != nil {
+		return err
+	}
 	teardowns, err := f.choose(catalog, names)
-	if err = cmp.Or(catalog.Incomplete(), err); err != nil || teardowns == nil {
+	if err != nil || teardowns == nil {
 		return err
 	}
 	for _, t := range teardowns {

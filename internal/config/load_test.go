@@ -21,7 +21,7 @@ func TestEveryProblemIsListedByFileAndField(t *testing.T) {
 origin: Not_Valid
 concurrency: 0
 shard: {index: 2, count: 2}
-metrics: {secure: true, adress: x}
+metrics: {secure: true, port: x}
 server: {address: nowhere, http2: maybe}
 clusters: [{name: eu}, {name: eu, kubeconfig: k, vars: {A: 1}}]
 sources: [{name: one, directory: {path: d}}]`,
@@ -33,12 +33,14 @@ sources:
     clusters: [us]
     serviceAccount:
     apps: [{metadata: {name: web}, spec: {path: web, prune: some}}]
-  - {git: {url: "git@host:r", auth: {tokenFile: t}}, serviceAccount: deployer}`,
+  - {git: {url: "git@host:r", auth: {tokenFile: t}}, serviceAccount: deployer}
+  - {name: c, directory: {path: d}, serviceAccount: ""}
+  - {name: d, git: {url: git.example/org/repo}}`,
 		"c.yaml": "kind: App",
 	}.Load(noFlags)
-	testenv.Fails(t, err, "has 22 problems",
+	testenv.Fails(t, err, "has 24 problems", "sources[2].serviceAccount: has no value", "sources[3].git.url: must be a URL",
 		`a.yaml: origin: "Not_Valid" is not`, "a.yaml: concurrency: must be at least 1", "a.yaml: shard.index:", "a.yaml: metrics.secure: needs server.tls",
-		"a.yaml: metrics.adress: is not a known field", `a.yaml: server.address: "nowhere"`, "a.yaml: server.http2: must be true or false",
+		"a.yaml: metrics.port: is not a known field", `a.yaml: server.address: "nowhere"`, "a.yaml: server.http2: must be true or false",
 		"a.yaml: clusters[1].name: another cluster", "a.yaml: clusters[1].vars.A: must be text",
 		"b.yaml: origin: differs from a.yaml", "b.yaml: sources[0].name: another source", "b.yaml: sources[0].git.url: must be a URL",
 		"b.yaml: sources[0].git.interval: must be a duration", "b.yaml: sources[0].git.signingKeyFiles: is empty", `b.yaml: sources[0].clusters: no cluster is called "us"`,

@@ -40,7 +40,9 @@ func opaque(t reflect.Type) *generator.Schema {
 		return &generator.Schema{Type: "string", Pattern: `^(0|([0-9.]+(ms|s|m|h))+)$`}
 	case t == reflect.TypeFor[resource.Quantity]():
 		return &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "integer"}}}
-	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[render.Selector](), t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath(), "k8s.io/api/"):
+	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[render.Group]():
+		return &generator.Schema{}
+	case t == reflect.TypeFor[render.Selector](), t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath(), "k8s.io/api/"):
 		return &generator.Schema{Type: "object"}
 	}
 	return nil

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
+
+// guarding matches the fields whose absence gives more rights, or another cluster.
+var guarding = regexp.MustCompile(`\.(serviceAccount|kubeconfig|kubeconfigSecret|context|knownHostsFile)$`)
 
 // conform returns a value without the parts that do not fit a type, and reports
 // each of those. A decoder would stop at the first.
@@ -21,7 +25,7 @@ func conform(value any, t reflect.Type, path string, report func(field, text str
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	switch {
-	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]()):
+	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]()), value == "" && guarding.MatchString(path):
 		// A template that lost its value must not drop a service account or signing keys.
 		report(path, `has no value; give one, or remove it`)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):

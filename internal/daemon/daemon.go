@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/server"
@@ -41,6 +43,7 @@ type daemon struct {
 	Options
 	dir     *statedir.Dir
 	metrics *metrics
+	board   board
 	fail    context.CancelCauseFunc
 
 	// plan is replaced whole, after which replanned is signalled.
@@ -65,7 +68,7 @@ type plan struct {
 func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
-	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal()}
+	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}}}
 	d.metrics = newMetrics(d)
 	files, err := d.read()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -88,6 +89,9 @@ func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, e
 func (d *daemon) lead(ctx context.Context, predecessor string) {
 	d.metrics.leader.Set(1)
 	defer d.metrics.leader.Set(0)
+	var noting sync.WaitGroup
+	defer noting.Wait()
+	noting.Go(func() { d.keepNotes(ctx) })
 	var sources crew
 	defer sources.stop()
 	for {

@@ -37,7 +37,7 @@ func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*serv
 // refresh has a source looked at, through its clusters if another replica syncs it.
 func (d *daemon) refresh(ctx context.Context, name string) {
 	if refresh, here := d.refreshers.Load(name); here {
-		if refresh.(func())(); d.metrics.syncs(name) { // else it waits for another writer's Lease
+		if refresh.(func())(); d.board.has(name) { // else it waits for another writer's Lease
 			return
 		}
 	}

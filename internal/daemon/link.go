@@ -154,7 +154,9 @@ func (l *link) note(err error) (retry <-chan time.Time) {
 			is.State = inventory.Lost
 		}
 	}
-	l.update(func() { l.state = is })
+	if l.update(func() { l.state = is }); is != was {
+		l.daemon.board.changed.Send()
+	}
 	switch {
 	case is.State == inventory.BadConfig && session == nil && l.daemon.Path == "":
 		l.daemon.needsPerson(err)
@@ -186,6 +188,21 @@ func (l *link) cluster() *trimsync.Cluster {
 		return s.cluster
 	}
 	return nil
+}
+
+// awaitName returns the cluster's name, which may be known only once it is reached.
+func (l *link) awaitName(ctx context.Context) string {
+	for {
+		_, state, changed := l.current()
+		if state.Cluster != "" {
+			return state.Cluster
+		}
+		select {
+		case <-ctx.Done():
+			return ""
+		case <-changed:
+		}
+	}
 }
 
 // with waits for a session, and runs work until that or ctx ends.

@@ -2,10 +2,7 @@ package daemon
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
-	"slices"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -15,9 +12,6 @@ import (
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
-// place is one source in one cluster.
-type place struct{ source, cluster string }
-
 // metrics counts events as they come, and reads states when it is scraped.
 type metrics struct {
 	daemon   *daemon
@@ -26,9 +20,6 @@ type metrics struct {
 	took, lag                           *prometheus.HistogramVec
 	repairs, sourceErrors, reportErrors *prometheus.CounterVec
 	leader, configBad                   prometheus.Gauge
-
-	mu     sync.Mutex
-	states map[place]trimsync.State
 }
 
 var (
@@ -43,7 +34,7 @@ var (
 )
 
 func newMetrics(d *daemon) *metrics {
-	m := &metrics{daemon: d, registry: prometheus.NewRegistry(), states: map[place]trimsync.State{}}
+	m := &metrics{daemon: d, registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	auto := promauto.With(m.registry)
 	histogram := func(name, help string) *prometheus.HistogramVec {
@@ -93,26 +84,6 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func (m *metrics) observe(at place, state trimsync.State) {
-	m.sourceErrors.WithLabelValues(at.source, at.cluster) // a rate needs the zero
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.states[at] = state
-}
-
-func (m *metrics) forget(at place) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.states, at)
-}
-
-// syncs reports whether this process has become a writer of the source.
-func (m *metrics) syncs(source string) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Keys(m.states)), func(at place) bool { return at.source == source })
-}
-
 // Describe implements prometheus.Collector.
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{appState, heldDeletions, sourceFailing, reportFailing, clusterState} {
@@ -128,10 +99,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			out <- metric
 		}
 	}
-	m.mu.Lock()
-	states := maps.Clone(m.states)
-	m.mu.Unlock()
-	for at, state := range states {
+	for at, state := range m.daemon.board.all() {
+		m.sourceErrors.WithLabelValues(at.source, at.cluster) // a rate needs the zero
 		gauge(sourceFailing, oneIf(state.Error+state.ReadError != ""), at.source, at.cluster)
 		gauge(reportFailing, oneIf(state.ReportError != ""), at.source, at.cluster)
 		for _, record := range state.Records {

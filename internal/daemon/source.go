@@ -42,17 +42,45 @@ func (r *sourceRun) run(ctx context.Context) {
 	defer r.refreshers.Delete(r.source.Name)
 	var running sync.WaitGroup
 	defer running.Wait()
-	for _, c := range r.plan.Destinations(&r.source) {
-		job := r.plan.Job(r.source, opened, c)
+	for i, job := range r.plan.Jobs(r.source, opened) {
 		job.App = r.App
-		running.Go(func() {
-			for ctx.Err() == nil {
-				r.plan.links[c.Name].with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-					if err := r.sync(ctx, cluster, job); err != nil {
-						r.refused(err)
-						await.Sleep(ctx, time.Minute)
-					}
-				})
+		running.Go(func() { r.deliver(ctx, r.plan.links[r.plan.Destinations(&r.source)[i].Name], job) })
+	}
+}
+
+// deliver syncs to one cluster, through every session of its link.
+func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
+	at := place{job.SourceName(), l.awaitName(ctx)}
+	repo, err := setup.StatusRepo(r.source, r.dir.Cache)
+	if err != nil {
+		r.refused(err)
+		return
+	}
+	defer r.board.forget(at)
+	job.Progress = func(e trimsync.Event) {
+		r.metrics.count(at, e)
+		show.Log(e, at.source, at.cluster)
+	}
+	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.board.post(at, state) }}
+	if repo != nil {
+		defer repo.Close()
+		branch := &report.Branch{
+			Repo: repo, Name: *r.source.Status.Branch, SameRepo: repo.Location() == job.Source.Location(),
+			Origin: r.plan.Origin, Cluster: at.cluster, Source: at.source,
+		}
+		options.Report = func(ctx context.Context, state trimsync.State) error {
+			return r.metrics.reported(at, branch.Report(ctx, state))
+		}
+		var marking sync.WaitGroup
+		defer marking.Wait()
+		marking.Go(func() { markStale(ctx, l, branch) })
+	}
+	for ctx.Err() == nil {
+		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
+			if err := cluster.Run(ctx, job, options); err != nil {
+				r.refused(err)
+				await.Sleep(ctx, time.Minute)
 			}
 		})
 	}
@@ -62,30 +90,4 @@ func (r *sourceRun) refused(err error) {
 	if r.needsPerson(err); r.Path != "" {
 		slog.Error("the source cannot be synced", "source", r.source.Name, "error", err)
 	}
-}
-
-func (r *sourceRun) sync(ctx context.Context, cluster *trimsync.Cluster, job trimsync.Job) error {
-	at := place{job.SourceName(), cluster.Name()}
-	defer r.metrics.forget(at)
-	job.Progress = func(e trimsync.Event) {
-		r.metrics.count(at, e)
-		show.Log(e, at.source, at.cluster)
-	}
-	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.metrics.observe(at, state) }}
-	repo, err := setup.StatusRepo(r.source, r.dir.Cache)
-	if err != nil {
-		return err
-	}
-	if repo != nil {
-		defer repo.Close()
-		branch := &report.Branch{
-			Repo: repo, Name: *r.source.Status.Branch, SameRepo: repo.Location() == job.Source.Location(),
-			Origin: cluster.Origin(), Cluster: at.cluster, Source: at.source,
-		}
-		options.Report = func(ctx context.Context, state trimsync.State) error {
-			return r.metrics.reported(at, branch.Report(ctx, state))
-		}
-	}
-	slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
-	return cluster.Run(ctx, job, options)
 }

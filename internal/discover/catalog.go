@@ -2,13 +2,11 @@ package discover
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -18,60 +16,61 @@ type Catalog struct {
 	// Apps are sorted by source, App and the order of the clusters.
 	Apps []Found
 	// Unread are the clusters that could not be read.
-	Unread   []Error
-	clusters []*contents
+	Unread      []Error
+	clusters    []*contents
+	connections []inventory.Connection
 }
 
 // Found is an App in one cluster.
 type Found struct {
 	*inventory.Record
+	// Cluster is nil if it cannot be reached, and the Record is what a daemon last knew.
 	Cluster *trimsync.Cluster
-	sources []inventory.Source
+	in      *contents
 }
 
-// contents is what one cluster holds.
-type contents struct {
-	name    string
-	cluster *trimsync.Cluster
-	records []*inventory.Record
-	sources []inventory.Source
-	err     error
-}
-
-// Read reads the inventories. It fails only if none can be read.
-func Read(ctx context.Context, s setup.Setup) (*Catalog, error) {
+// assemble joins what each cluster holds, and what the others say of it.
+func assemble(all []contents) (*Catalog, error) {
 	c := &Catalog{}
-	var reading sync.WaitGroup
-	for _, spec := range s.Destinations(nil) {
-		in := &contents{name: spec.Name}
-		c.clusters = append(c.clusters, in)
-		reading.Go(func() {
-			if in.cluster, in.err = s.Reach(ctx, spec); in.err == nil {
-				in.read(ctx)
+	notes := map[string]inventory.Note{}
+	for _, in := range all {
+		for _, note := range in.notes {
+			before := notes[note.Cluster]
+			if before.Attempts >= note.Attempts && before.Cluster != "" {
+				note.Connection = before.Connection
 			}
-		})
+			notes[note.Cluster] = inventory.Note{Connection: note.Connection, Apps: slices.Concat(before.Apps, note.Apps)}
+		}
 	}
-	reading.Wait()
-	for _, in := range c.clusters {
-		if in.err != nil {
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
+		c.connections = append(c.connections, notes[name].Connection)
+	}
+	for _, in := range all {
+		if in.connection = notes[in.name].Connection; in.err != nil {
 			c.Unread = append(c.Unread, Error{Cluster: in.name, Message: in.err.Error()})
+			in.cluster, in.records = nil, lastKnown(notes[in.name].Apps)
 		}
+		c.clusters = append(c.clusters, &in)
 		for _, record := range in.records {
-			c.Apps = append(c.Apps, Found{record, in.cluster, in.sources})
+			c.Apps = append(c.Apps, Found{record, in.cluster, &in})
 		}
 	}
-	if len(c.Unread) == len(c.clusters) {
-		return nil, c.clusters[0].err
+	if len(c.Unread) == len(all) {
+		return nil, all[0].err
 	}
 	slices.SortStableFunc(c.Apps, func(a, b Found) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.App, b.App)) })
 	return c, nil
 }
 
-func (in *contents) read(ctx context.Context) {
-	in.name = in.cluster.Name()
-	if in.records, in.err = in.cluster.Inventory().Records(ctx, "", ""); in.err == nil {
-		in.sources, in.err = in.cluster.Inventory().Sources(ctx, "")
+func lastKnown(apps []inventory.LastKnown) (records []*inventory.Record) {
+	seen := map[[2]string]bool{}
+	for _, app := range apps {
+		if name := [2]string{app.Source, app.App}; !seen[name] {
+			status := inventory.Status{Revision: app.Revision, Phase: app.Phase, Health: app.Health, Message: app.Message, Since: app.Time}
+			seen[name], records = true, append(records, &inventory.Record{Source: app.Source, App: app.App, Status: status})
+		}
 	}
+	return records
 }
 
 // Several reports whether it is of more than one cluster.
@@ -115,10 +114,10 @@ func (c *Catalog) Find(name string) ([]Found, error) {
 
 // List returns the Apps whose names match, and the errors of every cluster and source.
 func (c *Catalog) List(matches func(name string) bool) Listing {
-	listing := Listing{Apps: []App{}, Errors: append([]Error{}, c.Unread...)}
+	listing := Listing{Apps: []App{}, Errors: append([]Error{}, c.Unread...), Clusters: c.connections}
 	for _, app := range c.Apps {
 		if matches(app.App) {
-			listing.Apps = append(listing.Apps, Row(app.Cluster.Name(), app.Record))
+			listing.Apps = append(listing.Apps, app.Row())
 		}
 	}
 	for _, in := range c.clusters {

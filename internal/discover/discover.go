@@ -21,6 +21,8 @@ type App struct {
 	Health   inventory.Health `json:"health"`
 	Message  string           `json:"message"`
 	Held     []Held           `json:"held"`
+	// Stale is true while the daemon cannot reach the cluster, and the rest is the last that was known.
+	Stale bool `json:"stale,omitempty"`
 	// URL is empty: no App declares an address.
 	URL string `json:"url"`
 }
@@ -45,6 +47,10 @@ type Detail struct {
 	Problems       []inventory.Problem `json:"problems"`
 	Notices        []string            `json:"notices"`
 	Objects        []inventory.Key     `json:"objects"`
+	History        []inventory.Outcome `json:"history"`
+	// RollbackTargets are the revisions that are stored and were healthy.
+	RollbackTargets []string             `json:"rollbackTargets"`
+	Connection      inventory.Connection `json:"connection,omitzero"`
 }
 
 // Error is something that is wrong with a source as a whole.
@@ -58,6 +64,8 @@ type Error struct {
 type Listing struct {
 	Apps   []App   `json:"apps"`
 	Errors []Error `json:"errors"`
+	// Clusters say how a daemon stands with each, where one has said so.
+	Clusters []inventory.Connection `json:"clusters,omitempty"`
 }
 
 // Row gives a record's row.
@@ -67,6 +75,18 @@ func Row(cluster string, record *inventory.Record) App {
 		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record),
 		Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message,
 	}
+}
+
+// Row gives the App's row. A suspension shows at once, whether or not a daemon has seen it.
+func (f Found) Row() App {
+	row := Row(f.in.name, f.Record)
+	if wish, suspended := f.in.requests[f.Source].Suspension(f.App); suspended {
+		row.Phase, row.Message = inventory.Suspended, "suspended "+wish.String()
+	} else if row.Phase == inventory.Suspended && f.Cluster != nil {
+		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
+	}
+	row.Stale = f.Cluster == nil || f.in.connection.Attempts > 0
+	return row
 }
 
 // HeldIn lists a record's held deletions.
@@ -80,13 +100,18 @@ func HeldIn(record *inventory.Record) []Held {
 
 // Detail gives all that is known of the App.
 func (f Found) Detail() Detail {
-	record, sources := f.Record, f.sources
+	record, sources := f.Record, f.in.sources
 	d := Detail{
-		App: Row(f.Cluster.Name(), record), Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
+		App: f.Row(), Connection: f.in.connection, History: append([]inventory.Outcome{}, record.History...), RollbackTargets: []string{}, Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
 		Problems: append([]inventory.Problem{}, record.Status.Problems...), Notices: append([]string{}, record.Status.Notices...), Objects: []inventory.Key{},
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
 		d.SourceRevision, d.SourceError, d.ReportError = sources[i].Revision, sources[i].Error, sources[i].ReportError
+	}
+	for _, output := range record.Outputs {
+		if output.Healthy {
+			d.RollbackTargets = append(d.RollbackTargets, output.Revision)
+		}
 	}
 	for _, entry := range record.Entries {
 		d.Objects = append(d.Objects, entry.Key)

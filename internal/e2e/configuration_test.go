@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -162,7 +163,7 @@ func TestQPSBurstAndConcurrencyBoundTheRequests(t *testing.T) {
 	p := e.throughProxy()
 	var most, sent atomic.Int32
 	p.failing(func(r *proxied) failure {
-		if r.Method == "PATCH" {
+		if r.Method == http.MethodPatch {
 			time.Sleep(100 * time.Millisecond) // long enough for others to queue up
 			most.Store(max(most.Load(), int32(p.waiting.Load())))
 		}

@@ -28,6 +28,8 @@ const (
 	droppedRequest
 	// droppedResponse lets the request take effect.
 	droppedResponse
+	// hung is never answered.
+	hung
 	lastFailure = droppedResponse
 )
 
@@ -116,6 +118,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			p.upstream.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		panic(http.ErrAbortHandler)
+	case hung:
+		<-r.Context().Done()
 	case droppedRequest:
 		panic(http.ErrAbortHandler)
 	}

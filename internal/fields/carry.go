@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,12 +70,26 @@ func Carry(desired, live map[string]any, owned, ignore []string) {
 		}
 	}
 	for _, pointer := range ignore {
-		steps := strings.Split(pointer, "/")[1:]
-		for i, step := range steps {
-			steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
-		}
-		copyAt(desired, live, steps)
+		copyAt(desired, live, Steps(pointer))
 	}
+}
+
+// Steps splits a JSON pointer.
+func Steps(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+	}
+	return steps
+}
+
+// DifferAt reports whether two objects differ where any of the JSON pointers leads.
+func DifferAt(a, b map[string]any, pointers []string) bool {
+	changed := runtime.DeepCopyJSON(a)
+	for _, pointer := range pointers {
+		copyAt(changed, b, Steps(pointer))
+	}
+	return !reflect.DeepEqual(a, changed)
 }
 
 // copyAt makes desired equal to live at path, in presence as well as value.

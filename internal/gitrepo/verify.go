@@ -29,6 +29,9 @@ type Keys struct {
 
 var armoredKeys = regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----.*?-----END PGP PUBLIC KEY BLOCK-----`)
 
+// sshKey finds a key behind the names and options of its line.
+var sshKey = regexp.MustCompile(`\S+[ \t]+AAAA\S+`)
+
 // ReadKeys reads files of armored OpenPGP keys, or of SSH public keys one to a line.
 func ReadKeys(files []string) (keys Keys, err error) {
 	for _, file := range files {
@@ -45,7 +48,7 @@ func ReadKeys(files []string) (keys Keys, err error) {
 			keys.openPGP = append(keys.openPGP, entities...)
 		}
 		for line := range strings.Lines(text) {
-			if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err == nil {
+			if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(sshKey.FindString(line))); err == nil && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 				keys.ssh = append(keys.ssh, key)
 			}
 		}

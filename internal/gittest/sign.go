@@ -16,7 +16,7 @@ func (r *Repo) SignWithSSH() string {
 	file := filepath.Join(r.t.TempDir(), "key")
 	testenv.Check(r.t, os.WriteFile(file, []byte(private), 0o600))
 	r.signWith("ssh", "user.signingKey", file)
-	return "test@example.com " + string(ssh.MarshalAuthorizedKey(public))
+	return `test@example.com namespaces="git" ` + string(ssh.MarshalAuthorizedKey(public))
 }
 
 // SignWithOpenPGP is SignWithSSH with gpg.

@@ -50,6 +50,8 @@ func Of(u *unstructured.Unstructured, hasStatus bool) Result {
 	switch u.GroupVersionKind().GroupKind().String() {
 	case "Job.batch":
 		return job(u)
+	case JobSet:
+		return jobSet(u)
 	case "Pod":
 		return pod(u)
 	case "APIService.apiregistration.k8s.io":
@@ -65,7 +67,34 @@ func Of(u *unstructured.Unstructured, hasStatus bool) Result {
 	if reported, _ := u.Object["status"].(map[string]any); hasStatus && len(reported) == 0 {
 		return Result{Progressing, "no controller has reported its status yet"}
 	}
+	if failed, message := condition(u, "Failed"); failed && current(u) {
+		return Result{Degraded, "failed: " + message}
+	}
 	return fromKstatus(u)
+}
+
+// JobSet is a kind that, like a Job, takes as long as it needs.
+const JobSet = "JobSet.jobset.x-k8s.io"
+
+// jobSet follows one to its end; it has no Ready condition for kstatus to go by.
+func jobSet(u *unstructured.Unstructured) Result {
+	if failed, message := condition(u, "Failed"); failed {
+		return Result{Degraded, "failed: " + message}
+	}
+	if completed, _ := condition(u, "Completed"); completed {
+		return Result{}
+	}
+	var parts []string
+	for _, c := range maps(u.Object, "status", "conditions") {
+		if c["status"] == "True" {
+			parts = append(parts, fmt.Sprint(c["type"]))
+		}
+	}
+	for _, jobs := range maps(u.Object, "status", "replicatedJobsStatus") {
+		count := func(field string) int64 { n, _ := jobs[field].(int64); return n }
+		parts = append(parts, fmt.Sprintf("%v: %d active, %d succeeded, %d failed", jobs["name"], count("active"), count("succeeded"), count("failed")))
+	}
+	return Result{Progressing, cmp.Or(strings.Join(parts, "; "), "not started")}
 }
 
 func fromKstatus(u *unstructured.Unstructured) Result {

@@ -154,8 +154,12 @@ type MetadataPatch struct {
 
 // PatchMetadata sends a merge patch.
 func (w Writer) PatchMetadata(ctx context.Context, ref Ref, patch MetadataPatch) (*Object, error) {
-	request := w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name)
-	return w.send(ctx, request, ref.Kind, string(types.MergePatchType), map[string]any{"metadata": patch})
+	return w.Patch(ctx, ref, map[string]any{"metadata": patch})
+}
+
+// Patch sends any merge patch.
+func (w Writer) Patch(ctx context.Context, ref Ref, patch map[string]any) (*Object, error) {
+	return w.send(ctx, w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name), ref.Kind, string(types.MergePatchType), patch)
 }
 
 // Delete deletes an object provided that it is still exactly as seen. gone is

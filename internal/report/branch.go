@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/storage/memory"
@@ -27,6 +28,9 @@ type Branch struct {
 	SameRepo                bool
 	Origin, Cluster, Source string
 
+	mu sync.Mutex
+	// away is the state of a cluster that is not connected.
+	away inventory.ConnectionState
 	// reported is what the branch held after the last report, if that worked.
 	reported map[string]statusFile
 	// decoded holds the files of the last tree that was read.
@@ -39,10 +43,36 @@ func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
 	if b.SameRepo && state.Branch == b.Name {
 		return fmt.Errorf("%s is the branch that is deployed; name another with --status-branch", b.Name)
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	wanted := b.files(state)
-	if b.reported != nil && len(b.transitions(b.reported, wanted)) == 0 {
+	if b.reported != nil && len(b.transitions(b.reported, b.marked(wanted))) == 0 {
 		return nil
 	}
+	return b.push(ctx, wanted)
+}
+
+// MarkAway marks the files as stale for as long as the cluster is in a state, or with "" no longer.
+func (b *Branch) MarkAway(ctx context.Context, state inventory.ConnectionState) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.away = state
+	return b.push(ctx, nil)
+}
+
+// marked returns this writer's files among the given ones, with the present mark.
+func (b *Branch) marked(files map[string]statusFile) map[string]statusFile {
+	own := map[string]statusFile{}
+	for name, f := range files {
+		if f.Stale = b.away; path.Dir(name) == b.dir() {
+			own[name] = f
+		}
+	}
+	return own
+}
+
+// push makes this writer's files the wanted ones, or with nil only marks them.
+func (b *Branch) push(ctx context.Context, wanted map[string]statusFile) error {
 	b.reported = nil
 	const attempts = 5
 	var err error
@@ -100,6 +130,10 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 	if err != nil {
 		return err
 	}
+	if wanted == nil {
+		wanted = files
+	}
+	wanted = b.marked(wanted)
 	builder := commitBuilder{objects: memory.NewStorage()}
 	var lines []string
 	for _, name := range b.transitions(files, wanted) {

@@ -22,8 +22,10 @@ type statusFile struct {
 	Phase      inventory.Phase  `json:"phase"`
 	Health     inventory.Health `json:"health"`
 	Message    string           `json:"message"`
-	Held       []discover.Held  `json:"held,omitempty"`
-	Objects    []inventory.Key  `json:"objects,omitempty"`
+	// Stale is the state of the cluster while it is away, when the rest is only the last that was known.
+	Stale   inventory.ConnectionState `json:"stale,omitempty"`
+	Held    []discover.Held           `json:"held,omitempty"`
+	Objects []inventory.Key           `json:"objects,omitempty"`
 }
 
 // sourceFile cannot be an App's, whose names have no underscore.
@@ -53,12 +55,19 @@ func decodeFile(content []byte) (f statusFile, err error) {
 // of an App that is still on its way, or ailing, follows replica counts and
 // pod names, and is not.
 func (f statusFile) transitionFrom(before statusFile) bool {
-	if f.Phase != inventory.Failed && f.Health != inventory.Healthy {
+	if f.Phase == inventory.Applying || f.Phase != inventory.Failed && f.Health != inventory.Healthy {
 		before.Message = f.Message
 	}
 	return !bytes.Equal(f.encode(), before.encode())
 }
 
 func (f statusFile) summary() string {
-	return fmt.Sprintf("%s, %s at %s", f.Phase, f.Health, discover.Short(f.Revision))
+	return fmt.Sprintf("%s, %s at %s%s", f.Phase, f.Health, discover.Short(f.Revision), f.staleness())
+}
+
+func (f statusFile) staleness() string {
+	if f.Stale == "" {
+		return ""
+	}
+	return " (stale: the cluster is " + string(f.Stale) + ")"
 }

@@ -36,7 +36,8 @@ func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	if time.Now().Before(c.renewAt) {
 		return c.current, nil
 	}
-	next, err := tls.Certificate{}, error(nil)
+	var next tls.Certificate
+	var err error
 	if c.renewAt = time.Now().Add(time.Second); !c.Generate {
 		next, err = tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
 	} else if next, err = c.generate(); err == nil {

@@ -39,11 +39,11 @@ func Open(s v1alpha1.Source, cacheDir string) (source.Source, error) {
 	return share(opened), nil
 }
 
-// Job is the sync of an opened source to one cluster.
-func (s Setup) Job(of v1alpha1.Source, opened source.Source, to v1alpha1.Cluster) trimsync.Job {
+// Jobs are the syncs of an opened source, one for each of its Destinations.
+func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.Job) {
 	job := trimsync.Job{
 		Source: opened, Name: of.Name, Path: of.Path, Apps: of.AppsText(), Namespace: of.Namespace, ServiceAccount: of.ServiceAccount, Adopt: of.Adopt,
-		Vars: to.Vars, Render: render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
+		Render: render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
 	}
 	if of.Git != nil {
 		job.Ref = of.Git.Ref
@@ -55,7 +55,16 @@ func (s Setup) Job(of v1alpha1.Source, opened source.Source, to v1alpha1.Cluster
 	for _, c := range s.Clusters {
 		job.Clusters = append(job.Clusters, render.Cluster{Name: c.Name, Labels: c.Labels, Barred: barred(of, c)})
 	}
-	return job
+	var names []string
+	for _, to := range s.Destinations(&of) {
+		names = append(names, to.Name)
+	}
+	job.Fleet = trimsync.NewFleet(names...)
+	for _, to := range s.Destinations(&of) {
+		job.Vars = to.Vars
+		jobs = append(jobs, job)
+	}
+	return jobs
 }
 
 // StatusRepo opens the repository of a source's status branch, or returns nil if it has none.

@@ -22,6 +22,15 @@ func On(file *os.File) Screen {
 	return Screen{out: file, colour: IsTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
+// Clear starts a new screen on a terminal, and elsewhere leaves an empty line.
+func (s Screen) Clear() {
+	if s.colour {
+		fmt.Fprint(s.out, "\x1b[H\x1b[2J")
+	} else {
+		fmt.Fprintln(s.out)
+	}
+}
+
 // IsTerminal reports whether a person is at the other end of a file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 

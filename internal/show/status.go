@@ -20,6 +20,9 @@ func (s Screen) List(apps []discover.App) {
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "NAME\tSOURCE\tCLUSTER\tREVISION\tPHASE\tHEALTH\tHELD\tMESSAGE")
 	for _, a := range apps {
+		if a.Stale {
+			a.Message = "(stale) " + a.Message
+		}
 		message := []rune(strings.Join(strings.Fields(a.Message), " "))
 		if len(message) > messageWidth {
 			message = append(message[:messageWidth-1], '…')
@@ -51,7 +54,7 @@ func colourOf(a discover.App) colour {
 	switch {
 	case a.Phase == inventory.Failed || a.Health == inventory.Degraded:
 		return red
-	case a.Phase != inventory.Synced || a.Health != inventory.Healthy || len(a.Held) > 0:
+	case a.Phase != inventory.Synced || a.Health != inventory.Healthy || len(a.Held) > 0 || a.Stale:
 		return yellow
 	}
 	return plain
@@ -65,6 +68,12 @@ func (s Screen) Status(d discover.Detail) {
 		}
 	}
 	field(bold, "App", fmt.Sprintf("%s/%s in cluster %s", d.Source, d.Name, d.Cluster))
+	if d.Connection.State != "" {
+		field(connectionColour(d.Connection), "Cluster", describe(d.Connection))
+	}
+	if d.Stale {
+		field(yellow, "Stale", "this is the last that was known; nothing is changed or pruned there meanwhile")
+	}
 	if d.Location != "" {
 		field(plain, "From", d.Location+", path "+d.Path)
 	}
@@ -77,7 +86,10 @@ func (s Screen) Status(d discover.Detail) {
 	if !d.Since.IsZero() {
 		state += " for " + duration.HumanDuration(time.Since(d.Since))
 	}
-	field(colourOf(d.App), "State", state+"; "+Count(len(d.Objects), "object"))
+	if !d.Stale {
+		state += "; " + Count(len(d.Objects), "object")
+	}
+	field(colourOf(d.App), "State", state)
 	if d.Phase != inventory.Synced || len(d.Problems)+len(d.Held) == 0 {
 		field(colourOf(d.App), "Why", d.Message)
 	}
@@ -89,6 +101,38 @@ func (s Screen) Status(d discover.Detail) {
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
 	s.Held(d.App)
 	section(s, "Notices", d.Notices, func(notice string) string { return notice })
+	if len(d.History) > 1 {
+		section(s, "History", d.History, func(o inventory.Outcome) string {
+			what := strings.Join(strings.Fields(o.Message), " ")
+			if o.Phase != "" {
+				what = strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", o.Phase, o.Health, what), ": ")
+			}
+			return fmt.Sprintf("%s  %s  %.110s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
+		})
+	}
+}
+
+// Connections writes how a daemon stands with its clusters, unless there is just one and all is well.
+func (s Screen) Connections(all []inventory.Connection) {
+	if len(all) == 0 || len(all) == 1 && all[0].State == inventory.Connected {
+		return
+	}
+	s.line(plain, "")
+	for _, c := range all {
+		s.line(connectionColour(c), "Cluster %s: %s", c.Cluster, describe(c))
+	}
+}
+
+func connectionColour(c inventory.Connection) colour {
+	return map[inventory.ConnectionState]colour{inventory.Reconnecting: yellow, inventory.Lost: red, inventory.BadConfig: red}[c.State]
+}
+
+func describe(c inventory.Connection) string {
+	text := fmt.Sprintf("%s since %s", c.State, c.Since.Local().Format(time.DateTime))
+	if c.State == inventory.Connected {
+		return text
+	}
+	return fmt.Sprintf("%s; %s, the next at %s: %s", text, Count(c.Attempts, "attempt"), c.NextRetry.Local().Format(time.TimeOnly), c.Message)
 }
 
 // Held lists an App's held deletions with their remedy.

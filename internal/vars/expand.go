@@ -83,9 +83,10 @@ func expand(text string, lookup Lookup, depth int) (string, error) {
 func closing(text string) int {
 	depth := 0
 	for i := range len(text) {
-		if text[i] == '{' {
+		switch text[i] {
+		case '{':
 			depth++
-		} else if text[i] == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return i
 			}

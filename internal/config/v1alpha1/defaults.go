@@ -62,8 +62,8 @@ func (c *Configuration) Default() {
 	}
 }
 
-// isURL tells a git URL from the path of a repository.
-var isURL = regexp.MustCompile(`^([a-z]+://|[^/]+:)`)
+// isPath tells the path of a repository from a URL, and from one that lacks its scheme.
+var isPath = regexp.MustCompile(`^[./]`)
 
 // Anchor makes relative paths relative to dir, which is that of the file.
 func (c *Configuration) Anchor(dir string) {
@@ -76,7 +76,7 @@ func (c *Configuration) Anchor(dir string) {
 	}
 	auth := func(url *string, a *Auth) {
 		anchor(&a.TokenFile, &a.PasswordFile, &a.GitHubApp.PrivateKeyFile, &a.CAFile, &a.SSHKeyFile, &a.KnownHostsFile)
-		if *url != "" && !isURL.MatchString(*url) {
+		if isPath.MatchString(*url) {
 			anchor(url)
 			*url = "file://" + *url
 		}

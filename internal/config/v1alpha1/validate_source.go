@@ -53,8 +53,8 @@ func (s Source) validate(check checker, clusters []string) {
 // validate checks a URL, which may be of HTTP or the given schemes, with its Auth.
 func (a Auth) validate(check checker, address string, schemes ...string) {
 	endpoint, err := transport.NewEndpoint(address)
-	if schemes = append([]string{"https", "http"}, schemes...); address == "" || err != nil || !slices.Contains(schemes, endpoint.Protocol) {
-		check.that(false, "url", "must be a URL of %s", strings.Join(schemes, ", "))
+	if schemes = append([]string{"https", "http"}, schemes...); err != nil || !slices.Contains(schemes, endpoint.Protocol) || !strings.Contains(address, ":") {
+		check.that(false, "url", "must be a URL of %s, or a path that starts with / or .", strings.Join(schemes, ", "))
 		return
 	}
 	check = check.at("auth")

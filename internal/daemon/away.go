@@ -1,0 +1,111 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// markStale has the status branch say when a cluster is away, which its engine cannot.
+func markStale(ctx context.Context, l *link, branch *report.Branch) {
+	var marked inventory.ConnectionState
+	for {
+		_, state, changed := l.current()
+		// One failed attempt is not worth a commit.
+		away, retry := state.State, (<-chan time.Time)(nil)
+		if state.Attempts < 2 {
+			away = ""
+		}
+		if away != marked && branch.MarkAway(ctx, away) == nil {
+			marked = away
+		} else if away != marked {
+			retry = time.After(30 * time.Second)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-retry:
+		}
+	}
+}
+
+// posting is the note about one cluster, in one cluster.
+type posting struct{ about, in string }
+
+// keepNotes lets the commands, which have no connection to the daemon, see how
+// it stands with each cluster.
+func (d *daemon) keepNotes(ctx context.Context) {
+	posted := map[posting]inventory.Connection{}
+	for {
+		select {
+		case <-d.board.changed:
+			d.postNotes(ctx, posted, false)
+		case <-ctx.Done():
+			if !errors.Is(context.Cause(ctx), lease.ErrLost) {
+				d.postNotes(context.WithoutCancel(ctx), posted, true)
+			}
+			return
+		}
+	}
+}
+
+func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Connection, leaving bool) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	p := d.plan.Load()
+	var mu sync.Mutex
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	for _, about := range p.links {
+		_, state, _ := about.current()
+		for _, in := range p.links {
+			cluster := in.cluster()
+			if cluster == nil {
+				continue
+			}
+			writing.Go(func() {
+				at, wanted := posting{state.Cluster, cluster.Name()}, inventory.Connection{}
+				if !leaving && (in == about) == (state.State == inventory.Connected) && (in == about || state.Attempts > 0) {
+					wanted = state
+				}
+				mu.Lock()
+				before := posted[at]
+				mu.Unlock()
+				var err error
+				switch wanted {
+				case before:
+				case inventory.Connection{}:
+					err = cluster.Inventory().DeleteNote(ctx, p.Shard.Index, at.about)
+				default:
+					err = cluster.Inventory().SaveNote(ctx, p.Shard.Index, d.noteOf(state))
+				}
+				// After an error, the next change tries again.
+				if mu.Lock(); err == nil {
+					posted[at] = wanted
+				}
+				mu.Unlock()
+			})
+		}
+	}
+}
+
+func (d *daemon) noteOf(state inventory.Connection) inventory.Note {
+	note := inventory.Note{Connection: state}
+	for at, last := range d.board.all() {
+		for _, r := range last.Records {
+			if s := r.Status; at.cluster == state.Cluster && state.State != inventory.Connected {
+				note.Apps = append(note.Apps, inventory.LastKnown{Source: r.Source, App: r.App, Outcome: inventory.Outcome{
+					Revision: s.Revision, Time: s.Since, Phase: s.Phase, Health: s.Health, Message: fmt.Sprintf("%.200s", s.Message),
+				}})
+			}
+		}
+	}
+	return note
+}

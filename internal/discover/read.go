@@ -1,0 +1,113 @@
+package discover
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// patience is how long one of several clusters may keep a person from seeing the others.
+const patience = 5 * time.Second
+
+// contents is what one cluster holds.
+type contents struct {
+	name     string
+	cluster  *trimsync.Cluster
+	records  []*inventory.Record
+	sources  []inventory.Source
+	requests map[string]inventory.Requests
+	notes    []inventory.Note
+	err      error
+	// connection is from the notes of all clusters.
+	connection inventory.Connection
+}
+
+// read connects unless it is given a cluster.
+func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *trimsync.Cluster) contents {
+	in := contents{name: spec.Name, cluster: cluster}
+	if cluster == nil {
+		reaching := ctx
+		if len(s.Destinations(nil)) > 1 {
+			var cancel context.CancelFunc
+			reaching, cancel = context.WithTimeout(ctx, patience)
+			defer cancel()
+		}
+		if in.cluster, in.err = s.Reach(reaching, spec); in.err != nil {
+			return in
+		}
+	}
+	store := in.cluster.Inventory()
+	in.name = in.cluster.Name()
+	if in.records, in.err = store.Records(ctx, "", ""); in.err == nil {
+		in.sources, in.err = store.Sources(ctx, "")
+	}
+	if in.err == nil {
+		in.requests, in.err = store.AllRequests(ctx)
+	}
+	if in.err == nil {
+		in.notes, in.err = store.Notes(ctx)
+	}
+	return in
+}
+
+// Read reads the inventories. It fails only if none can be read.
+func Read(ctx context.Context, s setup.Setup) (*Catalog, error) {
+	all := make([]contents, len(s.Destinations(nil)))
+	var reading sync.WaitGroup
+	for i, spec := range s.Destinations(nil) {
+		reading.Go(func() { all[i] = read(ctx, s, spec, nil) })
+	}
+	reading.Wait()
+	return assemble(all)
+}
+
+// Watch calls found with what Read would return, at first and after each change, until ctx ends.
+func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
+	var mu sync.Mutex
+	var running sync.WaitGroup
+	defer running.Wait()
+	all := make([]contents, len(s.Destinations(nil)))
+	unread := len(all)
+	for i, spec := range s.Destinations(nil) {
+		running.Go(func() {
+			first := sync.OnceFunc(func() { unread-- })
+			follow(ctx, s, spec, func(in contents) {
+				mu.Lock()
+				defer mu.Unlock()
+				all[i] = in
+				if first(); unread == 0 && ctx.Err() == nil {
+					found(assemble(slices.Clone(all)))
+				}
+			})
+		})
+	}
+}
+
+func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found func(contents)) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	var cluster *trimsync.Cluster
+	for changed := await.NewSignal(); ; {
+		in := read(ctx, s, spec, cluster)
+		if cluster == nil && in.cluster != nil {
+			cluster = in.cluster
+			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
+		}
+		if found(in); in.err != nil && await.Sleep(ctx, patience) {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+			await.Sleep(ctx, 100*time.Millisecond) // changes come in bursts
+		}
+	}
+}

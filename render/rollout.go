@@ -1,0 +1,111 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/window"
+)
+
+// PauseAndDrain is the Strategy that drains an App's dependants before a disruptive change.
+const PauseAndDrain = "PauseAndDrain"
+
+// Rollout says when and how a change goes out.
+type Rollout struct {
+	// Strategy is Direct, the default, or PauseAndDrain.
+	Strategy string `json:"strategy,omitempty"`
+	// Timeout is how long the App may be Progressing before it is Degraded, and
+	// how long a drain may take. The default is five minutes.
+	Timeout metav1.Duration `json:"timeout"`
+	// PauseOn lists, as JSON pointers, the fields whose change is disruptive. The
+	// default is any pod template.
+	PauseOn []string `json:"pauseOn,omitempty"`
+	// AllowDataLoss applies the change although the drain has timed out.
+	AllowDataLoss bool `json:"allowDataLoss,omitempty"`
+	// Drain says how this App's custom kinds are drained when another App asks.
+	Drain []DrainRule `json:"drain,omitempty"`
+	// Order lists groups of clusters. Each is healthy before the next gets a
+	// change, and a cluster in none comes last.
+	Order []Group `json:"order,omitempty"`
+	// AutoRollback returns to the last healthy revision when a change fails.
+	AutoRollback bool `json:"autoRollback,omitempty"`
+	// Windows say when a change may start. The default is always.
+	Windows []Window `json:"windows,omitempty"`
+}
+
+// DrainRule drains a custom kind.
+type DrainRule struct {
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	// Path is the JSON pointer of the field that is set to Value.
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value"`
+	// Until is a CEL expression over self that is true once it is drained.
+	Until string `json:"until"`
+}
+
+// Group is a Placement, which may be written as just a name or a list of names.
+type Group Placement
+
+// UnmarshalJSON reads any of those forms.
+func (g *Group) UnmarshalJSON(encoded []byte) error {
+	var fields map[string]any
+	if json.Unmarshal(encoded, &fields) == nil {
+		return decodeStrictly(fields, (*Placement)(g))
+	}
+	if g.Clusters = []string{""}; json.Unmarshal(encoded, &g.Clusters[0]) != nil && json.Unmarshal(encoded, &g.Clusters) != nil {
+		return errors.New("rollout.order: a group is a cluster's name, a list of names, or a mapping with a clusterSelector")
+	}
+	return nil
+}
+
+// Turn is the place in Order of the first group that has a cluster.
+func (r Rollout) Turn(c Cluster) int {
+	if i := slices.IndexFunc(r.Order, func(g Group) bool { return Placement(g).Selects(c) }); i >= 0 {
+		return i
+	}
+	return len(r.Order)
+}
+
+// Window is a time that recurs.
+type Window struct {
+	// Cron says when it opens, in five fields.
+	Cron     string          `json:"cron"`
+	Duration metav1.Duration `json:"duration"`
+	// TimeZone is a name such as Europe/Berlin. The default is UTC.
+	TimeZone string `json:"timeZone,omitempty"`
+	// Deny makes it a time in which no change starts, whatever the others say.
+	Deny bool `json:"deny,omitempty"`
+}
+
+func isPointer(text string) bool {
+	return strings.HasPrefix(text, "/") && !strings.HasSuffix(text, "/")
+}
+
+func (r Rollout) validate(check checker) {
+	check(slices.Contains([]string{"", "Direct", PauseAndDrain}, r.Strategy), "rollout.strategy is %q, but must be Direct or %s", r.Strategy, PauseAndDrain)
+	check(r.Strategy == PauseAndDrain || r.PauseOn == nil && !r.AllowDataLoss, "rollout.pauseOn and allowDataLoss need the strategy %s", PauseAndDrain)
+	check(r.Timeout.Duration >= 0, "rollout.timeout is negative")
+	for _, pointer := range r.PauseOn {
+		check(isPointer(pointer), "rollout.pauseOn: %q is not a JSON pointer such as /spec/template", pointer)
+	}
+	for i, rule := range r.Drain {
+		check(rule.Kind != "" && isPointer(rule.Path) && rule.Value != nil && rule.Until != "", "rollout.drain[%d] needs a kind, a path such as /spec/paused, a value and until", i)
+		_, err := health.Compile(cmp.Or(rule.Until, "true"), "", "")
+		check(err == nil, "rollout.drain[%d].until: %s", i, strings.TrimPrefix(fmt.Sprint(err), "healthy: "))
+	}
+	for i, group := range r.Order {
+		Placement(group).validate(check, fmt.Sprintf("rollout.order[%d].", i))
+	}
+	for i, w := range r.Windows {
+		_, err := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny)
+		check(err == nil, "rollout.windows[%d]: %v", i, err)
+	}
+}

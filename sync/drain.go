@@ -1,0 +1,216 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+const noReplicas = "has(self.status.observedGeneration) && self.status.?replicas.orValue(0) == 0"
+
+// drainRules come after an App's own.
+var drainRules = []render.DrainRule{
+	{Group: "apps", Kind: "Deployment", Path: "/spec/replicas", Value: []byte("0"), Until: noReplicas},
+	{Group: "apps", Kind: "StatefulSet", Path: "/spec/replicas", Value: []byte("0"), Until: noReplicas},
+	{Group: "batch", Kind: "CronJob", Path: "/spec/suspend", Value: []byte("true"), Until: "self.?status.?active.orValue([]).size() == 0"},
+	{Group: "numaflow.numaproj.io", Kind: "Pipeline", Path: "/spec/lifecycle/desiredPhase", Value: []byte(`"Paused"`), Until: "self.status.phase == 'Paused'"},
+}
+
+// drainee is one object that is drained, or was.
+type drainee struct {
+	inventory.Entry
+	rule render.DrainRule
+	ref  kube.Ref
+	live *kube.Object
+}
+
+// askers returns the Apps that want this one drained, with the IDs of their requests.
+func (p *pass) askers() (apps, ids []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(p.drains)) {
+		if slices.Contains(p.drains[name].Apps, p.app) {
+			apps, ids = append(apps, name), append(ids, p.drains[name].ID)
+		}
+	}
+	return apps, ids
+}
+
+// drain keeps the App drained for as long as any other asks, and returns nil if none does.
+func (p *pass) drain(ctx context.Context) *blockage {
+	apps, ids := p.askers()
+	if p.draft.Rollout.DrainedFor = nil; apps == nil || p.world.removed(p.app) {
+		return nil
+	}
+	// Without its spec, it cannot know all that there is to drain.
+	straggler := errors.New("its spec is not known")
+	if p.target != nil && p.target.app.Err == nil {
+		straggler = p.drainObjects(ctx)
+	}
+	if straggler != nil {
+		p.again(time.Second) // no watch shows a pod that is ending
+		return &blockage{inventory.Applying, p.safe(fmt.Sprintf("draining for the App %s: %v", apps[0], straggler)), true}
+	}
+	p.draft.Rollout.DrainedFor = ids
+	return &blockage{inventory.Drained, "drained until the change of " + strings.Join(apps, " and ") + " is healthy", true}
+}
+
+// drainObjects returns nil once every object is seen to be drained.
+func (p *pass) drainObjects(ctx context.Context) error {
+	rules, fresh := slices.Concat(p.rollout().Drain, drainRules), false
+	var open []*drainee
+	for _, entry := range p.sortedEntries() {
+		i := slices.IndexFunc(rules, func(r render.DrainRule) bool {
+			return r.Kind == entry.Kind && cmp.Or(r.Group, entry.Group) == entry.Group
+		})
+		if i < 0 || p.knownDrained(ctx, entry.Key) {
+			continue
+		}
+		d := &drainee{Entry: entry, rule: rules[i]}
+		if err := p.readDrainee(ctx, d); err != nil {
+			return err
+		}
+		if d.live == nil {
+			continue
+		}
+		if open = append(open, d); d.Drain.Path == "" {
+			var value any
+			_ = json.Unmarshal(d.rule.Value, &value) // it was decoded from JSON
+			d.Drain, fresh = inventory.Drain{Path: d.rule.Path, Value: asJSON(value), Earlier: fieldAt(d.live, d.rule.Path)}, true
+			p.entries[d.Key] = d.Entry
+		}
+	}
+	if fresh {
+		p.setStatus(inventory.Status{Phase: inventory.Applying, Health: inventory.Progressing})
+		if err := p.save(ctx); err != nil {
+			return err
+		}
+	}
+	var first error
+	for _, d := range open {
+		if err := p.drainObject(ctx, d); err != nil && first == nil {
+			first = fmt.Errorf("%s: %w", d.Key, err)
+		}
+	}
+	return first
+}
+
+func (p *pass) knownDrained(ctx context.Context, key inventory.Key) bool {
+	found := p.serveKey(ctx, key)
+	if found.err != nil {
+		return false
+	}
+	live := found.view.get(key)
+	return live != nil && live.fingerprint == p.drained[key]
+}
+
+// readDrainee leaves live nil for an object that is absent, or no longer this App's.
+func (p *pass) readDrainee(ctx context.Context, d *drainee) (err error) {
+	found := p.serveKey(ctx, d.Key)
+	if d.ref, err = (kube.Ref{Kind: found.kind, Namespace: d.Namespace, Name: d.Name}), found.err; err == nil {
+		d.live, err = p.client.Get(ctx, d.ref)
+	}
+	if err != nil && !errors.Is(err, kube.ErrNoKind) {
+		return fmt.Errorf("%s: %w", d.Key, err)
+	}
+	if d.live != nil && marker.OwnerOf(d.live) != p.owner(p.app) {
+		d.live = nil
+	}
+	return nil
+}
+
+func (p *pass) drainObject(ctx context.Context, d *drainee) error {
+	if fieldAt(d.live, d.Drain.Path) != d.Drain.Value {
+		if err := p.setField(ctx, d, d.Drain.Value, Drained); err != nil {
+			return err
+		}
+	}
+	rule, err := health.Compile(d.rule.Until, "", "")
+	if err != nil {
+		return err
+	}
+	if rule.Judge(d.live.Content()).State != health.Healthy {
+		return errors.New("it is not drained yet")
+	}
+	// A workload's status does not count the pods that are still finishing their work.
+	if selector := podSelector(d.live.Content()); d.Group == "apps" && selector != "" {
+		pods, _, err := p.client.List(ctx, kube.Query{Kind: kube.Pod, Namespace: d.Namespace, Labels: selector, Fields: "status.phase!=Succeeded,status.phase!=Failed"})
+		for _, pod := range pods {
+			if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind != "Job" && strings.HasPrefix(owner.Name, d.Name) {
+				return fmt.Errorf("its pod %s has not ended", pod.Name)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	p.drained[d.Key] = p.key.observe(d.ref.Kind, d.live).fingerprint
+	return nil
+}
+
+// resume gives each drained field its earlier value, unless a change of the App has just set another.
+func (p *pass) resume(ctx context.Context) {
+	clear(p.drained)
+	for _, entry := range p.sortedEntries() {
+		if entry.Drain.Path == "" {
+			continue
+		}
+		d := &drainee{Entry: entry}
+		err := p.readDrainee(ctx, d)
+		if err == nil && d.live != nil && fieldAt(d.live, d.Drain.Path) == d.Drain.Value && d.Drain.Earlier != d.Drain.Value {
+			err = p.setField(ctx, d, d.Drain.Earlier, Resumed)
+		}
+		if err != nil {
+			p.blocked = &blockage{inventory.Drained, p.safe("it cannot be resumed yet: " + err.Error()), false}
+			p.again(time.Second)
+			return
+		}
+		// The next pass holds it to its manifest again.
+		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Drain, entry.Fingerprint = inventory.Drain{}, "" })
+		p.again(0)
+	}
+}
+
+func (p *pass) setField(ctx context.Context, d *drainee, value string, action Action) error {
+	var patch any = json.RawMessage(value)
+	for _, step := range slices.Backward(fields.Steps(d.Drain.Path)) {
+		patch = map[string]any{step: patch}
+	}
+	body := unstructured.Unstructured{Object: patch.(map[string]any)}
+	body.SetUID(d.live.UID)
+	result, err := p.client.Write().Patch(ctx, d.ref, body.Object)
+	if err != nil {
+		return err
+	}
+	d.live = result
+	p.serveKey(ctx, d.Key).view.wrote(d.Key, p.key.observe(d.ref.Kind, result))
+	p.emit(Event{App: p.app, Object: d.Key, Action: action})
+	return nil
+}
+
+// fieldAt returns a field as JSON, which is null if it is absent.
+func fieldAt(object *kube.Object, pointer string) string {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Content().Object, fields.Steps(pointer)...)
+	return asJSON(value)
+}
+
+func asJSON(value any) string {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	return string(encoded)
+}

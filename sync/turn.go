@@ -1,0 +1,59 @@
+package sync
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/window"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// awaitTurn says why a bundle may not be begun yet. One that has been begun goes
+// on, and a rollback waits for nothing.
+func (p *pass) awaitTurn(b *bundle) *blockage {
+	needs, err := p.world.needs(p.app)
+	switch gaveUp := p.draft.Rollout.GaveUp; {
+	case err != nil:
+		return &blockage{inventory.Failed, fmt.Sprintf("%s: %v", p.target.app.Position, err), true}
+	case gaveUp.Digest == b.digest && p.rollout().Strategy == render.PauseAndDrain && !p.rollout().AllowDataLoss:
+		return &blockage{inventory.Failed, gaveUp.Reason, true}
+	case p.draft.Progress.Target == b.digest || p.target.pin != nil:
+		return nil
+	}
+	p.draft.Rollout.GaveUp = inventory.GaveUp{}
+	if blocked := cmp.Or(p.awaitDependencies(needs), p.awaitEarlierClusters()); blocked != nil || p.draft.Rollout.Asked.ID != "" {
+		return blocked // a drain is part of the change
+	}
+	return p.awaitWindow()
+}
+
+func (p *pass) awaitWindow() *blockage {
+	var windows []window.Window
+	for _, w := range p.rollout().Windows {
+		parsed, _ := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny) // render has checked it
+		windows = append(windows, parsed)
+	}
+	opens, found := window.Next(windows, p.started)
+	if opens.Equal(p.started) {
+		return nil
+	}
+	if p.again(time.Until(opens)); !found {
+		return &blockage{inventory.Pending, "waiting for a deploy window, and none is in sight", true}
+	}
+	return &blockage{inventory.Pending, "waiting for the deploy window that opens at " + opens.Format("2006-01-02 15:04 MST"), true}
+}
+
+// suspension returns the blockage of an App that a person has suspended. A teardown is a person's word too.
+func (p *pass) suspension() *blockage {
+	if wish, resumed := p.requests.Resumption(p.app); resumed && !wish.Time.Equal(p.draft.Rollout.Heeded.Resume) {
+		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = wish.Time, inventory.GaveUp{}
+		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Revision, Time: wish.Time, Message: truncate("resumed " + wish.String())})
+	}
+	wish, suspended := p.requests.Suspension(p.app)
+	if !suspended || p.teardown {
+		return nil
+	}
+	return &blockage{inventory.Suspended, truncate("suspended " + wish.String()), true}
+}
