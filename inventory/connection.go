@@ -57,8 +57,18 @@ func (s *Store) noteMeta(cluster string, shard int) metav1.ObjectMeta {
 	return meta
 }
 
-// SaveNote writes the note of one shard's daemon.
+// SaveNote writes the note of one shard's daemon. If that has never reached the
+// cluster, the Apps of the earlier note stay.
 func (s *Store) SaveNote(ctx context.Context, shard int, note Note) error {
+	if note.State != Connected && note.Apps == nil {
+		object, err := s.configMaps.Get(ctx, s.noteMeta(note.Cluster, shard).Name, metav1.GetOptions{})
+		if err == nil {
+			earlier, _ := unpack[Note](object.BinaryData[payloadKey]) // one that is damaged is replaced
+			note.Apps = earlier.Apps
+		} else if !kube.Absent(err) {
+			return err
+		}
+	}
 	payload, err := pack(note)
 	if err != nil {
 		return err

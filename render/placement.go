@@ -102,6 +102,7 @@ func rooted(overrides []Override, dir string) []Override {
 func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown string) {
 	var reachable, selected, barred []string
 	var cluster Cluster
+	var ungrouped string
 	for _, c := range known {
 		if c.Name == here {
 			cluster = c
@@ -114,9 +115,12 @@ func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown st
 		}
 		if !c.Barred && a.Spec.Selects(c) {
 			selected = append(selected, c.Name)
+			if a.Spec.Rollout.Turn(c) == len(a.Spec.Rollout.Order) {
+				ungrouped = c.Name
+			}
 		}
 	}
-	switch {
+	switch stray := a.strayInOrder(known); {
 	case a.Err != nil: // it may be meant for any
 		return a, true, ""
 	case barred != nil:
@@ -128,8 +132,22 @@ func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown st
 		return a, true, ""
 	case a.Spec.given() && !slices.Contains(selected, here):
 		return a, false, a.unknownAmong(selected)
+	case stray != "" && ungrouped != "": // a mistyped first group would come last
+		return a.failing("rollout.order names the cluster %s, which is not known here, and leaves out %s; correct it, or give %[2]s a group", stray, ungrouped), true, ""
 	}
 	return a.overridden(cluster), true, a.unknownAmong(selected)
+}
+
+// strayInOrder returns a name in rollout.order that is neither known nor among the App's clusters.
+func (a App) strayInOrder(known []Cluster) string {
+	for _, group := range a.Spec.Rollout.Order {
+		for _, name := range group.Clusters {
+			if !slices.Contains(a.Spec.Clusters, name) && !slices.ContainsFunc(known, func(c Cluster) bool { return c.Name == name }) {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 func (a App) unknownAmong(selected []string) string {

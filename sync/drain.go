@@ -75,6 +75,7 @@ func (p *pass) drain(ctx context.Context) *blockage {
 func (p *pass) drainObjects(ctx context.Context) error {
 	rules, fresh := slices.Concat(p.rollout().Drain, drainRules), false
 	var open []*drainee
+	var first error
 	for _, entry := range p.sortedEntries() {
 		i := slices.IndexFunc(rules, func(r render.DrainRule) bool {
 			return r.Kind == entry.Kind && cmp.Or(r.Group, entry.Group) == entry.Group
@@ -87,6 +88,10 @@ func (p *pass) drainObjects(ctx context.Context) error {
 			return err
 		}
 		if d.live == nil {
+			continue
+		}
+		if d.losesVolumes() {
+			first = fmt.Errorf("%s is not scaled down, as that would delete its volumes; set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain", d.Key)
 			continue
 		}
 		if open = append(open, d); d.Drain.Path == "" {
@@ -102,13 +107,17 @@ func (p *pass) drainObjects(ctx context.Context) error {
 			return err
 		}
 	}
-	var first error
 	for _, d := range open {
 		if err := p.drainObject(ctx, d); err != nil && first == nil {
 			first = fmt.Errorf("%s: %w", d.Key, err)
 		}
 	}
 	return first
+}
+
+func (d *drainee) losesVolumes() bool {
+	return d.rule.Path == "/spec/replicas" && fieldAt(d.live, d.rule.Path) != "0" &&
+		fieldAt(d.live, "/spec/persistentVolumeClaimRetentionPolicy/whenScaled") == `"Delete"` && fieldAt(d.live, "/spec/volumeClaimTemplates") != "null"
 }
 
 func (p *pass) knownDrained(ctx context.Context, key inventory.Key) bool {
@@ -171,20 +180,27 @@ func (p *pass) resume(ctx context.Context) {
 		if entry.Drain.Path == "" {
 			continue
 		}
-		d := &drainee{Entry: entry}
-		err := p.readDrainee(ctx, d)
-		if err == nil && d.live != nil && fieldAt(d.live, d.Drain.Path) == d.Drain.Value && d.Drain.Earlier != d.Drain.Value {
-			err = p.setField(ctx, d, d.Drain.Earlier, Resumed)
-		}
-		if err != nil {
+		if _, err := p.resumeObject(ctx, entry); err != nil {
 			p.blocked = &blockage{inventory.Drained, p.safe("it cannot be resumed yet: " + err.Error()), false}
 			p.again(time.Second)
 			return
 		}
-		// The next pass holds it to its manifest again.
-		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Drain, entry.Fingerprint = inventory.Drain{}, "" })
 		p.again(0)
 	}
+}
+
+// resumeObject returns the object as it is afterwards, if it is still the App's.
+func (p *pass) resumeObject(ctx context.Context, entry inventory.Entry) (*kube.Object, error) {
+	d := &drainee{Entry: entry}
+	err := p.readDrainee(ctx, d)
+	if err == nil && d.live != nil && fieldAt(d.live, d.Drain.Path) == d.Drain.Value && d.Drain.Earlier != d.Drain.Value {
+		err = p.setField(ctx, d, d.Drain.Earlier, Resumed)
+	}
+	if err == nil {
+		// The next pass holds it to its manifest again.
+		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Drain, entry.Fingerprint = inventory.Drain{}, "" })
+	}
+	return d.live, err
 }
 
 func (p *pass) setField(ctx context.Context, d *drainee, value string, action Action) error {

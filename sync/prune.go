@@ -183,6 +183,14 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 	if r.fate == fateForget {
 		p.forget(r.Key)
 	}
+	// Nobody else would end the drain of an object that stays.
+	if r.Drain.Path != "" && (r.fate == fateRelease || r.fate == fateHold || r.fate == fateMove) {
+		live, err := p.resumeObject(ctx, r.Entry)
+		if err != nil {
+			return err
+		}
+		r.live = cmp.Or(live, r.live)
+	}
 	if r.fate != fateDelete && r.fate != fateRelease {
 		return nil
 	}

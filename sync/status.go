@@ -79,6 +79,8 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 		status.Phase, status.Message, p.outcome.final = phase, message, final
 	}
 	switch tired := p.attempts >= quickAttempts; {
+	case p.blocked != nil && p.target != nil && p.target.err != nil:
+		set(p.blocked.phase, p.blocked.message+"; it also cannot be rendered: "+p.target.err.Error(), p.blocked.final)
 	case p.blocked != nil:
 		set(p.blocked.phase, p.blocked.message, p.blocked.final)
 	case p.target != nil && p.target.err != nil:

@@ -72,16 +72,19 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Con
 			}
 			writing.Go(func() {
 				at, wanted := posting{state.Cluster, cluster.Name()}, inventory.Connection{}
-				if !leaving && (in == about) == (state.State == inventory.Connected) && (in == about || state.Attempts > 0) {
+				switch away := state.State != inventory.Connected; {
+				case away && (leaving || state.Attempts == 0):
+					return // the next daemon takes over what was last known
+				case !leaving && (in != about) == away:
 					wanted = state
 				}
 				mu.Lock()
-				before := posted[at]
+				before, seen := posted[at]
 				mu.Unlock()
 				var err error
-				switch wanted {
-				case before:
-				case inventory.Connection{}:
+				switch {
+				case seen && wanted == before:
+				case wanted == inventory.Connection{}:
 					err = cluster.Inventory().DeleteNote(ctx, p.Shard.Index, at.about)
 				default:
 					err = cluster.Inventory().SaveNote(ctx, p.Shard.Index, d.noteOf(state))

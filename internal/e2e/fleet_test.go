@@ -92,6 +92,7 @@ func TestAClusterThatIsCutOffOrHangsDelaysNoOtherAndCatchesUp(t *testing.T) {
 	e.eventually("the hang is shown", func() bool {
 		return containsAll(e.ok("list", "--cluster=eu"), []string{"Cluster us: Reconnecting", "deadline exceeded"})
 	})
+	e.contains(e.ok("status", "gone"), "in cluster us", "Stale:", "Synced, Healthy")
 	us.exist("ConfigMap/gone", "ConfigMap/moved")
 
 	p.failing(nil)
@@ -191,4 +192,8 @@ func TestABadImageStopsAtTheFirstGroupAndRollsBackByItself(t *testing.T) {
 	us.is(deployment, image, "web:1")
 	e.eventually("eu is healthy", func() bool { e.steer("app=web", "ready"); return strings.Contains(e.state("web"), "Healthy") })
 	us.becomes(deployment, image, "web:2")
+
+	r.push(merged(web("web:3", ""), files{"trimtab.yaml": app("web", "clusters: [eu, us], rollout: {order: [ue, us]}")}))
+	us.reaches("web", "Failed", "the cluster ue, which is not known here, and leaves out eu")
+	us.is(deployment, image, "web:2")
 }

@@ -137,7 +137,7 @@ func TestD7AKindThatIsGoneIsPrunedAndOneThatIsAwayStaysListed(t *testing.T) {
 	e.kubectl("", "delete", "crd/widgets.$NS.example.com")
 	e.eventually("the entry is forgotten", func() bool {
 		e.apply(nil)
-		return !strings.Contains(e.ok("status", "src", "-o", "json"), "Widget")
+		return !strings.Contains(fmt.Sprint(e.record("src").Entries), "Widget")
 	})
 }
 

@@ -23,7 +23,8 @@ func TestO6ADependantWaitsForItsDependencyAtThisCommit(t *testing.T) {
 	e.patch("ConfigMap/web", "kubectl-edit", `{"data": {"k": "edited"}}`)
 	e.becomes("ConfigMap/web", ".data.k", "1")
 	e.steer("app=migrate-2", "succeeded")
-	e.becomes("ConfigMap/web", ".data.k", "2")
+	e.reaches("web", "Synced")
+	e.is("ConfigMap/web", ".data.k", "2")
 	e.stop(daemon)
 
 	e.contains(e.applyFails(version("3", "failed")), "web is Pending", "blocked by the App migration", "Job/$NS/migrate-3: failed")
@@ -92,7 +93,10 @@ func TestConsumersDrainWhileTheirBrokersRoll(t *testing.T) {
 			e.none("a drain for a harmless change", requests.to("patch", "worker"))
 
 			e.eventually("the pods are there", func() bool { return len(e.pods("app=worker")) == 3 })
-			slow := "Pod/" + e.pods("app=worker")[0].Name
+			pod := e.pods("app=worker")[0].Name
+			slow := "Pod/" + pod
+			// Kubernetes soon marks a deleted pod as failed, unless it is on a node.
+			e.kubectl(object("v1", "Binding", pod, "target: {kind: Node, name: sandbox}"), "create", "--filename=-")
 			e.patch(slow, "somebody", `{"metadata": {"finalizers": ["example.com/working"]}}`)
 			r.push(merged(broker("one", "v2", "pending"), broker("two", "v2", "pending")))
 			step("one", "waiting for the App consumer to drain")
@@ -141,6 +145,29 @@ func TestADrainThatTimesOutAppliesNothingAndResumesTheOthers(t *testing.T) {
 	e.contains(e.apply(apps("allowDataLoss: true")), "going on, as allowDataLoss is set")
 	e.is("ConfigMap/settings", ".data.k", "v2")
 	e.consumersAre("1", "2", "false", "")
+}
+
+func TestADrainLosesNoVolumeAndLeavesNothingStopped(t *testing.T) {
+	e := setUp(t)
+	store := files{"store/a.yaml": workload{name: "store", spec: "replicas: 1, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, " +
+		"volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"}.as("StatefulSet")}
+	others := docs(app("one", pauseOnDrain), app("store", "dependsOn: [one]"))
+	r, _ := e.serving(merged(broker("one", "v1", ""), store, files{
+		"trimtab.yaml": docs(others, app("kept", "dependsOn: [one], prune: none")), "kept/a.yaml": workload{name: "kept", spec: "replicas: 3"}.deployment(),
+	}))
+	e.reaches("store", "Synced")
+	e.reaches("kept", "Synced Healthy")
+	r.push(broker("one", "v2", ""))
+	e.reaches("store", "StatefulSet/$NS/store is not scaled down", "would delete its volumes")
+	e.reaches("kept", "Drained")
+	e.is("StatefulSet.apps/store", ".spec.replicas", "1")
+	e.is("Deployment.apps/kept", ".spec.replicas", "0")
+
+	r.push(files{"kept/b.yaml": "kind: ["})
+	e.reaches("kept", "Drained", "kept/b.yaml")
+	r.push(files{"trimtab.yaml": others})
+	e.becomes("Deployment.apps/kept", ".spec.replicas", "3")
+	e.is("Deployment.apps/one", brokerImage, "v1")
 }
 
 func TestASuspensionSaysWhoAndWhyAndOutlastsARestart(t *testing.T) {

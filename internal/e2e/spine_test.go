@@ -177,7 +177,9 @@ func TestWorkFollowsTheChangeAmongAThousandObjects(t *testing.T) {
 		return len(restart.matching(func(q sandbox.Request) bool { return q.Verb == "watch" && q.Object.Resource == "deployments" })) > 0
 	})
 	e.idle()
-	e.none("a restart wrote", restart.matching(func(q sandbox.Request) bool { return q.Writes() && q.Object.Resource != "leases" }))
+	e.none("a restart wrote", restart.matching(func(q sandbox.Request) bool {
+		return q.Writes() && q.Object.Resource != "leases" && !strings.HasPrefix(q.Object.Name, "trimtab.connection.")
+	}))
 	if r.BareGit("rev-parse", "trimtab/status") != tip {
 		t.Error("a restart made a status commit")
 	}
