@@ -92,7 +92,7 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 	case p.waiting.text != "" && (p.fault == nil || p.fault.class == awaited):
 		set(working, p.explainWait(status), false)
 	case p.fault != nil && p.fault.class == awaited:
-		set(inventory.Pending, p.fault.text, tired)
+		set(inventory.Pending, p.fault.text, tired && !p.awaitsOwnKinds())
 	case p.fault != nil:
 		set(working, p.fault.text, false)
 	case p.world.removed(p.app):
@@ -113,6 +113,11 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 	} else if status.Phase == inventory.Applying && status.Health == inventory.Healthy {
 		status.Health = inventory.Progressing
 	}
+}
+
+// awaitsOwnKinds is true while a busy server may yet come to serve the App's own CRDs.
+func (p *pass) awaitsOwnKinds() bool {
+	return p.target != nil && p.target.bundle != nil && len(p.target.bundle.kinds) > 0 && time.Since(p.savedAt) < 30*time.Second
 }
 
 // awaitsPods is true for the first rechecks of a hold that passes by itself,

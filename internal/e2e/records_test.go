@@ -53,7 +53,7 @@ func TestTwentyThousandObjectsKeepTheirInventoryThroughACrashBetweenItsParts(t *
 	daemon = e.run(r.URL, "--render-timeout=10m")
 	e.vanishes("ConfigMap/old")
 	e.reaches("src", "Synced Healthy", commit)
-	e.stop(daemon)
+	daemon.Kill()
 	record := e.record("src")
 	if len(record.Entries) != many || !record.Has(inventory.Key{Kind: "ConfigMap", Namespace: e.id, Name: "new"}) {
 		t.Errorf("%d entries after the restart", len(record.Entries))
