@@ -84,16 +84,11 @@ func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) 
 
 func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
 	changes := changes{found: found}
-	retry := time.Second
+	var polls pace
 	for {
 		snapshot, err := g.Snapshot(ctx)
 		changes.report(ctx, snapshot, err)
-		wait := g.options.Interval
-		if err == nil || errors.Is(err, ErrUntrusted) {
-			retry = time.Second
-		} else if retry < wait {
-			wait, retry = retry, 2*retry
-		}
+		wait := polls.next(g.options.Interval, err != nil && !errors.Is(err, ErrUntrusted))
 		select {
 		case <-ctx.Done():
 			return

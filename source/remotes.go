@@ -154,13 +154,9 @@ func (r *Remotes) keep(ctx context.Context, key string, known *remote, f fetcher
 	}
 	_, failure := r.refresh(ctx, known, f)
 	close(known.ready)
-	for retry := time.Second; ; {
-		wait := time.Duration(f.intervals) * r.options.Interval
-		if failure == nil {
-			retry = time.Second
-		} else if retry < wait {
-			wait, retry = retry, 2*retry
-		}
+	var polls pace
+	for {
+		wait := polls.next(time.Duration(f.intervals)*r.options.Interval, failure != nil)
 		select {
 		case <-ctx.Done():
 			return
