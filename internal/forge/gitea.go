@@ -163,8 +163,8 @@ func (g *giteaForge) timeline(ctx context.Context, number int64) ([]event, error
 		if page == 1 {
 			page = 0
 		}
-		header, err := g.get(ctx, fmt.Sprintf("issues/%d/timeline", number), giteaPage(page), &items)
-		if items == nil && header.Get("X-Total-Count") != "" {
+		_, err = g.get(ctx, fmt.Sprintf("issues/%d/timeline", number), giteaPage(page), &items)
+		if items == nil {
 			items = []*giteaEvent{} // this list alone is null when it is empty
 		}
 		return items, len(items) > 0, err

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -138,8 +139,21 @@ func (t *transport) judge(request *http.Request, r reply) error {
 		return &refusal{reply: r, scopes: t.scopes}
 	case !json.Valid(r.body):
 		return errors.New("the reply is not JSON; check the forge's URL, and any proxy in front of it")
+	case r.null():
+		return errShape
 	}
 	return nil
+}
+
+// null reports whether r is null, which GitLab's client takes for an empty list,
+// or a list with a null in it, on which it panics. A null with a count is how
+// Gitea writes an empty timeline.
+func (r reply) null() bool {
+	var items []*json.RawMessage
+	if json.Unmarshal(r.body, &items) != nil {
+		return false
+	}
+	return slices.Contains(items, nil) || items == nil && r.header.Get("X-Total-Count") == ""
 }
 
 // judgeRedirect lets through the redirects that lead to a renamed repository.
