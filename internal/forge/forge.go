@@ -21,19 +21,22 @@ type Forge interface {
 	// Merged finds the pull request whose merge made commit, or ErrNotFound.
 	Merged(ctx context.Context, commit string) (PullRequest, error)
 	// Vouched reports whether the account that last put label on the pull
-	// request may push to the repository.
+	// request may push to the repository. It is false if the label is off.
 	Vouched(ctx context.Context, number int64, label string) (bool, error)
 
 	// Comment finds this account's first comment that starts with marker, or
 	// ErrNotFound. Nobody else's comment counts.
 	Comment(ctx context.Context, number int64, marker string) (Comment, error)
 	// PutComment edits c, or adds it if its ID is zero, and returns its ID.
-	// Editing a comment that was deleted gives ErrNotFound.
+	// Editing a comment that was deleted gives ErrNotFound. GitLab runs a line
+	// that starts with a slash as a command of this account's, and drops
+	// carriage returns first: the caller must keep both out of the body.
 	PutComment(ctx context.Context, number int64, c Comment) (int64, error)
 
 	// Statuses lists the latest status of each name on commit.
 	Statuses(ctx context.Context, commit string) ([]Status, error)
-	// SetStatus puts s on commit. It must be within the forge's Limits.
+	// SetStatus puts s on commit. It must be within the forge's Limits. On
+	// GitLab, a pending status keeps its description until its outcome changes.
 	SetStatus(ctx context.Context, commit string, s Status) error
 
 	Limits() Limits
@@ -64,7 +67,8 @@ type PullRequest struct {
 	// Base is the branch that it would be merged into.
 	Base string
 	// Head is its newest commit, and Ref the reference in the base repository
-	// that leads there, such as refs/pull/7/head.
+	// that leads there, such as refs/pull/7/head. Head is empty while the forge
+	// does not know it.
 	Head, Ref string
 	// Fork is set unless the head is known to lie in the repository itself, on
 	// a branch that only those who may push could have made.

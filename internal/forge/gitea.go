@@ -3,7 +3,6 @@ package forge
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -130,57 +129,12 @@ func giteaPull(w *gitea.PullRequest) (PullRequest, bool) {
 	return p, p.sound()
 }
 
-func (g *giteaForge) Vouched(ctx context.Context, number int64, label string) (bool, error) {
-	history, err := g.timeline(ctx, number)
-	by, ok := labeller(label, history)
-	if err != nil || !ok {
-		return false, err
-	}
-	wire, _, err := g.client(ctx).CollaboratorPermission(g.owner, g.name, by.name)
-	if refused(err, http.StatusForbidden, "admins") {
-		return false, errors.New("the forge tells only a repository's administrators who may push; make the token's account one")
-	}
-	return one(wire, err, func(w *gitea.CollaboratorPermissionResult) (bool, bool) {
-		return w.Permission == gitea.AccessModeWrite || w.Permission == gitea.AccessModeAdmin || w.Permission == gitea.AccessModeOwner, w.Permission != ""
-	})
-}
-
-// giteaEvent stands in for the SDK's type, which takes the label for a list
-// and so fails on every timeline that has one.
-type giteaEvent struct {
-	ID    int64       `json:"id"`
-	Type  string      `json:"type"`
-	Body  string      `json:"body"`
-	User  gitea.User  `json:"user"`
-	Label gitea.Label `json:"label"`
-}
-
-// timeline reads a pull request's history. The server drops review comments
-// from a page after cutting it, so a page in the middle can look like the end.
-// Page 0 avoids that where it means the whole list; elsewhere it is page 1.
-func (g *giteaForge) timeline(ctx context.Context, number int64) ([]event, error) {
-	return collect(func(page int) (items []*giteaEvent, more bool, err error) {
-		if page == 1 {
-			page = 0
-		}
-		_, err = g.get(ctx, fmt.Sprintf("issues/%d/timeline", number), giteaPage(page), &items)
-		if items == nil {
-			items = []*giteaEvent{} // this list alone is null when it is empty
-		}
-		return items, len(items) > 0, err
-	}, func(w *giteaEvent) (event, bool) {
-		e := event{id: w.ID, by: account{w.User.ID, w.User.UserName}}
-		if w.Type == "label" {
-			e.label, e.added = w.Label.Name, w.Body == "1"
-		}
-		return e, w.ID > 0
-	})
-}
-
 func (g *giteaForge) currentUser(ctx context.Context) (int64, error) {
 	wire, _, err := g.client(ctx).GetMyUserInfo()
-	return one(wire, err, func(w *gitea.User) (int64, bool) { return w.ID, w.ID > 0 })
+	return one(wire, err, giteaUser)
 }
+
+func giteaUser(w *gitea.User) (int64, bool) { return w.ID, w.ID > 0 }
 
 func (g *giteaForge) Comment(ctx context.Context, number int64, marker string) (Comment, error) {
 	var tally giteaTally

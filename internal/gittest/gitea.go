@@ -128,7 +128,8 @@ func (g *Gitea) Transport() http.RoundTripper { return g.client.Transport }
 
 func (g *Gitea) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(g.dir, "gitea"), append(args, "--config", filepath.Join(g.dir, "app.ini"))...)
-	cmd.Dir, cmd.Env = g.dir, []string{"HOME=" + g.dir, "PATH=" + filepath.Dir(program) + ":/usr/bin:/bin"}
+	// Each push starts the program again for every hook, which is quicker with less garbage collection.
+	cmd.Dir, cmd.Env = g.dir, []string{"GOGC=400", "HOME=" + g.dir, "PATH=" + filepath.Dir(program) + ":/usr/bin:/bin"}
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}

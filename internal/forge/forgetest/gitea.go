@@ -15,7 +15,8 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
-// GiteaScopes are the fewest with which all of forge.Forge works, and those of Bot's token.
+// GiteaScopes are the fewest with which all of forge.Forge works on a user's
+// repository, and those of Bot's token.
 const GiteaScopes = "write:repository,write:issue,read:user"
 
 // Gitea is a real Gitea with every Account, whose pages hold two items.

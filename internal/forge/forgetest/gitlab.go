@@ -105,7 +105,7 @@ func (gitlab) member(r *http.Request) answer {
 }
 
 func gitlabNote(c Comment) object {
-	return object{"id": c.ID, "body": c.Body, "author": gitlabUser(c.By), "system": false, "noteable_type": "MergeRequest"}
+	return object{"id": c.ID, "body": c.Body, "author": gitlabUser(c.By), "system": false}
 }
 
 func (g gitlab) listNotes(r *http.Request, p *pull) answer {
