@@ -149,6 +149,8 @@ type Declaration struct {
 	DependsOn string `json:"dependsOn,omitempty"`
 	// DeleteHook names a hook that expects to run when the App is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
+	// URL is where its first route leads, or else its first Service.
+	URL string `json:"url,omitempty"`
 }
 
 // Progress is what a sync must remember across restarts.
@@ -176,6 +178,7 @@ type Record struct {
 	Status      Status      `json:"status"`
 	Settings    Settings    `json:"settings"`
 	Declaration Declaration `json:"declaration"`
+	Terms       Terms       `json:"terms,omitzero"`
 	Progress    Progress    `json:"progress"`
 	Rollout     Rollout     `json:"rollout,omitzero"`
 	// History is how the last few revisions ended, newest first.

@@ -52,10 +52,11 @@ type AppSpec struct {
 	// Prune is "safe" (the default), "all" or "none".
 	Prune string `json:"prune"`
 	// Adopt allows taking objects over from other deployment tools.
-	Adopt   bool         `json:"adopt"`
-	Ignore  []IgnoreRule `json:"ignore"`
-	Health  []HealthRule `json:"health"`
-	Rollout Rollout      `json:"rollout"`
+	Adopt    bool         `json:"adopt"`
+	Ignore   []IgnoreRule `json:"ignore"`
+	Health   []HealthRule `json:"health"`
+	Rollout  Rollout      `json:"rollout"`
+	Previews Previews     `json:"previews,omitzero"`
 }
 
 // IgnoreRule names fields that are set when an object is created and then left
@@ -108,6 +109,7 @@ func (s AppSpec) validate() error {
 	}
 	s.validateRendering(check)
 	s.validatePlacement(check)
+	s.Previews.validate(check)
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "; "))
 	}

@@ -111,7 +111,7 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	var app declared[AppSpec]
 	err := decodeStrictly(fields, &app)
 	resolved := path.Join(dir, app.Spec.Path)
-	app.Spec.Overrides = rooted(app.Spec.Overrides, dir)
+	app.Spec.rootChanges(dir)
 	switch {
 	case err != nil:
 	case app.Spec.Path == "" && (app.Spec.Helm == nil || app.Spec.Helm.Chart == ""):

@@ -74,7 +74,8 @@ func (m match) app(set string, spec AppSetSpec) (App, error) {
 		return App{}, err
 	}
 	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
-	app.Spec.Path, app.Spec.Overrides = path.Join(m.dir, filled.Path), rooted(filled.Overrides, m.dir)
+	app.Spec.Path = path.Join(m.dir, filled.Path)
+	app.Spec.rootChanges(m.dir)
 	if app.Err = app.Spec.validate(); !fs.ValidPath(app.Spec.Path) {
 		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
 	}
@@ -90,6 +91,7 @@ func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
 	}
 	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
 	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
+	spec.Previews.Path, spec.Previews.Namespace = fill(spec.Previews.Path), fill(spec.Previews.Namespace)
 	spec.Clusters, spec.Overrides = slices.Clone(spec.Clusters), slices.Clone(spec.Overrides)
 	spec.DependsOn = slices.Clone(spec.DependsOn)
 	for _, names := range [][]string{spec.Clusters, spec.DependsOn} {

@@ -28,8 +28,10 @@ type build struct {
 	// dir is the App's path with links followed, or the folder of its one file.
 	dir       string
 	variables *variables // nil unless the App has turned them on
-	secrets   redact.Values
-	memos     memos
+	// unread is set once a ConfigMap or Secret has been left out.
+	unread  bool
+	secrets redact.Values
+	memos   memos
 	// fetched and lookups count towards their limits.
 	fetched, lookups int
 

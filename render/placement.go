@@ -1,20 +1,15 @@
 package render
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/trimtab-dev/trimtab/internal/helm"
 )
 
 // Placement selects clusters, by name or by label.
@@ -41,16 +36,10 @@ func (s *Selector) UnmarshalJSON(encoded []byte) error {
 	return nil
 }
 
-// Override changes an App in some clusters. Path and Namespace replace the
-// App's, mappings are merged into the App's, and lists are added to them.
+// Override changes an App in some clusters.
 type Override struct {
 	Placement `json:",inline"`
-	Path      string            `json:"path,omitempty"`
-	Namespace string            `json:"namespace,omitempty"`
-	Vars      map[string]string `json:"vars,omitempty"`
-	Helm      *Helm             `json:"helm,omitempty"`
-	Patches   []Patch           `json:"patches,omitempty"`
-	Images    []Image           `json:"images,omitempty"`
+	Changes   `json:",inline"`
 }
 
 // Cluster is a cluster that this process knows of.
@@ -84,17 +73,6 @@ func (s AppSpec) validatePlacement(check checker) {
 		check(o.given(), "%sclusters or clusterSelector is missing", field)
 		check(o.Path == "" || fs.ValidPath(o.Path), "%spath is outside the source", field)
 	}
-}
-
-// rooted returns overrides whose paths, written relative to dir, are relative to the source.
-func rooted(overrides []Override, dir string) []Override {
-	overrides = slices.Clone(overrides)
-	for i, o := range overrides {
-		if o.Path != "" && !path.IsAbs(o.Path) {
-			overrides[i].Path = path.Join(dir, o.Path)
-		}
-	}
-	return overrides
 }
 
 // In returns the App as it is in the cluster called here, which is one of known.
@@ -168,38 +146,18 @@ func (a App) failing(format string, args ...any) App {
 }
 
 func (a App) overridden(c Cluster) App {
-	s, changed := a.Spec, false
-	for _, o := range a.Spec.Overrides {
-		if !o.Selects(c) {
-			continue
-		}
-		s.Path, s.Namespace, s.Helm = cmp.Or(o.Path, s.Path), cmp.Or(o.Namespace, s.Namespace), s.Helm.with(o.Helm)
-		s.Patches, s.Images, changed = slices.Concat(s.Patches, o.Patches), slices.Concat(s.Images, o.Images), true
-		if o.Vars != nil {
-			own := s.Vars
-			s.Vars = map[string]string{}
-			maps.Copy(s.Vars, own)
-			maps.Copy(s.Vars, o.Vars)
+	overrides, changed := a.Spec.Overrides, false
+	for _, o := range overrides {
+		if o.Selects(c) {
+			a.Spec, changed = a.Spec.with(o.Changes), true
 		}
 	}
 	// What other clusters get is none of this one's business.
-	s.Overrides = nil
-	if a.Spec = s; !changed {
+	if a.Spec.Overrides = nil; !changed {
 		return a
 	}
-	if err := s.validate(); err != nil {
+	if err := a.Spec.validate(); err != nil {
 		return a.failing("with its overrides for %s: %v", c.Name, err)
 	}
 	return a
-}
-
-func (h *Helm) with(o *Helm) *Helm {
-	if h == nil || o == nil {
-		return cmp.Or(h, o)
-	}
-	return &Helm{
-		ReleaseName: cmp.Or(o.ReleaseName, h.ReleaseName), Chart: cmp.Or(o.Chart, h.Chart), Repo: cmp.Or(o.Repo, h.Repo), Version: cmp.Or(o.Version, h.Version),
-		ValuesFiles: slices.Concat(h.ValuesFiles, o.ValuesFiles), ValuesFrom: slices.Concat(h.ValuesFrom, o.ValuesFrom),
-		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs,
-	}
 }

@@ -143,7 +143,7 @@ func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
 	}
 	content, err := b.readCluster(ctx, query)
 	switch {
-	case errors.Is(err, errNoCluster):
+	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("lookup of %s %s: %w", query.Kind, path.Join(query.Namespace, query.Name), err)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 )
@@ -15,6 +16,8 @@ type Resolver struct {
 	Vars    map[string]string
 	// AgeKeys returns the text of an age key file, for SOPS.
 	AgeKeys func() (string, error)
+	// StandIn, if set, gives the text that takes the place of a value that no key decrypts.
+	StandIn func(ciphertext string) string
 
 	// Repository returns a git repository at a ref, with the commit that it names.
 	Repository func(ctx context.Context, url, ref string) (files Files, commit string, err error)
@@ -24,7 +27,7 @@ type Resolver struct {
 
 	Capabilities func(context.Context) (Capabilities, error)
 	// Read returns an object of the destination as JSON, or with no name a list,
-	// or nil if it is absent.
+	// or nil if it is absent. With ErrWithheld, the render goes on without it.
 	Read func(context.Context, Query) ([]byte, error)
 
 	// Recall and Remember keep, for each App, the values that its charts drew at
@@ -71,3 +74,6 @@ var seed = maphash.MakeSeed()
 
 func itself(content []byte) []byte  { return content }
 func printed[T any](value T) []byte { return fmt.Appendf(nil, "%#v", value) }
+
+// ErrWithheld is how a Resolver's Read keeps something from a render.
+var ErrWithheld = errors.New("a pull request may not read it")

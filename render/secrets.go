@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,6 +37,9 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 	if err == nil {
 		text, values, err = encrypted.Decrypt(name, text, keys)
 	}
+	if err != nil && b.resolver.StandIn != nil {
+		return b.withStandIns(name, content)
+	}
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", name, err)
 	}
@@ -43,6 +47,20 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 		b.secrets.Add(value)
 	}
 	return text, true, nil
+}
+
+func (b *build) withStandIns(name string, content []byte) (text []byte, decrypted bool, err error) {
+	text, _ = manifest.Text(name, content) // it has been read as text
+	text, whole, err := encrypted.Replace(name, text, b.resolver.StandIn)
+	switch {
+	case err != nil:
+		return nil, false, fmt.Errorf("%s: %w", name, err)
+	case whole:
+		b.notice("%s: its encrypted values are replaced by stand-ins", name)
+	default:
+		b.notice("%s: its objects are left out, as even their names are encrypted (content %.6x)", name, sha256.Sum256(content))
+	}
+	return text, false, nil
 }
 
 // isEncrypted is for a file that need not be text.
@@ -73,8 +91,9 @@ func (b *build) data(ctx context.Context, field string, r Reference) (map[string
 	about := fmt.Sprintf("%s: %s %s/%s", field, r.Kind, r.Namespace, r.Name)
 	content, err := b.readCluster(ctx, Query{APIVersion: "v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
 	switch {
-	case errors.Is(err, errNoCluster):
+	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
 		b.notice("%s is left out, as %v", about, err)
+		b.unread = true
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", about, err)

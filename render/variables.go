@@ -23,7 +23,7 @@ type variables struct {
 	values map[string]string
 	// secret holds the names of those that came from a Secret.
 	secret map[string]bool
-	// partial is true if varsFrom could not be read for want of a cluster.
+	// partial is true if some of varsFrom was left out.
 	partial bool
 }
 
@@ -38,7 +38,7 @@ func (b *build) loadVariables(ctx context.Context) error {
 		return given, nil
 	}, printed)
 	given[vars.BuiltInPrefix+"APP"] = b.app.Name
-	v := &variables{values: given, secret: map[string]bool{}, partial: len(spec.VarsFrom) > 0 && b.resolver.Read == nil}
+	v := &variables{values: given, secret: map[string]bool{}}
 	for _, reference := range spec.VarsFrom {
 		data, err := b.data(ctx, "varsFrom", reference)
 		if err != nil {
@@ -53,7 +53,7 @@ func (b *build) loadVariables(ctx context.Context) error {
 	for name, value := range spec.Vars {
 		v.values[name], v.secret[name] = value, false
 	}
-	b.variables = v
+	b.variables, v.partial = v, b.unread
 	return nil
 }
 

@@ -19,6 +19,7 @@ func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(co
 
 // File returns a file that is served over HTTP. It must not be changed.
 func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
+	r = r.via(use{place: url})
 	found, err := r.get(ctx, "file "+url, func() fetcher {
 		file := &download.File{Client: r.policy.Client(), URL: url, Limit: limit.FileBytes}
 		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
@@ -33,6 +34,7 @@ func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
 // oci:// URL, a registry. version is one version or a range; by default it is
 // the newest. The archive must not be changed.
 func (r *Remotes) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	r = r.via(use{repository + " " + name, version})
 	if err := r.policy.Check(repository); err != nil {
 		return nil, err
 	}

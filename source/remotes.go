@@ -23,6 +23,8 @@ import (
 type Remotes struct {
 	policy  *access.Policy
 	options Options
+	// trust is set for the Remotes of a Proposal.
+	trust   *trust
 	ctx     context.Context // ends with Close
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -31,6 +33,8 @@ type Remotes struct {
 	// followers are told of each change.
 	followers map[*Follower]bool
 	known     map[string]*remote
+	// used holds the places, and the versions of them, that have been asked for.
+	used map[use]bool
 }
 
 // remote is one thing that has been asked for.
@@ -64,7 +68,11 @@ type fetcher struct {
 }
 
 func newRemotes(location string, options Options) *Remotes {
-	r := &Remotes{policy: access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}}
+	return remotesUnder(access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options)
+}
+
+func remotesUnder(policy *access.Policy, options Options) *Remotes {
+	r := &Remotes{policy: policy, options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}, used: map[use]bool{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -202,6 +210,7 @@ func (r *Remotes) refresh(ctx context.Context, known *remote, f fetcher) (change
 
 // Repository returns a git repository at a ref, by default its default branch.
 func (r *Remotes) Repository(ctx context.Context, url, ref string) (*Snapshot, error) {
+	r = r.via(use{url, ref})
 	if err := r.policy.Check(url); err != nil {
 		return nil, err
 	}

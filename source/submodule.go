@@ -57,12 +57,13 @@ func (s *Snapshot) submodule(at, commit string) (*Snapshot, error) {
 	}
 	url := submoduleURL(owner.url, urls[relative])
 	// Only a repository on this machine may name another one on it.
-	if !isLocal(owner.url) || !isLocal(url) {
-		if err := s.remotes.policy.Check(url); err != nil {
+	remotes := s.remotes.via(use{url, commit})
+	if !isLocal(owner.url) || !isLocal(url) || s.remotes.trust != nil && remotes == s.remotes.trust.anonymous {
+		if err := remotes.policy.Check(url); err != nil {
 			return nil, fmt.Errorf("%s: %w", redact.URLs(url), err)
 		}
 	}
-	mounted, err := s.remotes.repository(s.remotes.ctx, url, commit)
+	mounted, err := remotes.repository(s.remotes.ctx, url, commit)
 	if err == nil {
 		s.mounts.Store(at, mounted)
 	}

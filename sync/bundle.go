@@ -11,6 +11,8 @@ import (
 	"strings"
 	gosync "sync"
 
+	"github.com/trimtab-dev/trimtab/internal/route"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -46,6 +48,7 @@ type bundle struct {
 	skipped    []render.Object
 	notices    []string
 	deleteHook string
+	address    route.Address
 	// kinds are those that its CRDs define.
 	kinds map[schema.GroupKind]definition
 	// secrets are the values of its Secrets, and confided those that render read or decrypted.
@@ -84,6 +87,9 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 			if o.Sensitive {
 				b.sensitive[inventory.Key{Kind: o.Kind, Name: o.Name}] = true
 			}
+		}
+		if !rendered.Sensitive {
+			b.address.Consider(content, rendered.Namespace)
 		}
 		if rendered.GroupKind() == kube.CRD.GroupKind {
 			b.define(objects[0], content)

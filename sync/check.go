@@ -64,6 +64,9 @@ func (p *pass) planStep(s *step) {
 	}
 	adopt := p.job.Adopt || s.bundle.spec.Adopt
 	refusal := claim(s, me, p.world, adopt, func(app string) bool { return p.lists(app, s.key) })
+	if refusal == "" && p.isHome(s.key) && s.live != nil && s.live.owner != me && s.live.uid != p.entries[s.key].UID {
+		refusal = "it exists already, and this App needs a namespace of its own"
+	}
 	if refusal != "" {
 		s.verb, s.fault = verbNone, &fault{class: contested, text: s.describe(refusal)}
 		if p.world.rendering {
@@ -147,7 +150,7 @@ func (p *pass) namespaceToCreate(ctx context.Context, pl *plan, b *bundle) (stri
 		}
 		needed = needed || s.key.Namespace == name && s.verb != verbNone
 	}
-	if !needed || len(p.world.declared[namespaceKey(name)]) > 0 {
+	if !needed || p.isHome(namespaceKey(name)) || len(p.world.declared[namespaceKey(name)]) > 0 {
 		return "", nil
 	}
 	// Without the right to read namespaces, the apply itself will tell.

@@ -9,6 +9,11 @@ import (
 	"fmt"
 	"strings"
 	gosync "sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -111,7 +116,13 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 	if !ok {
 		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", job.ServiceAccount)
 	}
-	return c.client.As(c.config, "system:serviceaccount:"+namespace+":"+name)
+	client, err := c.client.As(c.config, "system:serviceaccount:"+namespace+":"+name)
+	if err != nil || job.confinedTo == "" {
+		return client, err
+	}
+	return client.Except(c.client, func(ref kube.Ref) bool {
+		return kube.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == job.confinedTo
+	}), nil
 }
 
 // User returns the name by which the cluster knows the caller.
@@ -132,4 +143,14 @@ func (c *Cluster) User(ctx context.Context) (string, error) {
 func (c *Cluster) Ping(ctx context.Context) error {
 	_, err := c.unhurried.ClusterName(ctx, c.Name())
 	return err
+}
+
+// Resource returns a kind's plural, and whether its objects lie in namespaces.
+// The plural is empty if the cluster does not serve the kind.
+func (c *Cluster) Resource(ctx context.Context, gvk schema.GroupVersionKind) (plural string, namespaced bool, err error) {
+	kind, err := c.client.Kind(ctx, gvk, time.Now().Add(-10*time.Second))
+	if errors.Is(err, kube.ErrNoKind) {
+		err = nil
+	}
+	return kind.Resource, kind.Namespaced, err
 }

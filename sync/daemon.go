@@ -40,6 +40,8 @@ type State struct {
 	Revision, Error string
 	// ReadError says why the source cannot be read, and ReportError why Report has failed.
 	ReadError, ReportError string
+	// Current is true once every record tells how its App stands at Revision.
+	Current bool
 	// Records are sorted by App, and must not be changed.
 	Records []*inventory.Record
 }
@@ -48,6 +50,13 @@ type State struct {
 // nil. It waits while another writer holds the source's Lease, and outlasts
 // outages of the cluster and the source.
 func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
+	return c.persist(ctx, mode{daemon: true, only: job.only()}, job, options, func(ctx context.Context, e *engine) error {
+		return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx)
+	})
+}
+
+// persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
+func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptions, work func(context.Context, *engine) error) error {
 	if options.ID == "" {
 		options.ID = rand.Text()[:8]
 	}
@@ -56,16 +65,16 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 		l.Succeeds = "(" + options.Succeeds + ")"
 	}
 	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
-		err := c.write(ctx, l, mode{daemon: true, only: job.only()}, job, func(ctx context.Context, e *engine) error {
+		err := c.write(ctx, l, m, job, func(ctx context.Context, e *engine) error {
 			if options.Events {
 				e.startEvents(ctx)
 			}
-			return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx)
+			return work(ctx, e)
 		})
 		if _, final := errors.AsType[refusal](err); final {
 			return err
 		}
-		if ctx.Err() == nil && job.Progress != nil && err.Error() != last {
+		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
 			last = err.Error()
 			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
 		}

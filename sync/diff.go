@@ -125,7 +125,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 	var failures []error
 	for _, r := range removals {
 		failures = append(failures, r.err)
-		if action := map[fate]Action{fateDelete: Pruned, fateHold: Held, fateRelease: Released}[r.fate]; action == Pruned {
+		if action := r.fate.action(); action == Pruned {
 			result.Changes = append(result.Changes, p.change(r.Key, action, "", essence(r.live), nil))
 		} else if action != "" {
 			result.Changes = append(result.Changes, Change{Object: r.Key, Action: action, Reason: r.reason})
@@ -206,6 +206,11 @@ func (p *pass) change(key inventory.Key, action Action, reason string, before, a
 	if values := p.secretsIn(key); values != nil {
 		values.Versions(before, after)
 	}
+	return newChange(key, action, reason, before, after)
+}
+
+// newChange takes objects that have been masked.
+func newChange(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
 	text := func(content map[string]any) string {
 		if content == nil {
 			return ""

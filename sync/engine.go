@@ -126,6 +126,7 @@ func (e *engine) enforce(next *world) {
 	before := e.world
 	e.world = next
 	defer e.rested.Send()
+	defer e.observed.Send()
 	if e.dry {
 		return
 	}
@@ -180,7 +181,7 @@ func (e *engine) nudge(app string, released bool) {
 func (e *engine) setRequests(requests inventory.Requests) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.daemon && requests.Refreshes(e.requests) {
+	if e.daemon && e.job.Source != nil && requests.Refreshes(e.requests) {
 		e.job.Source.Refresh()
 	}
 	before := e.requests
@@ -261,4 +262,20 @@ func (e *engine) atRest() bool {
 		}
 	}
 	return e.world.known && !e.world.rendering
+}
+
+// caughtUp returns the revision in force if every record speaks of it, and else "".
+func (e *engine) caughtUp() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.world.known || e.world.rendering {
+		return ""
+	}
+	for name := range e.workers {
+		record, t := e.records[name], e.world.apps[name]
+		if record == nil && t != nil || record != nil && record.Err == nil && record.Progress.Seen != t.seen() {
+			return ""
+		}
+	}
+	return e.world.revision
 }

@@ -37,6 +37,8 @@ type fault struct {
 	webhook bool
 	// policy is true if an admission policy refused the object.
 	policy bool
+	// own is true if it follows from the source alone.
+	own bool
 }
 
 func (f *fault) stops() bool { return f != nil && f.class >= contested }
@@ -79,7 +81,7 @@ func joinFaults(faults []*fault) *fault {
 // classify tells the server's definite no from everything else.
 func classify(err error) class {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+	if !ok || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || strings.Contains(status.Error(), "status unknown for quota") {
 		return passing
 	}
 	// The server sends these three as internal errors, or with a webhook's own code.
@@ -129,6 +131,8 @@ func (p *pass) faultOf(s *step, err error) *fault {
 		f.text = fmt.Sprintf("the namespace %s does not exist; add it to the source, or make it the App's spec.namespace", s.key.Namespace)
 	case f.class == rejected && s.order[2] >= stageCustom && time.Since(p.definedAt) < 2*time.Second:
 		f.class = passing // the server takes a moment to use a CRD's new schema
+	case p.terms().Confined && time.Since(p.definedAt) < 3*time.Second && apierrors.IsForbidden(err):
+		f.class = passing // and to use a new RoleBinding
 	case f.class == rejected && s.order[2] >= stageCustom && p.definedElsewhere(s):
 		f.class = contested
 	case f.class == rejected && s.Kind != "Secret" && p.justLifted(err):

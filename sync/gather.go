@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,7 +69,7 @@ func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
 			s.live = nil
 		}
 		if other := first[s.key]; other != nil {
-			s.fault = &fault{class: rejected, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
+			s.fault = &fault{class: rejected, own: true, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
 		}
 		first[s.key] = s
 	}
@@ -149,6 +150,10 @@ func (p *pass) gather(ctx context.Context, steps []*step) (missing map[string]bo
 		if isNamespace(s) && s.live == nil && s.fault == nil {
 			missing[s.Name] = true
 		}
+	}
+	// Until it is confined, the App's account has no rights at all.
+	if terms := p.terms(); terms.Confined && slices.ContainsFunc(unseen, func(s *step) bool { return s.order[0] == phaseDefinitions && s.live == nil }) {
+		missing[terms.Home] = true
 	}
 	p.lookUp(ctx, filter(unseen, func(s *step) bool { return !isNamespace(s) && !missing[s.key.Namespace] }))
 	return missing

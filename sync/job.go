@@ -48,6 +48,9 @@ type Job struct {
 	AgeKeys func() (string, error)
 	// Progress, if set, is called for each Event, from many goroutines.
 	Progress func(Event)
+
+	// confinedTo is the Home of an App that is confined.
+	confinedTo string
 }
 
 // SourceName is Name, or else a name derived from the repository or folder and Path.

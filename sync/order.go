@@ -57,6 +57,9 @@ func isAdmission(kind schema.GroupKind) bool { return kind.Group == "admissionre
 // firstOrder places an object before its dependencies are considered.
 func firstOrder(o *object, wave int) [3]int {
 	stage := stageOf(o.GroupKind())
+	if o.Kind != "Namespace" && marker.Confines(o.Kind, o.Name) {
+		return [3]int{phaseDefinitions, 0, stage}
+	}
 	if stage == stageDefinitions && len(o.dependsOn) == 0 && (wave <= 0 || o.Kind == "Namespace") {
 		return [3]int{phaseDefinitions, 0, stage}
 	}

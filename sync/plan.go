@@ -139,7 +139,7 @@ func claim(s *step, me marker.Owner, w *world, adopt bool, recorded func(app str
 	case owner == marker.Owner{}:
 	case owner.Origin != me.Origin:
 		return fmt.Sprintf("it belongs to the App %s/%s of the origin %s; %s", owner.Source, owner.App, owner.Origin, handOver)
-	case owner.Source != me.Source:
+	case owner.Source != me.Source || w.alone:
 		return fmt.Sprintf("it belongs to the App %s/%s; %s", owner.Source, owner.App, handOver)
 	case w.obscure(owner.App):
 		return fmt.Sprintf("it belongs to the App %s, which cannot be rendered and may still declare it", owner.App)

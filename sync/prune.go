@@ -13,6 +13,9 @@ import (
 
 // prune deals with the entries that steps no longer cover.
 func (p *pass) prune(ctx context.Context, steps []*step) *fault {
+	if p.losesHome() {
+		return p.removeHome(ctx, p.terms().Home)
+	}
 	p.approveIfAsked(ctx, steps)
 	return p.remove(ctx, steps, p.leaving(steps))
 }

@@ -31,6 +31,11 @@ const (
 	fateDelete
 )
 
+// action is what a plan shows, if anything.
+func (f fate) action() Action {
+	return map[fate]Action{fateDelete: Pruned, fateHold: Held, fateRelease: Released}[f]
+}
+
 // removal is one such entry in one pass.
 type removal struct {
 	inventory.Entry
@@ -76,6 +81,9 @@ func (p *pass) assess(ctx context.Context, steps []*step, entries []inventory.En
 			r.fate, r.reason = p.fateOf(r, applied)
 		}
 	})
+	if p.losesHome() {
+		return removals // its data is meant to go
+	}
 	if p.policy() != "all" || len(p.world.unknown) > 0 || slices.ContainsFunc(removals, isConfig) || slices.ContainsFunc(removals, isContainer) {
 		p.newGuards(removals).judge(ctx)
 	}
@@ -172,6 +180,9 @@ func (p *pass) fateOf(r *removal, applied map[string]bool) (fate, string) {
 
 // keepReason says why an object is never deleted, or returns "".
 func (p *pass) keepReason(r *removal) string {
+	if p.losesHome() && !p.isHome(r.Key) {
+		return ""
+	}
 	if mark := marker.Keep(r.live); mark != "" {
 		return "it is marked " + mark
 	}

@@ -62,6 +62,7 @@ func (d *daemon) reportOnce(ctx context.Context) error {
 }
 
 func (d *daemon) current() State {
+	caughtUp := d.caughtUp() // before the records, which are then no older
 	state := State{Records: d.sortedRecords()}
 	d.state.Lock()
 	defer d.state.Unlock()
@@ -70,6 +71,7 @@ func (d *daemon) current() State {
 	}
 	if d.snapshot != nil {
 		state.Branch, state.Revision = d.snapshot.Branch(), d.snapshot.Revision()
+		state.Current = caughtUp == state.Revision
 	}
 	return state
 }

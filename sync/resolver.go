@@ -75,3 +75,11 @@ func (r *resolver) outdated(ctx context.Context) bool {
 	}
 	return outdated
 }
+
+// Resolver returns what a job's renders would be told now, for Apps that are
+// rendered outside a sync. It reads each thing once. What their charts draw is
+// kept under the job's name.
+func (c *Cluster) Resolver(job Job) (render.Resolver, error) {
+	client, err := c.clientFor(job)
+	return (&engine{cluster: c, client: client, job: job, name: job.SourceName()}).newResolver().forRender(), err
+}

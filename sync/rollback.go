@@ -20,8 +20,8 @@ func (e *engine) withPins() statement {
 		if t == nil || t.digest != pinned.pin.From {
 			continue
 		}
-		if !reflect.DeepEqual(pinned.app, t.app) {
-			pinned = &target{app: t.app, rules: t.rules, bundle: pinned.bundle, digest: pinned.digest, pin: pinned.pin}
+		if !reflect.DeepEqual(pinned.app, t.app) || pinned.terms != t.terms {
+			pinned = &target{app: t.app, rules: t.rules, terms: t.terms, bundle: pinned.bundle, digest: pinned.digest, pin: pinned.pin}
 		}
 		said.apps[name], e.pinned[name] = pinned, pinned
 	}

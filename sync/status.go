@@ -200,17 +200,10 @@ func (p *pass) revision() string {
 	if p.target != nil && p.target.pin != nil {
 		return p.target.pin.Revision
 	}
-	if p.undecided() || p.teardown || p.seen() == p.draft.Progress.Seen {
+	if p.undecided() || p.teardown || p.target.seen() == p.draft.Progress.Seen {
 		return p.draft.Status.Revision
 	}
 	return p.world.revision
-}
-
-func (p *pass) seen() string {
-	if p.target == nil {
-		return "removed"
-	}
-	return p.target.digest
 }
 
 // setStatus completes a status, and puts it in the draft with the declaration.
@@ -224,10 +217,11 @@ func (p *pass) setStatus(status inventory.Status) {
 		}
 	}
 	if !p.undecided() {
-		p.draft.Progress.Seen, status.Notices = p.seen(), nil
+		p.draft.Progress.Seen, status.Notices = p.target.seen(), nil
 	}
 	if t := p.target; t != nil && !t.rendering() {
 		declaration := &p.draft.Declaration
+		p.draft.Terms = t.terms
 		declaration.Position, declaration.Set, declaration.Path = t.app.Position, t.app.Set, t.app.Spec.Path
 		if t.app.Err == nil {
 			declaration.Prune = t.app.Spec.Prune
@@ -236,7 +230,7 @@ func (p *pass) setStatus(status inventory.Status) {
 			declaration.DependsOn = strings.Join(t.app.Spec.DependsOn, ",")
 		}
 		if t.bundle != nil {
-			declaration.DeleteHook = t.bundle.deleteHook
+			declaration.DeleteHook, declaration.URL = t.bundle.deleteHook, t.bundle.address.URL()
 			for _, notice := range t.bundle.notices[:min(len(t.bundle.notices), maxListed)] {
 				status.Notices = append(status.Notices, truncate(notice))
 			}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/gate"
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 )
@@ -195,21 +194,7 @@ func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app rend
 		(t.output != nil || fmt.Sprint(previous.err) == fmt.Sprint(t.err)) {
 		return previous
 	}
-	if t.err == nil {
-		t.bundle, t.err = newBundle(t.output, app.Spec, s.engine.key, s.engine.cluster.options.StateNamespace)
-	}
-	if t.err != nil {
-		t.bundle, t.digest = nil, s.engine.key.of(t.err.Error())
-	} else {
-		t.digest = t.bundle.digest
-	}
-	t.rules = map[int]*health.Rule{}
-	for i, rule := range app.Spec.Health {
-		if compiled, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message); err == nil { // else it is in app.Err
-			t.rules[i] = compiled
-		}
-	}
-	return t
+	return s.engine.complete(t)
 }
 
 func (s *survey) publishIfDue() {
@@ -231,5 +216,7 @@ func (s *survey) publishIfDue() {
 			targets[name] = &target{app: app}
 		}
 	}
-	s.engine.publish(statement{s.snapshot.Revision(), s.snapshot.Time(), s.snapshot.Settled() && !s.failing, targets, s.elsewhere})
+	s.engine.publish(statement{
+		revision: s.snapshot.Revision(), time: s.snapshot.Time(), settled: s.snapshot.Settled() && !s.failing, apps: targets, elsewhere: s.elsewhere,
+	})
 }

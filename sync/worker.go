@@ -147,6 +147,7 @@ func (w *worker) end(p *pass) (gone bool) {
 	w.running, w.repose = false, p.outcome
 	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
 		delete(w.workers, w.app)
+		w.recorded.Send()
 	}
 	return gone
 }

@@ -25,9 +25,38 @@ type target struct {
 	rules  map[int]*health.Rule // by place in the spec
 	// pin is set if the bundle is a stored output, in place of what was rendered.
 	pin *inventory.Pin
+	// terms are set for an App that is hosted.
+	terms inventory.Terms
 }
 
 func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
+
+// seen is what the record of an App has as Progress.Seen. t is nil if the App is removed.
+func (t *target) seen() string {
+	if t == nil {
+		return "removed"
+	}
+	return t.digest
+}
+
+// complete fills in what follows from a target's App, and its output or error.
+func (e *engine) complete(t *target) *target {
+	if t.err == nil {
+		t.bundle, t.err = newBundle(t.output, t.app.Spec, e.key, e.cluster.options.StateNamespace)
+	}
+	if t.err != nil {
+		t.bundle, t.digest = nil, e.key.of(t.err.Error())
+	} else {
+		t.digest = t.bundle.digest
+	}
+	t.rules = map[int]*health.Rule{}
+	for i, rule := range t.app.Spec.Health {
+		if compiled, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message); err == nil { // else it is in app.Err
+			t.rules[i] = compiled
+		}
+	}
+	return t
+}
 
 // statement is what a source says to one cluster at one revision.
 type statement struct {
@@ -39,6 +68,8 @@ type statement struct {
 	// elsewhere holds the Apps that go to other clusters, each with the reason,
 	// if any, to think that a mistake.
 	elsewhere map[string]string
+	// alone is true if it speaks of one App, and nothing of the source's others.
+	alone bool
 }
 
 // world is a statement with all that follows from it. It never changes.

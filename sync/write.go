@@ -92,6 +92,9 @@ func (p *pass) write(ctx context.Context, s *step) error {
 		return p.recreate(ctx, s, live)
 	}
 
+	if err := p.createHome(ctx, s); err != nil {
+		return err
+	}
 	before := live
 	if live, err = p.takeOver(ctx, s, live); err != nil {
 		return err

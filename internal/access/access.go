@@ -4,6 +4,7 @@ package access
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -20,6 +21,8 @@ type Policy struct {
 	// accounts[0] is the source's own.
 	accounts []*account
 	allowed  []string
+	// anonymous rules out SSH, where the user's own keys would be tried.
+	anonymous bool
 }
 
 // New returns the policy of the source at own.URL, which may be a directory. It
@@ -57,6 +60,8 @@ func (p *Policy) Check(address string) error {
 		return errors.New("the URL cannot be parsed") // the parser would quote its password
 	case e.Protocol == "file":
 		return errors.New("it is on this machine, outside the source; copy it in, or serve it over https or ssh")
+	case p.anonymous && e.Protocol == "ssh":
+		return errors.New("a pull request gets no credentials for a repository that its base branch does not use; use https, or merge the reference first")
 	case slices.ContainsFunc(p.accounts, func(a *account) bool {
 		return strings.EqualFold(e.Host, a.endpoint.Host) && (portOf(e) == portOf(a.endpoint) || portOf(e) == usualPorts[e.Protocol])
 	}):
@@ -145,4 +150,38 @@ func (p *Policy) Clean(text string) string {
 		a.mu.Unlock()
 	}
 	return text
+}
+
+// Anonymous returns a policy for the same hosts that signs in nowhere.
+func (p *Policy) Anonymous() *Policy {
+	anonymous := &Policy{allowed: p.allowed, anonymous: true}
+	for _, a := range p.accounts {
+		at := *a.endpoint
+		at.User, at.Password = "", ""
+		anonymous.accounts = append(anonymous.accounts, &account{endpoint: &at, Auth: Auth{CAFile: a.CAFile, Proxy: a.Proxy}})
+	}
+	return anonymous
+}
+
+// Token returns the source's own token, which for a GitHub App is a new one whenever that is due.
+func (p *Policy) Token(ctx context.Context) (string, error) {
+	next, err := p.accounts[0].transport()
+	if err != nil {
+		return "", err
+	}
+	_, token, err := p.accounts[0].basic(ctx, next)
+	return token, err
+}
+
+// Transport has the source's own certificate authorities and proxy, and adds no credential.
+func (p *Policy) Transport() http.RoundTripper { return plain{p.accounts[0]} }
+
+type plain struct{ *account }
+
+func (p plain) RoundTrip(request *http.Request) (*http.Response, error) {
+	next, err := p.transport()
+	if err != nil {
+		return nil, err
+	}
+	return next.RoundTrip(request)
 }

@@ -19,6 +19,8 @@ type board struct {
 
 	mu     sync.Mutex
 	states map[place]trimsync.State
+	// subscribers are by source.
+	subscribers map[string]func()
 }
 
 func (b *board) post(at place, state trimsync.State) {
@@ -27,7 +29,21 @@ func (b *board) post(at place, state trimsync.State) {
 	if _, known := b.states[at]; !known {
 		b.changed.Send()
 	}
-	b.states[at] = state
+	if b.states[at] = state; b.subscribers[at.source] != nil {
+		b.subscribers[at.source]()
+	}
+}
+
+// subscribe has changed called, which must not block, after each post of a source.
+func (b *board) subscribe(source string, changed func()) (stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subscribers[source] = changed
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.subscribers, source)
+	}
 }
 
 func (b *board) forget(at place) {

@@ -68,7 +68,7 @@ type plan struct {
 func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
-	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}}}
+	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}, subscribers: map[string]func(){}}}
 	d.metrics = newMetrics(d)
 	files, err := d.read()
 	if err != nil {

@@ -28,6 +28,9 @@ func (r *sourceRun) digest() string {
 	for _, c := range r.plan.Destinations(&r.source) {
 		links = append(links, fmt.Sprintf("%p", r.plan.links[c.Name]))
 	}
+	if r.source.Forge != nil && links != nil {
+		links = append(links, fmt.Sprintf("%p", r.plan.links[r.homeOf().Name]))
+	}
 	return digest(r.source, r.plan.Clusters, r.plan.Render, r.plan.Events, links)
 }
 
@@ -38,11 +41,16 @@ func (r *sourceRun) run(ctx context.Context) {
 		return
 	}
 	defer opened.Close()
-	r.refreshers.Store(r.source.Name, opened.Refresh)
+	watched := polled{opened, await.NewSignal()}
+	r.refreshers.Store(r.source.Name, watched.Refresh)
 	defer r.refreshers.Delete(r.source.Name)
 	var running sync.WaitGroup
 	defer running.Wait()
-	for i, job := range r.plan.Jobs(r.source, opened) {
+	jobs := r.plan.Jobs(r.source, watched)
+	if r.source.Forge != nil && r.App == "" && jobs != nil {
+		running.Go(func() { r.liaise(ctx, watched, jobs) })
+	}
+	for i, job := range jobs {
 		job.App = r.App
 		running.Go(func() { r.deliver(ctx, r.plan.links[r.plan.Destinations(&r.source)[i].Name], job) })
 	}

@@ -23,7 +23,7 @@ type App struct {
 	Held     []Held           `json:"held"`
 	// Stale is true while the daemon cannot reach the cluster, and the rest is the last that was known.
 	Stale bool `json:"stale,omitempty"`
-	// URL is empty: no App declares an address.
+	// URL is where its first route leads, or else its first Service.
 	URL string `json:"url"`
 }
 
@@ -72,7 +72,7 @@ type Listing struct {
 func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
 	return App{
-		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record),
+		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record), URL: record.Declaration.URL,
 		Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message,
 	}
 }

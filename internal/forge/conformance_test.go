@@ -254,8 +254,12 @@ func followsAMerge(t *testing.T, fx fixture, f forge.Forge) {
 	want.Head = fx.Push(want.Number)
 	call(f.PullRequest(t.Context(), want.Number)).is(t, want)
 	call(f.Merged(t.Context(), want.Head)).isNotFound(t)
+	tip := call(f.Tip(t.Context(), "main")).ok(t)
+	call(f.Ancestor(t.Context(), want, tip)).is(t, tip)
 
 	want.State, want.Merge = forge.StateMerged, fx.Merge(want.Number)
+	call(f.Tip(t.Context(), "main")).is(t, want.Merge)
+	call(f.Ancestor(t.Context(), fx.expect(fx.branch, "main"), want.Merge)).is(t, tip)
 	call(f.PullRequest(t.Context(), want.Number)).is(t, want)
 	call(f.Merged(t.Context(), want.Merge)).is(t, want)
 	call(f.Merged(t.Context(), want.Head)).isNotFound(t)

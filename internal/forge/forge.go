@@ -20,6 +20,10 @@ type Forge interface {
 	PullRequest(ctx context.Context, number int64) (PullRequest, error)
 	// Merged finds the pull request whose merge made commit, or ErrNotFound.
 	Merged(ctx context.Context, commit string) (PullRequest, error)
+	// Ancestor returns the newest commit that a pull request shares with tip, which is that of its base.
+	Ancestor(ctx context.Context, p PullRequest, tip string) (string, error)
+	// Tip returns the newest commit of a branch.
+	Tip(ctx context.Context, branch string) (string, error)
 	// Vouched reports whether the account that last put label on the pull
 	// request may push to the repository. It is false if the label is off.
 	Vouched(ctx context.Context, number int64, label string) (bool, error)

@@ -181,6 +181,10 @@ func (g *Gitea) try(method, path string, body map[string]any, result any) error 
 	if err != nil || result == nil {
 		return err
 	}
+	if raw, ok := result.(*bytes.Buffer); ok {
+		_, err = raw.Write(answer)
+		return err
+	}
 	return json.Unmarshal(answer, result)
 }
 

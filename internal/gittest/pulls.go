@@ -1,6 +1,7 @@
 package gittest
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -152,4 +153,12 @@ func list[Item any](g *Gitea, path string) (all []Item) {
 		}
 		all = append(all, items...)
 	}
+}
+
+// Markdown returns the HTML that Gitea makes of a comment in repo.
+func (g *Gitea) Markdown(repo, text string) string {
+	g.t.Helper()
+	var html bytes.Buffer
+	g.API(http.MethodPost, "/markdown", map[string]any{"Text": text, "Mode": "comment", "Context": "/" + repo}, &html)
+	return html.String()
 }

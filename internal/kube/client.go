@@ -22,6 +22,9 @@ import (
 type Client struct {
 	rest  *rest.RESTClient
 	kinds *kinds
+	// other, if set, sends the requests for the objects that are exempt.
+	other  *rest.RESTClient
+	exempt func(Ref) bool
 }
 
 // New returns a client. It makes no request.
@@ -50,18 +53,27 @@ func (c *Client) As(config *rest.Config, user string) (*Client, error) {
 	return other, nil
 }
 
+// Except returns a client like c that acts as other for some objects.
+func (c *Client) Except(other *Client, exempt func(Ref) bool) *Client {
+	return &Client{rest: c.rest, kinds: c.kinds, other: other.rest, exempt: exempt}
+}
+
 // Ref names one object.
 type Ref struct {
 	Kind            Kind
 	Namespace, Name string
 }
 
-func (c *Client) request(verb string, kind Kind, namespace string) *rest.Request {
-	prefix := "/apis/" + kind.Group
-	if kind.Group == "" {
+// request is for the collection that ref is in.
+func (c *Client) request(verb string, ref Ref) *rest.Request {
+	client, prefix := c.rest, "/apis/"+ref.Kind.Group
+	if ref.Kind.Group == "" {
 		prefix = "/api"
 	}
-	return c.rest.Verb(verb).AbsPath(prefix, kind.Version).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Resource)
+	if c.other != nil && c.exempt(ref) {
+		client = c.other
+	}
+	return client.Verb(verb).AbsPath(prefix, ref.Kind.Version).NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Kind.Resource)
 }
 
 // do returns a response's body, or the server's Status as an error.
@@ -81,7 +93,7 @@ func Absent(err error) bool {
 
 // Get returns an object, or nil if the server says that it does not exist.
 func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
-	raw, err := do(ctx, c.request(http.MethodGet, ref.Kind, ref.Namespace).Name(ref.Name))
+	raw, err := do(ctx, c.request(http.MethodGet, ref).Name(ref.Name))
 	if Absent(err) {
 		return nil, nil
 	}
@@ -129,18 +141,18 @@ func (w Writer) send(ctx context.Context, request *rest.Request, kind Kind, cont
 
 // Apply is a forced server-side apply.
 func (w Writer) Apply(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
-	request := w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name).Param("force", "true")
+	request := w.client.request(http.MethodPatch, ref).Name(ref.Name).Param("force", "true")
 	return w.send(ctx, request, ref.Kind, string(types.ApplyYAMLPatchType), body)
 }
 
 // Create creates an object.
 func (w Writer) Create(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
-	return w.send(ctx, w.client.request(http.MethodPost, ref.Kind, ref.Namespace), ref.Kind, "application/json", body)
+	return w.send(ctx, w.client.request(http.MethodPost, ref), ref.Kind, "application/json", body)
 }
 
 // Replace replaces an object, on condition of the body's resourceVersion.
 func (w Writer) Replace(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
-	return w.send(ctx, w.client.request(http.MethodPut, ref.Kind, ref.Namespace).Name(ref.Name), ref.Kind, "application/json", body)
+	return w.send(ctx, w.client.request(http.MethodPut, ref).Name(ref.Name), ref.Kind, "application/json", body)
 }
 
 // MetadataPatch changes an object's metadata. A nil value removes its key.
@@ -159,7 +171,7 @@ func (w Writer) PatchMetadata(ctx context.Context, ref Ref, patch MetadataPatch)
 
 // Patch sends any merge patch.
 func (w Writer) Patch(ctx context.Context, ref Ref, patch map[string]any) (*Object, error) {
-	return w.send(ctx, w.client.request(http.MethodPatch, ref.Kind, ref.Namespace).Name(ref.Name), ref.Kind, string(types.MergePatchType), patch)
+	return w.send(ctx, w.client.request(http.MethodPatch, ref).Name(ref.Name), ref.Kind, string(types.MergePatchType), patch)
 }
 
 // Delete deletes an object provided that it is still exactly as seen. gone is
@@ -173,7 +185,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, seen metav1.Object) (gone 
 	if err != nil {
 		return false, err
 	}
-	raw, err := do(ctx, c.request(http.MethodDelete, ref.Kind, ref.Namespace).Name(ref.Name).SetHeader("Content-Type", "application/json").Body(options))
+	raw, err := do(ctx, c.request(http.MethodDelete, ref).Name(ref.Name).SetHeader("Content-Type", "application/json").Body(options))
 	if err != nil {
 		if Absent(err) {
 			return true, nil

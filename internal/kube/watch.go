@@ -27,7 +27,7 @@ type Query struct {
 }
 
 func (c *Client) query(q Query, partial string) *rest.Request {
-	request := c.request(http.MethodGet, q.Kind, q.Namespace)
+	request := c.request(http.MethodGet, Ref{Kind: q.Kind, Namespace: q.Namespace})
 	if q.Labels != "" {
 		request.Param("labelSelector", q.Labels)
 	}

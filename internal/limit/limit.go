@@ -21,6 +21,9 @@ const (
 	IndexBytes = 64 << 20
 )
 
+// PullRequests bounds the open pull requests that are followed, newest first.
+const PullRequests = 200
+
 // Limits of one App's render.
 const (
 	// AppBytes bounds both the files that an App reads and its output.

@@ -122,3 +122,10 @@ func Skip(object metav1.Object) string {
 	}
 	return Paused(object)
 }
+
+// Confines reports whether an object of a confined App is one of those that
+// confine it. Nothing that it renders may be such an object.
+func Confines(kind, name string) bool {
+	return kind == "Namespace" ||
+		strings.HasPrefix(name, StateNamePrefix) && slices.Contains([]string{"Role", "RoleBinding", "ResourceQuota", "LimitRange"}, kind)
+}

@@ -35,3 +35,17 @@ func Derive(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return strings.TrimLeft(fmt.Sprintf("%.54s-%x", name, sum[:4]), "-")
 }
+
+// Label joins two parts into a DNS label, such as a namespace's name. Where the
+// first has to be changed or cut, or where salt is not empty, a digest keeps the
+// result distinct. The second must be valid and short.
+func Label(first, second, salt string) string {
+	if name := first + second; salt == "" && len(validation.IsDNS1123Label(name)) == 0 {
+		return name
+	}
+	sum := sha256.Sum256([]byte(first + "/" + second + "/" + salt))
+	second = fmt.Sprintf("%s-%x", second, sum[:3])
+	first = separators.ReplaceAllString(strings.ToLower(first), "-")
+	first = strings.Trim(first[:min(len(first), validation.DNS1123LabelMaxLength-len(second))], "-")
+	return strings.TrimLeft(first+second, "-")
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/forge"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/access"
@@ -82,4 +84,15 @@ func StatusRepo(s v1alpha1.Source, cacheDir string) (*gitrepo.Repo, error) {
 		own = access.Credential{URL: url, Auth: access.Auth(status)}
 	}
 	return gitrepo.Open(url, cacheDir, access.New(own, nil, []string{"*"}))
+}
+
+// Forge returns the client of a source's forge. It has the certificate authorities and the proxy of the git server.
+func Forge(s v1alpha1.Source) (forge.Forge, error) {
+	auth := s.Git.Auth
+	if s.Forge.TokenFile != "" {
+		auth = v1alpha1.Auth{TokenFile: s.Forge.TokenFile, CAFile: auth.CAFile, Proxy: auth.Proxy}
+	}
+	auth.CAFile = cmp.Or(s.Forge.CAFile, auth.CAFile)
+	policy := access.New(access.Credential{URL: s.Forge.URL, Auth: access.Auth(auth)}, nil, nil)
+	return forge.New(forge.Options{Type: s.Forge.Type, URL: s.Forge.URL, Repository: s.Forge.Repository, Token: policy.Token, Transport: policy.Transport()})
 }

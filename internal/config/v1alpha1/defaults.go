@@ -45,7 +45,7 @@ func (c *Configuration) Default() {
 	if len(c.Clusters) == 0 {
 		c.Clusters = []Cluster{{}}
 	}
-	if len(c.Clusters) == 1 && slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Clusters != nil }) {
+	if len(c.Clusters) == 1 && slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Clusters != nil || s.Previews != nil && s.Previews.Cluster != "" }) {
 		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, "default")
 	}
 	for i := range c.Sources {
@@ -55,6 +55,12 @@ func (c *Configuration) Default() {
 		s.Status.Branch = cmp.Or(s.Status.Branch, new(DefaultStatusBranch))
 		if s.Git != nil {
 			s.Git.Interval = duration(s.Git.Interval, DefaultInterval)
+		}
+		if s.Forge != nil {
+			s.Forge.setDefaults(s.Git)
+		}
+		if s.Previews != nil {
+			s.Previews.setDefaults()
 		}
 		if s.Directory != nil {
 			s.Directory.Interval = duration(s.Directory.Interval, DefaultInterval)
@@ -91,6 +97,12 @@ func (c *Configuration) Anchor(dir string) {
 		auth(&s.Status.URL, &s.Status.Auth)
 		for i := range s.Credentials {
 			auth(new(""), &s.Credentials[i].Auth)
+		}
+		if s.Forge != nil {
+			anchor(&s.Forge.TokenFile, &s.Forge.CAFile)
+		}
+		if s.Previews != nil {
+			anchor(&s.Previews.AgeKeyFile)
 		}
 		if s.Directory != nil {
 			anchor(&s.Directory.Path)

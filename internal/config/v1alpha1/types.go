@@ -66,6 +66,10 @@ type Source struct {
 	Status Status `json:"status"`
 	// WebhookSecretFile turns on its push webhook.
 	WebhookSecretFile string `json:"webhookSecretFile,omitempty"`
+	// Forge turns on commit statuses, and comments on pull requests.
+	Forge *Forge `json:"forge,omitempty"`
+	// Previews turns on a running copy of the Apps that a pull request affects.
+	Previews *Previews `json:"previews,omitempty"`
 	// AgeKeyFile holds the keys of its SOPS files.
 	AgeKeyFile string `json:"ageKeyFile,omitempty"`
 	// AllowedHosts are where, besides its own, its bases, submodules and charts may be.

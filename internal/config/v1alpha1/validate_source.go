@@ -42,6 +42,12 @@ func (s Source) validate(check checker, clusters []string) {
 	for i, credential := range s.Credentials {
 		credential.Auth.validate(check.at("credentials[%d]", i), credential.URL, "ssh", "oci")
 	}
+	if s.Forge != nil {
+		s.Forge.validate(check.at("forge"), s.Git)
+	}
+	if s.Previews != nil {
+		s.Previews.validate(check.at("previews"), s, clusters)
+	}
 	branch := *s.Status.Branch
 	check.that(branch == "" || plumbing.NewBranchReferenceName(branch).Validate() == nil, "status.branch", "%q is not a valid branch name", branch)
 	check.that(branch == "" || s.Git == nil || s.Status.URL != "" || s.Git.Ref != branch, "status.branch", "is the branch that is deployed")

@@ -23,6 +23,8 @@ func StartGitHub(t testing.TB) *Server {
 			"GET /api/v3/user": func(*http.Request) answer {
 				return refuse(http.StatusForbidden, "Resource not accessible by integration")
 			},
+			"GET" + repo + "/git/ref/heads/{branch...}":       g.getRef,
+			"GET" + repo + "/compare/{basehead}":              g.compare,
 			"POST /api/graphql":                               g.viewer,
 			"GET" + repo + "/pulls":                           g.listPulls,
 			"GET" + repo + "/pulls/{number}":                  s.onPull(g.getPull),

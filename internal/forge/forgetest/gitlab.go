@@ -24,9 +24,11 @@ func StartGitLab(t testing.TB) *Server {
 	g := gitlab{s}
 	return s.start(t, dialect{
 		endpoints: map[string]endpoint{
-			"GET /api/v4/user":                  func(*http.Request) answer { return found(gitlabUser(Bot)) },
-			"GET" + project + "/merge_requests": g.listPulls,
-			"GET" + request:                     s.onPull(func(_ *http.Request, p *pull) answer { return found(gitlabPull(p)) }),
+			"GET /api/v4/user": func(*http.Request) answer { return found(gitlabUser(Bot)) },
+			"GET" + project + "/repository/branches/{branch}":            g.getBranch,
+			"GET" + project + "/repository/merge_base":                   g.mergeBase,
+			"GET" + project + "/merge_requests":                          g.listPulls,
+			"GET" + request:                                              s.onPull(func(_ *http.Request, p *pull) answer { return found(gitlabPull(p)) }),
 			"GET" + project + "/repository/commits/{sha}/merge_requests": g.commitPulls,
 			"GET" + request + "/resource_label_events":                   s.onPull(g.listEvents),
 			"GET" + project + "/members/all/{user}":                      g.member,

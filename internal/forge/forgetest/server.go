@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/gittest"
+
 	"github.com/trimtab-dev/trimtab/internal/forge"
 )
 
@@ -22,6 +24,7 @@ type Server struct {
 	kind, name string
 
 	mu       sync.Mutex
+	git      *gittest.Repo
 	pageSize int
 	spent    int
 	lastID   int64

@@ -1,0 +1,117 @@
+package v1alpha1
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Forge is the service that hosts a git source.
+type Forge struct {
+	// Type is github, gitlab, gitea or forgejo.
+	Type string `json:"type"`
+	// URL is its web address. The default is the scheme and host of git.url.
+	URL string `json:"url"`
+	// Repository, such as org/platform, is the path of git.url by default.
+	Repository string `json:"repository"`
+	// TokenFile is by default the token, or the GitHub App, of git.auth.
+	TokenFile string `json:"tokenFile,omitempty"`
+	// CAFile adds to the system's certificate authorities. The default is that of git.auth.
+	CAFile string `json:"caFile,omitempty"`
+	// Interval is how often pull requests are polled. The default is 30s; with 0s, only webhooks are followed.
+	Interval *metav1.Duration `json:"interval"`
+	// Forks lets a maintainer approve a commit of a fork's pull request with a label.
+	Forks bool `json:"forks"`
+}
+
+// Previews are the operator's terms for the previews of a source.
+type Previews struct {
+	// Cluster is required among several.
+	Cluster string `json:"cluster,omitempty"`
+	// Label, if set, is one that a pull request must have.
+	Label string `json:"label,omitempty"`
+	// Max is how many previews there may be at once. The default is 20.
+	Max *int `json:"max"`
+	// TTL is how long one lasts after the last push. The default is 72h; with 0s, it does not expire.
+	TTL *metav1.Duration `json:"ttl"`
+	// Domain is what routes are moved under. Without one they are left out.
+	Domain string `json:"domain,omitempty"`
+	// PodSecurity is baseline, the default, or restricted.
+	PodSecurity string `json:"podSecurity"`
+	// Quota is the hard limits of each preview's ResourceQuota.
+	Quota map[string]resource.Quantity `json:"quota"`
+	// Kinds are the custom kinds that a preview may have, as Kind.group.
+	Kinds []string `json:"kinds,omitempty"`
+	// AgeKeyFile holds keys for previews alone. Any pull request can read what they decrypt.
+	AgeKeyFile string `json:"ageKeyFile,omitempty"`
+}
+
+func (f *Forge) setDefaults(git *Git) {
+	f.Interval = duration(f.Interval, 30*time.Second)
+	if git == nil {
+		return
+	}
+	endpoint, err := transport.NewEndpoint(git.URL)
+	if err != nil || endpoint.Protocol == "file" {
+		return
+	}
+	home := "https://" + endpoint.Host
+	if address, err := url.Parse(git.URL); err == nil && endpoint.Protocol != "ssh" {
+		home = address.Scheme + "://" + address.Host
+	}
+	f.URL = cmp.Or(f.URL, home)
+	path := strings.TrimSuffix(strings.Trim(endpoint.Path, "/"), ".git")
+	if address, err := url.Parse(f.URL); err == nil {
+		path = strings.TrimPrefix(path, strings.Trim(address.Path, "/")+"/")
+	}
+	f.Repository = cmp.Or(f.Repository, path)
+}
+
+func (p *Previews) setDefaults() {
+	p.Max, p.TTL, p.PodSecurity = cmp.Or(p.Max, new(20)), duration(p.TTL, 72*time.Hour), cmp.Or(p.PodSecurity, "baseline")
+	if p.Quota == nil {
+		p.Quota = map[string]resource.Quantity{}
+		for name, amount := range map[string]string{"pods": "30", "requests.cpu": "8", "requests.memory": "16Gi", "persistentvolumeclaims": "10", "requests.storage": "50Gi"} {
+			p.Quota[name] = resource.MustParse(amount)
+		}
+	}
+}
+
+func (f *Forge) validate(check checker, git *Git) {
+	if check.that(git != nil, "", "needs a git source"); git == nil {
+		return
+	}
+	address, err := url.Parse(f.URL)
+	valid := err == nil && address.Host != "" && address.User == nil && slices.Contains([]string{"https", "http"}, address.Scheme)
+	check.that(slices.Contains([]string{"github", "gitlab", "gitea", "forgejo"}, f.Type), "type", "must be github, gitlab, gitea or forgejo")
+	check.that(valid, "url", "must be an https or http URL without credentials")
+	parts := strings.Split(f.Repository, "/")
+	check.that(!slices.Contains(parts, "") && (len(parts) == 2 || len(parts) > 2 && f.Type == "gitlab"), "repository", "must be OWNER/NAME")
+	check.that(f.Interval.Duration >= 0, "interval", "is negative")
+	// A credential goes only to the host that it belongs to.
+	endpoint, err := transport.NewEndpoint(git.URL)
+	shares := err == nil && valid && strings.EqualFold(endpoint.Host, address.Hostname()) && git.Auth.TokenFile+git.Auth.GitHubApp.PrivateKeyFile != ""
+	check.that(f.TokenFile != "" || shares || !valid, "tokenFile", "is required, unless git.auth has a tokenFile or githubApp for the same host")
+}
+
+func (p *Previews) validate(check checker, s Source, clusters []string) {
+	check.that(s.Forge != nil, "", "needs a forge")
+	check.that(p.Cluster != "" || len(clusters) == 1 || len(s.Clusters) == 1, "cluster", "is required among several clusters")
+	check.that(p.Cluster == "" || slices.Contains(clusters, p.Cluster), "cluster", "no cluster is called %q", p.Cluster)
+	check.that(*p.Max >= 0, "max", "is negative")
+	check.that(p.TTL.Duration >= 0, "ttl", "is negative")
+	check.that(p.Domain == "" || len(validation.IsDNS1123Subdomain("x."+p.Domain)) == 0 && len(p.Domain) < 190, "domain", "%q is not a domain such as preview.example.com", p.Domain)
+	check.that(p.PodSecurity == "baseline" || p.PodSecurity == "restricted", "podSecurity", "must be baseline or restricted")
+	check.that(p.AgeKeyFile == "" || p.AgeKeyFile != s.AgeKeyFile, "ageKeyFile", "is the source's own, which no pull request may have")
+	for _, kind := range p.Kinds {
+		check.that(strings.Contains(kind, ".") && kind[0] >= 'A' && kind[0] <= 'Z', "kinds", "%q is not Kind.group, such as Certificate.cert-manager.io", kind)
+	}
+}

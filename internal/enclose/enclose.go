@@ -1,0 +1,195 @@
+// Package enclose moves an App's objects into a namespace that is made for them,
+// and for an App that is not trusted, keeps them from reaching out of it.
+package enclose
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/route"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// Enclosure is one such namespace.
+type Enclosure struct {
+	Home string
+	// From is the namespace of the objects that name none, or name Home, in the App proper.
+	From string
+	// Domain is what the routes' hosts are moved under. Without one they are left out.
+	Domain string
+	// Resource gives a kind's plural, or "" if it is not served, and its scope.
+	Resource func(schema.GroupVersionKind) (plural string, namespaced bool, err error)
+	// Confinement is nil for an App that is trusted.
+	Confinement *Confinement
+}
+
+// ClusterError is no fault of the App's.
+type ClusterError struct{ error }
+
+// move is one use of an Enclosure.
+type move struct {
+	Enclosure
+	output render.Output
+	// old is the one namespace that the objects were in.
+	old     string
+	hosts   map[string]string
+	plurals map[schema.GroupKind]string
+}
+
+// Move returns the objects as they are to be in Home, with its Namespace first.
+// Whatever is left out has a notice.
+func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
+	m := &move{Enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
+	m.output.Notices, m.output.Secrets = slices.Clone(rendered.Notices), rendered.Secrets
+	objects, err := m.namespaced(rendered.Objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range objects {
+		var u unstructured.Unstructured
+		if err := kubejson.Unmarshal(o.JSON, &u.Object); err != nil {
+			return nil, err
+		}
+		if why := m.adapt(&u); why != "" {
+			m.leaveOut(o, why)
+			continue
+		}
+		o.Namespace = m.Home
+		if o.JSON, err = json.Marshal(u.Object); err != nil {
+			return nil, err
+		}
+		m.output.Objects = append(m.output.Objects, o)
+	}
+	if m.Confinement != nil {
+		m.dropIdleBindings()
+	}
+	m.output.Objects = append(m.frame(), m.output.Objects...)
+	return &m.output, nil
+}
+
+func (m *move) leaveOut(o render.Object, why string) {
+	m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s is left out: %s", o.Position, o.Kind, o.Name, why))
+}
+
+// namespaced returns the objects that lie in a namespace, and finds out which.
+func (m *move) namespaced(objects []render.Object) (kept []render.Object, err error) {
+	first := map[string]render.Object{}
+	for _, o := range objects {
+		plural, namespaced, err := m.Resource(o.GroupVersionKind)
+		switch {
+		case err != nil:
+			return nil, ClusterError{err}
+		case o.GroupKind() == kube.Namespace.GroupKind:
+			continue
+		case plural == "":
+			m.leaveOut(o, "the cluster does not serve its kind")
+			continue
+		case !namespaced:
+			m.leaveOut(o, "it is cluster-scoped")
+			continue
+		}
+		m.plurals[o.GroupKind()] = plural
+		if m.old = cmp.Or(o.Namespace, m.From); m.old == m.Home {
+			m.old = m.From
+		}
+		if _, seen := first[m.old]; !seen {
+			first[m.old] = o
+		}
+		kept = append(kept, o)
+	}
+	if len(first) <= 1 {
+		return kept, nil
+	}
+	var places []string
+	for _, namespace := range slices.Sorted(maps.Keys(first)) {
+		places = append(places, fmt.Sprintf("%s (%s)", namespace, first[namespace].Position))
+	}
+	return nil, fmt.Errorf("its objects span the namespaces %s, and only one can be mapped to %s; give it an overlay with a single namespace",
+		strings.Join(places[:min(len(places), 5)], " and "), m.Home)
+}
+
+// adapt changes an object in place, or says why it is left out.
+func (m *move) adapt(u *unstructured.Unstructured) string {
+	u.SetNamespace(m.Home)
+	m.mapReferences(u)
+	if route.Is(u) {
+		if m.Domain == "" {
+			return "there is no domain to move its hosts to; the operator can set one"
+		}
+		route.Move(u, m.host)
+	}
+	if m.Confinement != nil {
+		return m.Confinement.restrict(u)
+	}
+	return ""
+}
+
+// host gives the App's first host the name of Home, and each other one a name beside that.
+func (m *move) host(old string) string {
+	if len(m.hosts) == 0 {
+		m.hosts[old] = m.Home
+	}
+	if old == "" && m.hosts[old] == "" {
+		return m.Home + "." + m.Domain
+	}
+	if m.hosts[old] == "" {
+		first, _, _ := strings.Cut(old, ".")
+		name := naming.Label(first+"--"+m.Home, "", "")
+		if slices.Contains(slices.Collect(maps.Values(m.hosts)), name) {
+			name = naming.Label(first+"--"+m.Home, "", old)
+		}
+		m.hosts[old] = name
+	}
+	return m.hosts[old] + "." + m.Domain
+}
+
+const dependsOn = "config.kubernetes.io/depends-on"
+
+// mapReferences follows the move in the fields that name the old namespace.
+func (m *move) mapReferences(u *unstructured.Unstructured) {
+	if annotations := u.GetAnnotations(); annotations[dependsOn] != "" {
+		annotations[dependsOn] = strings.ReplaceAll(annotations[dependsOn], "/namespaces/"+m.old+"/", "/namespaces/"+m.Home+"/")
+		u.SetAnnotations(annotations)
+	}
+	switch {
+	case u.GetKind() == "RoleBinding":
+		m.mapNamespaces(u.Object["subjects"])
+	case route.Is(u):
+		rules, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "rules")
+		m.mapNamespaces(rules)
+	}
+}
+
+func (m *move) mapNamespaces(node any) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			m.mapNamespaces(item)
+		}
+	case map[string]any:
+		for key, child := range node {
+			if key == "namespace" && child == m.old {
+				node[key] = m.Home
+			}
+			m.mapNamespaces(child)
+		}
+	}
+}
+
+// Alone returns an App as it is hosted in a namespace of its own: it waits for no other, and holds no deletion.
+func Alone(app render.App, home string) render.App {
+	s := app.Spec
+	return render.App{Name: home, Position: app.Position, Spec: render.AppSpec{
+		Path: s.Path, Namespace: home, Prune: "all", Ignore: s.Ignore, Health: s.Health, Rollout: render.Rollout{Timeout: s.Rollout.Timeout},
+	}}
+}

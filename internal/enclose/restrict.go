@@ -1,0 +1,150 @@
+package enclose
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/render"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/route"
+)
+
+// Confinement is the operator's terms for an App that is not trusted.
+type Confinement struct {
+	// ServiceAccount, as NAMESPACE/NAME, gets rights in Home and nowhere else. It
+	// lies outside Home, so that no pod can run as it.
+	ServiceAccount string
+	PodSecurity    string
+	Quota          map[string]resource.Quantity
+	// Kinds are the custom kinds that are let in, as Kind.group. A controller acts
+	// on them with rights of its own, which RBAC does not confine.
+	Kinds []string
+}
+
+// steering matches the annotations by which an object claims traffic, names or addresses.
+var steering = regexp.MustCompile(`external-dns|snippet|server-alias|from-to-www|canary|mirror|default-backend|` +
+	`^alb\.ingress\.kubernetes\.io/(group|conditions|actions)|^service\.(beta\.)?kubernetes\.io/|^traefik\..*\.rule|^getambassador\.io/|^metallb\.|^tailscale\.com/`)
+
+// restrict changes an object in place, or says why it is left out.
+func (c *Confinement) restrict(u *unstructured.Unstructured) string {
+	kind := u.GroupVersionKind().GroupKind()
+	switch {
+	case !kube.BuiltIn(kind.Group) && !route.Is(u) && !slices.Contains(c.Kinds, kind.String()):
+		return "its kind is not among the operator's previews.kinds"
+	case marker.Confines(kind.Kind, u.GetName()):
+		return "its name is kept for trimtab"
+	case slices.Contains([]string{"ResourceQuota", "LimitRange"}, kind.String()):
+		return "a preview has the operator's quota"
+	case slices.Contains([]string{"Endpoints", "EndpointSlice.discovery.k8s.io"}, kind.String()):
+		return "it would lead out of the namespace"
+	}
+	// Nothing may keep the namespace from going.
+	u.SetFinalizers(nil)
+	u.SetOwnerReferences(nil)
+	if annotations := u.GetAnnotations(); annotations != nil {
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return steering.MatchString(key) })
+		u.SetAnnotations(annotations)
+	}
+	spec, _ := u.Object["spec"].(map[string]any)
+	switch kind.String() {
+	case "Service":
+		keepInside(spec)
+	case "PersistentVolumeClaim":
+		unbind(spec)
+	case "StatefulSet.apps":
+		templates, _ := spec["volumeClaimTemplates"].([]any)
+		for _, template := range templates {
+			fields, _ := template.(map[string]any)
+			claim, _ := fields["spec"].(map[string]any)
+			unbind(claim)
+		}
+	case "Role." + rbacv1.GroupName:
+		return checkRole(u)
+	case "RoleBinding." + rbacv1.GroupName:
+		return checkBinding(u)
+	}
+	return ""
+}
+
+func keepInside(service map[string]any) {
+	if service["type"] == "LoadBalancer" || service["type"] == "NodePort" {
+		service["type"] = "ClusterIP"
+	}
+	if service["clusterIP"] != "None" {
+		delete(service, "clusterIP")
+	}
+	maps.DeleteFunc(service, func(field string, _ any) bool {
+		return strings.Contains(strings.ToLower(field), "loadbalancer") || slices.Contains([]string{"externalIPs", "externalTrafficPolicy", "healthCheckNodePort", "clusterIPs"}, field)
+	})
+	ports, _ := service["ports"].([]any)
+	for _, port := range ports {
+		fields, _ := port.(map[string]any)
+		delete(fields, "nodePort")
+	}
+}
+
+// unbind has a claim ask for a new volume.
+func unbind(claim map[string]any) {
+	for _, field := range []string{"volumeName", "selector", "dataSourceRef"} {
+		delete(claim, field)
+	}
+}
+
+// checkRole keeps a pod from creating what a manifest may not.
+func checkRole(u *unstructured.Unstructured) string {
+	var role rbacv1.Role
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &role) != nil {
+		return "it is not a valid Role"
+	}
+	within := func(some []string, all ...string) bool {
+		return !slices.ContainsFunc(some, func(one string) bool { one, _, _ = strings.Cut(one, "/"); return !slices.Contains(all, one) })
+	}
+	for _, rule := range role.Rules {
+		if !within(rule.Verbs, "get", "list", "watch") && (!within(rule.APIGroups, "", "apps", "batch", "coordination.k8s.io", "events.k8s.io") ||
+			!within(rule.Resources, "configmaps", "secrets", "pods", "events", "leases", "deployments", "statefulsets", "replicasets", "jobs", "cronjobs")) {
+			return "it would let pods change more than workloads, configuration and leases"
+		}
+	}
+	return ""
+}
+
+func checkBinding(u *unstructured.Unstructured) string {
+	var binding rbacv1.RoleBinding
+	switch {
+	case runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &binding) != nil:
+		return "it is not a valid RoleBinding"
+	case binding.RoleRef.Kind != "Role" && binding.RoleRef.Name != "view", marker.Confines("Role", binding.RoleRef.Name):
+		return "a preview may bind only its own Roles, and the ClusterRole view"
+	case slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
+		return s.Kind != rbacv1.ServiceAccountKind || s.Namespace != "" && s.Namespace != u.GetNamespace()
+	}):
+		return "a preview may give rights only to its own service accounts"
+	}
+	return ""
+}
+
+// dropIdleBindings leaves out the bindings of Roles that are not there, which the server would refuse.
+func (m *move) dropIdleBindings() {
+	roles := map[string]bool{}
+	for _, o := range m.output.Objects {
+		roles[o.Name] = roles[o.Name] || o.Kind == "Role"
+	}
+	m.output.Objects = slices.DeleteFunc(m.output.Objects, func(o render.Object) bool {
+		var binding rbacv1.RoleBinding
+		idle := o.Kind == "RoleBinding" && json.Unmarshal(o.JSON, &binding) == nil && binding.RoleRef.Kind == "Role" && !roles[binding.RoleRef.Name]
+		if idle {
+			m.leaveOut(o, "its Role is not in the preview")
+		}
+		return idle
+	})
+}

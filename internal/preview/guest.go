@@ -1,0 +1,114 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/enclose"
+	"github.com/trimtab-dev/trimtab/internal/encrypted"
+	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+func builtIns(clusterVars map[string]string, number int64, commit string) map[string]string {
+	all := map[string]string{vars.BuiltInPrefix + "PR": strconv.FormatInt(number, 10), vars.BuiltInPrefix + "COMMIT": commit}
+	maps.Copy(all, clusterVars)
+	return all
+}
+
+// asPreview gives an App with the previews section that the base has for it.
+func (d *desk) asPreview(app, base render.App) render.App {
+	app = app.Preview(render.Cluster{Name: d.home.Name(), Labels: d.Labels}, base.Spec.Previews)
+	app.Spec.Namespace = cmp.Or(app.Spec.Namespace, d.Home.Namespace, "default")
+	return app
+}
+
+// guest makes the preview of an App. Its error is no fault of the pull request.
+func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *source.Proposal) (trimsync.Guest, error) {
+	terms, base := d.Source.Previews, d.declared[name]
+	g := trimsync.Guest{Revision: p.Head, Terms: inventory.Terms{
+		Owner: p.owner(), Expires: p.Expires, Home: home, ServiceAccount: d.StateNamespace + "/preview." + home, Confined: true,
+	}}
+	apps, err := d.Home.Declared(proposal.Head)
+	i := slices.IndexFunc(apps, func(app render.App) bool { return app.Name == name })
+	if i < 0 {
+		g.App, g.Err = enclose.Alone(base, home), cmp.Or(err, fmt.Errorf("the pull request's branch has no App %s; merge %s into it", name, p.Base))
+		return g, nil
+	}
+	app := d.asPreview(apps[i], base)
+	allowed := configMaps(d.asPreview(base, base))
+	resolver, err := d.previewResolver(p, home, allowed, proposal)
+	if err != nil {
+		return g, err
+	}
+	enclosure := enclose.Enclosure{
+		Home: home, From: app.Spec.Namespace, Domain: terms.Domain,
+		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return d.home.Resource(ctx, gvk) },
+		Confinement: &enclose.Confinement{ServiceAccount: g.Terms.ServiceAccount, PodSecurity: terms.PodSecurity, Quota: terms.Quota, Kinds: terms.Kinds},
+	}
+	app.Spec, g.App = withOnly(allowed, app.Spec), enclose.Alone(app, home)
+	app.Spec.Namespace = home
+	g.Output, g.Err = d.renderer("").Render(ctx, proposal.Head, app, resolver)
+	if g.Err == nil {
+		g.Output, g.Err = enclosure.Move(g.Output)
+	}
+	if _, passing := errors.AsType[enclose.ClusterError](g.Err); passing || errors.Is(g.Err, source.ErrStale) {
+		return g, g.Err
+	}
+	return g, ctx.Err()
+}
+
+func (d *desk) previewResolver(p *pull, home string, allowed []render.Query, proposal *source.Proposal) (render.Resolver, error) {
+	real, err := d.home.Resolver(d.Home)
+	if err != nil {
+		return real, err
+	}
+	resolver := seal{real: real, key: d.key, salt: home, remotes: proposal.Remotes}.resolver(allowed, new(atomic.Bool))
+	resolver.Vars = builtIns(resolver.Vars, p.Number, p.Head)
+	if file := d.Source.Previews.AgeKeyFile; file != "" {
+		resolver.AgeKeys = func() (string, error) { return encrypted.Keys(file) }
+	}
+	store, name := d.home.Inventory(), SourceOf(d.Source.Name)
+	resolver.Recall = func(ctx context.Context, _ string) ([]byte, error) { return store.Drawn(ctx, name, home) }
+	resolver.Remember = func(ctx context.Context, _ string, drawn []byte) error {
+		return store.SaveDrawn(ctx, name, home, drawn)
+	}
+	return resolver, nil
+}
+
+// withOnly drops the references that would be withheld. A variable that is then
+// missing is an error, where a comparison would pass over it.
+func withOnly(allowed []render.Query, spec render.AppSpec) render.AppSpec {
+	pinned := func(r *render.Reference) bool {
+		r.Namespace = cmp.Or(r.Namespace, spec.Namespace)
+		return slices.Contains(allowed, queryOf(*r, ""))
+	}
+	if references := spec.VarsFrom; references != nil {
+		spec.VarsFrom = []render.Reference{}
+		for _, r := range references {
+			if pinned(&r) {
+				spec.VarsFrom = append(spec.VarsFrom, r)
+			}
+		}
+	}
+	if spec.Helm != nil {
+		helm := *spec.Helm
+		helm.ValuesFrom = slices.Clone(helm.ValuesFrom)
+		for i := range helm.ValuesFrom {
+			pinned(&helm.ValuesFrom[i].Reference)
+		}
+		spec.Helm = &helm
+	}
+	return spec
+}

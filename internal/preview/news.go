@@ -1,0 +1,93 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/forge"
+)
+
+// A comment has its news, of previews or of the merge, and below that the plan.
+const (
+	planMark = "\n<!-- plan -->\n"
+	// endedMark is in the news of a merge that is no longer followed.
+	endedMark = "\n<!-- ended -->\n"
+	// newsBytes is the room of all but the plan.
+	newsBytes = 12_000
+
+	closedNews     = "This pull request is closed, and has no previews.\n"
+	unaffectedPlan = "Merging would change no App."
+)
+
+func compose(name, news, plan string) string {
+	return strings.TrimSpace("### " + code(name) + "\n\n" + news + planMark + "\n" + plan)
+}
+
+func newsOf(comment string) string {
+	news, _, _ := strings.Cut(comment+"\n", planMark)
+	return news
+}
+
+func planOf(comment string) string {
+	_, plan, _ := strings.Cut(comment+"\n", planMark)
+	return strings.TrimSpace(plan)
+}
+
+func approvalNews(head string) string {
+	return fmt.Sprintf("This pull request comes from a fork, so nothing of it has been read. To have it compared and previewed, "+
+		"a maintainer who has read the commit %.12s adds the label %s.\n", head, code(approvalOf(head)))
+}
+
+func previewNews(previews []standing) string {
+	if previews == nil {
+		return ""
+	}
+	return "**Previews**\n\n" + list(previews)
+}
+
+func mergeNews(commit string, outcome forge.Outcome, apps []standing, ended bool) string {
+	verb := map[forge.Outcome]string{forge.Success: "and deployed", forge.Pending: "and being deployed", forge.Failure: "but not deployed"}[outcome]
+	news := fmt.Sprintf("**Merged as %.12s, %s.** It has no previews any more. Below the outcome is the plan from before the merge.\n\n%s", commit, verb, list(apps))
+	if ended {
+		news += endedMark
+	}
+	return news
+}
+
+var signs = map[forge.Outcome]string{forge.Success: "✅", forge.Pending: "⏳", forge.Failure: "❌"}
+
+func list(all []standing) string {
+	out := page{limit: newsBytes - 1000}
+	for i, s := range all {
+		if !out.add(s.String()) {
+			return out.String() + fmt.Sprintf("And %d more; `trimtab list` shows them.\n", len(all)-i)
+		}
+	}
+	return out.String()
+}
+
+func (s standing) String() string {
+	text := cmp.Or(signs[s.Outcome], "➖") + " " + code(s.app)
+	switch {
+	case s.public:
+		text += " at " + s.url // whose host trimtab has made
+	case s.url != "":
+		text += " at " + code(s.url)
+	}
+	if s.namespace != "" {
+		text += " in the namespace " + code(s.namespace)
+	}
+	if !s.expires.IsZero() {
+		text += s.expires.Format(", until 2006-01-02 15:04 MST")
+	}
+	if s.Outcome == forge.Failure {
+		text += " has failed:\n\n" + block("", cut(s.Text, 1000))
+	} else {
+		text += ": " + code(s.Text) + "\n\n"
+	}
+	if s.notices != nil {
+		text += "<details><summary>How the preview differs</summary>\n\n" + block("", cut(strings.Join(s.notices, "\n"), 1500)) + "</details>\n\n"
+	}
+	return text
+}

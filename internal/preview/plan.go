@@ -1,0 +1,169 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/trimtab-dev/trimtab/internal/show"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// verb is how a comment words an action.
+type verb struct {
+	action trimsync.Action
+	word   string
+}
+
+// verbs are in the order in which a reviewer should see them.
+var verbs = []verb{
+	{trimsync.Pruned, "delete"}, {trimsync.Recreated, "recreate"}, {trimsync.Held, "hold"},
+	{trimsync.Released, "release"}, {trimsync.Configured, "change"}, {trimsync.Created, "create"},
+}
+
+// losses is how many of verbs, from the start, take something away.
+const losses = 4
+
+func rank(c trimsync.Change) int {
+	return slices.IndexFunc(verbs, func(v verb) bool { return v.action == c.Action })
+}
+
+// tally counts changes by their rank.
+type tally [6]int
+
+func (t *tally) add(changes []trimsync.Change) {
+	for _, c := range changes {
+		t[rank(c)]++
+	}
+}
+
+func (t tally) String() string {
+	var parts []string
+	for i, n := range t {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d to %s", n, verbs[i].word))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no object changes")
+}
+
+func (p plan) title() string {
+	if p.App == "" {
+		return "The source"
+	}
+	if p.cluster == "" {
+		return code(p.App)
+	}
+	return code(p.App) + " in " + code(p.cluster)
+}
+
+// text is the plan of a comment, in at most limit bytes, or empty if there is nothing to say.
+// What does not fit is the diffs first, and the deletions last.
+func (r *review) text(limit int) string {
+	if r.written != "" || r.plans == nil && r.away == nil {
+		return r.written
+	}
+	const lastWords = 300
+	out := &page{limit: (limit - lastWords) / 2}
+	for _, cluster := range r.away {
+		out.add("⏳ The cluster " + code(cluster) + " could not be asked yet.\n\n")
+	}
+	if r.conflicts != nil {
+		out.add("⚠️ These files conflict with the base branch, and are taken as the pull request has them:\n\n" + block("", cut(strings.Join(r.conflicts, "\n"), 1000)))
+	}
+	left := r.writeLosses(out)
+	out.limit = limit - lastWords
+	for _, p := range r.plans {
+		if p.Err != nil && !out.add("❌ "+p.title()+" would fail:\n\n"+block("", cut(p.Err.Error(), 2000))) {
+			left++
+		}
+	}
+	var counts []string
+	for _, p := range r.plans {
+		var t tally
+		if t.add(p.Changes); p.Err == nil || p.Changes != nil {
+			counts = append(counts, "- "+p.title()+": "+t.String()+"\n")
+		}
+	}
+	if counts != nil && out.add("**Merging would do this**\n\n") {
+		shown := min(len(counts), 100)
+		out.add(strings.Join(counts[:shown], "") + "\n")
+		left += len(counts) - shown
+	}
+	for _, p := range r.plans {
+		left += p.writeDiff(out)
+	}
+	if r.written = out.String(); left > 0 {
+		r.written += fmt.Sprintf("✂️ The forge takes no longer comment, so %d more are left out. `trimtab diff` on the branch shows all.", left)
+	}
+	return r.written
+}
+
+// writeLosses lists what would go, and returns how much found no room.
+func (r *review) writeLosses(out *page) (left int) {
+	lines := make([][]string, losses)
+	for _, p := range r.plans {
+		for _, c := range p.Changes {
+			if i := rank(c); i < losses {
+				line := fmt.Sprintf("- %s %s of %s", verbs[i].word, code(c.Object.String()), p.title())
+				if c.Reason != "" {
+					line += ": " + code(c.Reason)
+				}
+				lines[i] = append(lines[i], line+"\n")
+			}
+		}
+	}
+	all := slices.Concat(lines...)
+	if len(all) == 0 {
+		return 0
+	}
+	out.add("⚠️ **What would go, or be held back**\n\n")
+	defer out.WriteString("\n")
+	for i, line := range all {
+		if !out.add(line) {
+			return len(all) - i
+		}
+	}
+	return 0
+}
+
+// objectBytes is the most that one object's diff takes, and comparedBytes the largest object that is compared.
+const objectBytes, comparedBytes = 8_000, 512 << 10
+
+// writeDiff returns how many objects found no room.
+func (p plan) writeDiff(out *page) (left int) {
+	if p.Changes == nil && p.Notices == nil {
+		return 0
+	}
+	// A block adds its fences, and at most a character for each line.
+	head, tail := "<details open><summary>Diff</summary>\n\n"+p.title()+"\n\n", "</details>\n\n"
+	body := page{limit: out.limit - out.Len() - len(head) - len(tail) - 100}
+	for _, notice := range p.Notices[:min(len(p.Notices), 10)] {
+		body.add("# " + cut(strings.Join(strings.Fields(visible(notice)), " "), 500) + "\n")
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(p.Changes), func(a, b trimsync.Change) int { return rank(a) - rank(b) }) {
+		if !body.add(diffOf(c)) {
+			left++
+		}
+	}
+	if body.Len() > 0 && !out.add(head+block("diff", body.String())+tail) {
+		return len(p.Changes)
+	}
+	return left
+}
+
+func diffOf(c trimsync.Change) string {
+	title := strings.TrimSuffix(fmt.Sprintf("# %s %s: %s", verbs[rank(c)].word, c.Object, c.Reason), ": ")
+	text := "# it is too large to be compared here\n"
+	if len(c.Before)+len(c.After) <= comparedBytes {
+		_, text, _ = strings.Cut(udiff.Unified("", "", c.Before, c.After), "+++ \n")
+	}
+	if text = visible(text); len(text) > objectBytes {
+		kept := cut(text, objectBytes)
+		text = kept + "\n# " + show.Count(strings.Count(text, "\n")-strings.Count(kept, "\n"), "more line") + "\n"
+	}
+	return cut(strings.Join(strings.Fields(visible(title)), " "), 600) + "\n" + text
+}

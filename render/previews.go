@@ -1,0 +1,27 @@
+package render
+
+import "io/fs"
+
+// Previews says whether pull requests get a running copy of an App, and how
+// that differs from it. Only the base branch's counts.
+type Previews struct {
+	Enabled bool `json:"enabled,omitempty"`
+	Changes `json:",inline"`
+}
+
+func (p Previews) validate(check checker) {
+	check(p.Path == "" || fs.ValidPath(p.Path), "previews.path is outside the source")
+}
+
+// Preview returns the App as it is previewed in a cluster, whether or not it goes there itself.
+func (a App) Preview(in Cluster, previews Previews) App {
+	if a.Err != nil {
+		return a
+	}
+	a = a.overridden(in)
+	a.Spec = a.Spec.with(previews.Changes)
+	if err := a.Spec.validate(); err != nil && a.Err == nil {
+		return a.failing("with its previews section: %v", err)
+	}
+	return a
+}

@@ -1,0 +1,175 @@
+package sync
+
+import (
+	"context"
+	"maps"
+	"slices"
+	gosync "sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// Guest is an App that no source declares. Whoever wants it renders it.
+type Guest struct {
+	App render.App
+	// Output is nil if Err says why there is none. What was applied before then stays.
+	Output   *render.Output
+	Err      error
+	Revision string
+	Terms    inventory.Terms
+}
+
+// guestJob is what the engine of a guest is told.
+func guestJob(source string, terms inventory.Terms, progress func(Event)) Job {
+	job := Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}
+	if terms.Confined {
+		job.confinedTo = terms.Home
+	}
+	return job
+}
+
+// admit puts a guest in force in an engine of its own.
+func (e *engine) admit(g Guest) {
+	g.Terms.Expires = g.Terms.Expires.UTC().Truncate(time.Second) // as a record keeps it
+	t := e.complete(&target{app: g.App, output: g.Output, err: g.Err, terms: g.Terms})
+	e.publish(statement{revision: g.Revision, time: time.Now(), settled: true, alone: true, apps: map[string]*target{g.App.Name: t}})
+}
+
+// Host syncs the guests that are recorded under one source's name. Until it is
+// told otherwise, it holds each to the output that was last applied. Its
+// methods are safe for concurrent use.
+type Host struct {
+	// base has what the engines share. It runs no App.
+	base *engine
+	ctx  context.Context
+
+	mu       gosync.Mutex
+	engines  map[string]*engine
+	requests inventory.Requests
+}
+
+// Host runs work under the Lease of a source that has only guests, again and
+// again until ctx ends. Of options, Observe and Report are not used.
+func (c *Cluster) Host(ctx context.Context, source string, progress func(Event), options RunOptions, work func(context.Context, *Host) error) error {
+	return c.persist(ctx, mode{daemon: true, only: []string{}}, Job{Name: source, Progress: progress}, options, func(ctx context.Context, e *engine) error {
+		h := &Host{base: e, ctx: ctx, engines: map[string]*engine{}, requests: e.requests}
+		defer h.close()
+		for _, record := range e.sortedRecords() {
+			guest, err := h.open(record.App, record.Terms, record)
+			if err != nil {
+				return err
+			}
+			guest.unsettle()
+			e.setRecord(record.App, nil)
+		}
+		e.start(func(ctx context.Context) { c.store.WatchRequests(ctx, source, h.setRequests) })
+		return work(ctx, h)
+	})
+}
+
+// open starts an App's engine. record may be nil.
+func (h *Host) open(app string, terms inventory.Terms, record *inventory.Record) (*engine, error) {
+	records := filter([]*inventory.Record{record}, func(r *inventory.Record) bool { return r != nil })
+	e, err := h.base.cluster.newEngine(h.ctx, mode{daemon: true, only: []string{app}}, guestJob(h.base.name, terms, h.base.job.Progress), h.base.key, records)
+	if err == nil {
+		e.recorded, e.recorder, h.engines[app] = h.base.recorded, h.base.recorder, e
+		e.setRequests(h.requests)
+	}
+	return e, err
+}
+
+func (h *Host) close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, e := range h.engines {
+		e.close()
+	}
+}
+
+func (h *Host) setRequests(requests inventory.Requests) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.requests = requests
+	for _, e := range h.engines {
+		e.setRequests(requests)
+	}
+}
+
+// Changed is signalled when a record has. It is for one receiver.
+func (h *Host) Changed() <-chan struct{} { return h.base.recorded }
+
+// Set starts to make the cluster equal to a guest.
+func (h *Host) Set(g Guest) (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	name, e := g.App.Name, h.engines[g.App.Name]
+	if job := guestJob("", g.Terms, nil); e == nil || e.job.ServiceAccount != job.ServiceAccount || e.job.confinedTo != job.confinedTo {
+		var record *inventory.Record
+		if e != nil {
+			e.close()
+			record = e.record(name)
+		}
+		if e, err = h.open(name, g.Terms, record); err != nil {
+			return err
+		}
+	}
+	e.admit(g)
+	return nil
+}
+
+// Remove starts to delete a guest. Its record goes last.
+func (h *Host) Remove(app string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if e := h.engines[app]; e != nil && !e.currentWorld().removed(app) {
+		e.publish(statement{settled: true, alone: true})
+	}
+}
+
+// Standing is how a guest stands.
+type Standing struct {
+	// Record is never nil, and must not be changed.
+	*inventory.Record
+	// Current is true if the record tells of the last Set, and Leaving after a Remove.
+	Current, Leaving bool
+}
+
+// Guests returns all that have been Set or recorded and are not gone, sorted by name.
+func (h *Host) Guests() (all []Standing) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(h.engines)) {
+		if s, present := h.engines[name].standing(name); present {
+			all = append(all, s)
+		} else {
+			h.engines[name].close()
+			delete(h.engines, name)
+		}
+	}
+	return all
+}
+
+func (e *engine) standing(app string) (s Standing, present bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	t := e.world.apps[app]
+	s = Standing{Record: e.records[app], Leaving: e.world.removed(app)}
+	if present = s.Record != nil || t != nil || e.workers[app] != nil; s.Record == nil {
+		s.Record = &inventory.Record{Source: e.name, App: app, Status: inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown}}
+		if t != nil {
+			s.Terms = t.terms
+		}
+	}
+	s.Current = t != nil && s.Progress.Seen == t.digest && s.Terms == t.terms
+	return s, present
+}
+
+// Vacant reports whether a namespace could be the Home of the guest of that name.
+func (h *Host) Vacant(ctx context.Context, name string) (bool, error) {
+	found, err := h.base.cluster.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name})
+	return found == nil && err == nil || found != nil && marker.OwnerOf(found) == h.base.owner(name), err
+}

@@ -1,0 +1,143 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+)
+
+// Review asks what merging a change that is not trusted would do.
+type Review struct {
+	Base, Merged *source.Snapshot
+	// Render renders an App of either. It is called for all of Base first, and
+	// must return the same output or error for the same inputs.
+	Render func(ctx context.Context, of *source.Snapshot, app render.App) Rendered
+}
+
+// Rendered is the result of a Review's Render.
+type Rendered struct {
+	Output *render.Output
+	Err    error
+	// Partial is true if it was denied something that a sync would have.
+	Partial bool
+	// Guessed, if set, tells the objects that are therefore not what a sync would apply.
+	Guessed func(render.Object) bool
+}
+
+// version is an App on one side of a Review.
+type version struct {
+	*target
+	Rendered
+}
+
+// Review returns a Plan for each App that the change affects in this cluster. It
+// writes nothing. A Plan shows only the objects that the change touches, and of
+// live ones only the App's own. Of an App with secret values it shows nothing
+// live, and none of the server's words.
+func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]Plan, error) {
+	job.Progress, job.Fleet = nil, nil
+	e, err := c.dryEngine(ctx, mode{}, job)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	base, _, _ := e.versions(ctx, review, review.Base, nil) // a change may mend a base that declares nothing
+	merged, elsewhere, err := e.versions(ctx, review, review.Merged, base)
+	if err != nil {
+		return []Plan{{Err: err}}, context.Cause(ctx)
+	}
+	said := statement{settled: true, apps: map[string]*target{}, elsewhere: elsewhere}
+	for name, v := range merged {
+		said.apps[name] = v.target
+	}
+	e.forgetUnseen(base)
+	e.publish(said)
+	var plans []*Plan
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(merged))))) {
+		if !base[name].same(merged[name]) {
+			plans = append(plans, &Plan{App: name})
+		}
+	}
+	failures := make([]error, len(plans))
+	each(c.options.Concurrency, plans, func(plan *Plan) {
+		r := &reviewer{pass: newWorker(e, plan.App).begin(), before: base[plan.App], after: merged[plan.App], result: plan}
+		failures[slices.Index(plans, plan)] = r.run(ctx)
+	})
+	all := make([]Plan, len(plans))
+	for i, plan := range plans {
+		all[i] = *plan
+	}
+	return all, cmp.Or(context.Cause(ctx), cmp.Or(append(failures, nil)...))
+}
+
+// versions renders the Apps that a snapshot sends here, and takes from known what is the same.
+func (e *engine) versions(ctx context.Context, review Review, of *source.Snapshot, known map[string]*version) (map[string]*version, map[string]string, error) {
+	apps, err := e.declaredApps(of)
+	all, elsewhere, here := map[string]*version{}, map[string]string{}, e.cluster.Name()
+	for _, app := range apps {
+		app, goes, unknown := app.In(here, e.job.known(here))
+		if app.Spec.Namespace = cmp.Or(app.Spec.Namespace, e.settings.Namespace); goes {
+			all[app.Name] = &version{target: &target{app: app}}
+		} else {
+			elsewhere[app.Name] = unknown
+		}
+	}
+	each(4, slices.Collect(maps.Values(all)), func(v *version) {
+		v.Rendered = review.Render(ctx, of, v.app)
+		if was := known[v.app.Name]; was != nil && v.Output != nil && was.Output == v.Output && reflect.DeepEqual(was.app.Spec, v.app.Spec) {
+			v.target = was.target
+			return
+		}
+		v.output, v.err = v.Output, v.Err
+		e.complete(v.target)
+	})
+	return all, elsewhere, err
+}
+
+// same takes nil for an App that is absent.
+func (v *version) same(other *version) bool {
+	if v == nil || other == nil {
+		return v == other
+	}
+	if v.err != nil || other.err != nil {
+		return errors.Is(v.err, other.err) || !v.Partial && fmt.Sprint(v.err) == fmt.Sprint(other.err)
+	}
+	return v.digest == other.digest && reflect.DeepEqual(v.app.Spec, other.app.Spec) && (!other.Partial || slices.Equal(v.Output.Notices, other.Output.Notices))
+}
+
+// forgetUnseen drops the entries that the base does not render, so that the
+// change is not blamed for what is withheld from both sides, or held from before.
+func (e *engine) forgetUnseen(base map[string]*version) {
+	for _, record := range e.sortedRecords() {
+		v, seen := base[record.App], *record
+		if v != nil && v.bundle == nil && !v.Partial {
+			continue
+		}
+		objects := v.objects()
+		seen.Entries = filter(record.Entries, func(entry inventory.Entry) bool { return objects[entry.Key] != nil })
+		if v != nil {
+			v.Partial = v.Partial || slices.ContainsFunc(record.Entries, func(entry inventory.Entry) bool { return entry.Sensitive })
+		}
+		e.setRecord(record.App, &seen)
+	}
+}
+
+// objects holds each under its key with and without a namespace.
+func (v *version) objects() map[inventory.Key]*object {
+	objects := map[inventory.Key]*object{}
+	if v != nil && v.bundle != nil {
+		for _, o := range v.bundle.objects {
+			objects[keyOf(o.Object, true)], objects[keyOf(o.Object, false)] = o, o
+		}
+	}
+	return objects
+}
