@@ -197,6 +197,9 @@ type Record struct {
 // Stored reports whether the record exists in the cluster.
 func (r *Record) Stored() bool { return r.stored.version != "" }
 
+// Version changes whenever the stored record does.
+func (r *Record) Version() string { return r.stored.version }
+
 // Has reports whether key is among the entries.
 func (r *Record) Has(key Key) bool {
 	_, found := slices.BinarySearchFunc(r.Entries, key, func(e Entry, key Key) int { return e.Compare(key) })

@@ -62,12 +62,13 @@ func (s *Store) SaveSource(ctx context.Context, source Source) error {
 
 // DeleteSource removes what is left of a source that has no App's record.
 func (s *Store) DeleteSource(ctx context.Context, name string) error {
-	left := s.selector(name, "", "source", "requests", "part", "output", "drawn")
+	left := s.selector(name, "", "source", "requests", "part", "output", "drawn", "ledger")
 	return errors.Join(
 		s.configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
 		s.secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
 	)
 }
 
-// LeaseName is the name of the Lease that a source's writer holds.
-func (s *Store) LeaseName(source string) string { return s.meta("writer", source, "").Name }
+// LeaseName is the name of the Lease that a source's writer holds. app is empty
+// unless the source is locked App by App.
+func (s *Store) LeaseName(source, app string) string { return s.meta("writer", source, app).Name }

@@ -108,15 +108,38 @@ func (s *Store) put(ctx context.Context, object *corev1.ConfigMap) error {
 	return err
 }
 
-// Watch calls changed whenever a record, request or note may have, until ctx ends.
+// Watch calls changed whenever a record, request, ledger or note may have, until ctx ends.
 func (s *Store) Watch(ctx context.Context, changed func()) {
-	narrow := func(options *metav1.ListOptions) {
-		options.LabelSelector = s.selector("", "", "app", "source", "requests", "connection").LabelSelector
-	}
+	s.watch(ctx, s.selector("", "", "app", "source", "requests", "connection", "ledger"), func(*corev1.ConfigMap, bool) { changed() })
+}
+
+// WatchRecords calls changed with each record of a source, at first and whenever
+// it changes, until ctx ends. Entries that have outgrown a record are not read,
+// so that one comes with Err.
+func (s *Store) WatchRecords(ctx context.Context, source string, changed func(record *Record, deleted bool)) {
+	s.watch(ctx, s.selector(source, "", "app"), func(object *corev1.ConfigMap, deleted bool) { changed(decodeRecord(object, nil), deleted) })
+}
+
+// WatchLedgers calls changed whenever a ledger of a source may have, until ctx ends.
+func (s *Store) WatchLedgers(ctx context.Context, source string, changed func()) {
+	s.watch(ctx, s.selector(source, "", "ledger"), func(*corev1.ConfigMap, bool) { changed() })
+}
+
+func (s *Store) watch(ctx context.Context, which metav1.ListOptions, changed func(object *corev1.ConfigMap, deleted bool)) {
+	narrow := func(options *metav1.ListOptions) { options.LabelSelector = which.LabelSelector }
 	_, controller := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewFilteredListWatchFromClient(s.core.RESTClient(), "configmaps", s.namespace, narrow),
 		ObjectType:    &corev1.ConfigMap{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(any) { changed() }, UpdateFunc: func(any, any) { changed() }, DeleteFunc: func(any) { changed() }},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { changed(object.(*corev1.ConfigMap), false) },
+			UpdateFunc: func(_, object any) { changed(object.(*corev1.ConfigMap), false) },
+			DeleteFunc: func(object any) {
+				if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+					object = missed.Obj
+				}
+				changed(object.(*corev1.ConfigMap), true)
+			},
+		},
 	})
 	controller.RunWithContext(ctx)
 }

@@ -32,16 +32,16 @@ func (s *Store) discard(ctx context.Context, before, after stored) {
 }
 
 // Sweep deletes the pieces that a crash left without a record, given all the
-// records of the source. It spares those made after cutoff, whose record may
+// records of the source, or of one App of it. It spares those made after cutoff, whose record may
 // still be on its way.
-func (s *Store) Sweep(ctx context.Context, source string, records []*Record, cutoff time.Time) error {
+func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record, cutoff time.Time) error {
 	byApp := map[string]*Record{}
 	for _, record := range records {
 		byApp[record.App] = record
 	}
 	for _, resource := range []string{"configmaps", "secrets"} {
 		client := s.metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.namespace)
-		list, err := client.List(ctx, s.selector(source, "", "part", "output"))
+		list, err := client.List(ctx, s.selector(source, app, "part", "output"))
 		if err != nil {
 			return err
 		}

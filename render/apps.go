@@ -94,11 +94,14 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	switch {
 	case u.GetAPIVersion() != apiVersion:
 		return nil, fmt.Errorf("apiVersion is %q, but must be %s", u.GetAPIVersion(), apiVersion)
-	case u.GetKind() != "App" && u.GetKind() != "AppSet":
-		return nil, fmt.Errorf("kind is %q, but must be App or AppSet", u.GetKind())
+	case u.GetKind() != "App" && u.GetKind() != "AppSet" && u.GetKind() != "Pool":
+		return nil, fmt.Errorf("kind is %q, but must be App, AppSet or Pool", u.GetKind())
 	}
 	if err := naming.Check(u.GetName()); err != nil {
 		return nil, fmt.Errorf("metadata.name: %w", err)
+	}
+	if u.GetKind() == "Pool" {
+		return nil, nil
 	}
 	if u.GetKind() == "AppSet" {
 		var set declared[AppSetSpec]

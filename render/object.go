@@ -162,7 +162,7 @@ func newObject(u unstructured.Unstructured) (Object, error) {
 	case gvk.Version == "":
 		return Object{}, fmt.Errorf("the %s has no apiVersion such as apps/v1; check the spelling of the key", u.GetKind())
 	case gvk.Group == apiGroup && gvk.Kind != service.Kind:
-		return Object{}, fmt.Errorf("a %s %s is not a cluster object or a %s; Apps and AppSets belong in a file called %s", apiGroup, gvk.Kind, service.Kind, ConfigFile)
+		return Object{}, fmt.Errorf("a %s %s is not a cluster object or a %s; Apps, AppSets and Pools belong in a file called %s", apiGroup, gvk.Kind, service.Kind, ConfigFile)
 	case encrypted:
 		return Object{}, fmt.Errorf("the %s has SOPS metadata, but is not a file as sops writes it; encrypt it again", gvk.Kind)
 	}

@@ -1,17 +1,27 @@
 package render
 
-import "io/fs"
+import (
+	"io/fs"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+)
 
 // Previews says whether pull requests get a running copy of an App, and how
 // that differs from it. Only the base branch's counts.
 type Previews struct {
 	Enabled bool `json:"enabled,omitempty"`
+	// Pool, which implies Enabled, is one whose instances the previews start from.
+	Pool    string `json:"pool,omitempty"`
 	Changes `json:",inline"`
 }
 
 func (p Previews) validate(check checker) {
 	check(p.Path == "" || fs.ValidPath(p.Path), "previews.path is outside the source")
+	check(p.Pool == "" || naming.Check(p.Pool) == nil, "previews.pool is not a valid name")
 }
+
+// On reports whether the App has previews.
+func (p Previews) On() bool { return p.Enabled || p.Pool != "" }
 
 // Preview returns the App as it is previewed in a cluster, whether or not it goes there itself.
 func (a App) Preview(in Cluster, previews Previews) App {

@@ -206,17 +206,14 @@ func (b *bundle) stored() (inventory.Output, error) {
 	return output, err
 }
 
-func restoreBundle(stored inventory.Output, key digester, stateNamespace string) (*bundle, error) {
-	var spec render.AppSpec
-	if err := json.Unmarshal(stored.Spec, &spec); err != nil {
-		return nil, err
-	}
-	output := render.Output{Secrets: stored.Secrets}
+func restoreOutput(stored inventory.Output) (_ *render.Output, spec render.AppSpec, err error) {
+	output := &render.Output{Secrets: stored.Secrets}
 	for _, m := range stored.Manifests {
 		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive}
 		content := decodeManifest(o)
 		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
 		output.Objects = append(output.Objects, o)
 	}
-	return newBundle(&output, spec, key, stateNamespace)
+	err = json.Unmarshal(stored.Spec, &spec)
+	return output, spec, err
 }

@@ -64,8 +64,13 @@ func (p *pass) planStep(s *step) {
 	}
 	adopt := p.job.Adopt || s.bundle.spec.Adopt
 	refusal := claim(s, me, p.world, adopt, func(app string) bool { return p.lists(app, s.key) })
-	if refusal == "" && p.isHome(s.key) && s.live != nil && s.live.owner != me && s.live.uid != p.entries[s.key].UID {
-		refusal = "it exists already, and this App needs a namespace of its own"
+	if refusal == "" && p.world.alone && s.live != nil && s.live.owner != me && s.live.uid != p.entries[s.key].UID {
+		// A guest is there to be torn down, and would take somebody's object along.
+		if p.isHome(s.key) {
+			refusal = "it exists already, and this App needs a namespace of its own"
+		} else if p.terms().Home == "" && !adopt {
+			refusal = "it exists already; choose another name, or to have it deleted with this App, take it over with --adopt"
+		}
 	}
 	if refusal != "" {
 		s.verb, s.fault = verbNone, &fault{class: contested, text: s.describe(refusal)}

@@ -11,6 +11,8 @@ import (
 	gosync "sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/marker"
@@ -153,4 +155,23 @@ func (c *Cluster) Resource(ctx context.Context, gvk schema.GroupVersionKind) (pl
 		err = nil
 	}
 	return kind.Resource, kind.Namespaced, err
+}
+
+// Objects returns the origin's objects of a kind that match a label selector, in
+// one namespace or with "" in all. Unless whole is set, they have only their
+// metadata. A kind that is not served has none.
+func (c *Cluster) Objects(ctx context.Context, of schema.GroupKind, namespace, selector string, whole bool) (all []*unstructured.Unstructured, err error) {
+	kind, err := c.client.Kind(ctx, of.WithVersion(""), time.Now().Add(-10*time.Second))
+	if errors.Is(err, kube.ErrNoKind) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	selector = strings.TrimSuffix(marker.OriginLabel+"="+c.Origin()+","+selector, ",")
+	objects, _, err := c.client.List(ctx, kube.Query{Kind: kind, Namespace: namespace, Labels: selector, Full: whole})
+	for _, object := range objects {
+		all = append(all, object.Content())
+	}
+	return all, err
 }

@@ -57,7 +57,7 @@ func (c *Cluster) Diff(ctx context.Context, job Job) ([]Plan, error) {
 }
 
 func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, error) {
-	records, err := c.store.Records(ctx, job.SourceName(), "")
+	records, err := c.store.Records(ctx, job.SourceName(), m.locked(job.SourceName()))
 	if err != nil {
 		return nil, err
 	}

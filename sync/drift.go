@@ -50,11 +50,15 @@ func (p *pass) restore(ctx context.Context, ref inventory.OutputRef) (*bundle, e
 	if p.stored != nil && p.stored.digest == ref.Digest {
 		return p.stored, nil
 	}
-	output, err := p.cluster.store.Output(ctx, ref)
+	stored, err := p.cluster.store.Output(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return restoreBundle(output, p.key, p.cluster.options.StateNamespace)
+	output, spec, err := restoreOutput(stored)
+	if err != nil {
+		return nil, err
+	}
+	return newBundle(output, spec, p.key, p.cluster.options.StateNamespace)
 }
 
 // repairFrom repairs the suspects that b has the manifest for, and drops them from the set.

@@ -9,6 +9,8 @@ import (
 	gosync "sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/lease"
+
 	"k8s.io/client-go/tools/record"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -28,6 +30,14 @@ type mode struct {
 	teardown, deleteData bool
 	// only limits the engine to these Apps, if it is not nil.
 	only []string
+}
+
+// locked returns the one App that a writer locks and reads, or "" for the whole source.
+func (m mode) locked(source string) string {
+	if source == AdHoc {
+		return m.only[0]
+	}
+	return ""
 }
 
 // engine syncs one source to one cluster, with a worker for each App.
@@ -51,6 +61,8 @@ type engine struct {
 	rested, recorded, observed await.Signal
 	// recorder, if set, sends Kubernetes Events.
 	recorder record.EventRecorder
+	// lease, if set, is held for each pass and not in between.
+	lease *lease.Lease
 
 	mu    gosync.Mutex
 	world *world

@@ -121,6 +121,23 @@ func (h *Host) Set(g Guest) (err error) {
 	return nil
 }
 
+// Stored returns a guest as it was last applied whole, or false if it never was.
+func (h *Host) Stored(ctx context.Context, record *inventory.Record) (Guest, bool, error) {
+	if len(record.Outputs) == 0 {
+		return Guest{}, false, nil
+	}
+	d := record.Declaration
+	g := Guest{App: render.App{Name: record.App, Position: d.Position, Set: d.Set}, Revision: record.Outputs[0].Revision, Terms: record.Terms}
+	stored, err := h.base.cluster.store.Output(ctx, record.Outputs[0])
+	if err == nil {
+		g.Output, g.App.Spec, err = restoreOutput(stored)
+	}
+	if err == nil {
+		g.Output.Notices = record.Status.Notices
+	}
+	return g, err == nil, err
+}
+
 // Remove starts to delete a guest. Its record goes last.
 func (h *Host) Remove(app string) {
 	h.mu.Lock()

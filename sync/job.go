@@ -76,6 +76,14 @@ func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
 	return render.Apps(snapshot, j.Path, j.SourceName())
 }
 
+// Pools returns the job's Pools in a snapshot, for whichever cluster they are.
+func (j Job) Pools(snapshot *source.Snapshot) ([]render.Pool, error) {
+	if j.Apps != nil {
+		return render.DeclarePools(path.Clean(j.Path), configuredApps, j.Apps)
+	}
+	return render.Pools(snapshot, j.Path)
+}
+
 func (j Job) known(here string) []render.Cluster {
 	if len(j.Clusters) == 0 {
 		return []render.Cluster{{Name: here}}
@@ -127,6 +135,9 @@ func (j Job) settings() inventory.Settings {
 // checkBinding keeps a second folder that happens to have the same name from
 // pruning the first.
 func (j Job) checkBinding(records []*inventory.Record) error {
+	if j.Source != nil && j.SourceName() == AdHoc {
+		return fmt.Errorf("the name %s is kept for what trimtab deploy makes; give the source another with --name", AdHoc)
+	}
 	if j.Name != "" {
 		return naming.Check(j.Name)
 	}

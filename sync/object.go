@@ -37,6 +37,8 @@ type object struct {
 	vanishes bool
 	// twin is true for the copy of a hook that runs in a second phase.
 	twin bool
+	// last is true for one that is applied only once all others are.
+	last bool
 }
 
 // newObjects reads a manifest. A Job that is a hook of several phases gets a
@@ -87,7 +89,7 @@ func newObject(rendered render.Object, content *unstructured.Unstructured, hook 
 	for _, d := range dependencies {
 		o.dependsOn = append(o.dependsOn, inventory.Key{Group: d.GroupKind.Group, Kind: d.GroupKind.Kind, Namespace: d.Namespace, Name: d.Name})
 	}
-	o.order = firstOrder(o, wave)
+	o.order, o.last = firstOrder(o, wave), content.GetAnnotations()[marker.RegistersAnnotation] != ""
 	// What an install hook sets up, such as a password, is set up once.
 	o.createOnly = o.createOnly || o.hook.OnInstall && !o.hook.OnChange
 

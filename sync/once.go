@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -77,6 +78,9 @@ func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snaps
 	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.record(app) == nil {
 		return fmt.Errorf("the source has no App %s; it has %s", app, firstFew(names))
 	}
+	if pools, _ := e.job.Pools(snapshot); len(pools) > 0 { // the Apps have the same error
+		e.emit(Event{Action: Notice, Detail: "the Pool " + pools[0].Name + " is passed over: only trimtab run keeps pools"})
+	}
 	return s.take(ctx, snapshot)
 }
 
@@ -112,7 +116,7 @@ func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(cont
 	if m.teardown {
 		what = "teardown"
 	}
-	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d at %s", os.Getpid(), time.Now().UTC().Format(time.StampMicro)))}
+	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
 	return c.write(ctx, l, m, job, work)
 }
 
@@ -129,12 +133,13 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 	if err != nil {
 		return err
 	}
-	l.Client, l.Name = c.leases, c.store.LeaseName(name)
+	app := m.locked(name)
+	l.Client, l.Name = c.leases, c.store.LeaseName(name, app)
 	if err := acquire(ctx, l, job); err != nil {
 		return err
 	}
 	return l.Hold(ctx, func(ctx context.Context) error {
-		records, err := c.store.Records(ctx, name, "")
+		records, err := c.store.Records(ctx, name, app)
 		if err != nil {
 			return err
 		}
@@ -145,7 +150,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 		if err != nil {
 			return err
 		}
-		if err := c.store.Sweep(ctx, name, records, time.Now().Add(-time.Minute)); err != nil {
+		if err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute)); err != nil {
 			return err
 		}
 		e, err := c.newEngine(ctx, m, job, key, records)
@@ -164,16 +169,19 @@ type refusal struct{ error }
 func (r refusal) Unwrap() error { return r.error }
 
 func acquire(ctx context.Context, l *lease.Lease, job Job) error {
-	for told := false; ; told = true {
+	// The daemon holds an ad-hoc App for only a moment.
+	const briefly = 500 * time.Millisecond
+	for pause, told := 20*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
 		err := l.Try(ctx)
 		held, taken := errors.AsType[*lease.HeldError](err)
 		if !taken || held.Daemon && !l.Daemon {
 			return err
 		}
-		if !told && job.Progress != nil {
+		if !told && pause > briefly && job.Progress != nil {
+			told = true
 			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
 		}
-		if !await.Sleep(ctx, time.Second) {
+		if !await.Sleep(ctx, pause) {
 			return fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
 		}
 	}

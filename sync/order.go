@@ -81,6 +81,10 @@ func order(objects []*object) error {
 			return err
 		}
 	}
+	for _, last := range filter(objects, func(o *object) bool { return o.last }) {
+		last.order = slices.MaxFunc(objects, func(a, b *object) int { return compareOrder(a.order, b.order) }).order
+		last.order[2] = max(last.order[2]+1, stageAdmission)
+	}
 	slices.SortStableFunc(objects, func(a, b *object) int {
 		return cmp.Or(compareOrder(a.order, b.order), compareKinds(a.GroupKind(), b.GroupKind()))
 	})

@@ -103,7 +103,8 @@ func (w *worker) stopProbe(key inventory.Key) {
 
 // startProbe lists before it returns, so that this pass already has the reason.
 func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, pods string) {
-	ctx, pr.stop = context.WithCancel(ctx)
+	following, stop := context.WithCancel(context.WithoutCancel(ctx)) // it outlasts the pass
+	pr.stop = stop
 	watches := map[kube.Query]*reasons{
 		{Kind: kube.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {pr, pr.pods, health.PodTrouble, nil},
 	}
@@ -121,7 +122,7 @@ func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, p
 		}
 		follower.Reset(objects, version)
 		follower.changed = func() { w.objectChanged(w.owner(w.app)) }
-		w.start(func(context.Context) { w.client.Follow(ctx, query, version, follower) })
+		w.start(func(context.Context) { w.client.Follow(following, query, version, follower) })
 	}
 }
 

@@ -30,7 +30,10 @@ func (e *engine) newResolver() *resolver {
 
 func (r *resolver) forRender() render.Resolver {
 	e := r.engine
-	resolver := e.job.Resolver()
+	var resolver render.Resolver
+	if e.job.Source != nil {
+		resolver = e.job.Resolver()
+	}
 	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
 	resolver.Recall = func(ctx context.Context, app string) ([]byte, error) { return e.cluster.store.Drawn(ctx, e.name, app) }
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {

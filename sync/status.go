@@ -200,7 +200,7 @@ func (p *pass) revision() string {
 	if p.target != nil && p.target.pin != nil {
 		return p.target.pin.Revision
 	}
-	if p.undecided() || p.teardown || p.target.seen() == p.draft.Progress.Seen {
+	if p.undecided() || p.teardown || p.world.alone && p.target == nil || p.target.seen() == p.draft.Progress.Seen {
 		return p.draft.Status.Revision
 	}
 	return p.world.revision
@@ -230,7 +230,9 @@ func (p *pass) setStatus(status inventory.Status) {
 			declaration.DependsOn = strings.Join(t.app.Spec.DependsOn, ",")
 		}
 		if t.bundle != nil {
-			declaration.DeleteHook, declaration.URL = t.bundle.deleteHook, t.bundle.address.URL()
+			if declaration.DeleteHook = t.bundle.deleteHook; p.applied {
+				declaration.URL = t.bundle.address.URL()
+			}
 			for _, notice := range t.bundle.notices[:min(len(t.bundle.notices), maxListed)] {
 				status.Notices = append(status.Notices, truncate(notice))
 			}

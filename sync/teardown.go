@@ -11,6 +11,9 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 )
 
+// ErrKept means that a daemon syncs the source, and would bring back what was torn down.
+var ErrKept = errors.New("is kept in sync by")
+
 // Teardown says which Apps to delete.
 type Teardown struct {
 	// Source is the name of their source.
@@ -19,6 +22,9 @@ type Teardown struct {
 	// DeleteData lifts the holds on volumes, namespaces and the like. Keep
 	// markers still win.
 	DeleteData bool
+	// Shown, if set, has the Progress.Target with which each App was shown to
+	// whoever agreed. One that has changed since is not deleted.
+	Shown map[string]string
 	// ServiceAccount and Progress are as in Job.
 	ServiceAccount string
 	Progress       func(Event)
@@ -35,14 +41,22 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 	if len(t.Apps) == 0 {
 		return nil, errors.New("no App was named")
 	}
+	if t.Source == AdHoc && len(t.Apps) > 1 {
+		return appByApp(c, t, func(one Teardown) ([]*inventory.Record, error) { return c.Teardown(ctx, one) })
+	}
 	var left []*inventory.Record
 	err := c.writeOnce(ctx, t.mode(), t.job(), func(ctx context.Context, e *engine) error {
+		for app, target := range t.Shown {
+			if record := e.record(app); record != nil && record.Progress.Target != target {
+				return fmt.Errorf("%s has changed since it was shown, so it was not deleted; run the teardown again", app)
+			}
+		}
 		e.publish(statement{settled: true})
 		err := e.awaitRest(ctx)
 		e.close()
 		records := e.sortedRecords()
 		left = filter(records, func(r *inventory.Record) bool { return e.covers(r.App) })
-		if err == nil && len(records) == 0 {
+		if err == nil && len(records) == 0 && t.Source != AdHoc {
 			return c.store.DeleteSource(ctx, t.Source)
 		}
 		return errors.Join(err, e.unrecorded())
@@ -55,7 +69,10 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 	if len(t.Apps) == 0 {
 		return nil, errors.New("no App was named")
 	}
-	l := lease.Lease{Client: c.leases, Name: c.store.LeaseName(t.Source)}
+	if t.Source == AdHoc && len(t.Apps) > 1 {
+		return appByApp(c, t, func(one Teardown) ([]Plan, error) { return c.PlanTeardown(ctx, one) })
+	}
+	l := lease.Lease{Client: c.leases, Name: c.store.LeaseName(t.Source, t.mode().locked(t.Source))}
 	if held, err := l.Holder(ctx); err != nil {
 		return nil, err
 	} else if held != nil && held.Daemon {
@@ -68,6 +85,16 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 	defer e.close()
 	e.publish(statement{settled: true})
 	return e.plans(ctx), ctx.Err()
+}
+
+func appByApp[T any](c *Cluster, t Teardown, do func(Teardown) ([]T, error)) ([]T, error) {
+	results, failures := make([][]T, len(t.Apps)), make([]error, len(t.Apps))
+	each(c.options.Concurrency, t.Apps, func(app string) {
+		one, i := t, slices.Index(t.Apps, app)
+		one.Apps = []string{app}
+		results[i], failures[i] = do(one)
+	})
+	return slices.Concat(results...), errors.Join(failures...)
 }
 
 // explainRefusal says what to remove from the source, since the daemon would
@@ -83,6 +110,10 @@ func (c *Cluster) explainRefusal(ctx context.Context, t Teardown, err error) err
 		switch r := records[i]; {
 		case r.Status.Phase == inventory.Deleting:
 			remedy = fmt.Sprintf("it is already removing %s: see trimtab status %s", r.App, r.App)
+		case r.Terms.Confined:
+			remedy = fmt.Sprintf("%s is a preview, and goes when its pull request is closed", r.App)
+		case r.Terms.Home != "":
+			remedy = fmt.Sprintf("%s is an instance of the Pool %s; give it back with trimtab release, or lower minIdle", r.App, r.Declaration.Set)
 		case r.Declaration.Set != "":
 			remedy = fmt.Sprintf("to delete %s, remove the folder %s from %s, or exclude it from the AppSet at %s", r.App, r.Declaration.Path, r.Settings.Location, r.Declaration.Position)
 		case r.Declaration.Position != "":
@@ -92,5 +123,5 @@ func (c *Cluster) explainRefusal(ctx context.Context, t Teardown, err error) err
 				r.Settings.Location, render.ConfigFile, r.App, r.Declaration.Path)
 		}
 	}
-	return fmt.Errorf("the source %s is kept in sync by %s; %s", t.Source, held.Holder, remedy)
+	return fmt.Errorf("the source %s %w %s; %s", t.Source, ErrKept, held.Holder, remedy)
 }

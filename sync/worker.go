@@ -114,14 +114,22 @@ func (w *worker) run(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		p := w.begin()
-		p.run(ctx)
+		p := w.pass(ctx)
 		leave()
 		if w.end(p) {
 			return
 		}
 		timer.Reset(time.Until(p.next))
 	}
+}
+
+func (w *worker) pass(ctx context.Context) *pass {
+	if w.lease != nil {
+		return w.passUnderLease(ctx)
+	}
+	p := w.begin()
+	p.run(ctx)
+	return p
 }
 
 func (w *worker) begin() *pass {
@@ -145,7 +153,7 @@ func (w *worker) end(p *pass) (gone bool) {
 	defer w.mu.Unlock()
 	defer w.rested.Send()
 	w.running, w.repose = false, p.outcome
-	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale; gone {
+	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale && w.woken == 0; gone {
 		delete(w.workers, w.app)
 		w.recorded.Send()
 	}

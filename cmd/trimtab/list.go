@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -13,25 +14,31 @@ import (
 )
 
 func listCommand(g *globalFlags) *cobra.Command {
-	var prefix, contains string
+	var filter discover.Filter
 	var output outputFlag
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the Apps in the cluster",
-		Example: "  trimtab list --prefix shop- -o json",
-		Args:    cobra.NoArgs,
+		Use:   "list [APP]",
+		Short: "Find Apps and their services",
+		Long: `Lists the Apps for which every filter holds; with -n, those that have an object
+in that namespace. A cluster or kind that cannot be read is listed as an error.`,
+		Example: "  trimtab list --prefix shop- -o json\n  trimtab list -l team=search --owner ci",
+		Args: func(cmd *cobra.Command, args []string) error {
+			filter.Name, filter.Namespace = strings.Join(args, ""), g.namespace
+			return errors.Join(cobra.MaximumNArgs(1)(cmd, args), filter.Check())
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			catalog, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return printListing(catalog.List(func(name string) bool {
-				return strings.HasPrefix(name, prefix) && strings.Contains(name, contains)
-			}), output)
+			catalog.Select(cmd.Context(), filter)
+			return printListing(catalog.List(), output)
 		},
 	}
-	cmd.Flags().StringVar(&prefix, "prefix", "", "only Apps whose names start with this")
-	cmd.Flags().StringVar(&contains, "contains", "", "only Apps whose names contain this")
+	cmd.Flags().StringVar(&filter.Prefix, "prefix", "", "only Apps whose names start with this")
+	cmd.Flags().StringVar(&filter.Contains, "contains", "", "only Apps whose names contain this")
+	cmd.Flags().StringVar(&filter.Owner, "owner", "", "only Apps that have this owner")
+	cmd.Flags().StringVarP(&filter.Selector, "selector", "l", "", "only Apps with a live object that matches this label selector")
 	output.register(cmd)
 	return cmd
 }
@@ -48,11 +55,14 @@ func printListing(listing discover.Listing, output outputFlag) error {
 	if output != "" {
 		return printAs(output, listing)
 	}
-	if len(listing.Apps) == 0 {
+	if len(listing.Apps) == 0 && len(listing.Errors) > 0 {
+		fmt.Fprintln(os.Stderr, "No Apps found in what could be read.")
+	} else if len(listing.Apps) == 0 {
 		fmt.Fprintln(os.Stderr, "No Apps found.")
 	} else {
 		show.On(os.Stdout).List(listing.Apps)
 	}
+	show.On(os.Stdout).Pools(listing.Pools)
 	show.On(os.Stdout).Connections(listing.Clusters)
 	show.On(os.Stderr).Errors(listing.Errors)
 	return nil

@@ -93,6 +93,6 @@ func rootCommand(started func()) *cobra.Command {
 	g.register(root.PersistentFlags())
 	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
 		statusCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g),
-		teardownCommand(&g), configCommand(&g), versionCommand())
+		deployCommand(&g), teardownCommand(&g), claimCommand(&g), releaseCommand(&g), configCommand(&g), versionCommand())
 	return root
 }

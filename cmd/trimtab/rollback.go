@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
@@ -20,6 +22,9 @@ func rollbackCommand(g *globalFlags) *cobra.Command {
 changes the App. A running daemon does it at once; otherwise the next apply does.`,
 		Example: "  trimtab rollback web --reason \"errors since 14:00\"\n  trimtab rollback web --to 9c1f04e",
 	}, func(ctx context.Context, app discover.Found, at place, wish inventory.Wish) error {
+		if app.Source == trimsync.AdHoc || app.Terms.Home != "" {
+			return fmt.Errorf("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.App)
+		}
 		if app.Row().Phase == inventory.Suspended {
 			return fmt.Errorf("%s is suspended; resume it first", app.App)
 		}

@@ -132,7 +132,7 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 	case s.location == "":
 		return usageError("--name: the Configuration has no source %s", name)
 	}
-	given, location, err := s.adHoc(c)
+	given, location, err := s.fromLocation(c)
 	if named < 0 && s.name == "" {
 		named = slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool {
 			return locationOf(source) == location && (!s.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
@@ -149,13 +149,13 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 	return err
 }
 
-func (s *sourceFlags) adHoc(c setup.Setup) (given v1alpha1.Source, location string, err error) {
+func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, location string, err error) {
 	opened, err := source.Open(s.location, source.Options{Ref: s.ref})
 	if err != nil {
 		return given, "", err
 	}
 	defer opened.Close()
-	given, location = v1alpha1.Source{Name: s.name, AdHoc: true}, opened.Location()
+	given, location = v1alpha1.Source{Name: s.name, Given: true}, opened.Location()
 	switch {
 	case strings.HasPrefix(location, "file://"):
 		given.Git = &v1alpha1.Git{URL: location}

@@ -39,8 +39,6 @@ APP is SOURCE/APP, or the bare name where that is unique.`,
 	return cmd
 }
 
-func everyApp(string) bool { return true }
-
 func watchStatus(ctx context.Context, g *globalFlags, name string, output outputFlag) error {
 	c, err := g.setup()
 	if err != nil {
@@ -71,7 +69,7 @@ func summarize(catalog *discover.Catalog, name string, err error) string {
 		return err.Error()
 	}
 	if name == "" {
-		return fmt.Sprint(catalog.List(everyApp))
+		return fmt.Sprint(catalog.List())
 	}
 	found, err := catalog.Find(name)
 	text := fmt.Sprint(err)
@@ -84,7 +82,7 @@ func summarize(catalog *discover.Catalog, name string, err error) string {
 // printStatus gives one screen, or one document, for each cluster that has the App.
 func printStatus(catalog *discover.Catalog, name string, output outputFlag) error {
 	if name == "" {
-		return printListing(catalog.List(everyApp), output)
+		return printListing(catalog.List(), output)
 	}
 	found, err := catalog.Find(name)
 	for i, app := range found {

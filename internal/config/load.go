@@ -168,7 +168,11 @@ func (m *merger) validate(c *v1alpha1.Configuration) {
 func appProblems(c *v1alpha1.Configuration) (problems []v1alpha1.Problem) {
 	for i, source := range c.Sources {
 		for j, app := range source.Apps {
-			apps, err := render.Declare(nothing{}, source.Path, "", v1alpha1.Source{Apps: []json.RawMessage{app}}.AppsText())
+			text := v1alpha1.Source{Apps: []json.RawMessage{app}}.AppsText()
+			apps, err := render.Declare(nothing{}, source.Path, "", text)
+			if pools, _ := render.DeclarePools(source.Path, "", text); len(pools) > 0 { // with the same error
+				apps = append(apps, pools[0].App)
+			}
 			if err == nil && len(apps) > 0 {
 				err = apps[0].Err
 			}

@@ -54,8 +54,8 @@ func derive(t *testing.T) string {
 		testenv.Check(t, reflector.AddGoComments("github.com/trimtab-dev/trimtab", dir))
 	}
 	type object = map[string]any
-	kinds, rules := []string{v1alpha1.Kind, "App", "AppSet", service.Kind}, []object{}
-	for i, value := range []any{v1alpha1.Configuration{}, document[render.AppSpec]{}, document[render.AppSetSpec]{}, service.Definition{}} {
+	kinds, rules := []string{v1alpha1.Kind, "App", "AppSet", "Pool", service.Kind}, []object{}
+	for i, value := range []any{v1alpha1.Configuration{}, document[render.AppSpec]{}, document[render.AppSetSpec]{}, document[render.PoolSpec]{}, service.Definition{}} {
 		schema := reflector.Reflect(value)
 		schema.Version = ""
 		rules = append(rules, object{"if": object{"properties": object{"kind": object{"const": kinds[i]}}}, "then": schema})
@@ -97,7 +97,7 @@ func TestTheSchemaIsCurrentAndJudgesTheExamples(t *testing.T) {
 			}
 		}
 	}
-	if slices.Sort(kinds); len(slices.Compact(kinds)) != 4 {
+	if slices.Sort(kinds); len(slices.Compact(kinds)) != 5 {
 		t.Errorf("the examples have only the kinds %q", kinds)
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -190,11 +192,17 @@ func (d *daemon) serve(before *plan, s setup.Setup) error {
 		}
 		return nil
 	}}
-	var err, back error
-	if d.server, err = server.Start(s.Configuration, backend); err != nil && before != nil {
-		d.server, back = server.Start(before.Configuration, backend)
+	start := func(c *v1alpha1.Configuration) (err error) {
+		if backend.API, err = d.api(c.Server); err == nil {
+			d.server, err = server.Start(c, backend)
+		}
+		return err
 	}
-	return errors.Join(err, back)
+	err := start(s.Configuration)
+	if err != nil && before != nil {
+		return errors.Join(err, start(before.Configuration))
+	}
+	return err
 }
 
 // ready asks for one cluster only: an outage of another is no reason to take this replica out.

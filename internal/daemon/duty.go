@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -100,6 +102,11 @@ func (d *daemon) lead(ctx context.Context, predecessor string) {
 			if shardOf(source.Name, *p.Shard.Count) == p.Shard.Index {
 				run := &sourceRun{daemon: d, plan: p, source: source, predecessor: predecessor}
 				wanted[source.Name] = task{digest: run.digest(), run: run.run}
+			}
+		}
+		for name, l := range p.links {
+			if shardOf(trimsync.AdHoc, *p.Shard.Count) == p.Shard.Index && d.App == "" {
+				wanted[trimsync.AdHoc+"/"+name] = task{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
 			}
 		}
 		sources.set(ctx, wanted)

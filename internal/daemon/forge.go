@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/checks"
@@ -57,13 +57,13 @@ func (r *sourceRun) liaise(ctx context.Context, opened polled, jobs []trimsync.J
 		name := r.plan.links[c.Name].awaitName(ctx)
 		l.links[name], l.jobs[name] = r.plan.links[c.Name], jobs[i]
 	}
-	forStatuses, forPulls := await.NewSignal(), await.NewSignal()
-	changed := func() { forStatuses.Send(); forPulls.Send() }
+	forStatuses := await.NewSignal()
+	changed := func() { forStatuses.Send(); r.forPulls.Send() }
 	defer r.board.subscribe(r.source.Name, changed)()
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { l.postStatuses(ctx, forStatuses) })
-	running.Go(func() { l.followPulls(ctx, jobs[0], forPulls, opened.poll) })
+	running.Go(func() { l.followPulls(ctx, jobs[0], opened.poll) })
 	opened.Watch(ctx, func(snapshot *source.Snapshot, _ error) {
 		if snapshot != nil {
 			l.base.Store(snapshot)
@@ -115,32 +115,23 @@ func (r *sourceRun) homeOf() v1alpha1.Cluster {
 	return r.plan.Destinations(&r.source)[0]
 }
 
-func (l *liaison) followPulls(ctx context.Context, job trimsync.Job, changed, poll await.Signal) {
+func (l *liaison) followPulls(ctx context.Context, job trimsync.Job, poll await.Signal) {
 	home := l.homeOf()
 	job.Vars = home.Vars
 	options := preview.Options{
 		Forge: l.forge, Source: l.source, Name: l.name, Jobs: l.jobs, Home: job, Labels: home.Labels, StateNamespace: l.plan.StateNamespace,
 		Cluster: func(name string) *trimsync.Cluster { return l.links[name].cluster() },
-		Base:    l.base.Load, Fleet: l.fleet, Changed: changed, Poll: poll,
+		Base:    l.base.Load, Fleet: l.fleet, Changed: l.forPulls, Poll: poll,
 	}
 	if wanted := cmp.Or(l.source.Previews, &v1alpha1.Previews{}).Cluster; wanted != "" && wanted != home.Name {
 		options.Source.Previews = nil // they are another daemon's
 	}
 	l.host(ctx, l.plan.links[home.Name], preview.SourceOf(l.source.Name), func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
+		options.Pools = func() *pool.Keeper {
+			found, _ := l.keepers.Load(cluster.Name())
+			keeper, _ := found.(*pool.Keeper)
+			return keeper
+		}
 		return preview.Run(ctx, cluster, host, options)
 	})
-}
-
-// host runs work on the guests of a source, through every session of a link.
-func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(context.Context, *trimsync.Cluster, *trimsync.Host) error) {
-	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
-	for ctx.Err() == nil {
-		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			progress := func(e trimsync.Event) { show.Log(e, name, cluster.Name()) }
-			if err := cluster.Host(ctx, name, progress, options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) }); err != nil {
-				r.refused(err)
-				await.Sleep(ctx, time.Minute)
-			}
-		})
-	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/show"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -21,6 +20,9 @@ type sourceRun struct {
 	plan        *plan
 	source      v1alpha1.Source
 	predecessor string
+	// keepers holds the *pool.Keeper of each cluster that has one at work, and forPulls is signalled after its rounds.
+	keepers  sync.Map
+	forPulls await.Signal
 }
 
 func (r *sourceRun) digest() string {
@@ -41,6 +43,7 @@ func (r *sourceRun) run(ctx context.Context) {
 		return
 	}
 	defer opened.Close()
+	r.forPulls = await.NewSignal()
 	watched := polled{opened, await.NewSignal()}
 	r.refreshers.Store(r.source.Name, watched.Refresh)
 	defer r.refreshers.Delete(r.source.Name)
@@ -52,7 +55,11 @@ func (r *sourceRun) run(ctx context.Context) {
 	}
 	for i, job := range jobs {
 		job.App = r.App
-		running.Go(func() { r.deliver(ctx, r.plan.links[r.plan.Destinations(&r.source)[i].Name], job) })
+		l := r.plan.links[r.plan.Destinations(&r.source)[i].Name]
+		running.Go(func() { r.deliver(ctx, l, job) })
+		if r.App == "" {
+			running.Go(func() { r.keepPools(ctx, l, job) })
+		}
 	}
 }
 
@@ -65,10 +72,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 		return
 	}
 	defer r.board.forget(at)
-	job.Progress = func(e trimsync.Event) {
-		r.metrics.count(at, e)
-		show.Log(e, at.source, at.cluster)
-	}
+	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.board.post(at, state) }}
 	if repo != nil {
 		defer repo.Close()

@@ -15,18 +15,20 @@ import (
 type Catalog struct {
 	// Apps are sorted by source, App and the order of the clusters.
 	Apps []Found
-	// Unread are the clusters that could not be read.
+	// Unread are the clusters, and after Select the kinds, that could not be read.
 	Unread      []Error
 	clusters    []*contents
 	connections []inventory.Connection
+	filtered    bool
 }
 
 // Found is an App in one cluster.
 type Found struct {
 	*inventory.Record
 	// Cluster is nil if it cannot be reached, and the Record is what a daemon last knew.
-	Cluster *trimsync.Cluster
-	in      *contents
+	Cluster  *trimsync.Cluster
+	in       *contents
+	services []Service
 }
 
 // assemble joins what each cluster holds, and what the others say of it.
@@ -52,7 +54,7 @@ func assemble(all []contents) (*Catalog, error) {
 		}
 		c.clusters = append(c.clusters, &in)
 		for _, record := range in.records {
-			c.Apps = append(c.Apps, Found{record, in.cluster, &in})
+			c.Apps = append(c.Apps, Found{Record: record, Cluster: in.cluster, in: &in})
 		}
 	}
 	if len(c.Unread) == len(all) {
@@ -81,8 +83,16 @@ func (c *Catalog) Incomplete() error {
 	if len(c.Unread) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the cluster %s cannot be read: %s; to go on without it, name another with --cluster", c.Unread[0].Cluster, c.Unread[0].Message)
+	if first := c.Unread[0]; first.Kind+first.Source != "" {
+		return IncompleteError(fmt.Sprintf("in the cluster %s, %s cannot be read: %s", first.Cluster, cmp.Or(first.Kind, "a record of "+first.Source), first.Message))
+	}
+	return IncompleteError(fmt.Sprintf("the cluster %s cannot be read: %s; to go on without it, name another with --cluster", c.Unread[0].Cluster, c.Unread[0].Message))
 }
+
+// IncompleteError means that there may be more Apps than were found.
+type IncompleteError string
+
+func (e IncompleteError) Error() string { return string(e) }
 
 // NotFoundError means that no App has a name.
 type NotFoundError struct{ name, where string }
@@ -112,21 +122,27 @@ func (c *Catalog) Find(name string) ([]Found, error) {
 	return nil, fmt.Errorf("several Apps are called %s; name one of %s", name, strings.Join(names, ", "))
 }
 
-// List returns the Apps whose names match, and the errors of every cluster and source.
-func (c *Catalog) List(matches func(name string) bool) Listing {
+// List returns the Apps and pools, and the errors of every cluster and source.
+func (c *Catalog) List() Listing {
 	listing := Listing{Apps: []App{}, Errors: append([]Error{}, c.Unread...), Clusters: c.connections}
 	for _, app := range c.Apps {
-		if matches(app.App) {
-			listing.Apps = append(listing.Apps, app.Row())
-		}
+		listing.Apps = append(listing.Apps, app.Row())
 	}
 	for _, in := range c.clusters {
-		for _, source := range in.sources {
-			if source.Error != "" {
-				listing.Errors = append(listing.Errors, Error{in.name, source.Name, source.Error})
+		note := func(source, problem, before string) {
+			if problem != "" {
+				listing.Errors = append(listing.Errors, Error{Cluster: in.name, Source: source, Message: before + problem})
 			}
-			if source.ReportError != "" {
-				listing.Errors = append(listing.Errors, Error{in.name, source.Name, "status cannot be committed: " + source.ReportError})
+		}
+		for _, source := range in.sources {
+			note(source.Name, source.Error, "")
+			note(source.Name, source.ReportError, "status cannot be committed: ")
+		}
+		for _, handle := range in.pools {
+			summary := handle.Summary(in.records)
+			note(summary.Source, summary.Error, "the pool "+summary.Name+" can start no instance: ")
+			if !c.filtered {
+				listing.Pools = append(listing.Pools, summary)
 			}
 		}
 	}

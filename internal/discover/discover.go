@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/pool"
+
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -24,6 +26,18 @@ type App struct {
 	// Stale is true while the daemon cannot reach the cluster, and the rest is the last that was known.
 	Stale bool `json:"stale,omitempty"`
 	// URL is where its first route leads, or else its first Service.
+	URL string `json:"url"`
+	// Owner and Expires are for an App that no source declares.
+	Owner   string    `json:"owner,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Services are its live Services and routes. Only a discovery has them.
+	Services []Service `json:"services,omitzero"`
+}
+
+// Service is a Service or a route.
+type Service struct {
+	inventory.Key
+	// URL is where it is reached. That of a Service is inside the cluster, unless it has a load balancer.
 	URL string `json:"url"`
 }
 
@@ -53,17 +67,19 @@ type Detail struct {
 	Connection      inventory.Connection `json:"connection,omitzero"`
 }
 
-// Error is something that is wrong with a source as a whole.
+// Error is something that is wrong with a cluster, a kind in it, or a source as a whole.
 type Error struct {
 	Cluster string `json:"cluster"`
 	Source  string `json:"source"`
+	Kind    string `json:"kind,omitempty"`
 	Message string `json:"message"`
 }
 
 // Listing is what list prints.
 type Listing struct {
-	Apps   []App   `json:"apps"`
-	Errors []Error `json:"errors"`
+	Apps   []App          `json:"apps"`
+	Errors []Error        `json:"errors"`
+	Pools  []pool.Summary `json:"pools,omitempty"`
 	// Clusters say how a daemon stands with each, where one has said so.
 	Clusters []inventory.Connection `json:"clusters,omitempty"`
 }
@@ -72,7 +88,7 @@ type Listing struct {
 func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
 	return App{
-		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record), URL: record.Declaration.URL,
+		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record), URL: record.Declaration.URL, Owner: record.Terms.Owner, Expires: record.Terms.Expires,
 		Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message,
 	}
 }
@@ -85,6 +101,7 @@ func (f Found) Row() App {
 	} else if row.Phase == inventory.Suspended && f.Cluster != nil {
 		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
 	}
+	row.Services = f.services
 	row.Stale = f.Cluster == nil || f.in.connection.Attempts > 0
 	return row
 }

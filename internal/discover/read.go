@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/pool"
+
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/setup"
@@ -24,6 +26,7 @@ type contents struct {
 	sources  []inventory.Source
 	requests map[string]inventory.Requests
 	notes    []inventory.Note
+	pools    []*pool.Handle
 	err      error
 	// connection is from the notes of all clusters.
 	connection inventory.Connection
@@ -53,6 +56,9 @@ func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *tr
 	}
 	if in.err == nil {
 		in.notes, in.err = store.Notes(ctx)
+	}
+	if in.err == nil {
+		in.pools, in.err = pool.All(ctx, store, in.name)
 	}
 	return in
 }
@@ -110,4 +116,24 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 			await.Sleep(ctx, 100*time.Millisecond) // changes come in bursts
 		}
 	}
+}
+
+// Pool finds the pool called SOURCE/POOL, or POOL where that is unique. It reads no inventory.
+func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error) {
+	var all []*pool.Handle
+	for _, spec := range s.Destinations(nil) {
+		cluster, err := s.Reach(ctx, spec)
+		var here []*pool.Handle
+		if err == nil {
+			here, err = pool.All(ctx, cluster.Inventory(), cluster.Name())
+		}
+		if err != nil && len(s.Destinations(nil)) > 1 {
+			err = (&Catalog{Unread: []Error{{Cluster: spec.Name, Message: err.Error()}}}).Incomplete()
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, here...)
+	}
+	return pool.Find(all, name)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -110,7 +111,10 @@ func (e *env) environment() []string {
 }
 
 func (e *env) command(args ...string) *exec.Cmd {
-	all := []string{"--origin", e.id, "--state-namespace", e.stateNamespace, "--namespace", e.id}
+	all := []string{"--origin", e.id, "--state-namespace", e.stateNamespace}
+	if !slices.Contains(args, "list") && !slices.Contains(args, "teardown") { // which it would narrow
+		all = append(all, "--namespace", e.id)
+	}
 	if e.config != "" {
 		all = []string{"--config", e.config}
 	}

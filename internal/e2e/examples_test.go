@@ -23,6 +23,13 @@ func TestEveryExampleAppliesAndTearsDown(t *testing.T) {
 			e := setUp(t)
 			source, err := filepath.Abs(dir)
 			e.check(err)
+			if filepath.Base(dir) == "pool" {
+				e.run(source, "--name=src")
+				e.pooled("2 ready")
+				claim := e.claim("somebody")
+				e.is("Deployment.apps/"+claim.Instance+"/workspace", ".spec.template.spec.containers[0].env[0].value", claim.Instance)
+				return
+			}
 			key := "--age-key-file=" + filepath.Join(source, "example.agekey")
 			e.contains(e.ok("apply", source, "--wait", "--name=src", key), " created")
 			e.ok("diff", source, "--name=src", key)

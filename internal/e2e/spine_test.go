@@ -278,7 +278,7 @@ func TestASecondDaemonWaitsItsTurnAndALostLeaseStopsTheFirst(t *testing.T) {
 	r.push(files{"a.yaml": configMap("a", "2")})
 	e.logs(second, "ConfigMap/$NS/a")
 
-	e.patch("Lease.coordination.k8s.io/"+e.stateNamespace+"/"+e.store.LeaseName("src"), "somebody", `{"spec": {"holderIdentity": "a usurper"}}`)
+	e.patch("Lease.coordination.k8s.io/"+e.stateNamespace+"/"+e.store.LeaseName("src", ""), "somebody", `{"spec": {"holderIdentity": "a usurper"}}`)
 	e.logs(second, "held by a usurper")
 	r.push(files{"a.yaml": configMap("a", "3")})
 	e.is("ConfigMap/a", ".data.k", "2")

@@ -185,11 +185,3 @@ func (m *move) mapNamespaces(node any) {
 		}
 	}
 }
-
-// Alone returns an App as it is hosted in a namespace of its own: it waits for no other, and holds no deletion.
-func Alone(app render.App, home string) render.App {
-	s := app.Spec
-	return render.App{Name: home, Position: app.Position, Spec: render.AppSpec{
-		Path: s.Path, Namespace: home, Prune: "all", Ignore: s.Ignore, Health: s.Health, Rollout: render.Rollout{Timeout: s.Rollout.Timeout},
-	}}
-}

@@ -24,6 +24,12 @@ const (
 // PullRequests bounds the open pull requests that are followed, newest first.
 const PullRequests = 200
 
+// Instances bounds those of one Pool.
+const Instances = 1000
+
+// RequestBytes bounds the body of a call of the API.
+const RequestBytes = 8 << 20
+
 // Limits of one App's render.
 const (
 	// AppBytes bounds both the files that an App reads and its output.

@@ -16,6 +16,8 @@ const (
 	SourceLabel   = "trimtab.dev/source"
 	AppLabel      = "trimtab.dev/app"
 	RunAnnotation = "trimtab.dev/run"
+	// RegistersAnnotation marks the Service that a deploy adds, which is applied last.
+	RegistersAnnotation = "trimtab.dev/registers"
 
 	// Records are labelled and named with these prefixes. No App may use them
 	// in the state namespace.

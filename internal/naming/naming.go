@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -48,4 +49,12 @@ func Label(first, second, salt string) string {
 	first = separators.ReplaceAllString(strings.ToLower(first), "-")
 	first = strings.Trim(first[:min(len(first), validation.DNS1123LabelMaxLength-len(second))], "-")
 	return strings.TrimLeft(first+second, "-")
+}
+
+// CheckUser says why text cannot name a user, or the owner of an App.
+func CheckUser(text string) error {
+	if strings.TrimSpace(text) != text || text == "" || len(text) > 253 || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+		return fmt.Errorf("%.60q must be 1 to 253 bytes of printable text, with no space at either end", text)
+	}
+	return nil
 }

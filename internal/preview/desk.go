@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/pool"
+
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/checks"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
@@ -39,7 +41,9 @@ type Options struct {
 	// Base returns the newest snapshot of the tracked branch or nil, and Fleet how it is deployed.
 	Base  func() *source.Snapshot
 	Fleet func() checks.Fleet
-	// Changed is signalled when either has, and Poll when the forge should be asked at once.
+	// Pools returns the keeper of the pools in the previews' cluster, or nil while there is none.
+	Pools func() *pool.Keeper
+	// Changed is signalled when any of these has, and Poll when the forge should be asked at once.
 	Changed, Poll await.Signal
 }
 
@@ -82,7 +86,7 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 		return err
 	}
 	for pollAt := time.Now(); ; {
-		next := d.expire()
+		next := d.survey()
 		if moved := d.takeBase(); d.base != nil {
 			if moved || !time.Now().Before(pollAt) {
 				pollAt = d.poll(ctx)

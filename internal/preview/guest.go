@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/trimtab-dev/trimtab/internal/pool"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/enclose"
@@ -57,12 +59,14 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *
 		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return d.home.Resource(ctx, gvk) },
 		Confinement: &enclose.Confinement{ServiceAccount: g.Terms.ServiceAccount, PodSecurity: terms.PodSecurity, Quota: terms.Quota, Kinds: terms.Kinds},
 	}
-	app.Spec, g.App = withOnly(allowed, app.Spec), enclose.Alone(app, home)
-	app.Spec.Namespace = home
-	g.Output, g.Err = d.renderer("").Render(ctx, proposal.Head, app, resolver)
-	if g.Err == nil {
-		g.Output, g.Err = enclosure.Move(g.Output)
+	recordedIn := SourceOf(d.Source.Name)
+	if base.Spec.Previews.Pool != "" {
+		recordedIn = pool.SourceOf(d.Source.Name)
 	}
+	// A variable that is missing for it is an error, where a comparison would pass over it.
+	app.Spec.VarsFrom = slices.DeleteFunc(slices.Clone(app.Spec.VarsFrom), func(r render.Reference) bool { return !slices.Contains(allowed, queryOf(r, enclosure.From)) })
+	g.App = enclose.Alone(app, home)
+	g.Output, g.Err = enclosure.Render(ctx, d.renderer(""), proposal.Head, app, enclose.Drawing(resolver, d.home.Inventory(), recordedIn, home))
 	if _, passing := errors.AsType[enclose.ClusterError](g.Err); passing || errors.Is(g.Err, source.ErrStale) {
 		return g, g.Err
 	}
@@ -79,36 +83,5 @@ func (d *desk) previewResolver(p *pull, home string, allowed []render.Query, pro
 	if file := d.Source.Previews.AgeKeyFile; file != "" {
 		resolver.AgeKeys = func() (string, error) { return encrypted.Keys(file) }
 	}
-	store, name := d.home.Inventory(), SourceOf(d.Source.Name)
-	resolver.Recall = func(ctx context.Context, _ string) ([]byte, error) { return store.Drawn(ctx, name, home) }
-	resolver.Remember = func(ctx context.Context, _ string, drawn []byte) error {
-		return store.SaveDrawn(ctx, name, home, drawn)
-	}
 	return resolver, nil
-}
-
-// withOnly drops the references that would be withheld. A variable that is then
-// missing is an error, where a comparison would pass over it.
-func withOnly(allowed []render.Query, spec render.AppSpec) render.AppSpec {
-	pinned := func(r *render.Reference) bool {
-		r.Namespace = cmp.Or(r.Namespace, spec.Namespace)
-		return slices.Contains(allowed, queryOf(*r, ""))
-	}
-	if references := spec.VarsFrom; references != nil {
-		spec.VarsFrom = []render.Reference{}
-		for _, r := range references {
-			if pinned(&r) {
-				spec.VarsFrom = append(spec.VarsFrom, r)
-			}
-		}
-	}
-	if spec.Helm != nil {
-		helm := *spec.Helm
-		helm.ValuesFrom = slices.Clone(helm.ValuesFrom)
-		for i := range helm.ValuesFrom {
-			pinned(&helm.ValuesFrom[i].Reference)
-		}
-		spec.Helm = &helm
-	}
-	return spec
 }

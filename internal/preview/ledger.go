@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -56,11 +54,6 @@ func (d *desk) recall(ctx context.Context) error {
 	_ = json.Unmarshal(d.ledger.Content, &memories) // the forge and the records have all that is needed to go on
 	for number, m := range memories {
 		d.pull(number).memory = m
-	}
-	for _, guest := range d.host.Guests() {
-		if number, err := strconv.ParseInt(strings.TrimPrefix(guest.Terms.Owner, ownerPrefix), 10, 64); err == nil {
-			d.pull(number)
-		}
 	}
 	return nil
 }

@@ -7,23 +7,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 
 	"github.com/trimtab-dev/trimtab/internal/checks"
 	"github.com/trimtab-dev/trimtab/internal/forge"
-	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
-
-// ownerPrefix and a number make the owner of a pull request's previews.
-const ownerPrefix = "pr-"
-
-func (p *pull) owner() string { return ownerPrefix + strconv.FormatInt(p.Number, 10) }
 
 // standing is one line of a comment: how an App's preview, or its deployment, stands.
 type standing struct {
@@ -36,42 +29,6 @@ type standing struct {
 	checks.Verdict
 }
 
-func (d *desk) previewsOf(p *pull) []trimsync.Standing {
-	return slices.DeleteFunc(d.host.Guests(), func(guest trimsync.Standing) bool { return guest.Terms.Owner != p.owner() })
-}
-
-// withdraw tears down all the previews of a pull request.
-func (d *desk) withdraw(p *pull) {
-	for _, guest := range d.previewsOf(p) {
-		d.host.Remove(guest.App)
-	}
-	clear(p.placed)
-	p.Previewed, p.Expires = "", time.Time{}
-}
-
-// expire needs no forge. It returns when the next preview is due.
-func (d *desk) expire() time.Time {
-	next := never()
-	for _, guest := range d.host.Guests() {
-		// A restart may have come between the deletion of the namespace and that of the record.
-		if guest.Terms.Expired() || guest.Status.Phase == inventory.Deleting {
-			d.host.Remove(guest.App)
-		} else if !guest.Terms.Expires.IsZero() {
-			next = earliest(next, guest.Terms.Expires)
-		}
-	}
-	return next
-}
-
-// namesOf are those that an App's preview may have, in the order in which they are tried.
-func (d *desk) namesOf(p *pull, app string) []string {
-	names := []string{naming.Label(app, "-"+p.owner(), "")}
-	for i := range 3 {
-		names = append(names, naming.Label(app, "-"+p.owner(), fmt.Sprint(d.Name, i)))
-	}
-	return names
-}
-
 // place makes the previews what the review says that they should be.
 func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Proposal, error)) (all []standing, err error) {
 	terms, r := d.Source.Previews, p.review
@@ -82,47 +39,41 @@ func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Prop
 		}
 		return all, nil
 	}
-	stray := map[string]bool{}
-	for _, guest := range d.previewsOf(p) {
-		stray[guest.App] = true
-	}
 	for _, app := range r.previewed {
 		s, failure := d.placeOne(ctx, p, app, proposal)
 		all, err = append(all, s), errors.Join(err, failure)
-		maps.DeleteFunc(stray, func(name string, _ bool) bool { return slices.Contains(d.namesOf(p, app), name) })
 	}
-	if r.failure == nil && !r.undeclared {
-		maps.DeleteFunc(p.placed, func(app, _ string) bool { return !slices.Contains(r.previewed, app) })
-		for name := range stray {
-			d.host.Remove(name)
+	if r.failure != nil || r.undeclared {
+		return all, err
+	}
+	maps.DeleteFunc(p.placed, func(app, _ string) bool { return !slices.Contains(r.previewed, app) })
+	for _, stray := range d.previewsOf(p) {
+		if !slices.ContainsFunc(r.previewed, func(app string) bool { return d.serves(stray, p, app) }) {
+			stray.remove()
 		}
 	}
 	return all, err
 }
 
-func (d *desk) find(p *pull, app string) (trimsync.Standing, bool) {
-	guests := d.previewsOf(p)
-	i := slices.IndexFunc(guests, func(guest trimsync.Standing) bool { return slices.Contains(d.namesOf(p, app), guest.App) })
-	if i < 0 {
-		return trimsync.Standing{}, false
-	}
-	return guests[i], true
-}
+var deploying = checks.Verdict{Outcome: forge.Pending, Text: "being deployed"}
 
 func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func() (*source.Proposal, error)) (s standing, err error) {
-	s = standing{app: app, Verdict: checks.Verdict{Outcome: forge.Pending, Text: "being deployed"}}
-	terms := d.Source.Previews
-	guest, exists := d.find(p, app)
+	s = standing{app: app, Verdict: deploying}
+	terms, lender := d.Source.Previews, d.declared[app].Spec.Previews.Pool
+	preview, exists := d.find(p, app)
 	switch {
 	case p.Previewed == p.Head && !p.Expires.IsZero() && !time.Now().Before(p.Expires):
 		s.Verdict = checks.Verdict{Text: "expired; the next push brings it back"}
 		return s, nil
-	case guest.Leaving:
+	case preview.Leaving:
 		delete(p.placed, app)
 		return s, nil
-	case !exists && len(d.host.Guests()) >= *terms.Max:
+	case !exists && len(d.running()) >= *terms.Max:
 		s.Text = fmt.Sprintf("waiting for one of the %d previews that may run at once to end", *terms.Max)
 		return s, nil
+	case lender != "" && len(preview.Outputs) == 0:
+		s.Verdict, err = d.borrow(p, app, lender, preview)
+		return s, err
 	case p.Previewed != p.Head:
 		if p.Previewed, p.Expires = p.Head, (time.Time{}); terms.TTL.Duration > 0 {
 			p.Expires = time.Now().Add(terms.TTL.Duration).UTC().Truncate(time.Second)
@@ -130,23 +81,44 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	}
 	spec, _ := json.Marshal(d.declared[app].Spec) // it was decoded from JSON
 	if made := p.Head + string(spec); !exists || p.placed[app] != made {
-		if !exists {
-			guest.Record = &inventory.Record{}
-		}
-		if err := d.deploy(ctx, p, app, guest.App, proposal); err != nil {
+		if err := d.deploy(ctx, p, app, preview, proposal); err != nil {
 			if _, taken := errors.AsType[takenError](err); taken {
 				s.Verdict = checks.Verdict{Outcome: forge.Failure, Text: err.Error()}
 			}
 			return s, err
 		}
 		p.placed[app] = made
-		guest, _ = d.find(p, app)
+		preview, _ = d.find(p, app)
 	}
-	if s.namespace, s.expires = guest.Terms.Home, p.Expires; guest.Current {
-		s.Verdict, s.url = checks.Of(guest.Record), guest.Declaration.URL
-		s.public, s.notices = terms.Domain != "" && strings.HasSuffix(s.url, "."+terms.Domain), guest.Status.Notices
+	if s.namespace, s.expires = preview.Terms.Home, p.Expires; preview.Current {
+		s.Verdict, s.url, s.notices = checks.Of(preview.Record), preview.Declaration.URL, preview.Status.Notices
+		s.public = terms.Domain != "" && strings.HasSuffix(s.url, "."+terms.Domain)
 	}
 	return s, nil
+}
+
+// errEarly means that how a preview stands is not known yet, and nothing should be said.
+var errEarly = errors.New("the pools have not been read yet")
+
+// borrow asks a pool for an instance, and says why there is none to put the preview on yet.
+func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdict, error) {
+	delete(p.placed, app)
+	keeper := d.Pools()
+	_, reached := d.Jobs[d.home.Name()]
+	switch err := preview.loan.Err; {
+	case !reached || !slices.Contains(pool.Declared(d.Home, d.home.Name(), d.base), name):
+		return checks.Verdict{Outcome: forge.Failure, Text: fmt.Sprintf("the base branch has no Pool %s in the cluster %s", name, d.home.Name())}, nil
+	case keeper == nil:
+		return deploying, errEarly
+	case errors.Is(err, pool.ErrFull):
+		return checks.Verdict{Outcome: forge.Pending, Text: "waiting for an instance of the pool " + name + ", which is full"}, nil
+	case err != nil:
+		return checks.Verdict{Outcome: forge.Failure, Text: err.Error()}, nil
+	case preview.Progress.Stuck:
+		return checks.Verdict{Outcome: forge.Failure, Text: "the pool's instance has failed: " + preview.Status.Message}, nil
+	}
+	keeper.Borrow(p.borrower(app), name)
+	return deploying, nil
 }
 
 type takenError []string
@@ -156,7 +128,8 @@ func (e takenError) Error() string {
 }
 
 // deploy renders an App from the head, for the namespace that it has or else a new one.
-func (d *desk) deploy(ctx context.Context, p *pull, app, home string, proposal func() (*source.Proposal, error)) error {
+func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running, proposal func() (*source.Proposal, error)) error {
+	home := preview.App
 	for _, name := range d.namesOf(p, app) {
 		if home != "" {
 			break
@@ -177,8 +150,14 @@ func (d *desk) deploy(ctx context.Context, p *pull, app, home string, proposal f
 		return err
 	}
 	guest, err := d.guest(ctx, p, app, home, proposed)
-	if err != nil {
+	switch keeper := d.Pools(); {
+	case err != nil:
 		return err
+	case preview.loan.Borrower == "":
+		return d.host.Set(guest)
+	case keeper == nil:
+		return errEarly
+	default:
+		return keeper.Dress(ctx, preview.loan, guest)
 	}
-	return d.host.Set(guest)
 }

@@ -100,6 +100,9 @@ func (d *desk) tendOpen(ctx context.Context, p *pull) error {
 		p.review.key = d.reviewKey(p, p.review.apps(), fleet)
 	}
 	previews, err := d.place(ctx, p, proposal)
+	if errors.Is(err, errEarly) {
+		return nil
+	}
 	return errors.Join(failure, err, p.review.failure, d.answer(ctx, p, previews))
 }
 

@@ -129,7 +129,7 @@ func (d *desk) toPreview(ctx context.Context, proposal *source.Proposal, affecte
 	resolver.Vars = builtIns(resolver.Vars, 0, "")
 	for _, app := range merged {
 		base := d.declared[app.Name]
-		if !base.Spec.Previews.Enabled {
+		if !base.Spec.Previews.On() {
 			continue
 		}
 		changed := slices.Contains(affected, app.Name)

@@ -2,6 +2,7 @@ package route
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // kind says where the objects of one kind name their hosts.
@@ -28,6 +29,12 @@ var kinds = map[string]kind{
 	"GRPCRoute.gateway.networking.k8s.io": {gatewayHosts, nil},
 	"TLSRoute.gateway.networking.k8s.io":  {gatewayHosts, nil},
 	"Route.route.openshift.io":            {openShiftHosts, hasTLS},
+}
+
+// Leads reports whether the objects of a kind bring traffic to pods.
+func Leads(kind schema.GroupKind) bool {
+	_, isRoute := kinds[kind.String()]
+	return isRoute || kind.String() == "Service"
 }
 
 // Is reports whether an object is a route whose hosts Move knows.

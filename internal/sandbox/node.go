@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,7 +22,11 @@ const nodeName = "sandbox"
 
 // node stands in for a kubelet and a volume provisioner. It never binds a pod
 // to itself, so that a deleted pod goes at once.
-type node struct{ client *corev1client.CoreV1Client }
+type node struct {
+	client *corev1client.CoreV1Client
+	// started holds when each pod with a delay was first seen. A pod's own times are whole seconds.
+	started map[types.UID]time.Time
+}
 
 func startNode(ctx context.Context, config *rest.Config) (stop func(), err error) {
 	client, err := corev1client.NewForConfig(config)
@@ -37,7 +43,7 @@ func startNode(ctx context.Context, config *rest.Config) (stop func(), err error
 		return nil, err
 	}
 
-	n := node{client}
+	n := node{client, map[types.UID]time.Time{}}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { follow(ctx, client.RESTClient(), "pods", &corev1.Pod{}, n.runPod) })
@@ -71,12 +77,29 @@ func (n node) runPod(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	next := pod.DeepCopy()
-	simulate(next)
+	simulate(next, n.starting(ctx, pod))
 	if equality.Semantic.DeepEqual(pod.Status, next.Status) {
 		return nil
 	}
 	_, err := pods.UpdateStatus(ctx, next, metav1.UpdateOptions{})
 	return err
+}
+
+// starting reports whether a pod's delay has yet to pass, and has it looked at again when it has.
+func (n node) starting(ctx context.Context, pod *corev1.Pod) bool {
+	delay, err := time.ParseDuration(pod.Annotations[DelayAnnotation])
+	if err != nil || pod.Status.Phase == corev1.PodRunning {
+		delete(n.started, pod.UID)
+		return false
+	}
+	if n.started[pod.UID].IsZero() {
+		n.started[pod.UID] = time.Now()
+		time.AfterFunc(delay, func() {
+			touch := []byte(`{"status": {"message": "started"}}`)
+			_, _ = n.client.Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, touch, metav1.PatchOptions{}, "status") // else the next resync does it
+		})
+	}
+	return time.Since(n.started[pod.UID]) < delay
 }
 
 // provision gives an unbound claim a volume, which the controller manager binds.

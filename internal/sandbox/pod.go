@@ -11,11 +11,17 @@ import (
 // restarts always is ready and any other succeeds. A claim may be pending too.
 const StateAnnotation = "sandbox.trimtab.dev/state"
 
+// DelayAnnotation on a pod, such as 5s, keeps it pending for that long after the node first sees it.
+const DelayAnnotation = "sandbox.trimtab.dev/delay"
+
 const statePending = "pending"
 
 // simulate sets the status that a kubelet would report for the pod.
-func simulate(pod *corev1.Pod) {
+func simulate(pod *corev1.Pod, starting bool) {
 	state := pod.Annotations[StateAnnotation]
+	if starting {
+		state = statePending
+	}
 	if state == "" && pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		state = "succeeded"
 	}

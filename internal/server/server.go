@@ -1,12 +1,10 @@
-// Package server is the daemon's HTTP server: health, metrics and webhooks,
-// each on the server's address or on one of its own.
+// Package server is the daemon's HTTP server: the API, and health, metrics and
+// webhooks, each on the server's address or on one of its own.
 package server
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -20,7 +18,6 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/secretfile"
 )
 
 // Backend is what the server asks of the daemon.
@@ -28,6 +25,8 @@ type Backend struct {
 	// Ready says why the daemon cannot work, or returns nil.
 	Ready   func() error
 	Metrics http.Handler
+	// API serves the paths under /v1/, on the server's own address.
+	API http.Handler
 	// Hook returns a source's webhook, or nil.
 	Hook func(source string) *Hook
 	// StateDir is where a generated certificate is put for clients to trust.
@@ -89,7 +88,7 @@ func sites(c *v1alpha1.Configuration, backend Backend) (all []*site) {
 		all[i].serves, all[i].secure = append(all[i].serves, name), all[i].secure || secure
 		return all[i].mux
 	}
-	at("server", "", c.Server.TLS.On())
+	at("server", "", c.Server.TLS.On()).Handle("/v1/", backend.API)
 
 	health := at("health", c.Health.Address, false)
 	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -140,26 +139,4 @@ func (s *Server) Close() {
 		}
 	}
 	s.running.Wait()
-}
-
-func withToken(file string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, err := secretfile.Read(file)
-		switch {
-		case err != nil:
-			slog.Error("the token cannot be read", "error", err)
-			http.Error(w, "the token cannot be read", http.StatusServiceUnavailable)
-		case !same(r.Header.Get("Authorization"), "Bearer "+token):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "a bearer token is needed", http.StatusUnauthorized)
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-// same takes as long whatever the secret, its length included.
-func same(given, secret string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }

@@ -31,6 +31,8 @@ type Setup struct {
 	// Only, if set, is the one cluster to work on.
 	Only      string
 	UserAgent string
+	// Connected, if set, returns the connection that the process keeps to a cluster, for Reach.
+	Connected func(v1alpha1.Cluster) (*trimsync.Cluster, error)
 }
 
 // Destinations returns the clusters to work on, for a source or with nil for any.
@@ -89,6 +91,9 @@ func (s Setup) Connect(ctx context.Context, c v1alpha1.Cluster, config *rest.Con
 
 // Reach is RESTConfig and then Connect.
 func (s Setup) Reach(ctx context.Context, c v1alpha1.Cluster) (*trimsync.Cluster, error) {
+	if s.Connected != nil {
+		return s.Connected(c)
+	}
 	config, err := s.RESTConfig(ctx, c)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/forge"
@@ -51,7 +52,7 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 		job.Ref = of.Git.Ref
 	}
 	// A tenant gets no key that it was not given.
-	if of.AgeKeyFile != "" || of.AdHoc {
+	if of.AgeKeyFile != "" || of.Given {
 		job.AgeKeys = func() (string, error) { return encrypted.Keys(of.AgeKeyFile) }
 	}
 	for _, c := range s.Clusters {
@@ -95,4 +96,15 @@ func Forge(s v1alpha1.Source) (forge.Forge, error) {
 	auth.CAFile = cmp.Or(s.Forge.CAFile, auth.CAFile)
 	policy := access.New(access.Credential{URL: s.Forge.URL, Auth: access.Auth(auth)}, nil, nil)
 	return forge.New(forge.Options{Type: s.Forge.Type, URL: s.Forge.URL, Repository: s.Forge.Repository, Token: policy.Token, Transport: policy.Transport()})
+}
+
+// ServiceAccountOf returns the one that the Configuration names for a source's Apps, or "".
+func (s Setup) ServiceAccountOf(source string) string {
+	if i := slices.IndexFunc(s.Sources, func(of v1alpha1.Source) bool { return of.Name == source }); i >= 0 {
+		return s.Sources[i].ServiceAccount
+	}
+	if source == trimsync.AdHoc {
+		return s.AdHoc.ServiceAccount
+	}
+	return ""
 }

@@ -3,9 +3,12 @@ package show
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/pool"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -18,8 +21,26 @@ func (s Screen) List(apps []discover.App) {
 	const messageWidth = 80
 	var table strings.Builder
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "NAME\tSOURCE\tCLUSTER\tREVISION\tPHASE\tHEALTH\tHELD\tMESSAGE")
-	for _, a := range apps {
+	// These columns are there only if some App has something in them.
+	optional := []struct {
+		title string
+		of    func(discover.App) string
+	}{
+		{"OWNER", func(a discover.App) string { return a.Owner }},
+		{"EXPIRES", func(a discover.App) string { return until(a.Expires) }},
+		{"URL", func(a discover.App) string { return a.URL }},
+	}
+	titles, cells := "", make([]string, len(apps))
+	for _, column := range optional {
+		if slices.ContainsFunc(apps, func(a discover.App) bool { return column.of(a) != "" }) {
+			titles += column.title + "\t"
+			for i, a := range apps {
+				cells[i] += cmp.Or(column.of(a), "-") + "\t"
+			}
+		}
+	}
+	fmt.Fprintln(w, "NAME\tSOURCE\tCLUSTER\tREVISION\tPHASE\tHEALTH\tHELD\t"+titles+"MESSAGE")
+	for i, a := range apps {
 		if a.Stale {
 			a.Message = "(stale) " + a.Message
 		}
@@ -27,7 +48,7 @@ func (s Screen) List(apps []discover.App) {
 		if len(message) > messageWidth {
 			message = append(message[:messageWidth-1], '…')
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\n", a.Name, a.Source, a.Cluster, cmp.Or(discover.Short(a.Revision), "-"), a.Phase, a.Health, len(a.Held), string(message))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s%s\n", a.Name, a.Source, a.Cluster, cmp.Or(discover.Short(a.Revision), "-"), a.Phase, a.Health, len(a.Held), cells[i], string(message))
 	}
 	_ = w.Flush() // a strings.Builder takes every write
 	for i, line := range strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n") {
@@ -39,12 +60,38 @@ func (s Screen) List(apps []discover.App) {
 	}
 }
 
+func until(moment time.Time) string {
+	switch {
+	case moment.IsZero():
+		return ""
+	case time.Until(moment) <= 0:
+		return "expired"
+	}
+	return "in " + duration.HumanDuration(time.Until(moment))
+}
+
+// Pools writes a line for each pool.
+func (s Screen) Pools(all []pool.Summary) {
+	for i, p := range all {
+		if i == 0 {
+			s.line(plain, "")
+		}
+		count := map[string]int{}
+		for _, instance := range p.Instances {
+			count[instance.State]++
+		}
+		s.line(plain, "Pool %s/%s in %s: %d ready, %d starting, %d failed, %d claimed; at most %d", p.Source, p.Name, p.Cluster, count["ready"], count["starting"], count["failed"], count["claimed"], p.Max)
+	}
+}
+
 // Errors writes what is wrong with clusters and sources as a whole.
 func (s Screen) Errors(all []discover.Error) {
 	for _, e := range all {
 		about := "cluster " + e.Cluster
 		if e.Source != "" {
 			about = "source " + e.Source + " in " + e.Cluster
+		} else if e.Kind != "" {
+			about = "kind " + e.Kind + " in " + e.Cluster
 		}
 		s.line(red, "%s: error: %s", about, indented(e.Message, 4))
 	}
@@ -77,6 +124,9 @@ func (s Screen) Status(d discover.Detail) {
 	if d.Location != "" {
 		field(plain, "From", d.Location+", path "+d.Path)
 	}
+	field(plain, "URL", d.URL)
+	field(plain, "Owner", d.Owner)
+	field(plain, "Expires", until(d.Expires))
 	revision := d.Revision
 	if d.SourceRevision != "" && d.SourceRevision != revision {
 		revision += " (unchanged up to " + discover.Short(d.SourceRevision) + ")"

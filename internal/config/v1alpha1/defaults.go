@@ -87,7 +87,7 @@ func (c *Configuration) Anchor(dir string) {
 			*url = "file://" + *url
 		}
 	}
-	anchor(&c.StateDir, &c.Server.TokenFile, &c.Server.TLS.CertFile, &c.Server.TLS.KeyFile, &c.Metrics.TokenFile)
+	anchor(&c.StateDir, &c.Server.TokenFile, &c.Server.ReadTokenFile, &c.Server.TLS.CertFile, &c.Server.TLS.KeyFile, &c.Metrics.TokenFile)
 	for i := range c.Clusters {
 		anchor(&c.Clusters[i].Kubeconfig)
 	}

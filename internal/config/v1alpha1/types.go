@@ -31,6 +31,7 @@ type Configuration struct {
 	// Clusters are by default one: that of the kubeconfig, or the pod's own.
 	Clusters []Cluster `json:"clusters"`
 
+	AdHoc   AdHoc    `json:"adhoc"`
 	Server  Server   `json:"server"`
 	Health  Endpoint `json:"health"`
 	Metrics Metrics  `json:"metrics"`
@@ -77,8 +78,8 @@ type Source struct {
 	// Credentials are for such hosts, and allow them too.
 	Credentials []Credential `json:"credentials,omitempty"`
 
-	// AdHoc marks a source that is given on the command line.
-	AdHoc bool `json:"-"`
+	// Given marks a source that is given on the command line.
+	Given bool `json:"-"`
 }
 
 // Git is a repository at a ref.
@@ -158,13 +159,21 @@ type Cluster struct {
 	Vars map[string]string `json:"vars,omitempty"`
 }
 
+// AdHoc is about the Apps that deploy makes.
+type AdHoc struct {
+	// ServiceAccount, as NAMESPACE/NAME, is what deploys run as. Without it, POST /v1/deploy is off.
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+}
+
 // Server is the daemon's HTTP server.
 type Server struct {
 	// Address is 127.0.0.1:8470 by default. An empty one turns it off.
 	Address *string `json:"address"`
-	// TokenFile holds the bearer token of whatever needs one.
+	// TokenFile holds the API's bearer token. By default one is generated, in the state directory.
 	TokenFile string `json:"tokenFile,omitempty"`
-	TLS       TLS    `json:"tls"`
+	// ReadTokenFile holds a second one, which can change nothing.
+	ReadTokenFile string `json:"readTokenFile,omitempty"`
+	TLS           TLS    `json:"tls"`
 	// HTTP2 is offered over TLS only if this is set.
 	HTTP2 bool `json:"http2"`
 }

@@ -61,6 +61,7 @@ func (c *Configuration) Validate() (problems []Problem) {
 		check.that(source.Name == "" || !slices.Contains(sources, source.Name), "name", "another source is called %s", source.Name)
 		sources = append(sources, source.Name)
 	}
+	check.that(c.AdHoc.ServiceAccount == "" || isObjectName(c.AdHoc.ServiceAccount), "adhoc.serviceAccount", "must be NAMESPACE/NAME")
 	c.validateServer(check)
 	check.that(c.ClientConnection.QPS >= 0, "clientConnection.qps", "is negative")
 	check.that(c.ClientConnection.Burst >= 0, "clientConnection.burst", "is negative")
@@ -102,6 +103,7 @@ func (c *Configuration) validateServer(check checker) {
 		_, err := strconv.ParseUint(port, 10, 16)
 		check.that(address == "" || err == nil, []string{"server", "health", "metrics", "hooks"}[i]+".address", "%q is not HOST:PORT or :PORT", address)
 	}
+	check.that(c.Server.ReadTokenFile == "" || c.Server.ReadTokenFile != c.Server.TokenFile, "server.readTokenFile", "is the file of the token that may write")
 	tls := c.Server.TLS
 	check.that((tls.CertFile == "") == (tls.KeyFile == ""), "server.tls", "needs both certFile and keyFile, or neither")
 	check.that(!tls.Generate || tls.CertFile == "", "server.tls.generate", "excludes certFile")

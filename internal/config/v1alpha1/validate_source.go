@@ -16,8 +16,10 @@ import (
 )
 
 func (s Source) validate(check checker, clusters []string) {
-	if check.that(s.Name != "" || s.AdHoc, "name", "is required"); s.Name != "" {
+	if check.that(s.Name != "" || s.Given, "name", "is required"); s.Name != "" {
 		check.no(naming.Check(s.Name), "name")
+		check.that(s.Name != "adhoc" && !strings.HasSuffix(s.Name, ".previews") && !strings.HasSuffix(s.Name, ".pools"),
+			"name", "adhoc, and names that end in .previews or .pools, are kept for the Apps that no source declares")
 	}
 	check.that((s.Git == nil) != (s.Directory == nil), "", "needs either git or directory")
 	if g := s.Git; g != nil {
@@ -29,7 +31,7 @@ func (s Source) validate(check checker, clusters []string) {
 		check.that(d.Path != "", "directory.path", "is required")
 		check.that(d.Interval.Duration >= 0, "directory.interval", "is negative")
 	}
-	check.that(s.AdHoc || fs.ValidPath(path.Clean(s.Path)), "path", "is outside the source")
+	check.that(s.Given || fs.ValidPath(path.Clean(s.Path)), "path", "is outside the source")
 	check.that(s.ServiceAccount == "" || isObjectName(s.ServiceAccount), "serviceAccount", "must be NAMESPACE/NAME")
 	check.namespace(s.Namespace, "namespace")
 	check.that(s.Clusters == nil || len(s.Clusters) > 0, "clusters", "is empty; leave it out to allow all")

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/demand"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+type deployFlags struct {
+	demand.Deployment
+	file     string
+	env      []string
+	replicas int32
+	timeout  timeoutFlag
+	output   outputFlag
+}
+
+func deployCommand(g *globalFlags) *cobra.Command {
+	var f deployFlags
+	cmd := &cobra.Command{
+		Use:   "deploy NAME (-f FILE | --image I --port P | --selector SEL --port P)",
+		Short: "Apply and register an App that no source declares",
+		Long: `Applies manifests or runs an image, then registers the result: it is listed, has a
+Service if --port is given, and its URL is printed. The same call again changes
+nothing. A running daemon repairs its drift, and tears it down after --ttl.`,
+		Example: `  trimtab deploy cache --image valkey/valkey:8 --port 6379 --ttl 2h --wait
+  trimtab deploy notebook -f notebook.yaml --port 8888 --owner ci-1234
+  trimtab deploy workers --selector app=worker --port 9000`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, cancel := f.timeout.bound(cmd.Context())
+			defer cancel()
+			f.Name = args[0]
+			ifGiven(g, "replicas", &f.Replicas, &f.replicas)
+			return f.run(ctx, g)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.file, "filename", "f", "", "a file of manifests, a folder of them, a kustomization or a chart; - is standard input")
+	flags.StringVar(&f.Image, "image", "", "image to run")
+	flags.StringArrayVar(&f.env, "env", nil, "`NAME=VALUE`, an environment variable for --image; may be repeated")
+	flags.Int32Var(&f.replicas, "replicas", 1, "pods of --image")
+	flags.Int32Var(&f.Port, "port", 0, "port of the Service that is put before the pods")
+	flags.StringVarP(&f.Selector, "selector", "l", "", "labels of the pods, which may be somebody else's")
+	flags.StringVar(&f.TTL, "ttl", "", "tear it down after this `duration`, such as 2h (default: never)")
+	flags.StringVar(&f.Owner, "owner", "", "whom it is for (default: its present owner, or you)")
+	flags.BoolVar(&f.Adopt, "adopt", false, "take over objects that exist and that no App owns")
+	flags.BoolVar(&f.Wait, "wait", false, "wait until it is healthy, and fail if it is not")
+	flags.BoolVar(&f.DryRun, "dry-run", false, "list what would be done, and change nothing")
+	f.timeout.register(cmd)
+	f.output.register(cmd)
+	return cmd
+}
+
+func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
+	f.Env = map[string]string{}
+	for _, assignment := range f.env {
+		name, value, assigned := strings.Cut(assignment, "=")
+		if f.Env[name] = value; !assigned {
+			return usageError("--env: write it as NAME=VALUE")
+		}
+	}
+	c, err := g.setup()
+	if err != nil {
+		return err
+	}
+	if f.Namespace = g.namespace; c.AdHoc.ServiceAccount == "" {
+		ofContext, _, _ := c.Loader(c.Destinations(nil)[0]).Namespace() // connecting reports the error
+		f.Namespace = cmp.Or(f.Namespace, ofContext)
+	}
+	caller := demand.Caller{Progress: g.progress(place{source: trimsync.AdHoc})}
+	if f.file != "" {
+		done, err := readManifests(ctx, f.file, &caller)
+		if err != nil {
+			return fmt.Errorf("--filename: %w", err)
+		}
+		defer done()
+	}
+	deployed, err := demand.Deploy(ctx, c, f.Deployment, caller)
+	if _, wrong := errors.AsType[demand.InvalidError](err); wrong {
+		return exitError{exitUsage, err}
+	}
+	if err != nil {
+		return err
+	}
+	if err := f.print(deployed); err != nil || deployed.Error == "" {
+		return err
+	}
+	return errors.New(deployed.Error)
+}
+
+func readManifests(ctx context.Context, name string, into *demand.Caller) (done func(), err error) {
+	input, title := os.Stdin, "standard input"
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		folder, err := source.Open(name, source.Options{})
+		if err != nil {
+			return nil, err
+		}
+		into.Path = "."
+		into.Files, err = folder.Snapshot(ctx)
+		return func() { _ = folder.Close() }, err
+	}
+	if name != "-" {
+		if input, err = os.Open(name); err != nil {
+			return nil, err
+		}
+		defer input.Close()
+		title = filepath.Base(name)
+	}
+	content, err := io.ReadAll(io.LimitReader(input, limit.FileBytes+1))
+	if len(content) > limit.FileBytes {
+		return nil, fmt.Errorf("%s is past the limit of %d MiB; split it into a folder of files", title, limit.FileBytes>>20)
+	}
+	into.Files, into.Path = demand.File(title, content), title
+	return func() {}, err
+}
+
+// print leaves the URL alone on standard output.
+func (f *deployFlags) print(deployed demand.Deployed) error {
+	if f.output != "" {
+		return printAs(f.output, deployed)
+	}
+	for i, step := range []demand.Step{deployed.Apply, deployed.Register} {
+		if f.DryRun {
+			plan := trimsync.Plan{App: f.Name}
+			for _, c := range step.Changes {
+				plan.Changes = append(plan.Changes, trimsync.Change{Object: c.Key, Action: c.Action, Reason: c.Reason})
+			}
+			show.On(os.Stdout).Changes(plan)
+		}
+		line := fmt.Sprintf("%s: %s, %s", []string{"Apply", "Register"}[i], step.Outcome, show.Count(len(step.Changes), "change"))
+		if step.Message != "" && step.Outcome != demand.Failed {
+			line += "; " + step.Message
+		}
+		fmt.Fprintln(os.Stderr, line+".")
+	}
+	if deployed.URL != "" && deployed.Error == "" && !f.DryRun {
+		fmt.Println(deployed.URL)
+	}
+	return nil
+}

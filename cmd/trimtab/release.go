@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/pool"
+)
+
+func releaseCommand(g *globalFlags) *cobra.Command {
+	var wait bool
+	cmd := ofPool(g, &cobra.Command{
+		Use:     "release POOL USER",
+		Short:   "Give an instance of a pool back",
+		Long:    "The daemon destroys it with its data. Nobody else ever gets it.",
+		Example: "  trimtab release workspace \"$USER\" --wait",
+	}, func(ctx context.Context, h *pool.Handle, user string) (pool.Claim, error) {
+		return h.Release(ctx, user, wait)
+	}, func(claim pool.Claim) {
+		if claim.Instance == "" {
+			fmt.Fprintf(os.Stderr, "Nothing to do: %s has no instance of %s.\n", claim.User, claim.Pool)
+		} else {
+			fmt.Fprintf(os.Stderr, "Released %s.\n", claim.Instance)
+		}
+	})
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until it is gone")
+	return cmd
+}

@@ -1,0 +1,81 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+func (d *daemon) keepAdHoc(ctx context.Context, l *link) {
+	for ctx.Err() == nil {
+		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			cluster.KeepAdHoc(ctx, d.progress(place{trimsync.AdHoc, cluster.Name()}), trimsync.RunOptions{ID: d.dir.ID})
+		})
+	}
+}
+
+func (d *daemon) progress(at place) func(trimsync.Event) {
+	return func(e trimsync.Event) {
+		d.metrics.count(at, e)
+		show.Log(e, at.source, at.cluster)
+	}
+}
+
+// host runs work on the guests of a source, through every session of a link.
+func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(context.Context, *trimsync.Cluster, *trimsync.Host) error) {
+	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
+	for ctx.Err() == nil {
+		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			if err := cluster.Host(ctx, name, r.progress(place{name, cluster.Name()}), options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) }); err != nil {
+				r.refused(err)
+				await.Sleep(ctx, time.Minute)
+			}
+		})
+	}
+}
+
+// keepPools takes no Lease and starts no watch until the source has a pool in the cluster, or has had one.
+func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
+	var base atomic.Pointer[source.Snapshot]
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	changed, name := await.NewSignal(), pool.SourceOf(job.SourceName())
+	watching.Go(func() {
+		job.Source.Watch(ctx, func(snapshot *source.Snapshot, _ error) {
+			if snapshot != nil {
+				base.Store(snapshot)
+				changed.Send()
+			}
+		})
+	})
+	for needed := false; !needed && ctx.Err() == nil; {
+		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			ledgers, err := cluster.Inventory().Ledgers(ctx, name)
+			if err != nil {
+				await.Sleep(ctx, 5*time.Second)
+				return
+			}
+			for needed = len(ledgers) > 0; !needed && ctx.Err() == nil; {
+				select {
+				case <-ctx.Done():
+				case <-changed:
+					needed = pool.Declared(job, cluster.Name(), base.Load()) != nil
+				}
+			}
+		})
+	}
+	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
+		defer r.keepers.Delete(cluster.Name())
+		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Tended: func(k *pool.Keeper) {
+			r.keepers.Store(cluster.Name(), k)
+			r.forPulls.Send()
+		}}).Run(ctx)
+	})
+}

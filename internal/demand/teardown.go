@@ -1,0 +1,142 @@
+package demand
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/show"
+
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Selection says which Apps to tear down: by their names, or by a prefix, an owner or both.
+type Selection struct {
+	// Names are each APP or SOURCE/APP. One that is gone already is no error.
+	Names  []string `json:"names,omitempty"`
+	Prefix string   `json:"prefix,omitempty"`
+	Owner  string   `json:"owner,omitempty"`
+	// Namespace narrows a prefix or an owner to the Apps with objects in it.
+	Namespace string `json:"namespace,omitempty"`
+	// DeleteData also deletes volumes, and namespaces and CRDs with what they hold.
+	DeleteData bool `json:"deleteData,omitempty"`
+}
+
+// Check refuses a selection that could be taken to mean everything.
+func (s Selection) Check() error {
+	if (len(s.Names) == 0) == (s.Prefix+s.Owner == "") || slices.Contains(s.Names, "") {
+		return invalid("name the Apps, or give a prefix or an owner that is not empty, but not both")
+	}
+	return nil
+}
+
+// Teardown is that of the Apps that a Selection has found.
+type Teardown struct {
+	Parts []*Part
+	// Missing says, of each name that no App has, that it has none.
+	Missing []string
+	// Several is true if there is more than one cluster.
+	Several bool
+}
+
+// Part is the teardown of one source's Apps in one cluster.
+type Part struct {
+	trimsync.Teardown
+	Cluster *trimsync.Cluster
+	// Plans say what would go, and Left what has not.
+	Plans []trimsync.Plan
+	Left  []*inventory.Record
+	// Ended is true once Left is known.
+	Ended bool
+}
+
+// PlanTeardown finds the Apps and what they own. It refuses unless the discovery is whole.
+func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Teardown, error) {
+	if err := selection.Check(); err != nil {
+		return nil, err
+	}
+	catalog, err := discover.Read(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	t := &Teardown{Several: catalog.Several()}
+	if len(selection.Names) == 0 {
+		catalog.Select(ctx, discover.Filter{Prefix: selection.Prefix, Owner: selection.Owner, Namespace: selection.Namespace})
+	}
+	if err := catalog.Incomplete(); err != nil {
+		return nil, err
+	}
+	apps, err := t.named(catalog, selection.Names)
+	if err != nil {
+		return nil, err
+	}
+	for _, app := range apps {
+		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Source == app.Source && p.Cluster == app.Cluster })
+		if i < 0 {
+			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]string{}}
+			i, t.Parts = len(t.Parts), append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
+		}
+		if _, twice := t.Parts[i].Shown[app.App]; !twice {
+			t.Parts[i].Apps, t.Parts[i].Shown[app.App] = append(t.Parts[i].Apps, app.App), app.Progress.Target
+		}
+	}
+	for _, part := range t.Parts {
+		if part.Plans, err = part.Cluster.PlanTeardown(ctx, part.Teardown); err != nil {
+			return nil, t.explain(part, err)
+		}
+	}
+	return t, nil
+}
+
+// named returns all of the catalog if there are no names.
+func (t *Teardown) named(catalog *discover.Catalog, names []string) (apps []discover.Found, _ error) {
+	if len(names) == 0 {
+		return catalog.Apps, nil
+	}
+	for _, name := range names {
+		found, err := catalog.Find(name)
+		if _, gone := errors.AsType[discover.NotFoundError](err); gone {
+			t.Missing = append(t.Missing, err.Error())
+		} else if err != nil {
+			return nil, InvalidError{err}
+		}
+		apps = append(apps, found...)
+	}
+	return apps, nil
+}
+
+func (t *Teardown) explain(part *Part, err error) error {
+	if err == nil || !t.Several {
+		return err
+	}
+	return fmt.Errorf("in %s: %w", part.Cluster.Name(), err)
+}
+
+// Run deletes what was planned. A part that fails keeps no other from its turn.
+func (t *Teardown) Run(ctx context.Context) error {
+	var failures []error
+	for _, part := range t.Parts {
+		var err error
+		part.Left, err = part.Cluster.Teardown(ctx, part.Teardown)
+		part.Ended = err == nil
+		for _, record := range part.Left {
+			err = errors.Join(err, LeftError{record})
+		}
+		failures = append(failures, t.explain(part, err))
+	}
+	return errors.Join(failures...)
+}
+
+// LeftError is an App that could not be emptied.
+type LeftError struct{ record *inventory.Record }
+
+func (e LeftError) Error() string {
+	if held := discover.HeldIn(e.record); len(held) > 0 {
+		return fmt.Sprintf("%s keeps %s, first %s; to delete them too, add --delete-data", e.record.App, show.Count(len(held), "object"), held[0])
+	}
+	return fmt.Sprintf("%s is not gone: %s", e.record.App, e.record.Status.Message)
+}

@@ -1,0 +1,161 @@
+// Package pool keeps instances of a template started, and hands them out.
+//
+// Who has which instance is in one ledger for each pool. Claims, releases and the
+// daemon all change it by compare-and-swap, so no two get the same, whoever crashes.
+package pool
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// SourceOf is the name under which the instances of a source's pools are recorded.
+func SourceOf(source string) string { return naming.Derive(source + ".pools") }
+
+// book is the content of a pool's ledger.
+type book struct {
+	Source string `json:"source"`
+	Pool   string `json:"pool"`
+	// Size has a Max of 0 once the pool has left its source.
+	render.Size
+	// Error says why no instance can be started.
+	Error     string     `json:"error,omitempty"`
+	Instances []instance `json:"instances"`
+}
+
+type instance struct {
+	Name string `json:"name"`
+	// Template is a keyed digest of the one that it is started from.
+	Template string `json:"template,omitempty"`
+	User     string `json:"user,omitempty"`
+	// Handed is true once its user has been given its address.
+	Handed  bool      `json:"handed,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Lent is true if its user is a pull request.
+	Lent bool `json:"lent,omitempty"`
+	// Retired is true while it is being destroyed.
+	Retired bool `json:"retired,omitempty"`
+}
+
+func (i instance) idle() bool { return i.User == "" && !i.Retired }
+
+func (i instance) expired() bool { return inventory.Terms{Expires: i.Expires}.Expired() }
+
+// bookIn returns false for a ledger that is no pool's.
+func bookIn(ledger inventory.Ledger) (b book, ok bool) {
+	return b, json.Unmarshal(ledger.Content, &b) == nil && b.Pool == ledger.Name && SourceOf(b.Source) == ledger.Source
+}
+
+// fitness is how good an idle instance is for a claim. A larger one is better.
+type fitness int
+
+const (
+	failed fitness = iota
+	starting
+	ready
+)
+
+// fitnessOf takes nil for an instance that has no record yet.
+func fitnessOf(r *inventory.Record) fitness {
+	switch {
+	case r == nil:
+	case r.Status.Phase == inventory.Synced && r.Status.Health == inventory.Healthy:
+		return ready
+	case r.Progress.Stuck || r.Err != nil:
+		return failed
+	}
+	return starting
+}
+
+// ErrFull means that every instance that a pool may have is claimed.
+var ErrFull = errors.New("is full")
+
+// UnfitError means that a pool or an instance cannot be brought up.
+type UnfitError struct{ error }
+
+func (b *book) count(match func(instance) bool) (n int) {
+	for _, i := range b.Instances {
+		if match(i) {
+			n++
+		}
+	}
+	return n
+}
+
+func (b *book) living() int { return b.count(func(i instance) bool { return !i.Retired }) }
+
+// of returns a user's instance, or nil.
+func (b *book) of(user string, lent bool) *instance {
+	if i := slices.IndexFunc(b.Instances, func(i instance) bool { return i.User == user && i.Lent == lent && !i.Retired && !i.expired() }); i >= 0 {
+		return &b.Instances[i]
+	}
+	return nil
+}
+
+func (b *book) add() *instance {
+	b.Instances = append(b.Instances, instance{Name: naming.Label(b.Pool, "-"+strings.ToLower(rand.Text()[:6]), "")})
+	return &b.Instances[len(b.Instances)-1]
+}
+
+// claim gives a user the best instance there is, and starts its time anew.
+func (b *book) claim(user string, lent bool, records map[string]*inventory.Record) (*instance, error) {
+	best := b.of(user, lent)
+	if best == nil {
+		for i := range b.Instances {
+			if other := &b.Instances[i]; other.idle() && (best == nil || fitnessOf(records[other.Name]) > fitnessOf(records[best.Name])) {
+				best = other
+			}
+		}
+		for i := range b.Instances {
+			b.Instances[i].Retired = b.Instances[i].Retired || b.Instances[i].expired()
+		}
+		switch room := b.living() < b.Max; {
+		case b.Max == 0 && b.Error == "":
+			return nil, NotFoundError(fmt.Sprintf("the pool %s has left its source, and takes no new claim", b.Pool))
+		case best != nil && fitnessOf(records[best.Name]) == ready:
+		case b.Error != "":
+			return nil, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", b.Pool, b.Error)}
+		case room && (best == nil || fitnessOf(records[best.Name]) == failed):
+			best = b.add()
+		case best == nil:
+			return nil, fmt.Errorf("the pool %s %w: all %d of its instances are claimed; release one, or raise its max", b.Pool, ErrFull, b.living())
+		}
+	}
+	best.User, best.Lent = user, lent
+	best.Handed = best.Handed || fitnessOf(records[best.Name]) == ready
+	if best.Expires = (time.Time{}); b.ClaimTTL.Duration > 0 && !lent {
+		best.Expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)
+	}
+	return best, nil
+}
+
+// balance retires what has expired, is outdated or is too much, and adds what is
+// missing. template is empty while it is not known, and then nothing idle changes.
+func (b *book) balance(template string, records map[string]*inventory.Record) {
+	for i := range b.Instances {
+		in := &b.Instances[i]
+		if started := records[in.Name] != nil; !started && template != "" {
+			in.Template = template
+		}
+		in.Retired = in.Retired || in.expired() || in.idle() && template != "" && in.Template != template
+	}
+	for _, worst := range []fitness{failed, starting, ready} {
+		for i := range slices.Backward(b.Instances) {
+			if in := &b.Instances[i]; in.idle() && fitnessOf(records[in.Name]) == worst && (b.count(instance.idle) > b.MinIdle || b.living() > b.Max) {
+				in.Retired = true
+			}
+		}
+	}
+	for template != "" && b.count(instance.idle) < b.MinIdle && b.living() < b.Max {
+		b.add().Template = template
+	}
+}

@@ -1,0 +1,218 @@
+package pool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// Claim is an instance that a user has.
+type Claim struct {
+	Pool    string `json:"pool"`
+	Cluster string `json:"cluster"`
+	User    string `json:"user"`
+	// Instance names its App and its namespace. After a release it is empty if the user had none.
+	Instance string    `json:"instance"`
+	URL      string    `json:"url"`
+	Expires  time.Time `json:"expires,omitzero"`
+}
+
+// NotFoundError means that no pool of that name takes claims.
+type NotFoundError string
+
+func (e NotFoundError) Error() string { return string(e) }
+
+// Handle is one pool in one cluster. It needs no daemon but to start and destroy instances.
+type Handle struct {
+	store   *inventory.Store
+	cluster string
+	ledger  inventory.Ledger
+	book    book
+}
+
+// All returns the pools of a cluster.
+func All(ctx context.Context, store *inventory.Store, cluster string) (all []*Handle, err error) {
+	ledgers, err := store.Ledgers(ctx, "")
+	for _, ledger := range ledgers {
+		if b, ok := bookIn(ledger); ok {
+			all = append(all, &Handle{store, cluster, ledger, b})
+		}
+	}
+	return all, err
+}
+
+// Find picks the pool called SOURCE/POOL, or POOL where that is unique.
+func Find(all []*Handle, name string) (*Handle, error) {
+	var places []string
+	all = slices.DeleteFunc(slices.Clone(all), func(h *Handle) bool { return name != h.book.Pool && name != h.book.Source+"/"+h.book.Pool })
+	for _, h := range all {
+		places = append(places, h.book.Source+"/"+h.book.Pool+" in "+h.cluster)
+	}
+	switch len(all) {
+	case 0:
+		return nil, NotFoundError(fmt.Sprintf("there is no pool %s; declare it in trimtab.yaml, and have trimtab run sync that source", name))
+	case 1:
+		return all[0], nil
+	}
+	return nil, NotFoundError(fmt.Sprintf("several pools are called %s; name the source or the cluster of one of %s", name, strings.Join(places, ", ")))
+}
+
+func (h *Handle) reread(ctx context.Context) error {
+	all, err := All(ctx, h.store, h.cluster)
+	if err != nil {
+		return err
+	}
+	found, err := Find(all, h.book.Source+"/"+h.book.Pool)
+	if err == nil {
+		*h = *found
+	}
+	return err
+}
+
+func (h *Handle) records(ctx context.Context, app string) (map[string]*inventory.Record, error) {
+	records, err := h.store.Records(ctx, h.ledger.Source, app)
+	byName := map[string]*inventory.Record{}
+	for _, record := range records {
+		byName[record.App] = record
+	}
+	return byName, err
+}
+
+// edit changes the book, again for as long as others get there first.
+func (h *Handle) edit(ctx context.Context, change func(*book) error) error {
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
+		before, _ := json.Marshal(h.book) // it was decoded from JSON
+		if err := change(&h.book); err != nil {
+			return err
+		}
+		if h.ledger.Content, _ = json.Marshal(h.book); bytes.Equal(before, h.ledger.Content) {
+			return nil
+		}
+		if err := h.store.SaveLedger(ctx, &h.ledger); !apierrors.IsConflict(err) {
+			return err
+		}
+		await.Sleep(ctx, wait.Jitter(pause, 1))
+		if err := h.reread(ctx); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+}
+
+// until calls done after each change of the cluster's records.
+func (h *Handle) until(ctx context.Context, done func() (bool, error)) error {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	changed := await.NewSignal()
+	watching.Go(func() { h.store.WatchLedgers(ctx, h.ledger.Source, changed.Send) })
+	watching.Go(func() { h.store.WatchRecords(ctx, h.ledger.Source, func(*inventory.Record, bool) { changed.Send() }) })
+	for {
+		if ended, err := done(); ended || err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		}
+	}
+}
+
+// Claim returns once the user's instance is ready. If ctx ends first, the claim
+// stands, and the next one waits for the same instance. waiting may be nil.
+func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance string)) (Claim, error) {
+	var mine instance
+	var records map[string]*inventory.Record
+	take := func(b *book) (err error) {
+		if records, err = h.records(ctx, ""); err != nil {
+			return err
+		}
+		taken, err := b.claim(user, false, records)
+		if err == nil {
+			mine = *taken
+		}
+		return err
+	}
+	err := h.edit(ctx, take)
+	for err == nil && fitnessOf(records[mine.Name]) != ready {
+		if waiting != nil {
+			waiting(mine.Name)
+		}
+		if err = h.awaitReady(ctx, mine); err == nil {
+			err = h.edit(ctx, take)
+		}
+	}
+	if err != nil {
+		return Claim{}, err
+	}
+	return Claim{h.book.Pool, h.cluster, user, mine.Name, records[mine.Name].Declaration.URL, mine.Expires}, nil
+}
+
+// awaitReady gives up an instance that fails before it has been handed out, so that it blocks nobody.
+func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
+	err := h.until(ctx, func() (bool, error) {
+		records, err := h.records(ctx, mine.Name)
+		if err = errors.Join(err, h.reread(ctx)); err != nil {
+			return false, err
+		}
+		switch still, record := h.book.of(mine.User, false), records[mine.Name]; {
+		case still == nil || still.Name != mine.Name:
+			return false, UnfitError{fmt.Errorf("the instance %s was released, or expired, before it was ready", mine.Name)}
+		case fitnessOf(record) == failed:
+			return false, UnfitError{fmt.Errorf("the instance %s has failed: %s", mine.Name, record.Status.Message)}
+		case record == nil && h.book.Error != "":
+			return false, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", h.book.Pool, h.book.Error)}
+		}
+		return fitnessOf(records[mine.Name]) == ready, nil
+	})
+	if _, unfit := errors.AsType[UnfitError](err); !unfit {
+		if ctx.Err() != nil {
+			return fmt.Errorf("the instance %s is claimed but not ready (only trimtab run starts one): %w", mine.Name, err)
+		}
+		return err
+	}
+	return errors.Join(err, h.edit(ctx, func(b *book) error {
+		if still := b.of(mine.User, false); still != nil && still.Name == mine.Name && !still.Handed {
+			still.Retired = true
+		}
+		return nil
+	}))
+}
+
+// Release has the user's instance destroyed, with its data. To have none is no error.
+func (h *Handle) Release(ctx context.Context, user string, wait bool) (Claim, error) {
+	released := Claim{Pool: h.book.Pool, Cluster: h.cluster, User: user}
+	err := h.edit(ctx, func(b *book) error {
+		released.Instance = ""
+		for i := range b.Instances {
+			if in := &b.Instances[i]; in.User == user && !in.Lent {
+				in.Retired, released.Instance = true, in.Name
+			}
+		}
+		return nil
+	})
+	if err != nil || !wait || released.Instance == "" {
+		return released, err
+	}
+	return released, h.until(ctx, func() (bool, error) {
+		err := h.reread(ctx)
+		if _, gone := errors.AsType[NotFoundError](err); gone {
+			return true, nil
+		}
+		return h.book.count(func(i instance) bool { return i.Name == released.Instance }) == 0, err
+	})
+}

@@ -1,0 +1,283 @@
+package pool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Options tie a source's pools in one cluster to the daemon.
+type Options struct {
+	Job trimsync.Job
+	// Base returns the source's newest snapshot or nil, and Changed is signalled when there is a new one.
+	Base    func() *source.Snapshot
+	Changed await.Signal
+	// Tended is called after each round from the first in which all went well. It must not block.
+	Tended func(*Keeper)
+}
+
+// Keeper starts and destroys the instances.
+type Keeper struct {
+	Options
+	cluster  *trimsync.Cluster
+	host     *trimsync.Host
+	source   string
+	key      []byte
+	renderer *render.Renderer
+
+	// These belong to the goroutine of Run.
+	base    *source.Snapshot
+	ledgers map[string]inventory.Ledger
+	// guests are the instances as they were last Set.
+	guests map[string]trimsync.Guest
+	// retryAt is when templates that could not be rendered are tried again.
+	retryAt time.Time
+	// stale is true when ledgers must be read again.
+	stale atomic.Bool
+
+	mu sync.Mutex
+	// templates is nil until a snapshot has said which pools there are.
+	templates map[string]*template
+	loans     map[string]*Loan
+}
+
+// NewKeeper returns the keeper of the instances that host has.
+func NewKeeper(cluster *trimsync.Cluster, host *trimsync.Host, options Options) *Keeper {
+	return &Keeper{
+		Options: options, cluster: cluster, host: host, source: SourceOf(options.Job.SourceName()), renderer: render.New(options.Job.Render),
+		guests: map[string]trimsync.Guest{}, loans: map[string]*Loan{},
+	}
+}
+
+const retryAfter = 5 * time.Second
+
+// Run keeps the pools until ctx ends.
+func (k *Keeper) Run(ctx context.Context) (err error) {
+	defer k.renderer.Close()
+	if k.key, err = k.cluster.Inventory().Key(ctx); err != nil {
+		return err
+	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	k.stale.Store(true)
+	watching.Go(func() {
+		k.cluster.Inventory().WatchLedgers(ctx, k.source, func() { k.stale.Store(true); k.Changed.Send() })
+	})
+	for complaint, begun := "", false; ; {
+		next, err := k.round(ctx)
+		if begun = begun || err == nil && k.templates != nil; begun {
+			k.Tended(k)
+		}
+		switch {
+		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+			next = 0
+		case err != nil && ctx.Err() == nil:
+			if next = retryAfter; err.Error() != complaint {
+				complaint = err.Error()
+				slog.Warn("pools cannot be kept; trying again", "source", k.Job.SourceName(), "cluster", k.cluster.Name(), "error", err)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-k.Changed:
+		case <-k.host.Changed():
+		case <-time.After(next):
+		}
+	}
+}
+
+// round returns how long it may be until the next.
+func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
+	err = k.takeBase(ctx)
+	if k.stale.Swap(false) {
+		all, err := k.cluster.Inventory().Ledgers(ctx, k.source)
+		if err != nil {
+			k.stale.Store(true)
+			return 0, err
+		}
+		k.ledgers = map[string]inventory.Ledger{}
+		for _, ledger := range all {
+			k.ledgers[ledger.Name] = ledger
+		}
+	}
+	names, guests := slices.AppendSeq(slices.Collect(maps.Keys(k.ledgers)), maps.Keys(k.templates)), map[string]trimsync.Standing{}
+	for _, guest := range k.host.Guests() {
+		if guests[guest.App] = guest; guest.Declaration.Set != "" {
+			names = append(names, guest.Declaration.Set)
+		}
+	}
+	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
+	if next = time.Hour; !k.retryAt.IsZero() {
+		next = time.Until(k.retryAt)
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		b, failure := k.tend(ctx, name, guests)
+		err = errors.Join(err, failure)
+		for _, in := range b.Instances {
+			if !in.Expires.IsZero() && !in.Retired {
+				next = min(next, time.Until(in.Expires))
+			}
+		}
+	}
+	k.refuseUnknown()
+	return next, err
+}
+
+// takeBase renders the templates of a new snapshot. One that does not say which pools there are changes nothing.
+func (k *Keeper) takeBase(ctx context.Context) error {
+	base := k.Base()
+	if base == nil || !base.Settled() || base == k.base && (k.retryAt.IsZero() || time.Now().Before(k.retryAt)) {
+		return nil
+	}
+	pools, err := declared(k.Job, k.cluster.Name(), base)
+	if _, other := k.Job.Declared(base); err != nil || other != nil {
+		k.base, k.retryAt = base, time.Time{}
+		if other == nil { // else the sync reports it
+			slog.Error("the pools stay as they are", "source", k.Job.SourceName(), "error", err)
+		}
+		return nil
+	}
+	templates := map[string]*template{}
+	k.retryAt = time.Time{}
+	for _, pool := range pools {
+		if templates[pool.Name], err = k.load(ctx, pool, base); err != nil {
+			return err
+		}
+		// It may read what another App has yet to provide.
+		if templates[pool.Name].Err != nil && pool.Err == nil {
+			k.retryAt = time.Now().Add(4 * retryAfter)
+		}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.base, k.templates = base, templates
+	return nil
+}
+
+// tend writes down what is to happen to a pool's instances, and only then does it.
+func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsync.Standing) (book, error) {
+	ledger, t := k.ledgers[name], k.templates[name]
+	b, _ := bookIn(ledger) // one that is lost or damaged is made again from the records
+	b.Source, b.Pool, ledger.Source, ledger.Name = k.Job.SourceName(), name, k.source, name
+	records := b.reconcile(guests)
+	digest := ""
+	switch {
+	case k.templates == nil:
+	case t == nil:
+		b.Size, b.Error = render.Size{}, ""
+	case t.Err != nil:
+		if b.Error != t.Err.Error() {
+			slog.Error("the pool can start no instance", "source", b.Source, "pool", name, "error", t.Err)
+		}
+		b.Error = t.Err.Error()
+	default:
+		b.Size, b.Error, digest = t.Size, "", t.digest
+	}
+	refusals := k.lend(&b, records)
+	if b.Max > 0 || k.templates != nil && t == nil {
+		b.balance(digest, records)
+	}
+	content, _ := json.Marshal(b) // it is only text and numbers
+	if k.templates != nil && t == nil && len(b.Instances) == 0 {
+		content = nil
+	}
+	if !bytes.Equal(content, ledger.Content) {
+		ledger.Content = content
+		if err := k.cluster.Inventory().SaveLedger(ctx, &ledger); err != nil {
+			k.stale.Store(true)
+			return b, err
+		}
+		if k.ledgers[name] = ledger; content == nil {
+			delete(k.ledgers, name)
+		}
+	}
+	k.noteLoans(b, refusals)
+	return b, k.carryOut(ctx, b, t, guests)
+}
+
+// reconcile makes the book agree with what there is, and returns the instances' records.
+// An instance that the book lacks is taken in, never destroyed.
+func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*inventory.Record {
+	records := map[string]*inventory.Record{}
+	b.Instances = slices.DeleteFunc(b.Instances, func(in instance) bool {
+		// Whoever may claim can write any name into the book.
+		prefix, _, _ := strings.Cut(b.Pool[:min(len(b.Pool), 40)], ".")
+		guest, exists := guests[in.Name]
+		_, twice := records[in.Name]
+		if records[in.Name] = guest.Record; exists {
+			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
+		}
+		return twice || in.Retired || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
+	})
+	for _, name := range slices.Sorted(maps.Keys(guests)) {
+		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
+			terms := guest.Terms
+			records[name] = guest.Record
+			b.Instances = append(b.Instances, instance{Name: name, User: terms.Owner, Handed: true, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving})
+		}
+	}
+	return records
+}
+
+func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[string]trimsync.Standing) (err error) {
+	// One that is being destroyed keeps its place until it is gone.
+	room := b.Max - b.count(func(in instance) bool { return guests[in.Name].Record != nil })
+	for _, claimed := range []bool{true, false} {
+		for _, in := range b.Instances {
+			guest, exists := guests[in.Name]
+			switch {
+			case (in.User != "") != claimed:
+			case in.Retired:
+				k.host.Remove(in.Name)
+			case exists && guest.Terms.Confined:
+			case exists || room > 0:
+				if err = errors.Join(err, k.set(ctx, in, t, guest.Record)); !exists {
+					room--
+				}
+			}
+		}
+	}
+	return err
+}
+
+// set keeps an instance at the output that it was started with. record is nil if it has not been.
+func (k *Keeper) set(ctx context.Context, in instance, t *template, record *inventory.Record) (err error) {
+	g, known := k.guests[in.Name]
+	if known && (in.Lent || g.Terms.Owner == in.User && g.Terms.Expires.Equal(in.Expires)) {
+		return nil
+	}
+	if !known && record != nil {
+		g, known, err = k.host.Stored(ctx, record)
+	}
+	if !known && err == nil && t != nil && t.Err == nil {
+		g, err = k.instantiate(ctx, t, in.Name)
+		known = err == nil
+	}
+	if !known {
+		return err
+	}
+	if !in.Lent {
+		g.Terms.Owner, g.Terms.Expires = in.User, in.Expires
+	}
+	g.Terms.ServiceAccount = k.Job.ServiceAccount
+	k.guests[in.Name] = g
+	return k.host.Set(g)
+}

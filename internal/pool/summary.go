@@ -1,0 +1,53 @@
+package pool
+
+import (
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// Summary is how a pool stands.
+type Summary struct {
+	Name    string `json:"name"`
+	Source  string `json:"source"`
+	Cluster string `json:"cluster"`
+	MinIdle int    `json:"minIdle"`
+	Max     int    `json:"max"`
+	// Error says why no instance can be started.
+	Error     string     `json:"error,omitempty"`
+	Instances []Instance `json:"instances"`
+}
+
+// Instance is one of a Summary.
+type Instance struct {
+	Name string `json:"name"`
+	// State is starting, ready, failed, claimed or leaving.
+	State   string    `json:"state"`
+	User    string    `json:"user,omitempty"`
+	URL     string    `json:"url,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Summary takes the records of the pool's cluster.
+func (h *Handle) Summary(records []*inventory.Record) Summary {
+	b, own := h.book, map[string]*inventory.Record{}
+	for _, record := range records {
+		if record.Source == h.ledger.Source {
+			own[record.App] = record
+		}
+	}
+	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: b.Error, Instances: []Instance{}}
+	for _, in := range b.Instances {
+		row := Instance{Name: in.Name, State: [...]string{failed: "failed", starting: "starting", ready: "ready"}[fitnessOf(own[in.Name])], User: in.User, Expires: in.Expires}
+		if in.Retired {
+			row.State = "leaving"
+		} else if in.User != "" {
+			row.State = "claimed"
+		}
+		if record := own[in.Name]; record != nil {
+			row.URL = record.Declaration.URL
+		}
+		s.Instances = append(s.Instances, row)
+	}
+	return s
+}

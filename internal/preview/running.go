@@ -1,0 +1,105 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// ownerPrefix and a number make the owner of a pull request's previews.
+const ownerPrefix = "pr-"
+
+func (p *pull) owner() string { return ownerPrefix + strconv.FormatInt(p.Number, 10) }
+
+func (p *pull) borrower(app string) string { return p.owner() + "/" + app }
+
+// running is a preview that there is: a guest of the desk's own, or an instance of a pool.
+type running struct {
+	trimsync.Standing
+	owner string
+	// loan has no Borrower for one of the desk's own.
+	loan   pool.Loan
+	remove func()
+}
+
+func (d *desk) running() (all []running) {
+	for _, guest := range d.host.Guests() {
+		all = append(all, running{Standing: guest, owner: guest.Terms.Owner, remove: func() { d.host.Remove(guest.App) }})
+	}
+	if keeper := d.Pools(); keeper != nil {
+		for _, loan := range keeper.Loans() {
+			r := running{Standing: loan.Standing, loan: loan, remove: func() { keeper.Return(loan.Borrower) }}
+			r.Record, r.Leaving = cmp.Or(r.Record, &inventory.Record{}), loan.Returned
+			r.owner, _, _ = strings.Cut(loan.Borrower, "/")
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+func (d *desk) previewsOf(p *pull) []running {
+	return slices.DeleteFunc(d.running(), func(r running) bool { return r.owner != p.owner() })
+}
+
+// namesOf are those that an App's preview may have, in the order in which they are tried.
+func (d *desk) namesOf(p *pull, app string) []string {
+	names := []string{naming.Label(app, "-"+p.owner(), "")}
+	for i := range 3 {
+		names = append(names, naming.Label(app, "-"+p.owner(), fmt.Sprint(d.Name, i)))
+	}
+	return names
+}
+
+// serves reports whether r is an App's preview, and of the sort that the base asks for.
+func (d *desk) serves(r running, p *pull, app string) bool {
+	if name := d.declared[app].Spec.Previews.Pool; name != "" {
+		return r.loan.Borrower == p.borrower(app) && r.loan.Pool == name
+	}
+	return r.loan.Borrower == "" && slices.Contains(d.namesOf(p, app), r.App)
+}
+
+// find returns an empty record if there is none.
+func (d *desk) find(p *pull, app string) (running, bool) {
+	for _, r := range d.previewsOf(p) {
+		if d.serves(r, p, app) {
+			return r, true
+		}
+	}
+	return running{Standing: trimsync.Standing{Record: &inventory.Record{}}}, false
+}
+
+// withdraw tears down all the previews of a pull request.
+func (d *desk) withdraw(p *pull) {
+	for _, r := range d.previewsOf(p) {
+		r.remove()
+	}
+	clear(p.placed)
+	p.Previewed, p.Expires = "", time.Time{}
+}
+
+// survey has the pull request of every preview followed, and removes those that
+// have expired, for which it needs no forge. It returns when the next one does.
+func (d *desk) survey() time.Time {
+	next := never()
+	for _, r := range d.running() {
+		if number, err := strconv.ParseInt(strings.TrimPrefix(r.owner, ownerPrefix), 10, 64); err == nil && d.pulls[number] == nil {
+			d.pull(number)
+			d.Poll.Send()
+		}
+		// A restart may have come between the deletion of the namespace and that of the record.
+		if r.Terms.Expired() || r.Status.Phase == inventory.Deleting {
+			r.remove()
+		} else if !r.Terms.Expires.IsZero() {
+			next = earliest(next, r.Terms.Expires)
+		}
+	}
+	return next
+}

@@ -1,0 +1,184 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	gosync "sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// keeper looks after the ad-hoc Apps, with an engine for each.
+type keeper struct {
+	cluster  *Cluster
+	identity string
+	progress func(Event)
+	key      []byte
+	engines  map[string]*engine
+
+	mu gosync.Mutex
+	// news holds the records that have changed, and nil for one that is gone.
+	news     map[string]*inventory.Record
+	requests inventory.Requests
+}
+
+// KeepAdHoc repairs the drift of ad-hoc Apps, follows their health, and tears
+// down those that expire, until ctx ends. Of options it uses only the ID.
+func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options RunOptions) {
+	k := &keeper{
+		cluster: c, identity: identity("run", cmp.Or(options.ID, rand.Text()[:8])), progress: progress,
+		engines: map[string]*engine{}, news: map[string]*inventory.Record{},
+	}
+	changed := await.NewSignal()
+	note := func(change func()) {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		change()
+		changed.Send()
+	}
+	var watching gosync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() {
+		c.store.WatchRecords(ctx, AdHoc, func(record *inventory.Record, deleted bool) {
+			note(func() {
+				if k.news[record.App] = record; deleted {
+					k.news[record.App] = nil
+				}
+			})
+		})
+	})
+	for {
+		select {
+		case <-ctx.Done():
+			for _, e := range k.engines {
+				e.close()
+			}
+			return
+		case <-changed:
+		}
+		begun := k.key != nil
+		if err := k.catchUp(ctx); err != nil && await.Sleep(ctx, 2*time.Second) {
+			changed.Send()
+		}
+		if !begun && k.key != nil {
+			watching.Go(func() {
+				c.store.WatchRequests(ctx, AdHoc, func(requests inventory.Requests) { note(func() { k.requests = requests }) })
+			})
+		}
+	}
+}
+
+func (k *keeper) catchUp(ctx context.Context) (err error) {
+	if k.key == nil {
+		if k.key, err = k.cluster.store.Key(ctx); k.key == nil {
+			return cmp.Or(err, errors.New("there is no key yet"))
+		}
+		// No repair may come before a suspension is known.
+		if k.requests, err = k.cluster.store.Requests(ctx, AdHoc); err != nil {
+			k.key = nil
+			return err
+		}
+	}
+	k.mu.Lock()
+	news, requests := maps.Clone(k.news), k.requests
+	k.mu.Unlock()
+	for app, record := range news {
+		if err := k.follow(ctx, app, record, requests); err != nil {
+			return err
+		}
+		k.mu.Lock()
+		if k.news[app] == record {
+			delete(k.news, app)
+		}
+		k.mu.Unlock()
+	}
+	for _, e := range k.engines {
+		e.setRequests(requests)
+	}
+	return nil
+}
+
+func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests inventory.Requests) error {
+	if record != nil && record.Err != nil {
+		records, err := k.cluster.store.Records(ctx, AdHoc, app)
+		if err != nil {
+			return err
+		}
+		record = append(records, nil)[0]
+	}
+	if e := k.engines[app]; e != nil {
+		if record != nil && e.job.ServiceAccount == record.Terms.ServiceAccount && e.wakeFor(record) {
+			return nil
+		}
+		e.close()
+		delete(k.engines, app)
+	}
+	if record == nil {
+		return nil
+	}
+	e, err := k.cluster.newEngine(ctx, mode{daemon: true, only: []string{app}}, guestJob(AdHoc, record.Terms, k.progress), k.key, []*inventory.Record{record})
+	if err != nil {
+		k.progress(Event{App: app, Action: Failure, Detail: err.Error()})
+		return nil
+	}
+	e.lease, k.engines[app] = &lease.Lease{Client: k.cluster.leases, Name: k.cluster.store.LeaseName(AdHoc, app), Identity: k.identity}, e
+	e.setRequests(requests)
+	e.unsettle()
+	return nil
+}
+
+// wakeFor has a record looked at, unless the engine has written it. It returns false if the App's worker has ended.
+func (e *engine) wakeFor(record *inventory.Record) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	w, known := e.workers[record.App], e.records[record.App]
+	if w != nil && (known == nil || known.Version() != record.Version()) {
+		w.wake(wakeAfresh)
+	}
+	return w != nil
+}
+
+// passUnderLease goes by the record as it is once nobody else can change it.
+func (w *worker) passUnderLease(ctx context.Context) (p *pass) {
+	err := w.lease.Try(ctx)
+	if err == nil {
+		_ = w.lease.Hold(ctx, func(ctx context.Context) error { // without a pass it is tried again
+			records, err := w.cluster.store.Records(ctx, w.name, w.app)
+			record := append(records, nil)[0]
+			if err != nil || record != nil && record.Terms.ServiceAccount != w.job.ServiceAccount {
+				return err
+			}
+			w.goBy(record)
+			p = w.begin()
+			if p.run(ctx); record != nil && !record.Terms.Expires.IsZero() && !p.world.known {
+				p.again(time.Until(record.Terms.Expires))
+			}
+			return nil
+		})
+	}
+	if p == nil {
+		p = w.begin()
+		if _, held := errors.AsType[*lease.HeldError](err); held {
+			p.again(500 * time.Millisecond)
+		}
+		p.again(5 * time.Second)
+	}
+	return p
+}
+
+// goBy removes an App that has expired or is being torn down, and else leaves it as it was applied.
+func (w *worker) goBy(record *inventory.Record) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.index(w.app, record)
+	if ending := record == nil || record.Terms.Expired() || record.Status.Phase == inventory.Deleting; ending != w.world.known {
+		w.world, w.woken = &world{known: ending, statement: statement{settled: ending, alone: true}}, wakeAfresh
+		w.fault = nil
+	}
+}
