@@ -7,7 +7,9 @@ FAULTS ?= 1000
 SEED ?= 1
 FUZZTIME ?= 2m
 
-.PHONY: build demo test lint soak image-test fuzz clean
+BENCH ?= .
+
+.PHONY: build demo test bench lint soak image-test fuzz clean
 
 build: ## bin/trimtab and bin/trimtab-sandbox
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
@@ -17,6 +19,9 @@ demo: build ## ONCE=1 exits at the end
 
 test: ## RACE=1 adds the race detector
 	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=30m ./...
+
+bench: build ## BENCH=Claim picks some
+	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)
 
 lint:
 	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run

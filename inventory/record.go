@@ -81,6 +81,14 @@ type Hold struct {
 	Approved bool      `json:"approved,omitempty"`
 }
 
+// InUse ends the reason of a hold on what a pod still needs.
+const InUse = " still uses it; it goes by itself when no pod does"
+
+// Passes reports whether it will be lifted without a person.
+func (h Hold) Passes() bool {
+	return strings.HasSuffix(h.Reason, InUse) && !strings.Contains(h.Reason, ", and ")
+}
+
 // Phase is how far an App's sync has come.
 type Phase string
 
@@ -149,7 +157,7 @@ type Declaration struct {
 	DependsOn string `json:"dependsOn,omitempty"`
 	// DeleteHook names a hook that expects to run when the App is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
-	// URL is where its first route leads, or else its first Service.
+	// URL is where its first route leads, or else its foremost Service.
 	URL string `json:"url,omitempty"`
 }
 

@@ -83,7 +83,7 @@ func TestAFaultThatHidesAppsIsAnErrorOfTheSource(t *testing.T) {
 	for config, want := range (files{
 		"{":                                   "invalid YAML",
 		"kind: App":                           "apiVersion",
-		declare("Ap", "a", "{}"):              "must be App or AppSet",
+		declare("Ap", "a", "{}"):              "must be App, AppSet or Pool",
 		declare("App", "Web", "{}"):           "not a valid name",
 		declare("AppSet", "a", "{path: [a]}"): "unknown field",
 		declare("AppSet", "a", "{paths: [apps/**]}"):             "may use only *",

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -148,6 +150,15 @@ func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
 	return found
 }
 
+// positionOf gives the first line of a kustomization that has a reference as a word.
+func (k *kustomizeFiles) positionOf(v *visit, reference string) string {
+	word := regexp.MustCompile(`(?m)^[^#\n]*[\s"'=,\[]` + regexp.QuoteMeta(strings.ToValidUTF8(reference, "")) + `(?:$|[ \t"',\]}])`)
+	if at := word.FindIndex(k.prepared[v.file]); at != nil {
+		return fmt.Sprintf("%s:%d", v.file, 1+bytes.Count(k.prepared[v.file][:at[1]], []byte("\n")))
+	}
+	return v.file
+}
+
 // refer prepares what a reference names, and rewrites it if that is remote.
 func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use role) error {
 	key, reference := "", *field
@@ -174,7 +185,7 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	}
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s: %w", v.file, err)
+		return fmt.Errorf("%s: %w", k.positionOf(v, reference), err)
 	case isDir && use >= roleYAML:
 		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.Namespace, v.inherited))
 		v.usesInherited = v.usesInherited || uses && v.Namespace == ""

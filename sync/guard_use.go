@@ -20,7 +20,7 @@ func (g *guards) inUse(ctx context.Context, r *removal) (string, error) {
 	users, err := remembered(g.users, r.Namespace, func() (map[inventory.Key]inventory.Key, error) { return g.configUsers(ctx, r.Namespace) })
 	if user, used := users[r.Key]; used {
 		r.fleeting = true
-		return user.Kind + "/" + user.Name + " still uses it; it goes by itself when no pod does", nil
+		return user.Kind + "/" + user.Name + inventory.InUse, nil
 	}
 	return "", err
 }

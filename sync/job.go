@@ -178,6 +178,8 @@ const (
 	// Released objects are left in the cluster, and no longer managed.
 	Released Action = "released"
 	Held     Action = "held"
+	// Adopted objects were somebody else's. Only a Review tells them from those that are Configured.
+	Adopted Action = "adopted"
 	// Drained objects are stopped for another App's change, and Resumed after it.
 	Drained Action = "drained"
 	Resumed Action = "resumed"

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/trimtab-dev/trimtab/internal/redact"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -71,8 +73,11 @@ func (r *reviewer) notices(ctx context.Context) {
 	if apps, _ := r.toDrain(ctx, r.after.bundle); apps != nil { // an error is the sync's to report
 		notices = append(notices, "the change would drain "+firstFew(apps))
 	}
+	if _, suspended := r.requests.Suspension(r.app); suspended {
+		notices = append(notices, "it is suspended, so nothing would change until it is resumed")
+	}
 	if r.blind {
-		notices = append(notices, "it has secret values, so it is compared with the base branch and not with the cluster")
+		notices = append(notices, "it reads something that a pull request does not get, so it is compared with the base branch and not with the cluster")
 	}
 	r.result.Notices = notices
 }
@@ -91,6 +96,7 @@ func (r *reviewer) changes(ctx context.Context, pl *plan) (answered bool) {
 		defer r.lock.Unlock()
 		trials[s] = t
 	})
+	each(r.cluster.options.Concurrency, filter(touched, func(s *step) bool { return s.deferred && pl.missing[s.key.Namespace] }), func(s *step) { r.tryElsewhere(ctx, s) })
 	var faults []*fault
 	for _, s := range touched {
 		switch {
@@ -108,13 +114,23 @@ func (r *reviewer) changes(ctx context.Context, pl *plan) (answered bool) {
 	return true
 }
 
+// tryElsewhere validates an object whose namespace is yet to be made, by a dry
+// run in the source's default one. Only what is wrong with it anywhere counts.
+func (r *reviewer) tryElsewhere(ctx context.Context, s *step) {
+	moved := *s
+	moved.key.Namespace = r.settings.Namespace
+	if err := r.creatable(ctx, &moved); (apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)) && !refusedByPolicy(err) && !strings.Contains(err.Error(), "denied the request") {
+		s.fault = r.faultOf(s, err)
+	}
+}
+
 func (r *reviewer) foreign(s *step) bool { return s.live != nil && s.live.owner != r.owner(r.app) }
 
 // unchecked says why a step gets no dry run.
 func (r *reviewer) unchecked(s *step) string {
 	switch {
 	case r.foreign(s):
-		return "it exists and is not this App's, which would take it over; it is neither shown nor checked"
+		return "it exists and is not this App's, so it is neither shown nor checked"
 	case r.after.Guessed != nil && r.after.Guessed(s.Object):
 		return "not checked by the server, as it has values that a pull request does not get"
 	}
@@ -149,6 +165,8 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 	switch {
 	case s.live == nil && (before == nil || !r.blind):
 		action, before = Created, nil
+	case r.foreign(s) && s.live.owner.Source != r.name:
+		action = Adopted
 	case t == nil || s.live == nil:
 	case t.result == nil && s.verb != verbRerun:
 		action, reason = Recreated, r.quiet(r.recreationHold(ctx, s, t.live))
@@ -186,6 +204,9 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 			return errUnanswered
 		}
 		if action := removal.fate.action(); action != "" {
+			if action == Held && (inventory.Hold{Reason: removal.reason}).Passes() {
+				action, removal.reason = Pruned, "once no pod uses it"
+			}
 			before := manifestOf(r.was[removal.Key], removal.Key)
 			if action != Pruned {
 				before = nil

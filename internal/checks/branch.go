@@ -117,7 +117,7 @@ func (b *Branch) update(ctx context.Context, commit, tip string, fleet Fleet, be
 	for _, app := range fleet.Touched(commit) {
 		touched[app] = true
 	}
-	worst, current := Verdict{forge.Success, "applied and healthy"}, fleet.Apps(func(r *inventory.Record) bool { return r.Status.Revision == commit })
+	worst, current := Verdict{forge.Success, "its changes are applied and healthy"}, fleet.Apps(func(r *inventory.Record) bool { return r.Status.Revision == commit })
 	if len(touched) == 0 {
 		worst.Text = "no App is changed"
 	}

@@ -68,6 +68,15 @@ func (p *Poster) Post(ctx context.Context, commit, name string, v Verdict, url s
 	return err
 }
 
+// Retract takes the link and the words from a success that is no longer so.
+func (p *Poster) Retract(ctx context.Context, commit, name, text string) error {
+	known, err := p.on(ctx, commit)
+	if err != nil || known[shorten(name, p.Forge.Limits().Name)].Outcome != forge.Success {
+		return err
+	}
+	return p.Post(ctx, commit, name, Verdict{forge.Success, text}, "")
+}
+
 // Keep forgets the other commits.
 func (p *Poster) Keep(wanted func(commit string) bool) {
 	maps.DeleteFunc(p.commits, func(commit string, _ map[string]posted) bool { return !wanted(commit) })

@@ -30,13 +30,13 @@ func (v Verdict) Worse(other Verdict) bool {
 // Of judges a record.
 func Of(r *inventory.Record) Verdict {
 	status, held := r.Status, ""
-	if n := len(r.Held()); n > 0 {
+	if n := len(slices.DeleteFunc(r.Held(), func(e inventory.Entry) bool { return e.Hold.Passes() })); n > 0 {
 		held = fmt.Sprintf("; %s held for trimtab approve", show.Count(n, "deletion"))
 	}
 	switch {
 	case r.Rollout.Pin.To != "":
 		return Verdict{forge.Failure, "rolled back " + r.Rollout.Pin.Reason}
-	case status.Phase == inventory.Failed, status.Phase == inventory.Synced && (status.Health == inventory.Degraded || r.Progress.Stuck):
+	case status.Phase == inventory.Failed, status.Phase == inventory.Synced && (status.Health == inventory.Degraded || r.Progress.Stuck || podsRefused(status)):
 		return Verdict{forge.Failure, cmp.Or(status.Message, string(status.Health))}
 	case status.Phase == inventory.Synced && status.Health == inventory.Healthy:
 		return Verdict{forge.Success, "applied and healthy" + held}
@@ -46,6 +46,11 @@ func Of(r *inventory.Record) Verdict {
 		return Verdict{forge.Pending, strings.ToLower(string(status.Phase)) + held}
 	}
 	return Verdict{forge.Pending, "being deployed"}
+}
+
+// podsRefused is true while admission, such as Pod Security or a quota, keeps a workload from its pods.
+func podsRefused(status inventory.Status) bool {
+	return status.Health != inventory.Healthy && strings.Contains(status.Message, " is forbidden: ") && !strings.Contains(status.Message, "status unknown for quota")
 }
 
 // Fleet is how a source stands in each of its clusters. One that is not being synced has the zero State.
@@ -110,6 +115,6 @@ func (f Fleet) Reached(commit string) (why Verdict) {
 // MayRecover reports whether an App ails and has time left to become healthy.
 func (f Fleet) MayRecover(app string) bool {
 	return slices.Contains(f.Apps(func(r *inventory.Record) bool {
-		return r.Status.Phase == inventory.Synced && r.Status.Health == inventory.Degraded && !r.Progress.Stuck
+		return r.Status.Phase == inventory.Synced && Of(r).Outcome == forge.Failure && !r.Progress.Stuck && r.Rollout.Pin.To == ""
 	}), app)
 }

@@ -69,9 +69,9 @@ func fieldType(t reflect.Type, key string) (reflect.Type, bool) {
 func describe(t reflect.Type) string {
 	switch t {
 	case reflect.TypeFor[metav1.Duration]():
-		return "a duration such as 30s or 5m"
+		return "a duration such as 30s or 5m; the largest unit is h"
 	case reflect.TypeFor[resource.Quantity]():
-		return "a size such as 512Mi"
+		return "a size such as 512Mi, or a number"
 	}
 	return map[reflect.Kind]string{
 		reflect.String: "text; quote it if it looks like something else", reflect.Bool: "true or false", reflect.Float32: "a number",

@@ -25,7 +25,7 @@ type App struct {
 	Held     []Held           `json:"held"`
 	// Stale is true while the daemon cannot reach the cluster, and the rest is the last that was known.
 	Stale bool `json:"stale,omitempty"`
-	// URL is where its first route leads, or else its first Service.
+	// URL is where its first route leads, or else its foremost Service.
 	URL string `json:"url"`
 	// Owner and Expires are for an App that no source declares.
 	Owner   string    `json:"owner,omitempty"`

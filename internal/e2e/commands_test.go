@@ -41,7 +41,7 @@ func TestCommands(t *testing.T) {
 
 func scriptExits(ts *testscript.TestScript, want string, args []string) {
 	id, code := ts.Getenv("NS"), 0
-	err := ts.Exec("trimtab", append([]string{"--origin", id, "--state-namespace", id + "-state", "--namespace", id}, args...)...)
+	err := ts.Exec("trimtab", append(flagsOf(id, id+"-state", args), args...)...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code = exit.ExitCode()
 	} else {

@@ -110,11 +110,17 @@ func (e *env) environment() []string {
 	return []string{"HOME=" + e.home, "TMPDIR=" + e.home, "KUBECONFIG=" + e.kubeconfig, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 }
 
-func (e *env) command(args ...string) *exec.Cmd {
-	all := []string{"--origin", e.id, "--state-namespace", e.stateNamespace}
+// flagsOf keep a command to one test's share of the cluster.
+func flagsOf(id, stateNamespace string, args []string) []string {
+	flags := []string{"--origin", id, "--state-namespace", stateNamespace}
 	if !slices.Contains(args, "list") && !slices.Contains(args, "teardown") { // which it would narrow
-		all = append(all, "--namespace", e.id)
+		flags = append(flags, "--namespace", id)
 	}
+	return flags
+}
+
+func (e *env) command(args ...string) *exec.Cmd {
+	all := flagsOf(e.id, e.stateNamespace, args)
 	if e.config != "" {
 		all = []string{"--config", e.config}
 	}

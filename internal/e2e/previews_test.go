@@ -28,7 +28,7 @@ func TestAPullRequestChangesAndRevealsNothingOutsideItsPreview(t *testing.T) {
 		"trimtab.yaml": docs(previewed("varsFrom: [{kind: ConfigMap, name: mine}]"), app("plain", "previews: {enabled: true}")), "plain/a.yaml": configMap("plain", "changed"),
 	})
 	h.check(head, "(preview)", forge.Success)
-	h.comment(number, "create ClusterRoleBinding/$NS", "ClusterRoleBinding $NS is left out: it is cluster-scoped", "RoleBinding mighty is left out", "it exists and is not this App's")
+	h.comment(number, "create ClusterRoleBinding/$NS", "ClusterRoleBinding $NS is left out: it is cluster-scoped", "RoleBinding mighty is left out", "take over `ConfigMap/$NS/beside`", "`plain` has no preview until the base branch")
 	e.is("ConfigMap/$NS-pr-1/a", ".data.k", "my-value")
 	e.is("Namespace/$NS-pr-1", `.metadata.labels.pod-security\.kubernetes\.io/enforce`, "baseline")
 	e.is("ResourceQuota/$NS-pr-1/trimtab.confinement", ".spec.hard.pods", "30")
@@ -46,7 +46,7 @@ func TestAPullRequestChangesAndRevealsNothingOutsideItsPreview(t *testing.T) {
 	h.check(head, "(preview)", forge.Failure)
 	said += h.comment(number, "ConfigMap $NS-other/theirs is left out, as a pull request may not read it", "not defined").Body
 
-	head = h.amend(number, files{"trimtab.yaml": docs(previewed("vars: {k: x}"), app("plain", "")), "web/b.yaml": object("v1", "Pod", "root", "spec: {hostPID: true, containers: [{name: a, image: a}]}")})
+	head = h.amend(number, files{"trimtab.yaml": docs(previewed("vars: {k: x}"), app("plain", "")), "web/b.yaml": workload{name: "root", pod: "hostPID: true"}.deployment()})
 	h.check(head, "(preview)", forge.Failure)
 	said += h.comment(number, "violates PodSecurity").Body
 
@@ -115,7 +115,7 @@ func TestAForkNeedsAMaintainersLabelForEachCommit(t *testing.T) {
 	}
 
 	h.configure("forks: true", "previews: {}")
-	testenv.Lacks(t, h.comment(number, "adds the label `trimtab/"+head+"`").Body, "two")
+	testenv.Lacks(t, h.comment(number, "adds the label `trimtab/"+head+"`", "somebody who may not push").Body, "two")
 	h.check(head, "(diff)", forge.Pending, "waiting for a maintainer")
 	e.absent("Namespace/$NS-pr-1")
 	h.api.Unlabel(number, "trimtab/"+head)
@@ -123,7 +123,7 @@ func TestAForkNeedsAMaintainersLabelForEachCommit(t *testing.T) {
 	h.check(head, "(preview)", forge.Success)
 
 	next := h.amend(number, files{"web/a.yaml": configMap("a", "three")})
-	testenv.Lacks(t, h.comment(number, "adds the label `trimtab/"+next+"`").Body, "three")
+	testenv.Lacks(t, h.comment(number, "adds the label `trimtab/"+next+"`", "stays at the commit "+head[:12]).Body, "three")
 	h.polled()
 	e.is("ConfigMap/$NS-pr-1/a", ".data.k", "two")
 	h.api.Unlabel(number, "trimtab/"+head)
@@ -149,9 +149,9 @@ func TestP2PreviewsHaveFreshNamespacesACapAndATimeToLive(t *testing.T) {
 	h.check(head, "(preview)", forge.Success)
 	before := homes()
 	second, head := h.open(forgetest.Team, files{e.id + "/a.yaml": configMap("a", "2")})
-	h.comment(second, "waiting for one of the 3 previews")
+	h.comment(second, "at most 3 previews")
 	e.stop(daemon)
-	daemon = e.daemon()
+	e.daemon()
 	h.amend(first, files{long + "1/a.yaml": configMap("b", "again")})
 	h.comment(first, "+  k: again")
 	if after := homes(); len(before) != 3 || !slices.Equal(before, after) {
@@ -162,9 +162,11 @@ func TestP2PreviewsHaveFreshNamespacesACapAndATimeToLive(t *testing.T) {
 	e.is("ConfigMap/$NS-pr-1/a", ".data.k", "somebody's")
 
 	h.configure("", "previews: {ttl: 5s}")
-	e.logs(daemon, "reloaded the Configuration")
+	h.check(head, "(preview)", forge.Success, "no longer running")
+	e.eventually("none is left", func() bool { return homes() == nil })
 	h.amend(second, files{e.id + "/a.yaml": configMap("a", "brief")})
 	h.comment(second, "+  k: brief")
+	e.appears("Namespace/$NS-pr-2")
 	h.api.Front().Inject(forgetest.Unavailable())
 	e.vanishes("Namespace/$NS-pr-2")
 	h.api.Front().Inject(nil)

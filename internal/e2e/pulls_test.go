@@ -151,7 +151,7 @@ func TestAPullRequestOnRealGiteaIsComparedPreviewedAndTold(t *testing.T) {
 	hostile := "```\n````\n@team #1 </details><img src=x>\n/close"
 	head := team.PushBranch(repo.Work, repo.Name, "Fix/v1.2_x", e.expandAll(files{"web/shop.yaml": shop("shop:2"), "web/more.yaml": docs(namespace("$NS"), configMap("new", hostile))}))
 	number := team.OpenPull(repo.Name, "Fix/v1.2_x", "main")
-	comment := k.comment(number, "✅ `$NS` at http://$NS-pr-1.preview.example.com", "delete `ConfigMap/$NS/old`", "hold `PersistentVolumeClaim/$NS/data`", "+        image: shop:2", "create ConfigMap/$NS/new")
+	comment := k.comment(number, "✅ `$NS` is applied and healthy", "Open it at http://$NS-pr-1.preview.example.com", "delete `ConfigMap/$NS/old`", "hold `PersistentVolumeClaim/$NS/data`", "+        image: shop:2", "create ConfigMap/$NS/new")
 	testenv.Lacks(t, comment.Body, "`other`")
 	k.check(head, "(diff)", forge.Success, "1 to delete, 1 to hold, 1 to change, 1 to create")
 	k.check(head, "(preview)", forge.Success, "http://$NS-pr-1.preview.example.com")
@@ -205,7 +205,7 @@ func TestP1P3OnlyAChangeIsPostedAndOnlyAClosingRemovesAPreview(t *testing.T) {
 	_, unaffected := h.open(forgetest.Team, files{"README": "nor this"})
 	number, head := h.open(forgetest.Team, files{"web/a.yaml": configMap("a", "two")})
 	h.check(unaffected, "(diff)", forge.Success, "no App is affected")
-	h.comment(number, "add the label preview", "+  k: two")
+	h.comment(number, "has the label `preview`", "+  k: two")
 	e.absent("Namespace/$NS-pr-3")
 	h.api.Label(forgetest.Team, number, "preview")
 	h.check(head, "(preview)", forge.Success)
@@ -270,6 +270,8 @@ func TestCommitStatusesTellTheCauseAndAMergeItsOutcome(t *testing.T) {
 
 	number, head := h.open(forgetest.Team, files{"db/a.yaml": "# a comment\n" + configMap("db", "") + "data: [\n"})
 	h.check(head, "(diff)", forge.Failure, "db/a.yaml:")
+	_, unborn := h.open(forgetest.Team, files{"new/a.yaml": docs(namespace("$NS-new"), workload{name: "new, namespace: $NS-new", spec: "replicaz: 1"}.deployment())})
+	h.check(unborn, "(diff)", forge.Failure, "new/a.yaml:6", "replicaz")
 	head = h.amend(number, files{"db/a.yaml": docs(configMap("db", ""), workload{name: "db", spec: "replicas: -1"}.deployment())})
 	h.check(head, "(diff)", forge.Failure, "db/a.yaml:6", "greater than or equal to 0")
 	h.comment(number, "❌ `db` would fail", "spec.replicas")

@@ -60,9 +60,13 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 		if err := kubejson.Unmarshal(o.JSON, &u.Object); err != nil {
 			return nil, err
 		}
+		before := u.DeepCopy()
 		if why := m.adapt(&u); why != "" {
 			m.leaveOut(o, why)
 			continue
+		}
+		if lost := lostFields(before, &u); lost != nil {
+			m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s goes without %s", o.Position, o.Kind, o.Name, strings.Join(lost, ", ")))
 		}
 		o.Namespace = m.Home
 		if o.JSON, err = json.Marshal(u.Object); err != nil {
@@ -70,11 +74,32 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 		}
 		m.output.Objects = append(m.output.Objects, o)
 	}
+	for _, old := range slices.Sorted(maps.Keys(m.hosts)) {
+		if len(m.hosts) > 1 && old != "" {
+			m.output.Notices = append(m.output.Notices, fmt.Sprintf("the host %s is %s", old, m.host(old)))
+		}
+	}
 	if m.Confinement != nil {
 		m.dropIdleBindings()
 	}
 	m.output.Objects = append(m.frame(), m.output.Objects...)
 	return &m.output, nil
+}
+
+// lostFields names the annotations and the fields of the spec that an object no longer has.
+func lostFields(before, after *unstructured.Unstructured) (lost []string) {
+	for _, path := range [][]string{{"metadata"}, {"metadata", "annotations"}, {"spec"}} {
+		was, _, _ := unstructured.NestedMap(before.Object, path...)
+		is, _, _ := unstructured.NestedMap(after.Object, path...)
+		for _, field := range slices.Sorted(maps.Keys(was)) {
+			if is[field] == nil && was[field] != nil {
+				lost = append(lost, field)
+			} else if kind, _ := was[field].(string); field == "type" && is[field] == "ClusterIP" && kind != "ClusterIP" {
+				lost = append(lost, "its "+kind)
+			}
+		}
+	}
+	return lost
 }
 
 func (m *move) leaveOut(o render.Object, why string) {

@@ -57,11 +57,11 @@ var cases = []struct {
 	{
 		"each host gets a name of its own", ingress + `metadata: {name: a, annotations: {external-dns.alpha.kubernetes.io/hostname: shop.prod.test, kept: "1"}}
 spec: {rules: [{host: shop.prod.test}, {host: api.prod.test}, {host: api.other.prod.test}, {host: "*.prod.test"}, {}], tls: [{hosts: [api.prod.test]}]}`,
-		[]string{`{"host":"web-pr-1.preview.test"},{"host":"api--web-pr-1.preview.test"},{"host":"api-web-pr-1-`, `"hosts":["api--web-pr-1.preview.test"]`, `"kept"`}, []string{"prod.test", `"rules":[{}`, "{}]"},
+		[]string{`{"host":"web-pr-1.preview.test"},{"host":"api--web-pr-1.preview.test"},{"host":"api-web-pr-1-`, `"hosts":["api--web-pr-1.preview.test"]`, `"kept"`, "the host api.prod.test is api--web-pr-1.preview.test"}, []string{`prod.test"`, `"rules":[{}`, "{}]"},
 	},
 	{
 		"a default backend becomes a rule", ingress + "metadata: {name: a}\nspec: {defaultBackend: {service: {name: web}}}",
-		[]string{`"host":"web-pr-1.preview.test"`, `"backend":{"service":{"name":"web"}}`}, []string{"defaultBackend"},
+		[]string{`"host":"web-pr-1.preview.test"`, `"backend":{"service":{"name":"web"}}`}, []string{`"defaultBackend"`},
 	},
 	{
 		"a route for all hosts gets one", "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: a}\n" +
@@ -71,7 +71,7 @@ spec: {rules: [{host: shop.prod.test}, {host: api.prod.test}, {host: api.other.p
 	{
 		"a Service stays inside", "apiVersion: v1\nkind: Service\nmetadata: {name: a, finalizers: [x]}\n" +
 			"spec: {type: LoadBalancer, loadBalancerIP: 10.0.0.1, clusterIP: 10.0.0.2, externalIPs: [10.0.0.3], externalTrafficPolicy: Local, ports: [{port: 80, nodePort: 30080}]}",
-		[]string{`"spec":{"ports":[{"port":80}],"type":"ClusterIP"}`}, []string{"finalizers"},
+		[]string{`"spec":{"ports":[{"port":80}],"type":"ClusterIP"}`, "goes without finalizers, clusterIP, externalIPs", "its LoadBalancer"}, []string{`"finalizers"`},
 	},
 	{
 		"a claim asks for a new volume", "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\nspec: {volumeName: production, storageClassName: fast}",

@@ -19,6 +19,8 @@ type Server struct {
 	Down atomic.Bool
 	// Polls and Fetches count requests for refs and for objects.
 	Polls, Fetches atomic.Int64
+	// Bytes counts those of the replies.
+	Bytes atomic.Int64
 
 	backend http.Handler
 }
@@ -54,5 +56,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Query().Get("service") == "git-upload-pack":
 		s.Polls.Add(1)
 	}
-	s.backend.ServeHTTP(w, r)
+	s.backend.ServeHTTP(counted{w, &s.Bytes}, r)
+}
+
+type counted struct {
+	http.ResponseWriter
+	bytes *atomic.Int64
+}
+
+func (c counted) Write(content []byte) (int, error) {
+	c.bytes.Add(int64(len(content)))
+	return c.ResponseWriter.Write(content)
 }

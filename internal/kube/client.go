@@ -145,9 +145,9 @@ func (w Writer) Apply(ctx context.Context, ref Ref, body map[string]any) (*Objec
 	return w.send(ctx, request, ref.Kind, string(types.ApplyYAMLPatchType), body)
 }
 
-// Create creates an object.
+// Create creates an object. Like Apply, it refuses a field that is not known.
 func (w Writer) Create(ctx context.Context, ref Ref, body map[string]any) (*Object, error) {
-	return w.send(ctx, w.client.request(http.MethodPost, ref), ref.Kind, "application/json", body)
+	return w.send(ctx, w.client.request(http.MethodPost, ref).Param("fieldValidation", metav1.FieldValidationStrict), ref.Kind, "application/json", body)
 }
 
 // Replace replaces an object, on condition of the body's resourceVersion.

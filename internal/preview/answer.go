@@ -17,6 +17,9 @@ const rememberedApps = 30
 // answer gives an open pull request its comment and statuses.
 func (d *desk) answer(ctx context.Context, p *pull, previews []standing) (err error) {
 	r := p.review
+	for i, s := range previews {
+		previews[i].told = slices.ContainsFunc(r.plans, func(plan plan) bool { return plan.App == s.app && plan.Err != nil && plan.Err.Error() == s.Text })
+	}
 	// What was said of this head is better than that a cluster is away just now.
 	if r.failure == nil || p.Told != p.Head {
 		if plan := r.text(d.Forge.Limits().Comment - newsBytes); plan != "" || previews != nil {
@@ -34,6 +37,9 @@ func (d *desk) answer(ctx context.Context, p *pull, previews []standing) (err er
 		if s.Worse(worst.Verdict) {
 			worst = s
 		}
+	}
+	if worst.Outcome != forge.Failure && !slices.ContainsFunc(previews, func(s standing) bool { return s.Outcome != "" && s.namespace != "" }) {
+		err = errors.Join(err, d.poster.Retract(ctx, p.Head, d.checkName("preview"), "it was healthy, and is no longer running"))
 	}
 	if worst.Outcome == "" {
 		return err

@@ -64,8 +64,9 @@ type desk struct {
 	// declared are the Apps of base, by name.
 	declared map[string]render.App
 	// asked is the last commit whose pull request has been looked for.
-	asked     string
-	complaint string
+	asked string
+	// complaints holds when each error was last logged.
+	complaints map[string]time.Time
 }
 
 // retryAfter is when work that failed is tried again, if nothing else happens first.
@@ -74,6 +75,7 @@ const retryAfter = 15 * time.Second
 // Run follows the pull requests until ctx ends. host holds the previews, in home.
 func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, options Options) (err error) {
 	d := &desk{Options: options, home: home, host: host, poster: checks.Poster{Forge: options.Forge}, renderers: map[string]*render.Renderer{}, pulls: map[int64]*pull{}}
+	d.complaints = map[string]time.Time{}
 	defer func() {
 		for _, r := range d.renderers {
 			r.Close()
@@ -144,7 +146,6 @@ func (d *desk) poll(ctx context.Context) time.Time {
 	case interval == 0:
 		return never()
 	}
-	d.complaint = ""
 	return time.Now().Add(interval)
 }
 
@@ -222,9 +223,10 @@ func (d *desk) tendAll(ctx context.Context) time.Time {
 }
 
 func (d *desk) complain(ctx context.Context, err error) {
-	if text := err.Error(); text != d.complaint && ctx.Err() == nil {
-		d.complaint = text
-		slog.Warn("pull requests cannot be followed, and syncing goes on", "source", d.Source.Name, "error", err)
+	if text := err.Error(); time.Since(d.complaints[text]) > 10*time.Minute && ctx.Err() == nil {
+		maps.DeleteFunc(d.complaints, func(_ string, at time.Time) bool { return time.Since(at) > 10*time.Minute })
+		d.complaints[text] = time.Now()
+		slog.Warn("pull requests are not up to date, and syncing goes on", "source", d.Source.Name, "error", err)
 	}
 }
 

@@ -40,7 +40,7 @@ func (d *desk) asPreview(app, base render.App) render.App {
 func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *source.Proposal) (trimsync.Guest, error) {
 	terms, base := d.Source.Previews, d.declared[name]
 	g := trimsync.Guest{Revision: p.Head, Terms: inventory.Terms{
-		Owner: p.owner(), Expires: p.Expires, Home: home, ServiceAccount: d.StateNamespace + "/preview." + home, Confined: true,
+		Owner: p.owner(), Expires: d.expiry(p), Home: home, ServiceAccount: d.StateNamespace + "/preview." + home, Confined: true,
 	}}
 	apps, err := d.Home.Declared(proposal.Head)
 	i := slices.IndexFunc(apps, func(app render.App) bool { return app.Name == name })

@@ -20,9 +20,9 @@ type memory struct {
 	Told string `json:"told,omitempty"`
 	// Apps are the first of those that it affects.
 	Apps []string `json:"apps,omitempty"`
-	// Previewed is the head whose previews last until Expires.
+	// Previewed is the head that has had previews, and Since when that began.
 	Previewed string    `json:"previewed,omitempty"`
-	Expires   time.Time `json:"expires,omitzero"`
+	Since     time.Time `json:"since,omitzero"`
 	// Ended is when it was found to be merged or closed.
 	Ended time.Time `json:"ended,omitzero"`
 }

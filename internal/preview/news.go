@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/forge"
@@ -34,9 +35,16 @@ func planOf(comment string) string {
 	return strings.TrimSpace(plan)
 }
 
-func approvalNews(head string) string {
-	return fmt.Sprintf("This pull request comes from a fork, so nothing of it has been read. To have it compared and previewed, "+
-		"a maintainer who has read the commit %.12s adds the label %s.\n", head, code(approvalOf(head)))
+func approvalNews(head string, labelled bool, unverified error) string {
+	news := fmt.Sprintf("This pull request comes from a fork, so its commit %.12s has not been read. To have it compared and previewed, "+
+		"a maintainer who has read it adds the label %s.\n\n", head, code(approvalOf(head)))
+	switch {
+	case unverified != nil:
+		news += "The label is there, but trimtab cannot find out whether a maintainer added it. Its log says why.\n\n"
+	case labelled:
+		news += "The label is there, but was added by somebody who may not push.\n\n"
+	}
+	return news
 }
 
 func previewNews(previews []standing) string {
@@ -47,7 +55,7 @@ func previewNews(previews []standing) string {
 }
 
 func mergeNews(commit string, outcome forge.Outcome, apps []standing, ended bool) string {
-	verb := map[forge.Outcome]string{forge.Success: "and deployed", forge.Pending: "and being deployed", forge.Failure: "but not deployed"}[outcome]
+	verb := map[forge.Outcome]string{forge.Success: "and deployed", forge.Pending: "and not yet deployed", forge.Failure: "but not deployed"}[outcome]
 	news := fmt.Sprintf("**Merged as %.12s, %s.** It has no previews any more. Below the outcome is the plan from before the merge.\n\n%s", commit, verb, list(apps))
 	if ended {
 		news += endedMark
@@ -70,24 +78,38 @@ func list(all []standing) string {
 func (s standing) String() string {
 	text := cmp.Or(signs[s.Outcome], "➖") + " " + code(s.app)
 	switch {
-	case s.public:
-		text += " at " + s.url // whose host trimtab has made
-	case s.url != "":
-		text += " at " + code(s.url)
+	case s.told:
+		text += " has failed, as below."
+	case s.Outcome == forge.Failure:
+		text += " has failed."
+	case s.Outcome == "":
+		text += " " + s.Text + "."
+	case plainWords.MatchString(s.Text):
+		text += " is " + s.Text + "."
+	default:
+		text += ": " + code(s.Text)
 	}
 	if s.namespace != "" {
-		text += " in the namespace " + code(s.namespace)
+		text += " It runs in the namespace " + code(s.namespace)
+		if !s.expires.IsZero() {
+			text += s.expires.Format(" until 2006-01-02 15:04 MST")
+		}
+		text += "."
 	}
-	if !s.expires.IsZero() {
-		text += s.expires.Format(", until 2006-01-02 15:04 MST")
+	switch {
+	case s.public:
+		text += "\nOpen it at " + s.url // whose host trimtab has made
+	case s.url != "":
+		text += "\nInside the cluster it is at " + code(s.url)
 	}
-	if s.Outcome == forge.Failure {
-		text += " has failed:\n\n" + block("", cut(s.Text, 1000))
-	} else {
-		text += ": " + code(s.Text) + "\n\n"
+	if text += "\n\n"; s.Outcome == forge.Failure && !s.told {
+		text += block("", cut(s.Text, 1000))
 	}
 	if s.notices != nil {
 		text += "<details><summary>How the preview differs</summary>\n\n" + block("", cut(strings.Join(s.notices, "\n"), 1500)) + "</details>\n\n"
 	}
 	return text
 }
+
+// plainWords matches text in which no forge finds a mention, reference or link.
+var plainWords = regexp.MustCompile(`^(applied|being|waiting|removed|suspended|drained|deleting)[a-z ,;]*( [0-9]{1,4} [a-z ,;]*)?$`)

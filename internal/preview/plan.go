@@ -21,18 +21,18 @@ type verb struct {
 // verbs are in the order in which a reviewer should see them.
 var verbs = []verb{
 	{trimsync.Pruned, "delete"}, {trimsync.Recreated, "recreate"}, {trimsync.Held, "hold"},
-	{trimsync.Released, "release"}, {trimsync.Configured, "change"}, {trimsync.Created, "create"},
+	{trimsync.Released, "release"}, {trimsync.Adopted, "take over"}, {trimsync.Configured, "change"}, {trimsync.Created, "create"},
 }
 
-// losses is how many of verbs, from the start, take something away.
-const losses = 4
+// losses is how many of verbs, from the start, take something away from somebody.
+const losses = 5
 
 func rank(c trimsync.Change) int {
 	return slices.IndexFunc(verbs, func(v verb) bool { return v.action == c.Action })
 }
 
 // tally counts changes by their rank.
-type tally [6]int
+type tally [7]int
 
 func (t *tally) add(changes []trimsync.Change) {
 	for _, c := range changes {
@@ -68,6 +68,7 @@ func (r *review) text(limit int) string {
 	}
 	const lastWords = 300
 	out := &page{limit: (limit - lastWords) / 2}
+	out.add("**What merging would do**\n\n")
 	for _, cluster := range r.away {
 		out.add("⏳ The cluster " + code(cluster) + " could not be asked yet.\n\n")
 	}
@@ -88,16 +89,14 @@ func (r *review) text(limit int) string {
 			counts = append(counts, "- "+p.title()+": "+t.String()+"\n")
 		}
 	}
-	if counts != nil && out.add("**Merging would do this**\n\n") {
+	if counts != nil && out.add("In all:\n\n") {
 		shown := min(len(counts), 100)
 		out.add(strings.Join(counts[:shown], "") + "\n")
 		left += len(counts) - shown
 	}
-	for _, p := range r.plans {
-		left += p.writeDiff(out)
-	}
+	left += r.writeDiffs(out)
 	if r.written = out.String(); left > 0 {
-		r.written += fmt.Sprintf("✂️ The forge takes no longer comment, so %d more are left out. `trimtab diff` on the branch shows all.", left)
+		r.written += fmt.Sprintf("✂️ To fit the forge's limit, %d diffs or lines are left out. `trimtab diff` on the branch shows them.", left)
 	}
 	return r.written
 }
@@ -120,7 +119,7 @@ func (r *review) writeLosses(out *page) (left int) {
 	if len(all) == 0 {
 		return 0
 	}
-	out.add("⚠️ **What would go, or be held back**\n\n")
+	out.add("⚠️ **What would go, be held back or be taken over**\n\n")
 	defer out.WriteString("\n")
 	for i, line := range all {
 		if !out.add(line) {
@@ -133,26 +132,52 @@ func (r *review) writeLosses(out *page) (left int) {
 // objectBytes is the most that one object's diff takes, and comparedBytes the largest object that is compared.
 const objectBytes, comparedBytes = 8_000, 512 << 10
 
-// writeDiff returns how many objects found no room.
-func (p plan) writeDiff(out *page) (left int) {
-	if p.Changes == nil && p.Notices == nil {
-		return 0
+// writeDiffs shares the room among the Apps, so that a large change hides no small
+// one. It returns how many objects found none.
+func (r *review) writeDiffs(out *page) (left int) {
+	const least = 2000
+	texts, order := make([]string, len(r.plans)), make([]int, len(r.plans))
+	for i := range order {
+		order[i] = i
 	}
-	// A block adds its fences, and at most a character for each line.
-	head, tail := "<details open><summary>Diff</summary>\n\n"+p.title()+"\n\n", "</details>\n\n"
-	body := page{limit: out.limit - out.Len() - len(head) - len(tail) - 100}
+	slices.SortStableFunc(order, func(a, b int) int { return r.plans[a].size() - r.plans[b].size() })
+	room := out.limit - out.Len()
+	for done, i := range order {
+		text, more := r.plans[i].diff(min(room, max(least, room/(len(order)-done))))
+		texts[i], room, left = text, room-len(text), left+more
+	}
+	out.add(strings.Join(texts, ""))
+	return left
+}
+
+func (p plan) size() (bytes int) {
+	for _, c := range p.Changes {
+		bytes += len(c.Before) + len(c.After)
+	}
+	return bytes
+}
+
+// diff gives at most limit bytes, and how many objects found no room.
+func (p plan) diff(limit int) (text string, left int) {
+	// The names of Apps and clusters have only letters, digits, - and dots.
+	head, tail := "<details open><summary><code>"+strings.TrimSuffix(p.App+" in "+p.cluster, " in ")+"</code></summary>\n\n", "</details>\n\n"
+	const fences = 100
+	body := page{limit: limit - len(head) - len(tail) - fences}
 	for _, notice := range p.Notices[:min(len(p.Notices), 10)] {
 		body.add("# " + cut(strings.Join(strings.Fields(visible(notice)), " "), 500) + "\n")
 	}
 	for _, c := range slices.SortedStableFunc(slices.Values(p.Changes), func(a, b trimsync.Change) int { return rank(a) - rank(b) }) {
-		if !body.add(diffOf(c)) {
+		if left > 20 || !body.add(diffOf(c)) {
 			left++
 		}
 	}
-	if body.Len() > 0 && !out.add(head+block("diff", body.String())+tail) {
-		return len(p.Changes)
+	if body.Len() == 0 {
+		return "", left
 	}
-	return left
+	if text = head + block("diff", body.String()) + tail; len(text) > limit {
+		return "", len(p.Changes)
+	}
+	return text, left
 }
 
 func diffOf(c trimsync.Change) string {

@@ -29,9 +29,10 @@ func TestALongPlanIsCutWithItsDeletionsInView(t *testing.T) {
 	}
 	last := &r.plans[len(r.plans)-1]
 	last.Changes = append(last.Changes, trimsync.Change{Object: inventory.Key{Kind: "Service", Namespace: "shop", Name: "db"}, Action: trimsync.Pruned, Before: "a: 1\n"})
+	r.plans = append(r.plans, plan{Plan: trimsync.Plan{App: "worker", Changes: []trimsync.Change{{Action: trimsync.Configured, Before: "image: 1\n", After: "image: 2\n"}}}})
 	body := r.text(limit)
 	testenv.Contains(t, body[:200], "delete `Service/shop/db` of `app-39`")
-	testenv.Contains(t, body, "`app-39`: 1 to delete, 50 to create", "more are left out")
+	testenv.Contains(t, body, "`app-39`: 1 to delete, 50 to create", "+image: 2", "are left out")
 	if len(body) > limit || len(body) < limit/2 || strings.Count(body, "```")%2 != 0 {
 		t.Errorf("the plan has %d bytes of %d, and %d fences", len(body), limit, strings.Count(body, "```"))
 	}
@@ -49,7 +50,8 @@ func FuzzComment(f *testing.F) {
 		r := review{conflicts: []string{hostile}, plans: []plan{{Plan: trimsync.Plan{App: "web", Changes: []trimsync.Change{change}, Notices: []string{hostile}, Err: errors.New(hostile)}}}}
 		news := previewNews([]standing{
 			{app: "web", url: hostile, notices: []string{hostile}, Verdict: checks.Verdict{Outcome: forge.Failure, Text: hostile}},
-			{app: "db", Verdict: checks.Verdict{Text: hostile}},
+			{app: "db", Verdict: checks.Verdict{Outcome: forge.Pending, Text: hostile}},
+			{app: "cache", Verdict: checks.Verdict{Outcome: forge.Pending, Text: "waiting" + hostile}},
 		})
 		body := []byte(compose("trimtab/src", news, r.text(limit)))
 		if len(body) > limit+newsBytes || planOf(string(body)) != strings.TrimSpace(r.text(limit)) {

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/inventory"
+
 	"github.com/trimtab-dev/trimtab/internal/pool"
 
 	"github.com/trimtab-dev/trimtab/internal/checks"
@@ -25,17 +28,22 @@ type standing struct {
 	public  bool
 	expires time.Time
 	notices []string
-	// Verdict has no Outcome for a preview that is not meant to be there.
+	// told is true if the plan has the same error.
+	told bool
+	// Verdict has no Outcome for a preview that is not meant to follow the head. Then its Text is Markdown.
 	checks.Verdict
 }
 
 // place makes the previews what the review says that they should be.
 func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Proposal, error)) (all []standing, err error) {
-	terms, r := d.Source.Previews, p.review
-	if terms == nil || terms.Label != "" && !slices.Contains(p.Labels, terms.Label) {
+	r := p.review
+	for _, app := range r.premature {
+		all = append(all, standing{app: app, Verdict: checks.Verdict{Text: "has no preview until the base branch turns previews on for it"}})
+	}
+	if !d.labelled(p) {
 		d.withdraw(p)
 		for _, app := range r.previewed {
-			all = append(all, standing{app: app, Verdict: checks.Verdict{Text: "to get a preview, add the label " + terms.Label}})
+			all = append(all, standing{app: app, Verdict: checks.Verdict{Text: "gets a preview once the pull request has the label " + code(d.Source.Previews.Label)}})
 		}
 		return all, nil
 	}
@@ -62,22 +70,22 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	terms, lender := d.Source.Previews, d.declared[app].Spec.Previews.Pool
 	preview, exists := d.find(p, app)
 	switch {
-	case p.Previewed == p.Head && !p.Expires.IsZero() && !time.Now().Before(p.Expires):
-		s.Verdict = checks.Verdict{Text: "expired; the next push brings it back"}
+	case p.Previewed == p.Head && (inventory.Terms{Expires: d.expiry(p)}).Expired():
+		if s.Verdict = (checks.Verdict{Text: "has expired; the next push brings it back"}); exists {
+			preview.remove()
+		}
 		return s, nil
 	case preview.Leaving:
 		delete(p.placed, app)
 		return s, nil
 	case !exists && len(d.running()) >= *terms.Max:
-		s.Text = fmt.Sprintf("waiting for one of the %d previews that may run at once to end", *terms.Max)
+		s.Text = fmt.Sprintf("waiting for its turn, as at most %s may run", show.Count(*terms.Max, "preview"))
 		return s, nil
 	case lender != "" && len(preview.Outputs) == 0:
 		s.Verdict, err = d.borrow(p, app, lender, preview)
 		return s, err
 	case p.Previewed != p.Head:
-		if p.Previewed, p.Expires = p.Head, (time.Time{}); terms.TTL.Duration > 0 {
-			p.Expires = time.Now().Add(terms.TTL.Duration).UTC().Truncate(time.Second)
-		}
+		p.Previewed, p.Since = p.Head, time.Now().UTC()
 	}
 	spec, _ := json.Marshal(d.declared[app].Spec) // it was decoded from JSON
 	if made := p.Head + string(spec); !exists || p.placed[app] != made {
@@ -90,11 +98,30 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 		p.placed[app] = made
 		preview, _ = d.find(p, app)
 	}
-	if s.namespace, s.expires = preview.Terms.Home, p.Expires; preview.Current {
-		s.Verdict, s.url, s.notices = checks.Of(preview.Record), preview.Declaration.URL, preview.Status.Notices
-		s.public = terms.Domain != "" && strings.HasSuffix(s.url, "."+terms.Domain)
+	if d.locate(&s, p, preview); preview.Current {
+		s.Verdict, s.notices = checks.Of(preview.Record), preview.Status.Notices
 	}
 	return s, nil
+}
+
+// locate says where a preview is, if any of it is there.
+func (d *desk) locate(s *standing, p *pull, preview running) {
+	if domain := d.Source.Previews.Domain; len(preview.Entries) > 0 {
+		s.namespace, s.expires, s.url = preview.Terms.Home, d.expiry(p), preview.Declaration.URL
+		s.public = domain != "" && strings.HasSuffix(s.url, "."+domain)
+	}
+}
+
+// earlier tells of the previews that a fork has from a commit that was approved.
+func (d *desk) earlier(p *pull) (all []standing) {
+	for _, app := range p.Apps {
+		if preview, exists := d.find(p, app); exists && !preview.Leaving {
+			s := standing{app: app, Verdict: checks.Verdict{Text: fmt.Sprintf("stays at the commit %.12s", p.Previewed)}}
+			d.locate(&s, p, preview)
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 // errEarly means that how a preview stands is not known yet, and nothing should be said.

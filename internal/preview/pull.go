@@ -23,6 +23,8 @@ type pull struct {
 	// vouched is the last head of a fork that a maintainer has approved, and refused when that was last found not to be so.
 	vouched string
 	refused time.Time
+	// unverified says why a label's author could not be checked.
+	unverified error
 
 	review *review
 	// placed holds, by App, what its preview was last made from.
@@ -129,32 +131,39 @@ func approvalOf(commit string) string { return "trimtab/" + commit }
 
 // admits reports whether the head may be read at all.
 func (d *desk) admits(ctx context.Context, p *pull) (trusted bool, err error) {
-	switch labelled := slices.Contains(p.Labels, approvalOf(p.Head)); {
+	labelled := slices.Contains(p.Labels, approvalOf(p.Head))
+	switch {
 	case !p.Fork:
 		return true, nil
 	case !d.Source.Forge.Forks:
 		d.withdraw(p)
 		return false, nil
 	case !labelled:
-		p.vouched, p.refused = "", time.Time{}
+		p.vouched, p.refused, p.unverified = "", time.Time{}, nil
 	case p.vouched == p.Head:
 		return true, nil
 	case time.Since(p.refused) > max(d.Source.Forge.Interval.Duration, time.Second):
-		if trusted, err = d.Forge.Vouched(ctx, p.Number, approvalOf(p.Head)); trusted {
+		trusted, err = d.Forge.Vouched(ctx, p.Number, approvalOf(p.Head))
+		if p.refused, p.unverified = time.Now(), err; trusted {
 			p.vouched = p.Head
-		}
-		if p.refused = time.Now(); trusted || err != nil {
-			return trusted, err
+			return true, nil
 		}
 	}
+	// It was approved before the restart, and the forge has not said otherwise.
+	if p.unverified != nil && p.Previewed == p.Head {
+		return false, p.unverified
+	}
 	// The previews of an earlier commit stay for as long as its label does.
-	if p.review = nil; p.Previewed == p.Head || !slices.Contains(p.Labels, approvalOf(p.Previewed)) {
+	if p.review = nil; p.Previewed == p.Head || !slices.Contains(p.Labels, approvalOf(p.Previewed)) || !d.labelled(p) {
 		d.withdraw(p)
 	}
 	waiting := checks.Verdict{Outcome: forge.Pending, Text: "waiting for a maintainer to add the label " + approvalOf(p.Head)}
-	return false, errors.Join(d.post(ctx, p, "diff", waiting, ""), d.say(ctx, p, approvalNews(p.Head), ""))
+	news := approvalNews(p.Head, labelled, p.unverified) + previewNews(d.earlier(p))
+	return false, errors.Join(p.unverified, d.post(ctx, p, "diff", waiting, ""), d.say(ctx, p, news, ""))
 }
 
 func (d *desk) post(ctx context.Context, p *pull, check string, v checks.Verdict, url string) error {
-	return d.poster.Post(ctx, p.Head, d.Name+" ("+check+")", v, url)
+	return d.poster.Post(ctx, p.Head, d.checkName(check), v, url)
 }
+
+func (d *desk) checkName(check string) string { return d.Name + " (" + check + ")" }

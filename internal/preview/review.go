@@ -29,6 +29,8 @@ type review struct {
 	// previewed are the Apps that should have a preview. undeclared is true if that is not known.
 	previewed  []string
 	undeclared bool
+	// premature are those for which only the pull request turns previews on.
+	premature []string
 	// failure is why it is not whole, and should be made again.
 	failure error
 	// written is its text, once that has been asked for.
@@ -87,9 +89,7 @@ func (d *desk) compare(ctx context.Context, proposal *source.Proposal) *review {
 	}
 	slices.SortStableFunc(r.plans, func(a, b plan) int { return cmp.Compare(a.App, b.App) })
 	if d.Source.Previews != nil && !r.undeclared {
-		var err error
-		r.previewed, err = d.toPreview(ctx, proposal, r.apps())
-		r.failure = errors.Join(r.failure, err)
+		r.failure = errors.Join(r.failure, d.choosePreviews(ctx, proposal, r))
 	}
 	return r
 }
@@ -118,21 +118,25 @@ func (d *desk) compareIn(ctx context.Context, name string, proposal *source.Prop
 	}})
 }
 
-// toPreview returns the Apps that the base branch has previews for, and that the
+// choosePreviews finds the Apps that the base branch has previews for, and that the
 // change affects, be it only in what their previews section adds.
-func (d *desk) toPreview(ctx context.Context, proposal *source.Proposal, affected []string) (names []string, err error) {
+func (d *desk) choosePreviews(ctx context.Context, proposal *source.Proposal, r *review) error {
+	affected := r.apps()
 	merged, _ := d.Home.Declared(proposal.Merged) // the comparison has the error
 	resolver, err := d.home.Resolver(d.Home)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	resolver.Vars = builtIns(resolver.Vars, 0, "")
 	for _, app := range merged {
 		base := d.declared[app.Name]
+		changed := slices.Contains(affected, app.Name)
 		if !base.Spec.Previews.On() {
+			if changed && app.Spec.Previews.On() {
+				r.premature = append(r.premature, app.Name)
+			}
 			continue
 		}
-		changed := slices.Contains(affected, app.Name)
 		if !changed && !reflect.DeepEqual(base.Spec.Previews.Changes, render.Changes{}) {
 			was := d.asPreview(base, base)
 			before := seal{real: resolver, key: d.key}.render(ctx, d.renderer(""), &d.drawn, d.base, was, was)
@@ -140,11 +144,11 @@ func (d *desk) toPreview(ctx context.Context, proposal *source.Proposal, affecte
 			changed = !reflect.DeepEqual(before.Output, after.Output) || fmt.Sprint(before.Err) != fmt.Sprint(after.Err)
 		}
 		if changed {
-			names = append(names, app.Name)
+			r.previewed = append(r.previewed, app.Name)
 		}
 	}
-	slices.Sort(names)
-	return names, nil
+	slices.Sort(r.previewed)
+	return nil
 }
 
 func (r *review) verdict() checks.Verdict {

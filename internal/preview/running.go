@@ -76,13 +76,27 @@ func (d *desk) find(p *pull, app string) (running, bool) {
 	return running{Standing: trimsync.Standing{Record: &inventory.Record{}}}, false
 }
 
+// expiry is when the previews of a pull request are due to go, if ever.
+func (d *desk) expiry(p *pull) time.Time {
+	if ttl := d.Source.Previews.TTL.Duration; ttl > 0 {
+		return p.Since.Add(ttl).Round(time.Second)
+	}
+	return time.Time{}
+}
+
+// labelled reports whether the operator lets a pull request have previews.
+func (d *desk) labelled(p *pull) bool {
+	terms := d.Source.Previews
+	return terms != nil && (terms.Label == "" || slices.Contains(p.Labels, terms.Label))
+}
+
 // withdraw tears down all the previews of a pull request.
 func (d *desk) withdraw(p *pull) {
 	for _, r := range d.previewsOf(p) {
 		r.remove()
 	}
 	clear(p.placed)
-	p.Previewed, p.Expires = "", time.Time{}
+	p.Previewed, p.Since = "", time.Time{}
 }
 
 // survey has the pull request of every preview followed, and removes those that

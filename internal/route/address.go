@@ -15,21 +15,20 @@ import (
 )
 
 // Address finds the URL of an App. The zero value has seen no object.
-type Address struct{ route, service, lesser string }
+type Address struct {
+	route, service string
+	// rank is that of service.
+	rank int
+}
 
-// URL is that of the first route, or else of the first Service, or empty.
-func (a *Address) URL() string { return cmp.Or(a.route, a.service, a.lesser) }
+// URL is that of the first route, or else of the Service that is most like a front door, or empty.
+func (a *Address) URL() string { return cmp.Or(a.route, a.service) }
 
 // Consider takes one of the App's objects, and the namespace that it goes to.
 func (a *Address) Consider(u *unstructured.Unstructured, namespace string) {
 	if u.GroupVersionKind().GroupKind().String() == "Service" {
-		url := serviceURL(u, namespace)
-		if ip, _, _ := unstructured.NestedString(u.Object, "spec", "clusterIP"); ip == "None" || strings.HasSuffix(u.GetName(), "-internal") {
-			a.lesser = cmp.Or(a.lesser, url)
-		} else if u.GetAnnotations()[marker.RegistersAnnotation] != "" {
-			a.service = cmp.Or(url, a.service)
-		} else {
-			a.service = cmp.Or(a.service, url)
+		if url := serviceURL(u, namespace); url != "" && rankOf(u) > a.rank {
+			a.service, a.rank = url, rankOf(u)
 		}
 		return
 	}
@@ -72,4 +71,20 @@ func serviceURL(service *unstructured.Unstructured, namespace string) string {
 		return ""
 	}
 	return fmt.Sprintf("http://%s.%s.svc:%d", service.GetName(), namespace, port)
+}
+
+// rankOf takes a Service that has a port.
+func rankOf(service *unstructured.Unstructured) int {
+	spec, port := mapping(service.Object, "spec"), mappings(service.Object, "spec", "ports")[0]
+	switch {
+	case service.GetAnnotations()[marker.RegistersAnnotation] != "":
+		return 5
+	case spec["clusterIP"] == "None" || strings.HasSuffix(service.GetName(), "-internal"):
+		return 1
+	case spec["type"] == "LoadBalancer" || spec["type"] == "NodePort":
+		return 4
+	case port["name"] == "http" || port["port"] == int64(80):
+		return 3
+	}
+	return 2
 }

@@ -2,7 +2,9 @@ package v1alpha1
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -102,11 +104,17 @@ func (f *Forge) validate(check checker, git *Git) {
 	check.that(f.TokenFile != "" || shares || !valid, "tokenFile", "is required, unless git.auth has a tokenFile or githubApp for the same host")
 }
 
+var quotaName = regexp.MustCompile(`/|^((requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-.+)|requests\.storage|` +
+	`pods|services|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas|services\.(loadbalancers|nodeports))$`)
+
 func (p *Previews) validate(check checker, s Source, clusters []string) {
 	check.that(s.Forge != nil, "", "needs a forge")
 	check.that(p.Cluster != "" || len(clusters) == 1 || len(s.Clusters) == 1, "cluster", "is required among several clusters")
 	check.that(p.Cluster == "" || slices.Contains(clusters, p.Cluster), "cluster", "no cluster is called %q", p.Cluster)
-	check.that(*p.Max >= 0, "max", "is negative")
+	check.that(*p.Max > 0, "max", "must be at least 1; to have no previews, remove the section")
+	for _, name := range slices.Sorted(maps.Keys(p.Quota)) {
+		check.that(quotaName.MatchString(name), "quota", "%q is nothing that a ResourceQuota counts, such as pods or requests.cpu", name)
+	}
 	check.that(p.TTL.Duration >= 0, "ttl", "is negative")
 	check.that(p.Domain == "" || len(validation.IsDNS1123Subdomain("x."+p.Domain)) == 0 && len(p.Domain) < 190, "domain", "%q is not a domain such as preview.example.com", p.Domain)
 	check.that(p.PodSecurity == "baseline" || p.PodSecurity == "restricted", "podSecurity", "must be baseline or restricted")
