@@ -3,6 +3,9 @@ export TRIMTAB_TOOLS ?= $(CURDIR)/.tools
 # Property tests draw from this seed, so that a failure can be repeated.
 export RAPID_SEED ?= 1
 
+# SOPS brings in Google's storage client, and this tag leaves out its service mesh: 16 MB that never run.
+export GOFLAGS += -tags=disable_grpc_modules
+
 FAULTS ?= 1000
 SEED ?= 1
 FUZZTIME ?= 2m
@@ -31,7 +34,7 @@ soak: ## the fault test at length
 	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED)
 
 image-test: ## build the image with buildah, as root, and run it against the sandbox
-	go test -count=1 -timeout=30m -tags=image ./internal/e2e -run '^TestTheImage$$'
+	go test -count=1 -timeout=30m -tags=image,disable_grpc_modules ./internal/e2e -run '^TestTheImage$$'
 
 fuzz: ## every fuzz target, for FUZZTIME each
 	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r dir name; do \

@@ -135,6 +135,23 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
+// Repair is an object that was put back as the source has it.
+type Repair struct {
+	Key
+	Time time.Time `json:"time"`
+	// Deleted is true if it was missing. Otherwise Editor is the field manager that last changed it, if that is known.
+	Deleted bool   `json:"deleted,omitempty"`
+	Editor  string `json:"editor,omitempty"`
+}
+
+// Cause says what had happened to the object.
+func (r Repair) Cause() string {
+	if r.Deleted {
+		return "it was deleted"
+	}
+	return strings.TrimSuffix("it was edited by "+r.Editor, " by ")
+}
+
 // Settings are the operator's choices that decide what a source declares.
 type Settings struct {
 	Location  string `json:"location"`
@@ -191,6 +208,8 @@ type Record struct {
 	Rollout     Rollout     `json:"rollout,omitzero"`
 	// History is how the last few revisions ended, newest first.
 	History []Outcome `json:"history,omitempty"`
+	// Repairs are the last few of drift, newest first.
+	Repairs []Repair `json:"repairs,omitempty"`
 	// Outputs are the output last applied whole, then earlier healthy ones.
 	Outputs []OutputRef `json:"outputs,omitempty"`
 	// Entries are sorted by Key.

@@ -53,6 +53,7 @@ const (
 	suspendPrefix  = "suspend."
 	resumePrefix   = "resume."
 	rollbackPrefix = "rollback."
+	syncPrefix     = "sync."
 )
 
 // wish takes what cannot be read for a wish of nobody's: a suspension stands even so.
@@ -75,7 +76,7 @@ func (r Requests) Rollback(app string) (Wish, bool) { return r.wish(rollbackPref
 
 // Differ reports whether an App's wishes are other than they were.
 func (r Requests) Differ(before Requests, app string) bool {
-	return slices.ContainsFunc([]string{suspendPrefix, resumePrefix, rollbackPrefix}, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
+	return slices.ContainsFunc([]string{suspendPrefix, resumePrefix, rollbackPrefix, syncPrefix}, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
 }
 
 func (w Wish) encode() *string {
@@ -103,7 +104,7 @@ func (s *Store) RollBack(ctx context.Context, record *Record, to OutputRef, wish
 
 // ForgetWishes drops the requests about an App that is gone.
 func (s *Store) ForgetWishes(ctx context.Context, source, app string) error {
-	return s.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil})
+	return s.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil, syncPrefix + app: nil})
 }
 
 // AllRequests reads the requests of every source, by its name.
@@ -123,7 +124,19 @@ const refreshKey = "refresh"
 
 // Refresh asks a source's writer to look at the source now.
 func (s *Store) Refresh(ctx context.Context, source string) error {
-	return s.request(ctx, source, map[string]*string{refreshKey: new(time.Now().UTC().Format(time.RFC3339Nano))})
+	return s.request(ctx, source, map[string]*string{refreshKey: stamp()})
+}
+
+// Sync is Refresh, and has one App compared whole and its failure tried again.
+func (s *Store) Sync(ctx context.Context, record *Record) error {
+	return s.request(ctx, record.Source, map[string]*string{refreshKey: stamp(), syncPrefix + record.App: stamp()})
+}
+
+func stamp() *string { return new(time.Now().UTC().Format(time.RFC3339Nano)) }
+
+// Syncs reports whether a Sync of an App has been asked for since before.
+func (r Requests) Syncs(before Requests, app string) bool {
+	return before.data != nil && r.data[syncPrefix+app] != before.data[syncPrefix+app]
 }
 
 // Refreshes reports whether a Refresh has been asked for since before.

@@ -78,7 +78,7 @@ git config push.default current
 git config core.hooksPath /dev/null
 push "Add the platform"
 echo "\$ trimtab run file://$dir/platform.git --interval 1s &"
-start trimtab.log trimtab run "file://$dir/platform.git" --interval 1s --state-dir "$dir/state"
+start trimtab.log trimtab run "file://$dir/platform.git" --interval 1s --state-dir "$dir/state" --listen 127.0.0.1:0
 for app in infrastructure api web worker; do reported "$app"; done
 show trimtab list
 
@@ -107,6 +107,10 @@ say "Git has heard back"
 git fetch --quiet origin
 show git --no-pager log --oneline origin/trimtab/status
 show git --no-pager show origin/trimtab/status:trimtab/default/platform/web.yaml
+
+say "The dashboard shows all this as it happens. This link signs you in, once:"
+sed -n 's/.* link=//p' "$dir/trimtab.log"
+echo "After that it asks for the token in $dir/state/trimtab.token"
 
 [ -z "${ONCE:-}" ] || exit 0
 say "Still running. In another terminal, try:"

@@ -150,7 +150,7 @@ func lifts(kind string, err error) bool {
 func (p *pass) namespaceToCreate(ctx context.Context, pl *plan, b *bundle) (string, error) {
 	name, needed := b.spec.Namespace, false
 	for _, s := range pl.steps {
-		if s.key.Namespace == name && s.live != nil {
+		if s.key.Namespace == name && (s.live != nil || s.proven) {
 			return "", nil
 		}
 		needed = needed || s.key.Namespace == name && s.verb != verbNone

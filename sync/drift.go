@@ -66,7 +66,7 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 	steps := filter(p.resolve(ctx, b), func(s *step) bool {
 		return s.fault == nil && suspects[s.key] && p.entries[s.key].Digest == s.digest
 	})
-	p.lookUp(ctx, filter(steps, func(s *step) bool { return s.live == nil }))
+	p.lookUp(ctx, filter(steps, func(s *step) bool { return s.live == nil }), false)
 	for _, s := range steps {
 		if delete(suspects, s.key); s.fault == nil {
 			p.planStep(s)
@@ -128,9 +128,12 @@ func (p *pass) noteRepair(s *step, before *kube.Object) {
 		f = &fight{}
 		p.fights[s.key] = f
 	}
+	repair := inventory.Repair{Key: s.key, Time: now(), Deleted: before == nil}
 	if f.rival = "something that deletes it"; before != nil {
-		f.rival = fmt.Sprintf("the field manager %q", fields.Read(&before.ObjectMeta).LastEditor())
+		repair.Editor = fields.Read(&before.ObjectMeta).LastEditor()
+		f.rival = fmt.Sprintf("the field manager %q", repair.Editor)
 	}
+	p.draft.Repairs = slices.Concat([]inventory.Repair{repair}, p.draft.Repairs[:min(len(p.draft.Repairs), keptHistory-1)])
 	f.repairs = append(slices.DeleteFunc(f.repairs, func(at time.Time) bool { return time.Since(at) > fightWindow }), time.Now())
 	if f.pause > 0 || len(f.repairs) >= fightRepairs {
 		f.pause = min(max(2*f.pause, 10*time.Second), 10*time.Minute)

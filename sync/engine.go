@@ -199,7 +199,9 @@ func (e *engine) setRequests(requests inventory.Requests) {
 	before := e.requests
 	e.requests = requests
 	for name, w := range e.workers {
-		if record := e.records[name]; record != nil && requests.Approves(record) || requests.Differ(before, name) {
+		if requests.Syncs(before, name) {
+			w.wake(wakeThorough)
+		} else if record := e.records[name]; record != nil && requests.Approves(record) || requests.Differ(before, name) {
 			w.wake(wakeAfresh)
 		}
 	}

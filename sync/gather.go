@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -98,8 +99,8 @@ func (p *pass) definedElsewhere(s *step) bool {
 }
 
 // lookUp reads the objects that the watches do not show: each may be absent,
-// or be somebody else's.
-func (p *pass) lookUp(ctx context.Context, steps []*step) {
+// or be somebody else's. With checking set, they are about to be dry-run.
+func (p *pass) lookUp(ctx context.Context, steps []*step, checking bool) {
 	// A metadata list is cheaper than this many single reads.
 	const manyReads = 8
 	places := map[place][]*step{}
@@ -125,12 +126,35 @@ func (p *pass) lookUp(ctx context.Context, steps []*step) {
 			}
 		}
 	}
+	var found atomic.Bool // after one object that exists, the others are likely to
 	each(p.cluster.options.Concurrency, singles, func(s *step) {
+		if checking && len(singles) > 1 && !found.Load() && p.provesAbsent(ctx, s) {
+			return
+		}
+		found.Store(true)
 		object, err := p.client.Get(ctx, s.ref())
 		if s.live = p.key.observe(s.kind, object); err != nil {
 			s.fault = p.faultOf(s, err)
 		}
 	})
+}
+
+// provesAbsent dry-runs an object that is new to the App. If the server would
+// create it, the one request has shown both that nobody owns it and that it is valid.
+func (p *pass) provesAbsent(ctx context.Context, s *step) bool {
+	_, recorded := p.entry(s.key)
+	_, ownKind := s.bundle.kinds[s.GroupKind()]
+	if recorded || ownKind || runs(s.GroupKind()) || p.job.Adopt || s.bundle.spec.Adopt {
+		return false
+	}
+	result, err := p.client.DryRun().Apply(p.withWarnings(ctx, s), s.ref(), s.body(p.owner(p.app)))
+	if err != nil || !result.Created {
+		return missingNamespace(err)
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.checked[s.key], s.proven = s.digest, true
+	return true
 }
 
 // gather learns the live state of every step. It returns the namespaces that
@@ -144,7 +168,7 @@ func (p *pass) gather(ctx context.Context, steps []*step) (missing map[string]bo
 		return s.live == nil && s.fault == nil && !over
 	})
 	isNamespace := func(s *step) bool { return s.GroupKind() == kube.Namespace.GroupKind }
-	p.lookUp(ctx, filter(unseen, isNamespace))
+	p.lookUp(ctx, filter(unseen, isNamespace), false)
 	missing = map[string]bool{}
 	for _, s := range unseen {
 		if isNamespace(s) && s.live == nil && s.fault == nil {
@@ -155,7 +179,7 @@ func (p *pass) gather(ctx context.Context, steps []*step) (missing map[string]bo
 	if terms := p.terms(); terms.Confined && slices.ContainsFunc(unseen, func(s *step) bool { return s.order[0] == phaseDefinitions && s.live == nil }) {
 		missing[terms.Home] = true
 	}
-	p.lookUp(ctx, filter(unseen, func(s *step) bool { return !isNamespace(s) && !missing[s.key.Namespace] }))
+	p.lookUp(ctx, filter(unseen, func(s *step) bool { return !isNamespace(s) && !missing[s.key.Namespace] }), !p.dry)
 	return missing
 }
 

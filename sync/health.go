@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -131,7 +132,7 @@ func (p *pass) assessHealth(ctx context.Context) (problems []inventory.Problem, 
 		return int(a.State)
 	}
 	slices.SortStableFunc(ailments, func(a, b ailment) int { return rank(b) - rank(a) })
-	for _, a := range ailments[:min(len(ailments), maxListed)] {
+	for _, a := range ailments[:min(len(ailments), limit.Listed)] {
 		problems = append(problems, inventory.Problem{Key: a.key, Health: inventory.Health(a.State.String()), Message: p.safe(a.Message)})
 	}
 	return problems, overall, lasting

@@ -49,6 +49,8 @@ type step struct {
 	adopt bool
 	// deferred says that it cannot be checked until something else is applied.
 	deferred bool
+	// proven says that a dry run has just shown it, and so its namespace, to be in order.
+	proven bool
 	// held says that it must be recreated, and that this waits for approval.
 	held  bool
 	fault *fault

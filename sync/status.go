@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 const (
-	// maxListed and maxText keep a status within one screen and its record within one object.
-	maxListed = 20
-	maxText   = 2000
+	// maxText keeps a status within one screen and its record within one object.
+	maxText = 2000
 	// progressEvery is how often a message that only counts replicas is written.
 	progressEvery = 2 * time.Second
 )
@@ -233,7 +233,7 @@ func (p *pass) setStatus(status inventory.Status) {
 			if declaration.DeleteHook = t.bundle.deleteHook; p.applied {
 				declaration.URL = t.bundle.address.URL()
 			}
-			for _, notice := range t.bundle.notices[:min(len(t.bundle.notices), maxListed)] {
+			for _, notice := range t.bundle.notices[:min(len(t.bundle.notices), limit.Listed)] {
 				status.Notices = append(status.Notices, truncate(notice))
 			}
 		}

@@ -18,6 +18,8 @@ const (
 	wakeLook wakeReason = 1 + iota
 	// wakeAfresh follows a change that may have lifted a failure or a hold.
 	wakeAfresh
+	// wakeThorough also doubts that the watches have missed nothing.
+	wakeThorough
 )
 
 // fullCheckEvery is how often every object is compared, in case a watch has
@@ -137,10 +139,10 @@ func (w *worker) begin() *pass {
 	defer w.mu.Unlock()
 	p := &pass{
 		worker: w, world: w.world, target: w.world.apps[w.app], requests: w.requests,
-		afresh: w.woken == wakeAfresh, started: time.Now(),
+		afresh: w.woken >= wakeAfresh, started: time.Now(),
 	}
-	w.woken, w.running = 0, true
-	if p.thorough = p.started.After(w.fullCheck); p.thorough {
+	p.thorough = w.woken == wakeThorough || p.started.After(w.fullCheck)
+	if w.woken, w.running = 0, true; p.thorough {
 		p.afresh, w.fullCheck = true, p.started.Add(wait.Jitter(fullCheckEvery, 0.25))
 	}
 	p.next = w.fullCheck

@@ -55,12 +55,13 @@ func printListing(listing discover.Listing, output outputFlag) error {
 	if output != "" {
 		return printAs(output, listing)
 	}
-	if len(listing.Apps) == 0 && len(listing.Errors) > 0 {
-		fmt.Fprintln(os.Stderr, "No Apps found in what could be read.")
-	} else if len(listing.Apps) == 0 {
-		fmt.Fprintln(os.Stderr, "No Apps found.")
-	} else {
+	switch {
+	case len(listing.Apps) > 0:
 		show.On(os.Stdout).List(listing.Apps)
+	case len(listing.Errors) > 0:
+		fmt.Fprintln(os.Stderr, "No Apps found in what could be read.")
+	default:
+		fmt.Fprintln(os.Stderr, "No Apps found.")
 	}
 	show.On(os.Stdout).Pools(listing.Pools)
 	show.On(os.Stdout).Connections(listing.Clusters)

@@ -92,7 +92,7 @@ func rootCommand(started func()) *cobra.Command {
 	}
 	g.register(root.PersistentFlags())
 	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
-		statusCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g),
+		statusCommand(&g), syncCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g),
 		deployCommand(&g), teardownCommand(&g), claimCommand(&g), releaseCommand(&g), configCommand(&g), versionCommand())
 	return root
 }

@@ -20,6 +20,8 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/internal/request"
+	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -29,22 +31,12 @@ import (
 //go:embed openapi.json
 var OpenAPI string
 
-// Right is what a request's token allows. A larger one allows more.
-type Right int
-
-// The rights.
-const (
-	None Right = iota
-	Read
-	Write
-)
-
 // Backend is what the API asks of the daemon.
 type Backend struct {
 	// Setup returns the one in force, or false before there is one.
-	Setup func() (setup.Setup, bool)
-	// Right returns an error if the tokens cannot be read.
-	Right func(*http.Request) (Right, error)
+	Setup  func() (setup.Setup, bool)
+	Tokens server.Tokens
+	Feed   *discover.Feed
 }
 
 // Error is the body of a reply that is no success.
@@ -73,9 +65,9 @@ func statusOf(err error) int {
 		return given.status
 	case is[demand.InvalidError](err):
 		return http.StatusBadRequest
-	case is[pool.NotFoundError](err):
+	case is[pool.NotFoundError](err), is[discover.NotFoundError](err):
 		return http.StatusNotFound
-	case errors.Is(err, pool.ErrFull), errors.Is(err, trimsync.ErrOwned), errors.Is(err, trimsync.ErrKept):
+	case errors.Is(err, pool.ErrFull), errors.Is(err, trimsync.ErrOwned), errors.Is(err, trimsync.ErrKept), is[request.RefusedError](err):
 		return http.StatusConflict
 	case is[pool.UnfitError](err), is[demand.LeftError](err):
 		return http.StatusUnprocessableEntity
@@ -102,11 +94,11 @@ func post[Request, Reply any](path, summary string, do func(*http.Request, setup
 	return route{
 		method: http.MethodPost, path: path, summary: summary, request: reflect.TypeFor[Request](), reply: reflect.TypeFor[Reply](),
 		serve: func(r *http.Request, s setup.Setup) (int, any, error) {
-			var request Request
-			if err := decode(r.Body, &request); err != nil {
+			var body Request
+			if err := decode(r.Body, &body); err != nil {
 				return 0, nil, err
 			}
-			return do(r, s, request)
+			return do(r, s, body)
 		},
 	}
 }
@@ -149,6 +141,7 @@ func New(backend Backend) http.Handler {
 		fail(w, refuse(http.StatusNotFound, "there is no such route; /v1/openapi.json lists them"))
 	})
 	mux.HandleFunc("GET /v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, json.RawMessage(OpenAPI)) })
+	mux.HandleFunc("GET "+eventsPath, func(w http.ResponseWriter, r *http.Request) { events(w, r, backend) })
 	for _, route := range routes {
 		mux.HandleFunc(route.path, func(w http.ResponseWriter, r *http.Request) {
 			select {
@@ -162,13 +155,13 @@ func New(backend Backend) http.Handler {
 		})
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch right, err := backend.Right(r); {
+		switch right, err := backend.Tokens.OfRequest(r); {
 		case err != nil:
-			fail(w, refuse(http.StatusServiceUnavailable, "the token cannot be read; see the daemon's log"))
-		case right == None:
+			fail(w, statusError{http.StatusServiceUnavailable, err})
+		case right == server.None:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			fail(w, refuse(http.StatusUnauthorized, "a bearer token is needed; the daemon's log says which file has it"))
-		case right == Read && r.Method != http.MethodGet:
+		case right == server.Read && r.Method != http.MethodGet:
 			fail(w, refuse(http.StatusForbidden, "this token can only read"))
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, limit.RequestBytes)

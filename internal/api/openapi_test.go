@@ -7,7 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,7 +18,9 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -45,20 +50,24 @@ func derive(t *testing.T) string {
 		for _, q := range r.query {
 			parameters = append(parameters, object{"name": q[0], "in": "query", "description": q[1], "schema": object{"type": "string"}})
 		}
-		if strings.Contains(r.path, "{pool}") {
-			parameters = append(parameters, object{"name": "pool", "in": "path", "required": true, "schema": object{"type": "string"}})
+		for _, match := range regexp.MustCompile(`\{(\w+)}`).FindAllStringSubmatch(r.path, -1) {
+			parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 		}
 		responses := object{"200": body("Success", ref(r.reply)), "default": body("The call was refused, or could not be finished", ref(reflect.TypeFor[Error]()))}
 		if _, tellsFailure := r.reply.FieldByName("Error"); tellsFailure {
 			responses["422"] = body("It was tried, and has failed", ref(r.reply))
 		}
-		operation := object{"operationId": r.path[strings.LastIndex(r.path, "/")+1:], "summary": r.summary, "parameters": parameters, "responses": responses}
+		operation := object{"operationId": strings.Trim(path.Base(r.path), "{}"), "summary": r.summary, "parameters": parameters, "responses": responses}
 		if r.request != nil {
 			request := body(r.summary, ref(r.request))
 			request["required"], operation["requestBody"] = true, request
 		}
 		paths[r.path] = object{strings.ToLower(r.method): operation}
 	}
+	paths[eventsPath] = object{"get": object{"operationId": "events", "summary": eventsSummary, "responses": object{
+		"200":     object{"description": "The data of app and removed is this schema", "content": object{"text/event-stream": object{"schema": ref(reflect.TypeFor[discover.App]())}}},
+		"default": body("The call was refused", ref(reflect.TypeFor[Error]())),
+	}}}
 	encoded, err := json.MarshalIndent(object{
 		"openapi": "3.1.0", "info": object{"title": "trimtab", "version": "v1"}, "paths": paths, "security": []object{{"token": []string{}}},
 		"components": object{"schemas": schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
@@ -81,7 +90,13 @@ func withoutCluster(t testing.TB) http.Handler {
 	c, err := config.Files{}.Load(func(c *v1alpha1.Configuration) error { c.AdHoc.ServiceAccount = "a/b"; return nil })
 	testenv.Check(t, err)
 	s := setup.Setup{Configuration: c, Connected: func(v1alpha1.Cluster) (*trimsync.Cluster, error) { return nil, errors.New("it is away") }}
-	return New(Backend{Setup: func() (setup.Setup, bool) { return s, true }, Right: func(*http.Request) (Right, error) { return Write, nil }})
+	file := filepath.Join(t.TempDir(), "token")
+	testenv.Check(t, os.WriteFile(file, []byte("token"), 0o600))
+	handler := New(Backend{Setup: func() (setup.Setup, bool) { return s, true }, Tokens: server.Tokens{WriteFile: file}})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Authorization", "Bearer token")
+		handler.ServeHTTP(w, r)
+	})
 }
 
 var badCalls = []struct {

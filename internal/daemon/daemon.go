@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/discover"
 
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 
@@ -46,6 +47,7 @@ type daemon struct {
 	dir     *statedir.Dir
 	metrics *metrics
 	board   board
+	feed    *discover.Feed
 	fail    context.CancelCauseFunc
 
 	// plan is replaced whole, after which replanned is signalled.
@@ -64,6 +66,8 @@ type plan struct {
 	setup.Setup
 	links map[string]*link
 	hooks map[string]*server.Hook
+	// replaced is closed when another is in force.
+	replaced chan struct{}
 }
 
 // Run returns nil once ctx has ended.
@@ -71,7 +75,7 @@ func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}, subscribers: map[string]func(){}}}
-	d.metrics = newMetrics(d)
+	d.metrics, d.feed = newMetrics(d), &discover.Feed{Watch: d.watch}
 	files, err := d.read()
 	if err != nil {
 		return err
@@ -89,6 +93,7 @@ func Run(parent context.Context, options Options) error {
 	if err := d.apply(ctx, first); err != nil {
 		return err
 	}
+	go tidyMemory(ctx)
 	if d.follow(ctx, files); parent.Err() != nil {
 		return nil
 	}
@@ -171,8 +176,10 @@ func (d *daemon) apply(ctx context.Context, s setup.Setup) error {
 	if err := d.serve(before, s); err != nil {
 		return err
 	}
-	next := &plan{Setup: s, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s)}
-	d.plan.Store(next)
+	next := &plan{Setup: s, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s), replaced: make(chan struct{})}
+	if d.plan.Store(next); before != nil {
+		close(before.replaced)
+	}
 	d.duty.set(ctx, map[string]task{"": {digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), nil, func(ctx context.Context) { d.takeDuty(ctx, s) }}})
 	d.replanned.Send()
 	return nil
@@ -193,7 +200,7 @@ func (d *daemon) serve(before *plan, s setup.Setup) error {
 		return nil
 	}}
 	start := func(c *v1alpha1.Configuration) (err error) {
-		if backend.API, err = d.api(c.Server); err == nil {
+		if err = d.front(&backend, c.Server); err == nil {
 			d.server, err = server.Start(c, backend)
 		}
 		return err

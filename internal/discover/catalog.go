@@ -78,6 +78,16 @@ func lastKnown(apps []inventory.LastKnown) (records []*inventory.Record) {
 // Several reports whether it is of more than one cluster.
 func (c *Catalog) Several() bool { return len(c.clusters) > 1 }
 
+// Sources returns how those of a cluster stand.
+func (c *Catalog) Sources(cluster string) []inventory.Source {
+	for _, in := range c.clusters {
+		if in.name == cluster {
+			return in.sources
+		}
+	}
+	return nil
+}
+
 // Incomplete returns an error if a cluster could not be read.
 func (c *Catalog) Incomplete() error {
 	if len(c.Unread) == 0 {

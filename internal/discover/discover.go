@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/pool"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -60,11 +61,22 @@ type Detail struct {
 	ReportError    string              `json:"reportError,omitempty"`
 	Problems       []inventory.Problem `json:"problems"`
 	Notices        []string            `json:"notices"`
-	Objects        []inventory.Key     `json:"objects"`
+	Objects        []Object            `json:"objects"`
 	History        []inventory.Outcome `json:"history"`
+	Repairs        []inventory.Repair  `json:"repairs"`
+	DependsOn      []string            `json:"dependsOn"`
+	// HeldToken stands for exactly the deletions that are held. An approval through the API quotes it.
+	HeldToken string `json:"heldToken,omitempty"`
 	// RollbackTargets are the revisions that are stored and were healthy.
 	RollbackTargets []string             `json:"rollbackTargets"`
 	Connection      inventory.Connection `json:"connection,omitzero"`
+}
+
+// Object is one that an App owns.
+type Object struct {
+	inventory.Key
+	// Health is left out where it is not recorded: for one that is not applied, or among many that are not healthy.
+	Health inventory.Health `json:"health,omitempty"`
 }
 
 // Error is something that is wrong with a cluster, a kind in it, or a source as a whole.
@@ -119,8 +131,9 @@ func HeldIn(record *inventory.Record) []Held {
 func (f Found) Detail() Detail {
 	record, sources := f.Record, f.in.sources
 	d := Detail{
-		App: f.Row(), Connection: f.in.connection, History: append([]inventory.Outcome{}, record.History...), RollbackTargets: []string{}, Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
-		Problems: append([]inventory.Problem{}, record.Status.Problems...), Notices: append([]string{}, record.Status.Notices...), Objects: []inventory.Key{},
+		App: f.Row(), Connection: f.in.connection, Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
+		Problems: listed(record.Status.Problems), Notices: listed(record.Status.Notices), History: listed(record.History), Repairs: listed(record.Repairs),
+		DependsOn: listed(f.DependsOn()), Objects: objectsOf(record), RollbackTargets: []string{},
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
 		d.SourceRevision, d.SourceError, d.ReportError = sources[i].Revision, sources[i].Error, sources[i].ReportError
@@ -130,10 +143,34 @@ func (f Found) Detail() Detail {
 			d.RollbackTargets = append(d.RollbackTargets, output.Revision)
 		}
 	}
-	for _, entry := range record.Entries {
-		d.Objects = append(d.Objects, entry.Key)
+	if len(d.Held) > 0 {
+		d.HeldToken = record.HeldToken()
 	}
 	return d
+}
+
+// listed is never null in JSON.
+func listed[T any](items []T) []T { return append([]T{}, items...) }
+
+// DependsOn names the Apps of its source that it waits for.
+func (f Found) DependsOn() []string {
+	return strings.FieldsFunc(f.Declaration.DependsOn, func(r rune) bool { return r == ',' })
+}
+
+func objectsOf(record *inventory.Record) []Object {
+	objects, status, ailing := []Object{}, record.Status, map[inventory.Key]inventory.Health{}
+	for _, problem := range status.Problems {
+		ailing[problem.Key] = problem.Health
+	}
+	allNamed := len(ailing) < limit.Listed && (len(ailing) > 0 || status.Health == inventory.Healthy)
+	for _, entry := range record.Entries {
+		object := Object{entry.Key, ailing[entry.Key]}
+		if object.Health == "" && allNamed && entry.UID != "" && entry.Hold.Reason == "" {
+			object.Health = inventory.Healthy
+		}
+		objects = append(objects, object)
+	}
+	return objects
 }
 
 // Short abbreviates a commit, and leaves a directory's revision whole.

@@ -101,7 +101,10 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 	defer watching.Wait()
 	var cluster *trimsync.Cluster
 	for changed := await.NewSignal(); ; {
+		began := time.Now()
 		in := read(ctx, s, spec, cluster)
+		// Changes come in bursts, and reading a thousand records must not slow their writer.
+		pause := min(max(100*time.Millisecond, 4*time.Since(began)), patience)
 		if cluster == nil && in.cluster != nil {
 			cluster = in.cluster
 			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
@@ -113,7 +116,7 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 		case <-ctx.Done():
 			return
 		case <-changed:
-			await.Sleep(ctx, 100*time.Millisecond) // changes come in bursts
+			await.Sleep(ctx, pause)
 		}
 	}
 }

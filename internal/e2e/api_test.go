@@ -27,7 +27,7 @@ type caller struct {
 	called map[string]bool
 }
 
-var poolPath = regexp.MustCompile(`/pools/[^/]+/`)
+var poolPath, appPath = regexp.MustCompile(`/pools/[^/]+/`), regexp.MustCompile(`/apps/[^/]+/[^/]+`)
 
 func (c caller) call(status int, path, body string) string {
 	c.Helper()
@@ -47,7 +47,7 @@ func (c caller) call(status int, path, body string) string {
 	if c.check(err); response.StatusCode != status {
 		c.Fatalf("%s %s: %s, want %d: %s", method, path, response.Status, status, reply)
 	}
-	path = poolPath.ReplaceAllString(request.URL.Path, "/pools/{pool}/")
+	path = appPath.ReplaceAllString(poolPath.ReplaceAllString(request.URL.Path, "/pools/{pool}/"), "/apps/{source}/{app}")
 	c.conforms(path, strings.ToLower(method), status, reply)
 	c.called[path] = c.called[path] || status == http.StatusOK
 	return string(reply)
@@ -86,9 +86,50 @@ func (c caller) conforms(path, method string, status int, reply []byte) {
 	c.check(schema.Validate(value))
 }
 
+// events returns what gathers the stream until the test ends.
+func (c caller) events() *process {
+	request, err := http.NewRequestWithContext(c.Context(), http.MethodGet, c.url+"/v1/events", nil)
+	c.check(err)
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	gathered := &process{}
+	go func() {
+		if response, err := http.DefaultClient.Do(request); err == nil {
+			defer response.Body.Close()
+			_, _ = io.Copy(gathered, response.Body)
+		}
+	}()
+	c.logs(gathered, "event: app\ndata: {\"name\":\"db\"")
+	c.called["/v1/events"] = true
+	return gathered
+}
+
+func (c caller) steersAnApp(events *process) {
+	const db = "/v1/apps/src/db"
+	c.call(http.StatusNotFound, "/v1/apps/src/typo", "")
+	c.contains(c.call(http.StatusConflict, db+"/rollback", "{}"), "no earlier healthy revision")
+	c.call(http.StatusOK, db+"/suspend", `{"reason": "a look"}`)
+	c.logs(events, "suspended by the API: a look")
+	c.contains(c.call(http.StatusConflict, db+"/sync", "{}"), "resume it first")
+	c.call(http.StatusOK, db+"/resume", "{}")
+	c.call(http.StatusOK, db+"/sync", "{}")
+
+	c.write(files{"db/a.yaml": docs(configMap("a", "two"), stay)})
+	c.logs(events, `"held":[{"kind":"PersistentVolumeClaim"`)
+	var status api.Status
+	c.check(json.Unmarshal([]byte(c.call(http.StatusOK, db, "")), &status))
+	c.call(http.StatusConflict, db+"/approve", `{"heldToken": "of other deletions"}`)
+	c.exist("PersistentVolumeClaim/data")
+	c.call(http.StatusOK, db+"/approve", `{"heldToken": "`+status.Apps[0].HeldToken+`"}`)
+	c.vanishes("PersistentVolumeClaim/data")
+	c.call(http.StatusOK, db+"/rollback", "{}")
+	c.becomes("ConfigMap/a", ".data.k", "one")
+}
+
 func TestTheAPINeedsATokenAndAnswersAsItsDocumentSays(t *testing.T) {
 	e := setUp(t)
-	e.write(workspaces("minIdle: 1, max: 1", workspace("web:1", "")))
+	content := workspaces("minIdle: 1, max: 1", workspace("web:1"))
+	content["trimtab.yaml"], content["db/a.yaml"] = docs(content["trimtab.yaml"], app("db", "")), docs(configMap("a", "one"), stay, claim("data", ""))
+	e.write(content)
 	e.place(files{"read": "the-read-token"})
 	const server = "server: {address: '127.0.0.1:0', readTokenFile: read}\nstateDir: ../state"
 	e.configure(directory(""), server)
@@ -99,15 +140,20 @@ func TestTheAPINeedsATokenAndAnswersAsItsDocumentSays(t *testing.T) {
 	reader, writer, guesser := nobody, nobody, nobody
 	reader.token, writer.token, guesser.token = "the-read-token", strings.TrimSpace(string(token)), "a-guess"
 	e.pooled("1 ready")
+	e.reaches("db", "Synced", "Healthy")
 	for path, methods := range nobody.document().Paths {
-		path, body, reads := strings.Replace(path, "{pool}", "workspace", 1), "", http.StatusOK
+		path, body, reads := strings.NewReplacer("{pool}", "workspace", "{source}/{app}", "src/db").Replace(path), "", http.StatusOK
 		if _, writes := methods["post"]; writes {
 			body, reads = "{}", http.StatusForbidden
 		}
 		nobody.call(http.StatusUnauthorized, path, body)
 		guesser.call(http.StatusUnauthorized, path, body)
-		reader.call(reads, path, body)
+		if path != "/v1/events" {
+			reader.call(reads, path, body)
+		}
 	}
+	events := reader.events()
+	writer.steersAnApp(events)
 
 	const web = `{"name": "web", "image": "web:1", "port": 80, "wait": true, "ttl": "1h", "cluster": "default"}`
 	e.contains(writer.call(http.StatusForbidden, "/v1/deploy", web), "adhoc.serviceAccount")
@@ -123,6 +169,7 @@ func TestTheAPINeedsATokenAndAnswersAsItsDocumentSays(t *testing.T) {
 	e.exist("Deployment.apps/web")
 	e.contains(writer.call(http.StatusOK, "/v1/teardown", `{"prefix": "we"}`), `"gone":true`)
 	e.absent("Deployment.apps/web")
+	e.logs(events, "event: removed\ndata: {\"name\":\"web\"")
 	e.contains(writer.call(http.StatusOK, "/v1/teardown", `{"names": ["web"]}`), `"apps":[]`)
 	e.contains(writer.call(http.StatusConflict, "/v1/teardown", `{"prefix": "workspace"}`), "trimtab release")
 

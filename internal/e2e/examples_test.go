@@ -55,7 +55,7 @@ func TestTheDemoRunsAndLeavesNothingBehind(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	testenv.Contains(t, string(out), "+      - image: nginx:1.28", "msg=repaired", "msg=pruned", "[skip ci]", "phase: Synced")
+	testenv.Contains(t, string(out), "+      - image: nginx:1.28", "msg=repaired", "msg=pruned", "[skip ci]", "phase: Synced", "/signin?")
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}

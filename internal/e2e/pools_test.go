@@ -12,9 +12,9 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/pool"
 )
 
-func workspace(image, state string) string {
+func workspace(image string) string {
 	return docs(claim("data", ""), object("trimtab.dev/v1alpha1", "ServiceDefinition", "web",
-		fmt.Sprintf("spec: {image: %q, port: 80, internalPort: 9000, podAnnotations: {sandbox.trimtab.dev/state: %q}}", image, state)))
+		fmt.Sprintf("spec: {image: %q, port: 80, internalPort: 9000}", image)))
 }
 
 func workspaces(size, template string) files {
@@ -65,7 +65,7 @@ func (e *env) claim(user string) pool.Claim {
 
 func TestAPoolKeepsInstancesWholeAndHandsOutReadyOnes(t *testing.T) {
 	e := setUp(t)
-	e.write(workspaces("minIdle: 2, max: 4", workspace("web:1", "")))
+	e.write(workspaces("minIdle: 2, max: 4", workspace("web:1")))
 	daemon := e.run("src")
 	idle := e.pooled("2 ready")
 	mine := e.claim("one")
@@ -83,7 +83,7 @@ func TestAPoolKeepsInstancesWholeAndHandsOutReadyOnes(t *testing.T) {
 	const image = ".spec.template.spec.containers[0].image"
 	uid := e.uid("Deployment.apps/" + mine.Instance + "/web")
 	e.stop(daemon)
-	e.write(workspaces("minIdle: 1, max: 2", workspace("web:2", "")))
+	e.write(workspaces("minIdle: 1, max: 2", workspace("web:2")))
 	e.kubectl("", "delete", "service/web", "--namespace="+mine.Instance)
 	e.run("src")
 	e.vanishes("Namespace/" + idle[0])
@@ -124,7 +124,7 @@ func TestAPoolKeepsInstancesWholeAndHandsOutReadyOnes(t *testing.T) {
 
 func TestTenClaimsOnFiveInstancesWithTheDaemonKilledInTheirMidst(t *testing.T) {
 	e := setUp(t)
-	e.write(workspaces("minIdle: 2, max: 5", workspace("web:1", "")))
+	e.write(workspaces("minIdle: 2, max: 5", workspace("web:1")))
 	daemon := e.run("src")
 	e.pooled("2 ready")
 	var claims []*process
@@ -142,7 +142,8 @@ func TestTenClaimsOnFiveInstancesWithTheDaemonKilledInTheirMidst(t *testing.T) {
 			refusals++
 			continue
 		}
-		e.check(json.Unmarshal([]byte(p.log()[strings.Index(p.log(), "{"):]), &claim))
+		_, printed, _ := strings.Cut(p.log(), "{")
+		e.check(json.Unmarshal([]byte("{"+printed), &claim))
 		instances[claim.Instance] = true
 		e.is("Deployment.apps/"+claim.Instance+"/web", ".status.readyReplicas", "1")
 	}
@@ -161,10 +162,10 @@ func TestALazyPoolStartsOnlyForAClaimWhichExpires(t *testing.T) {
 	e.write(files{"workspace/a.yaml": "kind: ["})
 	e.eventually("the template is at fault", func() bool { return e.pool().Error != "" })
 	e.contains(e.exits(1, "claim", "workspace", "one"), "can start no instance: workspace/a.yaml:1")
-	e.write(workspaces("minIdle: 0, max: 1, claimTTL: 1h", workspace("web:1", "")))
+	e.write(workspaces("minIdle: 0, max: 1, claimTTL: 1h", workspace("web:1")))
 	e.eventually("it is mended", func() bool { return e.pool().Error == "" })
 	mine := e.claim("one")
-	e.write(workspaces("minIdle: 0, max: 2, claimTTL: 2s", workspace("web:1", "")))
+	e.write(workspaces("minIdle: 0, max: 2, claimTTL: 2s", workspace("web:1")))
 	e.eventually("claims are brief", func() bool { return e.pool().Max == 2 })
 	if again := e.claim("one"); again.Instance != mine.Instance || !again.Expires.Before(mine.Expires) {
 		t.Errorf("a claim of %+v was renewed as %+v", mine, again)
@@ -178,8 +179,8 @@ func TestAPullRequestIsPreviewedOnAWarmInstance(t *testing.T) {
 	web := func(image string) string { return workload{name: "web", image: image}.deployment() }
 	content := workspaces("minIdle: 1, max: 2", docs(web("web:1"), workload{name: "db"}.deployment()))
 	content["trimtab.yaml"], content["web/a.yaml"] = docs(content["trimtab.yaml"], app("web", "previews: {pool: workspace}")), web("web:1")
-	h := e.hub(content, "", "previews: {}")
-	daemon := e.daemon()
+	h := e.hub(content, "previews: {}")
+	daemon := e.daemon("--listen=127.0.0.1:0")
 	warm := e.pooled("1 ready")[0]
 	uids := map[string]string{}
 	for _, name := range []string{"Deployment.apps/" + warm + "/web", "Deployment.apps/" + warm + "/db"} {
@@ -191,6 +192,17 @@ func TestAPullRequestIsPreviewedOnAWarmInstance(t *testing.T) {
 	e.is("Deployment.apps/"+warm+"/web", ".spec.template.spec.containers[0].image", "web:2")
 	e.exist("ResourceQuota/" + warm + "/trimtab.confinement")
 	e.pooled("1 claimed, 1 ready")
+
+	b := e.browser()
+	b.visit(e.signInLink(daemon))
+	b.press("Previews")
+	b.sees("tbody", warm, "pr-1", "Healthy", head[:12])
+	b.shoot("previews")
+	b.press("Pools")
+	b.sees("main", "1 ready of the 1 wanted", "claimed pr-1/web")
+	b.shoot("pools")
+	b.press(warm)
+	b.sees("#objects", "Deployment "+warm+" db")
 
 	writes := h.api.Front().Writes()
 	e.stop(daemon)

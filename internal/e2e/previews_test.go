@@ -15,7 +15,7 @@ import (
 func TestAPullRequestChangesAndRevealsNothingOutsideItsPreview(t *testing.T) {
 	e := setUp(t)
 	e.create(docs(namespace("$NS-other"), configMap("theirs, namespace: $NS-other", "their-value"), configMap("beside", "value-beside"), configMap("mine", "my-value")))
-	h := e.hub(files{"trimtab.yaml": docs(previewed("varsFrom: [{kind: ConfigMap, name: mine}]"), app("plain", "")), "web/a.yaml": configMap("a", "${k}"), "plain/a.yaml": configMap("plain", "")}, "", "previews: {}")
+	h := e.hub(files{"trimtab.yaml": docs(previewed("varsFrom: [{kind: ConfigMap, name: mine}]"), app("plain", "")), "web/a.yaml": configMap("a", "${k}"), "plain/a.yaml": configMap("plain", "")}, "previews: {}")
 	e.daemon()
 	e.reaches(e.id, "Synced")
 	e.reaches("plain", "Synced")
@@ -76,7 +76,7 @@ func TestAPullRequestGetsNoSecretOfProduction(t *testing.T) {
 		"trimtab.yaml": docs(strings.Replace(previewed("varsFrom: [{kind: Secret, name: vars}]"), "true", "true, vars: {TOKEN: for-previews}", 1), app("chart", "")),
 		"web/web.yaml": web(""), "web/db.yaml": secret("db", "from-sops-file", onlyData), "web/whole.yaml": secret("whole", "from-whole-file"), "web/svc.yaml": service("web", "[{port: 80}]"),
 		"chart/Chart.yaml": "apiVersion: v2\nname: chart\nversion: 1.0.0", "chart/templates/a.yaml": configMap("chart", ""),
-	}, "", "ageKeyFile: age, previews: {}")
+	}, "ageKeyFile: age, previews: {}")
 	e.daemon()
 	e.reaches(e.id, "Synced")
 	e.reaches("chart", "Synced")
@@ -96,7 +96,9 @@ func TestAPullRequestGetsNoSecretOfProduction(t *testing.T) {
 	head = h.amend(number, files{"web/svc.yaml": service("web", "[{port: 99999}]")})
 	h.check(head, "(diff)", forge.Failure, "web/svc.yaml:1")
 	plan := h.comment(number, "the server refuses it").Body
-	testenv.Lacks(t, plan[strings.Index(plan, "<!-- plan -->"):], "between 1 and 65535")
+	if _, shown, found := strings.Cut(plan, "<!-- plan -->"); !found || strings.Contains(shown, "between 1 and 65535") {
+		t.Errorf("the plan is missing, or quotes the server: %s", plan)
+	}
 	for _, value := range []string{"from-vars-secret", "from-sops-file", "from-whole-file", "another-password", "only-live"} {
 		testenv.Lacks(t, said+plan, value, base64.StdEncoding.EncodeToString([]byte(value)))
 	}
@@ -104,7 +106,7 @@ func TestAPullRequestGetsNoSecretOfProduction(t *testing.T) {
 
 func TestAForkNeedsAMaintainersLabelForEachCommit(t *testing.T) {
 	e := setUp(t)
-	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": configMap("a", "one")}, "", "previews: {}")
+	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": configMap("a", "one")}, "previews: {}")
 	e.daemon()
 	number, head := h.open(forgetest.Reader, files{"web/a.yaml": configMap("a", "two")})
 	h.api.Label(forgetest.Reader, number, "trimtab/"+head)
@@ -134,7 +136,7 @@ func TestP2PreviewsHaveFreshNamespacesACapAndATimeToLive(t *testing.T) {
 	e := setUp(t)
 	long := e.id + "." + strings.Repeat("x", 70)
 	set := object("trimtab.dev/v1alpha1", "AppSet", "all", `spec: {paths: ["*"], template: {previews: {enabled: true}}}`)
-	h := e.hub(files{"trimtab.yaml": set, e.id + "/a.yaml": configMap("a", ""), long + "1/a.yaml": configMap("b", ""), long + "2/a.yaml": configMap("c", "")}, "", "previews: {max: 3}")
+	h := e.hub(files{"trimtab.yaml": set, e.id + "/a.yaml": configMap("a", ""), long + "1/a.yaml": configMap("b", ""), long + "2/a.yaml": configMap("c", "")}, "previews: {max: 3}")
 	e.create(docs(namespace("$NS-pr-1"), configMap("a, namespace: $NS-pr-1", "somebody's")))
 	daemon := e.daemon()
 	homes := func() (names []string) {

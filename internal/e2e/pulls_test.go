@@ -69,13 +69,13 @@ type hub struct {
 	heads map[int64]string
 }
 
-func (e *env) hub(content files, forgeFields, more string) *hub {
+func (e *env) hub(content files, more string) *hub {
 	h := &hub{remote: e.remote(), api: forgetest.StartGitHub(e), heads: map[int64]string{}}
 	h.talk = talk{e, h.api}
 	h.api.UseGit(h.Repo)
 	h.push(content)
 	e.place(files{"forge-token": forgetest.Token})
-	h.configure(forgeFields, more)
+	h.configure("", more)
 	return h
 }
 
@@ -199,7 +199,7 @@ func TestAPullRequestOnRealGiteaIsComparedPreviewedAndTold(t *testing.T) {
 
 func TestP1P3OnlyAChangeIsPostedAndOnlyAClosingRemovesAPreview(t *testing.T) {
 	e := setUp(t)
-	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": configMap("a", "one")}, "", "previews: {label: preview}")
+	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": configMap("a", "one")}, "previews: {label: preview}")
 	daemon := e.daemon()
 	h.open(forgetest.Team, files{"README": "no App"})
 	_, unaffected := h.open(forgetest.Team, files{"README": "nor this"})
@@ -251,7 +251,7 @@ func TestP1P3OnlyAChangeIsPostedAndOnlyAClosingRemovesAPreview(t *testing.T) {
 
 func TestCommitStatusesTellTheCauseAndAMergeItsOutcome(t *testing.T) {
 	e := setUp(t)
-	h := e.hub(files{"trimtab.yaml": folders, "web/a.yaml": workload{name: "web"}.deployment(), "db/a.yaml": configMap("db", ""), "old/a.yaml": configMap("old", "")}, "", "")
+	h := e.hub(files{"trimtab.yaml": folders, "web/a.yaml": workload{name: "web"}.deployment(), "db/a.yaml": configMap("db", ""), "old/a.yaml": configMap("old", "")}, "")
 	daemon := e.daemon()
 	h.check(h.Git("rev-parse", "main"), "", forge.Success)
 

@@ -77,8 +77,9 @@ func (c *Client) request(verb string, ref Ref) *rest.Request {
 }
 
 // do returns a response's body, or the server's Status as an error.
-func do(ctx context.Context, request *rest.Request) ([]byte, error) {
-	result := request.Do(ctx)
+func do(ctx context.Context, request *rest.Request) ([]byte, error) { return bodyOf(request.Do(ctx)) }
+
+func bodyOf(result rest.Result) ([]byte, error) {
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
@@ -132,11 +133,16 @@ func (w Writer) send(ctx context.Context, request *rest.Request, kind Kind, cont
 	if w.dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
-	raw, err := do(ctx, request)
+	var created bool
+	raw, err := bodyOf(request.Do(ctx).WasCreated(&created))
 	if err != nil {
 		return nil, w.client.noting(err)
 	}
-	return decode(kind, raw)
+	object, err := decode(kind, raw)
+	if err == nil {
+		object.Created = created
+	}
+	return object, err
 }
 
 // Apply is a forced server-side apply.

@@ -13,8 +13,10 @@ import (
 // front, which is all that most callers want.
 type Object struct {
 	metav1.ObjectMeta
-	kind Kind
-	raw  []byte
+	// Created is true in the answer to a write that found no such object.
+	Created bool
+	kind    Kind
+	raw     []byte
 }
 
 func decode(kind Kind, raw []byte) (*Object, error) {

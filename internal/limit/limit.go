@@ -24,6 +24,9 @@ const (
 // PullRequests bounds the open pull requests that are followed, newest first.
 const PullRequests = 200
 
+// Listed bounds the unhealthy objects, and the notices, that an App's status names.
+const Listed = 20
+
 // Instances bounds those of one Pool.
 const Instances = 1000
 

@@ -74,11 +74,11 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *
 }
 
 func (d *desk) previewResolver(p *pull, home string, allowed []render.Query, proposal *source.Proposal) (render.Resolver, error) {
-	real, err := d.home.Resolver(d.Home)
+	whole, err := d.home.Resolver(d.Home)
 	if err != nil {
-		return real, err
+		return whole, err
 	}
-	resolver := seal{real: real, key: d.key, salt: home, remotes: proposal.Remotes}.resolver(allowed, new(atomic.Bool))
+	resolver := seal{real: whole, key: d.key, salt: home, remotes: proposal.Remotes}.resolver(allowed, new(atomic.Bool))
 	resolver.Vars = builtIns(resolver.Vars, p.Number, p.Head)
 	if file := d.Source.Previews.AgeKeyFile; file != "" {
 		resolver.AgeKeys = func() (string, error) { return encrypted.Keys(file) }

@@ -140,6 +140,7 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 		what := strings.TrimSuffix(path.Base(name), ".yaml")
 		if f, stays := wanted[name]; stays {
 			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
+			b.decoded[tree[name].Hash] = f
 		} else {
 			delete(tree, name)
 			delete(files, name)
@@ -176,6 +177,7 @@ var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
 func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
 	tree, files := listing{}, map[string]statusFile{}
 	if tip.Commit.IsZero() {
+		b.decoded = map[plumbing.Hash]statusFile{}
 		return tree, files, nil
 	}
 	if err := tree.read(b.Repo, ".", tip.Tree); err != nil {

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 
 	"sigs.k8s.io/yaml"
 
@@ -58,7 +59,18 @@ func (f statusFile) transitionFrom(before statusFile) bool {
 	if f.Phase == inventory.Applying || f.Phase != inventory.Failed && f.Health != inventory.Healthy {
 		before.Message = f.Message
 	}
+	if reflect.DeepEqual(f.normal(), before.normal()) { // as nearly all are, and encoding is slow
+		return false
+	}
 	return !bytes.Equal(f.encode(), before.encode())
+}
+
+// normal has no empty list, which a file that is read back lacks.
+func (f statusFile) normal() statusFile {
+	if len(f.Held) == 0 {
+		f.Held = nil
+	}
+	return f
 }
 
 func (f statusFile) summary() string {

@@ -94,8 +94,8 @@ func verify(r *http.Request, secret string) (bool, error) {
 		return false, err
 	}
 	signature := cmp.Or(strings.TrimPrefix(r.Header.Get("X-Hub-Signature-256"), "sha256="), r.Header.Get("X-Gitea-Signature"), r.Header.Get("X-Forgejo-Signature"))
-	return same(signature, hex.EncodeToString(plain.Sum(nil))) || same(r.Header.Get("X-Gitlab-Token"), secret) ||
+	return Same(signature, hex.EncodeToString(plain.Sum(nil))) || Same(r.Header.Get("X-Gitlab-Token"), secret) ||
 		isStandard && slices.ContainsFunc(strings.Fields(r.Header.Get("Webhook-Signature")), func(signature string) bool {
-			return same(signature, "v1,"+base64.StdEncoding.EncodeToString(standard.Sum(nil)))
+			return Same(signature, "v1,"+base64.StdEncoding.EncodeToString(standard.Sum(nil)))
 		}), nil
 }

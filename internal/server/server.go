@@ -1,5 +1,5 @@
-// Package server is the daemon's HTTP server: the API, and health, metrics and
-// webhooks, each on the server's address or on one of its own.
+// Package server is the daemon's HTTP server: the API and the dashboard, and health,
+// metrics and webhooks, each on the server's address or on one of its own.
 package server
 
 import (
@@ -25,8 +25,10 @@ type Backend struct {
 	// Ready says why the daemon cannot work, or returns nil.
 	Ready   func() error
 	Metrics http.Handler
-	// API serves the paths under /v1/, on the server's own address.
-	API http.Handler
+	// API serves the paths under /v1/ of the server's own address, and Dashboard the others.
+	API, Dashboard http.Handler
+	// Listening is called with the URL of that address, and whether only this machine can reach it.
+	Listening func(url string, loopback bool)
 	// Hook returns a source's webhook, or nil.
 	Hook func(source string) *Hook
 	// StateDir is where a generated certificate is put for clients to trust.
@@ -68,7 +70,9 @@ func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
 			s.Close()
 			return nil, fmt.Errorf("serving %s: %w", strings.Join(site.serves, " and "), err)
 		}
-		s.serve(site, listener, secure, c.Server.HTTP2)
+		if url := s.serve(site, listener, secure, c.Server.HTTP2); slices.Contains(site.serves, "server") {
+			backend.Listening(url, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
+		}
 	}
 	return s, nil
 }
@@ -88,7 +92,9 @@ func sites(c *v1alpha1.Configuration, backend Backend) (all []*site) {
 		all[i].serves, all[i].secure = append(all[i].serves, name), all[i].secure || secure
 		return all[i].mux
 	}
-	at("server", "", c.Server.TLS.On()).Handle("/v1/", backend.API)
+	own := at("server", "", c.Server.TLS.On())
+	own.Handle("/v1/", backend.API)
+	own.Handle("/", backend.Dashboard)
 
 	health := at("health", c.Health.Address, false)
 	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -108,7 +114,7 @@ func sites(c *v1alpha1.Configuration, backend Backend) (all []*site) {
 	return all
 }
 
-func (s *Server) serve(site *site, listener net.Listener, secure *tls.Config, http2 bool) {
+func (s *Server) serve(site *site, listener net.Listener, secure *tls.Config, http2 bool) (url string) {
 	server := &http.Server{
 		Handler: site.mux, Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -120,13 +126,15 @@ func (s *Server) serve(site *site, listener net.Listener, secure *tls.Config, ht
 		server.TLSConfig = secure.Clone()
 		scheme, run = "https", func() error { return server.ServeTLS(listener, "", "") }
 	}
-	slog.Info("listening", "for", strings.Join(site.serves, ","), "url", scheme+"://"+listener.Addr().String())
+	url = scheme + "://" + listener.Addr().String()
+	slog.Info("listening", "for", strings.Join(site.serves, ","), "url", url)
 	s.servers = append(s.servers, server)
 	s.running.Go(func() {
 		if err := run(); !errors.Is(err, http.ErrServerClosed) {
 			slog.Error("the server has stopped", "address", site.address, "error", err)
 		}
 	})
+	return url
 }
 
 // Close gives requests a moment to finish, and frees the addresses.

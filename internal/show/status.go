@@ -27,7 +27,7 @@ func (s Screen) List(apps []discover.App) {
 		of    func(discover.App) string
 	}{
 		{"OWNER", func(a discover.App) string { return a.Owner }},
-		{"EXPIRES", func(a discover.App) string { return until(a.Expires) }},
+		{"EXPIRES", func(a discover.App) string { return Until(a.Expires) }},
 		{"URL", func(a discover.App) string { return a.URL }},
 	}
 	titles, cells := "", make([]string, len(apps))
@@ -60,7 +60,8 @@ func (s Screen) List(apps []discover.App) {
 	}
 }
 
-func until(moment time.Time) string {
+// Until says how long it is until a moment, and nothing for the zero one.
+func Until(moment time.Time) string {
 	switch {
 	case moment.IsZero():
 		return ""
@@ -126,7 +127,7 @@ func (s Screen) Status(d discover.Detail) {
 	}
 	field(plain, "URL", d.URL)
 	field(plain, "Owner", d.Owner)
-	field(plain, "Expires", until(d.Expires))
+	field(plain, "Expires", Until(d.Expires))
 	revision := d.Revision
 	if d.SourceRevision != "" && d.SourceRevision != revision {
 		revision += " (unchanged up to " + discover.Short(d.SourceRevision) + ")"
@@ -151,6 +152,9 @@ func (s Screen) Status(d discover.Detail) {
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
 	s.Held(d.App)
 	section(s, "Notices", d.Notices, func(notice string) string { return notice })
+	section(s, "Drift that was repaired", d.Repairs[:min(len(d.Repairs), 3)], func(r inventory.Repair) string {
+		return fmt.Sprintf("%s  %s: %s", r.Time.Local().Format(time.DateTime), r.Key, r.Cause())
+	})
 	if len(d.History) > 1 {
 		section(s, "History", d.History, func(o inventory.Outcome) string {
 			what := strings.Join(strings.Fields(o.Message), " ")

@@ -28,7 +28,8 @@ var (
 const (
 	// maxWorkers bounds the processes, slow tasks included.
 	maxWorkers = 12
-	// idleTime is how long workers beyond the first are kept without work.
+	// idleTime is how long workers are kept without work. One starts in a tenth of a
+	// second, and would otherwise hold its memory, for each source, for hours.
 	idleTime = 5 * time.Second
 )
 
@@ -51,23 +52,23 @@ func NewPool(timeout time.Duration, memory int64) *Pool {
 		busy:  gate.New(min(runtime.GOMAXPROCS(0), maxWorkers/2), time.Second),
 		total: make(chan struct{}, maxWorkers),
 	}
-	p.retire = time.AfterFunc(idleTime, func() { p.shrink(1) })
+	p.retire = time.AfterFunc(idleTime, p.dismiss)
 	return p
 }
 
 // Close ends the workers. No task may be running.
 func (p *Pool) Close() {
 	p.retire.Stop()
-	p.shrink(0)
+	p.dismiss()
 }
 
-func (p *Pool) shrink(keep int) {
+func (p *Pool) dismiss() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.idle) > keep {
-		p.idle[0].close()
-		p.idle = slices.Delete(p.idle, 0, 1)
+	for _, w := range p.idle {
+		w.close()
 	}
+	p.idle = nil
 }
 
 // with lends a worker to converse, which says whether it has come to its end.

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/request"
+	"github.com/trimtab-dev/trimtab/internal/show"
+)
+
+// requesting completes a command that makes a request of an App, in each cluster that has it.
+// A cluster that cannot be reached is an error, and keeps no other from its turn.
+func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.Command {
+	signed := r.Kind != request.Approve && r.Kind != request.Sync
+	if signed {
+		cmd.Flags().StringVar(&r.Reason, "reason", "", "why, for the status and its history")
+	}
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		catalog, err := g.catalog(cmd.Context())
+		if err != nil {
+			return err
+		}
+		found, err := catalog.Find(args[0])
+		if err != nil {
+			return err
+		}
+		failures := []error{catalog.Incomplete()}
+		for _, app := range found {
+			if app.Cluster != nil {
+				at := place{cluster: app.Cluster.Name(), manyClusters: catalog.Several()}
+				failures = append(failures, at.explain(ask(cmd.Context(), *r, signed, app, at)))
+			}
+		}
+		return errors.Join(failures...)
+	}
+	return cmd
+}
+
+func ask(ctx context.Context, r request.Request, signed bool, app discover.Found, at place) (err error) {
+	if signed {
+		if r.By, err = app.Cluster.User(ctx); err != nil {
+			return err
+		}
+	}
+	r.HeldToken = app.HeldToken()
+	done, err := r.Make(ctx, app, at.name(app.App))
+	if err != nil {
+		return err
+	}
+	if r.Kind == request.Approve {
+		for _, held := range discover.HeldIn(app.Record) {
+			fmt.Println(show.Printable(held.String()))
+		}
+	}
+	fmt.Fprintln(os.Stderr, done)
+	return nil
+}

@@ -1,0 +1,96 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/trimtab-dev/trimtab/internal/api"
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/dashboard"
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/server"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// front adds the API and the dashboard. They work through the clusters as a command does, so that any replica can answer.
+func (d *daemon) front(backend *server.Backend, settings v1alpha1.Server) (err error) {
+	tokens := server.Tokens{WriteFile: settings.TokenFile, ReadFile: settings.ReadTokenFile}
+	if tokens.WriteFile == "" && *settings.Address != "" {
+		if tokens.WriteFile, err = server.GenerateToken(d.dir.Path); err != nil {
+			return fmt.Errorf("the API's token: %w", err)
+		}
+		slog.Info("the API takes the token in a file", "file", tokens.WriteFile)
+	}
+	pages := dashboard.New(dashboard.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed, Connections: d.connections, Version: d.Version})
+	backend.API, backend.Dashboard = api.New(api.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed}), pages
+	backend.Listening = func(url string, loopback bool) {
+		// Whoever reads a collected log must not gain the right to write.
+		if loopback || term.IsTerminal(int(os.Stderr.Fd())) {
+			slog.Info("this link signs you in to the dashboard, once", "link", url+pages.SignInPath())
+		}
+	}
+	return nil
+}
+
+// connections returns how the daemon stands with each cluster, in the Configuration's order.
+func (d *daemon) connections() (all []inventory.Connection) {
+	if p := d.plan.Load(); p != nil {
+		for _, c := range p.Destinations(nil) {
+			_, state, _ := p.links[c.Name].current()
+			all = append(all, state)
+		}
+	}
+	return all
+}
+
+// watch is discover.Watch, begun again whenever the Setup or a connection has changed.
+func (d *daemon) watch(ctx context.Context, found func(*discover.Catalog, error)) {
+	for ; ctx.Err() == nil; await.Sleep(ctx, 100*time.Millisecond) {
+		p := d.plan.Load()
+		if p == nil {
+			continue
+		}
+		round, end := context.WithCancel(ctx)
+		endWith := func(changed <-chan struct{}) {
+			select {
+			case <-changed:
+				end()
+			case <-round.Done():
+			}
+		}
+		go endWith(p.replaced)
+		for _, l := range p.links {
+			_, _, changed := l.current()
+			go endWith(changed)
+		}
+		s, _ := d.connected()
+		discover.Watch(round, s, found)
+		end()
+	}
+}
+
+// connected returns the Setup in force, with the daemon's own connections.
+func (d *daemon) connected() (setup.Setup, bool) {
+	p := d.plan.Load()
+	if p == nil {
+		return setup.Setup{}, false
+	}
+	s := p.Setup
+	s.Connected = func(c v1alpha1.Cluster) (*trimsync.Cluster, error) {
+		if cluster := p.links[c.Name].cluster(); cluster != nil {
+			return cluster, nil
+		}
+		_, state, _ := p.links[c.Name].current()
+		return nil, fmt.Errorf("it is %s: %s", state.State, cmp.Or(state.Message, "the daemon is starting"))
+	}
+	return s, true
+}

@@ -1,0 +1,110 @@
+// Keeps a page live. The server sends its main part as HTML, and only what
+// differs is changed, so that focus, typed text and open sections stay.
+const live = document.getElementById("live");
+const status = document.getElementById("connection");
+const filter = document.getElementById("filter");
+
+function patch(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  patchChildren(old, fresh);
+}
+
+// A child with an id is matched by that, and any other by its place.
+function patchChildren(parent, fresh) {
+  const wanted = new Set([...fresh.children].map((child) => child.id));
+  const byId = new Map();
+  for (const child of [...parent.children].filter((child) => child.id)) {
+    if (wanted.has(child.id)) byId.set(child.id, child);
+    else child.remove();
+  }
+  let at = parent.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    const known = byId.get(child.id);
+    // What stands before a known child makes way, so that it is not moved.
+    while (known && at && !at.id) {
+      at = at.nextSibling;
+      (at ? at.previousSibling : parent.lastChild).remove();
+    }
+    const old = child.id ? known : at && !at.id && at.nodeName === child.nodeName ? at : null;
+    if (old && !old.isEqualNode(child)) patch(old, child);
+    if (old && old === at) at = at.nextSibling;
+    else parent.insertBefore(old ?? child, at);
+  }
+  while (at) {
+    const spare = at;
+    at = at.nextSibling;
+    spare.remove();
+  }
+}
+
+function update(html) {
+  const fresh = document.createElement("template");
+  const focused = document.activeElement;
+  fresh.innerHTML = html;
+  patchChildren(live, fresh.content);
+  if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
+function say(text, tone) {
+  if (status.textContent !== text) Object.assign(status, { textContent: text, className: "dot " + tone });
+}
+
+let source;
+
+// A hidden tab holds no connection: browsers allow a host only six.
+function connect() {
+  source?.close();
+  if (document.hidden) return;
+  const own = (source = new EventSource(location.href));
+  own.addEventListener("page", (event) => {
+    update(JSON.parse(event.data));
+    say("Live", "good");
+  });
+  own.addEventListener("error", async () => {
+    say("Not connected", "bad");
+    // By itself, the browser tries again only if it got no answer at all.
+    if (own.readyState !== EventSource.CLOSED) return;
+    const reply = await fetch(location.href, { method: "HEAD" }).catch(() => null);
+    if (reply?.status === 401) location.assign(location.pathname + location.search);
+    else setTimeout(() => source === own && connect(), 3000);
+  });
+}
+
+const address = new URL(location.href);
+if (address.searchParams.has("done")) {
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
+}
+
+let typing;
+filter?.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(() => {
+    history.replaceState(null, "", "/?" + new URLSearchParams(new FormData(filter)));
+    connect();
+  }, 80);
+});
+
+document.addEventListener("keydown", (event) => {
+  const menu = event.target.closest(".actions details[open]");
+  if (event.key === "/" && filter && !event.target.matches("input")) {
+    event.preventDefault();
+    filter.elements.q.focus();
+  } else if (event.key === "Escape" && menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});
+
+document.addEventListener("visibilitychange", connect);
+addEventListener("pagehide", () => source?.close());
+addEventListener("pageshow", (event) => event.persisted && connect());
+connect();
