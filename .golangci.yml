@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [image, disable_grpc_modules]
+  build-tags: [image, release, disable_grpc_modules]
 
 linters:
   default: standard

@@ -9,13 +9,31 @@ export GOFLAGS += -tags=disable_grpc_modules
 FAULTS ?= 1000
 SEED ?= 1
 FUZZTIME ?= 2m
-
 BENCH ?= .
+PREFIX ?= $(HOME)/.local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test bench lint soak image-test fuzz clean
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
+
+.PHONY: build install dist demo test bench lint soak image-test release-test fuzz clean
 
 build: ## bin/trimtab and bin/trimtab-sandbox
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
+	$(BUILD) -o bin/ ./cmd/...
+
+install: build ## both, into PREFIX/bin
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/trimtab bin/trimtab-sandbox "$(DESTDIR)$(PREFIX)/bin"
+
+dist: ## an archive for each of PLATFORMS, and their checksums
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name="trimtab_$(VERSION)_$${platform%/*}_$${platform#*/}"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o "dist/$$name/" ./cmd/trimtab; \
+		cp -R LICENSE README.md docs examples "dist/$$name"; \
+		tar -C dist --owner=0 --group=0 -czf "dist/$$name.tar.gz" "$$name"; \
+		rm -r "dist/$$name"; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >checksums.txt
 
 demo: build ## ONCE=1 exits at the end
 	ONCE=$(ONCE) scripts/demo.sh
@@ -24,7 +42,7 @@ test: ## RACE=1 adds the race detector
 	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=30m ./...
 
 bench: build ## BENCH=Claim picks some
-	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)
+	CGO_ENABLED=0 go test -trimpath ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)
 
 lint:
 	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run
@@ -36,10 +54,13 @@ soak: ## the fault test at length
 image-test: ## build the image with buildah, as root, and run it against the sandbox
 	go test -count=1 -timeout=30m -tags=image,disable_grpc_modules ./internal/e2e -run '^TestTheImage$$'
 
+release-test: ## make dist and make install in a fresh clone, and use what they make
+	go test -count=1 -timeout=0 -tags=release,disable_grpc_modules ./internal/e2e -run '^TestARelease$$'
+
 fuzz: ## every fuzz target, for FUZZTIME each
 	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r dir name; do \
 		go test "./$$dir" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
 	done
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools

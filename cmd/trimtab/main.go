@@ -94,5 +94,11 @@ func rootCommand(started func()) *cobra.Command {
 	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
 		statusCommand(&g), syncCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g),
 		deployCommand(&g), teardownCommand(&g), claimCommand(&g), releaseCommand(&g), configCommand(&g), versionCommand())
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	for _, shell := range completion.Commands() {
+		shell.Example = fmt.Sprintf("  trimtab completion %s > trimtab.%[1]s", shell.Name())
+	}
+	completion.Example = "  source <(trimtab completion bash)"
 	return root
 }

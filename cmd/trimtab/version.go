@@ -3,12 +3,21 @@ package main
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
 
 // version is set at link time.
 var version = "dev"
+
+// A plain go build or go install knows its commit.
+func init() {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "dev" && strings.HasPrefix(info.Main.Version, "v") {
+		version = info.Main.Version
+	}
+}
 
 func versionCommand() *cobra.Command {
 	var output outputFlag

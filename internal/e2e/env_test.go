@@ -37,6 +37,8 @@ type env struct {
 	dir string
 	// config is set once the test has a Configuration, which then says what flags otherwise do.
 	config string
+	// program, if set, is run in place of the one that the tests build.
+	program string
 }
 
 var envs atomic.Int32
@@ -127,7 +129,13 @@ func (e *env) command(args ...string) *exec.Cmd {
 	for _, arg := range args {
 		all = append(all, e.expand(arg))
 	}
-	cmd := exec.Command(filepath.Join(binDir(e.T), "trimtab"), all...)
+	if e.program == "" {
+		return e.within(exec.Command(filepath.Join(binDir(e.T), "trimtab"), all...))
+	}
+	return e.within(exec.Command(e.program, all...))
+}
+
+func (e *env) within(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env, cmd.Dir = e.environment(), e.home
 	return cmd
 }
