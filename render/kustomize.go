@@ -9,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/service"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/kustomize"
 	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
 // kustomization renders the folder of a kustomization file.
@@ -34,7 +33,7 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 	k.noticeEarlyPatches()
 	for _, encoded := range objects {
 		var object unstructured.Unstructured
-		if err := json.Unmarshal(encoded, &object.Object); err != nil {
+		if err := kubejson.Unmarshal(encoded, &object.Object); err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 		from := k.origin
