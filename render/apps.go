@@ -1,16 +1,13 @@
 package render
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	strictjson "sigs.k8s.io/json"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -126,23 +123,4 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	}
 	app.Spec.Path = resolved
 	return []App{{Name: u.GetName(), Spec: app.Spec, Err: err}}, nil
-}
-
-func decodeStrictly[T any](fields map[string]any, into *T) error {
-	encoded, err := json.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	unknown, err := strictjson.UnmarshalStrict(encoded, into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wanted := strings.NewReplacer("slice", "list", "struct", "mapping", "map", "mapping", "int32", "number", "int64", "number").Replace(mismatch.Type.Kind().String())
-		if wanted == "string" && (mismatch.Value == "number" || mismatch.Value == "bool") {
-			return fmt.Errorf("%s has a %s where text is wanted; quote it", mismatch.Field, mismatch.Value)
-		}
-		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
-	}
-	if err == nil && len(unknown) > 0 {
-		return fmt.Errorf("%w; check its spelling and indentation", unknown[0])
-	}
-	return err
 }

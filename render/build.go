@@ -8,7 +8,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/worker"
@@ -72,6 +75,14 @@ func (b *build) run(ctx context.Context) (*Output, error) {
 		output.Notices = append(output.Notices, b.withURLs(notice))
 	}
 	return output, nil
+}
+
+// deploysMore reports whether a kind asks another GitOps controller to deploy.
+func deploysMore(kind schema.GroupKind) bool {
+	return slices.Contains([]string{
+		"HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io",
+		"Application.argoproj.io", "ApplicationSet.argoproj.io",
+	}, kind.String())
 }
 
 // explained is an error with a text that is fit to show.

@@ -88,18 +88,6 @@ func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origi
 	return Patch{Patch: string(encode(documents)), Target: patch.Target}, from, isOfService, err
 }
 
-// anchorAll returns the documents as a new file if any is anchored, and else nil.
-func anchorAll(documents []manifest.Document, dir string) []byte {
-	found := false
-	for _, document := range documents {
-		found = anchor(document.Value, dir) || found
-	}
-	if !found {
-		return nil
-	}
-	return encode(documents)
-}
-
 func encode(documents []manifest.Document) []byte {
 	encoded := make([][]byte, len(documents))
 	for i, document := range documents {

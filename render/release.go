@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/helm"
-	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/worker"
@@ -136,23 +135,3 @@ func (b *build) chartOutput(r release, file helm.File) error {
 }
 
 var reference = regexp.MustCompile(`\$\{[^${}"]*\}?`)
-
-func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
-	if b.lookups++; b.lookups > limit.Lookups {
-		return nil, fmt.Errorf("the App is past the limit of %d lookups", limit.Lookups)
-	}
-	content, err := b.readCluster(ctx, query)
-	switch {
-	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("lookup of %s %s: %w", query.Kind, path.Join(query.Namespace, query.Name), err)
-	case content != nil && query.Kind == "Secret":
-		var found unstructured.UnstructuredList
-		err = found.UnmarshalJSON(content)
-		for _, secret := range append(found.Items, unstructured.Unstructured{Object: found.Object}) {
-			b.secrets.AddObject(secret.Object)
-		}
-	}
-	return content, err
-}

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/service"
 	"github.com/trimtab-dev/trimtab/internal/vars"
 )
@@ -37,6 +38,18 @@ func anchor(document any, dir string) bool {
 		_ = unstructured.SetNestedStringSlice(fields, files, configField...) // it was read from there
 	}
 	return true
+}
+
+// anchorAll returns the documents as a new file if any is anchored, and else nil.
+func anchorAll(documents []manifest.Document, dir string) []byte {
+	found := false
+	for _, document := range documents {
+		found = anchor(document.Value, dir) || found
+	}
+	if !found {
+		return nil
+	}
+	return encode(documents)
 }
 
 // located splits a config file into its folder and what was written.

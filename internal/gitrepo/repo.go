@@ -8,7 +8,6 @@ package gitrepo
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +26,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/redact"
 )
 
 // ErrNoRef means that the repository answered, and has no such branch, tag or
@@ -182,48 +180,4 @@ func (r *Repo) peel(hash plumbing.Hash, name plumbing.ReferenceName) (Tip, error
 			return Tip{}, fmt.Errorf("%s is a %s, not a commit", hash, found.Type())
 		}
 	}
-}
-
-// failure is an error whose text names the repository and holds no credential.
-type failure struct {
-	text  string
-	cause error
-}
-
-func (f failure) Error() string { return f.text }
-func (f failure) Unwrap() error { return f.cause }
-
-func (r *Repo) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	text := strings.TrimRight(err.Error(), ": \n")
-	if r.endpoint.Protocol != "ssh" {
-		text = redact.URLs(text)
-		if secret := r.endpoint.Password; secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return failure{r.location + ": " + r.policy.Clean(text) + remedy(err), err}
-}
-
-func remedy(err error) string {
-	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
-	switch text := err.Error(); {
-	case errors.Is(err, transport.ErrAuthenticationRequired):
-		return "; the token or password is missing, wrong or expired"
-	case errors.Is(err, transport.ErrAuthorizationFailed):
-		return "; the token lacks the right to this"
-	case errors.Is(err, transport.ErrRepositoryNotFound):
-		return "; check the URL, and that the token may read it"
-	case unknownCA:
-		return "; give the server's certificate authority as auth.caFile"
-	case strings.Contains(text, "knownhosts: key mismatch"):
-		return "; the server's host key is not the one in known_hosts, so either it was changed or this is another server"
-	case strings.Contains(text, "knownhosts: key is unknown"):
-		return "; add the server's host key to known_hosts, as ssh-keyscan prints it"
-	case strings.Contains(text, "ssh: unable to authenticate"):
-		return "; the server does not accept the SSH key"
-	}
-	return ""
 }

@@ -1,14 +1,9 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/encrypted"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
@@ -71,45 +66,4 @@ func isEncrypted(name string, content []byte) bool {
 
 func notForConfigMaps(name string) error {
 	return fmt.Errorf("%s is encrypted with SOPS, and would be in clear in a ConfigMap; give it to a secretGenerator", name)
-}
-
-var errNoCluster = errors.New("there is no cluster to read it from")
-
-func (b *build) readCluster(ctx context.Context, query Query) ([]byte, error) {
-	return consult(ctx, b, func(ctx context.Context, r Resolver) ([]byte, error) {
-		if r.Read == nil {
-			return nil, errNoCluster
-		}
-		return r.Read(ctx, query)
-	}, itself)
-}
-
-// data returns the keys of the ConfigMap or Secret that a field names. It is
-// nil if that is optional and absent, or if there is no cluster.
-func (b *build) data(ctx context.Context, field string, r Reference) (map[string]string, error) {
-	r.Namespace = cmp.Or(r.Namespace, b.namespace())
-	about := fmt.Sprintf("%s: %s %s/%s", field, r.Kind, r.Namespace, r.Name)
-	content, err := b.readCluster(ctx, Query{APIVersion: "v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
-	switch {
-	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
-		b.notice("%s is left out, as %v", about, err)
-		b.unread = true
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", about, err)
-	case content == nil && r.Optional:
-		return nil, nil
-	case content == nil:
-		return nil, fmt.Errorf("%s does not exist; create it by hand or in another App, or mark it optional", about)
-	}
-	configMap, secret := corev1.ConfigMap{Data: map[string]string{}}, corev1.Secret{}
-	if r.Kind == "ConfigMap" {
-		err = json.Unmarshal(content, &configMap)
-	} else {
-		err = json.Unmarshal(content, &secret)
-	}
-	for key, value := range secret.Data {
-		configMap.Data[key] = string(value)
-	}
-	return configMap.Data, err
 }

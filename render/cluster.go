@@ -1,0 +1,77 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+var errNoCluster = errors.New("there is no cluster to read it from")
+
+func (b *build) readCluster(ctx context.Context, query Query) ([]byte, error) {
+	return consult(ctx, b, func(ctx context.Context, r Resolver) ([]byte, error) {
+		if r.Read == nil {
+			return nil, errNoCluster
+		}
+		return r.Read(ctx, query)
+	}, itself)
+}
+
+// data returns the keys of the ConfigMap or Secret that a field names. It is
+// nil if that is optional and absent, or if there is no cluster.
+func (b *build) data(ctx context.Context, field string, r Reference) (map[string]string, error) {
+	r.Namespace = cmp.Or(r.Namespace, b.namespace())
+	about := fmt.Sprintf("%s: %s %s/%s", field, r.Kind, r.Namespace, r.Name)
+	content, err := b.readCluster(ctx, Query{APIVersion: "v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
+	switch {
+	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
+		b.notice("%s is left out, as %v", about, err)
+		b.unread = true
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", about, err)
+	case content == nil && r.Optional:
+		return nil, nil
+	case content == nil:
+		return nil, fmt.Errorf("%s does not exist; create it by hand or in another App, or mark it optional", about)
+	}
+	configMap, secret := corev1.ConfigMap{Data: map[string]string{}}, corev1.Secret{}
+	if r.Kind == "ConfigMap" {
+		err = json.Unmarshal(content, &configMap)
+	} else {
+		err = json.Unmarshal(content, &secret)
+	}
+	for key, value := range secret.Data {
+		configMap.Data[key] = string(value)
+	}
+	return configMap.Data, err
+}
+
+// lookUp answers a chart's lookup. What may not be read counts as absent.
+func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
+	if b.lookups++; b.lookups > limit.Lookups {
+		return nil, fmt.Errorf("the App is past the limit of %d lookups", limit.Lookups)
+	}
+	content, err := b.readCluster(ctx, query)
+	switch {
+	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("lookup of %s %s: %w", query.Kind, path.Join(query.Namespace, query.Name), err)
+	case content != nil && query.Kind == "Secret":
+		var found unstructured.UnstructuredList
+		err = found.UnmarshalJSON(content)
+		for _, secret := range append(found.Items, unstructured.Unstructured{Object: found.Object}) {
+			b.secrets.AddObject(secret.Object)
+		}
+	}
+	return content, err
+}

@@ -1,0 +1,30 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+)
+
+// decodeStrictly refuses unknown fields, and words a mismatch of types as YAML does.
+func decodeStrictly[T any](fields map[string]any, into *T) error {
+	encoded, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(encoded, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := strings.NewReplacer("slice", "list", "struct", "mapping", "map", "mapping", "int32", "number", "int64", "number").Replace(mismatch.Type.Kind().String())
+		if wanted == "string" && (mismatch.Value == "number" || mismatch.Value == "bool") {
+			return fmt.Errorf("%s has a %s where text is wanted; quote it", mismatch.Field, mismatch.Value)
+		}
+		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
+	}
+	if err == nil && len(unknown) > 0 {
+		return fmt.Errorf("%w; check its spelling and indentation", unknown[0])
+	}
+	return err
+}

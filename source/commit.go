@@ -1,0 +1,109 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+// commitReader turns the commits of one repository into snapshots.
+type commitReader struct {
+	repo     *gitrepo.Repo
+	url      string
+	remotes  *Remotes
+	last     *node
+	keyFiles []string
+}
+
+func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) {
+	tip, err := c.repo.Fetch(ctx, ref)
+	if err == nil && len(c.keyFiles) > 0 {
+		var keys gitrepo.Keys
+		if keys, err = gitrepo.ReadKeys(c.keyFiles); err == nil {
+			err = c.repo.Verify(tip.Commit, keys)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	reader := treeReader{repo: c.repo}
+	root, err := reader.folder(tip.Tree, c.last, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%s at %s: %w", c.repo.Location(), tip.Commit, err)
+	}
+	c.last = root
+	commit := tip.Commit.String()
+	s := &Snapshot{root: root, revision: commit, commit: commit, time: tip.Time, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
+	s.modules = sync.OnceValues(s.readModules)
+	return s, nil
+}
+
+// treeReader turns git trees into nodes.
+type treeReader struct {
+	repo *gitrepo.Repo
+	// seen counts entries as they come: a small repository can name one tree
+	// so often that counting afterwards would never end.
+	seen int
+}
+
+// folder reads a tree, and takes from before whatever has not changed.
+func (r *treeReader) folder(hash plumbing.Hash, before *node, depth int) (*node, error) {
+	if depth > limit.FolderDepth {
+		return unreadable(fs.ModeDir, errTooDeep), nil
+	}
+	if before == nil {
+		before = &node{}
+	}
+	if before.mode.IsDir() && before.content == string(hash[:]) {
+		return before, nil
+	}
+	entries, err := r.repo.Tree(hash)
+	if err != nil {
+		return nil, err
+	}
+	if r.seen += len(entries); r.seen > limit.SourceFiles {
+		return nil, errTooMany
+	}
+	children := make(map[string]*node, len(entries))
+	for _, entry := range entries {
+		if children[entry.Name], err = r.entry(entry, before.children[entry.Name], depth); err != nil {
+			return nil, err
+		}
+	}
+	n, err := newFolder(children)
+	if err == nil {
+		n.content = string(hash[:])
+	}
+	return n, err
+}
+
+func (r *treeReader) entry(entry object.TreeEntry, before *node, depth int) (*node, error) {
+	repo, hash := r.repo, entry.Hash
+	switch entry.Mode {
+	case filemode.Dir:
+		return r.folder(hash, before, depth+1)
+	case filemode.Submodule:
+		return &node{mode: fs.ModeDir, content: string(hash[:]), commit: hash.String()}, nil
+	case filemode.Symlink:
+		target, err := repo.Blob(hash)
+		return newLink(string(target)), err
+	default:
+		return &node{content: string(hash[:]), read: func() ([]byte, error) {
+			content, err := repo.Blob(hash)
+			if err != nil && !errors.Is(err, gitrepo.ErrTooLarge) {
+				// The cache started again, or git repacked the repository.
+				return nil, fmt.Errorf("%w (%s)", ErrStale, err.Error())
+			}
+			return content, err
+		}}, nil
+	}
+}
