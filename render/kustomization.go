@@ -22,7 +22,8 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
-// role is what a kustomization uses a file for.
+// role is what a kustomization uses a file for. The code compares roles: whole
+// files of generators come first, then their env files, then YAML.
 type role int
 
 const (

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
@@ -15,13 +14,16 @@ type memos struct {
 	// byRelease is nil until a chart has asked for its own.
 	byRelease map[string]json.RawMessage
 	stored    []byte
-	seen      []string
+	seen      map[string]int
 }
 
 // count tells apart releases that share a name.
 func (m *memos) count(key string) int {
-	m.seen = append(m.seen, key)
-	return len(slices.DeleteFunc(slices.Clone(m.seen), func(other string) bool { return other != key }))
+	if m.seen == nil {
+		m.seen = map[string]int{}
+	}
+	m.seen[key]++
+	return m.seen[key]
 }
 
 func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {

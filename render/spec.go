@@ -109,10 +109,8 @@ func (r Reference) valid() bool {
 		(r.Namespace == "" || len(validation.IsDNS1123Label(r.Namespace)) == 0)
 }
 
-// remote reports whether the chart is fetched. h may be nil.
-func (h *Helm) remote() bool {
-	return h != nil && (h.Repo != "" || strings.HasPrefix(h.Chart, "oci://"))
-}
+// remote reports whether the chart is fetched.
+func (h *Helm) remote() bool { return h.Repo != "" || strings.HasPrefix(h.Chart, "oci://") }
 
 func isChartRepository(address string) bool {
 	scheme, _, _ := strings.Cut(address, "://")

@@ -119,7 +119,7 @@ func (p *Policy) accountAt(e *transport.Endpoint) (found *account) {
 	for _, a := range p.accounts {
 		at, depth := a.endpoint, 0
 		// A registry is reached over plain HTTP only on loopback.
-		scheme := at.Protocol == e.Protocol || at.Protocol == "oci" && (e.Protocol == "https" || e.Protocol == "http" && isLoopback(e.Host))
+		scheme := at.Protocol == e.Protocol || at.Protocol == "oci" && (e.Protocol == "https" || e.Protocol == "http" && IsLoopback(e.Host))
 		if prefix := strings.Trim(at.Path, "/"); strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(e.Path, "/v2/"), "/")+"/", prefix+"/") {
 			depth = len(prefix)
 		}
@@ -130,7 +130,8 @@ func (p *Policy) accountAt(e *transport.Endpoint) (found *account) {
 	return found
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host, with or without brackets, is this machine.
+func IsLoopback(host string) bool {
 	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
 }
 

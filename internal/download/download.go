@@ -24,11 +24,14 @@ type File struct {
 // ErrUnchanged means that a file is as it was at the last Fetch.
 var ErrUnchanged = errors.New("not modified")
 
+// errBadURL stands in for the parser's error, which would quote a password.
+var errBadURL = errors.New("the URL cannot be parsed")
+
 // Fetch returns the file's content.
 func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL, nil)
 	if err != nil {
-		return nil, errors.New("the URL cannot be parsed") // the parser would quote its password
+		return nil, errBadURL
 	}
 	if f.etag != "" {
 		request.Header.Set("If-None-Match", f.etag)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
@@ -77,7 +77,7 @@ func (r Registry) Archive(ctx context.Context, version string) (archive []byte, 
 func (r Registry) with(do func(*remote.Repository) error) error {
 	address, err := url.Parse(r.URL)
 	if err != nil {
-		return errors.New("the URL cannot be parsed") // the parser would quote its password
+		return errBadURL
 	}
 	repository, err := remote.NewRepository(address.Host + address.Path)
 	if err != nil {
@@ -89,7 +89,7 @@ func (r Registry) with(do func(*remote.Repository) error) error {
 		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: address.User.Username(), Password: password}),
 	}
 	err = do(repository)
-	if host := address.Hostname(); errors.Is(err, http.ErrSchemeMismatch) && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+	if errors.Is(err, http.ErrSchemeMismatch) && access.IsLoopback(address.Hostname()) {
 		repository.PlainHTTP = true
 		err = do(repository)
 	}

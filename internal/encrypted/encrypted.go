@@ -84,7 +84,7 @@ func Decrypt(name string, content []byte, keys string) (plain []byte, values []s
 	store := storeOf(name, content)
 	tree, err := store.LoadEncryptedFile(content)
 	if err != nil {
-		return nil, nil, errors.New("its SOPS metadata cannot be read; encrypt it again")
+		return nil, nil, errMetadata
 	}
 	key, err := dataKey(&tree.Metadata, keys)
 	if err != nil {
@@ -107,7 +107,10 @@ func Decrypt(name string, content []byte, keys string) (plain []byte, values []s
 	return plain, append(cipher.content, cipher.identity...), nil
 }
 
-var errDamaged = errors.New("it has been changed since SOPS encrypted it; restore it, and edit it with sops")
+var (
+	errMetadata = errors.New("its SOPS metadata cannot be read; encrypt it again")
+	errDamaged  = errors.New("it has been changed since SOPS encrypted it; restore it, and edit it with sops")
+)
 
 func isObject(tree sops.Tree) bool {
 	return len(tree.Branches) > 0 && slices.ContainsFunc(tree.Branches[0], func(item sops.TreeItem) bool { return item.Key == "apiVersion" })

@@ -1,7 +1,6 @@
 package encrypted
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ func Replace(name string, content []byte, standIn func(ciphertext string) string
 	store := storeOf(name, content)
 	tree, err := store.LoadEncryptedFile(content)
 	if err != nil {
-		return nil, false, errors.New("its SOPS metadata cannot be read; encrypt it again")
+		return nil, false, errMetadata
 	}
 	kept := slices.DeleteFunc(slices.Clone(tree.Branches), isNameless)
 	for i, branch := range kept {

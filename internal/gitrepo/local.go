@@ -1,7 +1,6 @@
 package gitrepo
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,7 +17,7 @@ func (r *Repo) openLocal() (*git.Repository, error) {
 	return git.PlainOpenWithOptions(r.endpoint.Path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
 }
 
-func (r *Repo) fetchLocal(_ context.Context, ref string) (Tip, error) {
+func (r *Repo) fetchLocal(ref string) (Tip, error) {
 	repository, err := r.openLocal()
 	if err != nil {
 		return Tip{}, err

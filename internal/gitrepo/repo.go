@@ -99,13 +99,13 @@ func (r *Repo) Close() error {
 // Fetch makes the tree of ref readable. An empty ref is the default branch. It
 // downloads nothing unless the ref moved.
 func (r *Repo) Fetch(ctx context.Context, ref string) (Tip, error) {
-	fetch := r.fetchRemote
 	if r.endpoint.Protocol == "file" {
-		fetch = r.fetchLocal
+		tip, err := r.fetchLocal(ref)
+		return tip, r.explain(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit.GitTimeout)
 	defer cancel()
-	tip, err := fetch(ctx, ref)
+	tip, err := r.fetchRemote(ctx, ref)
 	return tip, r.explain(err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -44,8 +45,6 @@ type Release struct {
 
 // Output is what a Release renders to.
 type Output struct {
-	// Chart is its name and version.
-	Chart   string
 	Files   []File
 	Notices []string
 	// Memo is for the next render, if there is something to remember.
@@ -88,7 +87,7 @@ func render(r request, ask worker.Ask) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	output := Output{Chart: c.Name() + "-" + c.Metadata.Version}
+	var output Output
 	if !r.Release.SkipCRDs {
 		output.Files = crds(c)
 	}
@@ -108,7 +107,7 @@ func render(r request, ask worker.Ask) (Output, error) {
 	chance := newChance(r.Release, ask)
 	rendered, err := engine.Engine{CustomTemplateFuncs: chance.functions(c)}.RenderWithContext(context.Background(), c, top)
 	if err != nil {
-		return Output{}, fmt.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+		return Output{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(rendered)) {
 		if path.Base(name) != "NOTES.txt" && strings.TrimSpace(rendered[name]) != "" {

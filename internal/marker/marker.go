@@ -86,8 +86,8 @@ func list(value string) []string {
 // Keep returns the mark that forbids deleting the object, or "".
 func Keep(object metav1.Object) string { return find(object, slices.Concat(keep, paused)) }
 
-// Confirm returns the mark that asks for approval before deleting, or "". A
-// trimtab.dev/prune that is not "keep" may be a misspelling of it.
+// Confirm returns the mark that asks for approval before deleting, or "". Any
+// trimtab.dev/prune counts, since one that is not "keep" may be a misspelling of it.
 func Confirm(object metav1.Object) string {
 	if value := object.GetAnnotations()[keep[0].key] + object.GetLabels()[keep[0].key]; value != "" {
 		return keep[0].key + ": " + value
