@@ -95,7 +95,7 @@ func shallow(request *packp.UploadPackRequest, advertised *packp.AdvRefs) bool {
 
 func (r *Repo) download(ctx context.Context, session transport.UploadPackSession, request *packp.UploadPackRequest) error {
 	// Until this succeeds, the next fetch starts from nothing.
-	r.cache.wanted, r.cache.tip = plumbing.ZeroHash, Tip{}
+	r.cache.wanted, r.cache.pinned, r.cache.tip = plumbing.ZeroHash, "", Tip{}
 	response, err := session.UploadPack(ctx, request)
 	if err != nil {
 		return err
