@@ -17,6 +17,7 @@ type Resolver struct {
 	// AgeKeys returns the text of an age key file, for SOPS.
 	AgeKeys func() (string, error)
 	// StandIn, if set, gives the text that takes the place of a value that no key decrypts.
+	// A cached Output keeps the stand-ins that it was rendered with.
 	StandIn func(ciphertext string) string
 
 	// Repository returns a git repository at a ref, with the commit that it names.

@@ -32,7 +32,7 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 	if err == nil {
 		text, values, err = encrypted.Decrypt(name, text, keys)
 	}
-	if err != nil && b.resolver.StandIn != nil {
+	if err != nil && b.hasStandIns(ctx) {
 		return b.withStandIns(name, content)
 	}
 	if err != nil {
@@ -42,6 +42,13 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 		b.secrets.Add(value)
 	}
 	return text, true, nil
+}
+
+// hasStandIns is part of the cache key, so that output with stand-ins never
+// reaches a caller that did not ask for them.
+func (b *build) hasStandIns(ctx context.Context) bool {
+	has, _ := consult(ctx, b, func(_ context.Context, r Resolver) (bool, error) { return r.StandIn != nil, nil }, printed)
+	return has
 }
 
 func (b *build) withStandIns(name string, content []byte) (text []byte, decrypted bool, err error) {

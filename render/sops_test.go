@@ -63,3 +63,15 @@ func TestWhatSopsEncryptedIsDecryptedOrRefused(t *testing.T) {
 		testenv.Lacks(t, err.Error(), "hunter2")
 	}
 }
+
+func TestStandInsAreNotServedFromTheCacheToAResolverWithout(t *testing.T) {
+	secret := rendertest.NewKey(t).Encrypt("a.yaml", dbSecret, "--encrypted-regex", "^stringData$")
+	r, s := renderer(t, render.Options{}), snapshot(t, t.TempDir(), files{"app/a.yaml": secret})
+	for range 2 {
+		r.StandIn = func(string) string { return "stand-in" }
+		testenv.Contains(t, describe(r.Render(t.Context(), s, app("app"))), `"pw":"stand-in"`)
+		r.StandIn = nil
+		_, err := r.Render(t.Context(), s, app("app"))
+		testenv.Fails(t, err, "there is no key")
+	}
+}
