@@ -110,3 +110,9 @@ func FuzzApps(f *testing.F) {
 		}
 	})
 }
+
+func TestATemplatesPathCannotBeAbsolute(t *testing.T) {
+	apps, err := render.Apps(withConfig(declare("AppSet", "all", "{paths: [apps/db], template: {path: /a}}")), "deploy", "source")
+	testenv.Check(t, err)
+	testenv.Fails(t, apps[0].Err, "template.path /a is outside the source")
+}

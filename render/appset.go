@@ -76,7 +76,7 @@ func (m match) app(set string, spec AppSetSpec) (App, error) {
 	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
 	app.Spec.Path = path.Join(m.dir, filled.Path)
 	app.Spec.rootChanges(m.dir)
-	if app.Err = app.Spec.validate(); !fs.ValidPath(app.Spec.Path) {
+	if app.Err = app.Spec.validate(); path.IsAbs(filled.Path) || !fs.ValidPath(app.Spec.Path) {
 		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
 	}
 	return app, nil
