@@ -78,7 +78,7 @@ type dependency struct {
 // chart adds a chart, and returns its name.
 func (c *chartReader) chart(ctx context.Context, dir, prefix string) (string, error) {
 	if _, _, err := c.resolve(path.Join(dir, chartFile)); errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s is not a chart: it has no %s", dir, chartFile)
+		return "", fmt.Errorf("%s is not a chart: it has no %s; check the path", dir, chartFile)
 	}
 	leave, err := c.enter(dir)
 	if err != nil {
@@ -130,7 +130,7 @@ func (c *chartReader) dependency(ctx context.Context, folder *chartFolder, i int
 			_, err = c.chart(ctx, local, name+"/")
 		}
 	case !isChartRepository(d.Repository):
-		err = errors.New("it is not in the charts folder, and its repository is not a URL")
+		err = errors.New("it is not in the charts folder, and its repository is not a URL; give it one with https://, oci:// or file://, or commit it there")
 	default:
 		if d.Version, err = lockedVersion(d, locked); err == nil {
 			archive, err = c.remoteChart(ctx, d.Repository, d.Name, d.Version)
@@ -167,7 +167,7 @@ var (
 func (c *chartReader) folder(ctx context.Context, chart *chartFolder, dir, inner string) error {
 	entries, err := c.list(dir)
 	if len(c.inputs) > limit.SourceFiles {
-		err = fmt.Errorf("%s: the chart is past the limit of %d files", dir, limit.SourceFiles)
+		err = fmt.Errorf("%s: the chart is past the limit of %d files; list what it does not need in %s", dir, limit.SourceFiles, ignore.HelmIgnore)
 	}
 	for _, entry := range entries {
 		name, inner := path.Join(dir, entry.Name()), path.Join(inner, entry.Name())

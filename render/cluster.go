@@ -58,7 +58,7 @@ func (b *build) data(ctx context.Context, field string, r Reference) (map[string
 // lookUp answers a chart's lookup. What may not be read counts as absent.
 func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
 	if b.lookups++; b.lookups > limit.Lookups {
-		return nil, fmt.Errorf("the App is past the limit of %d lookups", limit.Lookups)
+		return nil, fmt.Errorf("the App is past the limit of %d lookups; give its charts those facts as values", limit.Lookups)
 	}
 	content, err := b.readCluster(ctx, query)
 	switch {

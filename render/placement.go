@@ -102,7 +102,7 @@ func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown st
 	case a.Err != nil: // it may be meant for any
 		return a, true, ""
 	case barred != nil:
-		return a.failing("the source may not reach the cluster %s, only %s", barred[0], strings.Join(reachable, ", ")), true, ""
+		return a.failing("the source may not reach the cluster %s, only %s; the operator can add it to the source's clusters", barred[0], strings.Join(reachable, ", ")), true, ""
 	case !a.Spec.given() && len(reachable) > 1 && a.Position != "":
 		return a.failing("the source reaches %s; say where it goes with clusters or clusterSelector", strings.Join(reachable, ", ")), true, ""
 	case !a.Spec.given() && len(reachable) > 1:

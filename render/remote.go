@@ -48,7 +48,7 @@ var errNoRemotes = errors.New("remote content is not fetched here; copy it into 
 // fetch is consult for something remote.
 func fetch[T any](ctx context.Context, b *build, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (value T, err error) {
 	if b.fetched++; b.fetched > limit.Remotes {
-		return value, fmt.Errorf("the App is past the limit of %d remote bases, files and charts", limit.Remotes)
+		return value, fmt.Errorf("the App is past the limit of %d remote bases, files and charts; split it into several", limit.Remotes)
 	}
 	return consult(ctx, b, ask, identify)
 }

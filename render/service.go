@@ -152,7 +152,7 @@ func (b *build) fillText(d *draft, name string, content []byte) ([]byte, error) 
 		return content, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; %s", name, err, remedy)
+		return nil, fmt.Errorf("%s: %w; %s, or %s", name, err, defineIt, escapeIt)
 	}
 	return []byte(text), nil
 }

@@ -95,7 +95,7 @@ func (b *build) fillValues(values map[string]any, bare []manifest.Field) error {
 		return value, err
 	}}.Fill(values, nil)
 	if err != nil {
-		return fmt.Errorf("%w; %s", err, remedy)
+		return fmt.Errorf("%w; %s, or %s", err, defineIt, escapeIt)
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func (b *build) fill(d *draft, u unstructured.Unstructured, schema reflect.Type)
 	inName := false
 	_, _ = vars.Expand(d.Name+d.Namespace, b.lookup(&inName)) // Fill reports the error
 	if inName {
-		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere", d.position, d.Kind, d.Name)
+		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere; take it from vars or a ConfigMap", d.position, d.Kind, d.Name)
 	}
 	err := vars.Filler{Lookup: b.lookup(&d.exposed), Bare: d.bare, Lenient: b.variables.partial}.Fill(u.Object, schema)
 	if field, ok := errors.AsType[*vars.FieldError](err); ok && (d.Kind == "Secret" || d.exposed) {
@@ -130,12 +130,16 @@ func (b *build) fill(d *draft, u unstructured.Unstructured, schema reflect.Type)
 		}
 	}
 	if err != nil {
-		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), fmt.Errorf("%w; %s, or annotate the object %s", err, remedy, marker.NoSubstitutionMark))
+		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
 	}
 	return nil
 }
 
-const remedy = "define it in the App's vars, write $${ for a plain ${"
+// The remedies for a reference that cannot be expanded.
+const (
+	defineIt = "define it in the App's vars"
+	escapeIt = "write $${ for a plain ${"
+)
 
 // protect keeps the draft, which is u, from the substitution that is still to come.
 func (b *build) protect(d *draft, u *unstructured.Unstructured) {

@@ -81,9 +81,12 @@ func (r *Remotes) newest(ctx context.Context, repository, name, wanted string) (
 	version, err := versions.Newest(listed, wanted)
 	switch {
 	case len(listed) == 0:
-		return "", errors.New("the repository has no such chart")
+		return "", errors.New("the repository has no such chart; check its name")
 	case err == nil && version == "":
 		newest, _ := versions.Newest(listed, ">=0.0.0-0") // that is a range
+		if newest == "" {
+			return "", errors.New("none of its tags is a version such as 1.2.3; check that it is a chart")
+		}
 		return "", fmt.Errorf("no version matches %q; the newest is %s", wanted, newest)
 	}
 	return version, err

@@ -33,7 +33,7 @@ type node struct {
 
 var (
 	errTooMany = fmt.Errorf("the source is past the limit of %d files; point trimtab at a smaller folder or repository", limit.SourceFiles)
-	errTooDeep = fmt.Errorf("folders nest past the limit of %d", limit.FolderDepth)
+	errTooDeep = fmt.Errorf("folders nest past the limit of %d; flatten them, or list them in .trimtabignore", limit.FolderDepth)
 )
 
 func newFolder(children map[string]*node) (*node, error) {

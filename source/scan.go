@@ -79,7 +79,7 @@ func (s *scan) entry(name string, before *node, depth int) (*node, error) {
 	case info.Mode().Type() == fs.ModeSymlink:
 		return s.link(name), nil
 	case !info.Mode().IsRegular():
-		return unreadable(0, errors.New("it is not a regular file")), nil
+		return unreadable(0, errors.New("it is not a regular file; remove it, or list it in .trimtabignore")), nil
 	case info.Size() > limit.FileBytes:
 		return unreadable(0, gitrepo.ErrTooLarge), nil
 	case !s.hinted[name] && sameFile(before.info, info):

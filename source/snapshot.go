@@ -192,7 +192,7 @@ func (s *Snapshot) follow(folder *node, at, name string, links *int) (*node, str
 	const maxLinks = 40
 	link, target := path.Join(at, name), folder.children[name].target
 	if *links++; *links > maxLinks {
-		return nil, "", fmt.Errorf("the link %s is part of a loop", link)
+		return nil, "", fmt.Errorf("the link %s is part of a loop; mend it or remove it", link)
 	}
 	n, at, err := s.walk(folder, at, target, links)
 	switch {

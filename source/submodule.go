@@ -53,7 +53,7 @@ func (s *Snapshot) submodule(at, commit string) (*Snapshot, error) {
 		return nil, err
 	}
 	if urls[relative] == "" {
-		return nil, fmt.Errorf("%s gives no URL for it", modulesFile)
+		return nil, fmt.Errorf("%s gives no URL for it; add one, or remove the submodule with git rm", modulesFile)
 	}
 	url := submoduleURL(owner.url, urls[relative])
 	// Only a repository on this machine may name another one on it.

@@ -47,7 +47,7 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 		return nil, ErrUnchanged
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return nil, fmt.Errorf("the server answers %d %s%s", response.StatusCode, http.StatusText(response.StatusCode), remedies[response.StatusCode])
 	}
 	content, err := io.ReadAll(io.LimitReader(response.Body, f.Limit+1))
 	if int64(len(content)) > f.Limit {
@@ -60,6 +60,12 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 		}
 	}
 	return content, err
+}
+
+var remedies = map[int]string{
+	http.StatusUnauthorized: "; the token or password for this host is missing, wrong or expired",
+	http.StatusForbidden:    "; the token for this host is missing, or lacks the right to this",
+	http.StatusNotFound:     "; check the URL",
 }
 
 func tooLarge(bytes int64) error {

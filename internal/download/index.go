@@ -68,7 +68,7 @@ func (index Index) Archive(ctx context.Context, client *http.Client, repository,
 	}
 	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes}).Fetch(ctx)
 	if wanted := strings.TrimPrefix(release.Digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
-		return nil, errors.New("it does not match its digest in the repository's index")
+		return nil, errors.New("it does not match its digest in the repository's index; the repository's owner must index it again")
 	}
 	return content, err
 }

@@ -63,7 +63,7 @@ func (r Registry) Archive(ctx context.Context, version string) (archive []byte, 
 		i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(chartLayers, layer.MediaType) })
 		switch {
 		case i < 0:
-			return errors.New("it is not a Helm chart")
+			return errors.New("it is not a Helm chart; name one that helm push has stored")
 		case manifest.Layers[i].Size > limit.FileBytes:
 			return tooLarge(limit.FileBytes)
 		}

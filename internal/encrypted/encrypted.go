@@ -154,7 +154,7 @@ func dataKey(metadata *sops.Metadata, keys string) ([]byte, error) {
 	}
 	identities, err := age.ParseIdentities(strings.NewReader(keys))
 	if err != nil {
-		return nil, errors.New("it is encrypted with SOPS, and the age key file has a line that is not a key")
+		return nil, errors.New("it is encrypted with SOPS, and the age key file has a line that is not a key; keep only comments and the keys that age-keygen prints")
 	}
 	key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{ageOnly{identities: identities}}, nil)
 	if err != nil {

@@ -1,10 +1,12 @@
 package gitrepo
 
 import (
+	"context"
 	"crypto/x509"
 	"errors"
 	"strings"
 
+	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
@@ -42,6 +44,10 @@ func remedy(err error) string {
 		return "; the token lacks the right to this"
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		return "; check the URL, and that the token may read it"
+	case errors.Is(err, git.ErrRepositoryNotExists):
+		return "; give the top folder of a git repository, or to read a folder as it lies, give its path and no ref"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "; the server did not answer in time"
 	case unknownCA:
 		return "; give the server's certificate authority as auth.caFile"
 	case strings.Contains(text, "knownhosts: key mismatch"):

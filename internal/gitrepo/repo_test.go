@@ -29,3 +29,9 @@ func TestACommitIsFetchedAgainAfterAnotherRef(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderThatIsNoRepositoryIsExplained(t *testing.T) {
+	dir := t.TempDir()
+	_, err := open(t, dir).Fetch(t.Context(), "main")
+	testenv.Fails(t, err, dir, "give the top folder of a git repository")
+}

@@ -59,7 +59,7 @@ func (c Capabilities) offer(root *chart.Chart, crds []File) (offered, error) {
 		}
 	}
 	if wanted := root.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, o.KubeVersion.String()) {
-		return o, fmt.Errorf("the chart needs Kubernetes %s, but the cluster is %s", wanted, o.KubeVersion.String())
+		return o, fmt.Errorf("the chart needs Kubernetes %s, but the cluster is %s; use a version of the chart that supports it", wanted, o.KubeVersion.String())
 	}
 	for _, group := range c.Unanswered {
 		o.APIVersions = append(o.APIVersions, group+"?")

@@ -144,7 +144,7 @@ func load(r Release) (c *chart.Chart, values map[string]any, err error) {
 	}
 	for _, wanted := range c.Metadata.Dependencies {
 		if !slices.ContainsFunc(c.Dependencies(), func(have *chart.Chart) bool { return have.Name() == wanted.Name }) {
-			return nil, nil, fmt.Errorf("the dependency %s is missing from its charts folder", wanted.Name)
+			return nil, nil, fmt.Errorf("the dependency %s is missing from its charts folder; run helm dependency build, and package it again", wanted.Name)
 		}
 	}
 	if r.Fallback != nil {

@@ -78,7 +78,7 @@ func Hooks(annotations map[string]string) ([]Hook, error) {
 		} else if slices.Contains(phasesNotRun, name) {
 			common.NotRun = append(common.NotRun, name)
 		} else if name != "crd-install" {
-			return nil, fmt.Errorf("%s names the unknown phase %q", key, name)
+			return nil, fmt.Errorf("%s names the unknown phase %q; use one such as PreSync or pre-install", key, name)
 		}
 	}
 	slices.SortFunc(asked, func(a, b Hook) int { return int(a.Phase - b.Phase) })
@@ -102,7 +102,7 @@ func deletePolicy(annotations map[string]string) (hook Hook, err error) {
 			hook.DeleteOnFailure = true
 		case "beforehookcreation":
 		default:
-			return Hook{}, fmt.Errorf("the hook delete policy %q is not known", policy)
+			return Hook{}, fmt.Errorf("the hook delete policy %q is not known; use hook-succeeded, hook-failed or before-hook-creation", policy)
 		}
 	}
 	return hook, nil
