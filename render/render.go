@@ -1,8 +1,3 @@
-// Package render turns the files of a source into Apps, and an App into
-// Kubernetes objects. It has no client: what is not a file comes from a Resolver.
-//
-// Kustomize and Helm run in copies of the calling program, which this package
-// takes over during their initialisation, before main.
 package render
 
 import (

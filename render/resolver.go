@@ -22,13 +22,16 @@ type Resolver struct {
 
 	// Repository returns a git repository at a ref, with the commit that it names.
 	Repository func(ctx context.Context, url, ref string) (files Files, commit string, err error)
-	File       func(ctx context.Context, url string) ([]byte, error)
+	// File returns a file that is served over HTTP.
+	File func(ctx context.Context, url string) ([]byte, error)
 	// Chart returns the archive of the newest version that fits a version or range.
 	Chart func(ctx context.Context, repository, name, version string) ([]byte, error)
 
+	// Capabilities are what charts are told of the destination. Without them, Helm's defaults hold.
 	Capabilities func(context.Context) (Capabilities, error)
 	// Read returns an object of the destination as JSON, or with no name a list,
-	// or nil if it is absent. With ErrWithheld, the render goes on without it.
+	// or nil if it is absent. With ErrWithheld, or with no Read, the render goes
+	// on without it, and leaves a value with an undefined variable as it is.
 	Read func(context.Context, Query) ([]byte, error)
 
 	// Recall and Remember keep, for each App, the values that its charts drew at

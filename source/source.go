@@ -1,5 +1,3 @@
-// Package source turns a git repository or a directory into immutable
-// snapshots, once or whenever it changes.
 package source
 
 import (
@@ -40,9 +38,12 @@ type Options struct {
 }
 
 type (
-	// Auth says how to reach a host: tokens, keys, a CA and a proxy, by file name.
+	// Auth says how to reach a host. Over HTTP it has TokenFile, or Username
+	// and PasswordFile, or GitHubApp (AppID, InstallationID, PrivateKeyFile,
+	// APIURL), and CAFile. Over SSH it has SSHKeyFile, SSHAgent and
+	// KnownHostsFile. Proxy is a URL. The files are read each time they are needed.
 	Auth = access.Auth
-	// Credential is the Auth of a URL's scheme, host and port.
+	// Credential has a URL, and the Auth of its scheme, host and port.
 	Credential = access.Credential
 )
 
@@ -50,7 +51,8 @@ type (
 var ErrUntrusted = gitrepo.ErrUntrusted
 
 // Source is a git repository at a ref, or a directory. Its methods belong to
-// one goroutine; the snapshots it returns may be shared.
+// one goroutine; the snapshots it returns may be shared. It may gain methods, so
+// a type elsewhere that wraps one must embed it.
 type Source interface {
 	// Location is the URL without credentials, or the absolute directory.
 	Location() string
