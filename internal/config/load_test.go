@@ -72,6 +72,25 @@ sources:
 	}
 }
 
+func TestNoURLIsPrintedWithItsPassword(t *testing.T) {
+	for _, source := range []string{
+		`git: {url: "HTTPS://u:hunter2@host/r"}`,
+		`git: {url: "SSH://u:hunter2@host/r"}`,
+		`git: {url: "https://host/r", auth: {proxy: "Socks5://u:hunter2@proxy"}}`,
+		`git: {url: "https://host/r", auth: {githubApp: {appID: 1, installationID: 1, privateKeyFile: k, apiURL: "https://u:hunter2@host/api"}}}`,
+	} {
+		c, err := Files{"c.yaml": header + "sources: [{name: a, " + source + "}]"}.Load(noFlags)
+		testenv.Check(t, err)
+		printed, _ := json.Marshal(Printable(c))
+		testenv.Lacks(t, string(printed), "hunter2")
+	}
+}
+
+func TestAnAppThatLostItsValueIsRefused(t *testing.T) {
+	_, err := Files{"c.yaml": header + "sources: [{name: a, directory: {path: d}, apps: [null]}]"}.Load(noFlags)
+	testenv.Fails(t, err, "c.yaml: sources[0].apps[0]: has no value")
+}
+
 func TestAFolderIsItsYAMLFilesHoweverTheyWereSaved(t *testing.T) {
 	dir, source := t.TempDir(), func(name string) string { return header + "sources: [{name: " + name + ", directory: {path: d}}]\n" }
 	gittest.WriteFiles(t, dir, Files{

@@ -25,8 +25,8 @@ func conform(value any, t reflect.Type, path string, report func(field, text str
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	switch {
-	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]()), value == "" && guarding.MatchString(path):
-		// A template that lost its value must not drop a service account or signing keys.
+	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]() || t == reflect.TypeFor[json.RawMessage]()), value == "" && guarding.MatchString(path):
+		// A template that lost its value must not drop a service account, signing keys or an App.
 		report(path, `has no value; give one, or remove it`)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 	case isMap && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):

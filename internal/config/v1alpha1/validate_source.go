@@ -77,6 +77,6 @@ func (a Auth) validate(check checker, address string, schemes ...string) {
 	check.that(!hasApp || app.APIURL != "" || endpoint.Host == "github.com", "githubApp.apiURL", "is required for a host other than github.com")
 	if a.Proxy != "" {
 		proxy, err := url.Parse(a.Proxy)
-		check.that(err == nil && (proxy.Scheme == "socks5" || !ssh && strings.HasPrefix(proxy.Scheme, "http")), "proxy", "must be a socks5 URL or, except for SSH, an http or https one")
+		check.that(err == nil && (proxy.Scheme == "socks5" || !ssh && (proxy.Scheme == "http" || proxy.Scheme == "https")), "proxy", "must be a socks5 URL or, except for SSH, an http or https one")
 	}
 }
