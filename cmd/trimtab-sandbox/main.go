@@ -58,7 +58,8 @@ ready, the line that points kubectl and trimtab at it is printed.`,
 }
 
 func serve(cmd *cobra.Command, options sandbox.Options) error {
-	if options.Dir == "" {
+	temporary := options.Dir == ""
+	if temporary {
 		dir, err := os.MkdirTemp("", "trimtab-sandbox-")
 		if err != nil {
 			return err
@@ -67,8 +68,11 @@ func serve(cmd *cobra.Command, options sandbox.Options) error {
 		options.Dir = dir
 	}
 	s, err := sandbox.Start(cmd.Context(), options)
+	if err != nil && temporary {
+		return fmt.Errorf("%w; to keep the logs, run it again with --dir", err)
+	}
 	if err != nil {
-		return fmt.Errorf("%w (logs are kept with --dir)", err)
+		return err
 	}
 	defer s.Close()
 	fmt.Fprintf(cmd.OutOrStdout(), "export KUBECONFIG=%q\n", s.Kubeconfig())

@@ -13,7 +13,8 @@ import (
 func startEtcd(ctx context.Context, dir string) (*embed.Etcd, error) {
 	anyPort := []url.URL{{Scheme: "http", Host: "127.0.0.1:0"}}
 	config := embed.NewConfig()
-	config.Dir = filepath.Join(dir, "etcd")
+	// The folder is emptied, so its name is one that nothing else in dir would have.
+	config.Dir = filepath.Join(dir, "trimtab-sandbox.etcd")
 	config.ListenClientUrls, config.AdvertiseClientUrls = anyPort, anyPort
 	config.ListenPeerUrls, config.AdvertisePeerUrls = anyPort, anyPort
 	config.InitialCluster = config.InitialClusterFromName(config.Name)
