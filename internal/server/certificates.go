@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -20,6 +21,9 @@ import (
 // generatedFile is the generated certificate's name in the state directory.
 const generatedFile = "trimtab.crt"
 
+// recheck is how soon the files are read again, or a failure is tried again.
+const recheck = time.Second
+
 // certificates gives each handshake a current certificate.
 type certificates struct {
 	v1alpha1.TLS
@@ -28,6 +32,8 @@ type certificates struct {
 	mu      sync.Mutex
 	current *tls.Certificate
 	renewAt time.Time
+	// failing is true from a renewal that fails until one works.
+	failing bool
 }
 
 func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
@@ -36,21 +42,31 @@ func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	if time.Now().Before(c.renewAt) {
 		return c.current, nil
 	}
-	var next tls.Certificate
-	var err error
-	if c.renewAt = time.Now().Add(time.Second); !c.Generate {
-		next, err = tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
-	} else if next, err = c.generate(); err == nil {
-		c.renewAt = time.Now().Add(c.Validity.Duration / 3 * 2)
+	next, keep, err := c.next()
+	if err != nil {
+		c.renewAt = time.Now().Add(recheck)
+		if c.current == nil {
+			return nil, err
+		}
+		// Half-way through a rotation, the files do not fit each other.
+		if !c.failing {
+			slog.Warn("the certificate of server.tls cannot be renewed, and the last one stays in use", "error", err)
+		}
+		c.failing = true
+		return c.current, nil
 	}
-	// Half-way through a rotation, the files do not fit each other.
-	if err != nil && c.current == nil {
-		return nil, err
-	}
-	if err == nil {
-		c.current = &next
-	}
+	c.current, c.renewAt, c.failing = &next, time.Now().Add(keep), false
 	return c.current, nil
+}
+
+// next returns a certificate, and how long to serve it before asking again.
+func (c *certificates) next() (certificate tls.Certificate, keep time.Duration, err error) {
+	if c.Generate {
+		certificate, err = c.generate()
+		return certificate, c.Validity.Duration / 3 * 2, err
+	}
+	certificate, err = tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+	return certificate, recheck, err
 }
 
 func (c *certificates) generate() (tls.Certificate, error) {
