@@ -1,14 +1,20 @@
 package tools
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 func releaseServer(t *testing.T, served, published string) fetcher {
@@ -47,5 +53,19 @@ func TestBadDownloadsInstallNothing(t *testing.T) {
 		if _, ok := f.installed(name); ok {
 			t.Errorf("%s was installed", name)
 		}
+	}
+}
+
+func TestWaitingForAnotherFetchEndsWithTheContext(t *testing.T) {
+	f := releaseServer(t, "program", "program")
+	other := flock.New(filepath.Join(f.dir, "lock"))
+	if err := other.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := f.fetch(ctx, "kube-apiserver"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -111,8 +112,8 @@ func (f fetcher) fetch(ctx context.Context, name string) (string, error) {
 	}
 	// Test packages run side by side and may want the same program.
 	lock := flock.New(filepath.Join(f.dir, "lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return "", fmt.Errorf("waiting for %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
 	if path, ok := f.installed(name); ok {
