@@ -38,7 +38,7 @@ func Read(path string) (Files, error) {
 		}
 	}
 	if names == nil {
-		return nil, fmt.Errorf("the folder %s has no .yaml file", path)
+		return nil, fmt.Errorf("the folder %s has no .yaml, .yml or .json file; put the Configuration in it, or name its file", path)
 	}
 	files := Files{}
 	for _, name := range names {
@@ -117,7 +117,7 @@ type merger struct {
 func (m *merger) addFile(name string, content []byte) {
 	documents, err := manifest.Decode(name, content)
 	if err == nil && len(documents) == 0 {
-		err = fmt.Errorf("%s: it is empty", name)
+		err = fmt.Errorf("%s: it is empty; remove it, or start it with apiVersion: %s and kind: %s", name, v1alpha1.APIVersion, v1alpha1.Kind)
 	}
 	if err != nil {
 		m.problems = append(m.problems, err.Error())

@@ -18,7 +18,7 @@ func Read(name string) (string, error) {
 	}
 	text := strings.TrimSpace(string(content))
 	if err == nil && text == "" {
-		err = fmt.Errorf("%s is empty", name)
+		err = fmt.Errorf("%s is empty; put the token, password or key in it", name)
 	}
 	return text, err
 }

@@ -55,7 +55,10 @@ func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
 	if c.Server.TLS.On() {
 		source := &certificates{TLS: c.Server.TLS, stateDir: backend.StateDir}
 		if _, err := source.get(nil); err != nil {
-			return nil, fmt.Errorf("server.tls: %w", err)
+			if source.Generate {
+				return nil, fmt.Errorf("server.tls: %w; name a folder that can be written with --state-dir", err)
+			}
+			return nil, fmt.Errorf("server.tls: %w; %s and %s must hold a certificate and its key, as PEM", err, source.CertFile, source.KeyFile)
 		}
 		secure = &tls.Config{GetCertificate: source.get, MinVersion: tls.VersionTLS12}
 	}
@@ -68,7 +71,7 @@ func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
 		}
 		if err != nil {
 			s.Close()
-			return nil, fmt.Errorf("serving %s: %w", strings.Join(site.serves, " and "), err)
+			return nil, fmt.Errorf("serving %s: %w; give another address, with --listen or in the Configuration", strings.Join(site.serves, " and "), err)
 		}
 		if url := s.serve(site, listener, secure, c.Server.HTTP2); slices.Contains(site.serves, "server") {
 			backend.Listening(url, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
