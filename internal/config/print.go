@@ -1,7 +1,6 @@
 package config
 
 import (
-	_ "embed"
 	"regexp"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
@@ -28,9 +27,3 @@ func Printable(c *v1alpha1.Configuration) *v1alpha1.Configuration {
 	}
 	return c
 }
-
-// Schema is the JSON Schema of the Configuration, of trimtab.yaml and of a
-// ServiceDefinition. A test derives it from the types, and keeps it current.
-//
-//go:embed schema.json
-var Schema string

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+)
+
+// merger joins the sources and clusters of several documents.
+type merger struct {
+	fields map[string]any
+	// origins gives, for a top-level field or an item of a list, its file and its name there.
+	origins  map[string]string
+	problems []string
+	// dropped holds the fields that had the wrong shape, and so look absent.
+	dropped []string
+}
+
+func (m *merger) addFile(name string, content []byte) {
+	documents, err := manifest.Decode(name, content)
+	if err == nil && len(documents) == 0 {
+		err = fmt.Errorf("%s: it is empty; remove it, or start it with apiVersion: %s and kind: %s", name, v1alpha1.APIVersion, v1alpha1.Kind)
+	}
+	if err != nil {
+		m.problems = append(m.problems, err.Error())
+	}
+	for _, document := range documents {
+		fields, _ := document.Value.(map[string]any)
+		if fields["apiVersion"] != v1alpha1.APIVersion || fields["kind"] != v1alpha1.Kind {
+			m.problems = append(m.problems, fmt.Sprintf("%s:%d: it must have apiVersion: %s and kind: %s", name, document.Line, v1alpha1.APIVersion, v1alpha1.Kind))
+			continue
+		}
+		conform(fields, reflect.TypeFor[v1alpha1.Configuration](), "", func(field, text string) {
+			m.problems, m.dropped = append(m.problems, name+": "+field+": "+text), append(m.dropped, name+": "+field)
+		})
+		m.add(name, fields)
+	}
+}
+
+func (m *merger) add(file string, fields map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		before, set := m.fields[key]
+		switch items, isList := fields[key].([]any); {
+		case fields[key] == nil:
+		case isList:
+			all, _ := before.([]any)
+			for i := range items {
+				m.origins[fmt.Sprintf("%s[%d]", key, len(all)+i)] = fmt.Sprintf("%s: %s[%d]", file, key, i)
+			}
+			m.fields[key] = append(all, items...)
+		case !set:
+			m.fields[key], m.origins[key] = fields[key], file+": "+key
+		case !reflect.DeepEqual(before, fields[key]):
+			m.problems = append(m.problems, fmt.Sprintf("%s: %s: differs from %s; keep it in one file", file, key, m.origins[key]))
+		}
+	}
+}
+
+func (m *merger) validate(c *v1alpha1.Configuration) {
+	c.Default()
+	for _, problem := range append(c.Validate(), appProblems(c)...) {
+		top, _, _ := strings.Cut(problem.Field, ".")
+		field := cmp.Or(m.origins[top], top) + problem.Field[len(top):]
+		if !slices.ContainsFunc(m.dropped, func(dropped string) bool { return strings.HasPrefix(field, dropped) }) {
+			m.problems = append(m.problems, field+": "+problem.Text)
+		}
+	}
+}
