@@ -114,7 +114,11 @@ func (f Fleet) Reached(commit string) (why Verdict) {
 
 // MayRecover reports whether an App ails and has time left to become healthy.
 func (f Fleet) MayRecover(app string) bool {
-	return slices.Contains(f.Apps(func(r *inventory.Record) bool {
-		return r.Status.Phase == inventory.Synced && Of(r).Outcome == forge.Failure && !r.Progress.Stuck && r.Rollout.Pin.To == ""
-	}), app)
+	for cluster := range f {
+		r := f.Record(cluster, app)
+		if r != nil && r.Status.Phase == inventory.Synced && Of(r).Outcome == forge.Failure && !r.Progress.Stuck && r.Rollout.Pin.To == "" {
+			return true
+		}
+	}
+	return false
 }

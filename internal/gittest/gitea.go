@@ -120,9 +120,6 @@ func (g *Gitea) For(t testing.TB) *Gitea {
 	return &sub
 }
 
-// For returns the same repository for use in a subtest.
-func (r *Repo) For(t testing.TB) *Repo { return &Repo{t: t, Bare: r.Bare, Work: r.Work} }
-
 // Transport trusts Gitea's certificate.
 func (g *Gitea) Transport() http.RoundTripper { return g.client.Transport }
 

@@ -28,6 +28,9 @@ func New(t testing.TB, name string) *Repo {
 	return r
 }
 
+// For returns the same repository for use in a subtest.
+func (r *Repo) For(t testing.TB) *Repo { return &Repo{t: t, Bare: r.Bare, Work: r.Work} }
+
 // Git runs git in the work tree and returns its output.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()

@@ -8,10 +8,10 @@ import (
 	"net"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/marker"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trimtab-dev/trimtab/internal/marker"
 )
 
 // Address finds the URL of an App. The zero value has seen no object.

@@ -72,9 +72,7 @@ func (h *Hook) deliver(r *http.Request) (status int, text string) {
 		return http.StatusRequestEntityTooLarge, fmt.Sprintf("a delivery may have %d MiB", hookBytes>>20)
 	case !genuine && h.forged.Allow():
 		return http.StatusUnauthorized, "the signature is missing, or not made with this source's secret"
-	case !genuine:
-		return http.StatusTooManyRequests, tooMany
-	case !h.real.Allow():
+	case !genuine || !h.real.Allow():
 		return http.StatusTooManyRequests, tooMany
 	}
 	h.refresh()

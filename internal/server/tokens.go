@@ -45,14 +45,14 @@ type Tokens struct {
 	WriteFile, ReadFile string
 }
 
-// ErrTokenUnread is all that a caller is told. The cause is in the log.
-var ErrTokenUnread = errors.New("the token cannot be read; see the daemon's log")
+// errTokenUnread is all that a caller is told. The cause is in the log.
+var errTokenUnread = errors.New("the token cannot be read; see the daemon's log")
 
 func readToken(file string) (string, error) {
 	token, err := secretfile.Read(file)
 	if err != nil {
 		slog.Error("the token cannot be read", "error", err)
-		return "", ErrTokenUnread
+		return "", errTokenUnread
 	}
 	return token, nil
 }
@@ -89,7 +89,10 @@ func (t Tokens) OfRequest(r *http.Request) (Right, error) {
 // rotated. Every replica with that token takes it, and it does not reveal the token.
 func (t Tokens) Pass(right Right, expires time.Time) (string, error) {
 	token, err := readToken(map[Right]string{Read: t.ReadFile, Write: t.WriteFile}[right])
-	return pass(token, expires.Unix()), err
+	if err != nil {
+		return "", err
+	}
+	return pass(token, expires.Unix()), nil
 }
 
 func pass(token string, expires int64) string {

@@ -1,5 +1,6 @@
-// Package statedir is the daemon's folder on disk. It holds a cache and an
-// identity, and deleting it loses nothing but the quick resumption of a Lease.
+// Package statedir is the daemon's folder on disk. It holds a cache, an identity,
+// and the token and certificate that the daemon generates. Deleting it loses the
+// quick resumption of a Lease, and has those two generated anew.
 package statedir
 
 import (
@@ -43,25 +44,25 @@ func Default(name string, scope ...string) string {
 func Lock(ctx context.Context, path string) (*Dir, error) {
 	// The names are trimtab's own, in case the folder holds other things too.
 	d := &Dir{Path: path, Cache: filepath.Join(path, "trimtab.cache"), lock: flock.New(filepath.Join(path, "trimtab.lock"))}
-	if err := d.take(ctx, path); err != nil {
+	if err := d.take(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("the state directory: %w; name another with --state-dir", err), d.lock.Close())
 	}
 	return d, nil
 }
 
-func (d *Dir) take(ctx context.Context, path string) error {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+func (d *Dir) take(ctx context.Context) error {
+	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return err
 	}
 	locked, err := d.lock.TryLock()
 	if err == nil && !locked {
-		slog.Warn("waiting for another daemon to let go of the state directory", "directory", path)
+		slog.Warn("waiting for another daemon to let go of the state directory", "directory", d.Path)
 		_, err = d.lock.TryLockContext(ctx, 200*time.Millisecond)
 	}
 	if err != nil {
 		return err
 	}
-	idFile := filepath.Join(path, "trimtab.id")
+	idFile := filepath.Join(d.Path, "trimtab.id")
 	id, err := os.ReadFile(idFile)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id) == 0 {
 		id = []byte(strings.ToLower(rand.Text()[:12]))

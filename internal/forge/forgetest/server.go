@@ -8,9 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-
 	"github.com/trimtab-dev/trimtab/internal/forge"
+	"github.com/trimtab-dev/trimtab/internal/gittest"
 )
 
 // Token is what a Server takes as Bot's.
@@ -167,12 +166,6 @@ func (s *Server) MergeAt(number int64, commit string) {
 func (s *Server) Close(number int64) {
 	defer s.lock()()
 	s.pull(number).state = forge.StateClosed
-}
-
-// Reopen opens a closed pull request again.
-func (s *Server) Reopen(number int64) {
-	defer s.lock()()
-	s.pull(number).state = forge.StateOpen
 }
 
 // DeleteFork deletes the fork behind Reader's pull requests.
