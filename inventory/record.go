@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 )
 
 // Key identifies an object whatever its API version.
@@ -81,12 +83,9 @@ type Hold struct {
 	Approved bool      `json:"approved,omitempty"`
 }
 
-// InUse ends the reason of a hold on what a pod still needs.
-const InUse = " still uses it; it goes by itself when no pod does"
-
 // Passes reports whether it will be lifted without a person.
 func (h Hold) Passes() bool {
-	return strings.HasSuffix(h.Reason, InUse) && !strings.Contains(h.Reason, ", and ")
+	return strings.HasSuffix(h.Reason, statestore.InUse) && !strings.Contains(h.Reason, ", and ")
 }
 
 // Phase is how far an App's sync has come.

@@ -3,12 +3,12 @@ package inventory
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 )
 
 // Source is how a source stands as a whole. No decision rests on it: it is
@@ -25,7 +25,7 @@ type Source struct {
 
 // Sources returns the record of the named source, or of all if name is empty.
 func (s *Store) Sources(ctx context.Context, name string) ([]Source, error) {
-	list, err := s.configMaps.List(ctx, s.selector(name, "", "source"))
+	list, err := s.state().ConfigMaps.List(ctx, s.state().Selector(name, "", "source"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the sources: %w", err)
 	}
@@ -37,12 +37,12 @@ func (s *Store) Sources(ctx context.Context, name string) ([]Source, error) {
 }
 
 func decodeSource(object corev1.ConfigMap) (source Source) {
-	err := checkFormat(object.Data[formatKey])
+	err := statestore.CheckFormat(object.Data[statestore.FormatKey])
 	if err == nil {
-		err = json.Unmarshal([]byte(object.Data[recordKey]), &source)
+		err = json.Unmarshal([]byte(object.Data[statestore.RecordKey]), &source)
 	}
 	if err != nil {
-		return Source{Name: object.Labels[sourceLabel], Error: fmt.Sprintf("ConfigMap %s/%s cannot be read: %v", object.Namespace, object.Name, err)}
+		return Source{Name: object.Labels[statestore.SourceLabel], Error: fmt.Sprintf("ConfigMap %s/%s cannot be read: %v", object.Namespace, object.Name, err)}
 	}
 	return source
 }
@@ -54,21 +54,8 @@ func (s *Store) SaveSource(ctx context.Context, source Source) error {
 		return err
 	}
 	object := &corev1.ConfigMap{
-		ObjectMeta: s.meta("source", source.Name, ""),
-		Data:       map[string]string{formatKey: strconv.Itoa(format), recordKey: string(encoded)},
+		ObjectMeta: s.state().Meta("source", source.Name, ""),
+		Data:       map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format), statestore.RecordKey: string(encoded)},
 	}
-	return s.put(ctx, object)
+	return s.state().Put(ctx, object)
 }
-
-// DeleteSource removes what is left of a source that has no App's record.
-func (s *Store) DeleteSource(ctx context.Context, name string) error {
-	left := s.selector(name, "", "source", "requests", "part", "output", "drawn", "ledger")
-	return errors.Join(
-		s.configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
-		s.secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
-	)
-}
-
-// LeaseName is the name of the Lease that a source's writer holds. app is empty
-// unless the source is locked App by App.
-func (s *Store) LeaseName(source, app string) string { return s.meta("writer", source, app).Name }

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 )
 
 func (s stored) refersTo(name string) bool {
@@ -19,13 +21,13 @@ func (s stored) refersTo(name string) bool {
 func (s *Store) discard(ctx context.Context, before, after stored) {
 	for _, name := range before.parts {
 		if !after.refersTo(name) {
-			_ = s.configMaps.Delete(ctx, name, metav1.DeleteOptions{})
+			_ = s.state().ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
 		}
 	}
 	for _, output := range before.outputs {
 		for _, name := range output.Parts {
 			if !after.refersTo(name) {
-				_ = s.secrets.Delete(ctx, name, metav1.DeleteOptions{})
+				_ = s.state().Secrets.Delete(ctx, name, metav1.DeleteOptions{})
 			}
 		}
 	}
@@ -40,13 +42,13 @@ func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record
 		byApp[record.App] = record
 	}
 	for _, resource := range []string{"configmaps", "secrets"} {
-		client := s.metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.namespace)
-		list, err := client.List(ctx, s.selector(source, app, "part", "output"))
+		client := s.state().Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.state().Namespace)
+		list, err := client.List(ctx, s.state().Selector(source, app, "part", "output"))
 		if err != nil {
 			return err
 		}
 		for _, piece := range list.Items {
-			record := byApp[piece.Labels[appLabel]]
+			record := byApp[piece.Labels[statestore.AppLabel]]
 			if piece.CreationTimestamp.After(cutoff) || record != nil && (record.Err != nil || record.stored.refersTo(piece.Name)) {
 				continue
 			}

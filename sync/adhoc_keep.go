@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -25,7 +26,7 @@ type keeper struct {
 	mu gosync.Mutex
 	// news holds the records that have changed, and nil for one that is gone.
 	news     map[string]*inventory.Record
-	requests inventory.Requests
+	requests statestore.Requests
 }
 
 // KeepAdHoc repairs the drift of ad-hoc Apps, follows their health, and tears
@@ -68,7 +69,7 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 		}
 		if !begun && k.key != nil {
 			watching.Go(func() {
-				c.store.WatchRequests(ctx, AdHoc, func(requests inventory.Requests) { note(func() { k.requests = requests }) })
+				c.state.WatchRequests(ctx, AdHoc, func(requests statestore.Requests) { note(func() { k.requests = requests }) })
 			})
 		}
 	}
@@ -76,11 +77,11 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 
 func (k *keeper) catchUp(ctx context.Context) (err error) {
 	if k.key == nil {
-		if k.key, err = k.cluster.store.Key(ctx); k.key == nil {
+		if k.key, err = k.cluster.state.Key(ctx); k.key == nil {
 			return cmp.Or(err, errors.New("there is no key yet"))
 		}
 		// No repair may come before a suspension is known.
-		if k.requests, err = k.cluster.store.Requests(ctx, AdHoc); err != nil {
+		if k.requests, err = k.cluster.state.Requests(ctx, AdHoc); err != nil {
 			k.key = nil
 			return err
 		}
@@ -104,7 +105,7 @@ func (k *keeper) catchUp(ctx context.Context) (err error) {
 	return nil
 }
 
-func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests inventory.Requests) error {
+func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests statestore.Requests) error {
 	if record != nil && record.Err != nil {
 		records, err := k.cluster.store.Records(ctx, AdHoc, app)
 		if err != nil {
@@ -127,7 +128,7 @@ func (k *keeper) follow(ctx context.Context, app string, record *inventory.Recor
 		k.progress(Event{App: app, Action: Failure, Detail: err.Error()})
 		return nil
 	}
-	e.lease, k.engines[app] = &lease.Lease{Client: k.cluster.leases, Name: k.cluster.store.LeaseName(AdHoc, app), Identity: k.identity}, e
+	e.lease, k.engines[app] = &lease.Lease{Client: k.cluster.leases, Name: k.cluster.state.LeaseName(AdHoc, app), Identity: k.identity}, e
 	e.setRequests(requests)
 	e.unsettle()
 	return nil

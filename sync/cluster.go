@@ -9,25 +9,16 @@ import (
 	"fmt"
 	"strings"
 	gosync "sync"
-	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/trimtab-dev/trimtab/internal/marker"
-
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
-
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/sealed"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -47,13 +38,16 @@ type Options struct {
 
 // Cluster is one origin's connection to one cluster.
 type Cluster struct {
+	// sealedClient is client, for kube.Of.
+	sealedClient
 	options Options
-	config  *rest.Config
 	// client has trimtab's own identity.
 	client *kube.Client
 	store  *inventory.Store
+	// state is the client under store.
+	state *statestore.Client
 	// unhurried and leases queue behind no sync.
-	unhurried *inventory.Store
+	unhurried *statestore.Client
 	leases    coordinationclient.LeaseInterface
 	events    corev1client.EventInterface
 
@@ -61,6 +55,8 @@ type Cluster struct {
 	// view is shared by the engines that are running, and nil while none is.
 	view *view
 }
+
+type sealedClient = sealed.Value[*kube.Client]
 
 // Connect checks that the cluster answers and has the expected name. It writes nothing.
 func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluster, error) {
@@ -84,17 +80,18 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, config: config, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
+	c := &Cluster{options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
 	if c.client, err = kube.New(config); err != nil {
 		return nil, err
 	}
 	if c.store, err = inventory.NewStore(config, options.StateNamespace, options.Origin); err != nil {
 		return nil, err
 	}
-	if c.unhurried, err = inventory.NewStore(unhurried, options.StateNamespace, options.Origin); err != nil {
+	if c.unhurried, err = statestore.New(unhurried, options.StateNamespace, options.Origin); err != nil {
 		return nil, err
 	}
-	if c.options.ClusterName, err = c.store.ClusterName(ctx, options.ClusterName); err != nil {
+	c.sealedClient, c.state = sealed.New(c.client), statestore.Of(c.store)
+	if c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName); err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", config.Host, err)
 	}
 	return c, nil
@@ -106,9 +103,6 @@ func (c *Cluster) Name() string { return c.options.ClusterName }
 // Inventory returns the origin's records in the cluster.
 func (c *Cluster) Inventory() *inventory.Store { return c.store }
 
-// Origin is the name of the installation.
-func (c *Cluster) Origin() string { return c.options.Origin }
-
 // clientFor returns the client for a job's objects, with no fallback.
 func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 	if job.ServiceAccount == "" {
@@ -118,7 +112,7 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 	if !ok {
 		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", job.ServiceAccount)
 	}
-	client, err := c.client.As(c.config, "system:serviceaccount:"+namespace+":"+name)
+	client, err := c.client.As("system:serviceaccount:" + namespace + ":" + name)
 	if err != nil || job.confinedTo == "" {
 		return client, err
 	}
@@ -127,51 +121,9 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 	}), nil
 }
 
-// User returns the name by which the cluster knows the caller.
-func (c *Cluster) User(ctx context.Context) (string, error) {
-	client, err := authenticationclient.NewForConfig(c.config)
-	if err != nil {
-		return "", err
-	}
-	review, err := client.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
-	if err != nil {
-		return "", fmt.Errorf("asking the cluster who you are: %w", err)
-	}
-	return review.Status.UserInfo.Username, nil
-}
-
 // Ping checks that the cluster answers, and is still the one of this name. It
 // waits behind no other request.
 func (c *Cluster) Ping(ctx context.Context) error {
 	_, err := c.unhurried.ClusterName(ctx, c.Name())
 	return err
-}
-
-// Resource returns a kind's plural, and whether its objects lie in namespaces.
-// The plural is empty if the cluster does not serve the kind.
-func (c *Cluster) Resource(ctx context.Context, gvk schema.GroupVersionKind) (plural string, namespaced bool, err error) {
-	kind, err := c.client.Kind(ctx, gvk, time.Now().Add(-10*time.Second))
-	if errors.Is(err, kube.ErrNoKind) {
-		err = nil
-	}
-	return kind.Resource, kind.Namespaced, err
-}
-
-// Objects returns the origin's objects of a kind that match a label selector, in
-// one namespace or with "" in all. Unless whole is set, they have only their
-// metadata. A kind that is not served has none.
-func (c *Cluster) Objects(ctx context.Context, of schema.GroupKind, namespace, selector string, whole bool) (all []*unstructured.Unstructured, err error) {
-	kind, err := c.client.Kind(ctx, of.WithVersion(""), time.Now().Add(-10*time.Second))
-	if errors.Is(err, kube.ErrNoKind) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	selector = strings.TrimSuffix(marker.OriginLabel+"="+c.Origin()+","+selector, ",")
-	objects, _, err := c.client.List(ctx, kube.Query{Kind: kind, Namespace: namespace, Labels: selector, Full: whole})
-	for _, object := range objects {
-		all = append(all, object.Content())
-	}
-	return all, err
 }

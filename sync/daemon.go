@@ -118,7 +118,7 @@ func (d *daemon) run(ctx context.Context) error {
 	defer running.Wait()
 	saved := d.status
 	running.Go(func() { d.saveStatus(ctx, saved) })
-	running.Go(func() { d.cluster.store.WatchRequests(ctx, d.name, d.setRequests) })
+	running.Go(func() { d.cluster.state.WatchRequests(ctx, d.name, d.setRequests) })
 	if d.observe != nil {
 		running.Go(func() { d.observeChanges(ctx) })
 	}

@@ -64,11 +64,11 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 	if err := job.checkBinding(records); err != nil {
 		return nil, err
 	}
-	key, err := c.store.Key(ctx)
+	key, err := c.state.Key(ctx)
 	if err != nil {
 		return nil, err
 	}
-	requests, err := c.store.AllRequests(ctx)
+	requests, err := c.state.AllRequests(ctx)
 	if err != nil {
 		return nil, err
 	}

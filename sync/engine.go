@@ -9,14 +9,14 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/lease"
-
 	"k8s.io/client-go/tools/record"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/gate"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -73,7 +73,7 @@ type engine struct {
 	drains   map[string]inventory.DrainRequest
 	records  map[string]*inventory.Record // never changed in place
 	workers  map[string]*worker
-	requests inventory.Requests
+	requests statestore.Requests
 }
 
 // newEngine starts nothing until a world is published. The caller must close it.
@@ -190,7 +190,7 @@ func (e *engine) nudge(app string, released bool) {
 	}
 }
 
-func (e *engine) setRequests(requests inventory.Requests) {
+func (e *engine) setRequests(requests statestore.Requests) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.daemon && e.job.Source != nil && requests.Refreshes(e.requests) {
@@ -201,7 +201,7 @@ func (e *engine) setRequests(requests inventory.Requests) {
 	for name, w := range e.workers {
 		if requests.Syncs(before, name) {
 			w.wake(wakeThorough)
-		} else if record := e.records[name]; record != nil && requests.Approves(record) || requests.Differ(before, name) {
+		} else if record := e.records[name]; record != nil && requests.Approves(name, record.HeldToken()) || requests.Differ(before, name) {
 			w.wake(wakeAfresh)
 		}
 	}

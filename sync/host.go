@@ -9,6 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -49,7 +50,7 @@ type Host struct {
 
 	mu       gosync.Mutex
 	engines  map[string]*engine
-	requests inventory.Requests
+	requests statestore.Requests
 }
 
 // Host runs work under the Lease of a source that has only guests, again and
@@ -66,7 +67,7 @@ func (c *Cluster) Host(ctx context.Context, source string, progress func(Event),
 			guest.unsettle()
 			e.setRecord(record.App, nil)
 		}
-		e.start(func(ctx context.Context) { c.store.WatchRequests(ctx, source, h.setRequests) })
+		e.start(func(ctx context.Context) { c.state.WatchRequests(ctx, source, h.setRequests) })
 		return work(ctx, h)
 	})
 }
@@ -90,7 +91,7 @@ func (h *Host) close() {
 	}
 }
 
-func (h *Host) setRequests(requests inventory.Requests) {
+func (h *Host) setRequests(requests statestore.Requests) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.requests = requests

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
 )
@@ -126,15 +127,15 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 	if err := job.checkBinding(nil); err != nil {
 		return refusal{err}
 	}
-	key, err := c.store.Initialize(ctx, c.Name())
-	if errors.Is(err, inventory.ErrOtherCluster) {
+	key, err := c.state.Initialize(ctx, c.Name())
+	if errors.Is(err, statestore.ErrOtherCluster) {
 		return refusal{err}
 	}
 	if err != nil {
 		return err
 	}
 	app := m.locked(name)
-	l.Client, l.Name = c.leases, c.store.LeaseName(name, app)
+	l.Client, l.Name = c.leases, c.state.LeaseName(name, app)
 	if err := acquire(ctx, l, job); err != nil {
 		return err
 	}
@@ -146,7 +147,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 		if err := job.checkBinding(records); err != nil {
 			return refusal{err}
 		}
-		requests, err := c.store.Requests(ctx, name)
+		requests, err := c.state.Requests(ctx, name)
 		if err != nil {
 			return err
 		}

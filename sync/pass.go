@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -19,7 +20,7 @@ type pass struct {
 	world *world
 	// target is nil if the App is removed, or the world not known.
 	target   *target
-	requests inventory.Requests
+	requests statestore.Requests
 	started  time.Time
 	// afresh ignores backoffs and judges holds anew; thorough compares every object.
 	afresh, thorough bool

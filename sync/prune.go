@@ -81,13 +81,13 @@ func changedSetting(was, is inventory.Settings) string {
 // approveIfAsked marks the holds as approved if they are, judged now, exactly
 // those that the approver saw.
 func (p *pass) approveIfAsked(ctx context.Context, steps []*step) {
-	if !p.world.settled || !p.requests.Approves(&p.draft) {
+	if !p.world.settled || !p.requests.Approves(p.app, p.draft.HeldToken()) {
 		return
 	}
 	p.afresh = true
 	p.recordHolds(p.assess(ctx, steps, p.leaving(steps)))
-	judged := inventory.Record{App: p.app, Entries: p.sortedEntries()}
-	if !p.requests.Approves(&judged) {
+	judged := inventory.Record{Entries: p.sortedEntries()}
+	if !p.requests.Approves(p.app, judged.HeldToken()) {
 		return
 	}
 	for _, entry := range judged.Held() {

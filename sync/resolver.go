@@ -35,12 +35,12 @@ func (r *resolver) forRender() render.Resolver {
 		resolver = e.job.Resolver()
 	}
 	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
-	resolver.Recall = func(ctx context.Context, app string) ([]byte, error) { return e.cluster.store.Drawn(ctx, e.name, app) }
+	resolver.Recall = func(ctx context.Context, app string) ([]byte, error) { return e.cluster.state.Drawn(ctx, e.name, app) }
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
 		if e.dry || !e.covers(app) {
 			return nil
 		}
-		return e.cluster.store.SaveDrawn(ctx, e.name, app, drawn)
+		return e.cluster.state.SaveDrawn(ctx, e.name, app, drawn)
 	}
 	return resolver
 }

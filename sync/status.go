@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -294,8 +295,8 @@ func (p *pass) vanish(ctx context.Context) error {
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
 		return err
 	}
-	if p.requests.Differ(inventory.Requests{}, p.app) {
-		_ = p.cluster.store.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
+	if p.requests.Differ(statestore.Requests{}, p.app) {
+		_ = p.cluster.state.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
 	}
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})

@@ -57,7 +57,7 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 		records := e.sortedRecords()
 		left = filter(records, func(r *inventory.Record) bool { return e.covers(r.App) })
 		if err == nil && len(records) == 0 && t.Source != AdHoc {
-			return c.store.DeleteSource(ctx, t.Source)
+			return c.state.DeleteSource(ctx, t.Source)
 		}
 		return errors.Join(err, e.unrecorded())
 	})
@@ -72,7 +72,7 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 	if t.Source == AdHoc && len(t.Apps) > 1 {
 		return appByApp(c, t, func(one Teardown) ([]Plan, error) { return c.PlanTeardown(ctx, one) })
 	}
-	l := lease.Lease{Client: c.leases, Name: c.store.LeaseName(t.Source, t.mode().locked(t.Source))}
+	l := lease.Lease{Client: c.leases, Name: c.state.LeaseName(t.Source, t.mode().locked(t.Source))}
 	if held, err := l.Holder(ctx); err != nil {
 		return nil, err
 	} else if held != nil && held.Daemon {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/request"
 	"github.com/trimtab-dev/trimtab/internal/show"
 )
@@ -44,7 +45,7 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 
 func ask(ctx context.Context, r request.Request, signed bool, app discover.Found, at place) (err error) {
 	if signed {
-		if r.By, err = app.Cluster.User(ctx); err != nil {
+		if r.By, err = kube.Of(app.Cluster).User(ctx); err != nil {
 			return err
 		}
 	}

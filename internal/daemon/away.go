@@ -7,14 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // markStale has the status branch say when a cluster is away, which its engine cannot.
 func markStale(ctx context.Context, l *link, branch *report.Branch) {
-	var marked inventory.ConnectionState
+	var marked contact.ConnectionState
 	for {
 		_, state, changed := l.current()
 		// One failed attempt is not worth a commit.
@@ -42,7 +44,7 @@ type posting struct{ about, in string }
 // keepNotes lets the commands, which have no connection to the daemon, see how
 // it stands with each cluster.
 func (d *daemon) keepNotes(ctx context.Context) {
-	posted := map[posting]inventory.Connection{}
+	posted := map[posting]contact.Connection{}
 	for {
 		select {
 		case <-d.board.changed:
@@ -56,7 +58,7 @@ func (d *daemon) keepNotes(ctx context.Context) {
 	}
 }
 
-func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Connection, leaving bool) {
+func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Connection, leaving bool) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	p := d.plan.Load()
@@ -71,8 +73,8 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Con
 				continue
 			}
 			writing.Go(func() {
-				at, wanted := posting{state.Cluster, cluster.Name()}, inventory.Connection{}
-				switch away := state.State != inventory.Connected; {
+				at, wanted := posting{state.Cluster, cluster.Name()}, contact.Connection{}
+				switch away := state.State != contact.Connected; {
 				case away && (leaving || state.Attempts == 0):
 					return // the next daemon takes over what was last known
 				case !leaving && (in != about) == away:
@@ -84,10 +86,10 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Con
 				var err error
 				switch {
 				case seen && wanted == before:
-				case wanted == inventory.Connection{}:
-					err = cluster.Inventory().DeleteNote(ctx, p.Shard.Index, at.about)
+				case wanted == contact.Connection{}:
+					err = contact.DeleteNote(ctx, statestore.Of(cluster.Inventory()), p.Shard.Index, at.about)
 				default:
-					err = cluster.Inventory().SaveNote(ctx, p.Shard.Index, d.noteOf(state))
+					err = contact.SaveNote(ctx, statestore.Of(cluster.Inventory()), p.Shard.Index, d.noteOf(state))
 				}
 				// After an error, the next change tries again.
 				if mu.Lock(); err == nil {
@@ -99,12 +101,12 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]inventory.Con
 	}
 }
 
-func (d *daemon) noteOf(state inventory.Connection) inventory.Note {
-	note := inventory.Note{Connection: state}
+func (d *daemon) noteOf(state contact.Connection) contact.Note {
+	note := contact.Note{Connection: state}
 	for at, last := range d.board.all() {
 		for _, r := range last.Records {
-			if s := r.Status; at.cluster == state.Cluster && state.State != inventory.Connected {
-				note.Apps = append(note.Apps, inventory.LastKnown{Source: r.Source, App: r.App, Outcome: inventory.Outcome{
+			if s := r.Status; at.cluster == state.Cluster && state.State != contact.Connected {
+				note.Apps = append(note.Apps, contact.LastKnown{Source: r.Source, App: r.App, Outcome: inventory.Outcome{
 					Revision: s.Revision, Time: s.Since, Phase: s.Phase, Health: s.Health, Message: fmt.Sprintf("%.200s", s.Message),
 				}})
 			}

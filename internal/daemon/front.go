@@ -13,11 +13,11 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/api"
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/dashboard"
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -42,7 +42,7 @@ func (d *daemon) front(backend *server.Backend, settings v1alpha1.Server) (err e
 }
 
 // connections returns how the daemon stands with each cluster, in the Configuration's order.
-func (d *daemon) connections() (all []inventory.Connection) {
+func (d *daemon) connections() (all []contact.Connection) {
 	if p := d.plan.Load(); p != nil {
 		for _, c := range p.Destinations(nil) {
 			_, state, _ := p.links[c.Name].current()

@@ -9,6 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -57,7 +58,7 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
 	})
 	for needed := false; !needed && ctx.Err() == nil; {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			ledgers, err := cluster.Inventory().Ledgers(ctx, name)
+			ledgers, err := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
 			if err != nil {
 				await.Sleep(ctx, 5*time.Second)
 				return

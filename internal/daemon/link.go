@@ -13,8 +13,8 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -37,7 +37,7 @@ type link struct {
 	troubled, rotated await.Signal
 
 	mu      sync.Mutex
-	state   inventory.Connection
+	state   contact.Connection
 	session *session
 	// changed is closed, and replaced, when state or session has.
 	changed chan struct{}
@@ -55,7 +55,7 @@ func (d *daemon) startLinks(ctx context.Context, s setup.Setup) map[string]*link
 	wanted := map[string]task{}
 	for _, c := range s.Destinations(nil) {
 		l := &link{daemon: d, setup: s, spec: c, troubled: await.NewSignal(), rotated: await.NewSignal(), changed: make(chan struct{})}
-		l.state = inventory.Connection{Cluster: c.Name, State: inventory.Reconnecting, Since: time.Now()}
+		l.state = contact.Connection{Cluster: c.Name, State: contact.Reconnecting, Since: time.Now()}
 		wanted[c.Name] = task{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Origin, s.StateNamespace, s.ClientConnection, s.Concurrency), l, l.run}
 	}
 	d.links.set(ctx, wanted)
@@ -141,24 +141,24 @@ func (l *link) attempt(ctx context.Context) error {
 // note records the outcome of an attempt, and returns when the next is due.
 func (l *link) note(err error) (retry <-chan time.Time) {
 	session, was, _ := l.current()
-	is := inventory.Connection{Cluster: was.Cluster, State: inventory.Connected, Since: was.Since}
-	if (err == nil) != (was.State == inventory.Connected) {
+	is := contact.Connection{Cluster: was.Cluster, State: contact.Connected, Since: was.Since}
+	if (err == nil) != (was.State == contact.Connected) {
 		is.Since = time.Now()
 	}
 	if err != nil {
 		pause := min(firstRetry<<min(was.Attempts, 10), lastRetry)
-		is.State, is.Message, is.Attempts, is.NextRetry, retry = inventory.Reconnecting, err.Error(), was.Attempts+1, time.Now().Add(pause), time.After(pause)
+		is.State, is.Message, is.Attempts, is.NextRetry, retry = contact.Reconnecting, err.Error(), was.Attempts+1, time.Now().Add(pause), time.After(pause)
 		if setup.Misconfigured(err) {
-			is.State = inventory.BadConfig
+			is.State = contact.BadConfig
 		} else if time.Since(is.Since) > lostAfter {
-			is.State = inventory.Lost
+			is.State = contact.Lost
 		}
 	}
 	if l.update(func() { l.state = is }); is != was {
 		l.daemon.board.changed.Send()
 	}
 	switch {
-	case is.State == inventory.BadConfig && session == nil && l.daemon.Path == "":
+	case is.State == contact.BadConfig && session == nil && l.daemon.Path == "":
 		l.daemon.needsPerson(err)
 	case err != nil && (is.State != was.State || was.Attempts == 0):
 		slog.Error("waiting for the cluster", "cluster", is.Cluster, "state", is.State, "error", err)
@@ -176,7 +176,7 @@ func (l *link) update(change func()) {
 	l.changed = make(chan struct{})
 }
 
-func (l *link) current() (_ *session, _ inventory.Connection, changed <-chan struct{}) {
+func (l *link) current() (_ *session, _ contact.Connection, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.session, l.state, l.changed
@@ -184,7 +184,7 @@ func (l *link) current() (_ *session, _ inventory.Connection, changed <-chan str
 
 // cluster returns the cluster if it is connected, and else nil.
 func (l *link) cluster() *trimsync.Cluster {
-	if s, state, _ := l.current(); state.State == inventory.Connected {
+	if s, state, _ := l.current(); state.State == contact.Connected {
 		return s.cluster
 	}
 	return nil

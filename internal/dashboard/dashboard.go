@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 //go:embed pages static
@@ -26,7 +26,7 @@ type Backend struct {
 	Tokens server.Tokens
 	Feed   *discover.Feed
 	// Connections says how the daemon stands with each cluster.
-	Connections func() []inventory.Connection
+	Connections func() []contact.Connection
 	Version     string
 }
 

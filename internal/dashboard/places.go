@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -11,7 +12,7 @@ import (
 
 // cluster is a card of the page of clusters.
 type cluster struct {
-	inventory.Connection
+	contact.Connection
 	Tallies []tally
 	Sources []inventory.Source
 }

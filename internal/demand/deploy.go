@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -107,7 +108,7 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 	}
 	cluster, err := s.Reach(ctx, s.Destinations(nil)[0])
 	if err == nil && caller.Name == "" && d.Owner == "" {
-		caller.Name, err = cluster.User(ctx)
+		caller.Name, err = kube.Of(cluster).User(ctx)
 	}
 	if err != nil {
 		return Deployed{}, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -18,7 +19,7 @@ type Catalog struct {
 	// Unread are the clusters, and after Select the kinds, that could not be read.
 	Unread      []Error
 	clusters    []*contents
-	connections []inventory.Connection
+	connections []contact.Connection
 	filtered    bool
 }
 
@@ -34,14 +35,14 @@ type Found struct {
 // assemble joins what each cluster holds, and what the others say of it.
 func assemble(all []contents) (*Catalog, error) {
 	c := &Catalog{}
-	notes := map[string]inventory.Note{}
+	notes := map[string]contact.Note{}
 	for _, in := range all {
 		for _, note := range in.notes {
 			before := notes[note.Cluster]
 			if before.Attempts >= note.Attempts && before.Cluster != "" {
 				note.Connection = before.Connection
 			}
-			notes[note.Cluster] = inventory.Note{Connection: note.Connection, Apps: slices.Concat(before.Apps, note.Apps)}
+			notes[note.Cluster] = contact.Note{Connection: note.Connection, Apps: slices.Concat(before.Apps, note.Apps)}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
@@ -64,7 +65,7 @@ func assemble(all []contents) (*Catalog, error) {
 	return c, nil
 }
 
-func lastKnown(apps []inventory.LastKnown) (records []*inventory.Record) {
+func lastKnown(apps []contact.LastKnown) (records []*inventory.Record) {
 	seen := map[[2]string]bool{}
 	for _, app := range apps {
 		if name := [2]string{app.Source, app.App}; !seen[name] {

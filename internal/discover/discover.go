@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -68,8 +68,8 @@ type Detail struct {
 	// HeldToken stands for exactly the deletions that are held. An approval through the API quotes it.
 	HeldToken string `json:"heldToken,omitempty"`
 	// RollbackTargets are the revisions that are stored and were healthy.
-	RollbackTargets []string             `json:"rollbackTargets"`
-	Connection      inventory.Connection `json:"connection,omitzero"`
+	RollbackTargets []string           `json:"rollbackTargets"`
+	Connection      contact.Connection `json:"connection,omitzero"`
 }
 
 // Object is one that an App owns.
@@ -93,7 +93,7 @@ type Listing struct {
 	Errors []Error        `json:"errors"`
 	Pools  []pool.Summary `json:"pools,omitempty"`
 	// Clusters say how a daemon stands with each, where one has said so.
-	Clusters []inventory.Connection `json:"clusters,omitempty"`
+	Clusters []contact.Connection `json:"clusters,omitempty"`
 }
 
 // Row gives a record's row.

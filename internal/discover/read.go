@@ -6,11 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -24,12 +25,12 @@ type contents struct {
 	cluster  *trimsync.Cluster
 	records  []*inventory.Record
 	sources  []inventory.Source
-	requests map[string]inventory.Requests
-	notes    []inventory.Note
+	requests map[string]statestore.Requests
+	notes    []contact.Note
 	pools    []*pool.Handle
 	err      error
 	// connection is from the notes of all clusters.
-	connection inventory.Connection
+	connection contact.Connection
 }
 
 // read connects unless it is given a cluster.
@@ -52,10 +53,10 @@ func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *tr
 		in.sources, in.err = store.Sources(ctx, "")
 	}
 	if in.err == nil {
-		in.requests, in.err = store.AllRequests(ctx)
+		in.requests, in.err = statestore.Of(store).AllRequests(ctx)
 	}
 	if in.err == nil {
-		in.notes, in.err = store.Notes(ctx)
+		in.notes, in.err = contact.Notes(ctx, statestore.Of(store))
 	}
 	if in.err == nil {
 		in.pools, in.err = pool.All(ctx, store, in.name)

@@ -14,8 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/route"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -125,14 +127,15 @@ func (c *Catalog) objects(ctx context.Context, wanted func(schema.GroupKind) boo
 
 // list asks once for all namespaces, or where it may not, for each of those given.
 func (in *contents) list(ctx context.Context, kind schema.GroupKind, namespaces []string, selector string, whole bool) (all []*unstructured.Unstructured, failure error) {
+	origin := statestore.Of(in.cluster.Inventory()).Origin
 	if len(namespaces) > 1 {
-		if all, failure = in.cluster.Objects(ctx, kind, "", selector, whole); !apierrors.IsForbidden(failure) {
+		if all, failure = kube.Of(in.cluster).Objects(ctx, origin, kind, "", selector, whole); !apierrors.IsForbidden(failure) {
 			return all, failure
 		}
 	}
 	failure = nil
 	for _, namespace := range namespaces {
-		objects, err := in.cluster.Objects(ctx, kind, namespace, selector, whole)
+		objects, err := kube.Of(in.cluster).Objects(ctx, origin, kind, namespace, selector, whole)
 		all, failure = append(all, objects...), cmp.Or(failure, err)
 	}
 	return all, failure

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/gittest"
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
@@ -278,7 +279,7 @@ func TestASecondDaemonWaitsItsTurnAndALostLeaseStopsTheFirst(t *testing.T) {
 	r.push(files{"a.yaml": configMap("a", "2")})
 	e.logs(second, "ConfigMap/$NS/a")
 
-	e.patch("Lease.coordination.k8s.io/"+e.stateNamespace+"/"+e.store.LeaseName("src", ""), "somebody", `{"spec": {"holderIdentity": "a usurper"}}`)
+	e.patch("Lease.coordination.k8s.io/"+e.stateNamespace+"/"+statestore.Of(e.store).LeaseName("src", ""), "somebody", `{"spec": {"holderIdentity": "a usurper"}}`)
 	e.logs(second, "held by a usurper")
 	r.push(files{"a.yaml": configMap("a", "3")})
 	e.is("ConfigMap/a", ".data.k", "2")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -33,9 +34,11 @@ func (e Enclosure) Render(ctx context.Context, r *render.Renderer, files render.
 
 // Drawing returns a resolver with which charts draw random values of their own for one guest.
 func Drawing(r render.Resolver, store *inventory.Store, source, guest string) render.Resolver {
-	r.Recall = func(ctx context.Context, _ string) ([]byte, error) { return store.Drawn(ctx, source, guest) }
+	r.Recall = func(ctx context.Context, _ string) ([]byte, error) {
+		return statestore.Of(store).Drawn(ctx, source, guest)
+	}
 	r.Remember = func(ctx context.Context, _ string, drawn []byte) error {
-		return store.SaveDrawn(ctx, source, guest, drawn)
+		return statestore.Of(store).SaveDrawn(ctx, source, guest, drawn)
 	}
 	return r
 }

@@ -16,12 +16,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/sealed"
 )
 
 // Client talks to one cluster.
 type Client struct {
-	rest  *rest.RESTClient
-	kinds *kinds
+	config *rest.Config
+	rest   *rest.RESTClient
+	kinds  *kinds
 	// other, if set, sends the requests for the objects that are exempt.
 	other  *rest.RESTClient
 	exempt func(Ref) bool
@@ -38,12 +40,15 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	disco, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
-	return &Client{rest: client, kinds: &kinds{client: disco}}, err
+	return &Client{config: config, rest: client, kinds: &kinds{client: disco}}, err
 }
 
-// As returns a client that acts as a user. config is c's own, whose discovery it shares.
-func (c *Client) As(config *rest.Config, user string) (*Client, error) {
-	config = rest.CopyConfig(config)
+// Of returns the client that has trimtab's own identity in a *sync.Cluster.
+func Of(cluster sealed.Holder[*Client]) *Client { return sealed.Open(cluster) }
+
+// As returns a client that acts as a user. It shares c's discovery and bounds.
+func (c *Client) As(user string) (*Client, error) {
+	config := rest.CopyConfig(c.config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user}
 	other, err := New(config)
 	if err != nil {
@@ -55,7 +60,7 @@ func (c *Client) As(config *rest.Config, user string) (*Client, error) {
 
 // Except returns a client like c that acts as other for some objects.
 func (c *Client) Except(other *Client, exempt func(Ref) bool) *Client {
-	return &Client{rest: c.rest, kinds: c.kinds, other: other.rest, exempt: exempt}
+	return &Client{config: c.config, rest: c.rest, kinds: c.kinds, other: other.rest, exempt: exempt}
 }
 
 // Ref names one object.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -51,7 +52,7 @@ func (i instance) idle() bool { return i.User == "" && !i.Retired }
 func (i instance) expired() bool { return inventory.Terms{Expires: i.Expires}.Expired() }
 
 // bookIn returns false for a ledger that is no pool's.
-func bookIn(ledger inventory.Ledger) (b book, ok bool) {
+func bookIn(ledger statestore.Ledger) (b book, ok bool) {
 	return b, json.Unmarshal(ledger.Content, &b) == nil && b.Pool == ledger.Name && SourceOf(b.Source) == ledger.Source
 }
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -39,13 +40,13 @@ func (e NotFoundError) Error() string { return string(e) }
 type Handle struct {
 	store   *inventory.Store
 	cluster string
-	ledger  inventory.Ledger
+	ledger  statestore.Ledger
 	book    book
 }
 
 // All returns the pools of a cluster.
 func All(ctx context.Context, store *inventory.Store, cluster string) (all []*Handle, err error) {
-	ledgers, err := store.Ledgers(ctx, "")
+	ledgers, err := statestore.Of(store).Ledgers(ctx, "")
 	for _, ledger := range ledgers {
 		if b, ok := bookIn(ledger); ok {
 			all = append(all, &Handle{store, cluster, ledger, b})
@@ -101,7 +102,7 @@ func (h *Handle) edit(ctx context.Context, change func(*book) error) error {
 		if h.ledger.Content, _ = json.Marshal(h.book); bytes.Equal(before, h.ledger.Content) {
 			return nil
 		}
-		if err := h.store.SaveLedger(ctx, &h.ledger); !apierrors.IsConflict(err) {
+		if err := statestore.Of(h.store).SaveLedger(ctx, &h.ledger); !apierrors.IsConflict(err) {
 			return err
 		}
 		await.Sleep(ctx, wait.Jitter(pause, 1))
@@ -118,7 +119,7 @@ func (h *Handle) until(ctx context.Context, done func() (bool, error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	changed := await.NewSignal()
-	watching.Go(func() { h.store.WatchLedgers(ctx, h.ledger.Source, changed.Send) })
+	watching.Go(func() { statestore.Of(h.store).WatchLedgers(ctx, h.ledger.Source, changed.Send) })
 	watching.Go(func() { h.store.WatchRecords(ctx, h.ledger.Source, func(*inventory.Record, bool) { changed.Send() }) })
 	for {
 		if ended, err := done(); ended || err != nil {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
@@ -44,7 +45,7 @@ type Keeper struct {
 
 	// These belong to the goroutine of Run.
 	base    *source.Snapshot
-	ledgers map[string]inventory.Ledger
+	ledgers map[string]statestore.Ledger
 	// guests are the instances as they were last Set.
 	guests map[string]trimsync.Guest
 	// retryAt is when templates that could not be rendered are tried again.
@@ -71,14 +72,14 @@ const retryAfter = 5 * time.Second
 // Run keeps the pools until ctx ends.
 func (k *Keeper) Run(ctx context.Context) (err error) {
 	defer k.renderer.Close()
-	if k.key, err = k.cluster.Inventory().Key(ctx); err != nil {
+	if k.key, err = statestore.Of(k.cluster.Inventory()).Key(ctx); err != nil {
 		return err
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	k.stale.Store(true)
 	watching.Go(func() {
-		k.cluster.Inventory().WatchLedgers(ctx, k.source, func() { k.stale.Store(true); k.Changed.Send() })
+		statestore.Of(k.cluster.Inventory()).WatchLedgers(ctx, k.source, func() { k.stale.Store(true); k.Changed.Send() })
 	})
 	for complaint, begun := "", false; ; {
 		next, err := k.round(ctx)
@@ -108,12 +109,12 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	err = k.takeBase(ctx)
 	if k.stale.Swap(false) {
-		all, err := k.cluster.Inventory().Ledgers(ctx, k.source)
+		all, err := statestore.Of(k.cluster.Inventory()).Ledgers(ctx, k.source)
 		if err != nil {
 			k.stale.Store(true)
 			return 0, err
 		}
-		k.ledgers = map[string]inventory.Ledger{}
+		k.ledgers = map[string]statestore.Ledger{}
 		for _, ledger := range all {
 			k.ledgers[ledger.Name] = ledger
 		}
@@ -201,7 +202,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	}
 	if !bytes.Equal(content, ledger.Content) {
 		ledger.Content = content
-		if err := k.cluster.Inventory().SaveLedger(ctx, &ledger); err != nil {
+		if err := statestore.Of(k.cluster.Inventory()).SaveLedger(ctx, &ledger); err != nil {
 			k.stale.Store(true)
 			return b, err
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/enclose"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -86,7 +87,7 @@ func (k *Keeper) instantiate(ctx context.Context, t *template, home string) (tri
 	maps.Copy(resolver.Vars, k.Job.Vars)
 	enclosure := enclose.Enclosure{
 		Home: home, From: t.Spec.Namespace, Domain: t.Domain,
-		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return k.cluster.Resource(ctx, gvk) },
+		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return kube.Of(k.cluster).Resource(ctx, gvk) },
 	}
 	g.Output, g.Err = enclosure.Render(ctx, k.renderer, t.snapshot, t.App, enclose.Drawing(resolver, k.cluster.Inventory(), k.source, home))
 	if _, passing := errors.AsType[enclose.ClusterError](g.Err); passing || errors.Is(g.Err, source.ErrStale) {

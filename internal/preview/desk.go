@@ -12,13 +12,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/checks"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/forge"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -81,7 +81,7 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 			r.Close()
 		}
 	}()
-	if d.key, err = home.Inventory().Key(ctx); err != nil {
+	if d.key, err = statestore.Of(home.Inventory()).Key(ctx); err != nil {
 		return err
 	}
 	if err := d.recall(ctx); err != nil {

@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/enclose"
 	"github.com/trimtab-dev/trimtab/internal/encrypted"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -56,7 +56,7 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *
 	}
 	enclosure := enclose.Enclosure{
 		Home: home, From: app.Spec.Namespace, Domain: terms.Domain,
-		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return d.home.Resource(ctx, gvk) },
+		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return kube.Of(d.home).Resource(ctx, gvk) },
 		Confinement: &enclose.Confinement{ServiceAccount: g.Terms.ServiceAccount, PodSecurity: terms.PodSecurity, Quota: terms.Quota, Kinds: terms.Kinds},
 	}
 	recordedIn := SourceOf(d.Source.Name)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 )
 
 // SourceOf is the name under which a source's previews are recorded.
@@ -29,7 +29,7 @@ type memory struct {
 
 // ledger keeps the memories, by number.
 type ledger struct {
-	inventory.Ledger
+	statestore.Ledger
 	// stale is set after a write that may or may not have been stored.
 	stale bool
 }
@@ -38,9 +38,9 @@ const ledgerName = "pull-requests"
 
 func (l *ledger) read(ctx context.Context, d *desk) error {
 	name := SourceOf(d.Source.Name)
-	all, err := d.home.Inventory().Ledgers(ctx, name)
+	all, err := statestore.Of(d.home.Inventory()).Ledgers(ctx, name)
 	if err == nil {
-		*l = ledger{Ledger: append(all, inventory.Ledger{Source: name, Name: ledgerName})[0]}
+		*l = ledger{Ledger: append(all, statestore.Ledger{Source: name, Name: ledgerName})[0]}
 	}
 	return err
 }
@@ -75,7 +75,7 @@ func (l *ledger) save(ctx context.Context, d *desk) error {
 		return err
 	}
 	l.Content = content
-	if err = d.home.Inventory().SaveLedger(ctx, &l.Ledger); err != nil {
+	if err = statestore.Of(d.home.Inventory()).SaveLedger(ctx, &l.Ledger); err != nil {
 		l.stale = true
 		d.complain(ctx, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/storage/memory"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -30,7 +31,7 @@ type Branch struct {
 
 	mu sync.Mutex
 	// away is the state of a cluster that is not connected.
-	away inventory.ConnectionState
+	away contact.ConnectionState
 	// reported is what the branch held after the last report, if that worked.
 	reported map[string]statusFile
 	// decoded holds the files of the last tree that was read.
@@ -53,7 +54,7 @@ func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
 }
 
 // MarkAway marks the files as stale for as long as the cluster is in a state, or with "" no longer.
-func (b *Branch) MarkAway(ctx context.Context, state inventory.ConnectionState) error {
+func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.away = state

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -24,9 +25,9 @@ type statusFile struct {
 	Health     inventory.Health `json:"health"`
 	Message    string           `json:"message"`
 	// Stale is the state of the cluster while it is away, when the rest is only the last that was known.
-	Stale   inventory.ConnectionState `json:"stale,omitempty"`
-	Held    []discover.Held           `json:"held,omitempty"`
-	Objects []inventory.Key           `json:"objects,omitempty"`
+	Stale   contact.ConnectionState `json:"stale,omitempty"`
+	Held    []discover.Held         `json:"held,omitempty"`
+	Objects []inventory.Key         `json:"objects,omitempty"`
 }
 
 // sourceFile cannot be an App's, whose names have no underscore.

@@ -8,11 +8,11 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -167,8 +167,8 @@ func (s Screen) Status(d discover.Detail) {
 }
 
 // Connections writes how a daemon stands with its clusters, unless there is just one and all is well.
-func (s Screen) Connections(all []inventory.Connection) {
-	if len(all) == 0 || len(all) == 1 && all[0].State == inventory.Connected {
+func (s Screen) Connections(all []contact.Connection) {
+	if len(all) == 0 || len(all) == 1 && all[0].State == contact.Connected {
 		return
 	}
 	s.line(plain, "")
@@ -177,13 +177,13 @@ func (s Screen) Connections(all []inventory.Connection) {
 	}
 }
 
-func connectionColour(c inventory.Connection) colour {
-	return map[inventory.ConnectionState]colour{inventory.Reconnecting: yellow, inventory.Lost: red, inventory.BadConfig: red}[c.State]
+func connectionColour(c contact.Connection) colour {
+	return map[contact.ConnectionState]colour{contact.Reconnecting: yellow, contact.Lost: red, contact.BadConfig: red}[c.State]
 }
 
-func describe(c inventory.Connection) string {
+func describe(c contact.Connection) string {
 	text := fmt.Sprintf("%s since %s", c.State, c.Since.Local().Format(time.DateTime))
-	if c.State == inventory.Connected {
+	if c.State == contact.Connected {
 		return text
 	}
 	return fmt.Sprintf("%s; %s, the next at %s: %s", text, Count(c.Attempts, "attempt"), c.NextRetry.Local().Format(time.TimeOnly), c.Message)

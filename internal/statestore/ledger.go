@@ -1,4 +1,4 @@
-package inventory
+package statestore
 
 import (
 	"context"
@@ -24,15 +24,15 @@ type Ledger struct {
 }
 
 // Ledgers returns those of a source, or of all sources if that is empty.
-func (s *Store) Ledgers(ctx context.Context, source string) ([]Ledger, error) {
-	list, err := s.configMaps.List(ctx, s.selector(source, "", "ledger"))
+func (c *Client) Ledgers(ctx context.Context, source string) ([]Ledger, error) {
+	list, err := c.ConfigMaps.List(ctx, c.Selector(source, "", "ledger"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledgers: %w", err)
 	}
 	ledgers := make([]Ledger, len(list.Items))
 	for i, object := range list.Items {
-		ledgers[i] = Ledger{Source: object.Labels[sourceLabel], Name: object.Labels[appLabel], Content: []byte(object.Data[recordKey]), version: object.ResourceVersion}
-		if err := checkFormat(object.Data[formatKey]); err != nil {
+		ledgers[i] = Ledger{Source: object.Labels[SourceLabel], Name: object.Labels[AppLabel], Content: []byte(object.Data[RecordKey]), version: object.ResourceVersion}
+		if err := CheckFormat(object.Data[FormatKey]); err != nil {
 			ledgers[i].Err = fmt.Errorf("the ConfigMap %s/%s cannot be read: %w", object.Namespace, object.Name, err)
 		}
 	}
@@ -41,26 +41,31 @@ func (s *Store) Ledgers(ctx context.Context, source string) ([]Ledger, error) {
 
 // SaveLedger writes a ledger, or with no Content deletes it, provided that the
 // stored one is still the one that it was read as.
-func (s *Store) SaveLedger(ctx context.Context, l *Ledger) (err error) {
+func (c *Client) SaveLedger(ctx context.Context, l *Ledger) (err error) {
 	object := &corev1.ConfigMap{
-		ObjectMeta: s.meta("ledger", l.Source, l.Name),
-		Data:       map[string]string{formatKey: strconv.Itoa(format), recordKey: string(l.Content)},
+		ObjectMeta: c.Meta("ledger", l.Source, l.Name),
+		Data:       map[string]string{FormatKey: strconv.Itoa(Format), RecordKey: string(l.Content)},
 	}
 	switch object.ResourceVersion = l.version; {
 	case l.Err != nil:
 		return l.Err
 	case l.Content == nil:
-		if err = s.configMaps.Delete(ctx, object.Name, *metav1.NewRVDeletionPrecondition(l.version)); err == nil || kube.Absent(err) {
+		if err = c.ConfigMaps.Delete(ctx, object.Name, *metav1.NewRVDeletionPrecondition(l.version)); err == nil || kube.Absent(err) {
 			object.ResourceVersion, err = "", nil
 		}
 	case l.version == "":
-		object, err = s.configMaps.Create(ctx, object, metav1.CreateOptions{})
+		object, err = c.ConfigMaps.Create(ctx, object, metav1.CreateOptions{})
 	default:
-		object, err = s.configMaps.Update(ctx, object, metav1.UpdateOptions{})
+		object, err = c.ConfigMaps.Update(ctx, object, metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return fmt.Errorf("writing the ledger %s: %w", l.Name, err)
 	}
 	l.version = object.ResourceVersion
 	return nil
+}
+
+// WatchLedgers calls changed whenever a ledger of a source may have, until ctx ends.
+func (c *Client) WatchLedgers(ctx context.Context, source string, changed func()) {
+	c.Watch(ctx, c.Selector(source, "", "ledger"), func(*corev1.ConfigMap, bool) { changed() })
 }

@@ -1,4 +1,6 @@
-package inventory
+// Package contact tells how a daemon stands with each of its clusters, and keeps
+// notes of that in the clusters that it can reach.
+package contact
 
 import (
 	"context"
@@ -10,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // ConnectionState is how a daemon stands with a cluster.
@@ -48,51 +52,51 @@ type Note struct {
 type LastKnown struct {
 	Source string `json:"source"`
 	App    string `json:"app"`
-	Outcome
+	inventory.Outcome
 }
 
-func (s *Store) noteMeta(cluster string, shard int) metav1.ObjectMeta {
-	meta := s.meta("connection", "", fmt.Sprintf("%s.%d", cluster, shard))
-	delete(meta.Labels, appLabel)
+func noteMeta(state *statestore.Client, cluster string, shard int) metav1.ObjectMeta {
+	meta := state.Meta("connection", "", fmt.Sprintf("%s.%d", cluster, shard))
+	delete(meta.Labels, statestore.AppLabel)
 	return meta
 }
 
 // SaveNote writes the note of one shard's daemon. If that has never reached the
 // cluster, the Apps of the earlier note stay.
-func (s *Store) SaveNote(ctx context.Context, shard int, note Note) error {
+func SaveNote(ctx context.Context, state *statestore.Client, shard int, note Note) error {
 	if note.State != Connected && note.Apps == nil {
-		object, err := s.configMaps.Get(ctx, s.noteMeta(note.Cluster, shard).Name, metav1.GetOptions{})
+		object, err := state.ConfigMaps.Get(ctx, noteMeta(state, note.Cluster, shard).Name, metav1.GetOptions{})
 		if err == nil {
-			earlier, _ := unpack[Note](object.BinaryData[payloadKey]) // one that is damaged is replaced
+			earlier, _ := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey]) // one that is damaged is replaced
 			note.Apps = earlier.Apps
 		} else if !kube.Absent(err) {
 			return err
 		}
 	}
-	payload, err := pack(note)
+	payload, err := statestore.Pack(note)
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, &corev1.ConfigMap{ObjectMeta: s.noteMeta(note.Cluster, shard), Data: map[string]string{formatKey: strconv.Itoa(format)}, BinaryData: map[string][]byte{payloadKey: payload}})
+	return state.Put(ctx, &corev1.ConfigMap{ObjectMeta: noteMeta(state, note.Cluster, shard), Data: map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format)}, BinaryData: map[string][]byte{statestore.PayloadKey: payload}})
 }
 
-// DeleteNote removes it.
-func (s *Store) DeleteNote(ctx context.Context, shard int, cluster string) error {
-	if err := s.configMaps.Delete(ctx, s.noteMeta(cluster, shard).Name, metav1.DeleteOptions{}); !kube.Absent(err) {
+// DeleteNote removes the note of one shard's daemon.
+func DeleteNote(ctx context.Context, state *statestore.Client, shard int, cluster string) error {
+	if err := state.ConfigMaps.Delete(ctx, noteMeta(state, cluster, shard).Name, metav1.DeleteOptions{}); !kube.Absent(err) {
 		return err
 	}
 	return nil
 }
 
 // Notes returns the notes that can be read, less those of a daemon that has stopped trying.
-func (s *Store) Notes(ctx context.Context) (notes []Note, err error) {
-	list, err := s.configMaps.List(ctx, s.selector("", "", "connection"))
+func Notes(ctx context.Context, state *statestore.Client) (notes []Note, err error) {
+	list, err := state.ConfigMaps.List(ctx, state.Selector("", "", "connection"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the connections: %w", err)
 	}
 	for _, object := range list.Items {
-		note, err := unpack[Note](object.BinaryData[payloadKey])
-		if err == nil && checkFormat(object.Data[formatKey]) == nil && (note.State == Connected || time.Since(note.NextRetry) < time.Minute) {
+		note, err := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey])
+		if err == nil && statestore.CheckFormat(object.Data[statestore.FormatKey]) == nil && (note.State == Connected || time.Since(note.NextRetry) < time.Minute) {
 			notes = append(notes, note)
 		}
 	}
