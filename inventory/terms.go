@@ -1,8 +1,6 @@
 package inventory
 
-import (
-	"time"
-)
+import "time"
 
 // Terms are those of an App that no source declares, such as a preview.
 type Terms struct {

@@ -139,16 +139,3 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 	p.defined = p.defined || len(b.kinds) > 0
 	return nil
 }
-
-func (p *pass) announceApplied() {
-	if p.changeBegan.IsZero() {
-		return
-	}
-	event := Event{App: p.app, Action: Applied, Took: time.Since(p.changeBegan)}
-	// A change of variables or remotes comes with no new revision.
-	if p.draft.Progress.Change > 1 && p.world.revision != p.appliedRevision {
-		event.Lag = max(time.Since(p.world.time), event.Took)
-	}
-	p.changeBegan = time.Time{}
-	p.emit(event)
-}

@@ -2,13 +2,11 @@ package sync
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	gosync "sync"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
 )
@@ -53,35 +51,6 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 	return c.persist(ctx, mode{daemon: true, only: job.only()}, job, options, func(ctx context.Context, e *engine) error {
 		return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx)
 	})
-}
-
-// persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
-func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptions, work func(context.Context, *engine) error) error {
-	if options.ID == "" {
-		options.ID = rand.Text()[:8]
-	}
-	l := &lease.Lease{Identity: identity("run", options.ID), Daemon: true}
-	if options.Succeeds != "" {
-		l.Succeeds = "(" + options.Succeeds + ")"
-	}
-	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
-		err := c.write(ctx, l, m, job, func(ctx context.Context, e *engine) error {
-			if options.Events {
-				e.startEvents(ctx)
-			}
-			return work(ctx, e)
-		})
-		if _, final := errors.AsType[refusal](err); final {
-			return err
-		}
-		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
-			last = err.Error()
-			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
-		}
-		if !await.Sleep(ctx, delay) {
-			return nil
-		}
-	}
 }
 
 // daemon is an engine that follows its source.
@@ -198,13 +167,6 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 		}
 	})
 	d.recorded.Send()
-}
-
-func textOf(err error) string {
-	if err == nil {
-		return ""
-	}
-	return truncate(err.Error())
 }
 
 func (d *daemon) note(change func()) {

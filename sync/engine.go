@@ -1,11 +1,9 @@
 package sync
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	gosync "sync"
 	"time"
 
@@ -106,12 +104,6 @@ func (e *engine) owner(app string) marker.Owner {
 	return marker.Owner{Origin: e.cluster.options.Origin, Source: e.name, App: app}
 }
 
-func (e *engine) emit(event Event) {
-	if e.job.Progress != nil {
-		e.job.Progress(event)
-	}
-}
-
 func (e *engine) covers(app string) bool { return e.only == nil || slices.Contains(e.only, app) }
 
 // publish puts a new world in force.
@@ -207,89 +199,8 @@ func (e *engine) setRequests(requests statestore.Requests) {
 	}
 }
 
-func (e *engine) record(app string) *inventory.Record {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.records[app]
-}
-
-// lists reports whether an App's record has an object.
-func (e *engine) lists(app string, key inventory.Key) bool {
-	record := e.record(app)
-	return record != nil && record.Has(key)
-}
-
-// setRecord publishes an App's record, or with nil its absence.
-func (e *engine) setRecord(app string, record *inventory.Record) {
-	e.mu.Lock()
-	before, after := cmp.Or(e.records[app], &inventory.Record{}), cmp.Or(record, &inventory.Record{})
-	e.index(app, record)
-	e.wakeRelatives(app, before, after)
-	t := e.world.apps[app]
-	e.mu.Unlock()
-	if t != nil && len(t.app.Spec.Rollout.Order) > 0 {
-		e.job.Fleet.changed(e)
-	}
-	e.recorded.Send()
-	e.observed.Send()
-}
-
-func (e *engine) index(app string, record *inventory.Record) {
-	delete(e.drains, app)
-	if e.records[app] = record; record == nil {
-		delete(e.records, app)
-	} else if record.Rollout.Asked.ID != "" {
-		e.drains[app] = record.Rollout.Asked
-	}
-}
-
-func (e *engine) sortedRecords() []*inventory.Record {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.SortedFunc(maps.Values(e.records), func(a, b *inventory.Record) int { return strings.Compare(a.App, b.App) })
-}
-
 func (e *engine) currentWorld() *world {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.world
-}
-
-// awaitRest returns once every App has come as far as it can by itself.
-func (e *engine) awaitRest(ctx context.Context) error {
-	for !e.atRest() {
-		select {
-		case <-e.rested:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
-}
-
-func (e *engine) atRest() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, w := range e.workers {
-		if w.running || w.woken != 0 || !w.final {
-			return false
-		}
-	}
-	return e.world.known && !e.world.rendering
-}
-
-// caughtUp returns the revision in force if every record speaks of it, and else "".
-func (e *engine) caughtUp() string {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !e.world.known || e.world.rendering {
-		return ""
-	}
-	for name := range e.workers {
-		record, t := e.records[name], e.world.apps[name]
-		if record == nil && t != nil || record != nil && record.Err == nil && record.Progress.Seen != t.seen() {
-			return ""
-		}
-	}
-	return e.world.revision
 }

@@ -3,7 +3,6 @@ package sync
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -142,14 +141,4 @@ func (g *guards) ofData(ctx context.Context, r *removal) []string {
 		reasons = append(reasons, "the App's delete hook, "+hook+", would not be run")
 	}
 	return filter(reasons, func(reason string) bool { return reason != "" })
-}
-
-// firstFew names some of a list, and counts the rest.
-func firstFew(names []string) string {
-	const shown = 3
-	slices.Sort(names)
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
 }

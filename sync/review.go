@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
-
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 )

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
-
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

@@ -117,3 +117,15 @@ func (p *pass) deleteHook(ctx context.Context, s *step) error {
 	_, err = p.client.Delete(ctx, s.ref(), live)
 	return err
 }
+
+// forgetEndings lets the views drop the endings that the stored record has, or has no use for.
+func (p *pass) forgetEndings() {
+	for _, s := range p.served {
+		if s.err == nil {
+			s.view.forgetEndings(p.owner(p.app), func(key inventory.Key) bool {
+				_, wanted := p.entries[key]
+				return wanted
+			})
+		}
+	}
+}

@@ -4,22 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
-)
-
-const (
-	// maxText keeps a status within one screen and its record within one object.
-	maxText = 2000
-	// progressEvery is how often a message that only counts replicas is written.
-	progressEvery = 2 * time.Second
 )
 
 // conclude works out how the App stands, and saves its record.
@@ -143,59 +134,6 @@ func (p *pass) timedOut(status *inventory.Status) bool {
 	return found && problem.Health == inventory.Degraded
 }
 
-// explainWait prefers the problem's message, which has the pod's own reason.
-func (p *pass) explainWait(status *inventory.Status) string {
-	if problem, found := p.awaited(status); found {
-		before, _, _ := strings.Cut(p.waiting.text, p.waiting.on.String())
-		return before + problem.String() + ": " + problem.Message
-	}
-	return p.waiting.text
-}
-
-func (p *pass) healthMessage(status inventory.Status) string {
-	if len(status.Problems) == 0 {
-		return ""
-	}
-	return status.Problems[0].String() + ": " + status.Problems[0].Message
-}
-
-func (p *pass) pinMessage() string {
-	if pin := p.draft.Rollout.Pin; pin.To != "" {
-		return "rolled back " + pin.Reason
-	}
-	return ""
-}
-
-func (p *pass) heldMessage() string {
-	held := (&inventory.Record{Entries: p.sortedEntries()}).Held()
-	if len(held) == 0 {
-		return ""
-	}
-	what := "the deletion of " + held[0].String() + " is held"
-	if len(held) > 1 {
-		what = fmt.Sprintf("%d deletions are held, first %s", len(held), held[0].Key)
-	}
-	return fmt.Sprintf("%s: %s; to go ahead, run trimtab approve %s/%s", what, held[0].Hold.Reason, p.name, p.app)
-}
-
-// emptyMessage explains an empty render that looks like a mistake.
-func (p *pass) emptyMessage() string {
-	if len(p.target.bundle.objects) > 0 {
-		return ""
-	}
-	empty := "the path " + p.target.app.Spec.Path + " holds no objects"
-	if p.target.app.Spec.Path == "." {
-		empty = p.settings.Location + " holds no objects"
-	}
-	switch {
-	case p.heldMessage() != "" || len(p.entries) > 0 && !p.world.settled:
-		return fmt.Sprintf("%s, so nothing was deleted; restore them, or to delete on purpose, run trimtab approve %s/%s", empty, p.name, p.app)
-	case p.target.app.Position == "" && len(p.draft.Outputs) == 0:
-		return empty + "; check the path, and that the manifests end in .yaml, .yml or .json"
-	}
-	return ""
-}
-
 // revision is the one that last changed the App's output.
 func (p *pass) revision() string {
 	if p.target != nil && p.target.pin != nil {
@@ -242,96 +180,10 @@ func (p *pass) setStatus(status inventory.Status) {
 	p.draft.Status = status
 }
 
-// safe makes text from the cluster fit to be stored and shown.
-func (p *pass) safe(text string) string {
-	var current *bundle
-	if p.target != nil {
-		current = p.target.bundle
-	}
-	return truncate(p.clean(current, text))
-}
-
-func truncate(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText/2]+" … "+text[len(text)-maxText/2:], "")
-}
-
 func (p *pass) markHealthyOutput() {
 	outputs := p.draft.Outputs
 	if p.applied && p.draft.Status.Health == inventory.Healthy && len(outputs) > 0 && !outputs[0].Healthy && outputs[0].Digest == p.target.digest {
 		p.draft.Outputs = slices.Clone(outputs)
 		p.draft.Outputs[0].Healthy = true
 	}
-}
-
-// forgetEndings lets the views drop the endings that the stored record has, or has no use for.
-func (p *pass) forgetEndings() {
-	for _, s := range p.served {
-		if s.err == nil {
-			s.view.forgetEndings(p.owner(p.app), func(key inventory.Key) bool {
-				_, wanted := p.entries[key]
-				return wanted
-			})
-		}
-	}
-}
-
-// onlyCountsChanged reports whether a write would only follow a rollout's
-// progress, and one was made just now.
-func (p *pass) onlyCountsChanged() bool {
-	stored := p.record(p.app)
-	if stored == nil || p.draft.Status.Health != inventory.Progressing || p.draft.Status.Phase != inventory.Synced || time.Since(p.savedAt) >= progressEvery {
-		return false
-	}
-	same := p.draft
-	same.Entries, same.Status.Message, same.Status.Problems = p.sortedEntries(), stored.Status.Message, stored.Status.Problems
-	return sameRecord(*stored, same)
-}
-
-// vanish deletes the record of a removed App that owns nothing any more.
-func (p *pass) vanish(ctx context.Context) error {
-	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
-		return err
-	}
-	if p.requests.Differ(statestore.Requests{}, p.app) {
-		_ = p.cluster.state.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
-	}
-	if p.setRecord(p.app, nil); p.draft.Stored() {
-		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
-	}
-	p.outcome = repose{final: true}
-	return nil
-}
-
-// announce emits the events that tell a saved record from the one before.
-func (p *pass) announce(before, after *inventory.Record) {
-	if before == nil {
-		before = &inventory.Record{}
-	}
-	for _, notice := range after.Status.Notices {
-		if !slices.Contains(before.Status.Notices, notice) {
-			p.emit(Event{App: p.app, Action: Notice, Detail: notice})
-		}
-	}
-	wasHeld := map[inventory.Key]inventory.Hold{}
-	for _, entry := range before.Held() {
-		wasHeld[entry.Key] = entry.Hold
-	}
-	for _, entry := range after.Held() {
-		if wasHeld[entry.Key] != entry.Hold {
-			p.emit(Event{App: p.app, Object: entry.Key, Action: Held, Detail: entry.Hold.Reason})
-		}
-	}
-	p.recordEvent(before, after)
-	was, is := before.Status, after.Status
-	if was.Since.Equal(is.Since) && was.Phase == is.Phase && was.Message == is.Message || is.Phase == inventory.Applying && is.Message == "" {
-		return
-	}
-	event := Event{App: p.app, Action: Status, Detail: strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", is.Phase, is.Health, is.Message), ": ")}
-	if is.Phase == inventory.Failed {
-		event.Action, event.Detail = Failure, is.Message
-	}
-	p.emit(event)
 }

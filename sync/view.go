@@ -5,13 +5,12 @@ import (
 	"slices"
 	gosync "sync"
 
-	"github.com/trimtab-dev/trimtab/inventory"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // view has one watch for each kind of an origin's objects in a cluster, for all its sources.

@@ -33,12 +33,6 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 	})
 }
 
-func (p *pass) withWarnings(ctx context.Context, s *step) context.Context {
-	return context.WithValue(ctx, warnKey{}, func(text string) {
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(p.clean(s.bundle, s.liveSecret.Clean(text)))})
-	})
-}
-
 var errChanged = errors.New("it changed while it was being applied")
 
 // liveFor returns the whole live object where an apply must start from it. As

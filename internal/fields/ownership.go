@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/trimtab-dev/trimtab/internal/marker"

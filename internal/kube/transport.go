@@ -8,9 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"k8s.io/client-go/util/flowcontrol"
-
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/trimtab-dev/trimtab/internal/gate"
 )

@@ -3,6 +3,10 @@ package sync
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -41,4 +45,48 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 		return
 	}
 	e.recorder.Eventf(e.cluster.store.Reference(after), kind, reason, "%s/%s at %s: %s", after.Source, after.App, is.Revision, cmp.Or(is.Message, string(is.Health)))
+}
+
+// announce emits the events that tell a saved record from the one before.
+func (p *pass) announce(before, after *inventory.Record) {
+	if before == nil {
+		before = &inventory.Record{}
+	}
+	for _, notice := range after.Status.Notices {
+		if !slices.Contains(before.Status.Notices, notice) {
+			p.emit(Event{App: p.app, Action: Notice, Detail: notice})
+		}
+	}
+	wasHeld := map[inventory.Key]inventory.Hold{}
+	for _, entry := range before.Held() {
+		wasHeld[entry.Key] = entry.Hold
+	}
+	for _, entry := range after.Held() {
+		if wasHeld[entry.Key] != entry.Hold {
+			p.emit(Event{App: p.app, Object: entry.Key, Action: Held, Detail: entry.Hold.Reason})
+		}
+	}
+	p.recordEvent(before, after)
+	was, is := before.Status, after.Status
+	if was.Since.Equal(is.Since) && was.Phase == is.Phase && was.Message == is.Message || is.Phase == inventory.Applying && is.Message == "" {
+		return
+	}
+	event := Event{App: p.app, Action: Status, Detail: strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", is.Phase, is.Health, is.Message), ": ")}
+	if is.Phase == inventory.Failed {
+		event.Action, event.Detail = Failure, is.Message
+	}
+	p.emit(event)
+}
+
+func (p *pass) announceApplied() {
+	if p.changeBegan.IsZero() {
+		return
+	}
+	event := Event{App: p.app, Action: Applied, Took: time.Since(p.changeBegan)}
+	// A change of variables or remotes comes with no new revision.
+	if p.draft.Progress.Change > 1 && p.world.revision != p.appliedRevision {
+		event.Lag = max(time.Since(p.world.time), event.Took)
+	}
+	p.changeBegan = time.Time{}
+	p.emit(event)
 }

@@ -1,0 +1,121 @@
+package sync
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func (p *pass) load(ctx context.Context) error {
+	if p.stale {
+		records, err := p.cluster.store.Records(ctx, p.name, p.app)
+		if err != nil {
+			return err
+		}
+		p.setRecord(p.app, append(records, nil)[0])
+		p.stale, p.afresh = false, p.afresh || p.fault == nil
+	}
+	p.draft = inventory.Record{Source: p.name, App: p.app, Settings: p.settings}
+	if record := p.record(p.app); record != nil {
+		p.draft = *record
+	}
+	p.entries = make(map[inventory.Key]inventory.Entry, len(p.draft.Entries))
+	for _, entry := range p.draft.Entries {
+		p.entries[entry.Key] = entry
+	}
+	p.served = map[place]served{}
+	return nil
+}
+
+func (p *pass) entry(key inventory.Key) (inventory.Entry, bool) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	entry, found := p.entries[key]
+	return entry, found
+}
+
+// edit changes an entry, which it adds if need be.
+func (p *pass) edit(key inventory.Key, change func(*inventory.Entry)) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	entry := p.entries[key]
+	entry.Key = key
+	change(&entry)
+	p.entries[key] = entry
+}
+
+func (p *pass) forget(key inventory.Key) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	delete(p.entries, key)
+	delete(p.fights, key)
+	p.released = true
+}
+
+func (p *pass) sortedEntries() []inventory.Entry {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	return slices.SortedFunc(maps.Values(p.entries), func(a, b inventory.Entry) int { return a.Compare(b.Key) })
+}
+
+// save writes the draft, if it differs from what is stored.
+func (p *pass) save(ctx context.Context) error {
+	before := p.record(p.app)
+	p.draft.Entries = p.sortedEntries()
+	if before != nil && sameRecord(*before, p.draft) {
+		return nil
+	}
+	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
+		p.stale = true
+		return err
+	}
+	saved := p.draft
+	p.savedAt = time.Now()
+	p.setRecord(p.app, &saved)
+	p.announce(before, &saved)
+	return nil
+}
+
+func sameRecord(a, b inventory.Record) bool {
+	return a.Settings == b.Settings && a.Declaration == b.Declaration && a.Terms == b.Terms && a.Progress == b.Progress &&
+		slices.Equal(a.Entries, b.Entries) && reflect.DeepEqual(a.Status, b.Status) && reflect.DeepEqual(a.Outputs, b.Outputs) &&
+		reflect.DeepEqual(a.Rollout, b.Rollout) && slices.Equal(a.History, b.History) && slices.Equal(a.Repairs, b.Repairs)
+}
+
+// progressEvery is how often a message that only counts replicas is written.
+const progressEvery = 2 * time.Second
+
+// onlyCountsChanged reports whether a write would only follow a rollout's
+// progress, and one was made just now.
+func (p *pass) onlyCountsChanged() bool {
+	stored := p.record(p.app)
+	if stored == nil || p.draft.Status.Health != inventory.Progressing || p.draft.Status.Phase != inventory.Synced || time.Since(p.savedAt) >= progressEvery {
+		return false
+	}
+	same := p.draft
+	same.Entries, same.Status.Message, same.Status.Problems = p.sortedEntries(), stored.Status.Message, stored.Status.Problems
+	return sameRecord(*stored, same)
+}
+
+// vanish deletes the record of a removed App that owns nothing any more.
+func (p *pass) vanish(ctx context.Context) error {
+	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
+		return err
+	}
+	if p.requests.Differ(statestore.Requests{}, p.app) {
+		_ = p.cluster.state.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
+	}
+	if p.setRecord(p.app, nil); p.draft.Stored() {
+		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
+	}
+	p.outcome = repose{final: true}
+	return nil
+}
+
+// now is the time as a record keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,52 @@
+package sync
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func (e *engine) record(app string) *inventory.Record {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.records[app]
+}
+
+// lists reports whether an App's record has an object.
+func (e *engine) lists(app string, key inventory.Key) bool {
+	record := e.record(app)
+	return record != nil && record.Has(key)
+}
+
+// setRecord publishes an App's record, or with nil its absence.
+func (e *engine) setRecord(app string, record *inventory.Record) {
+	e.mu.Lock()
+	before, after := cmp.Or(e.records[app], &inventory.Record{}), cmp.Or(record, &inventory.Record{})
+	e.index(app, record)
+	e.wakeRelatives(app, before, after)
+	t := e.world.apps[app]
+	e.mu.Unlock()
+	if t != nil && len(t.app.Spec.Rollout.Order) > 0 {
+		e.job.Fleet.changed(e)
+	}
+	e.recorded.Send()
+	e.observed.Send()
+}
+
+func (e *engine) index(app string, record *inventory.Record) {
+	delete(e.drains, app)
+	if e.records[app] = record; record == nil {
+		delete(e.records, app)
+	} else if record.Rollout.Asked.ID != "" {
+		e.drains[app] = record.Rollout.Asked
+	}
+}
+
+func (e *engine) sortedRecords() []*inventory.Record {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.SortedFunc(maps.Values(e.records), func(a, b *inventory.Record) int { return strings.Compare(a.App, b.App) })
+}

@@ -1,0 +1,126 @@
+package sync
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
+)
+
+func identity(what, id string) string {
+	host, _ := os.Hostname() // it is only there to be read
+	return fmt.Sprintf("trimtab %s on %s (%s)", what, host, id)
+}
+
+// writeOnce runs work under the source's Lease. It waits for another one-shot
+// to finish, but returns a *lease.HeldError if a daemon holds it.
+func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(context.Context, *engine) error) error {
+	what := "apply"
+	if m.teardown {
+		what = "teardown"
+	}
+	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
+	return c.write(ctx, l, m, job, work)
+}
+
+// persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
+func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptions, work func(context.Context, *engine) error) error {
+	if options.ID == "" {
+		options.ID = rand.Text()[:8]
+	}
+	l := &lease.Lease{Identity: identity("run", options.ID), Daemon: true}
+	if options.Succeeds != "" {
+		l.Succeeds = "(" + options.Succeeds + ")"
+	}
+	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
+		err := c.write(ctx, l, m, job, func(ctx context.Context, e *engine) error {
+			if options.Events {
+				e.startEvents(ctx)
+			}
+			return work(ctx, e)
+		})
+		if _, final := errors.AsType[refusal](err); final {
+			return err
+		}
+		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
+			last = err.Error()
+			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
+		}
+		if !await.Sleep(ctx, delay) {
+			return nil
+		}
+	}
+}
+
+// write takes the source's Lease, and runs work on an engine under it.
+func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, work func(context.Context, *engine) error) error {
+	name := job.SourceName()
+	if err := job.checkBinding(nil); err != nil {
+		return refusal{err}
+	}
+	key, err := c.state.Initialize(ctx, c.Name())
+	if errors.Is(err, statestore.ErrOtherCluster) {
+		return refusal{err}
+	}
+	if err != nil {
+		return err
+	}
+	app := m.locked(name)
+	l.Client, l.Name = c.leases, c.state.LeaseName(name, app)
+	if err := acquire(ctx, l, job); err != nil {
+		return err
+	}
+	return l.Hold(ctx, func(ctx context.Context) error {
+		records, err := c.store.Records(ctx, name, app)
+		if err != nil {
+			return err
+		}
+		if err := job.checkBinding(records); err != nil {
+			return refusal{err}
+		}
+		requests, err := c.state.Requests(ctx, name)
+		if err != nil {
+			return err
+		}
+		if err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute)); err != nil {
+			return err
+		}
+		e, err := c.newEngine(ctx, m, job, key, records)
+		if err != nil {
+			return err
+		}
+		defer e.close()
+		e.setRequests(requests)
+		return work(ctx, e)
+	})
+}
+
+// refusal is an error that trying again would not change.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func acquire(ctx context.Context, l *lease.Lease, job Job) error {
+	// The daemon holds an ad-hoc App for only a moment.
+	const briefly = 500 * time.Millisecond
+	for pause, told := 20*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
+		err := l.Try(ctx)
+		held, taken := errors.AsType[*lease.HeldError](err)
+		if !taken || held.Daemon && !l.Daemon {
+			return err
+		}
+		if !told && pause > briefly && job.Progress != nil {
+			told = true
+			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
+		}
+		if !await.Sleep(ctx, pause) {
+			return fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
+		}
+	}
+}
