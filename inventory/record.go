@@ -71,8 +71,8 @@ type Run struct {
 // when the object left the source.
 type Doubt struct {
 	Reason string `json:"reason"`
-	// Settings is true if a change of flags caused it, and false if the size
-	// of the removal did.
+	// Settings is true if a change of flags or of the Configuration caused it,
+	// and false if the size of the removal did.
 	Settings bool `json:"settings,omitempty"`
 }
 

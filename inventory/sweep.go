@@ -34,8 +34,8 @@ func (s *Store) discard(ctx context.Context, before, after stored) {
 }
 
 // Sweep deletes the pieces that a crash left without a record, given all the
-// records of the source, or of one App of it. It spares those made after cutoff, whose record may
-// still be on its way.
+// records of the source, or of one App of it. It spares those made after cutoff,
+// whose record may still be on its way.
 func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record, cutoff time.Time) error {
 	byApp := map[string]*Record{}
 	for _, record := range records {

@@ -16,11 +16,12 @@ const AdHoc = "adhoc"
 // ErrOwned means that an ad-hoc App of that name has another owner.
 var ErrOwned = errors.New("it has another owner")
 
-// DeployOptions say how a guest is deployed.
+// DeployOptions say how an ad-hoc App is deployed.
 type DeployOptions struct {
 	ApplyOptions
 	// Owner is for a new App whose Terms name none. One that exists keeps its own.
-	Owner    string
+	Owner string
+	// Progress is as in Job.
 	Progress func(Event)
 }
 

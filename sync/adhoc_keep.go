@@ -107,11 +107,10 @@ func (k *keeper) catchUp(ctx context.Context) (err error) {
 
 func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests statestore.Requests) error {
 	if record != nil && record.Err != nil {
-		records, err := k.cluster.store.Records(ctx, AdHoc, app)
-		if err != nil {
+		var err error
+		if record, err = k.cluster.readRecord(ctx, AdHoc, app); err != nil {
 			return err
 		}
-		record = append(records, nil)[0]
 	}
 	if e := k.engines[app]; e != nil {
 		if record != nil && e.job.ServiceAccount == record.Terms.ServiceAccount && e.wakeFor(record) {
@@ -150,8 +149,7 @@ func (w *worker) passUnderLease(ctx context.Context) (p *pass) {
 	err := w.lease.Try(ctx)
 	if err == nil {
 		_ = w.lease.Hold(ctx, func(ctx context.Context) error { // without a pass it is tried again
-			records, err := w.cluster.store.Records(ctx, w.name, w.app)
-			record := append(records, nil)[0]
+			record, err := w.cluster.readRecord(ctx, w.name, w.app)
 			if err != nil || record != nil && record.Terms.ServiceAccount != w.job.ServiceAccount {
 				return err
 			}

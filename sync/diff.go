@@ -169,15 +169,16 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	return changes
 }
 
+const uncheckedYet = "not checked by the server, as it needs something else applied first"
+
 // foreseeUnchecked shows the manifest itself, where the server cannot say yet
 // what it would make of it.
 func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]any) []Change {
-	const reason = "not checked by the server, as it needs something else applied first"
 	if s.live == nil {
-		return []Change{p.change(s.key, Created, reason, nil, body)}
+		return []Change{p.change(s.key, Created, uncheckedYet, nil, body)}
 	}
 	live, _ := p.client.Get(ctx, s.ref()) // without it the whole manifest shows
-	return []Change{p.change(s.key, Configured, reason, essence(live), body)}
+	return []Change{p.change(s.key, Configured, uncheckedYet, essence(live), body)}
 }
 
 // afterTakeOver corrects a dry run for the fields that would be taken over and

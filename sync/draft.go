@@ -13,11 +13,11 @@ import (
 
 func (p *pass) load(ctx context.Context) error {
 	if p.stale {
-		records, err := p.cluster.store.Records(ctx, p.name, p.app)
+		record, err := p.cluster.readRecord(ctx, p.name, p.app)
 		if err != nil {
 			return err
 		}
-		p.setRecord(p.app, append(records, nil)[0])
+		p.setRecord(p.app, record)
 		p.stale, p.afresh = false, p.afresh || p.fault == nil
 	}
 	p.draft = inventory.Record{Source: p.name, App: p.app, Settings: p.settings}

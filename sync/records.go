@@ -2,6 +2,7 @@ package sync
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -49,4 +50,13 @@ func (e *engine) sortedRecords() []*inventory.Record {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.SortedFunc(maps.Values(e.records), func(a, b *inventory.Record) int { return strings.Compare(a.App, b.App) })
+}
+
+// readRecord returns an App's record as it is stored now, or nil if there is none.
+func (c *Cluster) readRecord(ctx context.Context, source, app string) (*inventory.Record, error) {
+	records, err := c.store.Records(ctx, source, app)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return records[0], nil
 }

@@ -60,22 +60,15 @@ func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]Plan, e
 	}
 	e.forgetUnseen(base)
 	e.publish(said)
-	var plans []*Plan
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(merged))))) {
-		if !base[name].same(merged[name]) {
-			plans = append(plans, &Plan{App: name})
-		}
-	}
-	failures := make([]error, len(plans))
-	each(c.options.Concurrency, plans, func(plan *Plan) {
-		r := &reviewer{pass: newWorker(e, plan.App).begin(), before: base[plan.App], after: merged[plan.App], result: plan}
-		failures[slices.Index(plans, plan)] = r.run(ctx)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(merged))
+	slices.Sort(names)
+	affected := filter(slices.Compact(names), func(name string) bool { return !base[name].same(merged[name]) })
+	plans, failures := mapEach(c.options.Concurrency, affected, func(name string) (Plan, error) {
+		r := &reviewer{pass: newWorker(e, name).begin(), before: base[name], after: merged[name], result: Plan{App: name}}
+		err := r.run(ctx)
+		return r.result, err
 	})
-	all := make([]Plan, len(plans))
-	for i, plan := range plans {
-		all[i] = *plan
-	}
-	return all, cmp.Or(context.Cause(ctx), cmp.Or(append(failures, nil)...))
+	return plans, cmp.Or(context.Cause(ctx), cmp.Or(failures...))
 }
 
 // versions renders the Apps that a snapshot sends here, and takes from known what is the same.

@@ -18,7 +18,7 @@ type reviewer struct {
 	*pass
 	// before is nil for a new App, and after for one that is removed.
 	before, after *version
-	result        *Plan
+	result        Plan
 
 	was map[inventory.Key]*object
 	// blind is true if nothing live may be shown, and nothing that the server says.
@@ -179,9 +179,9 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 		before, after = essence(t.live), essence(r.afterTakeOver(ctx, s, t))
 	}
 	if reason == "" && (s.deferred || s.fault != nil) {
-		reason = "not checked by the server, as it needs something else applied first"
+		reason = uncheckedYet
 	}
-	return r.plainChange(s.key, action, reason, before, after)
+	return plainChange(s.key, action, reason, before, after)
 }
 
 // quiet cuts the server's words from the reason of a hold.
@@ -210,7 +210,7 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 			if action != Pruned {
 				before = nil
 			}
-			r.result.Changes = append(r.result.Changes, r.plainChange(removal.Key, action, r.quiet(removal.reason), before, nil))
+			r.result.Changes = append(r.result.Changes, plainChange(removal.Key, action, r.quiet(removal.reason), before, nil))
 		}
 	}
 	if r.before == nil || r.before.bundle == nil || !r.blind {
@@ -219,13 +219,14 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 	// A name that follows from a secret value is another one in the cluster.
 	for _, o := range r.before.bundle.objects {
 		if key := keyOf(o.Object, true); !shown[key] && !shown[keyOf(o.Object, false)] && len(r.world.declared[key]) == 0 {
-			r.result.Changes = append(r.result.Changes, r.plainChange(key, Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
+			r.result.Changes = append(r.result.Changes, plainChange(key, Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
 		}
 	}
 	return nil
 }
 
-func (r *reviewer) plainChange(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+// plainChange masks only Secrets: a review is given no other secret value.
+func plainChange(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
 	redact.Secrets(before, after)
 	return newChange(key, action, reason, before, after)
 }

@@ -18,6 +18,16 @@ func each[T any](concurrency int, items []T, do func(T)) {
 	_ = group.Wait() // nothing fails
 }
 
+// mapEach is each with a result for every item, in their order.
+func mapEach[T, R any](concurrency int, items []T, do func(T) (R, error)) ([]R, []error) {
+	results, failures, places := make([]R, len(items)), make([]error, len(items)), make([]int, len(items))
+	for i := range places {
+		places[i] = i
+	}
+	each(concurrency, places, func(i int) { results[i], failures[i] = do(items[i]) })
+	return results, failures
+}
+
 // filter returns the items that keep accepts, in a new slice.
 func filter[T any](items []T, keep func(T) bool) []T {
 	var kept []T

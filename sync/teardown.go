@@ -14,6 +14,8 @@ import (
 // ErrKept means that a daemon syncs the source, and would bring back what was torn down.
 var ErrKept = errors.New("is kept in sync by")
 
+var errNoApps = errors.New("no App was named")
+
 // Teardown says which Apps to delete.
 type Teardown struct {
 	// Source is the name of their source.
@@ -39,7 +41,7 @@ func (t Teardown) job() Job {
 // those that could not be emptied. It refuses while a daemon syncs the source.
 func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record, error) {
 	if len(t.Apps) == 0 {
-		return nil, errors.New("no App was named")
+		return nil, errNoApps
 	}
 	if t.Source == AdHoc && len(t.Apps) > 1 {
 		return appByApp(c, t, func(one Teardown) ([]*inventory.Record, error) { return c.Teardown(ctx, one) })
@@ -67,7 +69,7 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 // PlanTeardown returns what Teardown would do, or the error with which it would refuse.
 func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) {
 	if len(t.Apps) == 0 {
-		return nil, errors.New("no App was named")
+		return nil, errNoApps
 	}
 	if t.Source == AdHoc && len(t.Apps) > 1 {
 		return appByApp(c, t, func(one Teardown) ([]Plan, error) { return c.PlanTeardown(ctx, one) })
@@ -88,11 +90,10 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 }
 
 func appByApp[T any](c *Cluster, t Teardown, do func(Teardown) ([]T, error)) ([]T, error) {
-	results, failures := make([][]T, len(t.Apps)), make([]error, len(t.Apps))
-	each(c.options.Concurrency, t.Apps, func(app string) {
-		one, i := t, slices.Index(t.Apps, app)
+	results, failures := mapEach(c.options.Concurrency, t.Apps, func(app string) ([]T, error) {
+		one := t
 		one.Apps = []string{app}
-		results[i], failures[i] = do(one)
+		return do(one)
 	})
 	return slices.Concat(results...), errors.Join(failures...)
 }

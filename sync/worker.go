@@ -18,7 +18,7 @@ const (
 	wakeLook wakeReason = 1 + iota
 	// wakeAfresh follows a change that may have lifted a failure or a hold.
 	wakeAfresh
-	// wakeThorough also doubts that the watches have missed nothing.
+	// wakeThorough also compares every object, in case a watch has missed something.
 	wakeThorough
 )
 

@@ -1,13 +1,15 @@
-// Package lease keeps one writer for a source in a cluster.
+// Package lease keeps one writer for a source in a cluster, and one leader among
+// a daemon's replicas.
 //
-// client-go's leader election cannot refuse at once while naming the holder,
-// which the one-shot commands need, and does not wait for work to stop.
+// The writer's Lease does without client-go's leader election, which cannot refuse
+// at once while naming the holder, as the one-shot commands need.
 package lease
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,6 +20,7 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 )
 
@@ -113,7 +116,7 @@ func (l *Lease) heldByOther(current *coordinationv1.Lease) bool {
 func (l *Lease) claim(current *coordinationv1.Lease) *coordinationv1.Lease {
 	next := current.DeepCopy()
 	next.Name = l.Name
-	metav1.SetMetaDataAnnotation(&next.ObjectMeta, daemonAnnotation, fmt.Sprint(l.Daemon))
+	metav1.SetMetaDataAnnotation(&next.ObjectMeta, daemonAnnotation, strconv.FormatBool(l.Daemon))
 	next.Spec.HolderIdentity = &l.Identity
 	next.Spec.LeaseDurationSeconds = new(int32(duration.Seconds()))
 	next.Spec.RenewTime = new(metav1.NowMicro())
@@ -153,12 +156,7 @@ func (l *Lease) lapsed() error {
 
 // keep renews until ctx ends, and returns false if it could not.
 func (l *Lease) keep(ctx context.Context) bool {
-	for pause := renewEvery; ; {
-		select {
-		case <-ctx.Done():
-			return true
-		case <-time.After(pause):
-		}
+	for pause := renewEvery; await.Sleep(ctx, pause); {
 		attempt, cancel := context.WithDeadline(ctx, l.renewed.Load().Add(giveUpAfter))
 		err := l.renew(attempt)
 		cancel()
@@ -169,6 +167,7 @@ func (l *Lease) keep(ctx context.Context) bool {
 			pause = time.Second
 		}
 	}
+	return true
 }
 
 func (l *Lease) renew(ctx context.Context) error {

@@ -2,8 +2,6 @@ package redact
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // AddLeaves adds every text and number of a document.
@@ -54,9 +52,9 @@ func (v *Values) leaf(leaf any) any {
 func rewriteObject(object map[string]any, change func(leaf any) any) {
 	for field, node := range object {
 		if metadata, ok := node.(map[string]any); ok && field == "metadata" {
-			for _, field := range slices.Collect(maps.Keys(metadata)) {
+			for field, child := range metadata {
 				if field != "name" && field != "namespace" {
-					metadata[field] = rewrite(metadata[field], change)
+					metadata[field] = rewrite(child, change)
 				}
 			}
 		} else if field != "apiVersion" && field != "kind" {

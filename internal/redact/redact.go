@@ -186,9 +186,7 @@ func takeData(secret map[string]any, values *Values) map[string]any {
 	data := map[string]any{}
 	for _, field := range []string{"data", "stringData"} {
 		entries, _ := secret[field].(map[string]any)
-		for key, value := range entries {
-			data[key] = value
-		}
+		maps.Copy(data, entries)
 		delete(secret, field)
 	}
 	if len(data) > 0 {
