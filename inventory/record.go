@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/marker"
 )
 
 // Key identifies an object whatever its API version.
@@ -85,7 +85,7 @@ type Hold struct {
 
 // Passes reports whether it will be lifted without a person.
 func (h Hold) Passes() bool {
-	return strings.HasSuffix(h.Reason, statestore.InUse) && !strings.Contains(h.Reason, ", and ")
+	return strings.HasSuffix(h.Reason, marker.InUse) && !strings.Contains(h.Reason, ", and ")
 }
 
 // Phase is how far an App's sync has come.

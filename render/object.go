@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/service"
 )
@@ -25,6 +26,13 @@ type Object struct {
 	JSON []byte
 	// Sensitive is true if it holds any of the Output's Secrets.
 	Sensitive bool
+}
+
+// Content decodes the object anew, so that the caller may change it.
+func (o Object) Content() *unstructured.Unstructured {
+	content := &unstructured.Unstructured{}
+	_ = kubejson.Unmarshal(o.JSON, &content.Object) // it was encoded from one
+	return content
 }
 
 func newObject(u unstructured.Unstructured) (Object, error) {

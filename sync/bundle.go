@@ -13,7 +13,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
@@ -69,7 +68,7 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 	var digests []string
 	for _, rendered := range output.Objects {
 		rendered.Namespace = cmp.Or(rendered.Namespace, spec.Namespace)
-		content := decodeManifest(rendered)
+		content := rendered.Content()
 		objects, err := newObjects(rendered, content, spec.Ignore, key)
 		if err == nil {
 			err = checkNotARecord(rendered, content, stateNamespace)
@@ -116,12 +115,6 @@ func withoutForerunners(objects []*object) []*object {
 	return objects
 }
 
-func decodeManifest(o render.Object) *unstructured.Unstructured {
-	content := &unstructured.Unstructured{}
-	_ = kubejson.Unmarshal(o.JSON, &content.Object) // render encoded it
-	return content
-}
-
 func secretsOf(confided []string, objects []render.Object) *redact.Values {
 	var values redact.Values
 	for _, value := range confided {
@@ -129,7 +122,7 @@ func secretsOf(confided []string, objects []render.Object) *redact.Values {
 	}
 	for _, o := range objects {
 		if o.Kind == "Secret" {
-			values.AddObject(decodeManifest(o).Object)
+			values.AddObject(o.Content().Object)
 		}
 	}
 	return &values
@@ -209,7 +202,7 @@ func restoreOutput(stored inventory.Output) (_ *render.Output, spec render.AppSp
 	output := &render.Output{Secrets: stored.Secrets}
 	for _, m := range stored.Manifests {
 		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive}
-		content := decodeManifest(o)
+		content := o.Content()
 		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
 		output.Objects = append(output.Objects, o)
 	}

@@ -48,9 +48,9 @@ func disrupts(before, after *bundle, pointers []string) bool {
 			return false
 		}
 		if is != nil {
-			content = decodeManifest(is.Object).Object
+			content = is.Content().Object
 		}
-		return fields.DifferAt(decodeManifest(was.Object).Object, content, pointers)
+		return fields.DifferAt(was.Content().Object, content, pointers)
 	})
 }
 

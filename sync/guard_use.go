@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -21,7 +21,7 @@ func (g *guards) inUse(ctx context.Context, r *removal) (string, error) {
 	users, err := remembered(g.users, r.Namespace, func() (map[inventory.Key]inventory.Key, error) { return g.configUsers(ctx, r.Namespace) })
 	if user, used := users[r.Key]; used {
 		r.fleeting = true
-		return user.Kind + "/" + user.Name + statestore.InUse, nil
+		return user.Kind + "/" + user.Name + marker.InUse, nil
 	}
 	return "", err
 }

@@ -112,7 +112,7 @@ func runs(kind schema.GroupKind) bool {
 
 // body returns what is sent to apply a step.
 func (s *step) body(owner marker.Owner) map[string]any {
-	u := decodeManifest(s.Object)
+	u := s.Content()
 	// An exported manifest carries what the server set.
 	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp", "deletionTimestamp", "managedFields", "selfLink"} {
 		unstructured.RemoveNestedField(u.Object, "metadata", field)

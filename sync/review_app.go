@@ -152,7 +152,7 @@ func manifestOf(o *object, key inventory.Key) map[string]any {
 	if o == nil {
 		return nil
 	}
-	content := decodeManifest(o.Object)
+	content := o.Content()
 	content.SetNamespace(key.Namespace)
 	return content.Object
 }

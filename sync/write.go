@@ -43,7 +43,7 @@ func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object,
 	}
 	// A webhook may quote a Secret's live values, which must be known to be masked.
 	if !always && s.Kind != "Secret" && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
-		(len(s.live.lasting) == 0 || !fields.Lacks(decodeManifest(s.Object).Object, s.live.lasting)) {
+		(len(s.live.lasting) == 0 || !fields.Lacks(s.Content().Object, s.live.lasting)) {
 		return nil, nil
 	}
 	live, err := p.client.Get(ctx, s.ref())

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/show"
-	"github.com/trimtab-dev/trimtab/inventory"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 func diffCommand(g *globalFlags) *cobra.Command {
@@ -42,73 +37,4 @@ and 2 on an error.`,
 	s.registerAdopt(cmd)
 	output.register(cmd)
 	return cmd
-}
-
-type placedPlan struct {
-	place
-	trimsync.Plan
-}
-
-func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
-	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, job trimsync.Job) ([]trimsync.Plan, error) {
-		return cluster.Diff(ctx, job)
-	})
-	for _, r := range results {
-		for _, plan := range r.value {
-			all = append(all, placedPlan{r.place, plan})
-		}
-	}
-	return all, err
-}
-
-func countChanges(plans []placedPlan) (n int) {
-	for _, plan := range plans {
-		n += len(plan.Changes)
-	}
-	return n
-}
-
-// planJSON is what -o prints of one App's plan.
-type planJSON struct {
-	Name    string       `json:"name"`
-	Source  string       `json:"source"`
-	Cluster string       `json:"cluster"`
-	Changes []changeJSON `json:"changes"`
-	Error   string       `json:"error,omitempty"`
-}
-
-type changeJSON struct {
-	inventory.Key
-	Action trimsync.Action `json:"action"`
-	Reason string          `json:"reason,omitempty"`
-	Before string          `json:"before,omitempty"`
-	After  string          `json:"after,omitempty"`
-}
-
-// printPlans prints the plans, and returns an error if any App would fail.
-func printPlans(plans []placedPlan, output outputFlag, asText func(show.Screen, trimsync.Plan)) error {
-	failed, apps := 0, []planJSON{}
-	for _, plan := range plans {
-		app := planJSON{Name: plan.App, Source: plan.source, Cluster: plan.cluster, Changes: []changeJSON{}}
-		if plan.App = plan.name(plan.App); output == "" {
-			asText(show.On(os.Stdout), plan.Plan)
-		}
-		show.On(os.Stderr).Remarks(plan.Plan)
-		for _, c := range plan.Changes {
-			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
-		}
-		if plan.Err != nil {
-			failed, app.Error = failed+1, plan.Err.Error()
-		}
-		apps = append(apps, app)
-	}
-	if output != "" {
-		if err := printAs(output, map[string][]planJSON{"apps": apps}); err != nil {
-			return err
-		}
-	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %s would fail", failed, show.Count(len(plans), "App"))
-	}
-	return nil
 }

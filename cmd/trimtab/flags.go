@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
@@ -103,7 +105,7 @@ func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, e
 		}
 		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, g.cluster)
 		if s.Configuration = c; len(s.Destinations(nil)) == 0 {
-			return usageError("--cluster: the Configuration has no cluster %s", g.cluster)
+			return usageError("--cluster: the Configuration has no cluster %s; trimtab config print lists them", g.cluster)
 		}
 		for _, change := range own {
 			if err := change(s); err != nil {
@@ -128,4 +130,18 @@ func (g *globalFlags) progress(at place) func(trimsync.Event) {
 			screen.Event(e)
 		}
 	}
+}
+
+// timeoutFlag bounds a one-shot command.
+type timeoutFlag struct{ time.Duration }
+
+func (t *timeoutFlag) register(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&t.Duration, "timeout", 10*time.Minute, "give up after this long; 0 never does")
+}
+
+func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if t.Duration == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
 }

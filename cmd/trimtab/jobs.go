@@ -8,9 +8,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/setup"
@@ -109,18 +106,4 @@ func (p place) explain(err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", p.name(""), err)
-}
-
-// timeoutFlag bounds a one-shot command.
-type timeoutFlag struct{ time.Duration }
-
-func (t *timeoutFlag) register(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&t.Duration, "timeout", 10*time.Minute, "give up after this long; 0 never does")
-}
-
-func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	if t.Duration == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -71,7 +69,7 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 	}
 	if job.App != "" {
 		if apps = slices.DeleteFunc(apps, func(app render.App) bool { return app.Name != job.App }); len(apps) == 0 {
-			return nil, fmt.Errorf("the source has no App %s", job.App)
+			return nil, fmt.Errorf("the source has no App %s; leave --app out to see them all", job.App)
 		}
 	}
 	renderer := render.New(job.Render)
@@ -150,8 +148,7 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 }
 
 func presentable(object render.Object, namespace string, secrets *redact.Values) map[string]any {
-	var u unstructured.Unstructured
-	_ = json.Unmarshal(object.JSON, &u.Object) // render encoded it
+	u := object.Content()
 	if redact.Secrets(nil, u.Object); object.Sensitive {
 		secrets.Versions(nil, u.Object)
 	}

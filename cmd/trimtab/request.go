@@ -11,7 +11,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/request"
-	"github.com/trimtab-dev/trimtab/internal/show"
 )
 
 // requesting completes a command that makes a request of an App, in each cluster that has it.
@@ -49,15 +48,14 @@ func ask(ctx context.Context, r request.Request, signed bool, app discover.Found
 			return err
 		}
 	}
-	r.HeldToken = app.HeldToken()
+	if r.Kind == request.Approve && r.HeldToken == "" {
+		if r.HeldToken, err = showHeld(ctx, app, at); err != nil {
+			return err
+		}
+	}
 	done, err := r.Make(ctx, app, at.name(app.App))
 	if err != nil {
 		return err
-	}
-	if r.Kind == request.Approve {
-		for _, held := range discover.HeldIn(app.Record) {
-			fmt.Println(show.Printable(held.String()))
-		}
 	}
 	fmt.Fprintln(os.Stderr, done)
 	return nil

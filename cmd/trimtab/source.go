@@ -93,8 +93,10 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 	if err := s.choose(c); err != nil {
 		return err
 	}
-	if s.app != "" && len(c.Sources) > 1 {
-		return usageError("--app needs one source; name it as SOURCE")
+	for _, flag := range []string{"app", "path", "ref"} {
+		if g.given.Changed(flag) && len(c.Sources) > 1 {
+			return usageError("--%s needs one source; name it as SOURCE", flag)
+		}
 	}
 	ifGiven(g, "render-timeout", &c.Render.Timeout, &metav1.Duration{Duration: s.timeout})
 	ifGiven(g, "render-memory", &c.Render.Memory, &s.memory.Quantity)
@@ -106,6 +108,8 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 		ifGiven(g, "allow-host", &source.AllowedHosts, s.allowedHosts)
 		if source.Git != nil {
 			ifGiven(g, "ref", &source.Git.Ref, s.ref)
+		} else if s.ref != "" && source.Directory != nil {
+			return usageError("--ref: the source %s is a directory; to read it as git, give its path as SOURCE and --name %[1]s", source.Name)
 		}
 	}
 	for i, cluster := range c.Clusters {
@@ -130,7 +134,7 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 		c.Sources = c.Sources[named : named+1]
 		return nil
 	case s.location == "":
-		return usageError("--name: the Configuration has no source %s", name)
+		return usageError("--name: the Configuration has no source %s; trimtab config print lists them", name)
 	}
 	given, location, err := s.fromLocation(c)
 	if named < 0 && s.name == "" {

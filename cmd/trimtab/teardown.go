@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -92,18 +90,6 @@ func (f *teardownFlags) confirm(ctx context.Context, plans []placedPlan, cluster
 	if !show.IsTerminal(os.Stdin) {
 		return false, usageError("nothing was deleted: there is no terminal to ask on; add --yes")
 	}
-	fmt.Fprintf(os.Stderr, "Tear down %s in the cluster %s? [y/N] ", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and "))
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case <-ctx.Done():
-	case answer := <-answers:
-		if slices.Contains([]string{"y", "yes"}, answer) {
-			return true, nil
-		}
-	}
-	return false, errors.New("nothing was deleted")
+	err := askToDelete(ctx, fmt.Sprintf("Tear down %s in the cluster %s?", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and ")))
+	return err == nil, err
 }

@@ -69,7 +69,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, pool.ErrFull), errors.Is(err, trimsync.ErrOwned), errors.Is(err, trimsync.ErrKept), is[request.RefusedError](err):
 		return http.StatusConflict
-	case is[pool.UnfitError](err), is[demand.LeftError](err):
+	case is[pool.UnfitError](err):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, errTimeout):
 		return http.StatusGatewayTimeout
@@ -116,7 +116,7 @@ func get[Reply any](path, summary string, query [][2]string, do func(*http.Reque
 func decode[T any](body io.Reader, into *T) error {
 	content, err := io.ReadAll(body)
 	if is[*http.MaxBytesError](err) {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is past the limit of %d MiB", limit.RequestBytes>>20)
+		return refuse(http.StatusRequestEntityTooLarge, "the body is past the limit of %d MiB; split it, or use trimtab deploy -f", limit.RequestBytes>>20)
 	}
 	var unknown []error
 	if err == nil {

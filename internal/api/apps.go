@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -72,8 +71,10 @@ type ApproveRequest struct {
 
 // Asked is the reply to a request about an App, which its writer then carries out.
 type Asked struct {
-	// Results has a sentence for each cluster.
+	// Results has a sentence for each cluster in which it is stored.
 	Results []string `json:"results"`
+	// Error is set if there is another in which it is not.
+	Error string `json:"error,omitempty"`
 }
 
 func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ int, asked Asked, err error) {
@@ -84,10 +85,16 @@ func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ i
 		}
 		for _, app := range found {
 			done, err := what.Make(ctx, app, app.App+" in "+app.Row().Cluster)
-			asked.Results, failure = append(asked.Results, done), errors.Join(failure, err)
+			if failure = errors.Join(failure, err); err == nil {
+				asked.Results = append(asked.Results, done)
+			}
 		}
-		return cmp.Or(catalog.Incomplete(), failure)
+		return errors.Join(catalog.Incomplete(), failure)
 	})
+	if err != nil && asked.Results != nil {
+		asked.Error = err.Error()
+		return statusOf(err), asked, nil
+	}
 	return http.StatusOK, asked, err
 }
 

@@ -89,6 +89,7 @@ func DeleteNote(ctx context.Context, state *statestore.Client, shard int, cluste
 }
 
 // Notes returns the notes that can be read, less those of a daemon that has stopped trying.
+// One that says Connected is not renewed, and so outlasts a daemon that was killed.
 func Notes(ctx context.Context, state *statestore.Client) (notes []Note, err error) {
 	list, err := state.ConfigMaps.List(ctx, state.Selector("", "", "connection"))
 	if err != nil {

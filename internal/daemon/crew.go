@@ -5,27 +5,30 @@ import (
 )
 
 // task is something that runs for as long as its digest stays the same.
-type task struct {
+type task[H any] struct {
 	digest string
 	// handle is the part of it that others use.
-	handle any
+	handle H
 	run    func(context.Context)
 }
 
-// crew keeps named tasks running. It belongs to one goroutine.
-type crew map[string]*member
+// chore is a task that nobody uses.
+type chore = task[struct{}]
 
-type member struct {
-	task
+// crew keeps named tasks running. It belongs to one goroutine.
+type crew[H any] map[string]*member[H]
+
+type member[H any] struct {
+	task[H]
 	stop context.CancelFunc
 	done chan struct{}
 }
 
 // set stops the tasks that are gone or changed, and starts the new ones. It
 // waits for none: a task starts once the one that it replaces has stopped.
-func (c *crew) set(ctx context.Context, wanted map[string]task) {
+func (c *crew[H]) set(ctx context.Context, wanted map[string]task[H]) {
 	if *c == nil {
-		*c = crew{}
+		*c = crew[H]{}
 	}
 	for name, m := range *c {
 		if m.digest != wanted[name].digest {
@@ -39,7 +42,7 @@ func (c *crew) set(ctx context.Context, wanted map[string]task) {
 			continue
 		}
 		ctx, stop := context.WithCancel(ctx)
-		m := &member{t, stop, make(chan struct{})}
+		m := &member[H]{t, stop, make(chan struct{})}
 		(*c)[name] = m
 		go func() {
 			defer close(m.done)
@@ -52,7 +55,7 @@ func (c *crew) set(ctx context.Context, wanted map[string]task) {
 }
 
 // stop waits until every task has stopped.
-func (c *crew) stop() {
+func (c *crew[H]) stop() {
 	c.set(context.Background(), nil)
 	for _, m := range *c {
 		<-m.done
@@ -60,11 +63,11 @@ func (c *crew) stop() {
 }
 
 // handles returns those of the running tasks.
-func handles[T any](c crew) map[string]T {
-	all := map[string]T{}
-	for name, m := range c {
+func (c *crew[H]) handles() map[string]H {
+	all := map[string]H{}
+	for name, m := range *c {
 		if m.digest != "" {
-			all[name] = m.handle.(T)
+			all[name] = m.handle
 		}
 	}
 	return all

@@ -10,12 +10,12 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 
@@ -54,11 +54,13 @@ type daemon struct {
 	plan      atomic.Pointer[plan]
 	replanned await.Signal
 	// refreshers holds, by name, the Refresh of each source that this process syncs.
-	refreshers sync.Map
+	refreshers shared.Map[func()]
 
 	// These belong to the goroutine of Run.
-	server             *server.Server
-	links, hooks, duty crew
+	server *server.Server
+	links  crew[*link]
+	hooks  crew[*server.Hook]
+	duty   crew[struct{}]
 }
 
 // plan is a Setup with what has been started for it.
@@ -180,7 +182,7 @@ func (d *daemon) apply(ctx context.Context, s setup.Setup) error {
 	if d.plan.Store(next); before != nil {
 		close(before.replaced)
 	}
-	d.duty.set(ctx, map[string]task{"": {digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), nil, func(ctx context.Context) { d.takeDuty(ctx, s) }}})
+	d.duty.set(ctx, map[string]chore{"": {digest: digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})
 	d.replanned.Send()
 	return nil
 }
@@ -228,9 +230,9 @@ func (d *daemon) stop() {
 	if d.server != nil {
 		d.server.Close()
 	}
-	for _, c := range []*crew{&d.duty, &d.hooks, &d.links} {
-		c.stop()
-	}
+	d.duty.stop()
+	d.hooks.stop()
+	d.links.stop()
 }
 
 // needsPerson ends a daemon that has no Configuration to be mended.

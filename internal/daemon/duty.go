@@ -94,19 +94,19 @@ func (d *daemon) lead(ctx context.Context, predecessor string) {
 	var noting sync.WaitGroup
 	defer noting.Wait()
 	noting.Go(func() { d.keepNotes(ctx) })
-	var sources crew
+	var sources crew[struct{}]
 	defer sources.stop()
 	for {
-		p, wanted := d.plan.Load(), map[string]task{}
+		p, wanted := d.plan.Load(), map[string]chore{}
 		for _, source := range p.Sources {
 			if shardOf(source.Name, *p.Shard.Count) == p.Shard.Index {
 				run := &sourceRun{daemon: d, plan: p, source: source, predecessor: predecessor}
-				wanted[source.Name] = task{digest: run.digest(), run: run.run}
+				wanted[source.Name] = chore{digest: run.digest(), run: run.run}
 			}
 		}
 		for name, l := range p.links {
 			if shardOf(trimsync.AdHoc, *p.Shard.Count) == p.Shard.Index && d.App == "" {
-				wanted[trimsync.AdHoc+"/"+name] = task{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
+				wanted[trimsync.AdHoc+"/"+name] = chore{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
 			}
 		}
 		sources.set(ctx, wanted)

@@ -46,7 +46,7 @@ type liaison struct {
 func (r *sourceRun) liaise(ctx context.Context, opened polled, jobs []trimsync.Job) {
 	client, err := setup.Forge(r.source)
 	if err != nil {
-		r.refused(err)
+		r.refused("the forge cannot be used", err)
 		return
 	}
 	l := &liaison{sourceRun: r, forge: client, name: r.plan.Origin + "/" + r.source.Name, links: map[string]*link{}, jobs: map[string]trimsync.Job{}}
@@ -127,11 +127,7 @@ func (l *liaison) followPulls(ctx context.Context, job trimsync.Job, poll await.
 		options.Source.Previews = nil // they are another daemon's
 	}
 	l.host(ctx, l.plan.links[home.Name], preview.SourceOf(l.source.Name), func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
-		options.Pools = func() *pool.Keeper {
-			found, _ := l.keepers.Load(cluster.Name())
-			keeper, _ := found.(*pool.Keeper)
-			return keeper
-		}
+		options.Pools = func() *pool.Keeper { return l.keepers.Get(cluster.Name()) }
 		return preview.Run(ctx, cluster, host, options)
 	})
 }

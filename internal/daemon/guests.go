@@ -35,7 +35,7 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
 			if err := cluster.Host(ctx, name, r.progress(place{name, cluster.Name()}), options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) }); err != nil {
-				r.refused(err)
+				r.refused("previews or pools cannot be kept", err)
 				await.Sleep(ctx, time.Minute)
 			}
 		})
@@ -75,7 +75,7 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
 		defer r.keepers.Delete(cluster.Name())
 		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Tended: func(k *pool.Keeper) {
-			r.keepers.Store(cluster.Name(), k)
+			r.keepers.Set(cluster.Name(), k)
 			r.forPulls.Send()
 		}}).Run(ctx)
 	})

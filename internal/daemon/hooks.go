@@ -13,13 +13,13 @@ import (
 
 // startHooks serves the webhooks of all sources, since a Service sends each to any replica.
 func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*server.Hook {
-	wanted := map[string]task{}
+	wanted := map[string]task[*server.Hook]{}
 	for _, source := range s.Sources {
 		if source.WebhookSecretFile == "" {
 			continue
 		}
 		delivered := await.NewSignal()
-		wanted[source.Name] = task{source.WebhookSecretFile, server.NewHook(source.WebhookSecretFile, delivered.Send), func(ctx context.Context) {
+		wanted[source.Name] = task[*server.Hook]{source.WebhookSecretFile, server.NewHook(source.WebhookSecretFile, delivered.Send), func(ctx context.Context) {
 			for {
 				select {
 				case <-ctx.Done():
@@ -31,13 +31,13 @@ func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*serv
 		}}
 	}
 	d.hooks.set(ctx, wanted)
-	return handles[*server.Hook](d.hooks)
+	return d.hooks.handles()
 }
 
 // refresh has a source looked at, through its clusters if another replica syncs it.
 func (d *daemon) refresh(ctx context.Context, name string) {
-	if refresh, here := d.refreshers.Load(name); here {
-		if refresh.(func())(); d.board.has(name) { // else it waits for another writer's Lease
+	if refresh := d.refreshers.Get(name); refresh != nil {
+		if refresh(); d.board.has(name) { // else it waits for another writer's Lease
 			return
 		}
 	}

@@ -52,14 +52,14 @@ type session struct {
 }
 
 func (d *daemon) startLinks(ctx context.Context, s setup.Setup) map[string]*link {
-	wanted := map[string]task{}
+	wanted := map[string]task[*link]{}
 	for _, c := range s.Destinations(nil) {
 		l := &link{daemon: d, setup: s, spec: c, troubled: await.NewSignal(), rotated: await.NewSignal(), changed: make(chan struct{})}
 		l.state = contact.Connection{Cluster: c.Name, State: contact.Reconnecting, Since: time.Now()}
-		wanted[c.Name] = task{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Origin, s.StateNamespace, s.ClientConnection, s.Concurrency), l, l.run}
+		wanted[c.Name] = task[*link]{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Origin, s.StateNamespace, s.ClientConnection, s.Concurrency), l, l.run}
 	}
 	d.links.set(ctx, wanted)
-	return handles[*link](d.links)
+	return d.links.handles()
 }
 
 func (l *link) run(ctx context.Context) {
@@ -99,12 +99,14 @@ func (l *link) isRotated(ctx context.Context) bool {
 }
 
 func sameAccess(a, b *rest.Config) bool {
-	access := func(c *rest.Config) []any {
+	access := func(c *rest.Config) rest.Config {
 		token := c.BearerToken
 		if c.BearerTokenFile != "" {
 			token = c.BearerTokenFile // client-go itself follows the file
 		}
-		return []any{c.Host, token, c.Username, c.Password, c.TLSClientConfig, c.Impersonate, c.ExecProvider}
+		return rest.Config{
+			Host: c.Host, BearerToken: token, Username: c.Username, Password: c.Password, TLSClientConfig: c.TLSClientConfig, Impersonate: c.Impersonate, ExecProvider: c.ExecProvider,
+		}
 	}
 	return reflect.DeepEqual(access(a), access(b))
 }

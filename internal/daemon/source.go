@@ -9,8 +9,11 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -20,8 +23,8 @@ type sourceRun struct {
 	plan        *plan
 	source      v1alpha1.Source
 	predecessor string
-	// keepers holds the *pool.Keeper of each cluster that has one at work, and forPulls is signalled after its rounds.
-	keepers  sync.Map
+	// keepers holds that of each cluster that has one at work, and forPulls is signalled after its rounds.
+	keepers  shared.Map[*pool.Keeper]
 	forPulls await.Signal
 }
 
@@ -39,13 +42,13 @@ func (r *sourceRun) digest() string {
 func (r *sourceRun) run(ctx context.Context) {
 	opened, err := setup.Open(r.source, r.dir.Cache)
 	if err != nil {
-		r.refused(err)
+		r.refused(unsynced, err)
 		return
 	}
 	defer opened.Close()
 	r.forPulls = await.NewSignal()
 	watched := polled{opened, await.NewSignal()}
-	r.refreshers.Store(r.source.Name, watched.Refresh)
+	r.refreshers.Set(r.source.Name, watched.Refresh)
 	defer r.refreshers.Delete(r.source.Name)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -68,7 +71,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	at := place{job.SourceName(), l.awaitName(ctx)}
 	repo, err := setup.StatusRepo(r.source, r.dir.Cache)
 	if err != nil {
-		r.refused(err)
+		r.refused(unsynced, err)
 		return
 	}
 	defer r.board.forget(at)
@@ -91,15 +94,45 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
 			slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
 			if err := cluster.Run(ctx, job, options); err != nil {
-				r.refused(err)
+				r.refused(unsynced, err)
 				await.Sleep(ctx, time.Minute)
 			}
 		})
 	}
 }
 
-func (r *sourceRun) refused(err error) {
+const unsynced = "the source cannot be synced"
+
+func (r *sourceRun) refused(what string, err error) {
 	if r.needsPerson(err); r.Path != "" {
-		slog.Error("the source cannot be synced", "source", r.source.Name, "error", err)
+		slog.Error(what, "source", r.source.Name, "error", err)
+	}
+}
+
+// markStale has the status branch say when a cluster is away, which its engine cannot.
+func markStale(ctx context.Context, l *link, branch *report.Branch) {
+	var marked contact.ConnectionState
+	for warned := false; ; {
+		_, state, changed := l.current()
+		// One failed attempt is not worth a commit.
+		away, retry := state.State, (<-chan time.Time)(nil)
+		if state.Attempts < 2 {
+			away = ""
+		}
+		if away != marked {
+			err := branch.MarkAway(ctx, away)
+			if err == nil {
+				marked = away
+			} else if retry = time.After(30 * time.Second); !warned && ctx.Err() == nil {
+				slog.Warn("the status branch cannot be told how the cluster stands; trying again", "source", branch.Source, "cluster", branch.Cluster, "error", err)
+			}
+			warned = err != nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-retry:
+		}
 	}
 }

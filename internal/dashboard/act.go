@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -56,7 +57,7 @@ func (v *visit) make(what request.Request) error {
 	}
 	app, found := v.appIn(catalog)
 	if !found {
-		return request.RefusedError("the App is gone")
+		return cmp.Or(catalog.Incomplete(), error(request.RefusedError("the App is gone")))
 	}
 	_, err = what.Make(v.Context(), app, app.App)
 	return err

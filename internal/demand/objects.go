@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
@@ -117,12 +116,6 @@ func (d Deployment) definition() []byte {
 	return encoded
 }
 
-func contentOf(o render.Object) *unstructured.Unstructured {
-	var u unstructured.Unstructured
-	_ = kubejson.Unmarshal(o.JSON, &u.Object) // render encoded it
-	return &u
-}
-
 // service puts the port before the pods of the selector, or else of the one workload.
 func (d Deployment) service(objects []render.Object, namespace string) (render.Object, error) {
 	selector, _ := labels.ConvertSelectorToLabelsMap(d.Selector) // it has been checked
@@ -136,7 +129,7 @@ func (d Deployment) service(objects []render.Object, namespace string) (render.O
 			path = []string{"spec", "selector", "matchLabels"}
 		}
 		if path != nil && d.Selector == "" {
-			selector, _, _ = unstructured.NestedStringMap(contentOf(o).Object, path...)
+			selector, _, _ = unstructured.NestedStringMap(o.Content().Object, path...)
 			workloads, namespace = workloads+1, cmp.Or(o.Namespace, namespace)
 		}
 	}
@@ -156,7 +149,7 @@ func (d Deployment) service(objects []render.Object, namespace string) (render.O
 func addressOf(g trimsync.Guest) string {
 	var address route.Address
 	for _, o := range g.Output.Objects {
-		address.Consider(contentOf(o), cmp.Or(o.Namespace, g.App.Spec.Namespace))
+		address.Consider(o.Content(), cmp.Or(o.Namespace, g.App.Spec.Namespace))
 	}
 	return address.URL()
 }

@@ -20,7 +20,7 @@ type Selection struct {
 	Names  []string `json:"names,omitempty"`
 	Prefix string   `json:"prefix,omitempty"`
 	Owner  string   `json:"owner,omitempty"`
-	// Namespace narrows a prefix or an owner to the Apps with objects in it.
+	// Namespace narrows a prefix or an owner to the Apps with objects in it. An App that is named must have one.
 	Namespace string `json:"namespace,omitempty"`
 	// DeleteData also deletes volumes, and namespaces and CRDs with what they hold.
 	DeleteData bool `json:"deleteData,omitempty"`
@@ -70,7 +70,7 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 	if err := catalog.Incomplete(); err != nil {
 		return nil, err
 	}
-	apps, err := t.named(catalog, selection.Names)
+	apps, err := t.named(catalog, selection.Names, selection.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 }
 
 // named returns all of the catalog if there are no names.
-func (t *Teardown) named(catalog *discover.Catalog, names []string) (apps []discover.Found, _ error) {
+func (t *Teardown) named(catalog *discover.Catalog, names []string, namespace string) (apps []discover.Found, _ error) {
 	if len(names) == 0 {
 		return catalog.Apps, nil
 	}
@@ -103,6 +103,11 @@ func (t *Teardown) named(catalog *discover.Catalog, names []string) (apps []disc
 			t.Missing = append(t.Missing, err.Error())
 		} else if err != nil {
 			return nil, InvalidError{err}
+		}
+		for _, app := range found {
+			if namespace != "" && len(app.Entries) > 0 && !app.HasIn(namespace) {
+				return nil, invalid("the App %s has no object in the namespace %s; to tear it down all the same, name no namespace", app.App, namespace)
+			}
 		}
 		apps = append(apps, found...)
 	}
@@ -138,5 +143,5 @@ func (e LeftError) Error() string {
 	if held := discover.HeldIn(e.record); len(held) > 0 {
 		return fmt.Sprintf("%s keeps %s, first %s; to delete them too, add --delete-data", e.record.App, show.Count(len(held), "object"), held[0])
 	}
-	return fmt.Sprintf("%s is not gone: %s", e.record.App, e.record.Status.Message)
+	return fmt.Sprintf("%s is not gone: %s; when that is mended, tear it down again", e.record.App, e.record.Status.Message)
 }

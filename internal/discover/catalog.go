@@ -97,7 +97,7 @@ func (c *Catalog) Incomplete() error {
 	if first := c.Unread[0]; first.Kind+first.Source != "" {
 		return IncompleteError(fmt.Sprintf("in the cluster %s, %s cannot be read: %s", first.Cluster, cmp.Or(first.Kind, "a record of "+first.Source), first.Message))
 	}
-	return IncompleteError(fmt.Sprintf("the cluster %s cannot be read: %s; to go on without it, name another with --cluster", c.Unread[0].Cluster, c.Unread[0].Message))
+	return IncompleteError(fmt.Sprintf("the cluster %s cannot be read: %s; to go on without it, name another cluster", c.Unread[0].Cluster, c.Unread[0].Message))
 }
 
 // IncompleteError means that there may be more Apps than were found.

@@ -42,11 +42,15 @@ func (f Filter) Check() error {
 	return nil
 }
 
+// HasIn reports whether the App has an object in a namespace.
+func (f Found) HasIn(namespace string) bool {
+	return slices.ContainsFunc(f.Entries, func(e inventory.Entry) bool { return e.Namespace == namespace })
+}
+
 // matches holds for a record that cannot be read, as far as it does not say.
 func (f Filter) matches(app Found) bool {
-	inNamespace := func(e inventory.Entry) bool { return e.Namespace == f.Namespace }
 	return (f.Name == "" || f.Name == app.App || f.Name == app.Source+"/"+app.App) && strings.HasPrefix(app.App, f.Prefix) && strings.Contains(app.App, f.Contains) &&
-		(app.Err != nil || (f.Owner == "" || f.Owner == app.Terms.Owner) && (f.Namespace == "" || slices.ContainsFunc(app.Entries, inNamespace)))
+		(app.Err != nil || (f.Owner == "" || f.Owner == app.Terms.Owner) && (f.Namespace == "" || app.HasIn(f.Namespace)))
 }
 
 // Select leaves in the catalog the Apps that match, with their live services.

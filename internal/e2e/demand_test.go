@@ -75,6 +75,7 @@ func TestDeployDiscoverAndTeardown(t *testing.T) {
 	e.eventually("somebody's pod runs", func() bool { return len(e.pods("app=theirs")) == 1 })
 	pod := e.pods("app=theirs")[0]
 	e.contains(e.exits(2, "teardown", "--owner="), "not empty")
+	e.contains(e.exits(1, "teardown", "x-pr-1", "--namespace=$NS", "--yes"), "has no object in the namespace $NS;")
 	shown := e.ok("teardown", "--owner=ci", "--dry-run")
 	e.contains(shown, "front: Service/$NS/front would be pruned", "Deployment/$NS/pr-1-web would be pruned")
 	testenv.Lacks(t, shown, "theirs", "x-pr-1")

@@ -245,6 +245,12 @@ func TestP1P3OnlyAChangeIsPostedAndOnlyAClosingRemovesAPreview(t *testing.T) {
 	h.check(h.Git("rev-parse", "main"), "/"+e.id, forge.Success)
 	h.amend(number, files{"web/a.yaml": configMap("a", "three")})
 	testenv.Lacks(t, h.comment(number, "+  k: three").Body, "delete")
+
+	h.push(files{"trimtab.yaml": strings.Replace(previewed(""), "enabled", "enabeld", 1)})
+	e.reaches(e.id, "Failed", "enabeld")
+	h.polled()
+	e.is("Namespace/$NS-pr-3", ".metadata.deletionTimestamp", "")
+	e.stillIs("Namespace/$NS-pr-3", uid)
 	h.api.Close(number)
 	e.vanishes("Namespace/$NS-pr-3")
 }

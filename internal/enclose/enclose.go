@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -33,8 +32,8 @@ type Enclosure struct {
 	Confinement *Confinement
 }
 
-// ClusterError is no fault of the App's.
-type ClusterError struct{ error }
+// clusterError is no fault of the App's.
+type clusterError struct{ error }
 
 // move is one use of an Enclosure.
 type move struct {
@@ -56,16 +55,13 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 		return nil, err
 	}
 	for _, o := range objects {
-		var u unstructured.Unstructured
-		if err := kubejson.Unmarshal(o.JSON, &u.Object); err != nil {
-			return nil, err
-		}
+		u := o.Content()
 		before := u.DeepCopy()
-		if why := m.adapt(&u); why != "" {
+		if why := m.adapt(u); why != "" {
 			m.leaveOut(o, why)
 			continue
 		}
-		if lost := lostFields(before, &u); lost != nil {
+		if lost := lostFields(before, u); lost != nil {
 			m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s goes without %s", o.Position, o.Kind, o.Name, strings.Join(lost, ", ")))
 		}
 		o.Namespace = m.Home
@@ -113,7 +109,7 @@ func (m *move) namespaced(objects []render.Object) (kept []render.Object, err er
 		plural, namespaced, err := m.Resource(o.GroupVersionKind)
 		switch {
 		case err != nil:
-			return nil, ClusterError{err}
+			return nil, clusterError{err}
 		case o.GroupKind() == kube.Namespace.GroupKind:
 			continue
 		case plural == "":

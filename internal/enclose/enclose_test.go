@@ -78,6 +78,12 @@ spec: {rules: [{host: shop.prod.test}, {host: api.prod.test}, {host: api.other.p
 		[]string{`"spec":{"storageClassName":"fast"}`}, nil,
 	},
 	{
+		"so does one in a template, where no finalizer stays either", "apiVersion: batch/v1\nkind: CronJob\nmetadata: {name: a}\n" +
+			"spec: {jobTemplate: {metadata: {finalizers: [held]}, spec: {template: {metadata: {finalizers: [held]}, spec: {volumes: [{ephemeral: {volumeClaimTemplate: {spec: {volumeName: production}}}}]}}}}}\n---\n" +
+			"apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: a}\nspec: {volumeClaimTemplates: [{metadata: {name: data, finalizers: [held]}, spec: {volumeName: production}}]}",
+		[]string{`"volumeClaimTemplate":{"spec":{}}`, `{"metadata":{"name":"data"},"spec":{}}`}, []string{"held", "production"},
+	},
+	{
 		"only listed custom kinds are let in", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n---\napiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: a}",
 		[]string{`"kind":"Widget"`, `"resources":["widgets"]`, "ExternalSecret a is left out"}, []string{"externalsecrets"},
 	},

@@ -3,11 +3,13 @@ package enclose
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
 )
 
 // Render renders an App for Home, and moves it there. What it reads of the
@@ -30,6 +32,12 @@ func (e Enclosure) Render(ctx context.Context, r *render.Renderer, files render.
 		return nil, err
 	}
 	return e.Move(output)
+}
+
+// Passing reports whether an error of Render is no fault of the App's.
+func Passing(err error) bool {
+	_, ofCluster := errors.AsType[clusterError](err)
+	return ofCluster || errors.Is(err, source.ErrStale)
 }
 
 // Drawing returns a resolver with which charts draw random values of their own for one guest.

@@ -56,24 +56,45 @@ func (c *Confinement) restrict(u *unstructured.Unstructured) string {
 		u.SetAnnotations(annotations)
 	}
 	spec, _ := u.Object["spec"].(map[string]any)
+	if kube.BuiltIn(kind.Group) {
+		restrictTemplates(spec)
+	}
 	switch kind.String() {
 	case "Service":
 		keepInside(spec)
 	case "PersistentVolumeClaim":
 		unbind(spec)
-	case "StatefulSet.apps":
-		templates, _ := spec["volumeClaimTemplates"].([]any)
-		for _, template := range templates {
-			fields, _ := template.(map[string]any)
-			claim, _ := fields["spec"].(map[string]any)
-			unbind(claim)
-		}
 	case "Role." + rbacv1.GroupName:
 		return checkRole(u)
 	case "RoleBinding." + rbacv1.GroupName:
 		return checkBinding(u)
 	}
 	return ""
+}
+
+// restrictTemplates does the same for the jobs, pods and claims that controllers make from a spec.
+func restrictTemplates(spec map[string]any) {
+	claims, _ := spec["volumeClaimTemplates"].([]any)
+	volumes, _ := spec["volumes"].([]any)
+	for _, volume := range volumes {
+		fields, _ := volume.(map[string]any)
+		claim, _, _ := unstructured.NestedFieldNoCopy(fields, "ephemeral", "volumeClaimTemplate")
+		claims = append(slices.Clip(claims), claim)
+	}
+	specOf := func(template any) map[string]any {
+		fields, _ := template.(map[string]any)
+		unstructured.RemoveNestedField(fields, "metadata", "finalizers")
+		inner, _ := fields["spec"].(map[string]any)
+		return inner
+	}
+	for _, claim := range claims {
+		unbind(specOf(claim))
+	}
+	for _, field := range []string{"template", "jobTemplate"} {
+		if inner := specOf(spec[field]); inner != nil {
+			restrictTemplates(inner)
+		}
+	}
 }
 
 func keepInside(service map[string]any) {

@@ -9,14 +9,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // SourceOf is the name under which the instances of a source's pools are recorded.
@@ -116,9 +120,7 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 				best = other
 			}
 		}
-		for i := range b.Instances {
-			b.Instances[i].Retired = b.Instances[i].Retired || b.Instances[i].expired()
-		}
+		b.retireExpired()
 		switch room := b.living() < b.Max; {
 		case b.Max == 0 && b.Error == "":
 			return nil, NotFoundError(fmt.Sprintf("the pool %s has left its source, and takes no new claim", b.Pool))
@@ -139,7 +141,13 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 	return best, nil
 }
 
-// balance retires what has expired, is outdated or is too much, and adds what is
+func (b *book) retireExpired() {
+	for i := range b.Instances {
+		b.Instances[i].Retired = b.Instances[i].Retired || b.Instances[i].expired()
+	}
+}
+
+// balance retires what is outdated or too much, and adds what is
 // missing. template is empty while it is not known, and then nothing idle changes.
 func (b *book) balance(template string, records map[string]*inventory.Record) {
 	for i := range b.Instances {
@@ -147,7 +155,7 @@ func (b *book) balance(template string, records map[string]*inventory.Record) {
 		if started := records[in.Name] != nil; !started && template != "" {
 			in.Template = template
 		}
-		in.Retired = in.Retired || in.expired() || in.idle() && template != "" && in.Template != template
+		in.Retired = in.Retired || in.idle() && template != "" && in.Template != template
 	}
 	for _, worst := range []fitness{failed, starting, ready} {
 		for i := range slices.Backward(b.Instances) {
@@ -159,4 +167,28 @@ func (b *book) balance(template string, records map[string]*inventory.Record) {
 	for template != "" && b.count(instance.idle) < b.MinIdle && b.living() < b.Max {
 		b.add().Template = template
 	}
+}
+
+// reconcile makes the book agree with what there is, and returns the instances' records.
+// An instance that the book lacks is taken in: a claimed one is kept, and an idle one then replaced.
+func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*inventory.Record {
+	records := map[string]*inventory.Record{}
+	b.Instances = slices.DeleteFunc(b.Instances, func(in instance) bool {
+		// Whoever may claim can write any name into the book.
+		prefix, _, _ := strings.Cut(b.Pool[:min(len(b.Pool), 40)], ".")
+		guest, exists := guests[in.Name]
+		_, twice := records[in.Name]
+		if records[in.Name] = guest.Record; exists {
+			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
+		}
+		return twice || in.Retired || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
+	})
+	for _, name := range slices.Sorted(maps.Keys(guests)) {
+		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
+			terms := guest.Terms
+			records[name] = guest.Record
+			b.Instances = append(b.Instances, instance{Name: name, User: terms.Owner, Handed: true, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving})
+		}
+	}
+	return records
 }

@@ -8,13 +8,11 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
@@ -127,7 +125,7 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	}
 	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
 	if next = time.Hour; !k.retryAt.IsZero() {
-		next = time.Until(k.retryAt)
+		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		b, failure := k.tend(ctx, name, guests)
@@ -156,20 +154,19 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 		}
 		return nil
 	}
-	templates := map[string]*template{}
-	k.retryAt = time.Time{}
+	templates, retryAt := map[string]*template{}, time.Time{}
 	for _, pool := range pools {
 		if templates[pool.Name], err = k.load(ctx, pool, base); err != nil {
 			return err
 		}
 		// It may read what another App has yet to provide.
 		if templates[pool.Name].Err != nil && pool.Err == nil {
-			k.retryAt = time.Now().Add(4 * retryAfter)
+			retryAt = time.Now().Add(4 * retryAfter)
 		}
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.base, k.templates = base, templates
+	k.base, k.templates, k.retryAt = base, templates, retryAt
 	return nil
 }
 
@@ -193,7 +190,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 		b.Size, b.Error, digest = t.Size, "", t.digest
 	}
 	refusals := k.lend(&b, records)
-	if b.Max > 0 || k.templates != nil && t == nil {
+	if b.retireExpired(); b.Max > 0 || k.templates != nil && t == nil {
 		b.balance(digest, records)
 	}
 	content, _ := json.Marshal(b) // it is only text and numbers
@@ -212,30 +209,6 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	}
 	k.noteLoans(b, refusals)
 	return b, k.carryOut(ctx, b, t, guests)
-}
-
-// reconcile makes the book agree with what there is, and returns the instances' records.
-// An instance that the book lacks is taken in, never destroyed.
-func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*inventory.Record {
-	records := map[string]*inventory.Record{}
-	b.Instances = slices.DeleteFunc(b.Instances, func(in instance) bool {
-		// Whoever may claim can write any name into the book.
-		prefix, _, _ := strings.Cut(b.Pool[:min(len(b.Pool), 40)], ".")
-		guest, exists := guests[in.Name]
-		_, twice := records[in.Name]
-		if records[in.Name] = guest.Record; exists {
-			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
-		}
-		return twice || in.Retired || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
-	})
-	for _, name := range slices.Sorted(maps.Keys(guests)) {
-		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
-			terms := guest.Terms
-			records[name] = guest.Record
-			b.Instances = append(b.Instances, instance{Name: name, User: terms.Owner, Handed: true, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving})
-		}
-	}
-	return records
 }
 
 func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[string]trimsync.Standing) (err error) {

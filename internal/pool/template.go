@@ -6,7 +6,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 
@@ -90,7 +89,7 @@ func (k *Keeper) instantiate(ctx context.Context, t *template, home string) (tri
 		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return kube.Of(k.cluster).Resource(ctx, gvk) },
 	}
 	g.Output, g.Err = enclosure.Render(ctx, k.renderer, t.snapshot, t.App, enclose.Drawing(resolver, k.cluster.Inventory(), k.source, home))
-	if _, passing := errors.AsType[enclose.ClusterError](g.Err); passing || errors.Is(g.Err, source.ErrStale) {
+	if enclose.Passing(g.Err) {
 		return g, g.Err
 	}
 	return g, ctx.Err()

@@ -157,7 +157,8 @@ func (d *desk) list(ctx context.Context) error {
 	listed := map[int64]bool{}
 	for i, pr := range open {
 		if listed[pr.Number] = true; i >= len(open)-limit.PullRequests || d.pulls[pr.Number] != nil {
-			d.pull(pr.Number).PullRequest = pr
+			p := d.pull(pr.Number)
+			p.PullRequest, p.missing = pr, false
 		}
 	}
 	// Only the pull request itself can say that it is closed.

@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,7 +66,7 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *
 	app.Spec.VarsFrom = slices.DeleteFunc(slices.Clone(app.Spec.VarsFrom), func(r render.Reference) bool { return !slices.Contains(allowed, queryOf(r, enclosure.From)) })
 	g.App = enclose.Alone(app, home)
 	g.Output, g.Err = enclosure.Render(ctx, d.renderer(""), proposal.Head, app, enclose.Drawing(resolver, d.home.Inventory(), recordedIn, home))
-	if _, passing := errors.AsType[enclose.ClusterError](g.Err); passing || errors.Is(g.Err, source.ErrStale) {
+	if enclose.Passing(g.Err) {
 		return g, g.Err
 	}
 	return g, ctx.Err()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -47,8 +46,11 @@ func (l *ledger) read(ctx context.Context, d *desk) error {
 
 // recall finds the pull requests that an earlier daemon has answered.
 func (d *desk) recall(ctx context.Context) error {
-	if err := errors.Join(d.ledger.read(ctx, d), d.ledger.Err); err != nil {
+	if err := d.ledger.read(ctx, d); err != nil {
 		return err
+	}
+	if d.ledger.Err != nil {
+		return d.ledger.Err
 	}
 	var memories map[int64]memory
 	_ = json.Unmarshal(d.ledger.Content, &memories) // the forge and the records have all that is needed to go on

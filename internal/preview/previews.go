@@ -12,6 +12,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 
 	"github.com/trimtab-dev/trimtab/internal/pool"
 
@@ -51,7 +52,7 @@ func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Prop
 		s, failure := d.placeOne(ctx, p, app, proposal)
 		all, err = append(all, s), errors.Join(err, failure)
 	}
-	if r.failure != nil || r.undeclared {
+	if r.failure != nil || r.undeclared || d.baseInDoubt() {
 		return all, err
 	}
 	maps.DeleteFunc(p.placed, func(app, _ string) bool { return !slices.Contains(r.previewed, app) })
@@ -61,6 +62,11 @@ func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Prop
 		}
 	}
 	return all, err
+}
+
+// baseInDoubt reports whether a fault of the base branch may hide that it has previews for an App.
+func (d *desk) baseInDoubt() bool {
+	return d.declared == nil || slices.ContainsFunc(slices.Collect(maps.Values(d.declared)), func(app render.App) bool { return app.Err != nil })
 }
 
 var deploying = checks.Verdict{Outcome: forge.Pending, Text: "being deployed"}
@@ -151,7 +157,7 @@ func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdic
 type takenError []string
 
 func (e takenError) Error() string {
-	return "each name that its namespace may have is taken: " + strings.Join(e, ", ")
+	return "each name that its namespace may have is taken: " + strings.Join(e, ", ") + "; delete one of those namespaces"
 }
 
 // deploy renders an App from the head, for the namespace that it has or else a new one.

@@ -9,10 +9,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/checks"
 	"github.com/trimtab-dev/trimtab/internal/forge"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -105,16 +105,14 @@ func (d *desk) compareIn(ctx context.Context, name string, proposal *source.Prop
 	}
 	renderer := d.renderer(name)
 	renderer.Keep(slices.Collect(maps.Values(d.declared)))
-	var bases sync.Map
+	var bases shared.Map[render.App]
 	return cluster.Review(ctx, job, trimsync.Review{Base: d.base, Merged: proposal.Merged, Render: func(ctx context.Context, of *source.Snapshot, app render.App) trimsync.Rendered {
 		s := seal{real: resolver, key: d.key, remotes: proposal.Remotes}
 		if of == d.base {
 			s.remotes = nil
-			bases.Store(app.Name, app)
+			bases.Set(app.Name, app)
 		}
-		found, _ := bases.Load(app.Name)
-		base, _ := found.(render.App)
-		return s.render(ctx, renderer, &d.drawn, of, app, base)
+		return s.render(ctx, renderer, &d.drawn, of, app, bases.Get(app.Name))
 	}})
 }
 

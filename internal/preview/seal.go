@@ -8,9 +8,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
@@ -103,15 +103,13 @@ func (s seal) render(ctx context.Context, r *render.Renderer, values *drawn, of 
 }
 
 // drawn stands in for the random values of an App's charts, so that both sides of a comparison have the same.
-type drawn struct{ byApp sync.Map }
+type drawn struct{ byApp shared.Map[[]byte] }
 
 func (d *drawn) recall(_ context.Context, app string) ([]byte, error) {
-	found, _ := d.byApp.Load(app)
-	values, _ := found.([]byte)
-	return values, nil
+	return d.byApp.Get(app), nil
 }
 
 func (d *drawn) remember(_ context.Context, app string, values []byte) error {
-	d.byApp.Store(app, values)
+	d.byApp.Set(app, values)
 	return nil
 }

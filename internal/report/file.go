@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
+// apiVersion is that of the branch, which need not move with that of the Configuration.
 const apiVersion = "trimtab.dev/v1alpha1"
 
 // statusFile is an App's file on the status branch, or with the kind

@@ -1,10 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"path"
-	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -75,14 +74,7 @@ func (b *commitBuilder) tree(files listing) plumbing.Hash {
 	for name, folder := range folders {
 		tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: b.tree(folder)})
 	}
-	// Git sorts a folder as if its name ended in a slash.
-	sortName := func(e object.TreeEntry) string {
-		if e.Mode == filemode.Dir {
-			return e.Name + "/"
-		}
-		return e.Name
-	}
-	slices.SortFunc(tree.Entries, func(a, b object.TreeEntry) int { return cmp.Compare(sortName(a), sortName(b)) })
+	sort.Sort(object.TreeEntrySorter(tree.Entries))
 	return b.add(tree.Encode)
 }
 

@@ -82,7 +82,7 @@ func (r Request) approve(ctx context.Context, app discover.Found, name string) (
 		return name + " has no held deletions.", app.Err
 	}
 	if r.HeldToken != app.HeldToken() {
-		return "", refused("the held deletions of %s are not those that were shown; look at them again, and approve with the new heldToken", app.App)
+		return "", refused("the held deletions of %s are not those that were shown; look at them again, and approve anew", app.App)
 	}
 	return fmt.Sprintf("Approved %s of %s, for the daemon or the next apply to carry out.", show.Count(held, "deletion"), name), app.Cluster.Inventory().Approve(ctx, app.Record)
 }

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -16,9 +18,17 @@ const DelayAnnotation = "sandbox.trimtab.dev/delay"
 
 const statePending = "pending"
 
+// fromNowhere says whether a container's registry is under the domain that never exists.
+func fromNowhere(container corev1.Container) bool {
+	return strings.Contains(container.Image, ".invalid/")
+}
+
 // simulate sets the status that a kubelet would report for the pod.
 func simulate(pod *corev1.Pod, starting bool) {
 	state := pod.Annotations[StateAnnotation]
+	if state == "" && slices.ContainsFunc(pod.Spec.Containers, fromNowhere) {
+		state = "image-pull"
+	}
 	if starting {
 		state = statePending
 	}

@@ -13,18 +13,19 @@ import (
 
 // Screen is where text goes, with colour if it is a terminal.
 type Screen struct {
-	out    io.Writer
-	colour bool
+	out              io.Writer
+	terminal, colour bool
 }
 
 // On returns the Screen of a file. NO_COLOR turns colour off.
 func On(file *os.File) Screen {
-	return Screen{out: file, colour: IsTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	terminal := IsTerminal(file) && os.Getenv("TERM") != "dumb"
+	return Screen{out: file, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == ""}
 }
 
 // Clear starts a new screen on a terminal, and elsewhere leaves an empty line.
 func (s Screen) Clear() {
-	if s.colour {
+	if s.terminal {
 		fmt.Fprint(s.out, "\x1b[H\x1b[2J")
 	} else {
 		fmt.Fprintln(s.out)

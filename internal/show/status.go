@@ -150,7 +150,7 @@ func (s Screen) Status(d discover.Detail) {
 	}
 
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
-	s.Held(d.App)
+	s.held(d.App)
 	section(s, "Notices", d.Notices, func(notice string) string { return notice })
 	section(s, "Drift that was repaired", d.Repairs[:min(len(d.Repairs), 3)], func(r inventory.Repair) string {
 		return fmt.Sprintf("%s  %s: %s", r.Time.Local().Format(time.DateTime), r.Key, r.Cause())
@@ -189,8 +189,8 @@ func describe(c contact.Connection) string {
 	return fmt.Sprintf("%s; %s, the next at %s: %s", text, Count(c.Attempts, "attempt"), c.NextRetry.Local().Format(time.TimeOnly), c.Message)
 }
 
-// Held lists an App's held deletions with their remedy.
-func (s Screen) Held(a discover.App) {
+// held lists an App's held deletions with their remedy.
+func (s Screen) held(a discover.App) {
 	if section(s, "Held deletions", a.Held, discover.Held.String); len(a.Held) > 0 {
 		s.line(plain, "  To keep them, restore them in the source. To delete them: trimtab approve %s/%s", a.Source, a.Name)
 	}

@@ -23,10 +23,6 @@ const (
 	PayloadKey = "payload.gz"
 )
 
-// InUse ends the reason of a hold on what a pod still needs. It is all that
-// tells such a hold from others in a record.
-const InUse = " still uses it; it goes by itself when no pod does"
-
 // A gzip writer holds most of a megabyte of tables.
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 

@@ -3,6 +3,7 @@ package statestore
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // Ledger is a small document that is kept beside the records of a source, and
-// that several parties may write. It says nothing of what may be deleted.
+// that several parties may write. Whoever may write a pool's can have its instances destroyed.
 type Ledger struct {
 	Source, Name string
 	Content      json.RawMessage
@@ -32,8 +33,8 @@ func (c *Client) Ledgers(ctx context.Context, source string) ([]Ledger, error) {
 	ledgers := make([]Ledger, len(list.Items))
 	for i, object := range list.Items {
 		ledgers[i] = Ledger{Source: object.Labels[SourceLabel], Name: object.Labels[AppLabel], Content: []byte(object.Data[RecordKey]), version: object.ResourceVersion}
-		if err := CheckFormat(object.Data[FormatKey]); err != nil {
-			ledgers[i].Err = fmt.Errorf("the ConfigMap %s/%s cannot be read: %w", object.Namespace, object.Name, err)
+		if err := CheckFormat(object.Data[FormatKey]); errors.Is(err, ErrNewer) {
+			ledgers[i].Err = fmt.Errorf("the ConfigMap %s/%s cannot be read: %w; upgrade trimtab", object.Namespace, object.Name, err)
 		}
 	}
 	return ledgers, nil

@@ -9,34 +9,9 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
-
-// markStale has the status branch say when a cluster is away, which its engine cannot.
-func markStale(ctx context.Context, l *link, branch *report.Branch) {
-	var marked contact.ConnectionState
-	for {
-		_, state, changed := l.current()
-		// One failed attempt is not worth a commit.
-		away, retry := state.State, (<-chan time.Time)(nil)
-		if state.Attempts < 2 {
-			away = ""
-		}
-		if away != marked && branch.MarkAway(ctx, away) == nil {
-			marked = away
-		} else if away != marked {
-			retry = time.After(30 * time.Second)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-retry:
-		}
-	}
-}
 
 // posting is the note about one cluster, in one cluster.
 type posting struct{ about, in string }
