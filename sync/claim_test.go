@@ -54,7 +54,7 @@ func (c contest) settle() (winners, refusals []string) {
 	for _, app := range c.rivals {
 		apps[app] = declaring("prize")
 	}
-	w, prize := newWorld(statement{settled: true, apps: apps}, nil), configMapNamed("prize")
+	w, prize := new(world).next(statement{settled: true, apps: apps}, nil), configMapNamed("prize")
 	for _, app := range c.rivals {
 		s := &step{object: prize, key: keyOf(prize.Object, true), live: c.live}
 		if refusal := claim(s, sibling(app), w, c.adopt, func(app string) bool { return slices.Contains(c.recorded, app) }); refusal == "" {

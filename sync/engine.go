@@ -112,7 +112,7 @@ func (e *engine) publish(said statement) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.said = said
-	e.enforce(newWorld(e.withPins(), e.records))
+	e.enforce(e.world.next(e.withPins(), e.records))
 }
 
 // unsettle keeps the world, but lets it delete nothing. Before the first

@@ -32,6 +32,7 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 		if err := e.takeOnce(ctx, survey, snapshot); err != nil {
 			return err
 		}
+		unnoted := e.noteRevision(ctx, snapshot.Revision())
 		err := e.awaitRest(ctx)
 		// One App may have provided what another's render reads.
 		const maxRounds = 5
@@ -46,7 +47,7 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 		if err != nil {
 			return err
 		}
-		return errors.Join(e.unrecorded(), e.noteRevision(ctx, snapshot.Revision()))
+		return errors.Join(e.unrecorded(), unnoted)
 	})
 	if held, ok := errors.AsType[*lease.HeldError](err); ok {
 		err = fmt.Errorf("the source %s is kept in sync by %s; push the change for it to apply, or stop it first", job.SourceName(), held.Holder)

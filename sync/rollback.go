@@ -36,7 +36,7 @@ func (e *engine) pin(app string, pinned *target) {
 	if e.pinned[app] = pinned; pinned == nil {
 		delete(e.pinned, app)
 	}
-	e.enforce(newWorld(e.withPins(), e.records))
+	e.enforce(e.world.next(e.withPins(), e.records))
 }
 
 // rendered is the digest of what the source gives, whatever stands in for it.

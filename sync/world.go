@@ -99,12 +99,21 @@ type doubt struct {
 	lasting bool
 }
 
-func newWorld(said statement, records map[string]*inventory.Record) *world {
-	w := &world{
-		statement: said, known: true,
-		declared: map[inventory.Key][]string{}, kinds: map[schema.GroupKind]definition{}, dependants: map[string][]string{},
+// next returns the world that follows this one.
+func (w *world) next(said statement, records map[string]*inventory.Record) *world {
+	next := &world{statement: said, known: true, kinds: map[schema.GroupKind]definition{}, dependants: map[string][]string{}}
+	names := slices.Sorted(maps.Keys(said.apps))
+	next.relate(names)
+	// Most commits change objects, and leave alone which there are.
+	if next.declared = w.declared; !maps.EqualFunc(w.apps, said.apps, declareAlike) {
+		next.declared = declarations(names, said.apps)
 	}
-	for _, name := range slices.Sorted(maps.Keys(w.apps)) {
+	next.doubts = next.weighRemovals(records)
+	return next
+}
+
+func (w *world) relate(names []string) {
+	for _, name := range names {
 		t := w.apps[name]
 		for _, dependency := range t.app.Spec.DependsOn {
 			w.dependants[dependency] = append(w.dependants[dependency], name)
@@ -114,20 +123,36 @@ func newWorld(said statement, records map[string]*inventory.Record) *world {
 			continue
 		}
 		maps.Copy(w.kinds, t.bundle.kinds)
-		for _, o := range t.bundle.objects {
-			w.declare(keyOf(o.Object, true), name)
-			w.declare(keyOf(o.Object, false), name)
-		}
 	}
-	w.doubts = w.weighRemovals(records)
-	return w
 }
 
-// declare relies on being called App by App, in order.
-func (w *world) declare(key inventory.Key, app string) {
-	if apps := w.declared[key]; len(apps) == 0 || apps[len(apps)-1] != app {
-		w.declared[key] = append(apps, app)
+func (t *target) objects() []*object {
+	if t.bundle == nil {
+		return nil
 	}
+	return t.bundle.objects
+}
+
+func declareAlike(a, b *target) bool {
+	return a.bundle == b.bundle || slices.EqualFunc(a.objects(), b.objects(), func(a, b *object) bool { return keyOf(a.Object, true) == keyOf(b.Object, true) })
+}
+
+// declarations gives each object its Apps, in the order of names.
+func declarations(names []string, apps map[string]*target) map[inventory.Key][]string {
+	declared := map[inventory.Key][]string{}
+	for _, name := range names {
+		only := []string{name}
+		for _, o := range apps[name].objects() {
+			for _, key := range []inventory.Key{keyOf(o.Object, true), keyOf(o.Object, false)} {
+				if earlier := declared[key]; earlier == nil {
+					declared[key] = only // which is full, so that append copies it
+				} else if earlier[len(earlier)-1] != name {
+					declared[key] = append(earlier, name)
+				}
+			}
+		}
+	}
+	return declared
 }
 
 func (w *world) declares(app string, key inventory.Key) bool {
@@ -188,7 +213,7 @@ func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]d
 		switch set := records[name].Declaration.Set; {
 		case t.leaving == 0:
 		case !w.removed(name) && !w.keepsSomething(name):
-			doubts[name] = doubt{reason: fmt.Sprintf("%s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
+			doubts[name] = doubt{reason: fmt.Sprintf("the path %s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
 		case len(w.apps)+len(w.elsewhere) == 0:
 			doubts[name] = doubt{reason: "the source declares no App, so it would lose everything"}
 		// One object in the place of another is a rename.

@@ -73,7 +73,7 @@ func doubtsAfter(changes []appChange) map[string]doubt {
 	if moved != nil {
 		apps["taker"] = declaring(moved...)
 	}
-	return newWorld(statement{settled: true, apps: apps}, records).doubts
+	return new(world).next(statement{settled: true, apps: apps}, records).doubts
 }
 
 // mustHold states the rules: a deletion is held if it would remove everything

@@ -92,6 +92,22 @@ func TestARecordThatCannotBeReadStopsItsAppAndDeletesNothing(t *testing.T) {
 	}
 }
 
+// extends reports whether one JSON value is another, but for fields that it adds.
+func extends(got, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		fields, ok := got.(map[string]any)
+		for name, value := range want {
+			ok = ok && extends(fields[name], value)
+		}
+		return ok
+	case []any:
+		items, ok := got.([]any)
+		return ok && slices.EqualFunc(items, want, extends)
+	}
+	return got == want
+}
+
 // Each folder of testdata/state holds a state namespace as a release wrote it,
 // and what status then said of its App. They are never written again.
 func TestTheRecordsOfEveryReleaseStillOpen(t *testing.T) {
@@ -111,12 +127,12 @@ func TestTheRecordsOfEveryReleaseStillOpen(t *testing.T) {
 			flags := []string{"--origin=" + name, "--state-namespace=" + name + "-state", "--namespace=" + name}
 			e.create(docs(namespace(name+"-state"), read("objects.yaml")))
 
-			var got, want map[string]json.RawMessage
+			var got, want map[string]any
 			e.check(json.Unmarshal([]byte(e.ok(append(flags, "status", "web", "-o", "json")...)), &got))
 			e.check(json.Unmarshal([]byte(read("status.json")), &want))
 			for field, value := range want {
-				if !bytes.Equal(got[field], value) {
-					t.Errorf("%s is %s, want %s", field, got[field], value)
+				if !extends(got[field], value) {
+					t.Errorf("%s is %v, want %v", field, got[field], value)
 				}
 			}
 

@@ -130,7 +130,7 @@ func (s Screen) Status(d discover.Detail) {
 	field(plain, "Expires", Until(d.Expires))
 	revision := d.Revision
 	if d.SourceRevision != "" && d.SourceRevision != revision {
-		revision += " (unchanged up to " + discover.Short(d.SourceRevision) + ")"
+		revision += " (the source is at " + discover.Short(d.SourceRevision) + ")"
 	}
 	field(plain, "Revision", revision)
 	state := fmt.Sprintf("%s, %s", d.Phase, d.Health)
