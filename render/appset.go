@@ -127,6 +127,9 @@ var placeholder = regexp.MustCompile(`\{\d+\}`)
 
 // fill replaces {N} with what the Nth * matched.
 func (m match) fill(template string) (filled string, err error) {
+	if !strings.Contains(template, "{") {
+		return template, nil
+	}
 	filled = placeholder.ReplaceAllStringFunc(template, func(found string) string {
 		n, _ := strconv.Atoi(strings.Trim(found, "{}")) // out of range either way
 		if n < 1 || n > len(m.stars) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
@@ -60,4 +61,15 @@ func newLink(target string) *node {
 // is an error, so that it is never taken for empty or absent.
 func unreadable(mode fs.FileMode, err error) *node {
 	return &node{mode: mode, content: err.Error(), err: err}
+}
+
+// descendant returns what is at a path of plain folders, and nil for all that needs
+// a Snapshot's walk. Each commit asks this of every file that any App has read.
+func (n *node) descendant(name string) *node {
+	for step := range strings.SplitSeq(name, "/") {
+		if n = n.children[step]; n == nil || n.mode == fs.ModeSymlink || n.commit != "" {
+			return nil
+		}
+	}
+	return n
 }

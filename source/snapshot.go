@@ -144,6 +144,9 @@ func (s *Snapshot) find(op, name string) (*node, string, error) {
 	if !fs.ValidPath(name) {
 		return nil, "", &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
+	if n := s.root.descendant(name); n != nil {
+		return n, name, nil
+	}
 	links := 0
 	n, resolved, err := s.walk(s.root, ".", name, &links)
 	if err != nil {

@@ -29,7 +29,7 @@ type observed struct {
 	lasting   []string
 
 	health health.Result
-	// pods selects a workload's pods.
+	// pods selects an ailing workload's pods, once its controller may have made any.
 	pods string
 	// custom is a custom resource, for an App's own health rule.
 	custom *unstructured.Unstructured
@@ -57,9 +57,10 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	}
 	content := object.Content()
 	content.SetManagedFields(nil)
+	status, _ := content.Object["status"].(map[string]any)
 	if o.health = health.Of(content, kind.HasStatus); !kube.BuiltIn(kind.Group) {
 		o.custom = content
-	} else if o.health.State != health.Healthy && (kind.Group == "apps" || kind.Group == "batch") {
+	} else if o.health.State != health.Healthy && len(status) > 0 && (kind.Group == "apps" || kind.Group == "batch") {
 		o.pods = podSelector(content)
 	}
 	return o

@@ -2,10 +2,14 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/gittest"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
 )
 
 type files = map[string]string
@@ -89,4 +93,27 @@ func (r repository) commit(b *testing.B, content files) {
 		r.Git("commit", "--message", "Change", name)
 	}
 	r.Git("push", "origin", "HEAD:main")
+}
+
+func TestTheWorkloadIsAppsOfTenObjects(t *testing.T) {
+	dir := t.TempDir()
+	gittest.WriteFiles(t, dir, workload(3))
+	opened, err := source.Open(dir, source.Options{})
+	testenv.Check(t, err)
+	defer opened.Close()
+	snapshot, err := opened.Snapshot(t.Context())
+	testenv.Check(t, err)
+	apps, err := render.Apps(snapshot, ".", "")
+	testenv.Check(t, err)
+	renderer := render.New(render.Options{})
+	defer renderer.Close()
+	var counts []int
+	for _, app := range apps {
+		output, err := renderer.Render(t.Context(), snapshot, app, render.Resolver{})
+		testenv.Check(t, err)
+		counts = append(counts, len(output.Objects))
+	}
+	if !slices.Equal(counts, []int{10, 10, 10}) {
+		t.Errorf("the Apps have %v objects", counts)
+	}
 }

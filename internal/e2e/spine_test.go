@@ -37,7 +37,7 @@ func TestAPushBecomesClusterStateAndGitHearsBack(t *testing.T) {
 	// Neither time nor a commit that changes no App is a transition.
 	tip := r.BareGit("rev-parse", "trimtab/status")
 	unrelated := r.push(files{"README.md": "text"})
-	e.eventually("the commit is seen", func() bool { return strings.Contains(e.ok("status", "src"), "unchanged up to "+unrelated[:12]) })
+	e.eventually("the commit is seen", func() bool { return strings.Contains(e.ok("status", "src"), "the source is at "+unrelated[:12]) })
 	e.idle()
 	if now := r.BareGit("rev-parse", "trimtab/status"); now != tip {
 		t.Errorf("more was committed:\n%s", r.BareGit("log", "-p", tip+".."+now))
