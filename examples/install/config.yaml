@@ -7,6 +7,6 @@ sources:
     git:
       url: https://git.example/org/platform.git
       auth: {tokenFile: /run/trimtab/token}
-server: {address: ":8470"}
+server: {address: ":8470", tokenFile: /run/trimtab/api-token}
 health: {address: ":8471"}
 leaderElection: {enabled: true}

@@ -48,7 +48,8 @@ spec:
       volumes:
         - name: config
           configMap: {name: trimtab-config}
-        # kubectl -n trimtab-system create secret generic trimtab-credentials --from-file=token
+        # kubectl -n trimtab-system create secret generic trimtab-credentials --from-file=token \
+        #   --from-literal=api-token="$(openssl rand -hex 20)"
         - name: credentials
           secret: {secretName: trimtab-credentials, optional: true}
         - name: cache

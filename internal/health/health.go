@@ -109,7 +109,7 @@ func fromKstatus(u *unstructured.Unstructured) Result {
 	case result.Status == status.FailedStatus:
 		return Result{Degraded, result.Message}
 	}
-	return Result{Progressing, cmp.Or(result.Message, "not ready")}
+	return Result{Progressing, cmp.Or(strings.Replace(result.Message, "Pending termination:", "Old pods that remain:", 1), "not ready")}
 }
 
 // current is false if the status, or its Ready condition, is about an earlier spec.
