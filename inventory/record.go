@@ -1,5 +1,3 @@
-// Package inventory stores, in the cluster, what each App owns and how its
-// last sync ended. docs/state.md describes the stored format.
 package inventory
 
 import (

@@ -1,5 +1,3 @@
-// Package sync makes a cluster equal to a source: it plans, applies, prunes,
-// and watches for drift. Apply, Diff, Run and Teardown share one engine.
 package sync
 
 import (

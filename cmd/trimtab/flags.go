@@ -8,19 +8,18 @@ import (
 	"os"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/config"
-	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/show"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
-
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 
+	"github.com/trimtab-dev/trimtab/internal/config"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/show"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // globalFlags are those that every command takes.

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/demand"
-
 	"github.com/spf13/cobra"
 
+	"github.com/trimtab-dev/trimtab/internal/demand"
 	"github.com/trimtab-dev/trimtab/internal/show"
 )
 

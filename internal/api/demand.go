@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
-
 	"github.com/trimtab-dev/trimtab/internal/demand"
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // DeployRequest is the body of a deploy.

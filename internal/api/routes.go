@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-
 	"github.com/trimtab-dev/trimtab/internal/request"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 )

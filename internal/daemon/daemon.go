@@ -13,17 +13,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/shared"
-
-	trimsync "github.com/trimtab-dev/trimtab/sync"
-
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/config"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // Options say where the Configuration comes from.

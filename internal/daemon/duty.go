@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	trimsync "github.com/trimtab-dev/trimtab/sync"
-
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -23,6 +21,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // shardOf must never change: replicas of two releases run side by side.

@@ -9,12 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/checks"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/forge"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/preview"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/source"

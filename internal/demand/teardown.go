@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
-
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )

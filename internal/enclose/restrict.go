@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/render"
-
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/route"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 // Confinement is the operator's terms for an App that is not trusted.

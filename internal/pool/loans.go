@@ -7,9 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/trimtab-dev/trimtab/render"
-
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 

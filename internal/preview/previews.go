@@ -10,14 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/checks"
+	"github.com/trimtab-dev/trimtab/internal/forge"
+	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
-
-	"github.com/trimtab-dev/trimtab/internal/pool"
-
-	"github.com/trimtab-dev/trimtab/internal/checks"
-	"github.com/trimtab-dev/trimtab/internal/forge"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
