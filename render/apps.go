@@ -30,7 +30,7 @@ func Apps(files Files, dir, name string) ([]App, error) {
 	r := newReader(files)
 	dir = path.Clean(dir)
 	if _, _, err := r.resolve(dir); errors.Is(err, fs.ErrNotExist) || path.IsAbs(dir) {
-		return nil, fmt.Errorf("the path %s is not in the source; correct --path, or to delete its Apps, run trimtab teardown", dir)
+		return nil, fmt.Errorf("the path %s is not in the source; correct --path (if it is gone on purpose, trimtab teardown deletes its Apps)", dir)
 	} else if err != nil {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (b *build) collect(ctx context.Context) error {
 	name := b.app.Spec.Path
 	resolved, isDir, err := b.resolve(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the path %s is not in the source; correct it, or to delete the App, remove it from %s or run trimtab teardown", name, ConfigFile)
+		return fmt.Errorf("the path %s is not in the source; correct it, or if it is gone on purpose, remove what names it from %s, or run trimtab teardown", name, ConfigFile)
 	}
 	if err != nil {
 		return err

@@ -23,6 +23,9 @@ func decodeStrictly[T any](fields map[string]any, into *T) error {
 		}
 		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
 	}
+	if err != nil && strings.HasPrefix(err.Error(), "time: ") {
+		return fmt.Errorf("%w; write a duration such as 30m or 48h", err)
+	}
 	if err == nil && len(unknown) > 0 {
 		return fmt.Errorf("%w; check its spelling and indentation", unknown[0])
 	}

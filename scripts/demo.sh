@@ -110,9 +110,9 @@ show git --no-pager show origin/trimtab/status:trimtab/default/platform/web.yaml
 
 say "The dashboard shows all this as it happens. This link signs you in, once:"
 sed -n 's/.* link=//p' "$dir/trimtab.log"
+[ -z "${ONCE:-}" ] || { echo "With ONCE=1, the daemon stops here, and its link with it."; exit 0; }
 echo "After that it asks for the token in $dir/state/trimtab.token"
 
-[ -z "${ONCE:-}" ] || exit 0
 say "Still running. In another terminal, try:"
 cat <<NEXT
   export KUBECONFIG="$KUBECONFIG" PATH="$tools:\$PATH"

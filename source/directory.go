@@ -51,7 +51,7 @@ func (d *directory) read(s *scan) (*Snapshot, error) {
 	info, err := os.Stat(d.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the directory %s does not exist; check the path", d.path)
+		return nil, fmt.Errorf("the directory %s does not exist; check the path, or start a git URL with https:// or ssh://", d.path)
 	case err != nil:
 		return nil, err
 	case !info.IsDir():

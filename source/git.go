@@ -40,7 +40,7 @@ func (g *gitSource) Snapshot(ctx context.Context) (*Snapshot, error) {
 	case g.options.Ref == "":
 		return nil, fmt.Errorf("%w; push a commit to the default branch, or name a branch with --ref", err)
 	}
-	return nil, fmt.Errorf("%w; push it, name another with --ref, or to delete its Apps, run trimtab teardown", err)
+	return nil, fmt.Errorf("%w; push it, or name another with --ref (if it is gone on purpose, trimtab teardown deletes its Apps)", err)
 }
 
 func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -157,7 +158,12 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 			changes = append(changes, p.foreseeUnchecked(ctx, s, body())...)
 		case t == nil:
 		case t.result != nil && (t.live == nil || !sameContent(t.live, t.result)):
-			changes = append(changes, p.change(s.key, actionOf(s), "", essence(t.live), essence(t.result)))
+			reason := ""
+			if s.adopt {
+				tool, _, _ := strings.Cut(s.live.tool, " (") // the rest is live content
+				reason = "it is taken over from " + tool
+			}
+			changes = append(changes, p.change(s.key, actionOf(s), reason, essence(t.live), essence(t.result)))
 		case t.result == nil:
 			change := p.change(s.key, Recreated, "", essence(t.live), body())
 			if reason := p.recreationHold(ctx, s, t.live); s.verb != verbRerun && reason != "" {

@@ -23,5 +23,9 @@ func (p *pass) addToHistory(outcome inventory.Outcome) {
 	if len(history) > 0 && history[0].Revision == outcome.Revision && (history[0].Phase == outcome.Phase || !notable(history[0]) && !notable(outcome)) {
 		history = history[1:]
 	}
+	// A rollback that still stands after a resume is not another one.
+	if pin := p.pinMessage(); outcome.Message == pin && slices.ContainsFunc(history, func(o inventory.Outcome) bool { return o.Message == pin }) {
+		outcome.Message = ""
+	}
 	p.draft.History = slices.Concat([]inventory.Outcome{outcome}, history[:min(len(history), keptHistory-1)])
 }

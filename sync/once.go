@@ -68,8 +68,13 @@ func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snaps
 	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.record(app) == nil {
 		return fmt.Errorf("the source has no App %s; it has %s", app, firstFew(names))
 	}
-	if pools, _ := e.job.Pools(snapshot); len(pools) > 0 { // the Apps have the same error
-		e.emit(Event{Action: Notice, Detail: "the Pool " + pools[0].Name + " is passed over: only trimtab run keeps pools"})
+	pools, err := e.job.Pools(snapshot)
+	for _, pool := range pools {
+		e.emit(Event{Action: Notice, Detail: "the Pool " + pool.Name + " is passed over: only trimtab run keeps pools"})
+		err = errors.Join(err, pool.Err)
+	}
+	if err != nil {
+		e.emit(Event{Action: Notice, Detail: "trimtab run would refuse a Pool: " + err.Error()})
 	}
 	return s.take(ctx, snapshot)
 }

@@ -141,7 +141,9 @@ func claim(s *step, me marker.Owner, w *world, adopt bool, recorded func(app str
 	case owner == marker.Owner{}:
 	case owner.Origin != me.Origin:
 		return fmt.Sprintf("it belongs to the App %s/%s of the origin %s; %s", owner.Source, owner.App, owner.Origin, handOver)
-	case owner.Source != me.Source || w.alone:
+	case owner.Source != me.Source && !w.alone:
+		return fmt.Sprintf("it belongs to the App %s/%s; if this is a checkout of that source, add --name %[1]s; else %[3]s", owner.Source, owner.App, handOver)
+	case w.alone:
 		return fmt.Sprintf("it belongs to the App %s/%s; %s", owner.Source, owner.App, handOver)
 	case w.obscure(owner.App):
 		return fmt.Sprintf("it belongs to the App %s, which cannot be rendered and may still declare it", owner.App)
@@ -154,7 +156,7 @@ func claim(s *step, me marker.Owner, w *world, adopt bool, recorded func(app str
 		}
 	}
 	if s.live != nil && s.live.tool != "" && owner == (marker.Owner{}) && !adopt {
-		return fmt.Sprintf("it belongs to %s; stop that tool from managing it, then take it over with --adopt or the App's adopt: true", s.live.tool)
+		return fmt.Sprintf("it belongs to %s; diff --adopt shows what taking it over would change; to do so, stop that tool from managing it, and use --adopt or the App's adopt: true", s.live.tool)
 	}
 	return ""
 }

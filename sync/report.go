@@ -92,7 +92,7 @@ func (d *daemon) observeChanges(ctx context.Context) {
 func (d *daemon) noteReport(err error) {
 	d.note(func() {
 		if err != nil && d.status.ReportError == "" {
-			d.emit(Event{Action: Notice, Detail: "status cannot be committed, and syncing goes on: " + err.Error()})
+			d.emit(Event{Action: Notice, Detail: "status cannot be committed, and syncing goes on (status.auth gives it a credential of its own, and --status-branch \"\" turns it off): " + err.Error()})
 		}
 		d.status.ReportError = textOf(err)
 	})

@@ -113,8 +113,10 @@ func (c *Cluster) explainRefusal(ctx context.Context, t Teardown, err error) err
 			remedy = fmt.Sprintf("it is already removing %s: see trimtab status %s", r.App, r.App)
 		case r.Terms.Confined:
 			remedy = fmt.Sprintf("%s is a preview, and goes when its pull request is closed", r.App)
+		case r.Terms.Home != "" && r.Terms.Owner != "":
+			remedy = fmt.Sprintf("%s is a claimed instance; first give it back with trimtab release %s %s --wait", r.App, r.Declaration.Set, r.Terms.Owner)
 		case r.Terms.Home != "":
-			remedy = fmt.Sprintf("%s is an instance of the Pool %s; give it back with trimtab release, or lower minIdle", r.App, r.Declaration.Set)
+			remedy = fmt.Sprintf("%s is an idle instance of the Pool %s; lower its minIdle", r.App, r.Declaration.Set)
 		case r.Declaration.Set != "":
 			remedy = fmt.Sprintf("to delete %s, remove the folder %s from %s, or exclude it from the AppSet at %s", r.App, r.Declaration.Path, r.Settings.Location, r.Declaration.Position)
 		case r.Declaration.Position != "":

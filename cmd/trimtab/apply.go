@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +38,9 @@ if any App failed. It waits for health only with --wait, or where order needs it
 				return rehearse(ctx, &s, output)
 			}
 			results, err := inClusters(ctx, &s, func(cluster *trimsync.Cluster, job trimsync.Job) ([]*inventory.Record, error) {
+				defer time.AfterFunc(15*time.Second, func() {
+					job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
+				}).Stop()
 				return cluster.Apply(ctx, job, options)
 			})
 			return errors.Join(err, printOutcome(results, output), failures(results, options.Wait))

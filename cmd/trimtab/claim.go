@@ -34,7 +34,7 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 	var output outputFlag
 	timeout.register(cmd)
 	output.register(cmd)
-	cmd.Args = cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
+	cmd.Args = cobra.MatchAll(takes(2), func(_ *cobra.Command, args []string) error {
 		if err := naming.CheckUser(args[1]); err != nil {
 			return fmt.Errorf("the user %w", err)
 		}

@@ -21,11 +21,10 @@ import (
 
 type deployFlags struct {
 	demand.Deployment
-	file     string
-	env      []string
-	replicas int32
-	timeout  timeoutFlag
-	output   outputFlag
+	files, env []string
+	replicas   int32
+	timeout    timeoutFlag
+	output     outputFlag
 }
 
 func deployCommand(g *globalFlags) *cobra.Command {
@@ -39,7 +38,7 @@ nothing. A running daemon repairs its drift, and tears it down after --ttl.`,
 		Example: `  trimtab deploy cache --image valkey/valkey:8 --port 6379 --ttl 2h --wait
   trimtab deploy notebook -f notebook.yaml --port 8888 --owner ci-1234
   trimtab deploy workers --selector app=worker --port 9000`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := f.timeout.bound(cmd.Context())
 			defer cancel()
@@ -49,7 +48,7 @@ nothing. A running daemon repairs its drift, and tears it down after --ttl.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.file, "filename", "f", "", "a file of manifests, a folder of them, a kustomization or a chart; - is standard input")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "one `file` of manifests, a folder of them, a kustomization or a chart; - is standard input")
 	flags.StringVar(&f.Image, "image", "", "image to run")
 	flags.StringArrayVar(&f.env, "env", nil, "`NAME=VALUE`, an environment variable for --image; may be repeated")
 	flags.Int32Var(&f.replicas, "replicas", 1, "pods of --image")
@@ -82,8 +81,10 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 		f.Namespace = cmp.Or(f.Namespace, ofContext)
 	}
 	caller := demand.Caller{Progress: g.progress(place{source: trimsync.AdHoc})}
-	if f.file != "" {
-		done, err := readManifests(ctx, f.file, &caller)
+	if len(f.files) > 1 {
+		return usageError("--filename is given %d times; put the files in one folder, or give them together on standard input", len(f.files))
+	} else if len(f.files) == 1 {
+		done, err := readManifests(ctx, f.files[0], &caller)
 		if err != nil {
 			return fmt.Errorf("--filename: %w", err)
 		}

@@ -144,3 +144,13 @@ func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.Cance
 	}
 	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
 }
+
+// takes is cobra.ExactArgs with an error that shows what they are.
+func takes(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("that is %s, but the usage is: trimtab %s", show.Count(len(args), "argument"), cmd.Use)
+		}
+		return nil
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -80,6 +81,7 @@ func rootCommand(started func()) *cobra.Command {
 		Example: `  trimtab diff ./deploy
   trimtab apply ./deploy --wait
   trimtab run https://git.example/org/platform.git`,
+		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -91,6 +93,13 @@ func rootCommand(started func()) *cobra.Command {
 		},
 	}
 	g.register(root.PersistentFlags())
+	root.SetVersionTemplate("trimtab {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), " duration ") {
+			return fmt.Errorf("%w; give one such as 30s or 2h", err)
+		}
+		return err
+	})
 	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
 		statusCommand(&g), syncCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g),
 		deployCommand(&g), teardownCommand(&g), claimCommand(&g), releaseCommand(&g), configCommand(&g), versionCommand())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -55,6 +57,8 @@ type renderedApp struct {
 	app    render.App
 	output *render.Output
 	err    error
+	// template is true for a Pool, which is only checked.
+	template bool
 }
 
 func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
@@ -85,11 +89,24 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, job.Namespace)
 			output, err := renderer.Render(ctx, snapshot, app, resolver)
 			app.Name = t.name(app.Name)
-			rendered[i] = renderedApp{app, output, err}
+			rendered[i] = renderedApp{app: app, output: output, err: err}
 			return nil
 		})
 	}
-	return rendered, group.Wait()
+	if err := group.Wait(); err != nil || job.App != "" {
+		return rendered, err
+	}
+	pools, err := job.Pools(snapshot)
+	for _, pool := range pools {
+		resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": pool.Name}
+		maps.Copy(resolver.Vars, job.Vars)
+		for _, app := range placed([]render.App{pool.App}, t) {
+			output, err := renderer.Render(ctx, snapshot, app, resolver)
+			app.Name = t.name(app.Name)
+			rendered = append(rendered, renderedApp{app, output, err, true})
+		}
+	}
+	return rendered, err
 }
 
 // placed returns the Apps that go to a task's cluster.
@@ -116,6 +133,11 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 			continue
 		}
 		notices := r.output.Notices
+		if r.template {
+			notices = append(slices.Clip(notices), "the Pool's template renders to "+show.Count(len(r.output.Objects), "object")+", which only its instances get")
+			show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Notices: notices})
+			continue
+		}
 		if len(r.output.Objects) == 0 {
 			notices = append(slices.Clip(notices), "the path "+r.app.Spec.Path+" holds no objects")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/request"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // requesting completes a command that makes a request of an App, in each cluster that has it.
@@ -20,7 +21,7 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 	if signed {
 		cmd.Flags().StringVar(&r.Reason, "reason", "", "why, for the status and its history")
 	}
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args = takes(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		catalog, err := g.catalog(cmd.Context())
 		if err != nil {
@@ -58,5 +59,9 @@ func ask(ctx context.Context, r request.Request, signed bool, app discover.Found
 		return err
 	}
 	fmt.Fprintln(os.Stderr, done)
+	// Without the right to read Leases, nothing is known to add.
+	if kept, err := app.Cluster.Kept(ctx, app.Source); err == nil && !kept && app.Source != trimsync.AdHoc && r.Kind != request.Approve {
+		fmt.Fprintf(os.Stderr, "No daemon syncs the source %s, so nothing happens until the next trimtab apply or run of it.\n", app.Source)
+	}
 	return nil
 }

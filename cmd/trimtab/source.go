@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -141,6 +143,9 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 		named = slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool {
 			return locationOf(source) == location && (!s.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
 		})
+	}
+	if _, absent := os.Stat(location); named < 0 && s.config != "" && given.Directory != nil && errors.Is(absent, fs.ErrNotExist) && naming.Check(s.location) == nil {
+		return usageError("%s is neither a directory nor a source of the Configuration; trimtab config print lists those", s.location)
 	}
 	if named >= 0 { // it keeps its rights, and at its own location its credentials
 		configured := c.Sources[named]

@@ -29,14 +29,21 @@ else would take data along are held unless --delete-data is given; an object
 with a keep marker is never deleted. It refuses while a daemon syncs the source,
 unless that is adhoc, and while a cluster or a kind cannot be read.`,
 		Example: "  trimtab teardown web --dry-run\n  trimtab teardown --prefix test- --yes --delete-data\n  trimtab teardown --owner ci-1234 --yes",
-		Args: func(_ *cobra.Command, args []string) error {
-			f.Names, f.Namespace = args, g.namespace
+		Args: func(cmd *cobra.Command, args []string) error {
+			for name, term := range map[string]*demand.Term{"prefix": &f.Prefix, "owner": &f.Owner, "namespace": &f.Namespace} {
+				if flag := cmd.Flag(name); flag.Changed {
+					if err := term.UnmarshalText([]byte(flag.Value.String())); err != nil {
+						return fmt.Errorf("--%s: %w", name, err)
+					}
+				}
+			}
+			f.Names = args
 			return f.Check()
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context(), g) },
 	}
-	cmd.Flags().StringVar(&f.Prefix, "prefix", "", "every App whose name starts with this")
-	cmd.Flags().StringVar(&f.Owner, "owner", "", "every App that has this owner")
+	cmd.Flags().String("prefix", "", "every App whose name starts with this")
+	cmd.Flags().String("owner", "", "every App that has this owner")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show what would go")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&f.DeleteData, "delete-data", false, "also delete volumes, and namespaces and CRDs with what they hold")

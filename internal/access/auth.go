@@ -100,7 +100,9 @@ func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, pass
 	case a.GitHubApp.PrivateKeyFile != "":
 		password, err = a.appToken(ctx, next)
 	case a.TokenFile+a.PasswordFile != "":
-		password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile))
+		if password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile)); err != nil {
+			err = fmt.Errorf("%w; check the tokenFile or passwordFile of its auth", err)
+		}
 	case a.endpoint.User == "":
 		return "", "", nil
 	}

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
+	"strings"
 
 	strictjson "sigs.k8s.io/json"
 
@@ -123,7 +124,10 @@ func decode[T any](body io.Reader, into *T) error {
 		unknown, err = strictjson.UnmarshalStrict(content, into)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s cannot be a %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
+		// The path starts with the names of embedded types.
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		wanted := strings.NewReplacer("slice", "array", "struct", "object", "map", "object", "int32", "number").Replace(mismatch.Type.Kind().String())
+		err = fmt.Errorf("%s wants %s, and is given %s", cmp.Or(field, "it"), wanted, mismatch.Value)
 	}
 	if err = errors.Join(err, errors.Join(unknown...)); err != nil {
 		return refuse(http.StatusBadRequest, "the body is not the JSON that /v1/openapi.json describes: %.300s", err.Error())
@@ -160,7 +164,7 @@ func New(backend Backend) http.Handler {
 			fail(w, statusError{http.StatusServiceUnavailable, err})
 		case right == server.None:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			fail(w, refuse(http.StatusUnauthorized, "a bearer token is needed; the daemon's log says which file has it"))
+			fail(w, refuse(http.StatusUnauthorized, "the bearer token is missing or wrong; the daemon's log says which file has it"))
 		case right == server.Read && r.Method != http.MethodGet:
 			fail(w, refuse(http.StatusForbidden, "this token can only read"))
 		default:

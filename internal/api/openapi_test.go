@@ -106,7 +106,7 @@ var badCalls = []struct {
 }{
 	{"POST", "/v1/deploy", `{"name": "Web", "image": "a", "ttl": "soon"}`, 400, `not a valid name; use up to 63 lower-case letters, digits, - and ., with a letter or digit at each end; an image or a selector needs a port; the ttl`},
 	{"POST", "/v1/deploy", `{"name": "web", "imgae": "a"}`, 400, `unknown field \"imgae\"`},
-	{"POST", "/v1/deploy", `{"name": "web", "port": "80"}`, 400, "port cannot be a string"},
+	{"POST", "/v1/deploy", `{"name": "web", "port": "80"}`, 400, "port wants number, and is given string"},
 	{"POST", "/v1/deploy", `{"name": "web", "selector": "a in (b)", "port": 80}`, 400, "is not labels such as"},
 	{"POST", "/v1/deploy", `name: web`, 400, "is not the JSON"},
 	{"POST", "/v1/deploy", `{"name": "web", "image": "a", "port": 80}`, 502, "it is away"},

@@ -43,7 +43,7 @@ func Read(path string) (Files, error) {
 func readFile(name string) ([]byte, error) {
 	file, err := os.Open(name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; check the path of --config", err)
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, fileBytes+1))

@@ -20,8 +20,10 @@ type detail struct {
 	// Shown are the first objects, worst first, and All is the link that lists the rest.
 	Shown []object
 	All   string
-	// Targets are the revisions that it can go back to.
-	Targets     []string
+	// Away is true if only its last state is known.
+	Away bool
+	// Targets are the revisions that it can go back to, with their times if the history has them.
+	Targets     []inventory.Outcome
 	Change      discover.Change
 	ChangeError string
 	Graph       *graph
@@ -48,13 +50,17 @@ func appPage(v *visit) page {
 		p.Name, p.status = "missing", http.StatusNotFound
 		return p
 	}
-	d := &detail{Detail: app.Detail(), Row: v.rowOf(app), All: v.linkWith("all", "1"), Graph: v.graphOf(app)}
+	d := &detail{Detail: app.Detail(), Row: v.rowOf(app), Away: app.Cluster == nil, All: v.linkWith("all", "1"), Graph: v.graphOf(app)}
 	if d.Shown = objectsOf(d.Detail); v.FormValue("all") == "" {
 		d.Shown = d.Shown[:min(len(d.Shown), rowsShown)]
 	}
 	for _, revision := range d.RollbackTargets {
 		if _, err := request.RollbackTarget(app, revision); err == nil && revision != d.Revision {
-			d.Targets = append(d.Targets, revision)
+			target := inventory.Outcome{Revision: revision}
+			if i := slices.IndexFunc(d.History, func(o inventory.Outcome) bool { return o.Revision == revision }); i >= 0 {
+				target = d.History[i]
+			}
+			d.Targets = append(d.Targets, target)
 		}
 	}
 	if err := v.readChange(app); err != nil {

@@ -29,11 +29,12 @@ var standings = [...]struct {
 	tone        tone
 }{failing: {"failing", "Failing", bad}, waiting: {"attention", "Need attention", warn}, working: {"working", "In progress", busy}, well: {"healthy", "Healthy", good}}
 
-func standingOf(a discover.App, rolledBack bool) standing {
+// standingOf takes stuck to mean that waiting will not help.
+func standingOf(a row, stuck bool) standing {
 	switch {
 	case a.Phase == inventory.Failed || a.Health == inventory.Degraded:
 		return failing
-	case rolledBack || a.Stale || len(a.Held) > 0 || a.Phase == inventory.Suspended || a.Phase == inventory.Drained || a.Phase == inventory.Synced && a.Health == inventory.Unknown:
+	case stuck || a.RolledBack || a.Stale || len(a.Held) > 0 || a.Phase == inventory.Suspended || a.Phase == inventory.Drained || a.Phase == inventory.Synced && a.Health == inventory.Unknown:
 		return waiting
 	case a.Phase != inventory.Synced || a.Health != inventory.Healthy:
 		return working
@@ -44,14 +45,15 @@ func standingOf(a discover.App, rolledBack bool) standing {
 // row is an App in a table.
 type row struct {
 	discover.App
-	Since    time.Time
-	standing standing
+	Since      time.Time
+	RolledBack bool
+	standing   standing
 }
 
 func (v *visit) rowOf(app discover.Found) row {
-	r := row{App: app.Row(), Since: app.Status.Since}
+	r := row{App: app.Row(), Since: app.Status.Since, RolledBack: app.Rollout.Pin.To != ""}
 	r.Stale = r.Stale || v.Err != nil
-	r.standing = standingOf(r.App, app.Rollout.Pin.To != "")
+	r.standing = standingOf(r, app.Progress.Stuck)
 	return r
 }
 
@@ -61,9 +63,12 @@ func (r row) Link() string {
 	return "/apps/" + url.PathEscape(r.Cluster) + "/" + url.PathEscape(r.Source) + "/" + url.PathEscape(r.Name)
 }
 
+// matches does not look in the message for a word as short as eu, which any text has.
 func (r row) matches(words []string) bool {
-	text := strings.ToLower(strings.Join([]string{r.Source + "/" + r.Name, r.Cluster, string(r.Phase), string(r.Health), r.Revision, r.Owner, r.Message}, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	text := strings.ToLower(strings.Join([]string{r.Source + "/" + r.Name, r.Cluster, string(r.Phase), string(r.Health), r.Revision, r.Owner}, " "))
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(r.Message), word))
+	})
 }
 
 // rows returns the Apps of which keep holds, trouble first.

@@ -49,12 +49,20 @@ func (n notice) Failed() bool { return n.status != 0 }
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"short": discover.Short, "count": show.Count, "until": show.Until, "text": show.Printable, "brief": brief, "tone": toneOf, "lines": diffLines,
+		"short": discover.Short, "tiny": tiny, "count": show.Count, "until": show.Until, "text": show.Printable, "brief": brief, "tone": toneOf, "lines": diffLines,
 		"age":   func(t time.Time) string { return duration.ShortHumanDuration(max(0, time.Since(t))) },
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"web":   func(url string) bool { return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://") },
 	}).ParseFS(files, "pages/*.html"))
 })
+
+// tiny is as narrow for a directory's revision as for a commit.
+func tiny(revision string) string {
+	if t, err := time.Parse(time.RFC3339, revision); err == nil {
+		return t.Format("Jan 2 15:04")
+	}
+	return discover.Short(revision)
+}
 
 var commitInText = regexp.MustCompile(`\b(from|to|at) ([0-9a-f]{12})[0-9a-f]{28}\b`)
 

@@ -130,6 +130,13 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 		return o.planned(plan, guest), err
 	}
 	record, err := cluster.Deploy(ctx, guest, options)
+	if ctx.Err() != nil && record != nil && record.Status.Phase == inventory.Synced { // only the wait was cut short
+		o.ended(record, d.Wait)
+		if o.Error != "" {
+			o.Error += "; " + context.Cause(ctx).Error()
+		}
+		return o.Deployed, nil
+	}
 	if err != nil {
 		return Deployed{}, err
 	}
@@ -206,6 +213,9 @@ func (d Deployment) guest(s setup.Setup, caller Caller) (trimsync.Guest, error) 
 		Revision: time.Now().UTC().Format(time.RFC3339), Terms: inventory.Terms{Owner: d.Owner, ServiceAccount: s.AdHoc.ServiceAccount},
 	}
 	problems := d.problems(d.Manifests != "" || caller.Files != nil)
+	if d.Replicas != nil && *d.Replicas < 0 {
+		problems = append(problems, "replicas is negative")
+	}
 	if ttl, err := time.ParseDuration(cmp.Or(d.TTL, "0s")); err != nil || ttl < 0 {
 		problems = append(problems, fmt.Sprintf("the ttl %q is not a duration such as 30m or 2h", d.TTL))
 	} else if ttl > 0 {

@@ -17,18 +17,30 @@ import (
 type Selection struct {
 	// Names are each APP or SOURCE/APP. One that is gone already is no error.
 	Names  []string `json:"names,omitempty"`
-	Prefix string   `json:"prefix,omitempty"`
-	Owner  string   `json:"owner,omitempty"`
+	Prefix Term     `json:"prefix,omitempty"`
+	Owner  Term     `json:"owner,omitempty"`
 	// Namespace narrows a prefix or an owner to the Apps with objects in it. An App that is named must have one.
-	Namespace string `json:"namespace,omitempty"`
+	Namespace Term `json:"namespace,omitempty"`
 	// DeleteData also deletes volumes, and namespaces and CRDs with what they hold.
 	DeleteData bool `json:"deleteData,omitempty"`
+}
+
+// Term is a part of a filter. It may be left out, but not be given as empty,
+// as an unset variable of a script would be.
+type Term string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Term) UnmarshalText(text []byte) error {
+	if *t = Term(text); *t == "" {
+		return errors.New("an empty filter would select more than is meant; leave it out, or give one that is not empty")
+	}
+	return nil
 }
 
 // Check refuses a selection that could be taken to mean everything.
 func (s Selection) Check() error {
 	if (len(s.Names) == 0) == (s.Prefix+s.Owner == "") || slices.Contains(s.Names, "") {
-		return invalid("name the Apps, or give a prefix or an owner that is not empty, but not both")
+		return invalid("either name the Apps, or give a prefix, an owner or both that are not empty")
 	}
 	return nil
 }
@@ -64,12 +76,12 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 	}
 	t := &Teardown{Several: catalog.Several()}
 	if len(selection.Names) == 0 {
-		catalog.Select(ctx, discover.Filter{Prefix: selection.Prefix, Owner: selection.Owner, Namespace: selection.Namespace})
+		catalog.Select(ctx, discover.Filter{Prefix: string(selection.Prefix), Owner: string(selection.Owner), Namespace: string(selection.Namespace)})
 	}
 	if err := catalog.Incomplete(); err != nil {
 		return nil, err
 	}
-	apps, err := t.named(catalog, selection.Names, selection.Namespace)
+	apps, err := t.named(catalog, selection.Names, string(selection.Namespace))
 	if err != nil {
 		return nil, err
 	}

@@ -109,7 +109,7 @@ func (e IncompleteError) Error() string { return string(e) }
 type NotFoundError struct{ name, where string }
 
 func (e NotFoundError) Error() string {
-	return fmt.Sprintf("there is no App %s in the cluster %s; trimtab list shows those of this --origin", e.name, e.where)
+	return fmt.Sprintf("there is no App %s in the cluster %s; trimtab list shows those of this --origin, and the errors of its sources", e.name, e.where)
 }
 
 // Find returns, for each cluster that has it, the App called SOURCE/APP, or APP where that is unique.

@@ -171,7 +171,8 @@ func TestTheAPINeedsATokenAndAnswersAsItsDocumentSays(t *testing.T) {
 	e.absent("Deployment.apps/web")
 	e.logs(events, "event: removed\ndata: {\"name\":\"web\"")
 	e.contains(writer.call(http.StatusOK, "/v1/teardown", `{"names": ["web"]}`), `"apps":[]`)
-	e.contains(writer.call(http.StatusConflict, "/v1/teardown", `{"prefix": "workspace"}`), "trimtab release")
+	e.contains(writer.call(http.StatusConflict, "/v1/teardown", `{"prefix": "workspace"}`), "lower its minIdle")
+	e.contains(writer.call(http.StatusBadRequest, "/v1/teardown", `{"prefix": "workspace", "owner": ""}`), "an empty filter")
 
 	e.contains(writer.call(http.StatusOK, "/v1/pools/workspace/claim", `{"user": "one"}`), `"url":"http://web.workspace-`)
 	e.contains(writer.call(http.StatusConflict, "/v1/pools/workspace/claim", `{"user": "two"}`), "is full")

@@ -100,11 +100,32 @@ func TestTheDashboardFollowsAndSteersAnApp(t *testing.T) {
 	b.sees("main", "default Connected", "1 Failing", "src")
 	b.shoot("clusters")
 	b.do(chromedp.EmulateViewport(390, 700))
+	b.visit(url)
+	b.shoot("narrow-apps")
+	if b.value("[...document.querySelectorAll('tbody .badge')].every(e => e.getBoundingClientRect().right <= innerWidth)") != "true" {
+		t.Error("a state is out of view in a narrow window")
+	}
 	b.visit(url + "/apps/default/src/web")
 	b.press("Suspend…")
 	b.shoot("narrow")
 	b.do(chromedp.KeyEvent(kb.Escape), chromedp.EmulateViewport(1280, 760))
+	if rollbacks := strings.Count(b.text("#history"), "rolled back"); rollbacks != 1 {
+		t.Errorf("the history has %d rollbacks, after one and a resume", rollbacks)
+	}
+	b.outnumbersItsConnections()
 	e.refusesOthers(b, url)
+}
+
+// outnumbersItsConnections opens more windows than a browser has connections to one host.
+func (b browser) outnumbersItsConnections() {
+	b.value("window.others = []")
+	for i := range 7 {
+		b.value(`others.push(open("/pools", "", "popup"))`)
+		b.eventually("another window is live", func() bool { return b.value(fmt.Sprintf("others[%d].connection.textContent", i)) == "Live" })
+	}
+	b.ok("suspend", "web")
+	b.sees("h1", "Suspended")
+	b.value("others.forEach(other => other.close())")
 }
 
 // refusesOthers takes a browser that is signed in to write.

@@ -74,7 +74,7 @@ func TestDeployDiscoverAndTeardown(t *testing.T) {
 
 	e.eventually("somebody's pod runs", func() bool { return len(e.pods("app=theirs")) == 1 })
 	pod := e.pods("app=theirs")[0]
-	e.contains(e.exits(2, "teardown", "--owner="), "not empty")
+	e.contains(e.exits(2, "teardown", "--prefix=pr-", "--owner=", "--yes"), "--owner", "not empty")
 	e.contains(e.exits(1, "teardown", "x-pr-1", "--namespace=$NS", "--yes"), "has no object in the namespace $NS;")
 	shown := e.ok("teardown", "--owner=ci", "--dry-run")
 	e.contains(shown, "front: Service/$NS/front would be pruned", "Deployment/$NS/pr-1-web would be pruned")
@@ -174,4 +174,25 @@ func TestAKindThatCannotBeReadIsAnErrorAndStopsABulkTeardown(t *testing.T) {
 	}
 	e.contains(e.ok("list", "-l", "a=b"), "in what could be read", "kind Deployment.apps in default: error")
 	e.contains(e.exits(1, "teardown", "--prefix=w", "--yes"), "Service cannot be read")
+}
+
+func TestADeployThatRunsOutOfTimeStillSaysHowFarItCame(t *testing.T) {
+	e := setUp(t)
+	deploy := []string{"deploy", "web", "--image=registry.invalid/web", "--port=80"}
+	e.ok(deploy...)
+	var late demand.Deployed
+	e.eventually("the reply has the pod's reason", func() bool {
+		out, _ := e.command(append(deploy, "--wait", "--timeout=5s", "-o", "json")...).Output()
+		return json.Unmarshal(out, &late) == nil && containsAll(late.Error, []string{"ImagePullBackOff", "--timeout"})
+	})
+	e.steps(late, demand.Succeeded, demand.Succeeded, 0)
+	e.contains(e.exits(2, "deploy", "two", "-f", "a.yaml", "-f", "b.yaml"), "one folder")
+}
+
+func TestRenderChecksAPool(t *testing.T) {
+	e := setUp(t)
+	e.write(workspaces("max: 2", workspace("web:1")))
+	e.contains(e.ok("render", "src"), "template renders to")
+	e.write(workspaces("max: 2, claimTTL: 1d", workspace("web:1")))
+	e.contains(e.exits(1, "render", "src"), "trimtab.yaml:1", "such as 30m or 48h")
 }

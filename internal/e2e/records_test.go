@@ -136,6 +136,8 @@ func TestTheRecordsOfEveryReleaseStillOpen(t *testing.T) {
 				}
 			}
 
+			e.contains(e.ok(append(flags, "sync", "web")...), "No daemon syncs the source src")
+
 			// With no source to read, only the stored output can bring these back.
 			daemon := e.run("missing", append(flags, "--name=src")...)
 			e.becomes("Secret/"+name+"/login", ".data.password", "Zml4dHVyZQ==")

@@ -224,7 +224,7 @@ func TestARollbackStandsUntilACommitChangesTheApp(t *testing.T) {
 		commits = append(commits, r.push(files{"web/a.yaml": docs(configMap("a", value), configMap("only-"+value, ""))}))
 		e.reaches("web", "Synced Healthy", commits[len(commits)-1])
 	}
-	e.ok("rollback", "web", "--reason", "errors")
+	testenv.Lacks(t, e.ok("rollback", "web", "--reason", "errors"), "No daemon")
 	r.reports("web", "revision: "+commits[1], "rolled back from "+commits[2]+" by "+e.id+": errors")
 	e.vanishes("ConfigMap/only-three")
 	e.exist("ConfigMap/only-two")

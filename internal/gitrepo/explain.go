@@ -39,15 +39,19 @@ func remedy(err error) string {
 	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
 	switch text := err.Error(); {
 	case errors.Is(err, transport.ErrAuthenticationRequired):
-		return "; the token or password is missing, wrong or expired"
+		return "; the token or password is missing, wrong or expired; give one in the URL, as https://USER:TOKEN@HOST/REPO, or as git.auth.tokenFile in a --config"
 	case errors.Is(err, transport.ErrAuthorizationFailed):
-		return "; the token lacks the right to this"
+		return "; the token lacks the right to this; grant it, or use another"
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		return "; check the URL, and that the token may read it"
 	case errors.Is(err, git.ErrRepositoryNotExists):
 		return "; give the top folder of a git repository, or to read a folder as it lies, give its path and no ref"
 	case errors.Is(err, context.DeadlineExceeded):
 		return "; the server did not answer in time"
+	case strings.Contains(text, "connection refused"), strings.Contains(text, "no such host"):
+		return "; check the URL's host and port"
+	case strings.Contains(text, "server gave HTTP response to HTTPS client"):
+		return "; if the server has no TLS, start the URL with http://"
 	case unknownCA:
 		return "; give the server's certificate authority as auth.caFile"
 	case strings.Contains(text, "knownhosts: key mismatch"):
@@ -55,7 +59,7 @@ func remedy(err error) string {
 	case strings.Contains(text, "knownhosts: key is unknown"):
 		return "; add the server's host key to known_hosts, as ssh-keyscan prints it"
 	case strings.Contains(text, "ssh: unable to authenticate"):
-		return "; the server does not accept the SSH key"
+		return "; the server does not accept the SSH key; add its public half there, or name another as git.auth.sshKeyFile"
 	}
 	return ""
 }

@@ -21,7 +21,8 @@ type tool struct {
 
 var tools = []tool{
 	{"Flux", "kustomize.toolkit.fluxcd.io/name", []string{"kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/checksum"}, []string{"kustomize-controller"}, true},
-	{"Argo CD", "argocd.argoproj.io/tracking-id", []string{"argocd.argoproj.io/instance", "argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
+	{"Argo CD", "argocd.argoproj.io/tracking-id", []string{"argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
+	{"Argo CD", "argocd.argoproj.io/instance", nil, nil, false},
 	{"Helm", "meta.helm.sh/release-name", []string{"meta.helm.sh/", "helm.toolkit.fluxcd.io/name"}, []string{"helm", "helm-controller"}, false},
 	{"kapp", "kapp.k14s.io/app", []string{"kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/original"}, []string{"kapp"}, false},
 	{"Config Sync", "config.k8s.io/owning-inventory", []string{"configsync.gke.io/", "configmanagement.gke.io/"}, []string{"configsync.gke.io"}, true},

@@ -165,14 +165,19 @@ func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance s
 
 // awaitReady gives up an instance that fails before it has been handed out, so that it blocks nobody.
 func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
+	why := "only trimtab run starts one"
 	err := h.until(ctx, func() (bool, error) {
 		records, err := h.records(ctx, mine.Name)
 		if err = errors.Join(err, h.reread(ctx)); err != nil {
 			return false, err
 		}
-		switch still, record := h.book.of(mine.User, false), records[mine.Name]; {
+		record := records[mine.Name]
+		if record != nil {
+			why = cmp.Or(record.Status.Message, "it is starting")
+		}
+		switch still := h.book.of(mine.User, false); {
 		case still == nil || still.Name != mine.Name:
-			return false, UnfitError{fmt.Errorf("the instance %s was released, or expired, before it was ready", mine.Name)}
+			return false, UnfitError{fmt.Errorf("the instance %s was released, or expired, before it was ready (%s)", mine.Name, why)}
 		case fitnessOf(record) == failed:
 			return false, UnfitError{fmt.Errorf("the instance %s has failed: %s", mine.Name, record.Status.Message)}
 		case record == nil && h.book.Error != "":
@@ -182,7 +187,7 @@ func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
 	})
 	if _, unfit := errors.AsType[UnfitError](err); !unfit {
 		if ctx.Err() != nil {
-			return fmt.Errorf("the instance %s is claimed but not ready (only trimtab run starts one): %w", mine.Name, err)
+			return fmt.Errorf("the instance %s is claimed but not ready (%s): %w", mine.Name, why, err)
 		}
 		return err
 	}

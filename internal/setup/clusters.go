@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +70,14 @@ func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (config *rest
 	if c.KubeconfigSecret != "" {
 		config, err = s.fromSecret(ctx, c)
 	} else if config, err = s.Loader(c).ClientConfig(); clientcmd.IsEmptyConfig(err) && c.Kubeconfig == "" {
+		if named := os.Getenv(clientcmd.RecommendedConfigPathEnvVar); named != "" && s.Kubeconfig == "" {
+			return nil, fmt.Errorf("KUBECONFIG names %s, which is missing or empty, so %w", named, ErrNoCluster)
+		}
 		return nil, ErrNoCluster
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; check the path", err)
+	} else if err != nil && strings.Contains(err.Error(), "context") {
+		err = fmt.Errorf("%w; kubectl config get-contexts lists them", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.TrimSpace("the kubeconfig "+cmp.Or(c.Kubeconfig, c.KubeconfigSecret)), err)

@@ -150,6 +150,9 @@ func (s Screen) Status(d discover.Detail) {
 	}
 
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
+	if d.Health == inventory.Degraded && d.Owner == "" && slices.ContainsFunc(d.RollbackTargets, func(revision string) bool { return revision != d.Revision }) {
+		s.line(plain, "  To go back to a revision that was healthy: trimtab rollback %s/%s", d.Source, d.Name)
+	}
 	s.held(d.App)
 	section(s, "Notices", d.Notices, func(notice string) string { return notice })
 	section(s, "Drift that was repaired", d.Repairs[:min(len(d.Repairs), 3)], func(r inventory.Repair) string {
@@ -161,7 +164,10 @@ func (s Screen) Status(d discover.Detail) {
 			if o.Phase != "" {
 				what = strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", o.Phase, o.Health, what), ": ")
 			}
-			return fmt.Sprintf("%s  %s  %.110s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
+			if runes := []rune(what); len(runes) > 110 {
+				what = string(runes[:109]) + "…"
+			}
+			return fmt.Sprintf("%s  %s  %s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
 		})
 	}
 }

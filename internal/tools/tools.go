@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -105,7 +108,7 @@ func (f fetcher) installed(name string) (string, bool) {
 func (f fetcher) fetch(ctx context.Context, name string) (string, error) {
 	p, known := programs[name]
 	if !known {
-		return "", fmt.Errorf("%s cannot be fetched; install it and put it on PATH", name)
+		return "", fmt.Errorf("%s cannot be fetched; the programs that can are %s", name, strings.Join(slices.Sorted(maps.Keys(programs)), ", "))
 	}
 	if err := os.MkdirAll(f.dir, 0o755); err != nil {
 		return "", err

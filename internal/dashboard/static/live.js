@@ -59,7 +59,27 @@ function say(text, tone) {
 
 let source;
 
-// A hidden tab holds no connection: browsers allow a host only six.
+// Browsers allow a host only six connections. So a hidden tab holds none, and of
+// the windows in view only the one used last keeps its own; the others look in.
+const windows = new BroadcastChannel("trimtab");
+let streams;
+
+function lead() {
+  streams = true;
+  if (!document.hidden) windows.postMessage("leading");
+  connect();
+}
+
+function lookInLater(own) {
+  own.close();
+  setTimeout(() => source === own && connect(), 1000);
+}
+
+windows.addEventListener("message", () => {
+  streams = false;
+  if (source) lookInLater(source);
+});
+
 function connect() {
   source?.close();
   if (document.hidden) return;
@@ -67,6 +87,7 @@ function connect() {
   own.addEventListener("page", (event) => {
     update(JSON.parse(event.data));
     say("Live", "good");
+    if (!streams) lookInLater(own);
   });
   own.addEventListener("error", async () => {
     say("Not connected", "bad");
@@ -104,7 +125,8 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("visibilitychange", connect);
+document.addEventListener("visibilitychange", lead);
+addEventListener("focus", () => streams || lead());
 addEventListener("pagehide", () => source?.close());
-addEventListener("pageshow", (event) => event.persisted && connect());
-connect();
+addEventListener("pageshow", (event) => event.persisted && lead());
+lead();
