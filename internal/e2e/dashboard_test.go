@@ -99,21 +99,26 @@ func TestTheDashboardFollowsAndSteersAnApp(t *testing.T) {
 	b.press("Clusters")
 	b.sees("main", "default Connected", "1 Failing", "src")
 	b.shoot("clusters")
-	b.do(chromedp.EmulateViewport(390, 700))
-	b.visit(url)
-	b.shoot("narrow-apps")
-	if b.value("[...document.querySelectorAll('tbody .badge')].every(e => e.getBoundingClientRect().right <= innerWidth)") != "true" {
-		t.Error("a state is out of view in a narrow window")
-	}
-	b.visit(url + "/apps/default/src/web")
-	b.press("Suspend…")
-	b.shoot("narrow")
-	b.do(chromedp.KeyEvent(kb.Escape), chromedp.EmulateViewport(1280, 760))
+	b.fitsAPhone(url)
 	if rollbacks := strings.Count(b.text("#history"), "rolled back"); rollbacks != 1 {
 		t.Errorf("the history has %d rollbacks, after one and a resume", rollbacks)
 	}
 	b.outnumbersItsConnections()
 	e.refusesOthers(b, url)
+}
+
+// fitsAPhone ends on the page of the App web.
+func (b browser) fitsAPhone(url string) {
+	b.do(chromedp.EmulateViewport(390, 700))
+	b.visit(url)
+	b.shoot("narrow-apps")
+	if b.value("[...document.querySelectorAll('tbody .badge')].every(e => e.getBoundingClientRect().right <= innerWidth)") != "true" {
+		b.Error("a state is out of view in a narrow window")
+	}
+	b.visit(url + "/apps/default/src/web")
+	b.press("Suspend…")
+	b.shoot("narrow")
+	b.do(chromedp.KeyEvent(kb.Escape), chromedp.EmulateViewport(1280, 760))
 }
 
 // outnumbersItsConnections opens more windows than a browser has connections to one host.
