@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -120,13 +121,21 @@ func (p *pass) overcome(ctx context.Context, s *step, refusal error) error {
 	if replacement == nil {
 		return p.recreateUnlessHeld(ctx, s, t.live)
 	}
-	live, err := p.client.Write().Replace(ctx, s.ref(), replacement)
-	if err == nil {
-		live, err = p.takeOver(ctx, s, live)
+	if _, err = p.client.Write().Replace(ctx, s.ref(), replacement); err != nil {
+		return err
 	}
-	if err == nil {
-		live, err = p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, live))
-	}
+	// Its controller answers that at once. To give up on the conflict would have the
+	// replacement repaired as drift, and the same race run again.
+	var live *kube.Object
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
+		if live, err = p.liveFor(ctx, s, true); err == nil {
+			live, err = p.takeOver(ctx, s, live)
+		}
+		if err == nil {
+			live, err = p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, live))
+		}
+		return err
+	})
 	if err == nil {
 		p.noteRepair(s, t.live)
 		p.settle(s, live, actionOf(s))
