@@ -116,8 +116,13 @@ func (w *worker) run(ctx context.Context) {
 		if err != nil {
 			return
 		}
+		stale, fault := w.stale, w.fault
 		p := w.pass(ctx)
 		leave()
+		// A one-shot that has come to rest may cut off a look that an event has just begun.
+		if ctx.Err() != nil {
+			w.stale, w.fault = stale, fault
+		}
 		if w.end(p) {
 			return
 		}
