@@ -17,29 +17,25 @@ import (
 const slack = 1.2
 
 func BenchmarkOneLargeApp(b *testing.B) {
-	measure := func(objects int) (first, commit time.Duration) {
+	const small, large = 1000, 10000
+	firsts, changes := map[int][]time.Duration{}, map[int][]time.Duration{}
+	for _, objects := range slices.Repeat([]int{small, large}, *rounds) {
 		content := change("large", "first")
 		for i := 1; i < objects; i++ {
 			content[fmt.Sprintf("apps/large/%d.yaml", i/100)] += configMap(fmt.Sprint("plain-", i), "")
 		}
-		var firsts, changes []time.Duration
-		for range *rounds {
-			r, c := serve(b, content), newCluster(b, false)
-			d := c.start("trimtab", fromGit(r))
-			firsts = append(firsts, d.awaitSynced(1))
-			for i := range 3 {
-				time.Sleep(rest)
-				changes = append(changes, d.push(r, "large", fmt.Sprint(i)))
-			}
-			d.stop()
-			c.stop()
+		r, c := serve(b, content), newCluster(b, false)
+		d := c.start("trimtab", fromGit(r))
+		firsts[objects] = append(firsts[objects], d.awaitSynced(1))
+		for i := range 3 {
+			time.Sleep(rest)
+			changes[objects] = append(changes[objects], d.push(r, "large", fmt.Sprint(i)))
 		}
-		return median(firsts), median(changes)
+		d.stop()
+		c.stop()
 	}
-	smallFirst, smallCommit := measure(1000)
-	first, commit := measure(10000)
-	ratio("One App of 10,000 objects: first sync", first, 10, "that of 1,000", smallFirst)
-	ratio("One App of 10,000 objects: a commit", commit, 10, "that of 1,000", smallCommit)
+	ratio("One App of 10,000 objects: first sync", median(firsts[large]), 10, "that of 1,000", median(firsts[small]))
+	ratio("One App of 10,000 objects: a commit", median(changes[large]), 10, "that of 1,000", median(changes[small]))
 }
 
 // lengthen puts n commits, each of which changes a file, before the present content of main.
