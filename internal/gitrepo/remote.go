@@ -54,6 +54,8 @@ func (r *Repo) fetchRemote(ctx context.Context, ref string) (Tip, error) {
 	if shallow(request, advertised) && r.cache.reusable() {
 		request.Haves = []plumbing.Hash{r.cache.tip.Commit}
 		request.Shallows = request.Haves
+		// A server leaves out the files that we have only if it can see our commit as a parent.
+		request.Depth = packp.DepthCommits(2)
 	}
 	if err := r.download(ctx, session, request); err != nil {
 		return Tip{}, err
