@@ -66,6 +66,12 @@ func (g *Gitea) NewRepository(t testing.TB) *GiteaRepository {
 	r.Work.Git("push", "origin", "main", "main:release")
 	team.Grant(r.Name, string(Reader), "read")
 	team.Grant(r.Name, string(Bot), "admin")
+	// Gitea learns of the first push from a queue, and until then has no routes for pull requests.
+	testenv.Eventually(t, "Gitea knows that the repository has commits", func() bool {
+		var repo struct{ Empty bool }
+		team.API(http.MethodGet, "/repos/"+r.Name, nil, &repo)
+		return !repo.Empty
+	})
 
 	target, err := url.Parse(team.URL)
 	testenv.Check(t, err)
