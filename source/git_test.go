@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -134,6 +135,20 @@ func TestTheCacheStaysBounded(t *testing.T) {
 	}
 	if packs, _ := filepath.Glob(cache + "/*/objects/pack/*.pack"); len(packs) != 10 {
 		t.Errorf("%d packs, want the 10 since the cache started again", len(packs))
+	}
+}
+
+func TestLargeCommitsDoNotPileUpInTheCache(t *testing.T) {
+	repo, cache := gittest.New(t, "repo"), t.TempDir()
+	s := open(t, repo.Serve().URL, Options{CacheDir: cache})
+	for i := range 12 {
+		noise := make([]byte, 100_000)
+		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(noise)
+		repo.Push(files{"a": string(noise)})
+		wantFile(t, take(t, s), "a", string(noise))
+		if packs, _ := filepath.Glob(cache + "/*/objects/pack/*.pack"); len(packs) == 0 || len(packs) > 5 {
+			t.Fatalf("commit %d leaves %d packs, each as large as the tree; want 1 to 5", i, len(packs))
+		}
 	}
 }
 

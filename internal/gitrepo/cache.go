@@ -15,22 +15,28 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
-// maxPacks is when the cache starts again from one commit. Each fetch adds a
-// pack, and go-git cannot repack shallow history.
-const maxPacks = 50
+// Each fetch adds a pack, and go-git cannot repack shallow history. So the
+// cache starts again from one commit at maxPacks, or when the later packs hold
+// maxGrowth times as much as the first, and at least minGrowthBytes.
+const (
+	maxPacks       = 50
+	maxGrowth      = 3
+	minGrowthBytes = 64 << 10
+)
 
 // cache is the folder of packs fetched from a remote repository.
 type cache struct {
 	parent, dir string
 	store       *filesystem.Storage
 	packs       int
+	room        int64 // the bytes that later packs may still add
 
 	wanted plumbing.Hash // the commit or tag object that the ref last named
 	pinned string        // the commit ID that was fetched in place of a ref
 	tip    Tip
 }
 
-func (c *cache) reusable() bool { return !c.tip.Commit.IsZero() && c.packs < maxPacks }
+func (c *cache) reusable() bool { return !c.tip.Commit.IsZero() && c.packs < maxPacks && c.room > 0 }
 
 func (c *cache) remove() error {
 	if c.store == nil {
@@ -70,7 +76,9 @@ func (r *Repo) keep(pack io.Reader, whole bool) error {
 		}
 		c.store = filesystem.NewStorageWithOptions(osfs.New(c.dir), objectcache.NewObjectLRU(8*objectcache.MiByte),
 			filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: limit.FileBytes})
-		r.store = c.store
+		r.store, c.room = c.store, max(maxGrowth*size, minGrowthBytes)
+	} else {
+		c.room -= size
 	}
 	c.packs++
 	if err := packfile.UpdateObjectStorage(c.store, io.NewSectionReader(spool, 0, size)); !errors.Is(err, packfile.ErrEmptyPackfile) {
