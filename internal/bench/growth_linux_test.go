@@ -95,6 +95,9 @@ func BenchmarkLongHistory(b *testing.B) {
 
 // BenchmarkSuccessiveCommits compares the peaks of the second and of the last quarter.
 func BenchmarkSuccessiveCommits(b *testing.B) {
+	if *commits < 100 {
+		b.Fatal("-commits must be 100 or more, to have quarters to compare")
+	}
 	r := serve(b, workload(100))
 	d := newCluster(b, false).start("trimtab", fromGit(r))
 	d.awaitSynced(100)

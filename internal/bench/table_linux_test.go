@@ -57,7 +57,12 @@ func timed(do func()) time.Duration {
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
-	if m.Run(); table.Len() > 0 {
+	code := m.Run()
+	switch pattern := flag.Lookup("test.bench").Value.String(); {
+	case table.Len() > 0:
 		fmt.Print("\n| | Measured | Target | Met |\n|---|---|---|---|\n", table.String())
+	case code == 0 && pattern != "":
+		fmt.Fprintf(os.Stderr, "no benchmark matches %q; docs/performance.md has their names\n", pattern)
+		os.Exit(1)
 	}
 }
