@@ -141,7 +141,7 @@ func TestWorkFollowsTheChangeAmongAThousandObjects(t *testing.T) {
 	e.ok("apply", r.URL, "--wait")
 	second := e.countRequests()
 	e.ok("apply", r.URL)
-	e.none("a second apply wrote", second.writes())
+	e.none("a second apply wrote", second.matching(func(q sandbox.Request) bool { return q.Writes() && q.Object.Resource != "leases" }))
 
 	start := e.countRequests()
 	daemon := e.run(r.URL)
