@@ -1,5 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 export TRIMTAB_TOOLS ?= $(CURDIR)/.tools
+# The linter caches findings by content but with absolute paths, so checkouts that share a cache get each other's.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 # Property tests draw from this seed, so that a failure can be repeated.
 export RAPID_SEED ?= 1
 
