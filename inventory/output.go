@@ -28,11 +28,15 @@ type Manifest struct {
 	Position  string          `json:"position"`
 	Object    json.RawMessage `json:"object"`
 	Sensitive bool            `json:"sensitive,omitempty"`
+	// Generated lists the keys of a Secret whose values a chart drew.
+	Generated []string `json:"generated,omitempty"`
 }
 
 // OutputRef says where an Output is stored.
 type OutputRef struct {
 	Revision string `json:"revision"`
+	// Chart names the charts that it came from, with their versions.
+	Chart string `json:"chart,omitempty"`
 	// Digest is keyed, like Progress.Target.
 	Digest string `json:"digest"`
 	// Healthy says that the App has been healthy with it.

@@ -113,11 +113,13 @@ const (
 
 // Status is how an App stands.
 type Status struct {
-	// Revision is the one that last changed the App's output.
+	// Revision is the one whose output the App runs, or has begun to apply.
 	Revision string `json:"revision"`
-	Phase    Phase  `json:"phase"`
-	Health   Health `json:"health"`
-	Message  string `json:"message,omitempty"`
+	// PendingRevision is a later one whose change waits, or has been refused.
+	PendingRevision string `json:"pendingRevision,omitempty"`
+	Phase           Phase  `json:"phase"`
+	Health          Health `json:"health"`
+	Message         string `json:"message,omitempty"`
 	// Since is when Revision, Phase or Health last changed.
 	Since time.Time `json:"since"`
 	// Problems are the first few objects that are not healthy, worst first.

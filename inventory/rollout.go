@@ -66,6 +66,9 @@ type Outcome struct {
 	Phase    Phase     `json:"phase"`
 	Health   Health    `json:"health"`
 	Message  string    `json:"message,omitempty"`
+	// Cause says what changed the App's output, and Chart which charts that came from.
+	Cause string `json:"cause,omitempty"`
+	Chart string `json:"chart,omitempty"`
 }
 
 // RollbackTarget returns the stored output whose revision starts with the given

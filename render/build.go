@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/worker"
@@ -35,6 +32,7 @@ type build struct {
 	unread  bool
 	secrets redact.Values
 	memos   memos
+	charts  []string
 	// fetched and lookups count towards their limits.
 	fetched, lookups int
 
@@ -63,26 +61,7 @@ func (b *build) run(ctx context.Context) (*Output, error) {
 			return nil, explained{b.withURLs(err.Error()), err}
 		}
 	}
-	output := &Output{Secrets: b.secrets.All()}
-	for _, d := range b.drafts {
-		if deploysMore(d.GroupKind()) {
-			b.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.Position, d.Kind, d.Name)
-		}
-		d.Position, d.Sensitive = b.withURLs(d.Position), d.exposed && b.secrets.In(d.content().Object)
-		output.Objects = append(output.Objects, d.Object)
-	}
-	for _, notice := range b.notices {
-		output.Notices = append(output.Notices, b.withURLs(notice))
-	}
-	return output, nil
-}
-
-// deploysMore reports whether a kind asks another GitOps controller to deploy.
-func deploysMore(kind schema.GroupKind) bool {
-	return slices.Contains([]string{
-		"HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io",
-		"Application.argoproj.io", "ApplicationSet.argoproj.io",
-	}, kind.String())
+	return b.output(), nil
 }
 
 // explained is an error with a text that is fit to show.

@@ -26,6 +26,8 @@ type Object struct {
 	JSON []byte
 	// Sensitive is true if it holds any of the Output's Secrets.
 	Sensitive bool
+	// Generated lists the keys of a Secret whose values follow from what a chart drew at random.
+	Generated []string
 }
 
 // Content decodes the object anew, so that the caller may change it.

@@ -32,6 +32,8 @@ type Output struct {
 	// Secrets are the values that were decrypted, or read from Secrets. An
 	// Output that has any must be kept as a Secret is.
 	Secrets []string
+	// Charts names each chart that it came from, as "NAME VERSION".
+	Charts []string
 }
 
 // Options bound each render. A zero field means the default.

@@ -193,7 +193,7 @@ func (b *bundle) stored() (inventory.Output, error) {
 	spec, err := json.Marshal(b.spec)
 	output := inventory.Output{Spec: spec, Secrets: b.confided().All()}
 	for _, o := range b.declared {
-		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive})
+		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive, Generated: o.Generated})
 	}
 	return output, err
 }
@@ -201,7 +201,7 @@ func (b *bundle) stored() (inventory.Output, error) {
 func restoreOutput(stored inventory.Output) (_ *render.Output, spec render.AppSpec, err error) {
 	output := &render.Output{Secrets: stored.Secrets}
 	for _, m := range stored.Manifests {
-		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive}
+		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive, Generated: m.Generated}
 		content := o.Content()
 		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
 		output.Objects = append(output.Objects, o)

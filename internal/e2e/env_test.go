@@ -63,7 +63,7 @@ func (e *env) secondCluster() *env {
 
 func setUpAs(t *testing.T, s *sandbox.Sandbox, id string) *env {
 	t.Helper()
-	e := &env{T: t, id: id, sandbox: s, home: t.TempDir()}
+	e := &env{T: t, id: id, sandbox: s, home: t.TempDir(), program: *otherProgram}
 	e.stateNamespace, e.kubeconfig, e.dir = e.id+"-state", filepath.Join(e.home, "kubeconfig"), filepath.Join(e.home, "src")
 	e.check(s.WriteKubeconfig(e.kubeconfig, e.id, "system:masters"))
 	var err error

@@ -28,6 +28,8 @@ var (
 	second *sandbox.Sandbox
 )
 
+var otherProgram = flag.String("program", "", "run this build of trimtab, such as an earlier release, in place of the checkout's")
+
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores.
 	_ = flag.Set("test.parallel", "6")
