@@ -1,0 +1,152 @@
+package helm
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/secret/standin"
+)
+
+// StandIns make a render the second one, which shows what follows from secrets.
+// The zero value changes nothing.
+type StandIns struct {
+	// Confided is the first render's Output.Confided.
+	Confided []string
+	// Unchecked passes over values.schema.json, which the real values have met.
+	Unchecked bool
+}
+
+// anyRelease, as a memo's release, has all of the memo played back.
+const anyRelease = "any"
+
+// StandInMemo returns a memo with stand-ins for what was drawn, and the values
+// that they replace. Times are no secrets.
+func StandInMemo(stored []byte) (rewritten []byte, drawn []string) {
+	var m memo
+	if json.Unmarshal(stored, &m) != nil {
+		return stored, nil // the render reports it
+	}
+	m.Release = anyRelease
+	for key, d := range m.Draws {
+		var moment time.Time
+		var value any
+		if json.Unmarshal(d.Value, &moment) == nil || json.Unmarshal(d.Value, &value) != nil {
+			continue
+		}
+		eachValue("", value, func(_ string, leaf any) any {
+			drawn = append(drawn, fmt.Sprint(leaf))
+			return leaf
+		})
+		d.Value, _ = json.Marshal(standin.Value(value)) // it was decoded from JSON
+		m.Draws[key] = d
+	}
+	rewritten, _ = json.Marshal(m) // likewise
+	return rewritten, drawn
+}
+
+// eachValue replaces every text and number below node. key is the nearest one above it.
+func eachValue(key string, node any, replace func(key string, leaf any) any) any {
+	switch node := node.(type) {
+	case common.Values:
+		eachValue(key, map[string]any(node), replace)
+	case map[string]any:
+		for key, child := range node {
+			node[key] = eachValue(key, child, replace)
+		}
+	case []any:
+		for i, item := range node {
+			node[i] = eachValue(key, item, replace)
+		}
+	case string, float64, int64:
+		return replace(key, node)
+	}
+	return node
+}
+
+var (
+	// credential matches the keys of values that are secret even if a Secret has only their hash.
+	credential = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|api_?key)$`)
+	// descriptive matches the keys of values that say what or where something is. A
+	// Secret that holds a whole configuration file has many of those.
+	descriptive = regexp.MustCompile(`(?i)(name|namespace|override|hosts?|domain|image|registry|repository|tag|version|path|type|class|mode|level|policy|^port)$`)
+)
+
+// The least lengths of a value that counts as a Secret's whole value, and as a part of one.
+const minWhole, minPart = 4, 6
+
+// confided returns those of a chart's values that it has put into its Secrets.
+func confided(top common.Values, files []File) []string {
+	held := secretValues(files)
+	if len(held) == 0 {
+		return nil
+	}
+	found := map[string]bool{}
+	eachValue("", top["Values"], func(key string, leaf any) any {
+		text := fmt.Sprint(leaf)
+		lower := strings.ToLower(text)
+		holds := func(value string) bool { return value == lower || len(text) >= minPart && strings.Contains(value, lower) }
+		if len(text) >= minWhole && !descriptive.MatchString(key) && (credential.MatchString(key) || slices.ContainsFunc(held, holds)) {
+			found[text] = true
+		}
+		return leaf
+	})
+	return slices.Sorted(maps.Keys(found))
+}
+
+// secretValues returns the values of the Secrets in a chart's output, in lower
+// case, both as they are written and decoded.
+func secretValues(files []File) (values []string) {
+	for _, file := range files {
+		if !bytes.Contains(file.Data, []byte("Secret")) {
+			continue
+		}
+		documents, _ := manifest.DecodeGenerated(file.Name, file.Data) // the caller reports it
+		for _, document := range documents {
+			for _, secret := range secretsIn(document.Value) {
+				eachValue("", []any{secret["data"], secret["stringData"]}, func(_ string, leaf any) any {
+					text := fmt.Sprint(leaf)
+					decoded, _ := base64.StdEncoding.DecodeString(text) // stringData need not be base64
+					values = append(values, strings.ToLower(text), strings.ToLower(string(decoded)))
+					return leaf
+				})
+			}
+		}
+	}
+	return values
+}
+
+// secretsIn returns a document if it is a Secret, or the Secrets among its items.
+func secretsIn(document any) (secrets []map[string]any) {
+	fields, _ := document.(map[string]any)
+	if fields["kind"] == "Secret" {
+		return []map[string]any{fields}
+	}
+	items, _ := fields["items"].([]any)
+	for _, item := range items {
+		secrets = append(secrets, secretsIn(item)...)
+	}
+	return secrets
+}
+
+// replace gives the confided values their stand-ins.
+func (s StandIns) replace(top common.Values) {
+	if len(s.Confided) == 0 {
+		return
+	}
+	eachValue("", top["Values"], func(key string, leaf any) any {
+		if !descriptive.MatchString(key) && slices.Contains(s.Confided, fmt.Sprint(leaf)) {
+			return standin.Value(leaf)
+		}
+		return leaf
+	})
+}
