@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -102,6 +103,7 @@ func (w *worker) wake(reason wakeReason) {
 }
 
 func (w *worker) run(ctx context.Context) {
+	ctx = kube.OnBehalfOf(ctx, w.name+"/"+w.app)
 	defer w.keepProbes(nil)
 	timer := time.NewTimer(fullCheckEvery)
 	defer timer.Stop()

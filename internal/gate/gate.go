@@ -1,4 +1,4 @@
-// Package gate bounds concurrency in a way that stuck work cannot exhaust.
+// Package gate bounds concurrency in ways that one party's stuck work cannot exhaust.
 package gate
 
 import (
@@ -8,8 +8,8 @@ import (
 )
 
 // Gate admits a fixed number of callers at once. One that stays longer than
-// the gate's patience stops counting, so that a hung webhook or an endless
-// render slows its own App and no other.
+// the gate's patience stops counting, so that an endless render slows its own
+// App and no other. Where the number must hold whatever happens, use a Limit.
 type Gate struct {
 	slots    chan struct{}
 	patience time.Duration

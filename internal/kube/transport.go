@@ -28,50 +28,92 @@ func Bounded(config *rest.Config, concurrency int) *rest.Config {
 		// Else each client would get that rate to itself.
 		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, cmp.Or(config.Burst, int(math.Ceil(float64(config.QPS)))))
 	}
-	slots := gate.New(concurrency, 2*time.Second)
+	slots := gate.NewLimit(concurrency)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, slots} })
 	return config
 }
 
 type bounded struct {
 	next  http.RoundTripper
-	slots *gate.Gate
+	slots *gate.Limit
 }
 
 func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Has("watch") {
 		return b.next.RoundTrip(request)
 	}
-	leave, err := b.slots.Enter(request.Context())
+	leave, err := b.enter(request)
 	if err != nil {
 		return nil, err
-	}
-	defer leave()
-	if request.Method != http.MethodGet {
-		if err := checkFence(request.Context()); err != nil {
-			return nil, err
-		}
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	done := func() {
+		cancel()
+		leave()
+	}
 	response, err := b.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		cancel()
+		done()
 		return nil, err
 	}
-	response.Body = cancelOnClose{response.Body, cancel}
+	response.Body = closeNotifier{response.Body, done}
 	return response, nil
+}
+
+// enter waits until a request may be sent.
+func (b bounded) enter(request *http.Request) (leave func(), err error) {
+	ctx := request.Context()
+	party, _ := ctx.Value(partyKey{}).(string)
+	if request.Method == http.MethodGet {
+		return b.slots.Enter(ctx, party)
+	}
+	if err := awaitPause(ctx); err != nil {
+		return nil, err
+	}
+	leave, err = b.slots.Enter(ctx, party)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFence(ctx); err != nil {
+		leave()
+		return nil, err
+	}
+	return leave, nil
 }
 
 func (b bounded) WrappedRoundTripper() http.RoundTripper { return b.next }
 
-type cancelOnClose struct {
+type closeNotifier struct {
 	io.ReadCloser
-	cancel context.CancelFunc
+	closed func()
 }
 
-func (c cancelOnClose) Close() error {
-	defer c.cancel()
+func (c closeNotifier) Close() error {
+	defer c.closed()
 	return c.ReadCloser.Close()
+}
+
+type partyKey struct{}
+
+// OnBehalfOf returns a context whose requests count towards one party's share of
+// the bound, so that an App behind a hung webhook cannot take all of it.
+func OnBehalfOf(ctx context.Context, party string) context.Context {
+	return context.WithValue(ctx, partyKey{}, party)
+}
+
+type pauseKey struct{}
+
+// WithPause returns a context whose writes are sent only after wait has returned nil.
+func WithPause(ctx context.Context, wait func(context.Context) error) context.Context {
+	return context.WithValue(ctx, pauseKey{}, wait)
+}
+
+func awaitPause(ctx context.Context) error {
+	wait, pauses := ctx.Value(pauseKey{}).(func(context.Context) error)
+	if !pauses {
+		return nil
+	}
+	return wait(ctx)
 }
 
 type fenceKey struct{}
