@@ -73,7 +73,7 @@ func (b *build) template(ctx context.Context, r release) error {
 	// The chart may move or be renamed; the release is what stays.
 	key := r.Namespace + "/" + r.Name
 	key = fmt.Sprint(key, "/", b.memos.count(key))
-	output, err := helm.Template(ctx, b.pool, r.Release, helm.Cluster{
+	output, err := b.runChart(ctx, r.Release, helm.Cluster{
 		Capabilities: helm.Capabilities{
 			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
 		},
@@ -90,6 +90,9 @@ func (b *build) template(ctx context.Context, r release) error {
 	}
 	if output.Memo != nil {
 		b.memos.byRelease[key] = output.Memo
+	}
+	if !slices.Contains(b.charts, output.Chart) {
+		b.charts = append(b.charts, output.Chart)
 	}
 	for _, notice := range output.Notices {
 		b.notice("%s: %s", r.root, notice)

@@ -148,7 +148,7 @@ func (c *chance) recall() *memo {
 	if stored := c.ask("memo").Content; stored != nil && json.Unmarshal(stored, c.last) != nil {
 		panic(errors.New("the values that it drew before cannot be read"))
 	}
-	if c.last.Release != c.next.Release {
+	if c.last.Release != c.next.Release && c.last.Release != anyRelease {
 		c.last.Absent = nil
 		maps.DeleteFunc(c.last.Draws, func(_ string, d draw) bool { return !d.Lasting })
 	}

@@ -49,6 +49,10 @@ type Output struct {
 	Notices []string
 	// Memo is for the next render, if there is something to remember.
 	Memo []byte
+	// Chart is the top chart, as "NAME VERSION".
+	Chart string
+	// Confided are those of the chart's values that it has put into Secrets.
+	Confided []string
 }
 
 // Cluster is where a Release goes.
@@ -57,19 +61,21 @@ type Cluster struct {
 	// Lookup returns an object, or with no name a list, as JSON, or nil.
 	Lookup func(apiVersion, kind, namespace, name string) ([]byte, error)
 	// Memo returns the last Output.Memo of the Release, or nil.
-	Memo func() ([]byte, error)
+	Memo     func() ([]byte, error)
+	StandIns StandIns
 }
 
 type request struct {
 	Release      Release
 	Capabilities Capabilities
+	StandIns     StandIns
 }
 
 var task = worker.Define("Helm", render)
 
 // Template renders a release.
 func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
-	return task.Run(ctx, pool, request{release, cluster.Capabilities}, func(q worker.Question) (a worker.Answer, err error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns}, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "lookup" {
 			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
 		} else {
@@ -87,7 +93,7 @@ func render(r request, ask worker.Ask) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	var output Output
+	output := Output{Chart: c.Name() + " " + c.Metadata.Version}
 	if !r.Release.SkipCRDs {
 		output.Files = crds(c)
 	}
@@ -98,11 +104,13 @@ func render(r request, ask worker.Ask) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	top, err := commonutil.ToRenderValues(c, values, common.ReleaseOptions{Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}, nil)
+	options := common.ReleaseOptions{Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(c, values, options, nil, r.StandIns.Unchecked)
 	if err != nil {
 		return Output{}, err
 	}
 	top["Capabilities"] = capabilities
+	r.StandIns.replace(top)
 
 	chance := newChance(r.Release, ask)
 	rendered, err := engine.Engine{CustomTemplateFuncs: chance.functions(c)}.RenderWithContext(context.Background(), c, top)
@@ -114,6 +122,7 @@ func render(r request, ask worker.Ask) (Output, error) {
 			output.Files = append(output.Files, File{fromRoot(name), joinedSeparator.ReplaceAll([]byte(rendered[name]), []byte("---\n$1"))})
 		}
 	}
+	output.Confided = confided(top, output.Files)
 	output.Memo, err = chance.memo(rendered)
 	return output, err
 }
