@@ -74,3 +74,6 @@ func isEncrypted(name string, content []byte) bool {
 func notForConfigMaps(name string) error {
 	return fmt.Errorf("%s is encrypted with SOPS, and would be in clear in a ConfigMap; give it to a secretGenerator", name)
 }
+
+// decryptData is the step for SOPS files inside Secrets.
+func (b *build) decryptData(context.Context) error { return nil }

@@ -10,3 +10,6 @@ import (
 func (b *build) runChart(ctx context.Context, release helm.Release, cluster helm.Cluster) (helm.Output, error) {
 	return helm.Template(ctx, b.pool, release, cluster)
 }
+
+// trace is what the second build of an App needs of the first.
+type trace struct{}
