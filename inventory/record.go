@@ -2,13 +2,9 @@ package inventory
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/trimtab-dev/trimtab/internal/marker"
 )
 
 // Key identifies an object whatever its API version.
@@ -63,27 +59,6 @@ type Run struct {
 	// Result is empty until it ends.
 	Result  Health `json:"result,omitempty"`
 	Message string `json:"message,omitempty"`
-}
-
-// Doubt is a reason to hold a deletion that could be seen only at the moment
-// when the object left the source.
-type Doubt struct {
-	Reason string `json:"reason"`
-	// Settings is true if a change of flags or of the Configuration caused it,
-	// and false if the size of the removal did.
-	Settings bool `json:"settings,omitempty"`
-}
-
-// Hold is a deletion that waits for a person, or for its reason to pass.
-type Hold struct {
-	Reason   string    `json:"reason"`
-	Since    time.Time `json:"since"`
-	Approved bool      `json:"approved,omitempty"`
-}
-
-// Passes reports whether it will be lifted without a person.
-func (h Hold) Passes() bool {
-	return strings.HasSuffix(h.Reason, marker.InUse) && !strings.Contains(h.Reason, ", and ")
 }
 
 // Phase is how far an App's sync has come.
@@ -230,25 +205,4 @@ func (r *Record) Version() string { return r.stored.version }
 func (r *Record) Has(key Key) bool {
 	_, found := slices.BinarySearchFunc(r.Entries, key, func(e Entry, key Key) int { return e.Compare(key) })
 	return found
-}
-
-// Held returns the entries whose deletion waits for approval.
-func (r *Record) Held() []Entry {
-	var held []Entry
-	for _, entry := range r.Entries {
-		if entry.Hold.Reason != "" && !entry.Hold.Approved {
-			held = append(held, entry)
-		}
-	}
-	return held
-}
-
-// HeldToken identifies exactly the deletions that are held, with their
-// reasons. An approval quotes it, and so cannot release any others.
-func (r *Record) HeldToken() string {
-	sum := sha256.New()
-	for _, e := range r.Held() {
-		fmt.Fprintf(sum, "%q %q %q %q %d\n", e.Group, e.Key, e.UID, e.Hold.Reason, e.Hold.Since.UnixNano())
-	}
-	return fmt.Sprintf("%.16x", sum.Sum(nil))
 }
