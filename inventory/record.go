@@ -180,6 +180,8 @@ type Record struct {
 	Terms       Terms       `json:"terms,omitzero"`
 	Progress    Progress    `json:"progress"`
 	Rollout     Rollout     `json:"rollout,omitzero"`
+	// Basis is that of the output last rendered, if the App uses remotes.
+	Basis Basis `json:"basis,omitzero"`
 	// History is how the last few revisions ended, newest first.
 	History []Outcome `json:"history,omitempty"`
 	// Repairs are the last few of drift, newest first.

@@ -84,7 +84,7 @@ func (p *pass) save(ctx context.Context) error {
 func sameRecord(a, b inventory.Record) bool {
 	return a.Settings == b.Settings && a.Declaration == b.Declaration && a.Terms == b.Terms && a.Progress == b.Progress &&
 		slices.Equal(a.Entries, b.Entries) && reflect.DeepEqual(a.Status, b.Status) && reflect.DeepEqual(a.Outputs, b.Outputs) &&
-		reflect.DeepEqual(a.Rollout, b.Rollout) && slices.Equal(a.History, b.History) && slices.Equal(a.Repairs, b.Repairs)
+		reflect.DeepEqual(a.Rollout, b.Rollout) && reflect.DeepEqual(a.Basis, b.Basis) && slices.Equal(a.History, b.History) && slices.Equal(a.Repairs, b.Repairs)
 }
 
 // progressEvery is how often a message that only counts replicas is written.

@@ -169,6 +169,9 @@ func (p *pass) setStatus(status inventory.Status) {
 			declaration.DependsOn = strings.Join(t.app.Spec.DependsOn, ",")
 		}
 		if t.bundle != nil {
+			if t.pin == nil {
+				p.draft.Basis = t.basis
+			}
 			if declaration.DeleteHook = t.bundle.deleteHook; p.applied {
 				declaration.URL = t.bundle.address.URL()
 			}

@@ -27,6 +27,8 @@ type target struct {
 	pin *inventory.Pin
 	// terms are set for an App that is hosted.
 	terms inventory.Terms
+	// basis is set if the App uses remotes.
+	basis inventory.Basis
 }
 
 func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
