@@ -50,7 +50,9 @@ type Cluster struct {
 	events    corev1client.EventInterface
 
 	mu gosync.Mutex
-	// view is shared by the engines that are running, and nil while none is.
+	// engines are those that are running.
+	engines map[*engine]bool
+	// view is for the next engine to share, and nil if that needs a new one.
 	view *view
 }
 
@@ -78,7 +80,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
+	c := &Cluster{options: options, engines: map[*engine]bool{}, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
 	if c.client, err = kube.New(config); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	gosync "sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -31,6 +32,9 @@ type kindView struct {
 	version string
 	// ended keeps the last state of the Jobs that were deleted after their end.
 	ended map[inventory.Key]*observed
+	// brokenSince is set while no watch runs, and trouble once that is worth telling.
+	brokenSince time.Time
+	trouble     string
 }
 
 func (k *kindView) watch(ctx context.Context) {
@@ -44,7 +48,8 @@ func (k *kindView) watch(ctx context.Context) {
 	}
 	k.reset(objects, version)
 	close(k.listed)
-	if k.view.client.Follow(ctx, query, version, k); ctx.Err() == nil {
+	k.view.client.Follow(ctx, query, version, k)
+	if ctx.Err() == nil {
 		// The kind is no longer served at this version.
 		k.drop()
 		k.Reset(nil, "")

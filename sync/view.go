@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	gosync "sync"
@@ -35,14 +36,16 @@ type scope struct {
 	namespace string
 }
 
-// join gives an engine the cluster's view, until leave is called.
+// join gives an engine the cluster's view, until leave is called. A view's
+// fingerprints are keyed, so an engine with a new key starts a new one.
 func (c *Cluster) join(e *engine) (leave func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.view == nil {
+	if c.view == nil || !bytes.Equal(c.view.key, e.key) {
 		c.view = &view{client: c.client, origin: c.options.Origin, key: e.key, kinds: map[scope]*kindView{}, confined: map[schema.GroupKind]bool{}}
 		c.view.ctx, c.view.stop = context.WithCancel(context.Background())
 	}
+	c.engines[e] = true
 	v := c.view
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -50,15 +53,28 @@ func (c *Cluster) join(e *engine) (leave func()) {
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		delete(c.engines, e)
 		v.mu.Lock()
 		v.engines = filter(v.engines, func(other *engine) bool { return other != e })
 		last := len(v.engines) == 0
 		v.mu.Unlock()
-		if last {
-			c.view = nil
-			v.stop()
-			v.running.Wait()
+		if !last {
+			return
 		}
+		if c.view == v {
+			c.view = nil
+		}
+		v.stop()
+		v.running.Wait()
+	}
+}
+
+// retire keeps a view, which may hold a history that the cluster has lost, from the engines that start later.
+func (c *Cluster) retire(v *view) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.view == v {
+		c.view = nil
 	}
 }
 
@@ -106,5 +122,8 @@ func (v *view) of(ctx context.Context, kind kube.Kind, namespace string) (*kindV
 func (k *kindView) drop() {
 	k.view.mu.Lock()
 	defer k.view.mu.Unlock()
-	delete(k.view.kinds, scope{k.kind.GroupKind, k.namespace})
+	at := scope{k.kind.GroupKind, k.namespace}
+	if k.view.kinds[at] == k {
+		delete(k.view.kinds, at)
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -26,7 +28,7 @@ func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(cont
 		what = "teardown"
 	}
 	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
-	return c.write(ctx, l, m, job, work)
+	return c.write(ctx, l, nil, m, job, work)
 }
 
 // persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
@@ -38,8 +40,11 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 	if options.Succeeds != "" {
 		l.Succeeds = "(" + options.Succeeds + ")"
 	}
-	for delay, last := time.Second, ""; ; delay = min(2*delay, 10*time.Second) {
-		err := c.write(ctx, l, m, job, func(ctx context.Context, e *engine) error {
+	witness := c.unhurried.Witness(job.SourceName())
+	const firstDelay, lastDelay = 250 * time.Millisecond, 10 * time.Second
+	for delay, last := firstDelay, ""; ; delay = min(2*delay, lastDelay) {
+		started := time.Now()
+		err := c.write(ctx, l, witness, m, job, func(ctx context.Context, e *engine) error {
 			if options.Events {
 				e.startEvents(ctx)
 			}
@@ -47,6 +52,9 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 		})
 		if _, final := errors.AsType[refusal](err); final {
 			return err
+		}
+		if time.Since(started) > lastDelay {
+			delay, last = firstDelay, ""
 		}
 		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
 			last = err.Error()
@@ -58,8 +66,9 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 	}
 }
 
-// write takes the source's Lease, and runs work on an engine under it.
-func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, work func(context.Context, *engine) error) error {
+// write takes the source's Lease, and runs work on an engine under it. A daemon
+// has a witness, which ends the work if the stored state is lost or goes back in time.
+func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore.Witness, m mode, job Job, work func(context.Context, *engine) error) error {
 	name := job.SourceName()
 	if err := job.checkBinding(nil); err != nil {
 		return refusal{err}
@@ -71,33 +80,79 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, m mode, job Job, wo
 	if err != nil {
 		return err
 	}
-	app := m.locked(name)
-	l.Client, l.Name = c.leases, c.state.LeaseName(name, app)
-	if err := acquire(ctx, l, job); err != nil {
+	l.Client, l.Name = c.leases, c.state.LeaseName(name, m.locked(name))
+	waited, err := acquire(ctx, l, job)
+	if err != nil {
 		return err
 	}
-	return l.Hold(ctx, func(ctx context.Context) error {
-		records, err := c.store.Records(ctx, name, app)
-		if err != nil {
-			return err
-		}
-		if err := job.checkBinding(records); err != nil {
-			return refusal{err}
-		}
-		requests, err := c.state.Requests(ctx, name)
-		if err != nil {
-			return err
-		}
-		if err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute)); err != nil {
-			return err
-		}
-		e, err := c.newEngine(ctx, m, job, key, records)
+	var used *view
+	run := func(ctx context.Context) error {
+		e, err := c.openEngine(ctx, m, job, key)
 		if err != nil {
 			return err
 		}
 		defer e.close()
-		e.setRequests(requests)
+		used = e.view
 		return work(ctx, e)
+	}
+	err = l.Hold(ctx, func(ctx context.Context) (err error) {
+		if waited {
+			// The state namespace may have been made anew meanwhile.
+			key, err = c.state.Initialize(ctx, c.Name())
+		}
+		switch {
+		case err != nil:
+			return err
+		case witness == nil:
+			return run(ctx)
+		}
+		return witness.Run(ctx, func(app string) bool { return c.reliesOnRecord(name, app) }, run)
+	})
+	if errors.Is(err, lease.ErrLost) || errors.Is(err, statestore.ErrStateLost) {
+		c.retire(used)
+	}
+	return err
+}
+
+// openEngine reads a source's state, and returns an engine that goes by it. The caller holds the Lease.
+func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (*engine, error) {
+	name := job.SourceName()
+	app := m.locked(name)
+	records, err := c.store.Records(ctx, name, app)
+	if err != nil {
+		return nil, err
+	}
+	if err := job.checkBinding(records); err != nil {
+		return nil, refusal{err}
+	}
+	requests, err := c.state.Requests(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute)); err != nil {
+		return nil, err
+	}
+	e, err := c.newEngine(ctx, m, job, key, records)
+	if err != nil {
+		return nil, err
+	}
+	e.setRequests(requests)
+	return e, nil
+}
+
+// reliesOnRecord reports whether an engine goes by an App's record, and is not just now deleting it.
+func (c *Cluster) reliesOnRecord(source, app string) bool {
+	c.mu.Lock()
+	engines := slices.Collect(maps.Keys(c.engines))
+	c.mu.Unlock()
+	return slices.ContainsFunc(engines, func(e *engine) bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if e.name != source || e.dry || e.records[app] == nil {
+			return false
+		}
+		w := e.workers[app]
+		return w == nil || !w.running || !e.world.removed(app)
 	})
 }
 
@@ -106,21 +161,23 @@ type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
-func acquire(ctx context.Context, l *lease.Lease, job Job) error {
+// acquire takes the Lease, and reports whether it had to wait for it.
+func acquire(ctx context.Context, l *lease.Lease, job Job) (waited bool, err error) {
 	// The daemon holds an ad-hoc App for only a moment.
 	const briefly = 500 * time.Millisecond
 	for pause, told := 20*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
 		err := l.Try(ctx)
 		held, taken := errors.AsType[*lease.HeldError](err)
 		if !taken || held.Daemon && !l.Daemon {
-			return err
+			return waited, err
 		}
+		waited = true
 		if !told && pause > briefly && job.Progress != nil {
 			told = true
 			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
 		}
 		if !await.Sleep(ctx, pause) {
-			return fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
+			return waited, fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())
 		}
 	}
 }

@@ -22,10 +22,10 @@ import (
 // Client talks to one cluster.
 type Client struct {
 	config *rest.Config
-	rest   *rest.RESTClient
+	rest   rest.Interface
 	kinds  *kinds
 	// other, if set, sends the requests for the objects that are exempt.
-	other  *rest.RESTClient
+	other  rest.Interface
 	exempt func(Ref) bool
 }
 

@@ -197,6 +197,7 @@ func builtInKind(group, kind, resource string) Kind {
 // Kinds that every cluster serves, for use without discovery.
 var (
 	Namespace  = builtInKind("", "Namespace", "namespaces")
+	ConfigMap  = builtInKind("", "ConfigMap", "configmaps")
 	Pod        = builtInKind("", "Pod", "pods")
 	Event      = builtInKind("", "Event", "events")
 	Claim      = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -28,6 +29,9 @@ func decode(kind Kind, raw []byte) (*Object, error) {
 	}
 	return &Object{ObjectMeta: envelope.Metadata, kind: kind, raw: raw}, nil
 }
+
+// Into decodes the whole object into one of client-go's types.
+func (o *Object) Into(typed runtime.Object) error { return kubejson.Unmarshal(o.raw, typed) }
 
 // Content decodes a new copy of the whole object.
 func (o *Object) Content() *unstructured.Unstructured {

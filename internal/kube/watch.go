@@ -5,71 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 )
 
-// Query selects objects of one kind.
-type Query struct {
-	Kind                      Kind
-	Namespace, Labels, Fields string
-	// Full asks for whole objects in place of their metadata.
-	Full bool
-}
-
-func (c *Client) query(q Query, partial string) *rest.Request {
-	request := c.request(http.MethodGet, Ref{Kind: q.Kind, Namespace: q.Namespace})
-	if q.Labels != "" {
-		request.Param("labelSelector", q.Labels)
-	}
-	if q.Fields != "" {
-		request.Param("fieldSelector", q.Fields)
-	}
-	if !q.Full {
-		request.SetHeader("Accept", "application/json;as="+partial+";g=meta.k8s.io;v=v1,application/json")
-	}
-	return request
-}
-
-// List returns the objects, and the resourceVersion to watch from.
-func (c *Client) List(ctx context.Context, q Query) (objects []*Object, version string, err error) {
-	for next := ""; ; {
-		request := c.query(q, "PartialObjectMetadataList").Param("limit", "1000")
-		if next != "" {
-			request.Param("continue", next)
-		}
-		raw, err := do(ctx, request)
-		if err != nil {
-			return nil, "", c.noting(err)
-		}
-		var page struct {
-			Metadata metav1.ListMeta   `json:"metadata"`
-			Items    []json.RawMessage `json:"items"`
-		}
-		if err := json.Unmarshal(raw, &page); err != nil {
-			return nil, "", fmt.Errorf("the server's answer is not a list of %s: %w", q.Kind.Resource, err)
-		}
-		for _, item := range page.Items {
-			object, err := decode(q.Kind, item)
-			if err != nil {
-				return nil, "", err
-			}
-			objects = append(objects, object)
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return objects, page.Metadata.ResourceVersion, nil
-		}
-	}
-}
+const (
+	// A watch lasts between one and two watchTerms, so that one which has gone silent ends too.
+	watchTerm = 5 * time.Minute
+	// firstPause follows the first failure, and doubles with each of the next. It
+	// grows to absentPause while the server is away, and to refusedPause while it answers with errors.
+	firstPause, absentPause, refusedPause = 200 * time.Millisecond, 2 * time.Second, 10 * time.Second
+)
 
 // Follower receives what Follow sees, from one goroutine.
 type Follower interface {
@@ -80,66 +35,152 @@ type Follower interface {
 	Change(object *Object, deleted bool)
 }
 
-// Follow watches from version, through outages, and lists again where the
-// server cannot resume. It returns when ctx ends or the kind is no longer served.
+// Monitor is a Follower that is also told whether it is up to date.
+type Monitor interface {
+	Follower
+	// Watching says that a watch has been accepted.
+	Watching()
+	// Interrupted says that changes go unseen until the next Reset, and why.
+	Interrupted(err error)
+}
+
+// Unwatchable reports whether the server refuses a watch, which trying again will not change.
+func Unwatchable(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
+}
+
+// Watcher follows objects over a typed client's connection.
+type Watcher struct{ client *Client }
+
+// WatcherOver returns a watcher that has the identity and the bounds of client.
+func WatcherOver(client rest.Interface) Watcher {
+	return Watcher{&Client{rest: client, kinds: &kinds{client: discovery.NewDiscoveryClient(client)}}}
+}
+
+// List is as Client.List.
+func (w Watcher) List(ctx context.Context, q Query) (objects []*Object, version string, err error) {
+	return w.client.List(ctx, q)
+}
+
+// Follow is as Client.Follow.
+func (w Watcher) Follow(ctx context.Context, q Query, version string, follower Follower) {
+	w.client.Follow(ctx, q, version, follower)
+}
+
+// Follow watches from version, or with "" from a new list, through outages. It
+// returns when ctx ends or the kind is no longer served.
 //
-// client-go's informers hide that last case, and cannot order a write's
-// response among their events.
+// It lists again after every watch that has ended before its time. The cluster
+// may have been restored meanwhile, and would accept a version of the lost
+// history without a word. So what can be listed and not watched is polled.
+//
+// client-go's informers resume blindly, hide that a kind has gone, and cannot
+// order a write's response among their events.
 func (c *Client) Follow(ctx context.Context, q Query, version string, follower Follower) {
-	const firstDelay, maxDelay = 200 * time.Millisecond, 10 * time.Second
-	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
-		started := time.Now()
-		var err error
-		if version == "" {
-			var objects []*Object
-			if objects, version, err = c.List(ctx, q); err == nil {
-				follower.Reset(objects, version)
-			}
-		}
-		if err == nil {
-			version, err = c.stream(ctx, q, version, follower)
-		}
-		switch {
-		case apierrors.IsNotFound(c.noting(err)):
-			return
-		case apierrors.IsMethodNotSupported(err): // some aggregated APIs can only be listed
-			version, delay = "", time.Minute
-		case err == nil && time.Since(started) > time.Second:
-			delay = firstDelay
-		}
-		if !await.Sleep(ctx, wait.Jitter(delay, 0.3)) {
+	monitor, monitors := follower.(Monitor)
+	pause := firstPause
+	for {
+		watched, err := c.followOnce(ctx, q, version, follower)
+		version = ""
+		if ctx.Err() != nil || apierrors.IsNotFound(err) && c.withdrawn(ctx, q.Kind) {
 			return
 		}
+		if monitors {
+			monitor.Interrupted(err)
+		}
+		if watched > time.Second {
+			pause = firstPause
+		}
+		pause = min(pause, longestPause(err))
+		if !await.Sleep(ctx, wait.Jitter(pause, 0.3)) {
+			return
+		}
+		pause *= 2
 	}
 }
 
-// stream runs one watch. It returns the version to resume from, or "".
-func (c *Client) stream(ctx context.Context, q Query, version string, follower Follower) (string, error) {
-	body, err := c.query(q, "PartialObjectMetadata").Param("watch", "true").Param("allowWatchBookmarks", "true").
-		Param("resourceVersion", version).Stream(ctx)
-	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.IsTimeout(err) {
-		return "", nil
+func longestPause(err error) time.Duration {
+	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return refusedPause
 	}
+	return absentPause
+}
+
+// withdrawn reports whether discovery agrees that a kind is no longer served as it was. A 404 alone may be a proxy's.
+func (c *Client) withdrawn(ctx context.Context, kind Kind) bool {
+	known, err := c.kinds.load(ctx, time.Now())
 	if err != nil {
-		return version, err
+		return false
+	}
+	served, err := known.find(kind.WithVersion(kind.Version))
+	return errors.Is(err, ErrNoKind) || err == nil && !BuiltIn(kind.Group) && served != kind
+}
+
+// followOnce lists if there is no version, and watches until the first failure. It returns for how long it has watched.
+func (c *Client) followOnce(ctx context.Context, q Query, version string, follower Follower) (watched time.Duration, err error) {
+	if version == "" {
+		var objects []*Object
+		objects, version, err = c.List(ctx, q)
+		if err != nil {
+			return 0, err
+		}
+		follower.Reset(objects, version)
+	}
+	started := time.Now()
+	for err == nil {
+		version, err = c.stream(ctx, q, version, follower)
+	}
+	return time.Since(started), err
+}
+
+// stream runs one watch. If that lasts its term, it returns the version to resume from.
+func (c *Client) stream(ctx context.Context, q Query, version string, follower Follower) (string, error) {
+	term := wait.Jitter(watchTerm, 1).Truncate(time.Second)
+	due := time.Now().Add(term)
+	ctx, cancel := context.WithDeadline(ctx, due.Add(30*time.Second))
+	defer cancel()
+	unanswered := time.AfterFunc(requestTimeout, cancel)
+	// A retry would ask a server that has just come back for the old version.
+	body, err := c.query(q, "PartialObjectMetadata").MaxRetries(0).Param("watch", "true").Param("allowWatchBookmarks", "true").
+		Param("timeoutSeconds", strconv.Itoa(int(term.Seconds()))).Param("resourceVersion", version).Stream(ctx)
+	unanswered.Stop()
+	if err != nil {
+		return "", err
 	}
 	defer body.Close()
-	for decoder := json.NewDecoder(body); ; {
+	if monitor, monitors := follower.(Monitor); monitors {
+		monitor.Watching()
+	}
+	decoder := json.NewDecoder(body)
+	for {
 		var event struct {
 			Type   watch.EventType `json:"type"`
 			Object json.RawMessage `json:"object"`
 		}
-		if err := decoder.Decode(&event); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return version, nil
-		} else if err != nil {
-			return version, err
+		if err := decoder.Decode(&event); err != nil {
+			if ctx.Err() == nil && time.Until(due) < time.Second {
+				return version, nil
+			}
+			return "", fmt.Errorf("the watch was cut off: %w", err)
+		}
+		if event.Type == watch.Error {
+			return "", statusOf(event.Object)
 		}
 		object, err := decode(q.Kind, event.Object)
-		if err != nil || event.Type == watch.Error {
+		if err != nil {
 			return "", err
 		}
-		if version = object.ResourceVersion; event.Type != watch.Bookmark {
+		version = object.ResourceVersion
+		if event.Type != watch.Bookmark {
 			follower.Change(object, event.Type == watch.Deleted)
 		}
 	}
+}
+
+func statusOf(raw []byte) error {
+	var status metav1.Status
+	if err := json.Unmarshal(raw, &status); err != nil {
+		return fmt.Errorf("the watch ended with an error that cannot be read: %w", err)
+	}
+	return &apierrors.StatusError{ErrStatus: status}
 }

@@ -6,6 +6,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,25 +161,72 @@ func (l *Lease) keep(ctx context.Context) bool {
 		attempt, cancel := context.WithDeadline(ctx, l.renewed.Load().Add(giveUpAfter))
 		err := l.renew(attempt)
 		cancel()
-		if _, taken := errors.AsType[*HeldError](err); taken || l.lapsed() != nil {
+		if errors.Is(err, ErrLost) || l.lapsed() != nil {
 			return false
 		}
-		if pause = renewEvery; err != nil {
+		pause = renewEvery
+		if err != nil {
 			pause = time.Second
 		}
 	}
 	return true
 }
 
+// renew returns ErrLost unless the Lease has been this party's all along. One that
+// was deleted, or taken back in time by a restore, has kept nobody out.
 func (l *Lease) renew(ctx context.Context) error {
 	started := time.Now()
 	current, err := l.Client.Update(ctx, l.claim(l.last), metav1.UpdateOptions{})
 	if err != nil {
-		return l.Try(ctx)
+		// A renewal that was cut short may have gone through.
+		current, err = l.Client.Get(ctx, l.Name, metav1.GetOptions{})
+		if kube.Absent(err) || err == nil && !continues(current, l.last) {
+			return ErrLost
+		}
+		if err != nil {
+			return err
+		}
+		current, err = l.Client.Update(ctx, l.claim(current), metav1.UpdateOptions{})
+	}
+	if err != nil {
+		return err
+	}
+	if current.UID != l.last.UID { // the update of a missing Lease creates it
+		return ErrLost
 	}
 	l.last = current
 	l.renewed.Store(&started)
 	return nil
+}
+
+// continues reports whether current is last, or a later renewal of it.
+func continues(current, last *coordinationv1.Lease) bool {
+	return current.UID == last.UID && ptr.Equal(current.Spec.HolderIdentity, last.Spec.HolderIdentity) && !current.Spec.RenewTime.Before(last.Spec.RenewTime)
+}
+
+// Alive reports whether somebody is renewing the Lease, which takes until the next
+// renewal to see. It writes nothing.
+func (l *Lease) Alive(ctx context.Context) (bool, error) {
+	var first *coordinationv1.Lease
+	for {
+		current, err := l.Client.Get(ctx, l.Name, metav1.GetOptions{})
+		if kube.Absent(err) {
+			return false, nil
+		}
+		if err != nil {
+			return false, fmt.Errorf("reading the writer's Lease: %w", err)
+		}
+		first = cmp.Or(first, current)
+		if current.ResourceVersion != first.ResourceVersion {
+			return true, nil
+		}
+		if !l.heldByOther(current) {
+			return false, nil
+		}
+		if !await.Sleep(ctx, time.Second) {
+			return false, context.Cause(ctx)
+		}
+	}
 }
 
 // release deletes the Lease. If that fails, it expires.

@@ -73,6 +73,11 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if s.etcd, err = startEtcd(ctx, s.options.Dir); err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
+	return s.startKubernetes(ctx)
+}
+
+// startKubernetes starts all that lies above etcd.
+func (s *Sandbox) startKubernetes(ctx context.Context) (err error) {
 	if err := s.startAPIServer(ctx); err != nil || s.options.NoControllers {
 		return err
 	}
@@ -96,6 +101,7 @@ func (s *Sandbox) Close() {
 	if s.etcd != nil {
 		s.etcd.Close()
 	}
+	s.stopNode, s.controllers, s.apiserver, s.etcd = nil, nil, nil, nil
 }
 
 // RestartAPIServer kills kube-apiserver and starts it again at the same

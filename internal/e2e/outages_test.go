@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
+)
+
+// churn makes writes that move etcd's revision on.
+func (e *env) churn(writes int) {
+	e.Helper()
+	if e.get("ConfigMap/churn") == nil {
+		e.create(configMap("churn", ""))
+	}
+	for i := range writes {
+		e.patch("ConfigMap/churn", "somebody", fmt.Sprintf(`{"data": {"k": "%d"}}`, i))
+	}
+}
+
+func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{NoControllers: true}))
+	e.create(object("v1", "Secret", "settings", "stringData: {V: one}"))
+	r, _ := e.serving(files{
+		"trimtab.yaml": docs(app("web", ""), app("idle", ""), app("vars", "varsFrom: [{kind: Secret, name: settings}]")),
+		"web/a.yaml":   docs(stay, configMap("a", "")), "idle/a.yaml": configMap("idle", ""), "vars/a.yaml": configMap("vars", "${V}"),
+	})
+	// The revision is left behind, has caught up by the time that the daemon is back, or is bumped.
+	for round, c := range []struct {
+		writes int
+		bump   uint64
+	}{{1500, 0}, {0, 0}, {0, 1 << 30}} {
+		value := fmt.Sprint("round-", round)
+		for _, name := range []string{"web", "idle", "vars"} {
+			e.reaches(name, "Synced Healthy")
+		}
+		snapshot, err := e.sandbox.Snapshot()
+		e.check(err)
+		e.churn(c.writes)
+		commit := r.push(files{"web/a.yaml": docs(stay, configMap("a", value), configMap(value, ""))})
+		e.reaches("web", "Synced Healthy", commit)
+		e.ok("suspend", "idle")
+		e.reaches("idle", "Suspended")
+
+		e.check(e.sandbox.Restore(e.Context(), snapshot, c.bump))
+		e.becomes("ConfigMap/a", ".data.k", value)
+		e.appears("ConfigMap/" + value)
+		e.vanishes(fmt.Sprint("ConfigMap/round-", round-1))
+		e.reaches("web", "Synced Healthy", commit)
+		e.patch("ConfigMap/a", "kubectl-edit", `{"data": {"k": "edited"}}`)
+		e.becomes("ConfigMap/a", ".data.k", value)
+		e.patch("Secret/settings", "somebody", `{"stringData": {"V": "`+value+`"}}`)
+		e.becomes("ConfigMap/vars", ".data.k", value)
+		e.reaches("idle", "Suspended")
+		e.ok("resume", "idle")
+	}
+}
+
+func TestADaemonOutlivesItsStateNamespace(t *testing.T) {
+	e := setUp(t)
+	e.write(files{"web/a.yaml": configMap("a", "one"), "idle/a.yaml": configMap("idle", "one"), "trimtab.yaml": folders})
+	e.configure(directory(""))
+	daemon := e.daemon()
+	e.reaches("web", "Synced Healthy")
+	e.reaches("idle", "Synced Healthy")
+	e.ok("suspend", "idle")
+	e.reaches("idle", "Suspended")
+	e.patch("ConfigMap/idle", "kubectl-edit", `{"data": {"k": "edited"}}`)
+
+	requests := e.countRequests()
+	e.kubectl("", "delete", "namespace/$NS-state")
+	e.logs(daemon, "lost")
+	e.reaches("web", "Synced Healthy")
+	e.reaches("idle", "Suspended")
+	e.none("writes to what is suspended", requests.to("patch", "idle"))
+	e.patch("ConfigMap/a", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	e.becomes("ConfigMap/a", ".data.k", "one")
+	e.eventually("the repair is recorded", func() bool { return len(e.record("web").Repairs) > 0 })
+
+	// Another process has only the new key, so it agrees with the record only if the daemon has used that.
+	e.stop(daemon)
+	requests = e.countRequests()
+	e.ok("apply", "src", "--app=web")
+	e.none("requests about an object that is as recorded", requests.matching(func(r sandbox.Request) bool { return r.Object.Name == "a" }))
+}
+
+func TestARecordThatIsDeletedUnderADaemonIsMadeAgain(t *testing.T) {
+	e := setUp(t)
+	r, daemon := e.serving(files{"trimtab.yaml": folders, "web/a.yaml": stay, "old/a.yaml": configMap("old", ""), "other/a.yaml": configMap("other", "")})
+	e.reaches("old", "Synced Healthy")
+	r.push(files{"old": remove})
+	e.reaches("old", "<absent>")
+	e.reaches("web", "Synced Healthy")
+	testenv.Lacks(t, daemon.log(), "lost")
+	e.kubectl("", "delete", "configmaps", "--namespace=$NS-state", "--selector=state.trimtab.dev/app=web")
+	e.logs(daemon, "trimtab.app.web.")
+	e.reaches("web", "Synced Healthy")
+}
+
+func TestAKindThatCannotBeWatchedIsReportedAndPolled(t *testing.T) {
+	e := setUp(t)
+	e.check(e.sandbox.WriteKubeconfig(e.kubeconfig, e.id))
+	e.create(namespace("$NS-state"))
+	e.grant("$NS-state", "cluster-admin", "--user=$NS")
+	e.kubectl("", "create", "role", "blind", "--verb=get,list,create,update,patch,delete", "--resource=configmaps")
+	e.kubectl("", "create", "rolebinding", "blind", "--role=blind", "--user=$NS")
+	_, daemon := e.serving(files{"a.yaml": configMap("a", "one")})
+	e.reaches("src", "Synced")
+	e.patch("ConfigMap/a", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	e.becomes("ConfigMap/a", ".data.k", "one")
+	e.logs(daemon, "configmaps cannot be watched")
+	e.contains(e.ok("status", "src"), "configmaps cannot be watched", `cannot watch resource "configmaps"`)
+
+	e.grant("$NS", "view", "--user=$NS")
+	e.eventually("the notice is gone", func() bool { return len(e.record("src").Status.Notices) == 0 })
+}
+
+func TestAProxysNotFoundDoesNotEndTheWatchOfAVariable(t *testing.T) {
+	e := setUp(t)
+	e.create(object("v1", "Secret", "settings", "stringData: {V: one}"))
+	p := e.throughProxy()
+	e.serving(files{"trimtab.yaml": app("web", "varsFrom: [{kind: Secret, name: settings}]"), "web/a.yaml": configMap("a", "${V}")})
+	e.reaches("web", "Synced Healthy")
+	var refused atomic.Bool
+	p.failing(func(r *proxied) failure {
+		if strings.Contains(r.URL.RawQuery, "settings") && !refused.Swap(true) {
+			return bareNotFound
+		}
+		return noFailure
+	})
+	p.cutConnections()
+	e.eventually("the watch has met the 404", refused.Load)
+	e.patch("Secret/settings", "somebody", `{"stringData": {"V": "two"}}`)
+	e.becomes("ConfigMap/a", ".data.k", "two")
+}
+
+func TestConcurrencyBoundsTheRequestsToAServerThatHangs(t *testing.T) {
+	e := setUp(t)
+	p := e.throughProxy()
+	e.write(files{"trimtab.yaml": folders})
+	for i := range 12 {
+		e.write(files{fmt.Sprintf("app%d/a.yaml", i): configMap(fmt.Sprint("c", i), "")})
+	}
+	var hanging atomic.Int32
+	p.failing(func(r *proxied) failure {
+		if r.Method == http.MethodPatch && !strings.Contains(r.URL.Path, e.stateNamespace) {
+			hanging.Add(1)
+			return hung
+		}
+		return noFailure
+	})
+	e.configure(directory(""), "concurrency: 3")
+	e.daemon()
+	e.eventually("three requests hang", func() bool { return hanging.Load() >= 3 })
+	e.idle()
+	if hanging.Load() != 3 {
+		t.Errorf("%d requests are under way, with a concurrency of 3", hanging.Load())
+	}
+}
+
+func TestAnAppWhoseRequestsHangDelaysNoOther(t *testing.T) {
+	e := setUp(t)
+	p := e.throughProxy()
+	var hanging atomic.Int32
+	p.failing(func(r *proxied) failure {
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/stuck") {
+			hanging.Add(1)
+			return hung
+		}
+		return noFailure
+	})
+	r, _ := e.serving(files{"trimtab.yaml": folders, "stuck/a.yaml": configMaps("stuck", 40)})
+	e.eventually("its requests hang", func() bool { return hanging.Load() >= 12 })
+	e.reaches("web", "Synced Healthy", r.push(files{"web/a.yaml": stay}))
+	if hanging.Load() != 12 {
+		t.Errorf("%d of its requests were sent before the other App was synced, want 12", hanging.Load())
+	}
+}
