@@ -24,6 +24,9 @@ type Job struct {
 	// Name is the source's name. Where it is left to be derived, a source of
 	// that name at another location or path is refused.
 	Name string
+	// Configured, if set, names all the sources that the operator has declared, this
+	// one included. It tells a source that shares a repository from one that was renamed.
+	Configured []string
 	// Namespace is for objects whose manifest and App name none. The default
 	// is "default".
 	Namespace string

@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 func identity(what, id string) string {
@@ -124,6 +125,12 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	}
 	if err := job.checkBinding(records); err != nil {
 		return nil, refusal{err}
+	}
+	isNew := !slices.ContainsFunc(records, func(r *inventory.Record) bool { return len(r.Entries) > 0 })
+	if isNew && job.Source != nil && (m.daemon || job.Configured != nil) {
+		if err := c.CheckName(ctx, job); err != nil {
+			return nil, err
+		}
 	}
 	requests, err := c.state.Requests(ctx, name)
 	if err != nil {
