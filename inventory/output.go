@@ -1,11 +1,14 @@
 package inventory
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +24,8 @@ type Output struct {
 	Manifests []Manifest      `json:"manifests"`
 	// Secrets are values that must be masked wherever the server quotes a manifest.
 	Secrets []string `json:"secrets,omitempty"`
+	// Traced is true if every manifest that follows from a secret value has its StandIn.
+	Traced bool `json:"traced,omitempty"`
 }
 
 // Manifest is one object of an Output.
@@ -28,8 +33,31 @@ type Manifest struct {
 	Position  string          `json:"position"`
 	Object    json.RawMessage `json:"object"`
 	Sensitive bool            `json:"sensitive,omitempty"`
+	// StandIn is Object as it is rendered with stand-ins for the secret values.
+	StandIn json.RawMessage `json:"standIn,omitempty"`
 	// Generated lists the keys of a Secret whose values a chart drew.
 	Generated []string `json:"generated,omitempty"`
+}
+
+// plainFile matches the position of a manifest that no template or kustomization has been over.
+var plainFile = regexp.MustCompile(`:\d+$`)
+
+// Guarded returns the manifests as they are to be masked. In an output that is
+// not Traced, each that may follow from a secret value gets an empty StandIn,
+// with which it has nothing in common.
+func (o Output) Guarded() []Manifest {
+	if o.Traced {
+		return o.Manifests
+	}
+	hasSecret := slices.ContainsFunc(o.Manifests, func(m Manifest) bool { return bytes.Contains(m.Object, []byte(`"kind":"Secret"`)) })
+	guarded := slices.Clone(o.Manifests)
+	for i, m := range guarded {
+		ofChart := strings.Contains(m.Position, "templates/")
+		if m.Sensitive || len(o.Secrets) > 0 && !plainFile.MatchString(m.Position) || ofChart && hasSecret {
+			guarded[i].StandIn = json.RawMessage("{}")
+		}
+	}
+	return guarded
 }
 
 // OutputRef says where an Output is stored.

@@ -33,6 +33,8 @@ type build struct {
 	secrets redact.Values
 	memos   memos
 	charts  []string
+	// trace is what the second build, with stand-ins, needs of this one.
+	trace trace
 	// fetched and lookups count towards their limits.
 	fetched, lookups int
 
@@ -55,7 +57,7 @@ type walk struct {
 
 func (b *build) run(ctx context.Context) (*Output, error) {
 	for _, step := range []func(context.Context) error{
-		b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.substitute, b.saveMemos,
+		b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute, b.saveMemos,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, explained{b.withURLs(err.Error()), err}

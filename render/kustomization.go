@@ -14,11 +14,13 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kustomize"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/secret/standin"
 	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
@@ -78,11 +80,12 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	}
 	v.FixKustomization()
 	// These can copy a Secret's value into any object.
-	k.origin.exposed = k.origin.exposed || len(v.Replacements)+len(v.Vars)+len(v.Transformers) > 0
-	for _, generator := range v.SecretGenerator {
-		for _, literal := range generator.LiteralSources {
-			k.addAssignment(literal)
-		}
+	k.copies = k.copies || len(v.Replacements)+len(v.Vars)+len(v.Transformers) > 0
+	k.origin.exposed = k.origin.exposed || k.copies
+	for i := range v.SecretGenerator {
+		literals := &v.SecretGenerator[i].LiteralSources
+		*literals = k.assignments(*literals, false)
+		v.rewritten = v.rewritten || k.hidesPlainSecrets()
 	}
 	schema := v.OpenAPI["path"]
 	for use, references := range v.references(&schema) {
@@ -194,7 +197,7 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	case use >= roleYAML:
 		return k.prepareYAML(ctx, v, name, use)
 	}
-	return k.prepareData(ctx, name, use)
+	return k.prepareData(ctx, name, strings.TrimSuffix(key, "="), use)
 }
 
 func (k *kustomizeFiles) content(name string) ([]byte, error) {
@@ -204,8 +207,8 @@ func (k *kustomizeFiles) content(name string) ([]byte, error) {
 	return k.read(name)
 }
 
-// prepareData prepares a generator's file.
-func (k *kustomizeFiles) prepareData(ctx context.Context, name string, use role) error {
+// prepareData prepares a generator's file. key is empty unless the kustomization gives one.
+func (k *kustomizeFiles) prepareData(ctx context.Context, name, key string, use role) error {
 	content, err := k.content(name)
 	secret := isEncrypted(name, content)
 	switch {
@@ -213,26 +216,25 @@ func (k *kustomizeFiles) prepareData(ctx context.Context, name string, use role)
 		return err
 	case secret && (use == roleData || use == roleEnv):
 		return notForConfigMaps(name)
+	case secret && key == corev1.DockerConfigJsonKey:
+		content, _, err = k.decrypt(ctx, name, content, key)
 	case secret || use >= roleEnv:
 		content, _, err = k.plainText(ctx, name, content)
 	}
 	if use == roleSecretData {
+		if k.hidesPlainSecrets() && !secret {
+			content = []byte(standin.Text(string(content)))
+		}
 		k.quotable.Add(string(content))
+		k.variables.noteGenerated(string(content), expandDefined)
 	}
 	if use == roleSecretEnv {
-		for line := range strings.Lines(string(content)) {
-			k.addAssignment(line)
-		}
+		content = []byte(strings.Join(k.assignments(strings.Split(string(content), "\n"), secret), "\n"))
 	}
 	if _, done := k.prepared[name]; !done {
 		k.prepared[name] = content
 	}
 	return err
-}
-
-// addAssignment takes the value of KEY=value, or a whole line without one, as secret.
-func (k *kustomizeFiles) addAssignment(line string) {
-	k.quotable.Add(line[strings.Index(line, "=")+1:])
 }
 
 func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string, use role) error {
@@ -252,6 +254,9 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 		if use == roleResource {
 			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{u.GetName(), fmt.Sprintf("%s:%d", name, document.Line)})
 		}
+	}
+	if k.hidesPlainSecrets() && !decrypted && hideSecrets(documents) {
+		text = encode(documents)
 	}
 	if anchored := k.note(v, documents, path.Dir(name)); anchored != nil {
 		text = anchored

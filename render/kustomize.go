@@ -26,6 +26,9 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 	if _, err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
 		return err
 	}
+	if values := k.quotable.All(); k.copies && len(values) > 0 {
+		b.trace.copiesSecrets, b.trace.values = true, append(b.trace.values, values...)
+	}
 	objects, err := kustomize.Build(ctx, b.pool, k, k.origin.dir)
 	if err != nil {
 		return b.blame(file, explained{k.quotable.Clean(shorten(err.Error())), err})
@@ -72,6 +75,8 @@ type kustomizeFiles struct {
 	// quotable holds the values of Secrets, since kustomize's errors quote whole
 	// documents, and lines of env files.
 	quotable redact.Values
+	// copies is true if a kustomization can copy a value from one object to another.
+	copies bool
 }
 
 // noticeEarlyPatches tells of patches that kustomize passes over in silence.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
@@ -24,8 +25,11 @@ type Object struct {
 	Position string
 	// JSON is the whole object. It may hold the values of a Secret.
 	JSON []byte
-	// Sensitive is true if it holds any of the Output's Secrets.
+	// Sensitive is true if it holds any of the Output's Secrets, in whatever form.
 	Sensitive bool
+	// StandIn is JSON as it is rendered with stand-ins for the App's secret values,
+	// if that differs. Only what the two have in common may be shown.
+	StandIn []byte
 	// Generated lists the keys of a Secret whose values follow from what a chart drew at random.
 	Generated []string
 }
@@ -35,6 +39,16 @@ func (o Object) Content() *unstructured.Unstructured {
 	content := &unstructured.Unstructured{}
 	_ = kubejson.Unmarshal(o.JSON, &content.Object) // it was encoded from one
 	return content
+}
+
+// Masked is Content with all that follows from a secret value masked.
+func (o Object) Masked() *unstructured.Unstructured {
+	_, content := mask.Manifests(mask.Object{}, o.traced())
+	return &unstructured.Unstructured{Object: content}
+}
+
+func (o Object) traced() mask.Object {
+	return mask.Object{Manifest: o.JSON, StandIn: o.StandIn, Sensitive: o.Sensitive}
 }
 
 func newObject(u unstructured.Unstructured) (Object, error) {

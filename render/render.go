@@ -29,11 +29,14 @@ type Output struct {
 	Objects []Object
 	// Notices are things that the author may want to know, such as a skipped document.
 	Notices []string
-	// Secrets are the values that were decrypted, or read from Secrets. An
-	// Output that has any must be kept as a Secret is.
+	// Secrets are the values that were decrypted, drawn at random or read from
+	// Secrets, and what the objects have made of them. An Output that has any must
+	// be kept as a Secret is.
 	Secrets []string
 	// Charts names each chart that it came from, as "NAME VERSION".
 	Charts []string
+	// Inputs is a digest of the App's spec and of the source's files that it read. It changes only with a commit.
+	Inputs string
 }
 
 // Options bound each render. A zero field means the default.
@@ -95,7 +98,7 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	}
 	b := &build{reader: newReader(files), app: app, resolver: resolver, pool: r.pool, timeout: r.timeout}
 	fresh := &result{app: app, inputs: b.inputs}
-	fresh.output, fresh.err = b.run(ctx)
+	fresh.output, fresh.err = b.runTraced(ctx)
 	fresh.answers = b.answers
 	if errors.Is(fresh.err, worker.ErrLimit) {
 		fresh.expires = time.Now().Add(5 * time.Minute)

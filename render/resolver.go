@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Resolver supplies everything that is not a file of the source. Its functions
@@ -36,8 +38,14 @@ type Resolver struct {
 
 	// Recall and Remember keep, for each App, the values that its charts drew at
 	// random. They are as secret as passwords. Recall returns nil if there are none.
+	// If they have been stored anew since Recall, Remember returns the API server's
+	// conflict, and the App is rendered again.
 	Recall   func(ctx context.Context, app string) ([]byte, error)
 	Remember func(ctx context.Context, app string, drawn []byte) error
+	// Secret returns a Secret of the destination as it is now, or nil, and whether it
+	// is labelled as the App's. It is asked only for those that hold what a chart
+	// draws, so that no draw replaces a value that is in use.
+	Secret func(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error)
 }
 
 // Capabilities say what a cluster serves.

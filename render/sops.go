@@ -3,7 +3,13 @@ package render
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/encrypted"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
@@ -19,6 +25,11 @@ func (b *build) text(ctx context.Context, name string) (text []byte, decrypted b
 }
 
 func (b *build) plainText(ctx context.Context, name string, content []byte) (text []byte, decrypted bool, err error) {
+	return b.decrypt(ctx, name, content, "")
+}
+
+// decrypt is plainText in the format of a Secret's key, if that is not empty.
+func (b *build) decrypt(ctx context.Context, name string, content []byte, secretKey string) (text []byte, decrypted bool, err error) {
 	if text, err = manifest.Text(name, content); err != nil || !encrypted.Is(name, text) {
 		return text, false, err
 	}
@@ -30,7 +41,7 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 	}, printed)
 	var values []string
 	if err == nil {
-		text, values, err = encrypted.Decrypt(name, text, keys)
+		text, values, err = encrypted.Decrypt(name, text, keys, encrypted.Options{SecretKey: secretKey, StandIns: b.trace.first != nil})
 	}
 	if err != nil && b.hasStandIns(ctx) {
 		return b.withStandIns(name, content)
@@ -41,6 +52,7 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 	for _, value := range values {
 		b.secrets.Add(value)
 	}
+	b.trace.decrypted = true
 	return text, true, nil
 }
 
@@ -75,5 +87,48 @@ func notForConfigMaps(name string) error {
 	return fmt.Errorf("%s is encrypted with SOPS, and would be in clear in a ConfigMap; give it to a secretGenerator", name)
 }
 
-// decryptData is the step for SOPS files inside Secrets.
-func (b *build) decryptData(context.Context) error { return nil }
+// decryptData decrypts the values of Secrets that are whole SOPS files in base64, as Flux does.
+func (b *build) decryptData(ctx context.Context) error {
+	for i, d := range b.drafts {
+		if d.GroupKind().String() != "Secret" {
+			continue
+		}
+		u := d.content()
+		changed, err := b.decryptValues(ctx, u)
+		if err != nil {
+			return fmt.Errorf("%s: Secret %s: %w; to apply it as it is, annotate the Secret %s: disabled", d.position, d.Name, err, decryptMarks[0])
+		}
+		if !changed {
+			continue
+		}
+		d.exposed = true
+		if b.drafts[i], err = d.with(u); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decryptMarks are the annotations that, with the value disabled, keep a Secret's values encrypted.
+var decryptMarks = []string{"trimtab.dev/decrypt", "kustomize.toolkit.fluxcd.io/decrypt"}
+
+func (b *build) decryptValues(ctx context.Context, secret unstructured.Unstructured) (changed bool, err error) {
+	annotations := secret.GetAnnotations()
+	if slices.ContainsFunc(decryptMarks, func(mark string) bool { return strings.EqualFold(annotations[mark], "disabled") }) {
+		return false, nil
+	}
+	data, _ := secret.Object["data"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		encoded, _ := data[key].(string)
+		content, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil || !isEncrypted(key, content) {
+			continue
+		}
+		plain, _, err := b.decrypt(ctx, "data."+key, content, key)
+		if err != nil {
+			return false, err
+		}
+		data[key], changed = base64.StdEncoding.EncodeToString(plain), true
+	}
+	return changed, nil
+}

@@ -24,6 +24,8 @@ type variables struct {
 	secret map[string]bool
 	// partial is true if some of varsFrom was left out.
 	partial bool
+	// generated holds the values of secretGenerators that have references in them.
+	generated map[string]expansion
 }
 
 func (b *build) loadVariables(ctx context.Context) error {
@@ -37,7 +39,7 @@ func (b *build) loadVariables(ctx context.Context) error {
 		return given, nil
 	}, printed)
 	given[vars.BuiltInPrefix+"APP"] = b.app.Name
-	v := &variables{values: given, secret: map[string]bool{}}
+	v := &variables{values: given, secret: map[string]bool{}, generated: map[string]expansion{}}
 	for _, reference := range spec.VarsFrom {
 		data, err := b.data(ctx, "varsFrom", reference)
 		if err != nil {
@@ -52,7 +54,7 @@ func (b *build) loadVariables(ctx context.Context) error {
 	for name, value := range spec.Vars {
 		v.values[name], v.secret[name] = value, false
 	}
-	b.variables, v.partial = v, b.unread
+	b.variables, v.partial = v, b.unread || b.trace.lenient()
 	return nil
 }
 
@@ -82,7 +84,7 @@ func (b *build) substitute(context.Context) error {
 		return nil
 	}
 	for _, d := range b.redo() {
-		if bytes.Contains(d.JSON, []byte(vars.Mark)) {
+		if bytes.Contains(d.JSON, []byte(vars.Mark)) || d.Kind == "Secret" && len(b.variables.generated) > 0 {
 			u := d.content()
 			err := b.fill(&d, u, schemaOf(d.Object))
 			if err == nil {
@@ -126,14 +128,19 @@ func (b *build) fill(d *draft, u unstructured.Unstructured, schema reflect.Type)
 		// What looks like a name may be a piece of a password.
 		value, _, _ := unstructured.NestedString(u.Object, field.Path...)
 		if undefined, ok := errors.AsType[vars.UndefinedError](err); ok && value != vars.Mark+undefined.Name+"}" {
-			field.Err = errors.New("a variable in it is not defined")
+			field.Err = errUndefinedWithin
 		}
+	}
+	if err == nil && d.Kind == "Secret" {
+		err = b.fillGenerated(u.Object, b.lookup(&d.exposed))
 	}
 	if err != nil {
 		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
 	}
 	return nil
 }
+
+var errUndefinedWithin = errors.New("a variable in it is not defined")
 
 // The remedies for a reference that cannot be expanded.
 const (

@@ -49,10 +49,11 @@ type bundle struct {
 	address    route.Address
 	// kinds are those that its CRDs define.
 	kinds map[schema.GroupKind]definition
-	// secrets are the values of its Secrets, and confided those that render read or decrypted.
-	secrets, confided func() *redact.Values
-	// sensitive holds the kinds and names of the objects with confided values.
-	sensitive map[inventory.Key]bool
+	// confided are the Secrets of its output, and secrets those and the values of its Secrets.
+	confided []string
+	secrets  func() *redact.Values
+	// byKey holds each object under its key with and without a namespace.
+	byKey func() map[inventory.Key]*object
 }
 
 // definition is what a CRD says of its kind.
@@ -62,9 +63,9 @@ type definition struct {
 }
 
 func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNamespace string) (*bundle, error) {
-	b := &bundle{spec: spec, notices: slices.Clone(output.Notices), kinds: map[schema.GroupKind]definition{}, sensitive: map[inventory.Key]bool{}}
+	b := &bundle{spec: spec, notices: slices.Clone(output.Notices), kinds: map[schema.GroupKind]definition{}, confided: output.Secrets}
 	b.secrets = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Secrets, output.Objects) })
-	b.confided = gosync.OnceValue(func() *redact.Values { return secretsOf(output.Secrets, nil) })
+	b.byKey = gosync.OnceValue(func() map[inventory.Key]*object { return indexObjects(b.objects) })
 	var digests []string
 	for _, rendered := range output.Objects {
 		rendered.Namespace = cmp.Or(rendered.Namespace, spec.Namespace)
@@ -72,6 +73,11 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 		objects, err := newObjects(rendered, content, spec.Ignore, key)
 		if err == nil {
 			err = checkNotARecord(rendered, content, stateNamespace)
+		} else {
+			err = maskManifestError(rendered, err, func(standIn render.Object) error {
+				_, err := newObjects(standIn, standIn.Content(), spec.Ignore, key)
+				return err
+			})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s %s: %w", rendered.Position, rendered.Kind, rendered.Name, err)
@@ -82,9 +88,6 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 		}
 		for _, o := range objects {
 			b.objects, digests = append(b.objects, o), append(digests, o.digest)
-			if o.Sensitive {
-				b.sensitive[inventory.Key{Kind: o.Kind, Name: o.Name}] = true
-			}
 		}
 		if !rendered.Sensitive {
 			b.address.Consider(content, rendered.Namespace)
@@ -113,6 +116,14 @@ func withoutForerunners(objects []*object) []*object {
 		}
 	}
 	return objects
+}
+
+func indexObjects(objects []*object) map[inventory.Key]*object {
+	byKey := make(map[inventory.Key]*object, 2*len(objects))
+	for _, o := range objects {
+		byKey[keyOf(o.Object, true)], byKey[keyOf(o.Object, false)] = o, o
+	}
+	return byKey
 }
 
 func secretsOf(confided []string, objects []render.Object) *redact.Values {
@@ -191,17 +202,17 @@ func namespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Names
 // stored returns the bundle as it is kept in the cluster.
 func (b *bundle) stored() (inventory.Output, error) {
 	spec, err := json.Marshal(b.spec)
-	output := inventory.Output{Spec: spec, Secrets: b.confided().All()}
+	output := inventory.Output{Spec: spec, Secrets: b.confided, Traced: true}
 	for _, o := range b.declared {
-		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive, Generated: o.Generated})
+		output.Manifests = append(output.Manifests, inventory.Manifest{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive, StandIn: o.StandIn, Generated: o.Generated})
 	}
 	return output, err
 }
 
 func restoreOutput(stored inventory.Output) (_ *render.Output, spec render.AppSpec, err error) {
 	output := &render.Output{Secrets: stored.Secrets}
-	for _, m := range stored.Manifests {
-		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive, Generated: m.Generated}
+	for _, m := range stored.Guarded() {
+		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive, StandIn: m.StandIn, Generated: m.Generated}
 		content := o.Content()
 		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
 		output.Objects = append(output.Objects, o)

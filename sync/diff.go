@@ -13,7 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -116,7 +116,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 		result.Notices = append(slices.Clip(p.target.bundle.notices), p.foreseeDelays(ctx)...)
 		pl := p.plan(ctx, p.target.bundle)
 		if result.Changes = p.foreseeSteps(ctx, pl); pl.fault() != nil {
-			return errors.New(pl.fault().text)
+			return pl.fault().err()
 		}
 		steps = pl.steps
 	}
@@ -127,7 +127,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 	for _, r := range removals {
 		failures = append(failures, r.err)
 		if action := r.fate.action(); action == Pruned {
-			result.Changes = append(result.Changes, p.change(r.Key, action, "", essence(r.live), nil))
+			result.Changes = append(result.Changes, p.change(ctx, r.Key, action, "", essence(r.live), nil))
 		} else if action != "" {
 			result.Changes = append(result.Changes, Change{Object: r.Key, Action: action, Reason: r.reason})
 		}
@@ -141,7 +141,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	if name, _ := p.namespaceToCreate(ctx, pl, p.target.bundle); name != "" { // the dry runs report an error
 		pl.missing[name] = true
-		changes = append(changes, p.change(namespaceKey(name), Created, "", nil, kube.NamespaceBody(name)))
+		changes = append(changes, p.change(ctx, namespaceKey(name), Created, "", nil, kube.NamespaceBody(name)))
 	}
 	trials := map[*step]*trial{}
 	p.check(ctx, pl, filter(pl.steps, func(s *step) bool { return s.fault == nil && s.verb > verbAwait }), func(s *step, t *trial) {
@@ -163,9 +163,9 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 				tool, _, _ := strings.Cut(s.live.tool, " (") // the rest is live content
 				reason = "it is taken over from " + tool
 			}
-			changes = append(changes, p.change(s.key, actionOf(s), reason, essence(t.live), essence(t.result)))
+			changes = append(changes, p.change(ctx, s.key, actionOf(s), reason, essence(t.live), essence(t.result)))
 		case t.result == nil:
-			change := p.change(s.key, Recreated, "", essence(t.live), body())
+			change := p.change(ctx, s.key, Recreated, "", essence(t.live), body())
 			if reason := p.recreationHold(ctx, s, t.live); s.verb != verbRerun && reason != "" {
 				change = Change{Object: s.key, Action: Held, Reason: reason}
 			}
@@ -181,10 +181,10 @@ const uncheckedYet = "not checked by the server, as it needs something else appl
 // what it would make of it.
 func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]any) []Change {
 	if s.live == nil {
-		return []Change{p.change(s.key, Created, uncheckedYet, nil, body)}
+		return []Change{p.change(ctx, s.key, Created, uncheckedYet, nil, body)}
 	}
 	live, _ := p.client.Get(ctx, s.ref()) // without it the whole manifest shows
-	return []Change{p.change(s.key, Configured, uncheckedYet, essence(live), body)}
+	return []Change{p.change(ctx, s.key, Configured, uncheckedYet, essence(live), body)}
 }
 
 // afterTakeOver corrects a dry run for the fields that would be taken over and
@@ -208,12 +208,34 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 	return t.result
 }
 
-func (p *pass) change(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
-	redact.Secrets(before, after)
-	if values := p.secretsIn(key); values != nil {
-		values.Versions(before, after)
+// change takes the live object and what it would become, and masks them.
+func (p *pass) change(ctx context.Context, key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+	was, is := mask.Version{Content: before}, mask.Version{Content: after}
+	if p.target != nil {
+		is.From = traced(p.target.bundle.byKey()[key])
 	}
+	if before != nil {
+		was.From = lastApplied(ctx, p, key)
+	}
+	mask.Versions(was, is, p.scrubbed)
 	return newChange(key, action, reason, before, after)
+}
+
+// lastApplied returns the manifest that a live object came from. Where that is
+// not known and may have held secret values, nothing of the object is public.
+func lastApplied(ctx context.Context, p *pass, key inventory.Key) mask.Object {
+	entry, recorded := p.entry(key)
+	if !recorded || len(p.draft.Outputs) == 0 {
+		return mask.Object{Sensitive: entry.Sensitive}
+	}
+	if p.loadStored(ctx) != nil {
+		return mask.Object{Sensitive: true}
+	}
+	o := p.stored.byKey()[key]
+	if entry.Sensitive && (o == nil || o.digest != entry.Digest) {
+		return mask.Object{Sensitive: true}
+	}
+	return traced(o)
 }
 
 // newChange takes objects that have been masked.
@@ -226,20 +248,6 @@ func newChange(key inventory.Key, action Action, reason string, before, after ma
 		return string(encoded)
 	}
 	return Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
-}
-
-// secretsIn returns the values to mask in an object that is no Secret but has,
-// or had, secret values. For any other it returns nil.
-func (p *pass) secretsIn(key inventory.Key) *redact.Values {
-	entry, _ := p.entry(key)
-	switch {
-	case key.Kind == "Secret" && key.Group == "":
-	case p.target != nil && (entry.Sensitive || p.target.bundle.sensitive[inventory.Key{Kind: key.Kind, Name: key.Name}]):
-		return p.target.bundle.confided()
-	case entry.Sensitive:
-		return &redact.Values{}
-	}
-	return nil
 }
 
 // foreseeDelays tells what stands between the plan and its being carried out.

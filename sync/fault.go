@@ -13,6 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 )
 
 // class says what a failure means for the rest of its App. A larger one weighs more.
@@ -33,6 +35,8 @@ const (
 type fault struct {
 	class class
 	text  string
+	// unmasked, if set, is the text with all the server's words. It is not safe to show.
+	unmasked string
 	// webhook is true if an admission webhook could not be reached.
 	webhook bool
 	// policy is true if an admission policy refused the object.
@@ -42,6 +46,10 @@ type fault struct {
 }
 
 func (f *fault) stops() bool { return f != nil && f.class >= contested }
+
+func (f *fault) err() error {
+	return &mask.Error{Masked: f.text, Unmasked: cmp.Or(f.unmasked, f.text)}
+}
 
 func passingFault(err error) *fault { return &fault{class: passing, text: err.Error()} }
 
@@ -65,16 +73,16 @@ func joinFaults(faults []*fault) *fault {
 	}
 	slices.SortStableFunc(faults, func(a, b *fault) int { return cmp.Compare(b.class, a.class) })
 	joined := &fault{class: faults[0].class}
-	var texts []string
+	var texts, unmasked []string
 	for _, f := range faults {
 		if joined.webhook = joined.webhook || f.webhook; len(texts) < shown && !slices.Contains(texts, f.text) {
-			texts = append(texts, f.text)
+			texts, unmasked = append(texts, f.text), append(unmasked, cmp.Or(f.unmasked, f.text))
 		}
 	}
 	if len(faults) > shown && len(texts) == shown {
 		texts = append(texts, fmt.Sprintf("and %d more", len(faults)-shown))
 	}
-	joined.text = strings.Join(texts, "\n")
+	joined.text, joined.unmasked = strings.Join(texts, "\n"), strings.Join(unmasked, "\n")
 	return joined
 }
 
@@ -123,7 +131,7 @@ func missingNamespace(err error) bool {
 
 // faultOf explains the failure of a request for a step.
 func (p *pass) faultOf(s *step, err error) *fault {
-	f := &fault{class: classify(err), text: err.Error(), webhook: unreachableWebhook(err), policy: refusedByPolicy(err)}
+	f := &fault{class: classify(err), text: wordsOf(s, err), webhook: unreachableWebhook(err), policy: refusedByPolicy(err)}
 	switch {
 	case missingNamespace(err) && (len(p.world.declared[namespaceKey(s.key.Namespace)]) > 0 || p.world.rendering):
 		f.class, f.text = awaited, fmt.Sprintf("waiting for its namespace %s", s.key.Namespace)
@@ -137,10 +145,8 @@ func (p *pass) faultOf(s *step, err error) *fault {
 		f.class = contested
 	case f.class == rejected && s.Kind != "Secret" && p.justLifted(err):
 		f.class = passing
-	case s.Kind == "Secret":
-		f.text = withoutValues(err)
 	}
-	f.text = s.describe(p.clean(s.bundle, s.liveSecret.Clean(f.text)))
+	f.unmasked, f.text = s.describe(f.text), s.describe(maskRefusal(p, s, err, p.scrub(s, f.text)))
 	return f
 }
 

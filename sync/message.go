@@ -66,23 +66,28 @@ func (p *pass) emptyMessage() string {
 }
 
 // safe makes text from the cluster fit to be stored and shown.
-func (p *pass) safe(text string) string {
+func (p *pass) safe(text string) string { return truncate(p.scrubbed(text)) }
+
+func (p *pass) scrubbed(text string) string {
 	var current *bundle
 	if p.target != nil {
 		current = p.target.bundle
 	}
-	return truncate(p.clean(current, text))
+	return p.clean(current, text)
 }
 
 // clean masks the values of the App's Secrets, old and new.
 func (p *pass) clean(b *bundle, text string) string {
 	for _, b := range []*bundle{b, p.stored} {
 		if b != nil && text != "" {
-			text = b.secrets().Clean(text)
+			text = b.secrets().Scrub(text)
 		}
 	}
 	return text
 }
+
+// scrub is clean for what the server says of a step, which may quote the live Secret.
+func (p *pass) scrub(s *step, text string) string { return p.clean(s.bundle, s.liveSecret.Scrub(text)) }
 
 func truncate(text string) string {
 	if len(text) <= maxText {

@@ -125,11 +125,8 @@ func (e *engine) forgetUnseen(base map[string]*version) {
 
 // objects holds each under its key with and without a namespace.
 func (v *version) objects() map[inventory.Key]*object {
-	objects := map[inventory.Key]*object{}
-	if v != nil && v.bundle != nil {
-		for _, o := range v.bundle.objects {
-			objects[keyOf(o.Object, true)], objects[keyOf(o.Object, false)] = o, o
-		}
+	if v == nil || v.bundle == nil {
+		return nil
 	}
-	return objects
+	return v.bundle.byKey()
 }

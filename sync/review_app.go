@@ -9,7 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -119,7 +119,8 @@ func (r *reviewer) tryElsewhere(ctx context.Context, s *step) {
 	moved := *s
 	moved.key.Namespace = r.settings.Namespace
 	if err := r.creatable(ctx, &moved); (apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)) && !refusedByPolicy(err) && !strings.Contains(err.Error(), "denied the request") {
-		s.fault = r.faultOf(s, err)
+		s.fault = r.faultOf(&moved, err)
+		s.fault.text = strings.Replace(s.fault.text, moved.describe(""), s.describe(""), 1)
 	}
 }
 
@@ -181,7 +182,7 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 	if reason == "" && (s.deferred || s.fault != nil) {
 		reason = uncheckedYet
 	}
-	return plainChange(s.key, action, reason, before, after)
+	return r.masked(s.key, action, reason, before, after)
 }
 
 // quiet cuts the server's words from the reason of a hold.
@@ -210,7 +211,7 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 			if action != Pruned {
 				before = nil
 			}
-			r.result.Changes = append(r.result.Changes, plainChange(removal.Key, action, r.quiet(removal.reason), before, nil))
+			r.result.Changes = append(r.result.Changes, r.masked(removal.Key, action, r.quiet(removal.reason), before, nil))
 		}
 	}
 	if r.before == nil || r.before.bundle == nil || !r.blind {
@@ -219,14 +220,16 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 	// A name that follows from a secret value is another one in the cluster.
 	for _, o := range r.before.bundle.objects {
 		if key := keyOf(o.Object, true); !shown[key] && !shown[keyOf(o.Object, false)] && len(r.world.declared[key]) == 0 {
-			r.result.Changes = append(r.result.Changes, plainChange(key, Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
+			r.result.Changes = append(r.result.Changes, r.masked(key, Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
 		}
 	}
 	return nil
 }
 
-// plainChange masks only Secrets: a review is given no other secret value.
-func plainChange(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
-	redact.Secrets(before, after)
+// masked is change for a review, which knows the manifests of both sides.
+func (r *reviewer) masked(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+	was := mask.Version{Content: before, From: traced(r.was[key])}
+	is := mask.Version{Content: after, From: traced(r.after.objects()[key])}
+	mask.Versions(was, is, r.scrubbed)
 	return newChange(key, action, reason, before, after)
 }

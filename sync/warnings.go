@@ -2,6 +2,11 @@ package sync
 
 import (
 	"context"
+	"strings"
+	gosync "sync"
+
+	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 )
 
 // warnings hands the API server's warnings to the App whose request drew them,
@@ -16,9 +21,28 @@ func (warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, te
 	}
 }
 
+func onWarning(ctx context.Context, warn func(text string)) context.Context {
+	return context.WithValue(ctx, warnKey{}, warn)
+}
+
+// withWarnings has the warnings about a step told, unless somebody listens for them already.
 func (p *pass) withWarnings(ctx context.Context, s *step) context.Context {
-	return context.WithValue(ctx, warnKey{}, func(text string) {
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(p.clean(s.bundle, s.liveSecret.Clean(text)))})
+	if ctx.Value(warnKey{}) != nil {
+		return ctx
+	}
+	public := gosync.OnceValue(func() string {
+		_, warned := tryStandIn(ctx, p, s)
+		return p.scrub(s, strings.Join(warned, "\n"))
+	})
+	return onWarning(ctx, func(text string) {
+		text = p.scrub(s, text)
+		if holdsSecrets(s.object) {
+			text = mask.Text(text, public())
+		}
+		if text == redact.Mask {
+			text = "the server warns of it, in words that may quote a secret value"
+		}
+		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(text)})
 	})
 }
 

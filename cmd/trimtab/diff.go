@@ -11,16 +11,20 @@ import (
 func diffCommand(g *globalFlags) *cobra.Command {
 	s := sourceFlags{globalFlags: g}
 	var output outputFlag
+	var unmask unmaskFlag
 	cmd := &cobra.Command{
 		Use:   "diff [SOURCE]",
 		Short: "Show what apply would change, deletions included",
-		Long: `Prints a unified diff from server-side dry runs, with the values of Secrets
-masked. Like kubectl diff, it exits 0 if nothing differs, 1 if something does,
+		Long: `Prints a unified diff from server-side dry runs, with secret values masked.
+Like kubectl diff, it exits 0 if nothing differs, 1 if something does,
 and 2 on an error.`,
 		Example: "  trimtab diff ./deploy",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			const exitDiffers, exitTrouble = 1, 2
 			plans, err := s.plans(cmd.Context())
+			for i := range plans {
+				plans[i].Err = unmask.of(plans[i].Err)
+			}
 			if plans != nil || err == nil {
 				err = errors.Join(err, printPlans(plans, output, show.Screen.Diff))
 			}
@@ -36,5 +40,6 @@ and 2 on an error.`,
 	s.register(cmd)
 	s.registerAdopt(cmd)
 	output.register(cmd)
+	unmask.register(cmd)
 	return cmd
 }

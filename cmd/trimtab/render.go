@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/internal/vars"
@@ -24,10 +23,11 @@ import (
 func renderCommand(g *globalFlags) *cobra.Command {
 	s := sourceFlags{globalFlags: g}
 	var output outputFlag
+	var unmask unmaskFlag
 	cmd := &cobra.Command{
 		Use:   "render [SOURCE]",
 		Short: "Print the objects of a source, with no cluster",
-		Long: `Prints each App's objects, with the values of Secrets masked. An App's namespace
+		Long: `Prints each App's objects, with secret values masked. An App's namespace
 is filled in for built-in kinds; only a cluster knows whether a custom kind has one.`,
 		Example: "  trimtab render . --path overlays/prod",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,12 +44,16 @@ is filled in for built-in kinds; only a cluster knows whether a custom kind has 
 					}
 					all = append(all, rendered...)
 				}
+				for i := range all {
+					all[i].err = unmask.of(all[i].err)
+				}
 				return printRendered(all, output)
 			})
 		},
 	}
 	s.register(cmd)
 	output.register(cmd)
+	unmask.register(cmd)
 	return cmd
 }
 
@@ -142,12 +146,8 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 			notices = append(slices.Clip(notices), "the path "+r.app.Spec.Path+" holds no objects")
 		}
 		show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Notices: notices})
-		var secrets redact.Values
-		for _, value := range r.output.Secrets {
-			secrets.Add(value)
-		}
 		for _, object := range r.output.Objects {
-			content := presentable(object, r.app.Spec.Namespace, &secrets)
+			content := presentable(object, r.app.Spec.Namespace)
 			if output == "json" {
 				items = append(items, content)
 				continue
@@ -169,11 +169,8 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 	return nil
 }
 
-func presentable(object render.Object, namespace string, secrets *redact.Values) map[string]any {
-	u := object.Content()
-	if redact.Secrets(nil, u.Object); object.Sensitive {
-		secrets.Versions(nil, u.Object)
-	}
+func presentable(object render.Object, namespace string) map[string]any {
+	u := object.Masked()
 	if object.Namespace == "" && namespace != "" {
 		if namespaced, _ := openapi.IsNamespaceScoped(kyaml.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: u.GetKind()}); namespaced {
 			u.SetNamespace(namespace)

@@ -12,7 +12,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -64,7 +64,7 @@ func (f Found) LastChange(ctx context.Context) (change Change, err error) {
 func (f Found) manifests(ctx context.Context, ref inventory.OutputRef) (map[inventory.Key]inventory.Manifest, error) {
 	output, err := f.Cluster.Inventory().Output(ctx, ref)
 	all := map[inventory.Key]inventory.Manifest{}
-	for _, m := range output.Manifests {
+	for _, m := range output.Guarded() {
 		u := unstructured.Unstructured{Object: contentOf(m)}
 		all[inventory.Key{Group: u.GroupVersionKind().Group, Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}] = m
 	}
@@ -84,16 +84,20 @@ func editOf(key inventory.Key, before, after inventory.Manifest) Edit {
 	} else if after.Object == nil {
 		edit.Verb = "removed"
 	}
+	was := mask.Object{Manifest: before.Object, StandIn: before.StandIn, Sensitive: before.Sensitive}
+	is := mask.Object{Manifest: after.Object, StandIn: after.StandIn, Sensitive: after.Sensitive}
 	switch {
-	case before.Sensitive || after.Sensitive:
+	case is.Opaque() || after.Object == nil && was.Opaque():
 		edit.Withheld = "it holds secret values"
 	case max(len(before.Object), len(after.Object)) > editBytes:
 		edit.Withheld = "it is too large"
 	default:
-		was, is := contentOf(before), contentOf(after)
-		redact.Secrets(was, is)
-		diff := udiff.Unified("", "", asYAML(was), asYAML(is))
+		maskedBefore, maskedAfter := mask.Manifests(was, is)
+		diff := udiff.Unified("", "", asYAML(maskedBefore), asYAML(maskedAfter))
 		edit.Diff = diff[max(0, strings.Index(diff, "@@")):]
+		if edit.Diff == "" {
+			edit.Withheld = "only its secret values have changed"
+		}
 	}
 	return edit
 }

@@ -28,6 +28,8 @@ import (
 	"github.com/getsops/sops/v3/stores/json"
 	"github.com/getsops/sops/v3/stores/yaml"
 	"google.golang.org/grpc"
+
+	"github.com/trimtab-dev/trimtab/internal/secret/standin"
 )
 
 func init() {
@@ -72,9 +74,17 @@ func isBinary(content []byte) bool {
 // Is reports whether a file is encrypted.
 func Is(name string, content []byte) bool { return storeOf(name, content) != nil }
 
+// Options say what Decrypt returns.
+type Options struct {
+	// SecretKey, if set, is the key of the Secret that the file becomes. Its extension gives the format.
+	SecretKey string
+	// StandIns puts a stand-in in the place of each value.
+	StandIns bool
+}
+
 // Decrypt returns the plain text of a file that Is encrypted, and the values
 // that were. keys is the text of an age key file. No error quotes a value.
-func Decrypt(name string, content []byte, keys string) (plain []byte, values []string, err error) {
+func Decrypt(name string, content []byte, keys string, options Options) (plain []byte, values []string, err error) {
 	defer func() {
 		// The library trusts the shape of a value, such as the length of its nonce.
 		if recover() != nil {
@@ -90,25 +100,27 @@ func Decrypt(name string, content []byte, keys string) (plain []byte, values []s
 	if err != nil {
 		return nil, nil, err
 	}
-	cipher := &recorder{Cipher: aes.NewCipher()}
+	cipher := &recorder{Cipher: aes.NewCipher(), ofObject: isObject(tree) && options.SecretKey == "", standIns: options.StandIns}
 	mac, err := tree.Decrypt(key, cipher)
 	if err != nil {
 		return nil, nil, errDamaged
 	}
-	if stated, err := cipher.Cipher.Decrypt(tree.Metadata.MessageAuthenticationCode, key, tree.Metadata.LastModified.Format(time.RFC3339)); err != nil || stated != mac {
+	stated, err := cipher.Cipher.Decrypt(tree.Metadata.MessageAuthenticationCode, key, tree.Metadata.LastModified.Format(time.RFC3339))
+	if err != nil || stated != mac && !options.StandIns {
 		return nil, nil, errDamaged
+	}
+	if options.SecretKey != "" {
+		store = storeForKey(options.SecretKey, store, tree)
 	}
 	if plain, err = store.EmitPlainFile(tree.Branches); err != nil {
-		return nil, nil, errDamaged
+		return nil, nil, errFormat
 	}
-	if isObject(tree) {
-		return plain, cipher.content, nil
-	}
-	return plain, append(cipher.content, cipher.identity...), nil
+	return plain, cipher.values, nil
 }
 
 var (
 	errMetadata = errors.New("its SOPS metadata cannot be read; encrypt it again")
+	errFormat   = errors.New("its content does not fit the format that its name or key asks for; change the extension")
 	errDamaged  = errors.New("it has been changed since SOPS encrypted it; restore it, and edit it with sops")
 )
 
@@ -120,22 +132,39 @@ func isObject(tree sops.Tree) bool {
 // and kind too unless told not to, and those cannot be kept secret.
 type recorder struct {
 	aes.Cipher
-	content, identity []string
+	ofObject, standIns bool
+	values             []string
 }
 
 func (r *recorder) Decrypt(ciphertext string, key []byte, field string) (any, error) {
 	value, err := r.Cipher.Decrypt(ciphertext, key, field)
-	text, _ := sops.ToBytes(value) // it is nil where err is not
-	switch value.(type) {
-	case sops.Comment, bool, nil:
+	if err != nil || r.ofObject && identifies(field) {
+		return value, err
+	}
+	switch secret := value.(type) {
+	case bool, nil:
+		return value, nil
+	case sops.Comment:
+		if r.standIns {
+			secret.Value = standin.Text(secret.Value)
+		}
+		return secret, nil
+	case time.Time:
+		if r.standIns {
+			value = secret.Add(400*24*time.Hour + time.Hour + time.Minute + time.Second)
+		}
 	default:
-		if slices.Contains([]string{"apiVersion:", "kind:", "type:", "metadata:name:", "metadata:namespace:"}, field) || strings.HasPrefix(field, "metadata:labels:") {
-			r.identity = append(r.identity, string(text))
-		} else {
-			r.content = append(r.content, string(text))
+		if r.standIns {
+			value = standin.Value(value)
 		}
 	}
+	text, err := sops.ToBytes(value)
+	r.values = append(r.values, string(text))
 	return value, err
+}
+
+func identifies(field string) bool {
+	return slices.Contains([]string{"apiVersion:", "kind:", "type:", "metadata:name:", "metadata:namespace:"}, field) || strings.HasPrefix(field, "metadata:labels:")
 }
 
 func dataKey(metadata *sops.Metadata, keys string) ([]byte, error) {

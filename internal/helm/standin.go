@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
@@ -94,13 +96,37 @@ func confided(top common.Values, files []File) []string {
 	eachValue("", top["Values"], func(key string, leaf any) any {
 		text := fmt.Sprint(leaf)
 		lower := strings.ToLower(text)
-		holds := func(value string) bool { return value == lower || len(text) >= minPart && strings.Contains(value, lower) }
+		holds := func(value string) bool {
+			return value == lower || len(text) >= minPart && strings.Contains(value, lower)
+		}
 		if len(text) >= minWhole && !descriptive.MatchString(key) && (credential.MatchString(key) || slices.ContainsFunc(held, holds)) {
 			found[text] = true
 		}
 		return leaf
 	})
 	return slices.Sorted(maps.Keys(found))
+}
+
+// Credentials stands for Output.Confided where a render has failed, and so has no
+// Secrets to tell by: it returns the values that are named as credentials.
+func (r Release) Credentials() (found []string) {
+	sources := [][]byte{r.Values, r.Fallback}
+	for _, file := range r.Files {
+		if path.Base(file.Name) == "values.yaml" {
+			sources = append(sources, file.Data)
+		}
+	}
+	for _, source := range sources {
+		var values map[string]any
+		_ = yaml.Unmarshal(source, &values) // the render reports it
+		eachValue("", values, func(key string, leaf any) any {
+			if text := fmt.Sprint(leaf); len(text) >= minWhole && credential.MatchString(key) {
+				found = append(found, text)
+			}
+			return leaf
+		})
+	}
+	return found
 }
 
 // secretValues returns the values of the Secrets in a chart's output, in lower

@@ -21,19 +21,13 @@ func (v *Values) In(object map[string]any) (found bool) {
 	return found
 }
 
-// Versions masks the values in two versions of an object, in place. Either may
-// be nil. What only before has may be an earlier value, and is masked too.
-func (v *Values) Versions(before, after map[string]any) {
-	current := map[any]bool{}
-	rewriteObject(after, func(leaf any) any {
-		current[leaf] = true
-		return v.leaf(leaf)
-	})
-	rewriteObject(before, func(leaf any) any {
-		if !current[leaf] {
-			return Mask + " (before)"
+// CleanObject masks the values in an object, in place.
+func (v *Values) CleanObject(object map[string]any) {
+	rewriteObject(object, func(leaf any) any {
+		if text, isText := leaf.(string); isText {
+			return v.Clean(text)
 		}
-		return v.leaf(leaf)
+		return leaf
 	})
 }
 

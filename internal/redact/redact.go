@@ -26,6 +26,8 @@ type Values struct {
 	whole map[string]bool
 	// forms are what is masked. They are true for a piece of longer base64.
 	forms map[string]bool
+	// keywords are the words of the values that no sentence has, in lower case.
+	keywords []string
 }
 
 // All returns the values, sorted.
@@ -36,9 +38,11 @@ func (v *Values) Add(value string) {
 	if v.forms == nil {
 		v.whole, v.forms = map[string]bool{}, map[string]bool{}
 	}
-	if value != "" {
-		v.whole[value] = true
+	if value == "" || v.whole[value] {
+		return
 	}
+	v.whole[value] = true
+	v.keywords = append(v.keywords, keywordsOf(value)...)
 	add := func(form string) {
 		if len(form) >= minLength {
 			v.forms[form] = false
@@ -72,13 +76,30 @@ func IsSecret(object map[string]any) bool {
 	return object["kind"] == "Secret" && object["apiVersion"] == "v1"
 }
 
+// meantAsSecret is true also for a Secret whose kind or apiVersion is misspelt.
+// The group of a custom kind has a dot.
+func meantAsSecret(object map[string]any) bool {
+	kind, _ := object["kind"].(string)
+	apiVersion, _ := object["apiVersion"].(string)
+	group, _, _ := strings.Cut(apiVersion, "/")
+	isBuiltIn := !strings.Contains(group, ".") || group == apiVersion || strings.HasSuffix(group, "k8s.io")
+	return isBuiltIn && strings.TrimSuffix(strings.ToLower(kind), "s") == "secret"
+}
+
+// The fields of a Secret, and of its metadata, that hold no values. Any other
+// may be its data, misspelt or wrongly indented.
+var (
+	openFields   = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
+	openMetadata = []string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp"}
+)
+
 // AddObject adds the values of an object, if it is a Secret.
 func (v *Values) AddObject(object map[string]any) {
-	if object["kind"] != "Secret" {
-		return
-	}
-	for _, field := range []string{"data", "stringData"} {
-		v.addAll(object[field])
+	for field, value := range object {
+		isData := object["kind"] == "Secret" && (field == "data" || field == "stringData")
+		if isData || !slices.Contains(openFields, field) && meantAsSecret(object) {
+			v.addAll(value)
+		}
 	}
 }
 
@@ -145,7 +166,7 @@ func (v *Values) Clean(text string) string {
 // that a diff still shows which keys changed. Either may be nil. Other kinds
 // are left alone.
 func Secrets(before, after map[string]any) {
-	if !IsSecret(before) && !IsSecret(after) {
+	if !meantAsSecret(before) && !meantAsSecret(after) {
 		return
 	}
 	var values Values
@@ -189,10 +210,20 @@ func takeData(secret map[string]any, values *Values) map[string]any {
 		maps.Copy(data, entries)
 		delete(secret, field)
 	}
+	maskOthers(secret, openFields)
+	maskOthers(metadata, openMetadata)
 	if len(data) > 0 {
 		secret["data"] = data
 	}
 	return data
+}
+
+func maskOthers(fields map[string]any, open []string) {
+	for field := range fields {
+		if !slices.Contains(open, field) {
+			fields[field] = Mask
+		}
+	}
 }
 
 var userInformation = regexp.MustCompile(`://[^/\s]*@`)

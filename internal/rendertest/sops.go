@@ -1,6 +1,7 @@
 package rendertest
 
 import (
+	"os/exec"
 	"testing"
 
 	"filippo.io/age"
@@ -28,4 +29,14 @@ func (k Key) Encrypt(name, content string, flags ...string) string {
 	dir := k.t.TempDir()
 	gittest.WriteFiles(k.t, dir, map[string]string{name: content})
 	return string(Run(k.t, dir, "sops", append(append([]string{"encrypt", "--age", k.Recipient().String()}, flags...), name)...))
+}
+
+// Decrypt returns a file in dir as sops decrypts it, in one of sops's formats.
+func (k Key) Decrypt(dir, name, format string) string {
+	k.t.Helper()
+	cmd := exec.Command(testenv.Tool(k.t, "sops"), "decrypt", "--output-type", format, name)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + k.t.TempDir(), "SOPS_DISABLE_VERSION_CHECK=1", "SOPS_AGE_KEY=" + k.String()}
+	plain, err := cmd.Output()
+	testenv.Check(k.t, err)
+	return string(plain)
 }

@@ -1,0 +1,56 @@
+package plant
+
+import "fmt"
+
+// otherWays plant a value without a chart.
+var otherWays = []func(*Bed, *App){
+	func(b *Bed, app *App) {
+		app.Story = "an encrypted Secret, through a replacement"
+		secret := object("v1", "Secret", app.Name, "stringData: {value: "+quote("user~"+app.Value)+"}")
+		app.Sound["secret.yaml"] = b.key.Encrypt("a.yaml", secret, "--encrypted-regex", "^stringData$")
+		copied(app, "resources: [secret.yaml, target.yaml]", "stringData.value, options: {delimiter: '~', index: 1}")
+	},
+	func(_ *Bed, app *App) {
+		app.Story, app.InClear = "a literal, through a replacement", true
+		copied(app, fmt.Sprintf("resources: [target.yaml]\nsecretGenerator: [{name: %s, literals: [%s]}]", app.Name, quote("value="+app.Value)), "data.value")
+	},
+	func(b *Bed, app *App) {
+		app.Story, app.Breaks = "an encrypted env file with a value of several lines", BreaksApply
+		app.Value = b.word(30) + "+/" + b.word(30)
+		app.Sound["kustomization.yaml"] = "secretGenerator: [{name: " + app.Name + ", envs: [env.enc]}]"
+		app.Sound["env.enc"] = b.key.Encrypt("env.enc", "KEY="+app.Value+"\n"+b.word(20)+"==\n")
+		app.Broken["env.enc"] = b.key.Encrypt("env.enc", "KEY=-----BEGIN PRIVATE KEY-----\n"+app.Value+"\n"+app.Value[:19]+"=\n-----END PRIVATE KEY-----\n")
+	},
+	func(b *Bed, app *App) {
+		app.Story, app.Breaks = "a wholly encrypted manifest", BreaksApply
+		app.Sound["a.yaml"] = b.key.Encrypt("a.yaml", object("v1", "ConfigMap", app.Name, "data: {k: "+quote(app.Value)+"}"))
+		app.Broken["b.yaml"] = b.key.Encrypt("a.yaml", object(pick(b, "v1", "core/v1"), "Secret", app.Name, "stringdata: {k: "+quote(app.Value)+"}"))
+	},
+	func(b *Bed, app *App) {
+		app.Story, app.Breaks = "a SOPS file in a Secret's data", BreaksApply
+		file := encode(b.key.Encrypt("a.yaml", "word: "+quote(app.Value)))
+		app.Sound["a.yaml"] = object("v1", "Secret", app.Name, "data: {a.yaml: "+file+"}")
+		app.Broken["b.yaml"] = object("v1", "Secret", app.Name+"-bad", "type: kubernetes.io/dockerconfigjson\ndata: {'bad key': "+file+"}")
+	},
+	func(_ *Bed, app *App) {
+		app.Story, app.Breaks = "varsFrom, in a manifest and in a literal", BreaksApply
+		app.Spec, app.Input = "varsFrom: [{kind: Secret, name: "+app.Name+"-input}]", map[string]string{"WORD": app.Value}
+		app.Sound["kustomization.yaml"] = "resources: [a.yaml]\nsecretGenerator: [{name: " + app.Name + ", literals: ['value=${WORD}']}]"
+		app.Sound["a.yaml"] = object("v1", "ConfigMap", app.Name, "data: {dsn: 'db://app:${WORD}@db'}")
+		app.Broken["a.yaml"] = object("v1", "ConfigMap", app.Name, "  labels: {k: '? ${WORD}'}")
+	},
+}
+
+// copied has a kustomization copy a field of its Secret into a ConfigMap: first into
+// its data, and then into a label, which the server refuses.
+func copied(app *App, kustomization, source string) {
+	replacement := func(field string) string {
+		return fmt.Sprintf("%s\nreplacements:\n- source: {kind: Secret, fieldPath: %s}\n  targets: [{select: {kind: ConfigMap}, fieldPaths: [%s], options: {delimiter: '@', index: 1}}]",
+			kustomization, source, field)
+	}
+	app.Breaks = BreaksApply
+	app.Sound["target.yaml"] = object("v1", "ConfigMap", app.Name, "data: {dsn: 'db@here'}")
+	app.Sound["kustomization.yaml"] = replacement("data.dsn")
+	app.Broken["target.yaml"] = object("v1", "ConfigMap", app.Name, "  labels: {k: 'db@here'}")
+	app.Broken["kustomization.yaml"] = replacement("metadata.labels.k")
+}

@@ -1,0 +1,150 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+)
+
+// withStandInsOf marks in an output what follows from secrets. other is that of
+// the second build, or nil if that has failed.
+func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
+	if other == nil {
+		other = &Output{}
+	}
+	partners := pair(output.Objects, other.Objects)
+	names := realNames(output.Objects, partners)
+	secrets := b.allSecrets()
+	opaque := 0
+	for i := range output.Objects {
+		o, exposed := &output.Objects[i], b.drafts[i].exposed
+		switch partner := partners[i]; {
+		case partner != nil && partner.Name != o.Name && !mayBeName(*o):
+			return nil, fmt.Errorf("%s: the name of a %s follows from a secret value, and is not a valid one; names are shown everywhere, so keep secrets out of them", o.Position, o.Kind)
+		case partner != nil:
+			b.compare(o, []byte(names.Replace(string(partner.JSON))), exposed)
+		case exposed || o.Kind == "Secret":
+			o.Sensitive, o.StandIn = true, []byte(mask.Unknown)
+			opaque++
+		}
+		if o.Sensitive {
+			for _, piece := range o.traced().Pieces() {
+				secrets.Add(piece)
+			}
+		}
+	}
+	public := names.Replace(strings.Join(other.Notices, "\n"))
+	for i, notice := range output.Notices {
+		if !strings.Contains(public, notice) {
+			output.Notices[i] = secrets.Scrub(notice)
+		}
+	}
+	if opaque > 0 {
+		output.Notices = append(output.Notices, "some of its objects are masked whole where they are shown, as they do not render alike with stand-ins for its secret values")
+	}
+	output.Secrets = secrets.All()
+	return output, nil
+}
+
+func (b *build) allSecrets() *redact.Values {
+	var secrets redact.Values
+	for _, value := range slices.Concat(b.secrets.All(), b.trace.values) {
+		secrets.Add(value)
+	}
+	return &secrets
+}
+
+// compare gives an object its stand-in, if anything in it follows from a secret.
+func (b *build) compare(o *Object, standIn []byte, exposed bool) {
+	if o.Sensitive && o.Kind != "Secret" {
+		// A copy of a secret value that the source has in clear is in both.
+		content := Object{JSON: standIn}.Content().Object
+		b.secrets.CleanObject(content)
+		standIn, _ = json.Marshal(content) // it was decoded from JSON
+	}
+	holdsSecrets := o.Sensitive && o.Kind == "Secret" && exposed
+	o.Sensitive, o.StandIn = false, standIn
+	o.Sensitive = holdsSecrets || !bytes.Equal(o.JSON, standIn) && len(o.traced().Pieces()) > 0
+	if !o.Sensitive {
+		o.StandIn = nil
+	}
+}
+
+// pair finds each object among others: by its name, or where that follows from
+// the content, by its turn. A wrong partner shows nothing secret, as it has none.
+func pair(objects, others []Object) []*Object {
+	type place struct{ kind, namespace, name string }
+	partners, taken := make([]*Object, len(objects)), make([]bool, len(others))
+	for _, placeOf := range []func(Object) place{
+		func(o Object) place { return place{o.GroupVersionKind.String(), o.Namespace, o.Name} },
+		func(o Object) place { return place{kind: o.GroupVersionKind.String(), name: o.Position} },
+		func(o Object) place { return place{kind: o.GroupVersionKind.String()} },
+	} {
+		free := map[place][]int{}
+		for j, other := range others {
+			if !taken[j] {
+				free[placeOf(other)] = append(free[placeOf(other)], j)
+			}
+		}
+		for i, o := range objects {
+			candidates := free[placeOf(o)]
+			if partners[i] == nil && len(candidates) > 0 {
+				partners[i], taken[candidates[0]], free[placeOf(o)] = &others[candidates[0]], true, candidates[1:]
+			}
+		}
+	}
+	return partners
+}
+
+// realNames gives the stand-ins the names of the real objects, which are shown
+// anyway, so that a reference to a generated name is not taken for a secret.
+func realNames(objects []Object, partners []*Object) *strings.Replacer {
+	const unmistakable = 8
+	var pairs []string
+	for i, o := range objects {
+		switch partner := partners[i]; {
+		case partner == nil || partner.Name == o.Name || !plainName.MatchString(o.Name):
+		case len(partner.Name) >= unmistakable:
+			pairs = append(pairs, partner.Name, o.Name)
+		default:
+			pairs = append(pairs, `"`+partner.Name+`"`, `"`+o.Name+`"`)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+var plainName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+
+// mayBeName is false where the server is sure to refuse an object's name. Few
+// kinds take more than DNS names, and all of those are built in.
+func mayBeName(o Object) bool {
+	return plainName.MatchString(o.Name) || strings.HasSuffix(o.Group, ".k8s.io") || o.Group == "policy"
+}
+
+// position matches a file in a message, with its line and column.
+var position = regexp.MustCompile(`[\w./-]+\.(ya?ml|json|tpl|txt|tgz|env)\b(:\d+)*`)
+
+// maskError keeps of an error the files that it names, and the words that the second build has too.
+func (b *build) maskError(err error, other *Output, otherErr error) error {
+	public := ""
+	if otherErr != nil {
+		public = otherErr.Error()
+	}
+	text := b.allSecrets().Clean(err.Error())
+	if text == public || err.Error() == public {
+		return explained{text, err}
+	}
+	known := append(position.FindAllString(text, -1), b.app.Spec.Path)
+	if other != nil {
+		for _, o := range other.Objects {
+			known = append(known, o.Kind+" "+o.Name)
+		}
+	}
+	return &mask.Error{Masked: mask.Message(text, public, known...), Unmasked: err.Error(), Cause: err}
+}

@@ -1,0 +1,118 @@
+package render
+
+import (
+	"encoding/base64"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/secret/standin"
+	"github.com/trimtab-dev/trimtab/internal/vars"
+)
+
+// expansion is how variables go into a value of a secretGenerator.
+type expansion int
+
+const (
+	// expandDefined leaves all else as it is, since a file or a password may have ${ in it.
+	expandDefined expansion = iota + 1
+	// expandAll is as in a manifest.
+	expandAll
+)
+
+// noteGenerated tells substitution of a value that it will meet only in base64.
+func (v *variables) noteGenerated(value string, how expansion) {
+	if v == nil || !strings.Contains(value, vars.Mark) {
+		return
+	}
+	v.generated[value] = max(v.generated[value], how)
+	// kustomize takes the quotes off a literal.
+	if last := len(value) - 1; value[0] == value[last] && strings.ContainsAny(value[:1], `"'`) {
+		v.generated[value[1:last]] = v.generated[value]
+	}
+}
+
+// fillGenerated puts the variables into those values of a Secret that a secretGenerator has made.
+func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
+	data, _ := secret["data"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		encoded, _ := data[key].(string)
+		decoded, _ := base64.StdEncoding.DecodeString(encoded) // applying it reports the error
+		value := string(decoded)
+		filled, err := value, error(nil)
+		switch b.variables.generated[value] {
+		case expandAll:
+			filled, err = vars.Expand(value, lookup)
+		case expandDefined:
+			filled = expandDefinedIn(value, lookup)
+		}
+		undefined, isUndefined := errors.AsType[vars.UndefinedError](err)
+		switch {
+		case isUndefined && b.variables.partial:
+		case isUndefined && strings.Trim(value, `"'`) != vars.Mark+undefined.Name+"}":
+			return &vars.FieldError{Path: []string{"data", key}, Err: errUndefinedWithin}
+		case err != nil:
+			return &vars.FieldError{Path: []string{"data", key}, Err: err}
+		case filled != value:
+			data[key] = base64.StdEncoding.EncodeToString([]byte(filled))
+		}
+	}
+	return nil
+}
+
+var simpleReference = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(?::[=-][^{}]*)?\}`)
+
+func expandDefinedIn(text string, lookup vars.Lookup) string {
+	return simpleReference.ReplaceAllStringFunc(text, func(reference string) string {
+		if _, err := lookup(simpleReference.FindStringSubmatch(reference)[1]); err != nil {
+			return reference
+		}
+		expanded, err := vars.Expand(reference, lookup)
+		if err != nil {
+			return reference
+		}
+		return expanded
+	})
+}
+
+// hidesPlainSecrets is true in a second build that must have stand-ins for the
+// Secrets that the source has in clear.
+func (k *kustomizeFiles) hidesPlainSecrets() bool {
+	return k.trace.first != nil && k.trace.first.copiesSecrets
+}
+
+// assignments notes the values of lines of KEY=value, and returns the lines as
+// kustomize is to read them.
+func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
+	how := expandAll
+	if decrypted {
+		how = expandDefined
+	}
+	served := slices.Clone(lines)
+	for i, line := range lines {
+		// A line without a key is taken whole.
+		at := strings.Index(line, "=") + 1
+		value := line[at:]
+		if k.hidesPlainSecrets() && !decrypted {
+			value = standin.Text(value)
+			served[i] = line[:at] + value
+		}
+		k.quotable.Add(value)
+		k.variables.noteGenerated(value, how)
+	}
+	return served
+}
+
+// hideSecrets gives the Secrets among documents stand-ins, and reports whether there are any.
+func hideSecrets(documents []manifest.Document) (found bool) {
+	for _, document := range documents {
+		if fields, _ := document.Value.(map[string]any); fields["kind"] == "Secret" {
+			standin.Secret(fields)
+			found = true
+		}
+	}
+	return found
+}
