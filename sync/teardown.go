@@ -24,9 +24,10 @@ type Teardown struct {
 	// DeleteData lifts the holds on volumes, namespaces and the like. Keep
 	// markers still win.
 	DeleteData bool
-	// Shown, if set, has the Progress.Target with which each App was shown to
-	// whoever agreed. One that has changed since is not deleted.
-	Shown map[string]string
+	// Shown, if set, has the record with which each App was shown to whoever
+	// agreed. One that has had other objects or terms since, or has been
+	// made anew, is not deleted.
+	Shown map[string]*inventory.Record
 	// ServiceAccount and Progress are as in Job.
 	ServiceAccount string
 	Progress       func(Event)
@@ -48,8 +49,8 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 	}
 	var left []*inventory.Record
 	err := c.writeOnce(ctx, t.mode(), t.job(), func(ctx context.Context, e *engine) error {
-		for app, target := range t.Shown {
-			if record := e.record(app); record != nil && record.Progress.Target != target {
+		for app, shown := range t.Shown {
+			if record := e.record(app); record != nil && !c.stillIs(shown, record) {
 				return fmt.Errorf("%s has changed since it was shown, so it was not deleted; run the teardown again", app)
 			}
 		}
@@ -64,6 +65,11 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 		return errors.Join(err, e.unrecorded())
 	})
 	return left, c.explainRefusal(ctx, t, err)
+}
+
+// stillIs reports whether a record is of the App that was shown, as it was then.
+func (c *Cluster) stillIs(shown, now *inventory.Record) bool {
+	return c.store.Reference(shown).UID == c.store.Reference(now).UID && shown.Terms == now.Terms && shown.Progress.Target == now.Progress.Target
 }
 
 // PlanTeardown returns what Teardown would do, or the error with which it would refuse.

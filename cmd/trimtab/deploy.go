@@ -55,7 +55,7 @@ nothing. A running daemon repairs its drift, and tears it down after --ttl.`,
 	flags.Int32Var(&f.Port, "port", 0, "port of the Service that is put before the pods")
 	flags.StringVarP(&f.Selector, "selector", "l", "", "labels of the pods, which may be somebody else's")
 	flags.StringVar(&f.TTL, "ttl", "", "tear it down after this `duration`, such as 2h (default: never)")
-	flags.StringVar(&f.Owner, "owner", "", "whom it is for (default: its present owner, or you)")
+	flags.StringVar(&f.Owner, "owner", "", "whom it is for (default: you); an App of another owner is left alone")
 	flags.BoolVar(&f.Adopt, "adopt", false, "take over objects that exist and that no App owns")
 	flags.BoolVar(&f.Wait, "wait", false, "wait until it is healthy, and fail if it is not")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "list what would be done, and change nothing")

@@ -35,7 +35,7 @@ type Deployment struct {
 	Port int32 `json:"port,omitempty"`
 	// Selector is labels, as in app=web,tier=front.
 	Selector string `json:"selector,omitempty"`
-	// Owner is by default that of the App as it is, or else the caller.
+	// Owner is by default the caller. An App that has another is left alone.
 	Owner string `json:"owner,omitempty"`
 	// TTL, such as 2h, is how long after this call the App is torn down. By default it never is.
 	TTL string `json:"ttl,omitempty"`
@@ -48,7 +48,7 @@ type Deployment struct {
 
 // Caller is what a Deployment does not say.
 type Caller struct {
-	// Name is the owner of a new App that names none. The default is what the cluster calls the process.
+	// Name is the owner if the Deployment names none. The default is what the cluster calls the process.
 	Name string
 	// Files, if set, hold the manifests at Path.
 	Files    render.Files
@@ -117,9 +117,26 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 		App:   discover.App{Name: d.Name, Cluster: cluster.Name(), Source: trimsync.AdHoc, Phase: inventory.Failed, Health: inventory.Unknown, Held: []discover.Held{}},
 		Apply: Step{Changes: []Change{}}, Register: Step{Changes: []Change{}},
 	}}
-	if guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller); err != nil {
+	// What a chart draws is stored only for a call that is not refused.
+	var drew bool
+	guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller, &drew)
+	if err == nil && drew && !d.DryRun {
+		plan, failure := cluster.PlanDeploy(ctx, guest, trimsync.DeployOptions{Owner: caller.Name})
+		if failure != nil {
+			return Deployed{}, failure
+		}
+		err = plan.Err
+		if err == nil {
+			guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller, nil)
+		}
+	}
+	if err != nil {
 		return o.failed(err.Error(), false), context.Cause(ctx)
 	}
+	return o.carryOut(ctx, cluster, guest, d, caller)
+}
+
+func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, caller Caller) (Deployed, error) {
 	options := trimsync.DeployOptions{ApplyOptions: trimsync.ApplyOptions{Wait: d.Wait}, Owner: caller.Name, Progress: func(e trimsync.Event) {
 		if o.note(Change{e.Object, e.Action, e.Detail}); caller.Progress != nil {
 			caller.Progress(e)
@@ -194,7 +211,7 @@ func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
 		slices.SortStableFunc(step.Changes, func(a, b Change) int { return a.Compare(b.Key) })
 	}
 	if o.Phase != inventory.Synced {
-		return o.failed(cmp.Or(o.Message, "it is "+string(o.Phase)), record.Progress.Target == record.Progress.Seen)
+		return o.failed(cmp.Or(o.Message, "it is "+string(o.Phase)), record.Progress.Seen != "" && record.Progress.Target == record.Progress.Seen)
 	}
 	if o.Apply.Outcome, o.Register.Outcome = Succeeded, Succeeded; o.URL == "" {
 		o.Register.Message = "it is listed, but has no Service or route; give a port to have one made"

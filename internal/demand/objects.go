@@ -71,7 +71,8 @@ func (f oneFile) Resolve(name string) (string, error) {
 }
 
 // render returns the App's objects, and which of them is the Service that is registered.
-func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, caller Caller) (*render.Output, inventory.Key, error) {
+// Given drew, it stores nothing, and says there whether a chart has drawn new values.
+func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, caller Caller, drew *bool) (*render.Output, inventory.Key, error) {
 	files, output := caller.Files, &render.Output{}
 	switch app.Spec.Path = caller.Path; {
 	case d.Image != "":
@@ -84,8 +85,11 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		if err != nil {
 			return nil, inventory.Key{}, err
 		}
-		if d.DryRun {
-			resolver.Remember = nil
+		if drew != nil {
+			resolver.Remember = func(context.Context, string, []byte) error {
+				*drew = true
+				return nil
+			}
 		}
 		renderer := render.New(render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()})
 		defer renderer.Close()

@@ -88,11 +88,11 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 	for _, app := range apps {
 		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Source == app.Source && p.Cluster == app.Cluster })
 		if i < 0 {
-			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]string{}}
+			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]*inventory.Record{}}
 			i, t.Parts = len(t.Parts), append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
 		}
 		if _, twice := t.Parts[i].Shown[app.App]; !twice {
-			t.Parts[i].Apps, t.Parts[i].Shown[app.App] = append(t.Parts[i].Apps, app.App), app.Progress.Target
+			t.Parts[i].Apps, t.Parts[i].Shown[app.App] = append(t.Parts[i].Apps, app.App), app.Record
 		}
 	}
 	for _, part := range t.Parts {
