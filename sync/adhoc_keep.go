@@ -1,11 +1,13 @@
 package sync
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"maps"
+	"slices"
 	gosync "sync"
 	"time"
 
@@ -45,6 +47,8 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 	}
 	var watching gosync.WaitGroup
 	defer watching.Wait()
+	// A daemon that has no ad-hoc App renews no Lease for them.
+	attend := gosync.OnceFunc(func() { watching.Go(func() { c.attendAdHoc(ctx, k.identity) }) })
 	watching.Go(func() {
 		c.store.WatchRecords(ctx, AdHoc, func(record *inventory.Record, deleted bool) {
 			note(func() {
@@ -63,6 +67,7 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 			return
 		case <-changed:
 		}
+		attend()
 		begun := k.key != nil
 		if err := k.catchUp(ctx); err != nil && await.Sleep(ctx, 2*time.Second) {
 			changed.Send()
@@ -75,14 +80,42 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 	}
 }
 
-func (k *keeper) catchUp(ctx context.Context) (err error) {
-	if k.key == nil {
-		if k.key, err = k.cluster.state.Key(ctx); k.key == nil {
-			return cmp.Or(err, errors.New("there is no key yet"))
+// takeKey starts afresh whenever the key is new, as it is once the state namespace has been made anew.
+func (k *keeper) takeKey(ctx context.Context) error {
+	key, err := k.cluster.state.Key(ctx)
+	if key == nil {
+		return cmp.Or(err, errors.New("there is no key yet"))
+	}
+	if bytes.Equal(key, k.key) {
+		return nil
+	}
+	// No repair may come before a suspension is known.
+	requests, err := k.cluster.state.Requests(ctx, AdHoc)
+	if err != nil {
+		return err
+	}
+	for _, e := range k.engines {
+		e.close()
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for app, e := range k.engines {
+		if _, changed := k.news[app]; !changed {
+			k.news[app] = e.record(app)
 		}
-		// No repair may come before a suspension is known.
-		if k.requests, err = k.cluster.state.Requests(ctx, AdHoc); err != nil {
-			k.key = nil
+	}
+	clear(k.engines)
+	k.key, k.requests = key, requests
+	return nil
+}
+
+func (k *keeper) catchUp(ctx context.Context) error {
+	// The App of a deleted record is let go of even while there is no key.
+	k.mu.Lock()
+	recorded := slices.ContainsFunc(slices.Collect(maps.Values(k.news)), func(r *inventory.Record) bool { return r != nil })
+	k.mu.Unlock()
+	if recorded {
+		if err := k.takeKey(ctx); err != nil {
 			return err
 		}
 	}
@@ -90,6 +123,9 @@ func (k *keeper) catchUp(ctx context.Context) (err error) {
 	news, requests := maps.Clone(k.news), k.requests
 	k.mu.Unlock()
 	for app, record := range news {
+		if record != nil && !recorded {
+			continue // it has only just come, and has signalled another round
+		}
 		if err := k.follow(ctx, app, record, requests); err != nil {
 			return err
 		}
@@ -118,6 +154,9 @@ func (k *keeper) follow(ctx context.Context, app string, record *inventory.Recor
 		}
 		e.close()
 		delete(k.engines, app)
+		if record == nil && e.record(app) != nil { // a command has torn it down
+			k.progress(Event{App: app, Action: Status, Detail: "removed"})
+		}
 	}
 	if record == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -60,7 +61,7 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 		records := e.sortedRecords()
 		left = filter(records, func(r *inventory.Record) bool { return e.covers(r.App) })
 		if err == nil && len(records) == 0 && t.Source != AdHoc {
-			return c.state.DeleteSource(ctx, t.Source)
+			return errors.Join(c.state.DeleteSource(ctx, t.Source), contact.Unmark(ctx, c.state, t.Source))
 		}
 		return errors.Join(err, e.unrecorded())
 	})

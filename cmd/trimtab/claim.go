@@ -51,6 +51,9 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 		if err != nil {
 			return err
 		}
+		if handle.Notice != "" {
+			fmt.Fprintln(os.Stderr, handle.Notice)
+		}
 		claim, err := do(ctx, handle, args[1])
 		if err == nil && output != "" {
 			return printAs(output, claim)

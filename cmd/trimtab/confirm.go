@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// askToDelete returns an error unless the person at the terminal says yes.
-func askToDelete(ctx context.Context, question string) error {
+// confirm returns the refusal as an error unless the person at the terminal says yes.
+func confirm(ctx context.Context, question, refusal string) error {
 	fmt.Fprintf(os.Stderr, "%s [y/N] ", question)
 	answers := make(chan string, 1)
 	go func() {
@@ -25,5 +25,5 @@ func askToDelete(ctx context.Context, question string) error {
 			return nil
 		}
 	}
-	return errors.New("nothing was deleted")
+	return errors.New(refusal)
 }

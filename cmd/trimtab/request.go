@@ -11,7 +11,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/request"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // requesting completes a command that makes a request of an App, in each cluster that has it.
@@ -49,6 +48,9 @@ func ask(ctx context.Context, r request.Request, signed bool, app discover.Found
 			return err
 		}
 	}
+	if err := r.Check(app); err != nil {
+		return err
+	}
 	if r.Kind == request.Approve && r.HeldToken == "" {
 		if r.HeldToken, err = showHeld(ctx, app, at); err != nil {
 			return err
@@ -59,9 +61,8 @@ func ask(ctx context.Context, r request.Request, signed bool, app discover.Found
 		return err
 	}
 	fmt.Fprintln(os.Stderr, done)
-	// Without the right to read Leases, nothing is known to add.
-	if kept, err := app.Cluster.Kept(ctx, app.Source); err == nil && !kept && app.Source != trimsync.AdHoc && r.Kind != request.Approve {
-		fmt.Fprintf(os.Stderr, "No daemon syncs the source %s, so nothing happens until the next trimtab apply or run of it.\n", app.Source)
+	if unheard := app.Unheard(); unheard != "" {
+		fmt.Fprintln(os.Stderr, unheard)
 	}
 	return nil
 }

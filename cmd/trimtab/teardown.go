@@ -96,6 +96,6 @@ func (f *teardownFlags) confirm(ctx context.Context, plans []placedPlan, cluster
 	if !show.IsTerminal(os.Stdin) {
 		return false, usageError("nothing was deleted: there is no terminal to ask on; add --yes")
 	}
-	err := askToDelete(ctx, fmt.Sprintf("Tear down %s in the cluster %s?", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and ")))
+	err := confirm(ctx, fmt.Sprintf("Tear down %s in the cluster %s?", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and ")), "nothing was deleted")
 	return err == nil, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/request"
@@ -64,14 +65,14 @@ type RollbackRequest struct {
 
 // ApproveRequest is the body of an approval.
 type ApproveRequest struct {
-	// HeldToken is from the App's status, so that exactly the deletions shown there are approved.
+	// HeldToken is from the App's status, so that exactly the held steps shown there are approved.
 	HeldToken string `json:"heldToken" jsonschema:"required"`
 	Scope
 }
 
 // Asked is the reply to a request about an App, which its writer then carries out.
 type Asked struct {
-	// Results has a sentence for each cluster in which it is stored.
+	// Results says, for each cluster in which it is stored, what was asked, and if nobody is there to take it.
 	Results []string `json:"results"`
 	// Error is set if there is another in which it is not.
 	Error string `json:"error,omitempty"`
@@ -81,12 +82,12 @@ func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ i
 	what.By = "the API"
 	err = withApp(r, s, scope, func(ctx context.Context, catalog *discover.Catalog, found []discover.Found) (failure error) {
 		if what.Kind == request.Approve && len(found) > 1 {
-			return refuse(http.StatusBadRequest, "the App is in several clusters; name the cluster whose deletions are approved")
+			return refuse(http.StatusBadRequest, "the App is in several clusters; name the cluster whose held steps are approved")
 		}
 		for _, app := range found {
 			done, err := what.Make(ctx, app, app.App+" in "+app.Row().Cluster)
 			if failure = errors.Join(failure, err); err == nil {
-				asked.Results = append(asked.Results, done)
+				asked.Results = append(asked.Results, strings.TrimSpace(done+" "+app.Unheard()))
 			}
 		}
 		return errors.Join(catalog.Incomplete(), failure)

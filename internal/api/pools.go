@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -51,6 +52,9 @@ func (request ClaimRequest) with(r *http.Request, s setup.Setup, do func(context
 		return 0, pool.Claim{}, err
 	}
 	claim, err := do(ctx, handle)
+	if err != nil && handle.Notice != "" {
+		err = fmt.Errorf("%w. %s", err, handle.Notice)
+	}
 	return http.StatusOK, claim, err
 }
 

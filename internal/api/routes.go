@@ -28,7 +28,7 @@ var routes = []route{
 	post(appPath+"/sync", "Have an App synced now", syncNow),
 	post(appPath+"/suspend", "Stop syncing an App", withReason(request.Suspend)),
 	post(appPath+"/resume", "Sync an App again", withReason(request.Resume)),
-	post(appPath+"/approve", "Release an App's held deletions", approve),
+	post(appPath+"/approve", "Release an App's held deletions and changes", approve),
 	post(appPath+"/rollback", "Return an App to a healthy revision", rollBack),
 	get("/v1/pools", "List the pools and their instances", [][2]string{clusterParameter}, listPools),
 	post("/v1/pools/{pool}/claim", "Take a ready instance", claim),

@@ -72,7 +72,7 @@ func (b *Branch) resume(ctx context.Context, tip string, fleet Fleet) error {
 	var outcomes []inventory.Outcome
 	for _, state := range fleet {
 		for _, r := range state.Records {
-			outcomes = append(append(outcomes, r.History...), inventory.Outcome{Revision: r.Status.Revision, Time: r.Status.Since})
+			outcomes = append(outcomes, outcomesOf(r)...)
 		}
 	}
 	slices.SortFunc(outcomes, func(a, b inventory.Outcome) int { return b.Time.Compare(a.Time) })
@@ -117,7 +117,7 @@ func (b *Branch) update(ctx context.Context, commit, tip string, fleet Fleet, be
 	for _, app := range fleet.Touched(commit) {
 		touched[app] = true
 	}
-	worst, current := Verdict{forge.Success, "its changes are applied and healthy"}, fleet.Apps(func(r *inventory.Record) bool { return r.Status.Revision == commit })
+	worst, current := Verdict{forge.Success, "its changes are applied and healthy"}, fleet.Apps(func(r *inventory.Record) bool { return judged(r) == commit })
 	if len(touched) == 0 {
 		worst.Text = "no App is changed"
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/forge"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -30,14 +31,17 @@ func (v Verdict) Worse(other Verdict) bool {
 // Of judges a record.
 func Of(r *inventory.Record) Verdict {
 	status, held := r.Status, ""
-	if n := len(slices.DeleteFunc(r.Held(), func(e inventory.Entry) bool { return e.Hold.Passes() })); n > 0 {
-		held = fmt.Sprintf("; %s held for trimtab approve", show.Count(n, "deletion"))
+	needingPerson := slices.DeleteFunc(discover.HeldIn(r), func(h discover.Held) bool { return inventory.Hold{Code: h.Code}.Passes() })
+	if len(needingPerson) > 0 {
+		held = fmt.Sprintf("; %s held for trimtab approve", show.HoldsOf(needingPerson))
 	}
 	switch {
 	case r.Rollout.Pin.To != "":
 		return Verdict{forge.Failure, "rolled back " + r.Rollout.Pin.Reason}
 	case status.Phase == inventory.Failed, status.Phase == inventory.Synced && (status.Health == inventory.Degraded || r.Progress.Stuck || podsRefused(status)):
 		return Verdict{forge.Failure, cmp.Or(status.Message, string(status.Health))}
+	case status.Phase == inventory.Synced && (status.PendingRevision != "" || show.HoldsOf(needingPerson).Changes > 0):
+		return Verdict{forge.Pending, "not applied yet" + held}
 	case status.Phase == inventory.Synced && status.Health == inventory.Healthy:
 		return Verdict{forge.Success, "applied and healthy" + held}
 	case status.Phase == inventory.Pending && status.Message != "":
@@ -94,8 +98,22 @@ func (f Fleet) Apps(match func(*inventory.Record) bool) (names []string) {
 // Touched lists the Apps whose output a commit changed.
 func (f Fleet) Touched(commit string) []string {
 	return f.Apps(func(r *inventory.Record) bool {
-		return r.Status.Revision == commit || slices.ContainsFunc(r.History, func(o inventory.Outcome) bool { return o.Revision == commit })
+		return slices.ContainsFunc(outcomesOf(r), func(o inventory.Outcome) bool { return o.Revision == commit })
 	})
+}
+
+// outcomesOf lists the commits that a record speaks of, each with a time at which it did.
+func outcomesOf(r *inventory.Record) []inventory.Outcome {
+	outcomes := append([]inventory.Outcome{{Revision: r.Status.PendingRevision, Time: r.Status.Since}, {Revision: r.Status.Revision, Time: r.Status.Since}}, r.History...)
+	for i := range outcomes {
+		outcomes[i].Revision = discover.Commit(outcomes[i].Revision)
+	}
+	return outcomes
+}
+
+// judged is the commit that Of speaks of: one that waits or was refused, or else the one that runs.
+func judged(r *inventory.Record) string {
+	return discover.Commit(cmp.Or(r.Status.PendingRevision, r.Status.Revision))
 }
 
 // Reached says why not every record speaks of a commit yet. It is the zero Verdict once they do.

@@ -1,5 +1,6 @@
 // Package contact tells how a daemon stands with each of its clusters, and keeps
-// notes of that in the clusters that it can reach.
+// notes of that in the clusters that it can reach. From those and from the
+// Leases, it tells a reader whether a daemon is still there.
 package contact
 
 import (
@@ -27,6 +28,8 @@ const (
 	Lost ConnectionState = "Lost"
 	// BadConfig will not pass until the kubeconfig, or the rights, are mended.
 	BadConfig ConnectionState = "BadConfig"
+	// Unknown is what a reader makes of Connected when the daemon gives no sign.
+	Unknown ConnectionState = "Unknown"
 )
 
 // Connection is a ConnectionState with its history.
@@ -38,6 +41,8 @@ type Connection struct {
 	Attempts  int       `json:"attempts,omitempty"`
 	NextRetry time.Time `json:"nextRetry,omitzero"`
 	Message   string    `json:"message,omitempty"`
+	// Stale is true if the daemon is gone. Since is then its last sign.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // Note is what a daemon says of one of its clusters. It is kept in that cluster
@@ -55,8 +60,11 @@ type LastKnown struct {
 	inventory.Outcome
 }
 
+// noteType is the type label of notes and marks.
+const noteType = "connection"
+
 func noteMeta(state *statestore.Client, cluster string, shard int) metav1.ObjectMeta {
-	meta := state.Meta("connection", "", fmt.Sprintf("%s.%d", cluster, shard))
+	meta := state.Meta(noteType, "", fmt.Sprintf("%s.%d", cluster, shard))
 	delete(meta.Labels, statestore.AppLabel)
 	return meta
 }
@@ -88,18 +96,8 @@ func DeleteNote(ctx context.Context, state *statestore.Client, shard int, cluste
 	return nil
 }
 
-// Notes returns the notes that can be read, less those of a daemon that has stopped trying.
-// One that says Connected is not renewed, and so outlasts a daemon that was killed.
-func Notes(ctx context.Context, state *statestore.Client) (notes []Note, err error) {
-	list, err := state.ConfigMaps.List(ctx, state.Selector("", "", "connection"))
-	if err != nil {
-		return nil, fmt.Errorf("reading the connections: %w", err)
-	}
-	for _, object := range list.Items {
-		note, err := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey])
-		if err == nil && statestore.CheckFormat(object.Data[statestore.FormatKey]) == nil && (note.State == Connected || time.Since(note.NextRetry) < time.Minute) {
-			notes = append(notes, note)
-		}
-	}
-	return notes, nil
+// noteIn returns false for a ConfigMap that holds no note which can be read.
+func noteIn(object *corev1.ConfigMap) (Note, bool) {
+	note, err := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey])
+	return note, err == nil && statestore.CheckFormat(object.Data[statestore.FormatKey]) == nil
 }

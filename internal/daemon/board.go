@@ -16,6 +16,8 @@ type place struct{ source, cluster string }
 type board struct {
 	// changed is signalled when a place is new, or a link's state has changed.
 	changed await.Signal
+	// forgotten is told of each place that is dropped.
+	forgotten func(place)
 
 	mu     sync.Mutex
 	states map[place]trimsync.State
@@ -50,6 +52,7 @@ func (b *board) forget(at place) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.states, at)
+	b.forgotten(at)
 }
 
 func (b *board) all() map[place]trimsync.State {

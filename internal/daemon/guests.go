@@ -17,6 +17,7 @@ import (
 func (d *daemon) keepAdHoc(ctx context.Context, l *link) {
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			defer d.metrics.forget(place{trimsync.AdHoc, cluster.Name()})
 			cluster.KeepAdHoc(ctx, d.progress(place{trimsync.AdHoc, cluster.Name()}), trimsync.RunOptions{ID: d.dir.ID})
 		})
 	}
@@ -34,6 +35,7 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
+			defer r.metrics.forget(place{name, cluster.Name()})
 			if err := cluster.Host(ctx, name, r.progress(place{name, cluster.Name()}), options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) }); err != nil {
 				r.refused("previews or pools cannot be kept", err)
 				await.Sleep(ctx, time.Minute)

@@ -27,7 +27,7 @@ var (
 	appLabels   = []string{"source", "cluster", "app"}
 
 	appState      = prometheus.NewDesc("trimtab_app_state", "1 for each App, with its phase and health.", append(appLabels, "phase", "health"), nil)
-	heldDeletions = prometheus.NewDesc("trimtab_held_deletions", "Deletions that wait for approval.", appLabels, nil)
+	heldDeletions = prometheus.NewDesc("trimtab_held_deletions", "Deletions and changes that wait for approval.", appLabels, nil)
 	sourceFailing = prometheus.NewDesc("trimtab_source_failing", "1 while the source cannot be read, or its Apps not be listed.", placeLabels, nil)
 	reportFailing = prometheus.NewDesc("trimtab_report_failing", "1 while status cannot be committed.", placeLabels, nil)
 	clusterState  = prometheus.NewDesc("trimtab_cluster_state", "1 for each cluster, with the state of its connection.", []string{"cluster", "state"}, nil)
@@ -50,6 +50,7 @@ func newMetrics(d *daemon) *metrics {
 	m.reportErrors = counter("trimtab_report_errors_total", "Failed attempts to commit status.", placeLabels)
 	m.leader = auto.NewGauge(prometheus.GaugeOpts{Name: "trimtab_leader", Help: "1 while this replica syncs its shard."})
 	m.configBad = auto.NewGauge(prometheus.GaugeOpts{Name: "trimtab_config_failing", Help: "1 while the Configuration's files cannot be loaded, and an older one is in force."})
+	d.board.forgotten = m.forget
 	return m
 }
 
@@ -65,8 +66,18 @@ func (m *metrics) count(at place, e trimsync.Event) {
 		}
 	case e.Action == trimsync.Repaired:
 		m.repairs.WithLabelValues(at.source, at.cluster, e.App).Inc()
+	case e.Action == trimsync.Status && e.App != "" && e.Detail == "removed":
+		m.repairs.DeleteLabelValues(at.source, at.cluster, e.App)
 	case e.Action == trimsync.Failure && e.App == "":
 		m.sourceErrors.WithLabelValues(at.source, at.cluster).Inc()
+	}
+}
+
+// forget drops the series of a place that this process no longer syncs.
+func (m *metrics) forget(at place) {
+	labels := prometheus.Labels{"source": at.source, "cluster": at.cluster}
+	for _, vector := range []*prometheus.MetricVec{m.took.MetricVec, m.lag.MetricVec, m.repairs.MetricVec, m.sourceErrors.MetricVec, m.reportErrors.MetricVec} {
+		vector.DeletePartialMatch(labels)
 	}
 }
 

@@ -15,11 +15,26 @@ var confirmations = map[string]string{
 	string(request.Sync):     "A sync has been asked for.",
 	string(request.Suspend):  "The App has been suspended.",
 	string(request.Resume):   "The App has been resumed.",
-	string(request.Approve):  "The deletions have been approved.",
+	string(request.Approve):  "What was held has been approved.",
 	string(request.Rollback): "A rollback has been asked for.",
 }
 
-func failure(status int, err error) notice { return notice{"Not done: " + err.Error() + ".", status} }
+// confirmation answers the request that the visitor has just made, if any.
+func (v *visit) confirmation() notice {
+	n := notice{Text: confirmations[v.FormValue("done")]}
+	if n.Text == "" {
+		return n
+	}
+	if app, found := v.appIn(v.Catalog); found && app.Unheard() != "" {
+		n.Text += " " + app.Unheard()
+		n.Unheard = true
+	}
+	return n
+}
+
+func failure(status int, err error) notice {
+	return notice{Text: "Not done: " + err.Error() + ".", status: status}
+}
 
 // act takes the forms of an App's page.
 func (d *Dashboard) act(w http.ResponseWriter, r *http.Request) {

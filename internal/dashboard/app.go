@@ -22,6 +22,8 @@ type detail struct {
 	All   string
 	// Away is true if only its last state is known.
 	Away bool
+	// Left is true if the daemon that followed it is gone. Requests then wait for the next.
+	Left bool
 	// Targets are the revisions that it can go back to, with their times if the history has them.
 	Targets     []inventory.Outcome
 	Change      discover.Change
@@ -51,15 +53,17 @@ func appPage(v *visit) page {
 		return p
 	}
 	d := &detail{Detail: app.Detail(), Row: v.rowOf(app), Away: app.Cluster == nil, All: v.linkWith("all", "1"), Graph: v.graphOf(app)}
+	d.Left = v.Err == nil && !d.Away && !app.Left().IsZero()
 	if d.Shown = objectsOf(d.Detail); v.FormValue("all") == "" {
 		d.Shown = d.Shown[:min(len(d.Shown), rowsShown)]
 	}
 	for _, revision := range d.RollbackTargets {
-		if _, err := request.RollbackTarget(app, revision); err == nil && revision != d.Revision {
+		if output, err := request.RollbackTarget(app, revision); err == nil && revision != d.Revision {
 			target := inventory.Outcome{Revision: revision}
 			if i := slices.IndexFunc(d.History, func(o inventory.Outcome) bool { return o.Revision == revision }); i >= 0 {
 				target = d.History[i]
 			}
+			target.Chart = output.Chart
 			d.Targets = append(d.Targets, target)
 		}
 	}

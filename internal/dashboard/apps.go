@@ -65,7 +65,7 @@ func (r row) Link() string {
 
 // matches does not look in the message for a word as short as eu, which any text has.
 func (r row) matches(words []string) bool {
-	text := strings.ToLower(strings.Join([]string{r.Source + "/" + r.Name, r.Cluster, string(r.Phase), string(r.Health), r.Revision, r.Owner}, " "))
+	text := strings.ToLower(strings.Join([]string{r.Source + "/" + r.Name, r.Cluster, string(r.Phase), string(r.Health), r.Revision, r.PendingRevision, r.Owner}, " "))
 	return !slices.ContainsFunc(words, func(word string) bool {
 		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(r.Message), word))
 	})

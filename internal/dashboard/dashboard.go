@@ -98,7 +98,7 @@ func (d *Dashboard) live(build func(*visit) page) http.HandlerFunc {
 		case r.Header.Get("Accept") == "text/event-stream":
 			d.stream(w, v, build)
 		default:
-			d.show(w, v, build, notice{Text: confirmations[r.FormValue("done")]})
+			d.show(w, v, build, notice{})
 		}
 	}
 }
@@ -110,6 +110,9 @@ func (d *Dashboard) show(w http.ResponseWriter, v *visit, build func(*visit) pag
 	v.View = discover.View{Catalog: &discover.Catalog{}, Err: errSlow}
 	for v.View = range d.backend.Feed.Follow(ctx, tick) {
 		break
+	}
+	if !n.Failed() {
+		n = v.confirmation()
 	}
 	p := v.frame(build)
 	p.Notice, p.status = n, max(p.status, n.status)

@@ -41,8 +41,10 @@ type page struct {
 
 // notice answers a form.
 type notice struct {
-	Text   string
-	status int
+	Text string
+	// Unheard is true if it was stored, and nobody is there to take it.
+	Unheard bool
+	status  int
 }
 
 func (n notice) Failed() bool { return n.status != 0 }
@@ -50,6 +52,7 @@ func (n notice) Failed() bool { return n.status != 0 }
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"short": discover.Short, "tiny": tiny, "count": show.Count, "until": show.Until, "text": show.Printable, "brief": brief, "tone": toneOf, "lines": diffLines,
+		"origin": show.Origin, "commit": discover.Commit, "holds": show.HoldsOf,
 		"age":   func(t time.Time) string { return duration.ShortHumanDuration(max(0, time.Since(t))) },
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"web":   func(url string) bool { return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://") },
@@ -58,8 +61,9 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // tiny is as narrow for a directory's revision as for a commit.
 func tiny(revision string) string {
-	if t, err := time.Parse(time.RFC3339, revision); err == nil {
-		return t.Format("Jan 2 15:04")
+	commit := discover.Commit(revision)
+	if t, err := time.Parse(time.RFC3339, commit); err == nil {
+		return t.Format("Jan 2 15:04") + strings.TrimPrefix(revision, commit)
 	}
 	return discover.Short(revision)
 }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/discover"
@@ -14,14 +15,24 @@ import (
 type cluster struct {
 	contact.Connection
 	Tallies []tally
-	Sources []inventory.Source
+	Sources []source
+}
+
+// source is a row of a cluster's card.
+type source struct {
+	inventory.Source
+	// Left is the last sign of the daemon that followed it, if that is gone.
+	Left time.Time
 }
 
 func clustersPage(v *visit) page {
 	p := page{Name: "clusters", Tab: "clusters", Title: "Clusters"}
 	rows := v.rows(func(discover.Found) bool { return true })
 	for _, connection := range v.backend.Connections() {
-		c := cluster{Connection: connection, Sources: v.Sources(connection.Cluster)}
+		c := cluster{Connection: connection}
+		for _, s := range v.Sources(c.Cluster) {
+			c.Sources = append(c.Sources, source{s, v.Following(c.Cluster, s.Name).Left})
+		}
 		for _, s := range standings {
 			c.Tallies = append(c.Tallies, tally{Label: s.label, Tone: s.tone, Link: "/?" + url.Values{"cluster": {c.Cluster}, "show": {s.name}}.Encode()})
 		}

@@ -37,7 +37,7 @@ func assemble(all []contents) (*Catalog, error) {
 	c := &Catalog{}
 	notes := map[string]contact.Note{}
 	for _, in := range all {
-		for _, note := range in.notes {
+		for _, note := range in.daemons.Notes(in.sourceNames()) {
 			before := notes[note.Cluster]
 			if before.Attempts >= note.Attempts && before.Cluster != "" {
 				note.Connection = before.Connection
@@ -145,12 +145,15 @@ func (c *Catalog) List() Listing {
 				listing.Errors = append(listing.Errors, Error{Cluster: in.name, Source: source, Message: before + problem})
 			}
 		}
+		if in.daemons.Any(nil).Unknown {
+			listing.Errors = append(listing.Errors, Error{Cluster: in.name, Kind: "Lease.coordination.k8s.io", Message: in.daemons.Err.Error()})
+		}
 		for _, source := range in.sources {
 			note(source.Name, source.Error, "")
 			note(source.Name, source.ReportError, "status cannot be committed: ")
 		}
 		for _, handle := range in.pools {
-			summary := handle.Summary(in.records)
+			summary := in.summary(handle)
 			note(summary.Source, summary.Error, "the pool "+summary.Name+" can start no instance: ")
 			if !c.filtered {
 				listing.Pools = append(listing.Pools, summary)

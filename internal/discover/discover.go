@@ -3,7 +3,6 @@
 package discover
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,16 +15,20 @@ import (
 
 // App is one row of list.
 type App struct {
-	Name     string           `json:"name"`
-	Cluster  string           `json:"cluster"`
-	Source   string           `json:"source"`
-	Revision string           `json:"revision"`
-	Phase    inventory.Phase  `json:"phase"`
-	Health   inventory.Health `json:"health"`
-	Message  string           `json:"message"`
-	Held     []Held           `json:"held"`
-	// Stale is true while the daemon cannot reach the cluster, and the rest is the last that was known.
-	Stale bool `json:"stale,omitempty"`
+	Name    string `json:"name"`
+	Cluster string `json:"cluster"`
+	Source  string `json:"source"`
+	// Revision is the one that runs. It is empty if none ever has.
+	Revision string `json:"revision"`
+	// PendingRevision is a later one whose change waits, or has been refused.
+	PendingRevision string           `json:"pendingRevision,omitempty"`
+	Phase           inventory.Phase  `json:"phase"`
+	Health          inventory.Health `json:"health"`
+	Message         string           `json:"message"`
+	Held            []Held           `json:"held"`
+	// Stale is true if the daemon that followed it is gone, or cannot reach the cluster. The rest is then what was known at StaleSince.
+	Stale      bool      `json:"stale,omitempty"`
+	StaleSince time.Time `json:"staleSince,omitzero"`
 	// URL is where its first route leads, or else its foremost Service.
 	URL string `json:"url"`
 	// Owner and Expires are for an App that no source declares.
@@ -42,11 +45,16 @@ type Service struct {
 	URL string `json:"url"`
 }
 
-// Held is a held deletion.
+// Held is the deletion or the change of an object, which waits for approval.
 type Held struct {
 	inventory.Key
-	Reason string `json:"reason"`
+	// Code says why, for programs.
+	Code   inventory.HoldCode `json:"code,omitempty"`
+	Reason string             `json:"reason"`
 }
+
+// Deletes reports whether the object would be deleted, and not only changed.
+func (h Held) Deletes() bool { return inventory.Hold{Code: h.Code}.Deletes() }
 
 func (h Held) String() string { return h.Key.String() + ": " + h.Reason }
 
@@ -65,7 +73,9 @@ type Detail struct {
 	History        []inventory.Outcome `json:"history"`
 	Repairs        []inventory.Repair  `json:"repairs"`
 	DependsOn      []string            `json:"dependsOn"`
-	// HeldToken stands for exactly the deletions that are held. An approval through the API quotes it.
+	// Chart names the charts of the output that was last applied whole, with their versions.
+	Chart string `json:"chart,omitempty"`
+	// HeldToken stands for exactly what is held. An approval through the API quotes it.
 	HeldToken string `json:"heldToken,omitempty"`
 	// RollbackTargets are the revisions that are stored and were healthy.
 	RollbackTargets []string           `json:"rollbackTargets"`
@@ -101,7 +111,7 @@ func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
 	return App{
 		Name: record.App, Cluster: cluster, Source: record.Source, Held: HeldIn(record), URL: record.Declaration.URL, Owner: record.Terms.Owner, Expires: record.Terms.Expires,
-		Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message,
+		Revision: status.Revision, PendingRevision: status.PendingRevision, Phase: status.Phase, Health: status.Health, Message: status.Message,
 	}
 }
 
@@ -114,15 +124,19 @@ func (f Found) Row() App {
 		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
 	}
 	row.Services = f.services
-	row.Stale = f.Cluster == nil || f.in.connection.Attempts > 0
+	row.StaleSince = f.Left()
+	if f.in.connection.Attempts > 0 {
+		row.StaleSince = f.in.connection.Since
+	}
+	row.Stale = f.Cluster == nil || !row.StaleSince.IsZero()
 	return row
 }
 
-// HeldIn lists a record's held deletions.
+// HeldIn lists what a record holds back.
 func HeldIn(record *inventory.Record) []Held {
 	held := []Held{}
 	for _, entry := range record.Held() {
-		held = append(held, Held{entry.Key, entry.Hold.Reason})
+		held = append(held, Held{Key: entry.Key, Code: entry.Hold.Code, Reason: entry.Hold.Reason})
 	}
 	return held
 }
@@ -137,6 +151,12 @@ func (f Found) Detail() Detail {
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
 		d.SourceRevision, d.SourceError, d.ReportError = sources[i].Revision, sources[i].Error, sources[i].ReportError
+	}
+	if f.in.daemons.Of(f.Source, f.App).Unknown {
+		d.Notices = append(d.Notices, f.in.daemons.Err.Error())
+	}
+	if len(record.Outputs) > 0 {
+		d.Chart = record.Outputs[0].Chart
 	}
 	for _, output := range record.Outputs {
 		if output.Healthy {
@@ -171,12 +191,4 @@ func objectsOf(record *inventory.Record) []Object {
 		objects = append(objects, object)
 	}
 	return objects
-}
-
-// Short abbreviates a commit, and leaves a directory's revision whole.
-func Short(revision string) string {
-	if strings.Contains(revision, ":") {
-		return revision
-	}
-	return fmt.Sprintf("%.12s", revision)
 }

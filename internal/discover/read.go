@@ -26,7 +26,7 @@ type contents struct {
 	records  []*inventory.Record
 	sources  []inventory.Source
 	requests map[string]statestore.Requests
-	notes    []contact.Note
+	daemons  contact.Daemons
 	pools    []*pool.Handle
 	err      error
 	// connection is from the notes of all clusters.
@@ -56,7 +56,7 @@ func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *tr
 		in.requests, in.err = statestore.Of(store).AllRequests(ctx)
 	}
 	if in.err == nil {
-		in.notes, in.err = contact.Notes(ctx, statestore.Of(store))
+		in.daemons, in.err = contact.Read(ctx, statestore.Of(store), in.cluster.Leases())
 	}
 	if in.err == nil {
 		in.pools, in.err = pool.All(ctx, store, in.name)
@@ -101,7 +101,12 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	var cluster *trimsync.Cluster
-	for changed := await.NewSignal(); ; {
+	var renewals contact.Renewals
+	changed := await.NewSignal()
+	watchLeases := sync.OnceFunc(func() {
+		watching.Go(func() { renewals.Watch(ctx, cluster.Leases(), changed.Send) })
+	})
+	for {
 		began := time.Now()
 		in := read(ctx, s, spec, cluster)
 		// Changes come in bursts, and reading a thousand records must not slow their writer.
@@ -110,14 +115,32 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 			cluster = in.cluster
 			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
 		}
-		if found(in); in.err != nil && await.Sleep(ctx, patience) {
+		if in.err == nil && in.daemons.Err == nil {
+			watchLeases()
+		}
+		found(in)
+		if in.err != nil && await.Sleep(ctx, patience) {
 			continue
 		}
+		if !awaitNews(ctx, changed, func() time.Time { return renewals.Due(in.daemons) }) {
+			return
+		}
+		await.Sleep(ctx, pause)
+	}
+}
+
+// awaitNews returns true after a change, or once due has come: a daemon that dies writes nothing.
+func awaitNews(ctx context.Context, changed await.Signal, due func() time.Time) bool {
+	for {
 		select {
 		case <-ctx.Done():
-			return
+			return false
 		case <-changed:
-			await.Sleep(ctx, pause)
+			return true
+		case <-time.After(time.Until(due())):
+			if !time.Now().Before(due()) {
+				return true
+			}
 		}
 	}
 }
@@ -125,6 +148,7 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 // Pool finds the pool called SOURCE/POOL, or POOL where that is unique. It reads no inventory.
 func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error) {
 	var all []*pool.Handle
+	clusters := map[*pool.Handle]*trimsync.Cluster{}
 	for _, spec := range s.Destinations(nil) {
 		cluster, err := s.Reach(ctx, spec)
 		var here []*pool.Handle
@@ -137,7 +161,16 @@ func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error)
 		if err != nil {
 			return nil, err
 		}
+		for _, handle := range here {
+			clusters[handle] = cluster
+		}
 		all = append(all, here...)
 	}
-	return pool.Find(all, name)
+	handle, err := pool.Find(all, name)
+	if err != nil {
+		return nil, err
+	}
+	daemons, err := contact.Read(ctx, statestore.Of(clusters[handle].Inventory()), clusters[handle].Leases())
+	handle.Notice = unheardBy(daemons, handle)
+	return handle, err
 }

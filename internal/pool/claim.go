@@ -29,6 +29,8 @@ type Claim struct {
 	Instance string    `json:"instance"`
 	URL      string    `json:"url"`
 	Expires  time.Time `json:"expires,omitzero"`
+	// Notice is set if no daemon keeps the pool.
+	Notice string `json:"notice,omitempty"`
 }
 
 // NotFoundError means that no pool of that name takes claims.
@@ -38,6 +40,9 @@ func (e NotFoundError) Error() string { return string(e) }
 
 // Handle is one pool in one cluster. It needs no daemon but to start and destroy instances.
 type Handle struct {
+	// Notice goes with each Claim.
+	Notice string
+
 	store   *inventory.Store
 	cluster string
 	ledger  statestore.Ledger
@@ -49,7 +54,7 @@ func All(ctx context.Context, store *inventory.Store, cluster string) (all []*Ha
 	ledgers, err := statestore.Of(store).Ledgers(ctx, "")
 	for _, ledger := range ledgers {
 		if b, ok := bookIn(ledger); ok {
-			all = append(all, &Handle{store, cluster, ledger, b})
+			all = append(all, &Handle{store: store, cluster: cluster, ledger: ledger, book: b})
 		}
 	}
 	return all, err
@@ -78,7 +83,7 @@ func (h *Handle) reread(ctx context.Context) error {
 	}
 	found, err := Find(all, h.book.Source+"/"+h.book.Pool)
 	if err == nil {
-		*h = *found
+		h.ledger, h.book = found.ledger, found.book
 	}
 	return err
 }
@@ -160,7 +165,7 @@ func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance s
 	if err != nil {
 		return Claim{}, err
 	}
-	return Claim{h.book.Pool, h.cluster, user, mine.Name, records[mine.Name].Declaration.URL, mine.Expires}, nil
+	return Claim{h.book.Pool, h.cluster, user, mine.Name, records[mine.Name].Declaration.URL, mine.Expires, h.Notice}, nil
 }
 
 // awaitReady gives up an instance that fails before it has been handed out, so that it blocks nobody.
@@ -201,7 +206,7 @@ func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
 
 // Release has the user's instance destroyed, with its data. To have none is no error.
 func (h *Handle) Release(ctx context.Context, user string, wait bool) (Claim, error) {
-	released := Claim{Pool: h.book.Pool, Cluster: h.cluster, User: user}
+	released := Claim{Pool: h.book.Pool, Cluster: h.cluster, User: user, Notice: h.Notice}
 	err := h.edit(ctx, func(b *book) error {
 		released.Instance = ""
 		for i := range b.Instances {

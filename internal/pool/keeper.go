@@ -164,6 +164,11 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 			retryAt = time.Now().Add(4 * retryAfter)
 		}
 	}
+	var apps []render.App
+	for _, pool := range pools {
+		apps = append(apps, pool.App)
+	}
+	k.renderer.Keep(apps)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.base, k.templates, k.retryAt = base, templates, retryAt

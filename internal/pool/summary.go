@@ -16,6 +16,9 @@ type Summary struct {
 	// Error says why no instance can be started.
 	Error     string     `json:"error,omitempty"`
 	Instances []Instance `json:"instances"`
+	// Stale is true if the daemon that kept it is gone. The instances are then as they were known at StaleSince.
+	Stale      bool      `json:"stale,omitempty"`
+	StaleSince time.Time `json:"staleSince,omitzero"`
 }
 
 // Instance is one of a Summary.

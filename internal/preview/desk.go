@@ -127,6 +127,9 @@ func (d *desk) takeBase() bool {
 	for _, app := range apps {
 		d.declared[app.Name] = app
 	}
+	if apps != nil {
+		d.renderer("").Keep(apps)
+	}
 	return true
 }
 
@@ -219,8 +222,19 @@ func (d *desk) tendAll(ctx context.Context) time.Time {
 			p.pause = 0
 		}
 	}
+	d.drawn.keep(d.knows)
 	d.poster.Keep(func(commit string) bool { return heads[commit] })
 	return next
+}
+
+// knows reports whether the base, or a pull request that is followed, has an App.
+func (d *desk) knows(app string) bool {
+	for _, p := range d.pulls {
+		if p.review != nil && slices.Contains(p.review.apps(), app) {
+			return true
+		}
+	}
+	return d.declared[app].Name != ""
 }
 
 func (d *desk) complain(ctx context.Context, err error) {

@@ -109,6 +109,9 @@ func (d *drawn) recall(_ context.Context, app string) ([]byte, error) {
 	return d.byApp.Get(app), nil
 }
 
+// keep forgets the values of the other Apps.
+func (d *drawn) keep(wanted func(app string) bool) { d.byApp.Keep(wanted) }
+
 func (d *drawn) remember(_ context.Context, app string, values []byte) error {
 	d.byApp.Set(app, values)
 	return nil

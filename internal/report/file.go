@@ -2,8 +2,10 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
@@ -19,12 +21,17 @@ const apiVersion = "trimtab.dev/v1alpha1"
 // SourceStatus the file of a source whose Apps cannot be listed. It holds no
 // time, so that it changes only when the state does.
 type statusFile struct {
-	APIVersion string           `json:"apiVersion"`
-	Kind       string           `json:"kind"`
-	Revision   string           `json:"revision"`
-	Phase      inventory.Phase  `json:"phase"`
-	Health     inventory.Health `json:"health"`
-	Message    string           `json:"message"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Revision   string `json:"revision"`
+	// PendingRevision is a later one whose change waits, or has been refused.
+	PendingRevision string `json:"pendingRevision,omitempty"`
+	// Cause says what led to Revision, and Chart which charts its output came from.
+	Cause   string           `json:"cause,omitempty"`
+	Chart   string           `json:"chart,omitempty"`
+	Phase   inventory.Phase  `json:"phase"`
+	Health  inventory.Health `json:"health"`
+	Message string           `json:"message"`
 	// Stale is the state of the cluster while it is away, when the rest is only the last that was known.
 	Stale   contact.ConnectionState `json:"stale,omitempty"`
 	Held    []discover.Held         `json:"held,omitempty"`
@@ -37,6 +44,13 @@ const sourceFile = "_source.yaml"
 func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
 	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
+	f.PendingRevision = status.PendingRevision
+	if i := slices.IndexFunc(record.History, func(o inventory.Outcome) bool { return o.Revision == status.Revision && o.Cause != "" }); i >= 0 {
+		f.Cause = record.History[i].Cause
+	}
+	if len(record.Outputs) > 0 {
+		f.Chart = record.Outputs[0].Chart
+	}
 	for _, entry := range record.Entries {
 		f.Objects = append(f.Objects, entry.Key)
 	}
@@ -76,7 +90,15 @@ func (f statusFile) normal() statusFile {
 }
 
 func (f statusFile) summary() string {
-	return fmt.Sprintf("%s, %s at %s%s", f.Phase, f.Health, discover.Short(f.Revision), f.staleness())
+	return fmt.Sprintf("%s, %s at %s%s", f.Phase, f.Health, f.revisions(), f.staleness())
+}
+
+// revisions gives the one that runs, and the one that is pending.
+func (f statusFile) revisions() string {
+	if f.PendingRevision == "" {
+		return discover.Short(f.Revision)
+	}
+	return cmp.Or(discover.Short(f.Revision), "none") + " (pending: " + discover.Short(f.PendingRevision) + ")"
 }
 
 func (f statusFile) staleness() string {

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/trimtab-dev/trimtab/internal/discover"
 )
 
 const (
@@ -29,7 +27,7 @@ func readme(files map[string]statusFile) []byte {
 			app = fmt.Sprintf("[(all)](%s)", name)
 		}
 		cells := []string{app, path[2], path[1], path[0]}
-		for _, text := range []string{string(f.Phase) + f.staleness(), string(f.Health), discover.Short(f.Revision), fmt.Sprint(len(f.Held)), f.Message} {
+		for _, text := range []string{string(f.Phase) + f.staleness(), string(f.Health), f.revisions(), fmt.Sprint(len(f.Held)), f.Message} {
 			cells = append(cells, plainText(text))
 		}
 		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")

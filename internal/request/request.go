@@ -5,6 +5,7 @@ package request
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/show"
@@ -31,7 +32,7 @@ type Request struct {
 	By, Reason string
 	// To is the start of the revision of a Rollback. The default is the last healthy one.
 	To string
-	// HeldToken is that of the deletions that were shown to whoever approves them.
+	// HeldToken is that of the held steps that were shown to whoever approves them.
 	HeldToken string
 }
 
@@ -45,16 +46,25 @@ func refused(format string, args ...any) error { return RefusedError(fmt.Sprintf
 // reasonBytes keeps the requests of a thousand Apps within their one ConfigMap.
 const reasonBytes = 500
 
-// Make stores the request, and returns a sentence that says so, in which the App is called name.
-func (r Request) Make(ctx context.Context, app discover.Found, name string) (string, error) {
+// Check refuses a request that the App cannot take as it stands.
+func (r Request) Check(app discover.Found) error {
 	if app.Cluster == nil {
-		return "", fmt.Errorf("the cluster %s cannot be reached; try again when it is back", app.Row().Cluster)
+		return fmt.Errorf("the cluster %s cannot be reached; try again when it is back", app.Row().Cluster)
 	}
 	if len(r.Reason) > reasonBytes {
-		return "", refused("the reason has %d bytes; shorten it to %d", len(r.Reason), reasonBytes)
+		return refused("the reason has %d bytes; shorten it to %d", len(r.Reason), reasonBytes)
 	}
-	if app.Row().Phase == inventory.Suspended && (r.Kind == Sync || r.Kind == Rollback) {
-		return "", refused("%s is suspended; resume it first", app.App)
+	// An approval would lie in wait, and be carried out by whoever resumes the App.
+	if app.Row().Phase == inventory.Suspended && r.Kind != Suspend && r.Kind != Resume {
+		return refused("%s is suspended; resume it first", app.App)
+	}
+	return nil
+}
+
+// Make stores the request, and returns a sentence that says so, in which the App is called name.
+func (r Request) Make(ctx context.Context, app discover.Found, name string) (string, error) {
+	if err := r.Check(app); err != nil {
+		return "", err
 	}
 	store, wish := app.Cluster.Inventory(), inventory.Wish{By: r.By, Reason: r.Reason}
 	switch r.Kind {
@@ -77,20 +87,25 @@ func (r Request) Make(ctx context.Context, app discover.Found, name string) (str
 }
 
 func (r Request) approve(ctx context.Context, app discover.Found, name string) (string, error) {
-	held := len(app.Held())
-	if held == 0 {
-		return name + " has no held deletions.", app.Err
+	held := discover.HeldIn(app.Record)
+	if len(held) == 0 {
+		return name + " has nothing that is held.", app.Err
 	}
 	if r.HeldToken != app.HeldToken() {
-		return "", refused("the held deletions of %s are not those that were shown; look at them again, and approve anew", app.App)
+		return "", refused("the held %s of %s are not those that were shown; look at them again, and approve anew", show.HoldsOf(held).Kinds(), app.App)
 	}
-	return fmt.Sprintf("Approved %s of %s, for the daemon or the next apply to carry out.", show.Count(held, "deletion"), name), app.Cluster.Inventory().Approve(ctx, app.Record)
+	return fmt.Sprintf("Approved %s of %s, for the daemon or the next apply to carry out.", show.HoldsOf(held), name), app.Cluster.Inventory().Approve(ctx, app.Record)
 }
 
 // RollbackTarget returns the stored output that a Rollback to a revision would bring back.
 func RollbackTarget(app discover.Found, revision string) (inventory.OutputRef, error) {
 	if app.Source == trimsync.AdHoc || app.Terms.Home != "" {
 		return inventory.OutputRef{}, refused("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.App)
+	}
+	// A commit is also the start of the revisions of its later outputs.
+	named := slices.DeleteFunc(slices.Clone(app.Outputs), func(o inventory.OutputRef) bool { return !o.Healthy || !discover.Abbreviates(revision, o.Revision) })
+	if revision != "" && len(named) == 1 {
+		return named[0], nil
 	}
 	to, err := app.RollbackTarget(revision)
 	if err != nil {

@@ -18,3 +18,12 @@ func (m *Map[V]) Set(name string, value V) { m.m.Store(name, value) }
 
 // Delete takes a name's value away.
 func (m *Map[V]) Delete(name string) { m.m.Delete(name) }
+
+// Keep takes away the values of all other names.
+func (m *Map[V]) Keep(wanted func(name string) bool) {
+	for name := range m.m.Range {
+		if !wanted(name.(string)) {
+			m.m.Delete(name)
+		}
+	}
+}

@@ -26,6 +26,7 @@ func (s Screen) List(apps []discover.App) {
 		title string
 		of    func(discover.App) string
 	}{
+		{"PENDING", func(a discover.App) string { return discover.Short(a.PendingRevision) }},
 		{"OWNER", func(a discover.App) string { return a.Owner }},
 		{"EXPIRES", func(a discover.App) string { return Until(a.Expires) }},
 		{"URL", func(a discover.App) string { return a.URL }},
@@ -42,7 +43,7 @@ func (s Screen) List(apps []discover.App) {
 	fmt.Fprintln(w, "NAME\tSOURCE\tCLUSTER\tREVISION\tPHASE\tHEALTH\tHELD\t"+titles+"MESSAGE")
 	for i, a := range apps {
 		if a.Stale {
-			a.Message = "(stale) " + a.Message
+			a.Message = "(stale" + since(a.StaleSince) + ") " + a.Message
 		}
 		message := []rune(strings.Join(strings.Fields(a.Message), " "))
 		if len(message) > messageWidth {
@@ -58,6 +59,14 @@ func (s Screen) List(apps []discover.App) {
 		}
 		s.line(tint, "%s", strings.TrimRight(line, " "))
 	}
+}
+
+// since says nothing of the zero moment.
+func since(moment time.Time) string {
+	if moment.IsZero() {
+		return ""
+	}
+	return " since " + moment.Local().Format(time.DateTime)
 }
 
 // Until says how long it is until a moment, and nothing for the zero one.
@@ -81,7 +90,12 @@ func (s Screen) Pools(all []pool.Summary) {
 		for _, instance := range p.Instances {
 			count[instance.State]++
 		}
-		s.line(plain, "Pool %s/%s in %s: %d ready, %d starting, %d failed, %d claimed; at most %d", p.Source, p.Name, p.Cluster, count["ready"], count["starting"], count["failed"], count["claimed"], p.Max)
+		tint, stale := plain, ""
+		if p.Stale {
+			tint, stale = yellow, " (stale"+since(p.StaleSince)+")"
+		}
+		s.line(tint, "Pool %s/%s in %s: %d ready, %d starting, %d failed, %d claimed; at most %d%s",
+			p.Source, p.Name, p.Cluster, count["ready"], count["starting"], count["failed"], count["claimed"], p.Max, stale)
 	}
 }
 
@@ -108,8 +122,8 @@ func colourOf(a discover.App) colour {
 	return plain
 }
 
-// Status explains one App in a screen.
-func (s Screen) Status(d discover.Detail) {
+// facts writes the lines with which a status starts.
+func (s Screen) facts(d discover.Detail) {
 	field := func(tint colour, name, value string) {
 		if value != "" {
 			s.line(tint, "%-10s%s", name+":", indented(value, 10))
@@ -120,7 +134,7 @@ func (s Screen) Status(d discover.Detail) {
 		field(connectionColour(d.Connection), "Cluster", describe(d.Connection))
 	}
 	if d.Stale {
-		field(yellow, "Stale", "this is the last that was known; nothing is changed or pruned there meanwhile")
+		field(yellow, "Stale", "no daemon has followed it"+since(d.StaleSince)+", so this is the last that was known; nothing is changed or repaired meanwhile")
 	}
 	if d.Location != "" {
 		field(plain, "From", d.Location+", path "+d.Path)
@@ -128,11 +142,11 @@ func (s Screen) Status(d discover.Detail) {
 	field(plain, "URL", d.URL)
 	field(plain, "Owner", d.Owner)
 	field(plain, "Expires", Until(d.Expires))
-	revision := d.Revision
-	if d.SourceRevision != "" && d.SourceRevision != revision {
-		revision += " (the source is at " + discover.Short(d.SourceRevision) + ")"
+	field(plain, "Revision", revisionOf(d))
+	if d.PendingRevision != "" {
+		field(yellow, "Pending", d.PendingRevision+", which is not applied")
 	}
-	field(plain, "Revision", revision)
+	field(plain, "Chart", d.Chart)
 	state := fmt.Sprintf("%s, %s", d.Phase, d.Health)
 	if !d.Since.IsZero() {
 		state += " for " + duration.HumanDuration(time.Since(d.Since))
@@ -148,7 +162,23 @@ func (s Screen) Status(d discover.Detail) {
 	if d.ReportError != "" {
 		field(yellow, "Git", "status cannot be committed: "+d.ReportError)
 	}
+}
 
+// revisionOf is the one that runs, and says where the source is if no other line does.
+func revisionOf(d discover.Detail) string {
+	revision := d.Revision
+	if revision == "" && d.SourceRevision+d.PendingRevision != "" {
+		revision = "none has been applied"
+	}
+	if d.SourceRevision != "" && d.SourceRevision != discover.Commit(d.Revision) && d.SourceRevision != discover.Commit(d.PendingRevision) {
+		revision += " (the source is at " + discover.Short(d.SourceRevision) + ")"
+	}
+	return revision
+}
+
+// Status explains one App in a screen.
+func (s Screen) Status(d discover.Detail) {
+	s.facts(d)
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
 	if d.Health == inventory.Degraded && d.Owner == "" && slices.ContainsFunc(d.RollbackTargets, func(revision string) bool { return revision != d.Revision }) {
 		s.line(plain, "  To go back to a revision that was healthy: trimtab rollback %s/%s", d.Source, d.Name)
@@ -159,17 +189,30 @@ func (s Screen) Status(d discover.Detail) {
 		return fmt.Sprintf("%s  %s: %s", r.Time.Local().Format(time.DateTime), r.Key, r.Cause())
 	})
 	if len(d.History) > 1 {
-		section(s, "History", d.History, func(o inventory.Outcome) string {
-			what := strings.Join(strings.Fields(o.Message), " ")
-			if o.Phase != "" {
-				what = strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", o.Phase, o.Health, what), ": ")
-			}
-			if runes := []rune(what); len(runes) > 110 {
-				what = string(runes[:109]) + "…"
-			}
-			return fmt.Sprintf("%s  %s  %s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
-		})
+		section(s, "History", d.History, describeOutcome)
 	}
+}
+
+func describeOutcome(o inventory.Outcome) string {
+	what := strings.Join(strings.Fields(o.Message), " ")
+	if o.Phase != "" {
+		what = strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", o.Phase, o.Health, what), ": ")
+	}
+	if runes := []rune(what); len(runes) > 110 {
+		what = string(runes[:109]) + "…"
+	}
+	if origin := Origin(o); origin != "" {
+		what += " (" + origin + ")"
+	}
+	return fmt.Sprintf("%s  %s  %s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
+}
+
+// Origin says what an outcome's change came from: its cause, and its charts unless that names them.
+func Origin(o inventory.Outcome) string {
+	if strings.Contains(o.Cause, o.Chart) {
+		return o.Cause
+	}
+	return strings.TrimPrefix(o.Cause+"; chart "+o.Chart, "; ")
 }
 
 // Connections writes how a daemon stands with its clusters, unless there is just one and all is well.
@@ -184,22 +227,20 @@ func (s Screen) Connections(all []contact.Connection) {
 }
 
 func connectionColour(c contact.Connection) colour {
-	return map[contact.ConnectionState]colour{contact.Reconnecting: yellow, contact.Lost: red, contact.BadConfig: red}[c.State]
+	return map[contact.ConnectionState]colour{contact.Reconnecting: yellow, contact.Unknown: yellow, contact.Lost: red, contact.BadConfig: red}[c.State]
 }
 
 func describe(c contact.Connection) string {
 	text := fmt.Sprintf("%s since %s", c.State, c.Since.Local().Format(time.DateTime))
-	if c.State == contact.Connected {
+	switch {
+	case c.State == contact.Connected:
 		return text
+	case c.Stale:
+		return text + " (stale): " + c.Message
+	case c.State == contact.Unknown:
+		return string(c.State) + ": " + c.Message
 	}
 	return fmt.Sprintf("%s; %s, the next at %s: %s", text, Count(c.Attempts, "attempt"), c.NextRetry.Local().Format(time.TimeOnly), c.Message)
-}
-
-// held lists an App's held deletions with their remedy.
-func (s Screen) held(a discover.App) {
-	if section(s, "Held deletions", a.Held, discover.Held.String); len(a.Held) > 0 {
-		s.line(plain, "  To keep them, restore them in the source. To delete them: trimtab approve %s/%s", a.Source, a.Name)
-	}
 }
 
 func section[T any](s Screen, title string, items []T, describe func(T) string) {

@@ -1,0 +1,102 @@
+package contact
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
+)
+
+// mark says that a daemon has followed a source in a cluster. It outlasts the
+// daemon's Lease, and so tells a source that was left from one that only ever saw an apply.
+type mark struct {
+	// App is set if the daemon follows only that one.
+	App     string    `json:"app,omitempty"`
+	Started time.Time `json:"started"`
+	// Stopped is zero while the daemon runs, and after it was killed.
+	Stopped time.Time `json:"stopped,omitzero"`
+}
+
+func markMeta(state *statestore.Client, source string) metav1.ObjectMeta {
+	return state.Meta(noteType, source, "")
+}
+
+func (m mark) save(ctx context.Context, state *statestore.Client, source string) error {
+	encoded, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return state.Put(ctx, &corev1.ConfigMap{
+		ObjectMeta: markMeta(state, source),
+		Data:       map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format), statestore.RecordKey: string(encoded)},
+	})
+}
+
+// markIn returns false for a ConfigMap that holds no mark which can be read.
+func markIn(object *corev1.ConfigMap) (m mark, ok bool) {
+	if statestore.CheckFormat(object.Data[statestore.FormatKey]) != nil {
+		return m, false
+	}
+	err := json.Unmarshal([]byte(object.Data[statestore.RecordKey]), &m)
+	return m, err == nil
+}
+
+// MarkFollowed marks a source as followed, and once ctx has ended as left. app
+// is empty unless only that one is followed. The caller holds the source's Lease.
+func MarkFollowed(ctx context.Context, state *statestore.Client, source, app string) {
+	m := mark{App: app, Started: time.Now().UTC()}
+	for pause := 2 * time.Second; m.save(ctx, state, source) != nil; pause = min(2*pause, 5*time.Minute) {
+		if !await.Sleep(ctx, pause) {
+			return
+		}
+	}
+	<-ctx.Done()
+	if errors.Is(context.Cause(ctx), lease.ErrLost) {
+		return // the mark may be another daemon's by now
+	}
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	m.Stopped = time.Now().UTC()
+	_ = m.save(leaving, state, source) // the Lease still tells whoever may read it
+}
+
+// MarkLeft says that the daemon which followed a source, if one did, is gone. It
+// is for a writer that has taken over its Lease, which was the only sign of that.
+func MarkLeft(ctx context.Context, state *statestore.Client, source string) error {
+	object, err := state.ConfigMaps.Get(ctx, markMeta(state, source).Name, metav1.GetOptions{})
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	m, ok := markIn(object)
+	if !ok || !m.Stopped.IsZero() {
+		return nil
+	}
+	m.Stopped = time.Now().UTC()
+	return m.save(ctx, state, source)
+}
+
+// Unmark forgets that a daemon has followed a source. It writes nothing if none has.
+func Unmark(ctx context.Context, state *statestore.Client, source string) error {
+	name := markMeta(state, source).Name
+	_, err := state.ConfigMaps.Get(ctx, name, metav1.GetOptions{})
+	if err == nil {
+		err = state.ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
+	}
+	return unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if kube.Absent(err) {
+		return nil
+	}
+	return err
+}
