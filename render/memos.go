@@ -43,6 +43,11 @@ func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {
 	return m.byRelease[key], nil
 }
 
+// storageError is a failure to read or store generated values. It quotes none of them.
+type storageError struct{ error }
+
+func (e storageError) Unwrap() error { return e.error }
+
 // saveMemos comes before the output is used, so that a crash cannot lose a password that is in use.
 func (b *build) saveMemos(ctx context.Context) error {
 	if len(b.memos.byRelease) == 0 || b.resolver.Remember == nil {
@@ -57,7 +62,7 @@ func (b *build) saveMemos(ctx context.Context) error {
 	}
 	if err := b.resolver.Remember(ctx, b.app.Name, encoded); err != nil {
 		b.unreliable = true
-		return fmt.Errorf("%s: storing the random values that its charts drew: %w", b.dir, err)
+		return storageError{fmt.Errorf("%s: storing the random values that its charts drew: %w", b.dir, err)}
 	}
 	return nil
 }
