@@ -29,7 +29,7 @@ func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(cont
 		what = "teardown"
 	}
 	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
-	return c.write(ctx, l, nil, m, job, work)
+	return c.write(ctx, l, nil, m, job, succeedingDaemon(work))
 }
 
 // persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
@@ -49,6 +49,7 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 			if options.Events {
 				e.startEvents(ctx)
 			}
+			e.start(e.markFollowed)
 			return work(ctx, e)
 		})
 		if _, final := errors.AsType[refusal](err); final {
