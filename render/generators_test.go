@@ -94,7 +94,8 @@ func TestASopsFileInASecretsDataIsNotAppliedEncryptedUnlessAsked(t *testing.T) {
 	testenv.Fails(t, err, "a.yaml:1: Secret a: data.a.yaml: it is encrypted with SOPS, and there is no key", "trimtab.dev/decrypt: disabled")
 	for _, mark := range []string{"trimtab.dev/decrypt", "kustomize.toolkit.fluxcd.io/decrypt"} {
 		output, err := r.declared(t, "{path: a.yaml}", holding("a.yaml", file, "annotations: {"+mark+": disabled}"))
-		if testenv.Check(t, err); secretValue(t, output, "a.yaml") != file {
+		testenv.Check(t, err)
+		if secretValue(t, output, "a.yaml") != file {
 			t.Errorf("with %s the file has changed", mark)
 		}
 	}

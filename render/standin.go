@@ -36,6 +36,9 @@ func (t *trace) lenient() bool { return t.first != nil && t.first.rendered }
 func (b *build) runTraced(ctx context.Context) (*Output, error) {
 	answers := record(&b.resolver)
 	output, err := b.run(ctx)
+	if _, ofStorage := errors.AsType[storageError](err); ofStorage {
+		return nil, err
+	}
 	hasSecrets := b.trace.decrypted || len(b.trace.values) > 0 || len(b.secrets.All()) > 0
 	if !hasSecrets || ctx.Err() != nil || errors.Is(err, worker.ErrLimit) {
 		return output, err

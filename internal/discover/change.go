@@ -95,7 +95,10 @@ func editOf(key inventory.Key, before, after inventory.Manifest) Edit {
 		maskedBefore, maskedAfter := mask.Manifests(was, is)
 		diff := udiff.Unified("", "", asYAML(maskedBefore), asYAML(maskedAfter))
 		edit.Diff = diff[max(0, strings.Index(diff, "@@")):]
-		if edit.Diff == "" {
+		if was.Veiled() || is.Veiled() {
+			edit.Diff = strings.Replace(edit.Diff, " @@\n", " @@ it holds secret values, which are masked\n", 1)
+		}
+		if edit.Diff == "" && is.Veiled() {
 			edit.Withheld = "only its secret values have changed"
 		}
 	}
