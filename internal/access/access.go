@@ -35,7 +35,7 @@ func New(own Credential, others []Credential, allowed []string) *Policy {
 		if err != nil {
 			endpoint = &transport.Endpoint{} // opening it reports that
 		}
-		p.accounts = append(p.accounts, &account{endpoint: endpoint, Auth: credential.Auth})
+		p.accounts = append(p.accounts, newAccount(endpoint, credential.Auth))
 	}
 	return p
 }
@@ -94,7 +94,7 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	e, _ := transport.NewEndpoint(request.URL.String()) // Check has parsed it
-	home := g.accountAt(e)
+	home := g.accountAt(e, subjectOf(request.Context()))
 	next, err := cmp.Or(home, g.accounts[0]).transport()
 	if err != nil {
 		return nil, err
@@ -112,24 +112,6 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return next.RoundTrip(request)
 }
 
-// accountAt returns the account for a scheme, host and port, or nil. Among
-// several, it is the one with the longest path that e lies under, or else the first.
-func (p *Policy) accountAt(e *transport.Endpoint) (found *account) {
-	longest := -1
-	for _, a := range p.accounts {
-		at, depth := a.endpoint, 0
-		// A registry is reached over plain HTTP only on loopback.
-		scheme := at.Protocol == e.Protocol || at.Protocol == "oci" && (e.Protocol == "https" || e.Protocol == "http" && IsLoopback(e.Host))
-		if prefix := strings.Trim(at.Path, "/"); strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(e.Path, "/v2/"), "/")+"/", prefix+"/") {
-			depth = len(prefix)
-		}
-		if scheme && strings.EqualFold(e.Host, at.Host) && portOf(e) == portOf(at) && depth > longest {
-			found, longest = a, depth
-		}
-	}
-	return found
-}
-
 // IsLoopback reports whether a host, with or without brackets, is this machine.
 func IsLoopback(host string) bool {
 	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
@@ -137,10 +119,7 @@ func IsLoopback(host string) bool {
 
 // AuthAt returns how to sign in to an SSH host. It is zero for one with no credential.
 func (p *Policy) AuthAt(e *transport.Endpoint) Auth {
-	if a := p.accountAt(e); a != nil {
-		return a.Auth
-	}
-	return Auth{}
+	return cmp.Or(p.accountAt(e, nil), &account{}).Auth
 }
 
 // Clean masks the passwords and tokens that have been sent, which a server may echo.
@@ -157,9 +136,7 @@ func (p *Policy) Clean(text string) string {
 func (p *Policy) Anonymous() *Policy {
 	anonymous := &Policy{allowed: p.allowed, anonymous: true}
 	for _, a := range p.accounts {
-		at := *a.endpoint
-		at.User, at.Password = "", ""
-		anonymous.accounts = append(anonymous.accounts, &account{endpoint: &at, Auth: Auth{CAFile: a.CAFile, Proxy: a.Proxy}})
+		anonymous.accounts = append(anonymous.accounts, a.anonymous)
 	}
 	return anonymous
 }

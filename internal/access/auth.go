@@ -52,6 +52,8 @@ type Credential struct {
 type account struct {
 	Auth
 	endpoint *transport.Endpoint
+	// anonymous reaches the host in the same way, and does not sign in.
+	anonymous *account
 
 	mu          sync.Mutex
 	sent        redact.Values
@@ -59,6 +61,14 @@ type account struct {
 	custom      *http.Transport
 	appKey      string
 	app         *ghinstallation.Transport
+}
+
+func newAccount(endpoint *transport.Endpoint, auth Auth) *account {
+	bare := *endpoint
+	bare.User, bare.Password = "", ""
+	anonymous := &account{endpoint: &bare, Auth: Auth{CAFile: auth.CAFile, Proxy: auth.Proxy, KnownHostsFile: auth.KnownHostsFile}}
+	anonymous.anonymous = anonymous
+	return &account{endpoint: endpoint, Auth: auth, anonymous: anonymous}
 }
 
 func (a *account) transport() (http.RoundTripper, error) {
