@@ -121,6 +121,9 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 	default:
 		err = app.Spec.validate()
 	}
+	if app.Spec.Helm != nil {
+		app.Spec.Helm.alone = app.Spec.Path == ""
+	}
 	app.Spec.Path = resolved
 	return []App{{Name: u.GetName(), Spec: app.Spec, Err: err}}, nil
 }

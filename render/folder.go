@@ -19,6 +19,9 @@ var kustomizationFiles = []string{"kustomization.yaml", "kustomization.yml", "Ku
 
 // folder renders dir, which has no link in it, by what it holds.
 func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) error {
+	if err := b.noticeDeclarations(dir); err != nil {
+		return err
+	}
 	// Probing in place of listing keeps a kustomization cached when a file
 	// that it does not name is added beside it.
 	for _, name := range kustomizationFiles {
@@ -51,6 +54,28 @@ func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) erro
 		return b.appChart(ctx, dir)
 	}
 	return b.plain(ctx, dir, entries, ignored)
+}
+
+// noticeDeclarations says so if dir, a folder of the App, has a trimtab.yaml that declares nothing.
+func (b *build) noticeDeclarations(dir string) error {
+	name := path.Join(dir, ConfigFile)
+	found, _, err := b.resolve(name)
+	if err != nil {
+		return nil // what is not there, or cannot be read, is no App's loss
+	}
+	declaring := b.app.Position[:max(strings.LastIndex(b.app.Position, ":"), 0)]
+	if path.Base(declaring) == ConfigFile {
+		own, _, _ := b.resolve(declaring) // with an error it is no file
+		if own == found {
+			return nil
+		}
+	}
+	ignored, err := b.ignoredAbove(name)
+	if err == nil && !ignored.matches(name, false) {
+		b.notice("%s: it is not read, so its Apps and settings have no effect; move them to the source's own %s, or give %s as --path, or list it in %s",
+			name, ConfigFile, dir, ignoreFile)
+	}
+	return err
 }
 
 // enter guards a walk against links that lead back into it.

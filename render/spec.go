@@ -25,7 +25,8 @@ type Helm struct {
 	// ReleaseName is the App's name by default.
 	ReleaseName string `json:"releaseName,omitempty"`
 	// Chart is a name in Repo, an oci:// URL, or a folder or archive relative
-	// to the App's path. By default that path is the chart.
+	// to the App's path. By default that path is the chart. In a registry, it
+	// may end in :TAG, @DIGEST or both.
 	Chart string `json:"chart,omitempty"`
 	Repo  string `json:"repo,omitempty"`
 	// Version is one version or a range. The default is the newest.
@@ -35,6 +36,9 @@ type Helm struct {
 	ValuesFrom  []ValuesReference `json:"valuesFrom,omitempty"`
 	Values      map[string]any    `json:"values,omitempty"`
 	SkipCRDs    bool              `json:"skipCRDs,omitempty"`
+
+	// alone is true if the App has no path, and so no manifests beside its chart.
+	alone bool
 }
 
 // ValuesReference names one key of a ConfigMap or Secret.
@@ -42,7 +46,8 @@ type ValuesReference struct {
 	Reference `json:",inline"`
 	// ValuesKey is "values.yaml" by default.
 	ValuesKey string `json:"valuesKey,omitempty"`
-	// TargetPath, such as auth.password, makes the key one value and not a file of them.
+	// TargetPath, such as auth.password or users[0].password, makes the key one
+	// value and not a file of them, as helm's --set-string does.
 	TargetPath string `json:"targetPath,omitempty"`
 }
 
@@ -95,6 +100,7 @@ func (s AppSpec) validateRendering(check checker) {
 		check(h.ReleaseName == "" || len(h.ReleaseName) <= maxReleaseName && len(validation.IsDNS1123Subdomain(h.ReleaseName)) == 0,
 			"helm.releaseName must be up to %d lower-case letters, digits, - and .", maxReleaseName)
 		check(!strings.HasPrefix(h.Chart, "http://") && !strings.HasPrefix(h.Chart, "https://"), "helm.chart cannot be an HTTP URL; give the repository's as helm.repo, and the chart's name here")
+		check(h.Repo == "" || !strings.HasPrefix(h.Chart, "oci://"), "helm.chart is a whole oci:// URL, so leave helm.repo out")
 		check(h.Repo == "" || h.Chart != "", "helm.repo needs helm.chart")
 		check(h.Repo == "" || isChartRepository(h.Repo), "helm.repo must start with https://, http:// or oci://")
 		check(h.Version == "" || h.remote(), "helm.version needs helm.repo, or an oci:// chart")
