@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -123,7 +124,15 @@ func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(
 	if d.dir, err = statedir.Lock(ctx, path); err != nil {
 		return nil, err
 	}
-	return func() { _ = d.dir.Close(); remove() }, nil
+	var keeping sync.WaitGroup
+	ctx, stop := context.WithCancel(ctx)
+	keeping.Go(func() { d.dir.Keep(ctx) })
+	return func() {
+		stop()
+		keeping.Wait()
+		_ = d.dir.Close()
+		remove()
+	}, nil
 }
 
 // follow reloads until ctx ends. It polls, since a mounted ConfigMap changes by a swap of links.
@@ -200,6 +209,9 @@ func (d *daemon) serve(before *plan, s setup.Setup) error {
 		return nil
 	}}
 	start := func(c *v1alpha1.Configuration) (err error) {
+		// The server needs the folder, which then learns what the server has generated. Keep reports a failure.
+		_ = d.dir.Restore()
+		defer func() { _ = d.dir.Restore() }()
 		if err = d.front(&backend, c.Server); err == nil {
 			d.server, err = server.Start(c, backend)
 		}

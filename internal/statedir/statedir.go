@@ -1,6 +1,7 @@
-// Package statedir is the daemon's folder on disk. It holds a cache, an identity,
-// and the token and certificate that the daemon generates. Deleting it loses the
-// quick resumption of a Lease, and has those two generated anew.
+// Package statedir is the daemon's folder on disk. It holds caches, an identity,
+// and the token and certificate that the daemon generates. Deleted under a running
+// daemon, it is put back. Deleted between two, it loses the quick resumption of a
+// Lease and the copies of pinned remotes, and has those two generated anew.
 package statedir
 
 import (
@@ -14,20 +15,31 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
+// The names are trimtab's own, in case the folder holds other things too.
+const (
+	lockFile = "trimtab.lock"
+	idFile   = "trimtab.id"
+)
+
 // Dir is a state directory that this process has to itself.
 type Dir struct {
 	Path string
-	// ID stays the same for as long as the directory does.
+	// ID stays the same for as long as the directory, or this process, does.
 	ID string
-	// Cache is an empty folder.
-	Cache string
+	// Cache is a folder that each process starts empty, and Pinned one that it
+	// inherits. Whoever writes in either creates it if need be.
+	Cache, Pinned string
 
+	mu   sync.Mutex
 	lock *flock.Flock
+	// generated is what each of generatedFiles last held.
+	generated map[string][]byte
 }
 
 // Default returns a folder with a name, distinct for each scope.
@@ -42,8 +54,10 @@ func Default(name string, scope ...string) string {
 
 // Lock waits until no other process uses the directory, which it creates if need be.
 func Lock(ctx context.Context, path string) (*Dir, error) {
-	// The names are trimtab's own, in case the folder holds other things too.
-	d := &Dir{Path: path, Cache: filepath.Join(path, "trimtab.cache"), lock: flock.New(filepath.Join(path, "trimtab.lock"))}
+	d := &Dir{
+		Path: path, Cache: filepath.Join(path, "trimtab.cache"), Pinned: filepath.Join(path, "trimtab.pinned"),
+		lock: flock.New(filepath.Join(path, lockFile)), generated: map[string][]byte{},
+	}
 	if err := d.take(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("the state directory: %w; name another with --state-dir", err), d.lock.Close())
 	}
@@ -62,11 +76,10 @@ func (d *Dir) take(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	idFile := filepath.Join(d.Path, "trimtab.id")
-	id, err := os.ReadFile(idFile)
+	id, err := os.ReadFile(filepath.Join(d.Path, idFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id) == 0 {
 		id = []byte(strings.ToLower(rand.Text()[:12]))
-		err = os.WriteFile(idFile, id, 0o600)
+		err = os.WriteFile(filepath.Join(d.Path, idFile), id, 0o600)
 	}
 	d.ID = string(id)
 	// A cache that a crash may have left half written is not worth checking.
@@ -74,4 +87,8 @@ func (d *Dir) take(ctx context.Context) error {
 }
 
 // Close lets go of the directory.
-func (d *Dir) Close() error { return d.lock.Close() }
+func (d *Dir) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.lock.Close()
+}
