@@ -35,6 +35,10 @@ func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) 
 	if err != nil {
 		return nil, err
 	}
+	return c.snapshot(tip)
+}
+
+func (c *commitReader) snapshot(tip gitrepo.Tip) (*Snapshot, error) {
 	reader := treeReader{repo: c.repo}
 	root, err := reader.folder(tip.Tree, c.last, 0)
 	if err != nil {
@@ -43,9 +47,20 @@ func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) 
 	c.last = root
 	commit := tip.Commit.String()
 	s := &Snapshot{root: root, revision: commit, commit: commit, time: tip.Time, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
-	s.modules = sync.OnceValues(s.readModules)
+	s.modules = onceSuccessful(s.readModules)
 	return s, nil
 }
+
+// ErrLost is the kind of ErrStale that comes from git objects which can no longer
+// be read: their cache was deleted or started again, or git repacked them. No
+// newer snapshot need follow. Watch fetches them again, after which the same one reads.
+var ErrLost = errors.New("its git object cannot be read, and is fetched again")
+
+// lostObject hides its cause, which must not pass for an absent file.
+type lostObject struct{ cause error }
+
+func (l lostObject) Error() string   { return fmt.Sprintf("%v (%v)", ErrLost, l.cause) }
+func (l lostObject) Unwrap() []error { return []error{ErrLost, ErrStale} }
 
 // treeReader turns git trees into nodes.
 type treeReader struct {
@@ -100,8 +115,7 @@ func (r *treeReader) entry(entry object.TreeEntry, before *node, depth int) (*no
 		return &node{content: string(hash[:]), read: func() ([]byte, error) {
 			content, err := repo.Blob(hash)
 			if err != nil && !errors.Is(err, gitrepo.ErrTooLarge) {
-				// The cache started again, or git repacked the repository.
-				return nil, fmt.Errorf("%w (%s)", ErrStale, err.Error())
+				return nil, lostObject{err}
 			}
 			return content, err
 		}}, nil

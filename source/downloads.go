@@ -1,12 +1,15 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/download"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/versions"
@@ -23,7 +26,7 @@ func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
 	found, err := r.get(ctx, "file "+url, func() fetcher {
 		file := &download.File{Client: r.policy.Client(), URL: url, Limit: limit.FileBytes}
 		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
-			content, err := file.Fetch(ctx)
+			content, err := file.Fetch(access.For(ctx, url))
 			return fetched{content: content, digest: digestOf(content)}, err
 		}}
 	})
@@ -32,37 +35,66 @@ func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
 
 // Chart returns the archive of a chart in an HTTP repository or, under an
 // oci:// URL, a registry. version is one version or a range; by default it is
-// the newest. The archive must not be changed.
-func (r *Remotes) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
-	r = r.via(use{repository + " " + name, version})
-	if err := r.policy.Check(repository); err != nil {
-		return nil, err
-	}
-	if !versions.IsExact(version) && !strings.HasPrefix(version, "sha256:") {
-		var err error
-		if version, err = r.newest(ctx, repository, name, version); err != nil {
+// the newest. In a registry, name may end in :TAG, @DIGEST or both, and version
+// may be a digest. The archive must not be changed.
+func (r *Remotes) Chart(ctx context.Context, repository, name, version string) (_ []byte, err error) {
+	var pin download.Pin
+	if isRegistry(repository) {
+		if name, pin, err = download.SplitReference(name, version); err != nil {
 			return nil, err
 		}
 	}
-	found, err := r.get(ctx, "chart "+repository+" "+name+" "+version, func() fetcher {
-		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
-			content, err := r.archive(ctx, repository, name, version)
-			return fetched{content: content, digest: digestOf(content), final: true}, err
-		}}
-	})
+	r = r.via(use{repository + " " + name, cmp.Or(pin.String(), version)})
+	if err := r.policy.Check(repository); err != nil {
+		return nil, err
+	}
+	if pin == (download.Pin{}) {
+		if pin.Tag, err = r.exact(ctx, repository, name, version); err != nil {
+			return nil, err
+		}
+	}
+	found, err := r.get(ctx, "chart "+repository+" "+name+" "+pin.String(), func() fetcher { return r.chartFetcher(repository, name, pin) })
 	return found.content, err
 }
 
-func (r *Remotes) registry(repository, name string) (download.Registry, bool) {
-	return download.Registry{Client: r.policy.Client(), URL: strings.TrimSuffix(repository, "/") + "/" + name}, strings.HasPrefix(repository, "oci://")
+func (r *Remotes) exact(ctx context.Context, repository, name, version string) (string, error) {
+	if versions.IsExact(version) {
+		return version, nil
+	}
+	return r.newest(ctx, repository, name, version)
 }
 
-func (r *Remotes) archive(ctx context.Context, repository, name, version string) ([]byte, error) {
-	if registry, isOCI := r.registry(repository, name); isOCI {
-		return registry.Archive(ctx, version)
+func (r *Remotes) chartFetcher(repository, name string, pin download.Pin) fetcher {
+	// A tag such as latest is meant to move.
+	fixed := pin.Digest != "" || !isRegistry(repository) || versions.IsExact(pin.Tag)
+	wrap := func(content []byte, err error) (fetched, error) {
+		return fetched{content: content, digest: digestOf(content), final: fixed, pinned: fixed}, err
+	}
+	return fetcher{
+		intervals: downloadIntervals, immutable: pin.Digest != "",
+		fetch: func(ctx context.Context) (fetched, error) { return wrap(r.archive(ctx, repository, name, pin)) },
+		codec: &codec{
+			write: func(chart fetched, w io.Writer) error {
+				_, err := w.Write(chart.content)
+				return err
+			},
+			read: func(from io.Reader) (fetched, error) { return wrap(io.ReadAll(from)) },
+		},
+	}
+}
+
+func isRegistry(repository string) bool { return strings.HasPrefix(repository, "oci://") }
+
+func (r *Remotes) registry(repository, name string) download.Registry {
+	return download.Registry{Client: r.policy.Client(), URL: strings.TrimSuffix(repository, "/") + "/" + name}
+}
+
+func (r *Remotes) archive(ctx context.Context, repository, name string, pin download.Pin) ([]byte, error) {
+	if isRegistry(repository) {
+		return r.registry(repository, name).Archive(ctx, pin)
 	}
 	// The index may list 1.2.3 as v1.2.3.
-	version, err := r.newest(ctx, repository, name, version)
+	version, err := r.newest(ctx, repository, name, pin.Tag)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +125,11 @@ func (r *Remotes) newest(ctx context.Context, repository, name, wanted string) (
 }
 
 func (r *Remotes) versions(ctx context.Context, repository, name string) ([]string, error) {
-	registry, isOCI := r.registry(repository, name)
-	if !isOCI {
+	if !isRegistry(repository) {
 		index, err := r.index(ctx, repository)
 		return index.Versions(name), err
 	}
+	registry := r.registry(repository, name)
 	found, err := r.get(ctx, "tags "+registry.URL, func() fetcher {
 		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
 			tags, err := registry.Versions(ctx)
@@ -113,7 +145,7 @@ func (r *Remotes) index(ctx context.Context, repository string) (download.Index,
 		var last fetched
 		var broken error
 		return fetcher{intervals: downloadIntervals, fetch: func(ctx context.Context) (fetched, error) {
-			content, err := file.Fetch(ctx)
+			content, err := file.Fetch(access.For(ctx, repository))
 			if err != nil && !errors.Is(err, download.ErrUnchanged) {
 				return fetched{}, err
 			}

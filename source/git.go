@@ -50,7 +50,12 @@ func (g *gitSource) Watch(ctx context.Context, found func(*Snapshot, error)) {
 		snapshot, err := g.Snapshot(ctx)
 		changes.report(ctx, snapshot, err)
 		wait := polls.next(g.options.Interval, err != nil && !errors.Is(err, ErrUntrusted))
+		damaged := g.repo.Damaged()
+		if err != nil {
+			damaged = nil // the next try is soon enough
+		}
 		select {
+		case <-damaged:
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):

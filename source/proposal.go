@@ -59,7 +59,7 @@ func (s *Snapshot) Propose(ctx context.Context, ref, ancestor string) (_ *Propos
 	if merged.root, err = m.merge(".", shared.root, s.root, p.Head.root); err != nil {
 		return nil, err
 	}
-	merged.mounts, merged.modules = &sync.Map{}, sync.OnceValues(merged.readModules)
+	merged.mounts, merged.modules = &sync.Map{}, onceSuccessful(merged.readModules)
 	p.Merged, p.Conflicts = &merged, slices.Sorted(slices.Values(m.conflicts))
 	return p, nil
 }

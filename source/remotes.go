@@ -2,19 +2,17 @@ package source
 
 import (
 	"context"
-	"errors"
+	"io"
 	"io/fs"
-	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/pinned"
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
-	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/redact"
 )
 
 // Remotes fetches what the files of a source refer to: other repositories,
@@ -23,6 +21,8 @@ import (
 type Remotes struct {
 	policy  *access.Policy
 	options Options
+	// store is nil if nothing is kept on disk, as for a Proposal.
+	store *pinned.Store
 	// trust is set for the Remotes of a Proposal.
 	trust   *trust
 	ctx     context.Context // ends with Close
@@ -43,8 +43,7 @@ type remote struct {
 	stop  context.CancelFunc
 	// These are guarded by Remotes.mu.
 	asked time.Time
-	fetched
-	err error
+	answer
 }
 
 // fetched is a remote's content, in the one field that suits it.
@@ -57,6 +56,8 @@ type fetched struct {
 	digest string
 	// final is true if it never will.
 	final bool
+	// pinned is true if it is not meant to, which makes it worth a copy on disk.
+	pinned bool
 }
 
 // fetcher says how to get a remote. Its functions run on one goroutine.
@@ -65,10 +66,18 @@ type fetcher struct {
 	close func()
 	// intervals is how many of the source's intervals lie between two polls.
 	intervals int
+	// damaged, if set, says that what was fetched must be fetched again.
+	damaged <-chan struct{}
+	// codec is set if it can be kept on disk, and immutable if it is named by
+	// its content, so that a copy needs no server.
+	codec     *codec
+	immutable bool
 }
 
 func newRemotes(location string, options Options) *Remotes {
-	return remotesUnder(access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options)
+	r := remotesUnder(access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options)
+	r.store = storeOf(location, options)
+	return r
 }
 
 func remotesUnder(policy *access.Policy, options Options) *Remotes {
@@ -141,7 +150,10 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 		lifetime, stop := context.WithCancel(r.ctx)
 		known = &remote{ready: make(chan struct{}), stop: stop}
 		r.known[key] = known
-		r.running.Go(func() { r.keep(lifetime, key, known, start()) })
+		r.running.Go(func() {
+			f := start()
+			(&poller{remotes: r, key: key, known: known, fetcher: f, disk: r.copyOf(key, f)}).run(lifetime)
+		})
 	}
 	known.asked = time.Now()
 	r.mu.Unlock()
@@ -152,60 +164,8 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	noteUse(ctx, known.outage)
 	return known.fetched, known.err
-}
-
-// keep fetches a remote, and keeps it current until it is forgotten.
-func (r *Remotes) keep(ctx context.Context, key string, known *remote, f fetcher) {
-	if f.close != nil {
-		defer f.close()
-	}
-	_, failure := r.refresh(ctx, known, f)
-	close(known.ready)
-	var polls pace
-	for {
-		wait := polls.next(time.Duration(f.intervals)*r.options.Interval, failure != nil)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		r.mu.Lock()
-		followers, final := slices.Collect(maps.Keys(r.followers)), known.final
-		r.mu.Unlock()
-		if followers == nil || final {
-			continue
-		}
-		changed, err := r.refresh(ctx, known, f)
-		if err != nil && failure == nil && ctx.Err() == nil {
-			slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(key), "error", err)
-		}
-		if failure = err; changed {
-			for _, follower := range followers {
-				follower.changed()
-			}
-		}
-	}
-}
-
-func (r *Remotes) refresh(ctx context.Context, known *remote, f fetcher) (changed bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, limit.GitTimeout)
-	defer cancel()
-	next, err := f.fetch(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case errors.Is(err, download.ErrUnchanged) && known.digest != "":
-		return false, nil
-	case err == nil:
-		changed = next.digest != known.digest
-		known.fetched, known.err = next, nil
-	// A ref that is gone is an answer, where any other failure may be an outage.
-	case known.digest == "" || errors.Is(err, gitrepo.ErrNoRef):
-		changed = known.err == nil
-		known.fetched, known.err = fetched{}, err
-	}
-	return changed, err
 }
 
 // Repository returns a git repository at a ref, by default its default branch.
@@ -223,14 +183,31 @@ func (r *Remotes) repository(ctx context.Context, url, ref string) (*Snapshot, e
 		if err != nil {
 			return fetcher{intervals: 1, fetch: func(context.Context) (fetched, error) { return fetched{}, err }}
 		}
-		reader := &commitReader{repo: repo, url: url, remotes: r}
-		return fetcher{intervals: 1, close: func() { _ = repo.Close() }, fetch: func(ctx context.Context) (fetched, error) {
-			snapshot, err := reader.read(ctx, ref)
-			if err != nil {
-				return fetched{}, err
-			}
-			return fetched{snapshot: snapshot, digest: snapshot.commit, final: snapshot.commit == ref}, nil
-		}}
+		return repositoryFetcher(&commitReader{repo: repo, url: url, remotes: r}, ref)
 	})
 	return found.snapshot, err
+}
+
+// repositoryFetcher polls even a commit ID, which costs no request and mends a cache that was deleted.
+func repositoryFetcher(reader *commitReader, ref string) fetcher {
+	read := func(tip gitrepo.Tip, err error) (fetched, error) {
+		if err != nil {
+			return fetched{}, err
+		}
+		snapshot, err := reader.snapshot(tip)
+		if err != nil {
+			return fetched{}, err
+		}
+		return fetched{snapshot: snapshot, digest: snapshot.commit, pinned: tip.Pinned}, nil
+	}
+	repo := reader.repo
+	return fetcher{
+		intervals: 1, damaged: repo.Damaged(), immutable: plumbing.IsHash(ref),
+		fetch: func(ctx context.Context) (fetched, error) { return read(repo.Fetch(ctx, ref)) },
+		close: func() { _ = repo.Close() },
+		codec: &codec{
+			write: func(_ fetched, w io.Writer) error { return repo.Export(w) },
+			read:  func(from io.Reader) (fetched, error) { return read(repo.Import(from, ref)) },
+		},
+	}
 }

@@ -24,6 +24,10 @@ type Options struct {
 	// CacheDir is where a remote repository's objects are kept until Close.
 	// The default is the system's temporary folder.
 	CacheDir string
+	// PinnedDir, if set, is where pinned charts and bases are kept from one
+	// process to the next. Sources may share it: each finds only what was fetched
+	// with its own location, credentials and allowed hosts.
+	PinnedDir string
 	// AllowedHosts are those, besides its own, that the source's submodules,
 	// remote bases and charts may be on. Each is a host or host:port, in which
 	// * matches anything.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -80,6 +81,21 @@ func (s *Snapshot) readModules() (map[string]string, error) {
 		return nil, fmt.Errorf("%s: %w", modulesFile, err)
 	}
 	return submodules(content)
+}
+
+// onceSuccessful is sync.OnceValues, but tries again after a failure.
+func onceSuccessful[T any](read func() (T, error)) func() (T, error) {
+	var kept atomic.Pointer[T]
+	return func() (T, error) {
+		if value := kept.Load(); value != nil {
+			return *value, nil
+		}
+		value, err := read()
+		if err == nil {
+			kept.Store(&value)
+		}
+		return value, err
+	}
 }
 
 func isLocal(url string) bool {

@@ -120,6 +120,8 @@ func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sightin
 	remotes := d.job.Source.Remotes().Follow(s.resolver.changed.Send)
 	defer remotes.Stop()
 	var last sighting
+	// listed is false while the Apps of the last snapshot are not known.
+	var listed bool
 	retry := firstRenderRetry
 	for timer := time.NewTimer(firstSnapshotPatience); ; timer.Reset(retry) {
 		select {
@@ -131,16 +133,18 @@ func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sightin
 			retry = firstRenderRetry
 		case <-timer.C:
 			retry = min(2*retry, lastRenderRetry)
-			if world := d.currentWorld(); world.known && len(world.unknown) == 0 {
+			world := d.currentWorld()
+			if world.known && len(world.unknown) == 0 && (listed || last.snapshot == nil) {
 				continue
 			}
 		}
 		remotes.Forget(s.unusedSince())
-		d.take(ctx, s, last.snapshot, last.err)
+		listed = d.take(ctx, s, last.snapshot, last.err)
 	}
 }
 
-func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) {
+// take reports whether the snapshot's Apps could be listed.
+func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) (listed bool) {
 	var declarationErr error
 	if snapshot != nil {
 		declarationErr = s.take(ctx, snapshot)
@@ -149,8 +153,10 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 	if snapshot == nil || failure != nil {
 		s.fail()
 	}
-	if snapshot == nil && readErr == nil || errors.Is(declarationErr, source.ErrStale) {
-		return
+	// A file of a directory that has changed again is no fault: a newer snapshot is on its way.
+	overtaken := errors.Is(declarationErr, source.ErrStale) && !errors.Is(declarationErr, source.ErrLost)
+	if snapshot == nil && readErr == nil || overtaken {
+		return false
 	}
 	d.note(func() {
 		if text := textOf(failure); text != d.status.Error && text != "" {
@@ -167,6 +173,7 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 		}
 	})
 	d.recorded.Send()
+	return failure == nil
 }
 
 func (d *daemon) note(change func()) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 	gosync "sync"
 	"time"
@@ -40,7 +41,7 @@ type survey struct {
 	failing   bool
 	apps      map[string]render.App
 	elsewhere map[string]string
-	// skipped holds the notices that have been given of unknown clusters.
+	// skipped holds the notices that stand of unknown clusters.
 	skipped map[string]string
 	// targets are of snapshot; last holds the newest of each App, for reuse.
 	targets, last map[string]*target
@@ -52,7 +53,7 @@ type survey struct {
 func (e *engine) newSurvey(patience time.Duration) *survey {
 	return &survey{
 		engine: e, renderer: render.New(e.job.Render), resolver: e.newResolver(), slots: gate.New(16, time.Second), patience: patience,
-		last: map[string]*target{}, running: map[string]bool{}, skipped: map[string]string{},
+		last: map[string]*target{}, running: map[string]bool{},
 	}
 }
 
@@ -115,7 +116,8 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 // place returns the Apps that go to this cluster. The caller holds s.mu.
 func (s *survey) place(apps []render.App) (placed []render.App) {
 	here := s.engine.cluster.Name()
-	s.elsewhere = map[string]string{}
+	told := s.skipped
+	s.elsewhere, s.skipped = map[string]string{}, map[string]string{}
 	for _, app := range apps {
 		app, goes, unknown := app.In(here, s.engine.job.known(here))
 		if goes {
@@ -123,7 +125,10 @@ func (s *survey) place(apps []render.App) (placed []render.App) {
 		} else {
 			s.elsewhere[app.Name] = unknown
 		}
-		if unknown != s.skipped[app.Name] && unknown != "" && s.engine.covers(app.Name) {
+		if unknown == "" {
+			continue
+		}
+		if unknown != told[app.Name] && s.engine.covers(app.Name) {
 			s.engine.emit(Event{App: app.Name, Action: Notice, Detail: unknown + "; it is skipped there"})
 		}
 		s.skipped[app.Name] = unknown
@@ -163,12 +168,16 @@ func (s *survey) render(ctx context.Context, name string) {
 		snapshot, round, previous := s.snapshot, s.round, s.last[name]
 		app, declared := s.apps[name]
 		if !declared {
+			s.renderer.Keep(slices.Collect(maps.Values(s.apps))) // it may have left while it was rendered
 			return
 		}
 		s.mu.Unlock()
 		t := s.target(ctx, snapshot, app, previous)
 		s.mu.Lock()
-		if s.last[name] = t; s.snapshot == snapshot && ctx.Err() == nil {
+		if _, stays := s.apps[name]; stays {
+			s.last[name] = t
+		}
+		if s.snapshot == snapshot && ctx.Err() == nil {
 			s.targets[name] = t
 			s.publishIfDue()
 		}
@@ -187,8 +196,9 @@ func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app rend
 	}
 	defer leave()
 	t.output, t.err = s.renderer.Render(ctx, snapshot, app, s.resolver.forRender())
-	if errors.Is(t.err, source.ErrStale) && s.engine.daemon {
-		return &target{app: app} // a newer snapshot is on its way
+	// A newer snapshot is on its way, or this one is fetched again. The second time, that has not helped.
+	if errors.Is(t.err, source.ErrStale) && s.engine.daemon && (!errors.Is(t.err, source.ErrLost) || previous == nil || previous.bundle != nil) {
+		return &target{app: app}
 	}
 	if previous != nil && previous.output == t.output && reflect.DeepEqual(previous.app, app) &&
 		(t.output != nil || fmt.Sprint(previous.err) == fmt.Sprint(t.err)) {

@@ -49,7 +49,7 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 		if source.AllowedHosts == nil {
 			source.AllowedHosts = []string{"*"}
 		}
-		opened, err := setup.Open(source, "")
+		opened, err := setup.Open(source, setup.Folders{})
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ reloaded when it changes, and on SIGHUP.`,
 func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.interval, "interval", v1alpha1.DefaultInterval, "how often to poll a source")
 	flags.StringVar(&f.listen, "listen", v1alpha1.DefaultAddress, `address of health checks, metrics and webhooks; "" turns them off`)
-	flags.StringVar(&f.stateDir, "state-dir", "", "folder for the git cache and this daemon's identity (default: one in the user's cache folder)")
+	flags.StringVar(&f.stateDir, "state-dir", "", "folder for what is fetched, and for this daemon's identity (default: one in the user's cache folder)")
 	flags.StringVar(&f.statusBranch, "status-branch", v1alpha1.DefaultStatusBranch, `branch for status commits; "" turns them off`)
 	flags.StringVar(&f.statusRepo, "status-repo", "", "git URL for status commits (default: the source, if it is git)")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "sync only while this replica is the elected leader of its shard")

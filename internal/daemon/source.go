@@ -40,7 +40,7 @@ func (r *sourceRun) digest() string {
 }
 
 func (r *sourceRun) run(ctx context.Context) {
-	opened, err := setup.Open(r.source, r.dir.Cache)
+	opened, err := setup.Open(r.source, setup.Folders{Cache: r.dir.Cache, Pinned: r.dir.Pinned})
 	if err != nil {
 		r.refused(unsynced, err)
 		return

@@ -47,7 +47,7 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 		return nil, ErrUnchanged
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answers %d %s%s", response.StatusCode, http.StatusText(response.StatusCode), remedies[response.StatusCode])
+		return nil, statusError(response.StatusCode)
 	}
 	content, err := io.ReadAll(io.LimitReader(response.Body, f.Limit+1))
 	if int64(len(content)) > f.Limit {
@@ -60,6 +60,15 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 		}
 	}
 	return content, err
+}
+
+// statusError is an answer other than the file.
+type statusError int
+
+func (s statusError) StatusCode() int { return int(s) }
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("the server answers %d %s%s", int(s), http.StatusText(int(s)), remedies[int(s)])
 }
 
 var remedies = map[int]string{

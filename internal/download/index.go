@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
@@ -64,9 +66,14 @@ func (index Index) Archive(ctx context.Context, client *http.Client, repository,
 		return nil, errors.New("the index gives a URL for it that cannot be parsed")
 	}
 	if address.Scheme == "oci" {
-		return Registry{client, address.String()}.Archive(ctx, version)
+		// The index's own version need not be spelled as its URL's tag is.
+		bare, pin, err := SplitReference(address.String(), "")
+		if err != nil {
+			return nil, fmt.Errorf("its URL in the index: %w", err)
+		}
+		return Registry{client, bare}.Archive(ctx, cmp.Or(pin, Pin{Tag: version}))
 	}
-	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes}).Fetch(ctx)
+	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes}).Fetch(access.For(ctx, repository))
 	if wanted := strings.TrimPrefix(release.Digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
 		return nil, errors.New("it does not match its digest in the repository's index; the repository's owner must index it again")
 	}

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
@@ -32,6 +34,7 @@ const maxTags = 100_000
 
 // Versions lists the chart's versions. A tag has _ where its version has +.
 func (r Registry) Versions(ctx context.Context) (all []string, err error) {
+	ctx = access.For(ctx, r.URL)
 	err = r.with(func(repository *remote.Repository) error {
 		return repository.Tags(ctx, "", func(tags []string) error {
 			for _, tag := range tags {
@@ -49,10 +52,14 @@ func (r Registry) Versions(ctx context.Context) (all []string, err error) {
 // chartLayers are the media types of a chart's archive: today's, and that of early Helm 3.
 var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
-// Archive downloads a version, or the manifest with a digest.
-func (r Registry) Archive(ctx context.Context, version string) (archive []byte, err error) {
+// Archive downloads a chart, and checks it against the digests of its manifest and its layer.
+func (r Registry) Archive(ctx context.Context, pin Pin) (archive []byte, err error) {
+	ctx = access.For(ctx, r.URL)
 	err = r.with(func(repository *remote.Repository) error {
-		_, encoded, err := oras.FetchBytes(ctx, repository, strings.ReplaceAll(version, "+", "_"), oras.DefaultFetchBytesOptions)
+		if err := checkTag(ctx, repository, pin); err != nil {
+			return err
+		}
+		_, encoded, err := oras.FetchBytes(ctx, repository, cmp.Or(pin.Digest, asTag(pin.Tag)), oras.DefaultFetchBytesOptions)
 		if err != nil {
 			return err
 		}
@@ -71,6 +78,21 @@ func (r Registry) Archive(ctx context.Context, version string) (archive []byte, 
 		return err
 	})
 	return archive, err
+}
+
+// checkTag refuses a tag and a digest that name different charts. As in helm, the tag need not exist.
+func checkTag(ctx context.Context, repository *remote.Repository, pin Pin) error {
+	if pin.Tag == "" || pin.Digest == "" {
+		return nil
+	}
+	tagged, err := repository.Resolve(ctx, asTag(pin.Tag))
+	if errors.Is(err, errdef.ErrNotFound) {
+		return nil
+	}
+	if err == nil && tagged.Digest.String() != pin.Digest {
+		return fmt.Errorf("the tag %s names %s, not that digest; correct one of them, or give the digest alone", pin.Tag, tagged.Digest)
+	}
+	return err
 }
 
 // with connects over TLS. As with Docker, only a registry on loopback may do without.

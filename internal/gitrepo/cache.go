@@ -29,6 +29,7 @@ type cache struct {
 	parent, dir string
 	store       *filesystem.Storage
 	packs       int
+	onDisk      int   // how many of them were not empty, or the same as another
 	room        int64 // the bytes that later packs may still add
 
 	wanted plumbing.Hash // the commit or tag object that the ref last named
@@ -37,6 +38,18 @@ type cache struct {
 }
 
 func (c *cache) reusable() bool { return !c.tip.Commit.IsZero() && c.packs < maxPacks && c.room > 0 }
+
+// forget has the next fetch start from nothing. Until then, the packs stay readable.
+func (c *cache) forget() { c.wanted, c.pinned, c.tip = plumbing.ZeroHash, "", Tip{} }
+
+// present reports whether the packs are still on disk.
+func (c *cache) present() bool {
+	if c.store == nil {
+		return false
+	}
+	packs, err := c.store.ObjectPacks()
+	return err == nil && len(packs) >= c.onDisk
+}
 
 func (c *cache) remove() error {
 	if c.store == nil {
@@ -50,6 +63,11 @@ func (c *cache) remove() error {
 // keep stores a downloaded pack, in place of all earlier ones if it is whole.
 // The pack is spooled first, so that a slow server holds up no reader.
 func (r *Repo) keep(pack io.Reader, whole bool) error {
+	if r.cache.parent != "" {
+		if err := os.MkdirAll(r.cache.parent, 0o700); err != nil {
+			return err
+		}
+	}
 	spool, err := os.CreateTemp(r.cache.parent, "trimtab-pack-")
 	if err != nil {
 		return err
@@ -81,8 +99,11 @@ func (r *Repo) keep(pack io.Reader, whole bool) error {
 		c.room -= size
 	}
 	c.packs++
-	if err := packfile.UpdateObjectStorage(c.store, io.NewSectionReader(spool, 0, size)); !errors.Is(err, packfile.ErrEmptyPackfile) {
+	err = packfile.UpdateObjectStorage(c.store, io.NewSectionReader(spool, 0, size))
+	if err != nil && !errors.Is(err, packfile.ErrEmptyPackfile) {
 		return err
 	}
-	return nil
+	packs, err := c.store.ObjectPacks()
+	c.onDisk = len(packs)
+	return err
 }

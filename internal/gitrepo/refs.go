@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"strings"
 
@@ -15,16 +16,55 @@ import (
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 
-// findRef resolves ref as a name, or else as a range of tags. A branch called
-// 1.x that has been followed and is then deleted does not become a range.
+// findRef resolves ref as a name, or else as a range of tags. A whole commit ID
+// is never a name, whatever a branch or tag is called.
 func (r *Repo) findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
-	found, err := findNamed(refs, ref)
-	if err == nil {
-		r.named = ref
+	if plumbing.IsHash(ref) {
+		return nil, noRef(ref)
 	}
-	if !errors.Is(err, ErrNoRef) || r.named == ref || !versions.IsRange(ref) {
-		return found, err
+	matches, err := findNamed(refs, ref)
+	if err != nil {
+		return nil, err
 	}
+	if len(matches) > 0 {
+		return r.choose(ref, matches)
+	}
+	// A branch called 1.x that has been followed and is then deleted does not become a range.
+	if r.followed.ref == ref || !versions.IsRange(ref) {
+		return nil, noRef(ref)
+	}
+	return findInRange(refs, ref)
+}
+
+// followed is what a Repo remembers of the last ref that it found by name.
+type followed struct {
+	ref string
+	// tag is true once it has named a tag and nothing else.
+	tag bool
+	// ambiguous is true while it names several refs.
+	ambiguous bool
+}
+
+// choose takes the first of the refs that a name matches, as git does.
+func (r *Repo) choose(ref string, matches []*plumbing.Reference) (*plumbing.Reference, error) {
+	if r.followed.ref != ref {
+		r.followed = followed{ref: ref}
+	}
+	first, ambiguous := matches[0], len(matches) > 1
+	// To move a tag is to delete it for a moment, in which no branch may take its place.
+	if r.followed.tag && !first.Name().IsTag() {
+		return nil, fmt.Errorf("the tag %w (to follow the branch, name it as %s)", noRef(ref), first.Name())
+	}
+	if ambiguous && !r.followed.ambiguous {
+		slog.Warn("a ref is ambiguous, and is read as git reads it; give its full name to choose",
+			"repository", r.location, "ref", ref, "read", first.Name().String(), "ignored", matches[1].Name().String())
+	}
+	r.followed.ambiguous = ambiguous
+	r.followed.tag = r.followed.tag || first.Name().IsTag() && !ambiguous
+	return first, nil
+}
+
+func findInRange(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
 	all, err := refs.IterReferences()
 	if err != nil {
 		return nil, err
@@ -39,24 +79,32 @@ func (r *Repo) findRef(refs storer.ReferenceStorer, ref string) (*plumbing.Refer
 		return nil, err
 	}
 	if tag, _ := versions.Newest(tags, ref); tag != "" { // IsRange has parsed it
-		return findNamed(refs, plumbing.NewTagReferenceName(tag).String())
+		return storer.ResolveReference(refs, plumbing.NewTagReferenceName(tag))
 	}
 	return nil, fmt.Errorf("%w, and no tag in that range", noRef(ref))
 }
 
-// findNamed resolves ref as a full name, a branch or a tag, in that order.
-func findNamed(refs storer.ReferenceStorer, ref string) (*plumbing.Reference, error) {
-	names := []plumbing.ReferenceName{plumbing.NewBranchReferenceName(ref), plumbing.NewTagReferenceName(ref)}
-	if ref == "" || ref == "HEAD" || strings.HasPrefix(ref, "refs/") {
-		names = []plumbing.ReferenceName{plumbing.ReferenceName(cmp.Or(ref, "HEAD"))}
+// shortNames are the places where git looks for a short name, in its order: see gitrevisions(7).
+var shortNames = []string{"refs/%s", "refs/tags/%s", "refs/heads/%s", "refs/remotes/%s", "refs/remotes/%s/HEAD"}
+
+// findNamed returns the refs that a name matches, best first. A full name matches only itself.
+func findNamed(refs storer.ReferenceStorer, ref string) (matches []*plumbing.Reference, err error) {
+	ref = cmp.Or(ref, "HEAD")
+	patterns := shortNames
+	if ref == "HEAD" || strings.HasPrefix(ref, "refs/") {
+		patterns = []string{"%s"}
 	}
-	for _, name := range names {
-		found, err := storer.ResolveReference(refs, name)
-		if !errors.Is(err, plumbing.ErrReferenceNotFound) {
-			return found, err
+	for _, pattern := range patterns {
+		found, err := storer.ResolveReference(refs, plumbing.ReferenceName(fmt.Sprintf(pattern, ref)))
+		if errors.Is(err, plumbing.ErrReferenceNotFound) {
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, found)
 	}
-	return nil, noRef(ref)
+	return matches, nil
 }
 
 func noRef(ref string) error {

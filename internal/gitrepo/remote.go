@@ -46,25 +46,27 @@ func (r *Repo) fetchRemote(ctx context.Context, ref string) (Tip, error) {
 		return r.fetchCommit(ctx, session, request, advertised, ref)
 	case err != nil:
 		return Tip{}, err
-	case found.Hash() == r.cache.wanted:
-		return r.peel(found.Hash(), found.Name())
 	}
-
-	request.Wants = []plumbing.Hash{found.Hash()}
-	if shallow(request, advertised) && r.cache.reusable() {
-		request.Haves = []plumbing.Hash{r.cache.tip.Commit}
-		request.Shallows = request.Haves
-		// A server leaves out the files that we have only if it can see our commit as a parent.
-		request.Depth = packp.DepthCommits(2)
-	}
-	if err := r.download(ctx, session, request); err != nil {
-		return Tip{}, err
+	if found.Hash() != r.cache.wanted {
+		request.Wants = []plumbing.Hash{found.Hash()}
+		if shallow(request, advertised) && r.cache.reusable() {
+			request.Haves = []plumbing.Hash{r.cache.tip.Commit}
+			request.Shallows = request.Haves
+			// A server leaves out the files that we have only if it can see our commit as a parent.
+			request.Depth = packp.DepthCommits(2)
+		}
+		if err := r.download(ctx, session, request); err != nil {
+			return Tip{}, err
+		}
 	}
 	tip, err := r.peel(found.Hash(), found.Name())
-	if err == nil {
-		r.cache.wanted, r.cache.tip = found.Hash(), tip
+	if err != nil {
+		return Tip{}, err
 	}
-	return tip, err
+	// A tag that a range has picked was not followed by name.
+	tip.Pinned = found.Name().IsTag() && r.followed.ref == ref
+	r.cache.wanted, r.cache.tip = found.Hash(), tip
+	return tip, nil
 }
 
 // fetchCommit fetches a commit by its ID: alone where the server allows that,
@@ -81,6 +83,7 @@ func (r *Repo) fetchCommit(ctx context.Context, session transport.UploadPackSess
 	}
 	tip, err := r.findCommit(id)
 	if err == nil {
+		tip.Pinned = true
 		r.cache.pinned, r.cache.tip = id, tip
 	}
 	return tip, err
@@ -96,8 +99,7 @@ func shallow(request *packp.UploadPackRequest, advertised *packp.AdvRefs) bool {
 }
 
 func (r *Repo) download(ctx context.Context, session transport.UploadPackSession, request *packp.UploadPackRequest) error {
-	// Until this succeeds, the next fetch starts from nothing.
-	r.cache.wanted, r.cache.pinned, r.cache.tip = plumbing.ZeroHash, "", Tip{}
+	r.cache.forget() // until this succeeds
 	response, err := session.UploadPack(ctx, request)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -25,6 +26,7 @@ import (
 	"github.com/go-git/go-git/v5/storage/memory"
 
 	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
@@ -40,8 +42,10 @@ type Repo struct {
 	endpoint *transport.Endpoint
 	location string
 	cache    cache
-	// named is the last ref that was found as a branch or tag.
-	named string
+	followed followed
+	// damaged is set, and damage signalled, when an object that was fetched cannot be read.
+	damaged atomic.Bool
+	damage  await.Signal
 
 	// go-git's storage is unsafe across goroutines, even for reads.
 	mu    sync.Mutex
@@ -53,6 +57,8 @@ type Tip struct {
 	Commit, Tree plumbing.Hash
 	// Branch is the short name, if the ref is a branch.
 	Branch string
+	// Pinned is true if the ref is a tag or a commit ID in a remote repository.
+	Pinned bool
 	// Time is when the commit was made, by its maker's clock.
 	Time time.Time
 }
@@ -65,7 +71,7 @@ func Open(url, cacheDir string, policy *access.Policy) (*Repo, error) {
 		// The parser's error quotes the URL, password and all.
 		return nil, errors.New("the git URL cannot be parsed; use https://host/repo, ssh://user@host/repo, user@host:repo or file:///path")
 	}
-	r := &Repo{policy: policy, endpoint: endpoint, cache: cache{parent: cacheDir}}
+	r := &Repo{policy: policy, endpoint: endpoint, cache: cache{parent: cacheDir}, damage: await.NewSignal()}
 	path := strings.TrimRight(endpoint.Path, "/")
 	switch endpoint.Protocol {
 	case "file":
@@ -105,8 +111,22 @@ func (r *Repo) Fetch(ctx context.Context, ref string) (Tip, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit.GitTimeout)
 	defer cancel()
-	tip, err := r.fetchRemote(ctx, ref)
+	if r.damaged.Swap(false) || !r.cache.present() {
+		r.cache.forget()
+	}
+	tip, err := r.fetchRemote(access.For(ctx, r.location), ref)
 	return tip, r.explain(err)
+}
+
+// Damaged is signalled when an object that was fetched cannot be read. The next
+// Fetch mends that, whether or not the ref has moved.
+func (r *Repo) Damaged() <-chan struct{} { return r.damage }
+
+func (r *Repo) noteDamage(err error) {
+	if err != nil && !errors.Is(err, ErrTooLarge) {
+		r.damaged.Store(true)
+		r.damage.Send()
+	}
 }
 
 // Push moves branch from parent to commit, which with its new trees and blobs
@@ -131,6 +151,7 @@ func (r *Repo) Tree(hash plumbing.Hash) ([]object.TreeEntry, error) {
 	defer r.mu.Unlock()
 	tree, err := object.GetTree(r.store, hash)
 	if err != nil {
+		r.noteDamage(err)
 		return nil, err
 	}
 	return tree.Entries, nil
@@ -141,6 +162,14 @@ var ErrTooLarge = fmt.Errorf("larger than the limit of %d MiB for one file; spli
 
 // Blob returns the content of a fetched file.
 func (r *Repo) Blob(hash plumbing.Hash) ([]byte, error) {
+	content, err := r.blob(hash)
+	if !hash.IsZero() {
+		r.noteDamage(err)
+	}
+	return content, err
+}
+
+func (r *Repo) blob(hash plumbing.Hash) ([]byte, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	blob, err := r.store.EncodedObject(plumbing.BlobObject, hash)
@@ -165,6 +194,7 @@ func (r *Repo) peel(hash plumbing.Hash, name plumbing.ReferenceName) (Tip, error
 	for {
 		found, err := object.GetObject(r.store, hash)
 		if err != nil {
+			r.noteDamage(err)
 			return Tip{}, fmt.Errorf("reading %s: %w", hash, err)
 		}
 		switch found := found.(type) {

@@ -21,6 +21,9 @@ const (
 	IndexBytes = 64 << 20
 )
 
+// PinnedBytes bounds the copies of pinned charts and bases in a state directory.
+const PinnedBytes = 1 << 30
+
 // PullRequests bounds the open pull requests that are followed, newest first.
 const PullRequests = 200
 

@@ -20,9 +20,13 @@ import (
 // never stands for an interval of zero.
 const never = 10 * 365 * 24 * time.Hour
 
+// Folders are where a source keeps what it fetches. With none, that goes to the
+// temporary folder, and does not outlive the process.
+type Folders struct{ Cache, Pinned string }
+
 // Open opens a source for all its clusters at once. The caller must close it.
-func Open(s v1alpha1.Source, cacheDir string) (source.Source, error) {
-	options := source.Options{CacheDir: cacheDir, AllowedHosts: s.AllowedHosts}
+func Open(s v1alpha1.Source, folders Folders) (source.Source, error) {
+	options := source.Options{CacheDir: folders.Cache, PinnedDir: folders.Pinned, AllowedHosts: s.AllowedHosts}
 	for _, credential := range s.Credentials {
 		options.Credentials = append(options.Credentials, source.Credential{URL: credential.URL, Auth: source.Auth(credential.Auth)})
 	}

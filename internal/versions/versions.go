@@ -25,7 +25,8 @@ func IsExact(text string) bool {
 // Newest returns the highest of names in a range, or "". Names that are not
 // versions are passed over, and so are pre-releases unless the range has one.
 func Newest(names []string, wanted string) (string, error) {
-	if IsExact(wanted) && slices.Contains(names, wanted) {
+	// As in helm, 1.2 is a range only where nothing has that very name.
+	if _, err := semver.NewVersion(wanted); err == nil && slices.Contains(names, wanted) {
 		return wanted, nil
 	}
 	constraint, err := semver.NewConstraint(cmp.Or(wanted, "*"))
