@@ -10,6 +10,8 @@ import (
 	"path"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/worker"
 )
@@ -29,10 +31,10 @@ type build struct {
 	dir       string
 	variables *variables // nil unless the App has turned them on
 	// unread is set once a ConfigMap or Secret has been left out.
-	unread  bool
-	secrets redact.Values
-	memos   memos
-	charts  []string
+	unread   bool
+	secrets  redact.Values
+	memos    memos
+	steering steering
 	// trace is what the second build, with stand-ins, needs of this one.
 	trace trace
 	// fetched and lookups count towards their limits.
@@ -53,17 +55,56 @@ type walk struct {
 	fault      error
 	// configFiles belong to ServiceDefinitions or are the App's patches, and are not manifests.
 	configFiles map[string]bool
+
+	charts []string
+	draws  []chartDraw
+	// lookedUp are the Secrets that a chart's lookup has found.
+	lookedUp []types.NamespacedName
 }
 
 func (b *build) run(ctx context.Context) (*Output, error) {
-	for _, step := range []func(context.Context) error{
-		b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute, b.saveMemos,
-	} {
-		if err := step(ctx); err != nil {
-			return nil, explained{b.withURLs(err.Error()), err}
-		}
+	// Each conflict means that another render has stored its draws, which the next attempt takes.
+	const attempts = 5
+	err := b.attempt(ctx)
+	for i := 1; i < attempts && errors.Is(err, errDrawnMeanwhile); i++ {
+		*b = *b.afresh()
+		b.memos = memos{}
+		err = b.attempt(ctx)
+	}
+	if err != nil {
+		return nil, explained{b.withURLs(err.Error()), err}
 	}
 	return b.output(), nil
+}
+
+func (b *build) attempt(ctx context.Context) error {
+	if b.trace.first != nil {
+		return b.assemble(ctx) // stand-ins are neither in use nor stored
+	}
+	return inTurn(ctx, b.assemble, b.keepGenerated, b.saveMemos)
+}
+
+// assemble makes the drafts, and stores nothing.
+func (b *build) assemble(ctx context.Context) error {
+	return inTurn(ctx, b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute)
+}
+
+func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// afresh returns a build of the same App that has done nothing yet, and that
+// plays back what this one has drawn. What it reads counts for both.
+func (b *build) afresh() *build {
+	return &build{
+		reader: &reader{files: b.files, inputs: b.inputs}, app: b.app, resolver: b.resolver, pool: b.pool, timeout: b.timeout,
+		memos: memos{byRelease: maps.Clone(b.memos.byRelease), stored: b.memos.stored},
+	}
 }
 
 // explained is an error with a text that is fit to show.

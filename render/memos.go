@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
@@ -48,6 +51,8 @@ type storageError struct{ error }
 
 func (e storageError) Unwrap() error { return e.error }
 
+var errDrawnMeanwhile = errors.New("another render has stored some meanwhile; try again")
+
 // saveMemos comes before the output is used, so that a crash cannot lose a password that is in use.
 func (b *build) saveMemos(ctx context.Context) error {
 	if len(b.memos.byRelease) == 0 || b.resolver.Remember == nil {
@@ -58,9 +63,13 @@ func (b *build) saveMemos(ctx context.Context) error {
 	case err != nil || bytes.Equal(encoded, b.memos.stored):
 		return err
 	case len(encoded) > limit.GeneratedBytes:
-		return fmt.Errorf("%s: the random values that its charts draw are past the limit of %d KiB, and cannot be kept stable; set them as values", b.dir, limit.GeneratedBytes>>10)
+		return storageError{fmt.Errorf("%s: the random values that its charts draw are past the limit of %d KiB, and cannot be kept stable; set them as values", b.dir, limit.GeneratedBytes>>10)}
 	}
-	if err := b.resolver.Remember(ctx, b.app.Name, encoded); err != nil {
+	err = b.resolver.Remember(ctx, b.app.Name, encoded)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		err = errDrawnMeanwhile
+	}
+	if err != nil {
 		b.unreliable = true
 		return storageError{fmt.Errorf("%s: storing the random values that its charts drew: %w", b.dir, err)}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
@@ -78,15 +79,19 @@ func (b *build) template(ctx context.Context, r release) error {
 			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
 		},
 		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
-			return b.lookUp(ctx, Query{apiVersion, kind, namespace, name, true})
+			return b.chartLookup(ctx, Query{apiVersion, kind, namespace, name, true})
 		},
-		Memo: func() ([]byte, error) { return b.recall(ctx, key) },
+		Memo:     func() ([]byte, error) { return b.recall(ctx, key) },
+		Steering: b.steering.byRelease[key],
 	})
 	if errors.Is(err, worker.ErrLimit) {
 		b.answers = slices.Delete(b.answers, askedAt, askedAt+1) // a new CRD is no reason to run it again
 	}
 	if err != nil {
 		return b.blame(r.root, err)
+	}
+	for _, d := range output.Draws {
+		b.draws = append(b.draws, chartDraw{Draw: d, release: key, unrecorded: b.memos.byRelease[key] == nil})
 	}
 	if output.Memo != nil {
 		b.memos.byRelease[key] = output.Memo
@@ -103,6 +108,22 @@ func (b *build) template(ctx context.Context, r release) error {
 		}
 	}
 	return nil
+}
+
+// chartLookup answers a lookup, and notes the Secrets that it finds by name.
+func (b *build) chartLookup(ctx context.Context, query Query) ([]byte, error) {
+	if query.Kind != "Secret" {
+		return b.lookUp(ctx, query)
+	}
+	name := types.NamespacedName{Namespace: query.Namespace, Name: query.Name}
+	if slices.Contains(b.steering.hidden, name) {
+		return nil, nil
+	}
+	content, err := b.lookUp(ctx, query)
+	if content != nil {
+		b.lookedUp = append(b.lookedUp, name)
+	}
+	return content, err
 }
 
 func (b *build) chartOutput(r release, file helm.File) error {

@@ -8,7 +8,12 @@ import (
 	gosync "sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -35,14 +40,28 @@ func (r *resolver) forRender() render.Resolver {
 		resolver = e.job.Resolver()
 	}
 	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
-	resolver.Recall = func(ctx context.Context, app string) ([]byte, error) { return e.cluster.state.Drawn(ctx, e.name, app) }
+	drawings := e.cluster.state.Drawings(e.name)
+	resolver.Secret, resolver.Recall = r.secret, drawings.Recall
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
 		if e.dry || !e.covers(app) {
 			return nil
 		}
-		return e.cluster.state.SaveDrawn(ctx, e.name, app, drawn)
+		return drawings.Remember(ctx, app, drawn)
 	}
 	return resolver
+}
+
+var secretKind = kube.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version: "v1", Resource: "secrets", Namespaced: true}
+
+// secret reads a Secret with the job's rights. No watch follows it, since few renders ask.
+func (r *resolver) secret(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error) {
+	object, err := r.engine.client.Get(ctx, kube.Ref{Kind: secretKind, Namespace: namespace, Name: name})
+	if err != nil || object == nil {
+		return nil, false, err
+	}
+	secret = &corev1.Secret{}
+	err = object.Into(secret)
+	return secret, marker.OwnerOf(object) == r.engine.owner(app), err
 }
 
 func (r *resolver) read(ctx context.Context, query render.Query) ([]byte, error) {

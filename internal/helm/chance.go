@@ -53,26 +53,25 @@ type draw struct {
 
 // chance stands in for the functions whose results can differ between renders.
 type chance struct {
-	release Release
-	ask     worker.Ask
+	course
+	release  Release
+	steering Steering
+	ask      worker.Ask
 	// last is read on first use, since most charts need none.
 	last *memo
 	next memo
+	// renewing has every certificate made anew. keyless asks for that.
+	renewing, keyless bool
 
-	// depth counts the templates under way; file is the outermost.
-	depth int
-	file  string
-	// site is the last one passed in that file, and inner the last one below it.
-	site, inner string
-	counts      map[string]int
-	secrets     map[string][]string // the keys of secret draws, by file
-	found       map[string][]byte
+	draws   []Draw
+	secrets map[string][]string // the keys of secret draws, by file
+	found   map[string][]byte
 }
 
-func newChance(release Release, ask worker.Ask) *chance {
+func newChance(r request, ask worker.Ask) *chance {
 	return &chance{
-		release: release, ask: ask, next: memo{Draws: map[string]draw{}},
-		counts: map[string]int{}, secrets: map[string][]string{}, found: map[string][]byte{},
+		release: r.Release, steering: r.Steering, ask: ask, next: memo{Draws: map[string]draw{}},
+		course: course{outer: newPlace("", 1)}, secrets: map[string][]string{}, found: map[string][]byte{},
 	}
 }
 
@@ -91,26 +90,16 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 			if strings.HasPrefix(path.Base(file.Name), "_") {
 				text = strings.ReplaceAll(text, "trimtabAt ", "trimtabWithin ")
 			} else {
-				text = fmt.Sprintf("{{trimtabEnter %q}}%s{{trimtabLeave}}", path.Join(member.ChartFullPath(), file.Name), text)
+				text = fmt.Sprintf("{{trimtabEnter %q .}}%s{{trimtabLeave}}", path.Join(member.ChartFullPath(), file.Name), text)
 			}
 			member.Templates[i] = &common.File{Name: file.Name, Data: []byte(text)}
 		}
 	}
 	functions, originals := template.FuncMap{
-		"trimtabEnter": func(file string) string {
-			if c.depth++; c.depth == 1 {
-				c.file, c.site, c.inner = file, "", ""
-			}
-			return ""
-		},
-		"trimtabLeave": func() string { c.depth--; return "" },
-		"trimtabAt": func(site string, items ...any) string {
-			if c.inner = digest(site, identify(items)); c.depth == 1 {
-				c.site = c.inner
-			}
-			return ""
-		},
-		"trimtabWithin": func(site string, items ...any) string { c.inner = digest(site, identify(items)); return "" },
+		"trimtabEnter":  c.enter,
+		"trimtabLeave":  c.leave,
+		"trimtabAt":     c.at,
+		"trimtabWithin": c.within,
 		"lookup":        c.lookup,
 		"keys":          sortedKeys,
 		"values":        sortedValues,
@@ -155,25 +144,55 @@ func (c *chance) recall() *memo {
 	return c.last
 }
 
-func (c *chance) call(name string, original reflect.Value, args []reflect.Value) []reflect.Value {
-	parts := []any{c.file, c.site, c.inner, name}
-	for _, arg := range args {
-		parts = append(parts, arg.Interface())
+// identify names a draw. One that the memo has under the including file stays there.
+func (c *chance) identify(function string, args []reflect.Value) (key, slot, file string) {
+	key, slot = c.outer.name(function, args)
+	if c.included == nil {
+		return key, slot, c.outer.file
 	}
-	key := digest(parts...)
-	c.counts[key]++
-	key = fmt.Sprint(key, ".", c.counts[key])
+	ownKey, ownSlot := c.included.name(function, args)
+	if _, known := c.recall().Draws[key]; known {
+		return key, slot, c.outer.file
+	}
+	return ownKey, ownSlot, c.included.file
+}
 
-	d, known := c.recall().Draws[key]
+// decided returns a draw's value, unless it is left to chance.
+func (c *chance) decided(function string, args []reflect.Value, key, slot string) (d draw, known bool) {
+	last := c.recall()
+	if d, drawn := c.next.Draws[key]; drawn {
+		return d, true
+	}
+	if c.renewing && makesCertificate(function) {
+		return draw{}, false
+	}
+	d, known = last.Draws[key]
+	if fixed := c.steering.Fixed[slot]; fixed != nil {
+		return draw{fixed, d.Lasting}, true
+	}
+	if offered := c.steering.Offered[slot]; offered != nil && couldReturn(function, args, offered) {
+		return draw{offered, d.Lasting}, true
+	}
+	return d, known
+}
+
+func (c *chance) call(name string, original reflect.Value, args []reflect.Value) []reflect.Value {
+	key, slot, file := c.identify(name, args)
+	d, known := c.decided(name, args, key, slot)
 	if !known {
+		c.keyless = c.keyless || signsWithoutKey(name, args)
 		results := original.Call(args)
 		if len(results) > 1 && !results[1].IsNil() {
 			return results
 		}
 		d.Value, _ = json.Marshal(results[0].Interface()) // it is text, a number, a time or a certificate
 	}
-	if c.next.Draws[key] = d; slices.Contains(secretFunctions, name) {
-		c.secrets[c.file] = append(c.secrets[c.file], key)
+	if _, drawn := c.next.Draws[key]; !drawn {
+		c.draws = append(c.draws, Draw{Slot: slot, Key: key, Function: name, Value: d.Value, Fresh: !known})
+	}
+	c.next.Draws[key] = d
+	if slices.Contains(secretFunctions, name) {
+		c.secrets[file] = append(c.secrets[file], key)
 	}
 	value := reflect.New(original.Type().Out(0))
 	if err := json.Unmarshal(d.Value, value.Interface()); err != nil {

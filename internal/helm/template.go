@@ -48,7 +48,8 @@ type Output struct {
 	Files   []File
 	Notices []string
 	// Memo is for the next render, if there is something to remember.
-	Memo []byte
+	Memo  []byte
+	Draws []Draw
 	// Chart is the top chart, as "NAME VERSION".
 	Chart string
 	// Confided are those of the chart's values that it has put into Secrets.
@@ -63,19 +64,21 @@ type Cluster struct {
 	// Memo returns the last Output.Memo of the Release, or nil.
 	Memo     func() ([]byte, error)
 	StandIns StandIns
+	Steering Steering
 }
 
 type request struct {
 	Release      Release
 	Capabilities Capabilities
 	StandIns     StandIns
+	Steering     Steering
 }
 
 var task = worker.Define("Helm", render)
 
 // Template renders a release.
 func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
-	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns}, func(q worker.Question) (a worker.Answer, err error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering}, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "lookup" {
 			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
 		} else {
@@ -89,6 +92,17 @@ func Template(ctx context.Context, pool *worker.Pool, release Release, cluster C
 func Merge(under, over map[string]any) map[string]any { return loader.MergeMaps(under, over) }
 
 func render(r request, ask worker.Ask) (Output, error) {
+	first := newChance(r, ask)
+	output, err := renderWith(r, first)
+	if err == nil || !first.keyless {
+		return output, err
+	}
+	second := newChance(r, ask)
+	second.renewing = true
+	return renderWith(r, second)
+}
+
+func renderWith(r request, chance *chance) (Output, error) {
 	c, values, err := load(r.Release)
 	if err != nil {
 		return Output{}, err
@@ -112,7 +126,6 @@ func render(r request, ask worker.Ask) (Output, error) {
 	top["Capabilities"] = capabilities
 	r.StandIns.replace(top)
 
-	chance := newChance(r.Release, ask)
 	rendered, err := engine.Engine{CustomTemplateFuncs: chance.functions(c)}.RenderWithContext(context.Background(), c, top)
 	if err != nil {
 		return Output{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
@@ -123,6 +136,7 @@ func render(r request, ask worker.Ask) (Output, error) {
 		}
 	}
 	output.Confided = confided(top, output.Files)
+	output.Draws = chance.draws
 	output.Memo, err = chance.memo(rendered)
 	return output, err
 }

@@ -1,0 +1,157 @@
+package render
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/render/internal/drawn"
+)
+
+// keptEntry is, among an App's memos, the live values that stand in for what a
+// chart renders. The key of a release has slashes.
+const keptEntry = "kept"
+
+// keepLiveValues gives a generated key its live value if the draws behind that
+// could not be recovered, as from a hash. The memos keep it from then on.
+func (b *build) keepLiveValues(ctx context.Context, r *recovery, generated map[secretKey]bool) error {
+	kept := map[string][]byte{}
+	if stored := b.memos.byRelease[keptEntry]; stored != nil && json.Unmarshal(stored, &kept) != nil {
+		return fmt.Errorf("%s: the values that it drew before cannot be read", b.dir)
+	}
+	values := b.secretValues()
+	doubts := map[bool]func() (doubt, error){
+		true:  sync.OnceValues(func() (doubt, error) { return b.doubt(ctx, r, true) }),
+		false: sync.OnceValues(func() (doubt, error) { return b.doubt(ctx, r, false) }),
+	}
+	for _, key := range values.keys() {
+		live, secret := r.inUse(key), r.live[key.NamespacedName]
+		_, wasKept := kept[key.String()]
+		switch {
+		case !generated[key] || live == values[key]:
+			delete(kept, key.String())
+		case live == "" || wasKept && secret.edited(key.key):
+		case wasKept || r.loses(key, values[key]):
+			kept[key.String()] = []byte(live)
+		default:
+			d, err := doubts[secret.own]()
+			if err != nil {
+				return err
+			}
+			if d.following[key] && d.replaces(values[key], live) {
+				kept[key.String()] = []byte(live)
+			}
+		}
+		if value, isKept := kept[key.String()]; isKept {
+			if err := b.setSecretValue(key, value); err != nil {
+				return err
+			}
+		}
+	}
+	delete(b.memos.byRelease, keptEntry)
+	if len(kept) > 0 {
+		b.memos.byRelease[keptEntry], _ = json.Marshal(kept) // it is text and bytes
+	}
+	return nil
+}
+
+// loses reports whether a value lacks something random that was found in the live one.
+func (r *recovery) loses(key secretKey, value string) bool {
+	bare := slices.ContainsFunc(r.draws, func(d chartDraw) bool {
+		return d.Random() && drawn.IsAll(r.rendered[key], d.Texts()[0])
+	})
+	return slices.ContainsFunc(r.expected[key], func(text string) bool { return bare || !strings.Contains(value, text) })
+}
+
+// doubt is what a build has drawn although the live Secrets may have something else.
+type doubt struct {
+	// own is true if it is for the App's own Secrets, whose draws the memo should have.
+	own       bool
+	draws     []chartDraw
+	following map[secretKey]bool
+}
+
+func (b *build) doubt(ctx context.Context, r *recovery, own bool) (doubt, error) {
+	d := doubt{own: own}
+	var settled []chartDraw
+	for _, draw := range b.draws {
+		switch {
+		case !draw.Random():
+		case r.settles(draw):
+			settled = append(settled, draw)
+		case !own || r.fresh(draw) && !r.adds(draw):
+			d.draws = append(d.draws, draw)
+		}
+	}
+	var err error
+	d.following, err = b.following(ctx, d.draws, settled, nil)
+	return d, err
+}
+
+// settles reports whether a draw of the final build is one that is in use.
+func (r *recovery) settles(d chartDraw) bool {
+	for _, choice := range r.chosen {
+		if choice == d.Texts()[0] {
+			return true
+		}
+	}
+	return false
+}
+
+// fresh reports whether a draw of the final build was in no stored memo.
+func (r *recovery) fresh(d chartDraw) bool {
+	return d.Fresh || slices.ContainsFunc(r.draws, func(first chartDraw) bool {
+		return first.Fresh && first.release == d.release && first.Slot == d.Slot
+	})
+}
+
+// adds reports whether a draw is for a key that has no value yet, such as a new user's password.
+func (r *recovery) adds(d chartDraw) bool {
+	for key, value := range r.rendered {
+		if r.inUse(key) == "" && d.shownIn(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// replaces reports whether a value that follows from the doubted draws would take
+// the place of a secret in the live one. It may also be a file that gains its first.
+func (d doubt) replaces(value, live string) bool {
+	bare := slices.ContainsFunc(d.draws, func(draw chartDraw) bool { return drawn.IsAll(value, draw.Texts()[0]) })
+	shown := slices.ContainsFunc(d.draws, func(draw chartDraw) bool { return draw.shownIn(value) })
+	if strings.Contains(strings.TrimSpace(value), "\n") || shown && d.own {
+		return bare || drawn.DropsRandom(value, live)
+	}
+	return bare || drawn.Drops(value, live)
+}
+
+func (b *build) setSecretValue(key secretKey, value []byte) error {
+	b.secrets.Add(string(value))
+	for i, d := range b.drafts {
+		if name, isSecret := b.secretName(d); !isSecret || name != key.NamespacedName {
+			continue
+		}
+		u := d.content()
+		unstructured.RemoveNestedField(u.Object, "stringData", key.key)
+		if u.Object["data"] == nil {
+			u.Object["data"] = map[string]any{}
+		}
+		if err := unstructured.SetNestedField(u.Object, base64.StdEncoding.EncodeToString(value), "data", key.key); err != nil {
+			return fmt.Errorf("%s: Secret %s: data is not a mapping", d.position, d.Name)
+		}
+		changed, err := d.with(u)
+		if err != nil {
+			return err
+		}
+		b.drafts[i] = changed
+		b.notice("%s: Secret %s: the key %s keeps the value that is in use, as what was drawn for it is not known; to change it, set it as a value", d.position, d.Name, key.key)
+	}
+	return nil
+}

@@ -1,0 +1,1 @@
+{{ define "token" }}{{ randAlpha 12 }}{{ end }}
