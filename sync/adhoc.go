@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 // AdHoc is the source of the Apps that Deploy makes. It is locked App by App,
@@ -24,6 +25,9 @@ type DeployOptions struct {
 	Owner string
 	// Progress is as in Job.
 	Progress func(Event)
+	// Draw, if set, renders the guest again and stores what its charts draw. Deploy calls
+	// it under the App's lock, so that two calls agree, and only for one that it does not refuse.
+	Draw func(context.Context) (*render.Output, error)
 }
 
 // withOwner gives a guest its owner, unless the App that is there has another. before may be nil.
@@ -54,6 +58,12 @@ func (c *Cluster) Deploy(ctx context.Context, g Guest, options DeployOptions) (r
 			if plan.Err != nil {
 				record = refusedRecord(before, plan.Err)
 				return nil
+			}
+		}
+		if options.Draw != nil {
+			g.Output, err = options.Draw(ctx)
+			if err != nil {
+				return err
 			}
 		}
 		err = applyThenRenew(ctx, e, g, before)

@@ -120,28 +120,28 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 	// What a chart draws is stored only for a call that is not refused.
 	var drew bool
 	guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller, &drew)
-	if err == nil && drew && !d.DryRun {
-		plan, failure := cluster.PlanDeploy(ctx, guest, trimsync.DeployOptions{Owner: caller.Name})
-		if failure != nil {
-			return Deployed{}, failure
-		}
-		err = plan.Err
-		if err == nil {
-			guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller, nil)
-		}
-	}
 	if err != nil {
 		return o.failed(err.Error(), false), context.Cause(ctx)
 	}
-	return o.carryOut(ctx, cluster, guest, d, caller)
+	options := o.options(d, caller)
+	if drew {
+		options.Draw = func(ctx context.Context) (*render.Output, error) {
+			output, _, err := d.render(ctx, s, cluster, guest.App, caller, nil)
+			return output, err
+		}
+	}
+	return o.carryOut(ctx, cluster, guest, d, options)
 }
 
-func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, caller Caller) (Deployed, error) {
-	options := trimsync.DeployOptions{ApplyOptions: trimsync.ApplyOptions{Wait: d.Wait}, Owner: caller.Name, Progress: func(e trimsync.Event) {
+func (o *outcome) options(d Deployment, caller Caller) trimsync.DeployOptions {
+	return trimsync.DeployOptions{ApplyOptions: trimsync.ApplyOptions{Wait: d.Wait}, Owner: caller.Name, Progress: func(e trimsync.Event) {
 		if o.note(Change{e.Object, e.Action, e.Detail}); caller.Progress != nil {
 			caller.Progress(e)
 		}
 	}}
+}
+
+func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, options trimsync.DeployOptions) (Deployed, error) {
 	if d.DryRun {
 		plan, err := cluster.PlanDeploy(ctx, guest, options)
 		return o.planned(plan, guest), err

@@ -108,7 +108,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		objects = slices.DeleteFunc(objects, func(o render.Object) bool { return o.Kind == "Service" })
 	}
 	front, err := d.service(objects, app.Spec.Namespace)
-	registered := &render.Output{Objects: append(objects, front), Notices: output.Notices, Secrets: output.Secrets}
+	registered := &render.Output{Objects: append(objects, front), Notices: output.Notices, Secrets: output.Secrets, Charts: output.Charts}
 	return registered, inventory.Key{Kind: front.Kind, Namespace: front.Namespace, Name: front.Name}, err
 }
 

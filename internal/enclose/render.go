@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -40,13 +42,16 @@ func Passing(err error) bool {
 	return ofCluster || errors.Is(err, source.ErrStale)
 }
 
-// Drawing returns a resolver with which charts draw random values of their own for one guest.
+// Drawing returns a resolver with which charts draw random values of their own for
+// one guest, or take them from its own Secrets. It has the name of its namespace.
 func Drawing(r render.Resolver, store *inventory.Store, source, guest string) render.Resolver {
-	r.Recall = func(ctx context.Context, _ string) ([]byte, error) {
-		return statestore.Of(store).Drawn(ctx, source, guest)
-	}
-	r.Remember = func(ctx context.Context, _ string, drawn []byte) error {
-		return statestore.Of(store).SaveDrawn(ctx, source, guest, drawn)
+	drawings := statestore.Of(store).Drawings(source)
+	r.Recall = func(ctx context.Context, _ string) ([]byte, error) { return drawings.Recall(ctx, guest) }
+	r.Remember = func(ctx context.Context, _ string, drawn []byte) error { return drawings.Remember(ctx, guest, drawn) }
+	// Whichever namespace a chart names, the Secret is moved to the guest's.
+	r.Secret = func(ctx context.Context, _, _, name string) (*corev1.Secret, bool, error) {
+		secret, err := drawings.OwnSecret(ctx, guest, guest, name)
+		return secret, secret != nil, err
 	}
 	return r
 }

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+)
+
+// database is a chart in a folder whose password, drawn in a file, guards a claim.
+func database(folder, file string) files {
+	const password = "{{ $p := randAlphaNum 20 }}"
+	const checksum = `{{ include (print $.Template.BasePath "/token.yaml") . | sha256sum }}`
+	return rendertest.Chart(folder, "version: 1.0.0", files{
+		"templates/" + file: password + docs(
+			object("v1", "Secret", "db", "data: {password: {{ b64enc $p }}, hash: {{ randAlpha 9 | sha256sum | b64enc }}}"),
+			configMap("url", "pg://app:{{ $p }}@db"),
+		),
+		"templates/token.yaml": password + object("v1", "Secret", "token", "stringData: {k: {{ quote $p }}}") + "---\n" + configMap("sum", "{{ sha256sum $p }}"),
+		"templates/db.yaml": object("apps/v1", "StatefulSet", "db", `spec:
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}, annotations: {checksum: "`+checksum+`"}}
+    spec: {containers: [{name: db, image: "db:1", envFrom: [{secretRef: {name: db}}]}]}
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`),
+	})
+}
+
+// generated is all that follows from the draws of a database.
+func (e *env) generated() string {
+	e.Helper()
+	return fmt.Sprintln(e.field("Secret/db", ".data.password"), e.field("Secret/db", ".data.hash"), e.field("ConfigMap/url", ".data.k"),
+		e.field("Secret/token", ".data.k"), e.field("ConfigMap/sum", ".data.k"), e.field("StatefulSet.apps/db", ".spec.template.metadata.annotations.checksum"))
+}
+
+func (e *env) stillGenerated(after, want string) {
+	e.Helper()
+	if got := e.generated(); got != want {
+		e.Fatalf("after %s, the generated values are\n%swant\n%s", after, got, want)
+	}
+}
+
+func released(name string) files {
+	return files{"trimtab.yaml": object("trimtab.dev/v1alpha1", "App", name, "spec: {path: db, helm: {releaseName: db}}")}
+}
+
+func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
+	e := setUp(t)
+	e.apply(merged(released("db"), database("db", "secret.yaml")))
+	want := e.generated()
+
+	e.write(merged(database("db", "login.yaml"), files{"db/templates/secret.yaml": remove}))
+	e.ok("diff", "src")
+	e.apply(nil)
+	e.stillGenerated("a template is renamed", want)
+
+	e.apply(released("postgres"))
+	e.is("Secret/db", `.metadata.labels.trimtab\.dev/app`, "postgres")
+	e.stillGenerated("the App is renamed", want)
+
+	e.apply(files{"db/Chart.yaml": "{apiVersion: v2, name: other, version: 2.0.0}"})
+	e.stillGenerated("the chart is renamed", want)
+
+	e.kubectl("", "delete", "secrets,configmaps", "--all", "--namespace=$NS-state")
+	e.apply(nil)
+	e.stillGenerated("the state is lost", want)
+
+	e.patch("Secret/db", "kubectl-edit", `{"data": {"password": "ZWRpdGVk", "hash": "ZWRpdGVk"}}`)
+	e.apply(nil)
+	e.stillGenerated("a hand edit", want)
+}
+
+func TestAnAdoptedHelmReleaseKeepsItsPassword(t *testing.T) {
+	e := setUp(t)
+	e.write(database("db", "secret.yaml"))
+	rendertest.Run(t, e.dir, "helm", "install", "db", "db", "--namespace", e.id, "--kubeconfig", e.kubeconfig)
+	password, hash, url := e.field("Secret/db", ".data.password"), e.field("Secret/db", ".data.hash"), e.field("ConfigMap/url", ".data.k")
+	e.apply(files{"trimtab.yaml": app("db", "adopt: true")})
+	e.is("Secret/db", `.metadata.labels.trimtab\.dev/app`, "db")
+	e.is("Secret/db", ".data.password", password)
+	e.is("Secret/db", ".data.hash", hash)
+	e.is("ConfigMap/url", ".data.k", url)
+}
+
+func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
+	e := setUp(t)
+	e.write(merged(database("db", "secret.yaml"), files{"db/templates/roll.yaml": configMap("roll", "{{ uuidv4 }}")}))
+	e.ok("deploy", "db", "-f", "src/db", "--dry-run")
+	e.ok("deploy", "first", "--image=web:1", "--port=80") // which makes the state namespace
+	requests := e.countRequests()
+	var deploys sync.WaitGroup
+	for range 4 {
+		cmd := e.command("deploy", "db", "-f", "src/db")
+		deploys.Go(func() {
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
+	}
+	deploys.Wait()
+	e.ok("deploy", "db", "-f", "src/db")
+	for _, name := range []string{"url", "roll"} {
+		writes := slices.DeleteFunc(requests.writes(), func(r sandbox.Request) bool { return r.Object.Resource != "configmaps" || r.Object.Name != name })
+		if len(writes) != 1 {
+			t.Errorf("the ConfigMap %s is written %d times, want once", name, len(writes))
+		}
+	}
+	password, _ := base64.StdEncoding.DecodeString(e.field("Secret/db", ".data.password"))
+	e.is("ConfigMap/url", ".data.k", "pg://app:"+string(password)+"@db")
+}
+
+func TestARefusedDeployLeavesWhatWasDrawn(t *testing.T) {
+	e := setUp(t)
+	e.write(chart("web", configMap("roll", "{{ uuidv4 }}")))
+	e.ok("deploy", "web", "-f", "src/web")
+	roll := e.field("ConfigMap/roll", ".data.k")
+	e.write(chart("bad", object("v1", "ConfigMap", "other", "data: {k: '{{ uuidv4 }}'}"), workload{name: "web", spec: "replicas: -1"}.deployment()))
+	e.exits(1, "deploy", "web", "-f", "src/bad")
+	e.exits(1, "deploy", "web", "-f", "src/bad", "--dry-run")
+	e.exits(1, "deploy", "web", "-f", "src/bad", "--owner=other")
+	e.ok("deploy", "web", "-f", "src/web")
+	e.is("ConfigMap/roll", ".data.k", roll)
+}
