@@ -140,7 +140,7 @@ func (b *build) maskError(err error, other *Output, otherErr error) error {
 	if text == public || err.Error() == public {
 		return explained{text, err}
 	}
-	known := append(position.FindAllString(text, -1), b.app.Spec.Path)
+	known := append(position.FindAllString(text, -1), b.app.Spec.Path, "execution error at")
 	if other != nil {
 		for _, o := range other.Objects {
 			known = append(known, o.Kind+" "+o.Name)

@@ -93,8 +93,11 @@ func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
 	}
 	served := slices.Clone(lines)
 	for i, line := range lines {
-		// A line without a key is taken whole.
 		at := strings.Index(line, "=") + 1
+		// The later lines of a value become keys. The last one of base64 may end in padding.
+		if at == 0 && !isBlank(line) || k.strays && strings.Trim(line[at:], "=") == "" {
+			at, k.strays = 0, true
+		}
 		value := line[at:]
 		if k.hidesPlainSecrets() && !decrypted {
 			value = standin.Text(value)
@@ -104,6 +107,12 @@ func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
 		k.variables.noteGenerated(value, how)
 	}
 	return served
+}
+
+// isBlank is true for a line of an env file that kustomize passes over.
+func isBlank(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#'
 }
 
 // hideSecrets gives the Secrets among documents stand-ins, and reports whether there are any.

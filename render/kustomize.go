@@ -26,7 +26,7 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 	if _, err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
 		return err
 	}
-	if values := k.quotable.All(); k.copies && len(values) > 0 {
+	if values := k.quotable.All(); (k.copies || k.strays) && len(values) > 0 {
 		b.trace.copiesSecrets, b.trace.values = true, append(b.trace.values, values...)
 	}
 	objects, err := kustomize.Build(ctx, b.pool, k, k.origin.dir)
@@ -77,6 +77,8 @@ type kustomizeFiles struct {
 	quotable redact.Values
 	// copies is true if a kustomization can copy a value from one object to another.
 	copies bool
+	// strays is true if a secretGenerator has a line without a key.
+	strays bool
 }
 
 // noticeEarlyPatches tells of patches that kustomize passes over in silence.

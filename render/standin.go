@@ -16,7 +16,7 @@ type trace struct {
 
 	// decrypted is true once a file has been, and rendered once the build has succeeded.
 	decrypted, rendered bool
-	// copiesSecrets is true if a kustomization may copy from a Secret that is in the source in clear.
+	// copiesSecrets is true if a kustomization may move a value out of a Secret that the source has in clear.
 	copiesSecrets bool
 	// values are the secret ones that nothing was read or decrypted for.
 	values []string

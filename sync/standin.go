@@ -77,11 +77,33 @@ func wordsOf(s *step, err error) string {
 // maskRefusal keeps of the server's refusal of an object with secret values only
 // what it says of the stand-in too, and the fields that it names.
 func maskRefusal(p *pass, s *step, err error, text string) string {
-	if !holdsSecrets(s.object) || classify(err) != rejected || lacksRights(err) {
+	if classify(err) != rejected || lacksRights(err) {
 		return text
 	}
-	public, _ := tryStandIn(context.Background(), p, s)
-	return mask.Message(text, p.scrub(s, public), frameOf(s, err)...)
+	ctx, cancel := context.WithTimeout(context.Background(), standInTimeout)
+	defer cancel()
+	earlier := earlierValues(ctx, p, s)
+	text = earlier.Scrub(text)
+	if !holdsSecrets(s.object) {
+		return text
+	}
+	public, _ := tryStandIn(ctx, p, s)
+	return mask.Message(text, earlier.Scrub(p.scrub(s, public)), frameOf(s, err)...)
+}
+
+// earlierValues returns the secret values of a live object that is no Secret,
+// which the server may quote whatever is sent to it.
+func earlierValues(ctx context.Context, p *pass, s *step) *redact.Values {
+	var values redact.Values
+	entry, _ := p.entry(s.key)
+	if s.live == nil || s.Kind == "Secret" || !entry.Sensitive && !s.Sensitive {
+		return &values
+	}
+	live, _ := p.client.Get(ctx, s.ref()) // without it, the stored output's values are still masked
+	for _, value := range traced(s.object).Earlier(essence(live)) {
+		values.Add(value)
+	}
+	return &values
 }
 
 // lacksRights is true for a refusal that is made before the object is read.

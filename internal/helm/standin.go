@@ -78,6 +78,10 @@ func eachValue(key string, node any, replace func(key string, leaf any) any) any
 var (
 	// credential matches the keys of values that are secret even if a Secret has only their hash.
 	credential = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|api_?key)$`)
+	// setting matches a value such as "standalone", which is no secret for being in
+	// a Secret's file, unless its key is secretive.
+	setting   = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
+	secretive = regexp.MustCompile(`(?i)pass|pw|phrase|secret|key|auth|cred`)
 	// descriptive matches the keys of values that say what or where something is. A
 	// Secret that holds a whole configuration file has many of those.
 	descriptive = regexp.MustCompile(`(?i)(name|namespace|override|hosts?|domain|image|registry|repository|tag|version|path|type|class|mode|level|policy|^port)$`)
@@ -96,9 +100,8 @@ func confided(top common.Values, files []File) []string {
 	eachValue("", top["Values"], func(key string, leaf any) any {
 		text := fmt.Sprint(leaf)
 		lower := strings.ToLower(text)
-		holds := func(value string) bool {
-			return value == lower || len(text) >= minPart && strings.Contains(value, lower)
-		}
+		mayBePart := len(text) >= minPart && (secretive.MatchString(key) || !setting.MatchString(text))
+		holds := func(value string) bool { return value == lower || mayBePart && strings.Contains(value, lower) }
 		if len(text) >= minWhole && !descriptive.MatchString(key) && (credential.MatchString(key) || slices.ContainsFunc(held, holds)) {
 			found[text] = true
 		}

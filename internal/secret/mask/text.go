@@ -4,6 +4,7 @@ package mask
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/redact"
@@ -18,12 +19,17 @@ const shortWord = 4
 // span is where a word lies in its text.
 type span struct{ start, end int }
 
-// differing returns the words of text that public does not have. Where the two
-// have as many words, each is held to the one in its place.
-func differing(text, public string) (spans []span) {
+// alike reports whether two texts have as many words, and so may be compared word by word.
+func alike(a, b string) bool {
+	return len(word.FindAllStringIndex(a, -1)) == len(word.FindAllStringIndex(b, -1))
+}
+
+// differing returns the words of text that neither public nor more has. Where
+// public is alike, a short word is held to the one in its place.
+func differing(text, public string, more ...string) (spans []span) {
 	words, others := word.FindAllStringIndex(text, -1), word.FindAllString(public, -1)
 	known := make(map[string]bool, len(others))
-	for _, other := range others {
+	for _, other := range slices.Concat(others, word.FindAllString(strings.Join(more, " "), -1)) {
 		known[other] = true
 	}
 	secret := make([]bool, len(words))
@@ -47,8 +53,9 @@ func differing(text, public string) (spans []span) {
 var run = regexp.MustCompile(`\*\*\*(?:[^\pL\pN]*\*\*\*)*(?:=+(\s|$))?`)
 
 // Text returns text with only those words that public has too.
-func Text(text, public string) string {
-	spans := differing(text, public)
+func Text(text, public string) string { return hide(text, differing(text, public)) }
+
+func hide(text string, spans []span) string {
 	if spans == nil {
 		return text
 	}
@@ -81,10 +88,10 @@ const Remedy = "; the masked words may quote a secret value: to read them, run t
 // Message is Text for an error. public is the error that stand-ins have met with,
 // if any. Where that is another one, the words of known stay too, and Remedy is added.
 func Message(text, public string, known ...string) string {
-	if len(word.FindAllString(text, -1)) == len(word.FindAllString(public, -1)) {
+	if alike(text, public) {
 		return Text(text, public)
 	}
-	masked := Text(text, public+"\n"+strings.Join(known, "\n"))
+	masked := hide(text, differing(text, public, known...))
 	if masked == text {
 		return text
 	}

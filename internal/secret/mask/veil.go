@@ -33,6 +33,22 @@ func (o Object) Opaque() bool { return o.Sensitive && o.StandIn == nil || string
 // the form in which a server would quote them. It leaves out a Secret's values.
 func (o Object) Pieces() []string { return slices.Sorted(maps.Keys(o.veil().pieces)) }
 
+// Earlier returns the texts of a live object that may be earlier secret values: those
+// that the manifest does not have, in the fields where it has secret ones, or if
+// it has none, anywhere.
+func (o Object) Earlier(live map[string]any) (values []string) {
+	v := o.veil()
+	defer takeIdentity(live)()
+	rewrite("", live, strings.Clone, func(field string, leaf any) any {
+		text, isText := leaf.(string)
+		if isText && !v.public[text] && (v.fields[field] || len(v.fields) == 0) {
+			values = append(values, text)
+		}
+		return leaf
+	})
+	return values
+}
+
 // veil says what to mask in an object. It goes by texts and not by paths, since
 // a server adds to lists, and so holds for the live object too.
 type veil struct {
@@ -107,7 +123,8 @@ func (v *veil) compareLeaf(field string, leaf, other any) {
 		return
 	}
 	public, _ := other.(string)
-	spans, shown := differing(text, public), Text(text, public)
+	spans := differing(text, public)
+	shown := hide(text, spans)
 	if spans == nil || !word.MatchString(strings.ReplaceAll(shown, redact.Mask, "")) {
 		shown, v.pieces[text] = redact.Mask, true
 	}

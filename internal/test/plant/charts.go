@@ -52,7 +52,7 @@ var chartWays = []chartWay{
 		return "randAlphaNum 24"
 	}},
 	{"a plain value", func(_ *Bed, app *App) string {
-		app.Sound["values.yaml"], app.InClear = "auth: {password: "+quote(app.Value)+"}", true
+		app.Sound["values.yaml"] = "auth: {password: " + quote(app.Value) + "}"
 		return ".Values.auth.password"
 	}},
 }

@@ -1,6 +1,9 @@
 package plant
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // otherWays plant a value without a chart.
 var otherWays = []func(*Bed, *App){
@@ -11,15 +14,16 @@ var otherWays = []func(*Bed, *App){
 		copied(app, "resources: [secret.yaml, target.yaml]", "stringData.value, options: {delimiter: '~', index: 1}")
 	},
 	func(_ *Bed, app *App) {
-		app.Story, app.InClear = "a literal, through a replacement", true
+		app.Story = "a literal, through a replacement"
 		copied(app, fmt.Sprintf("resources: [target.yaml]\nsecretGenerator: [{name: %s, literals: [%s]}]", app.Name, quote("value="+app.Value)), "data.value")
 	},
 	func(b *Bed, app *App) {
-		app.Story, app.Breaks = "an encrypted env file with a value of several lines", BreaksApply
-		app.Value = b.word(30) + "+/" + b.word(30)
-		app.Sound["kustomization.yaml"] = "secretGenerator: [{name: " + app.Name + ", envs: [env.enc]}]"
-		app.Sound["env.enc"] = b.key.Encrypt("env.enc", "KEY="+app.Value+"\n"+b.word(20)+"==\n")
-		app.Broken["env.enc"] = b.key.Encrypt("env.enc", "KEY=-----BEGIN PRIVATE KEY-----\n"+app.Value+"\n"+app.Value[:19]+"=\n-----END PRIVATE KEY-----\n")
+		app.Story = "an encrypted env file with a value of several lines"
+		severalLines(b, app, func(text string) string { return b.key.Encrypt("env.enc", text) })
+	},
+	func(b *Bed, app *App) {
+		app.Story = "a plain env file with a value of several lines"
+		severalLines(b, app, strings.Clone)
 	},
 	func(b *Bed, app *App) {
 		app.Story, app.Breaks = "a wholly encrypted manifest", BreaksApply
@@ -39,6 +43,14 @@ var otherWays = []func(*Bed, *App){
 		app.Sound["a.yaml"] = object("v1", "ConfigMap", app.Name, "data: {dsn: 'db://app:${WORD}@db'}")
 		app.Broken["a.yaml"] = object("v1", "ConfigMap", app.Name, "  labels: {k: '? ${WORD}'}")
 	},
+}
+
+// severalLines puts a key in PEM into an env file, whose lines kustomize takes for keys.
+func severalLines(b *Bed, app *App, save func(text string) string) {
+	app.Breaks, app.Value = BreaksApply, b.word(30)+"+/"+b.word(30)
+	app.Sound["kustomization.yaml"] = "secretGenerator: [{name: " + app.Name + ", envs: [env]}]"
+	app.Sound["env"] = save("KEY=" + app.Value + "\n")
+	app.Broken["env"] = save("KEY=-----BEGIN PRIVATE KEY-----\n" + app.Value + "\n" + app.Value[:19] + "=\n-----END PRIVATE KEY-----\n")
 }
 
 // copied has a kustomization copy a field of its Secret into a ConfigMap: first into

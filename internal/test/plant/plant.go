@@ -36,8 +36,6 @@ type App struct {
 	// Value is the secret. It is empty for one that is drawn, which is then in
 	// the key "value" of the Secret NAME.
 	Value string
-	// InClear is true if the source has the value unencrypted.
-	InClear bool
 
 	transform func(string) string
 }
