@@ -189,9 +189,3 @@ func acquire(ctx context.Context, l *lease.Lease, job Job) (waited bool, err err
 		}
 	}
 }
-
-// Kept reports whether a daemon syncs a source now.
-func (c *Cluster) Kept(ctx context.Context, source string) (bool, error) {
-	held, err := (&lease.Lease{Client: c.leases, Name: c.state.LeaseName(source, "")}).Holder(ctx)
-	return held != nil && held.Daemon, err
-}
