@@ -169,7 +169,7 @@ func TestALineOfAnEncryptedEnvFileIsNotQuotedAsARefusedKey(t *testing.T) {
 	e.contains(e.exits(2, "diff", r.URL, keyFlag, "--unmask-errors"), line)
 }
 
-func database(password, host string) files {
+func dsnChart(password, host string) files {
 	return merged(chart(".", "{{ $password := "+password+" }}\n"+object("v1", "Secret", "db", "stringData: {k: '{{ $password }}'}"),
 		configMap("dsn", "db://app:{{ $password }}@"+host), workload{name: "web", image: host + ":1"}.deployment()), files{
 		"./Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}", "values.yaml": "phrase: from-the-values",
@@ -180,9 +180,9 @@ func TestAChartsPasswordIsMaskedOutsideItsSecretToo(t *testing.T) {
 	for name, password := range (files{"drawn": "randAlphaNum 20", "given": ".Values.phrase"}) {
 		t.Run(name, func(t *testing.T) {
 			e := setUp(t)
-			e.apply(database(password, "one"), "--wait")
+			e.apply(dsnChart(password, "one"), "--wait")
 			value := e.secretValue("db", "k")
-			e.write(database(password, "two"))
+			e.write(dsnChart(password, "two"))
 			seen := e.exits(1, "diff", "src") + e.ok("render", "src")
 			e.contains(seen, "+  k: db://app:***@two", "  k: db://app:***@two", "image: one:1", "image: two:1")
 
@@ -202,7 +202,7 @@ func TestAChartsPasswordIsMaskedOutsideItsSecretToo(t *testing.T) {
 
 func TestAnOutputThatWasStoredWithoutStandInsIsShownSafely(t *testing.T) {
 	e := setUp(t)
-	e.apply(database("randAlphaNum 20", "one"), "--wait")
+	e.apply(dsnChart("randAlphaNum 20", "one"), "--wait")
 	value, record := e.secretValue("db", "k"), e.record("src")
 	output, err := e.store.Output(t.Context(), record.Outputs[0])
 	e.check(err)
@@ -218,7 +218,7 @@ func TestAnOutputThatWasStoredWithoutStandInsIsShownSafely(t *testing.T) {
 	e.check(e.store.Save(t.Context(), record))
 
 	// The password leaves the ConfigMap, so that only the stored output tells of it.
-	moved := database("randAlphaNum 20", "one")
+	moved := dsnChart("randAlphaNum 20", "one")
 	moved["./templates/all.yaml"] = strings.Replace(moved["./templates/all.yaml"], "app:{{ $password }}@", "", 1)
 	e.write(moved)
 	seen := e.exits(1, "diff", "src")
