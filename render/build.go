@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -86,7 +87,7 @@ func (b *build) attempt(ctx context.Context) error {
 
 // assemble makes the drafts, and stores nothing.
 func (b *build) assemble(ctx context.Context) error {
-	return inTurn(ctx, b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute)
+	return inTurn(ctx, b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute, b.unshield)
 }
 
 func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
@@ -134,16 +135,30 @@ func (b *build) collect(ctx context.Context) error {
 	if b.dir = resolved; !isDir {
 		b.dir = path.Dir(resolved)
 	}
-	if b.app.Spec.Helm != nil || path.Ext(resolved) == ".tgz" {
-		return b.appChart(ctx, resolved)
-	}
-	if !isDir {
+	spec := b.app.Spec.Helm
+	switch {
+	case spec != nil && spec.Chart != "":
+		err = b.besideChart(ctx, resolved, isDir)
+	case spec != nil && isDir:
+		err = b.noticeDeclarations(resolved)
+	case isDir && path.Ext(resolved) != ".tgz":
+		return b.walkFolder(ctx, resolved, nil)
+	case spec == nil && path.Ext(resolved) != ".tgz":
 		return b.file(ctx, name)
 	}
+	if err != nil {
+		return err
+	}
+	return b.appChart(ctx, resolved)
+}
+
+// walkFolder renders the App's folder and all below it, but for what is ignored or passed over.
+func (b *build) walkFolder(ctx context.Context, resolved string, passedOver ignoreList) error {
 	ignored, err := b.ignoredAbove(resolved)
 	if err != nil {
 		return err
 	}
+	ignored = slices.Concat(passedOver, ignored)
 	before := b.notices
 	b.plainFiles, b.configFiles = map[string]bool{}, b.patchFiles()
 	err = b.folder(ctx, resolved, ignored)

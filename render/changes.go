@@ -23,6 +23,10 @@ type Changes struct {
 
 func (s AppSpec) with(c Changes) AppSpec {
 	s.Path, s.Namespace, s.Helm = cmp.Or(c.Path, s.Path), cmp.Or(c.Namespace, s.Namespace), s.Helm.with(c.Helm)
+	if c.Path != "" && s.Helm != nil {
+		s.Helm = new(*s.Helm)
+		s.Helm.alone = false
+	}
 	s.Patches, s.Images = slices.Concat(s.Patches, c.Patches), slices.Concat(s.Images, c.Images)
 	if c.Vars != nil {
 		own := s.Vars
@@ -40,7 +44,7 @@ func (h *Helm) with(o *Helm) *Helm {
 	return &Helm{
 		ReleaseName: cmp.Or(o.ReleaseName, h.ReleaseName), Chart: cmp.Or(o.Chart, h.Chart), Repo: cmp.Or(o.Repo, h.Repo), Version: cmp.Or(o.Version, h.Version),
 		ValuesFiles: slices.Concat(h.ValuesFiles, o.ValuesFiles), ValuesFrom: slices.Concat(h.ValuesFrom, o.ValuesFrom),
-		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs,
+		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs, alone: h.alone,
 	}
 }
 

@@ -88,6 +88,9 @@ func (p *Pool) decode(dir string, fields map[string]any) error {
 	err := decodeStrictly(fields, &pool)
 	s := pool.Spec
 	p.Size, p.Spec = s.Size, AppSpec{Placement: s.Placement, VarsFrom: s.VarsFrom, Ignore: s.Ignore, Health: s.Health}.with(s.Changes)
+	if p.Spec.Helm != nil {
+		p.Spec.Helm.alone = s.Path == ""
+	}
 	switch p.Spec.Path = path.Join(dir, s.Path); {
 	case err != nil:
 		return err

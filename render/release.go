@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/internal/worker"
 )
 
@@ -153,9 +154,22 @@ func (b *build) chartOutput(r release, file helm.File) error {
 				}
 				return found
 			})
+			d.JSON = vars.Shield(d.JSON, b.variables.values)
 		}
 	}
 	return nil
+}
+
+// unshield gives the charts' own references back, once the variables are in.
+func (b *build) unshield(context.Context) (err error) {
+	for i := 0; i < len(b.drafts) && b.variables != nil && err == nil; i++ {
+		d := b.drafts[i]
+		if plain := vars.Unshield(d.JSON); !bytes.Equal(plain, d.JSON) {
+			d.JSON = plain
+			b.drafts[i], err = d.with(d.content())
+		}
+	}
+	return err
 }
 
 var reference = regexp.MustCompile(`\$\{[^${}"]*\}?`)

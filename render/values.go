@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -21,18 +20,30 @@ func (b *build) appValues(ctx context.Context, spec Helm) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	var intoLists []givenValues
 	for _, reference := range spec.ValuesFrom {
-		more, err := b.valuesFrom(ctx, reference)
-		if err != nil {
+		given, err := b.valuesFrom(ctx, reference)
+		switch {
+		case err != nil:
 			return nil, err
+		case helm.IntoList(given.path):
+			intoLists = append(intoLists, given)
+		default:
+			values = helm.Merge(values, given.values)
 		}
-		values = helm.Merge(values, more)
 	}
 	inline, err := b.inlineValues(spec.Values, b.app.bare)
 	if err != nil {
 		return nil, fmt.Errorf("the App's helm.values: %w", err)
 	}
-	return json.Marshal(helm.Merge(values, inline))
+	values = helm.Merge(values, inline)
+	// A merge replaces a list whole, and so an item of one is set last.
+	for _, given := range intoLists {
+		if err := given.setIn(values); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(values)
 }
 
 func (b *build) valuesFiles(ctx context.Context, dir string, references ...string) (values map[string]any, err error) {
@@ -100,32 +111,37 @@ func (b *build) fillValues(values map[string]any, bare []manifest.Field) error {
 	return nil
 }
 
-func (b *build) valuesFrom(ctx context.Context, r ValuesReference) (values map[string]any, err error) {
+// givenValues are those of one entry of valuesFrom.
+type givenValues struct {
+	values map[string]any
+	// path and text are set if it has a targetPath.
+	path, text string
+}
+
+func (g givenValues) setIn(values map[string]any) error {
+	if err := helm.Set(values, g.path, g.text); err != nil {
+		return fmt.Errorf("helm.valuesFrom: the targetPath %s: %w", g.path, err)
+	}
+	return nil
+}
+
+func (b *build) valuesFrom(ctx context.Context, r ValuesReference) (given givenValues, err error) {
 	data, err := b.data(ctx, "helm.valuesFrom", r.Reference)
 	key := cmp.Or(r.ValuesKey, "values.yaml")
 	text, found := data[key]
 	switch {
 	case err != nil || data == nil || !found && r.Optional:
-		return nil, err
+		return given, err
 	case !found:
-		return nil, fmt.Errorf("helm.valuesFrom: %s %s has no key %s; name another as valuesKey", r.Kind, r.Name, key)
+		return given, fmt.Errorf("helm.valuesFrom: %s %s has no key %s; name another as valuesKey", r.Kind, r.Name, key)
 	case r.TargetPath == "":
-		values, _, err = decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text))
+		given.values, _, err = decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text))
 	default:
-		values = nested(r.TargetPath, text)
+		given = givenValues{values: map[string]any{}, path: r.TargetPath, text: text}
+		err = given.setIn(given.values)
 	}
 	if r.Kind == "Secret" {
-		b.secrets.AddLeaves(values)
+		b.secrets.AddLeaves(given.values)
 	}
-	return values, err
-}
-
-// nested puts a value at a path of keys between dots, in which \. is a dot itself.
-func nested(path, value string) (values map[string]any) {
-	var node any = value
-	for _, key := range slices.Backward(strings.Split(strings.ReplaceAll(path, `\.`, "\n"), ".")) {
-		values = map[string]any{strings.ReplaceAll(key, "\n", "."): node}
-		node = values
-	}
-	return values
+	return given, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/rendertest"
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
 // database is a chart in a folder whose password, drawn in a file, guards a claim.
@@ -84,6 +85,29 @@ func TestAnAdoptedHelmReleaseKeepsItsPassword(t *testing.T) {
 	e.is("Secret/db", ".data.password", password)
 	e.is("Secret/db", ".data.hash", hash)
 	e.is("ConfigMap/url", ".data.k", url)
+}
+
+func TestATenantRecoversNoPasswordThatItMayNotRead(t *testing.T) {
+	e := setUp(t)
+	e.create(docs(namespace("$NS-b"), object("v1", "Secret", "db, namespace: $NS-b", "stringData: {password: their-password}")))
+	e.grant("$NS", "cluster-admin", "--serviceaccount=$NS:deployer")
+	e.configure("sources: [{name: src, serviceAccount: $NS/deployer, directory: {path: ../src}}]")
+	e.write(merged(files{"trimtab.yaml": app("db", "")}, chart("db",
+		"{{ $p := randAlphaNum 14 }}"+object("v1", "Secret", "db, namespace: $NS-b", "stringData: {password: {{ quote $p }}}"), configMap("copy", "{{ $p }}"))))
+	e.contains(e.exits(1, "apply", "src"), "the Secret $NS-b/db", `"system:serviceaccount:$NS:deployer" cannot get`)
+	e.absent("ConfigMap/copy")
+	testenv.Lacks(t, e.kubectl("", "get", "secrets", "--namespace=$NS-state"), "drawn")
+}
+
+func TestAPoolsInstanceTakesNoPasswordFromElsewhere(t *testing.T) {
+	e := setUp(t)
+	e.create(object("v1", "Secret", "db", "stringData: {password: production}"))
+	e.write(merged(workspaces("minIdle: 1, max: 1", ""), chart("workspace", object("v1", "Secret", "db, namespace: $NS", "stringData: {password: {{ randAlpha 12 }}}"))))
+	e.run("src")
+	instance := e.pooled("1 ready")[0]
+	if got := e.field("Secret/"+instance+"/db", ".data.password"); len(got) != 16 || got == e.field("Secret/db", ".data.password") {
+		t.Errorf("the instance's password is %s", got)
+	}
 }
 
 func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {

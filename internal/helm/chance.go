@@ -90,6 +90,9 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 			if strings.HasPrefix(path.Base(file.Name), "_") {
 				text = strings.ReplaceAll(text, "trimtabAt ", "trimtabWithin ")
 			} else {
+				if strings.HasSuffix(text, "{") {
+					text += ` {{- ""}}` // or the brace would join those of the next action
+				}
 				text = fmt.Sprintf("{{trimtabEnter %q .}}%s{{trimtabLeave}}", path.Join(member.ChartFullPath(), file.Name), text)
 			}
 			member.Templates[i] = &common.File{Name: file.Name, Data: []byte(text)}
