@@ -50,6 +50,8 @@ type Cluster struct {
 	events    corev1client.EventInterface
 
 	mu gosync.Mutex
+	// witnesses are by the name of the source. Each is used only under that source's Lease.
+	witnesses map[string]*statestore.Witness
 	// engines are those that are running.
 	engines map[*engine]bool
 	// view is for the next engine to share, and nil if that needs a new one.
@@ -80,7 +82,10 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{options: options, engines: map[*engine]bool{}, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace)}
+	c := &Cluster{
+		options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace),
+		witnesses: map[string]*statestore.Witness{}, engines: map[*engine]bool{},
+	}
 	if c.client, err = kube.New(config); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 	if options.Succeeds != "" {
 		l.Succeeds = "(" + options.Succeeds + ")"
 	}
-	witness := c.unhurried.Witness(job.SourceName())
+	witness := c.witness(job.SourceName())
 	const firstDelay, lastDelay = 250 * time.Millisecond, 10 * time.Second
 	for delay, last := firstDelay, ""; ; delay = min(2*delay, lastDelay) {
 		started := time.Now()
@@ -66,6 +66,16 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 			return nil
 		}
 	}
+}
+
+// witness returns a source's own, which outlasts a change of its job and a lost election.
+func (c *Cluster) witness(source string) *statestore.Witness {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.witnesses[source] == nil {
+		c.witnesses[source] = c.unhurried.Witness(source)
+	}
+	return c.witnesses[source]
 }
 
 // write takes the source's Lease, and runs work on an engine under it. A daemon

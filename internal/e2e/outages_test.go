@@ -64,7 +64,7 @@ func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
 func TestADaemonOutlivesItsStateNamespace(t *testing.T) {
 	e := setUp(t)
 	e.write(files{"web/a.yaml": configMap("a", "one"), "idle/a.yaml": configMap("idle", "one"), "trimtab.yaml": folders})
-	e.configure(directory(""))
+	e.configure(directory(""), elected)
 	daemon := e.daemon()
 	e.reaches("web", "Synced Healthy")
 	e.reaches("idle", "Synced Healthy")

@@ -19,8 +19,8 @@ import (
 var ErrStateLost = errors.New("the stored state was lost")
 
 // Witness watches a source's records and requests for its writer, and notices when
-// they are deleted or go back in time, as after a restore of etcd. It belongs to
-// one goroutine.
+// they are deleted or go back in time, as after a restore of etcd. It does one
+// Run at a time.
 type Witness struct {
 	client *Client
 	source string
