@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -144,4 +146,26 @@ func maskManifestError(o render.Object, err error, check func(render.Object) err
 		public = textOf(check(standIn))
 	}
 	return &mask.Error{Masked: mask.Message(err.Error(), public), Unmasked: err.Error(), Cause: err}
+}
+
+// unquotable replaces a controller's message where the secret values that it may quote are not known.
+const unquotable = "its message may quote a secret value, and is left out until the App's stored output can be read"
+
+// guardAilments makes sure that the secret values of the live objects are known
+// to p.safe. After a restart, only the stored output may have them.
+func guardAilments(ctx context.Context, p *pass, ailments []ailment) {
+	isLive := func(a ailment) bool { return a.live != nil }
+	hasSecrets := slices.ContainsFunc(p.draft.Entries, func(e inventory.Entry) bool { return e.Sensitive || e.Kind == "Secret" })
+	if !hasSecrets || len(p.draft.Outputs) == 0 || !slices.ContainsFunc(ailments, isLive) {
+		return
+	}
+	isRendered := p.target != nil && p.target.bundle != nil && p.target.bundle.digest == p.draft.Outputs[0].Digest
+	if isRendered || p.loadStored(ctx) == nil {
+		return
+	}
+	for i := range ailments {
+		if isLive(ailments[i]) {
+			ailments[i].Message = unquotable
+		}
+	}
 }
