@@ -89,10 +89,10 @@ func (d Daemons) Of(source, app string) Following {
 	}
 	renewed, running := d.lastRenewal(source), marked && m.Stopped.IsZero()
 	switch {
-	case d.recent(renewed), running && d.recent(m.Started):
-		return Following{Live: true}
 	case d.Err != nil:
 		return Following{Unknown: running, Left: m.Stopped, gone: m.Stopped}
+	case d.recent(renewed), running && d.recent(m.Started):
+		return Following{Live: true}
 	case m.Stopped.After(renewed):
 		return Following{Left: m.Stopped, gone: m.Stopped}
 	case renewed.IsZero():
@@ -133,8 +133,8 @@ func (d Daemons) Any(sources []string) (all Following) {
 	for source := range d.marks {
 		add(source)
 	}
-	if all.Live {
-		return Following{Live: true}
+	if all.Live || all.Unknown {
+		all.Left = time.Time{}
 	}
 	return all
 }

@@ -126,6 +126,9 @@ func (l *liaison) followPulls(ctx context.Context, job trimsync.Job, poll await.
 		options.Source.Previews = nil // they are another daemon's
 	}
 	l.host(ctx, l.plan.links[home.Name], preview.SourceOf(l.source.Name), func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
+		if err := l.checkName(ctx); err != nil {
+			return err
+		}
 		options.Pools = func() *pool.Keeper { return l.keepers.Get(cluster.Name()) }
 		return preview.Run(ctx, cluster, host, options)
 	})

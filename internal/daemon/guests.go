@@ -75,6 +75,9 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
 		})
 	}
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
+		if err := checkPoolsName(ctx, cluster, job, base.Load()); err != nil {
+			return err
+		}
 		defer r.keepers.Delete(cluster.Name())
 		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Tended: func(k *pool.Keeper) {
 			r.keepers.Set(cluster.Name(), k)

@@ -43,6 +43,8 @@ type move struct {
 	old     string
 	hosts   map[string]string
 	plurals map[schema.GroupKind]string
+	// secretHosts is true if a route holds secret values, which its hosts may be.
+	secretHosts bool
 }
 
 // Move returns the objects as they are to be in Home, with its Namespace first.
@@ -50,6 +52,7 @@ type move struct {
 func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 	m := &move{Enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
 	m.output.Notices, m.output.Secrets = slices.Clone(rendered.Notices), rendered.Secrets
+	m.output.Charts, m.output.Inputs = rendered.Charts, rendered.Inputs
 	objects, err := m.namespaced(rendered.Objects)
 	if err != nil {
 		return nil, err
@@ -61,9 +64,17 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 			m.leaveOut(o, why)
 			continue
 		}
-		if lost := lostFields(before, u); lost != nil {
+		lost := lostFields(before, u)
+		if m.Confinement != nil && !m.Confinement.Unfenced {
+			lost = append(lost, m.Confinement.demote(u)...)
+		}
+		if o.Sensitive && lost != nil {
+			lost = []string{"some of its fields, which are not named as it holds secret values"}
+		}
+		if lost != nil {
 			m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s goes without %s", o.Position, o.Kind, o.Name, strings.Join(lost, ", ")))
 		}
+		m.secretHosts = m.secretHosts || o.Sensitive && route.Is(u)
 		o.Namespace = m.Home
 		if o.JSON, err = json.Marshal(u.Object); err != nil {
 			return nil, err
@@ -71,12 +82,15 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 		m.output.Objects = append(m.output.Objects, o)
 	}
 	for _, old := range slices.Sorted(maps.Keys(m.hosts)) {
-		if len(m.hosts) > 1 && old != "" {
+		if len(m.hosts) > 1 && old != "" && !m.secretHosts {
 			m.output.Notices = append(m.output.Notices, fmt.Sprintf("the host %s is %s", old, m.host(old)))
 		}
 	}
 	if m.Confinement != nil {
 		m.dropIdleBindings()
+	}
+	if m.Confinement != nil && !m.Confinement.Unfenced {
+		m.dropRelays()
 	}
 	m.output.Objects = append(m.frame(), m.output.Objects...)
 	return &m.output, nil
@@ -99,7 +113,11 @@ func lostFields(before, after *unstructured.Unstructured) (lost []string) {
 }
 
 func (m *move) leaveOut(o render.Object, why string) {
-	m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s is left out: %s", o.Position, o.Kind, o.Name, why))
+	m.output.Notices = append(m.output.Notices, leftOut(o, why))
+}
+
+func leftOut(o render.Object, why string) string {
+	return fmt.Sprintf("%s: %s %s is left out: %s", o.Position, o.Kind, o.Name, why)
 }
 
 // namespaced returns the objects that lie in a namespace, and finds out which.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -15,7 +16,7 @@ import (
 
 var confined = Enclosure{
 	Home: "web-pr-1", From: "web", Domain: "preview.test",
-	Confinement: &Confinement{ServiceAccount: "state/preview", PodSecurity: "baseline", Kinds: []string{"Widget.example.com"}},
+	Confinement: &Confinement{ServiceAccount: "state/preview", PodSecurity: "baseline", Kinds: []string{"Widget.example.com"}, MemoryLimit: resource.MustParse("1Gi")},
 	Resource: func(gvk schema.GroupVersionKind) (string, bool, error) {
 		return strings.ToLower(gvk.Kind) + "s", !strings.HasPrefix(gvk.Kind, "Cluster"), nil
 	},

@@ -28,14 +28,16 @@ type framed interface {
 	metav1.Object
 }
 
+func frameObject(group, kind string, object framed) render.Object {
+	gvk := schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind}
+	object.GetObjectKind().SetGroupVersionKind(gvk)
+	encoded, _ := json.Marshal(object) // these types always encode
+	return render.Object{GroupVersionKind: gvk, Namespace: object.GetNamespace(), Name: object.GetName(), Position: framePosition, JSON: encoded}
+}
+
 // frame returns the Namespace, and the objects that confine it.
 func (m *move) frame() (objects []render.Object) {
-	add := func(group, kind string, object framed) {
-		gvk := schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind}
-		object.GetObjectKind().SetGroupVersionKind(gvk)
-		encoded, _ := json.Marshal(object) // these types always encode
-		objects = append(objects, render.Object{GroupVersionKind: gvk, Namespace: object.GetNamespace(), Name: object.GetName(), Position: framePosition, JSON: encoded})
-	}
+	add := func(group, kind string, object framed) { objects = append(objects, frameObject(group, kind, object)) }
 	c, namespace := m.Confinement, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.Home}}
 	if c == nil {
 		add("", "Namespace", namespace)
@@ -45,7 +47,10 @@ func (m *move) frame() (objects []render.Object) {
 	add("", "Namespace", namespace)
 	meta := metav1.ObjectMeta{Name: frameName, Namespace: m.Home}
 	add("", "ResourceQuota", &corev1.ResourceQuota{ObjectMeta: meta, Spec: corev1.ResourceQuotaSpec{Hard: c.quota()}})
-	add("", "LimitRange", &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{c.defaults()}}})
+	objects = append(objects, c.limitRange(frameName, m.Home, m.output.Objects))
+	if !c.Unfenced {
+		objects = append(objects, c.policy(m.Home))
+	}
 	accountNamespace, account, _ := strings.Cut(c.ServiceAccount, "/")
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: accountNamespace, Name: account}}
 	add(rbacv1.GroupName, "RoleBinding", &rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "admin"}})
@@ -76,7 +81,30 @@ func (c *Confinement) quota() corev1.ResourceList {
 		hard[corev1.ResourceName(name)] = quantity
 	}
 	hard[corev1.ResourceServicesLoadBalancers], hard[corev1.ResourceServicesNodePorts] = resource.MustParse("0"), resource.MustParse("0")
+	if _, stated := hard[corev1.ResourceLimitsMemory]; !stated && !c.Unfenced {
+		hard[corev1.ResourceLimitsMemory] = c.memoryQuota()
+	}
 	return hard
+}
+
+// memoryQuota bounds what the containers may use, whatever limits they state. It
+// leaves room for each pod to have the default limit, and for twice what they may request.
+func (c *Confinement) memoryQuota() resource.Quantity {
+	const usualPods = 32
+	pods, requests := c.Quota[string(corev1.ResourcePods)], c.Quota[string(corev1.ResourceRequestsMemory)]
+	return *resource.NewQuantity(max(max(pods.Value(), usualPods)*c.MemoryLimit.Value(), 2*requests.Value()), resource.BinarySI)
+}
+
+// limitRange gives a memory limit to the containers of objects that state none.
+func (c *Confinement) limitRange(name, home string, objects []render.Object) render.Object {
+	item := c.defaults()
+	if !c.Unfenced {
+		item.Default[corev1.ResourceMemory] = c.memoryLimit(objects)
+	}
+	return frameObject("", "LimitRange", &corev1.LimitRange{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: home},
+		Spec:       corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{item}},
+	})
 }
 
 // defaults let in the pods that do not state what the quota counts.

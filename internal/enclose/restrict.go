@@ -1,12 +1,15 @@
 package enclose
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,6 +31,17 @@ type Confinement struct {
 	// Kinds are the custom kinds that are let in, as Kind.group. A controller acts
 	// on them with rights of its own, which RBAC does not confine.
 	Kinds []string
+	// IngressFrom, if set, are the only peers outside Home that may connect to its pods.
+	IngressFrom []networkingv1.NetworkPolicyPeer
+	// Egress is what its pods may reach besides DNS and each other.
+	Egress []networkingv1.NetworkPolicyEgressRule
+	// MemoryLimit is that of a container which states none.
+	MemoryLimit resource.Quantity
+	// PriorityClasses and Tolerations are the classes, and the keys of reserved taints, that its pods may have. "*" is any.
+	PriorityClasses, Tolerations []string
+	// Unfenced is for an App that already runs with none of those five in its output.
+	// To add them would restart its pods and run its hooks, so it gets a Stopgap.
+	Unfenced bool
 }
 
 // steering matches the annotations by which an object claims traffic, names or addresses.
@@ -46,6 +60,8 @@ func (c *Confinement) restrict(u *unstructured.Unstructured) string {
 		return "a preview has the operator's quota"
 	case slices.Contains([]string{"Endpoints", "EndpointSlice.discovery.k8s.io"}, kind.String()):
 		return "it would lead out of the namespace"
+	case c.policyRefusal(u) != "":
+		return c.policyRefusal(u)
 	}
 	// Nothing may keep the namespace from going.
 	u.SetFinalizers(nil)
@@ -64,7 +80,7 @@ func (c *Confinement) restrict(u *unstructured.Unstructured) string {
 	case "PersistentVolumeClaim":
 		unbind(spec)
 	case "Role." + rbacv1.GroupName:
-		return checkRole(u)
+		return c.checkRole(u)
 	case "RoleBinding." + rbacv1.GroupName:
 		return checkBinding(u)
 	}
@@ -121,7 +137,7 @@ func unbind(claim map[string]any) {
 }
 
 // checkRole keeps a pod from creating what a manifest may not.
-func checkRole(u *unstructured.Unstructured) string {
+func (c *Confinement) checkRole(u *unstructured.Unstructured) string {
 	var role rbacv1.Role
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &role) != nil {
 		return "it is not a valid Role"
@@ -134,8 +150,20 @@ func checkRole(u *unstructured.Unstructured) string {
 			!within(rule.Resources, "configmaps", "secrets", "pods", "events", "leases", "deployments", "statefulsets", "replicasets", "jobs", "cronjobs")) {
 			return "it would let pods change more than workloads, configuration and leases"
 		}
+		unlimited := slices.Contains(c.PriorityClasses, "*") && slices.Contains(c.Tolerations, "*")
+		if shapesPods(rule) && !unlimited && !c.Unfenced {
+			return "it would let pods start others with any priority and toleration"
+		}
 	}
 	return ""
+}
+
+// shapesPods reports whether a rule lets its holder say how or where a pod is scheduled.
+func shapesPods(rule rbacv1.PolicyRule) bool {
+	writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return slices.Contains([]string{"create", "update", "patch", "*"}, verb) })
+	return writes && slices.ContainsFunc(rule.Resources, func(resource string) bool {
+		return slices.Contains([]string{"pods", "pods/*", "pods/binding", "deployments", "statefulsets", "replicasets", "jobs", "cronjobs"}, resource)
+	})
 }
 
 func checkBinding(u *unstructured.Unstructured) string {
@@ -166,5 +194,24 @@ func (m *move) dropIdleBindings() {
 			m.leaveOut(o, "its Role is not in the preview")
 		}
 		return idle
+	})
+}
+
+// dropRelays leaves out the ExternalName Services that a route names. The ingress
+// would fetch from that name on a visitor's behalf, where no network policy of Home holds.
+func (m *move) dropRelays() {
+	var routes []byte
+	for _, o := range m.output.Objects {
+		if route.Is(o.Content()) {
+			routes = append(routes, o.JSON...)
+		}
+	}
+	m.output.Objects = slices.DeleteFunc(m.output.Objects, func(o render.Object) bool {
+		kind, _, _ := unstructured.NestedString(o.Content().Object, "spec", "type")
+		relay := o.Kind == "Service" && kind == "ExternalName" && bytes.Contains(routes, []byte(strconv.Quote(o.Name)))
+		if relay {
+			m.leaveOut(o, "a route to it would lead out of the namespace")
+		}
+		return relay
 	})
 }

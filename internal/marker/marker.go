@@ -129,5 +129,5 @@ func Skip(object metav1.Object) string {
 // confine it. Nothing that it renders may be such an object.
 func Confines(kind, name string) bool {
 	return kind == "Namespace" ||
-		strings.HasPrefix(name, StateNamePrefix) && slices.Contains([]string{"Role", "RoleBinding", "ResourceQuota", "LimitRange"}, kind)
+		strings.HasPrefix(name, StateNamePrefix) && slices.Contains([]string{"Role", "RoleBinding", "ResourceQuota", "LimitRange", "NetworkPolicy"}, kind)
 }

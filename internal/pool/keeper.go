@@ -147,7 +147,11 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 		return nil
 	}
 	pools, err := declared(k.Job, k.cluster.Name(), base)
-	if _, other := k.Job.Declared(base); err != nil || other != nil {
+	_, other := k.Job.Declared(base)
+	if failure := errors.Join(err, other); errors.Is(failure, source.ErrStale) {
+		return failure // the same snapshot may be readable in a moment
+	}
+	if err != nil || other != nil {
 		k.base, k.retryAt = base, time.Time{}
 		if other == nil { // else the sync reports it
 			slog.Error("the pools stay as they are", "source", k.Job.SourceName(), "error", err)

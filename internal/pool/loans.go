@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/enclose"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -61,7 +61,7 @@ func (k *Keeper) Loans() (all []Loan) {
 }
 
 // Dress puts a guest on top of a loan's template: its objects take the place of those with their names.
-func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest) error {
+func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confinement *enclose.Confinement) error {
 	k.mu.Lock()
 	t := k.templates[loan.Pool]
 	k.mu.Unlock()
@@ -78,13 +78,7 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest) error
 		top.Output = nil
 		return k.host.Set(top)
 	}
-	both := &render.Output{Objects: slices.Clone(top.Output.Objects), Notices: top.Output.Notices, Secrets: slices.Concat(top.Output.Secrets, under.Output.Secrets)}
-	for _, o := range under.Output.Objects {
-		if !slices.ContainsFunc(top.Output.Objects, func(over render.Object) bool { return over.GroupKind() == o.GroupKind() && over.Name == o.Name }) {
-			both.Objects = append(both.Objects, o)
-		}
-	}
-	top.Output = both
+	top.Output = confinement.Onto(top.Output, under.Output)
 	return k.host.Set(top)
 }
 

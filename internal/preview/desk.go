@@ -59,6 +59,8 @@ type desk struct {
 	drawn     drawn
 	ledger    ledger
 	pulls     map[int64]*pull
+	// stopgaps says, of each namespace that has been seen to, whether it has one.
+	stopgaps map[string]bool
 
 	base *source.Snapshot
 	// declared are the Apps of base, by name.
@@ -89,7 +91,12 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 	}
 	for pollAt := time.Now(); ; {
 		next := d.survey()
-		if moved := d.takeBase(); d.base != nil {
+		moved, unread := d.takeBase()
+		if err := errors.Join(d.keepStopgaps(ctx), unread); err != nil {
+			d.complain(ctx, err)
+			next = earliest(next, time.Now().Add(retryAfter))
+		}
+		if d.base != nil {
 			if moved || !time.Now().Before(pollAt) {
 				pollAt = d.poll(ctx)
 			}
@@ -114,13 +121,16 @@ func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.
 // never is later than anything that is waited for.
 func never() time.Time { return time.Now().AddDate(10, 0, 0) }
 
-// takeBase reports whether the tracked branch has moved.
-func (d *desk) takeBase() bool {
+// takeBase reports whether the tracked branch has moved. After an error it must be called again.
+func (d *desk) takeBase() (bool, error) {
 	base := d.Base()
 	if base == d.base || base == nil || base.Branch() == "" {
-		return false
+		return false, nil
 	}
-	apps, _ := d.Home.Declared(base) // the sync reports the error
+	apps, err := d.Home.Declared(base) // the sync reports any other error
+	if errors.Is(err, source.ErrStale) {
+		return false, err
+	}
 	if d.base = base; apps != nil {
 		d.declared = map[string]render.App{}
 	}
@@ -130,7 +140,7 @@ func (d *desk) takeBase() bool {
 	if apps != nil {
 		d.renderer("").Keep(apps)
 	}
-	return true
+	return true, nil
 }
 
 // poll learns how each pull request stands, and returns when the next poll is due.

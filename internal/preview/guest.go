@@ -36,12 +36,15 @@ func (d *desk) asPreview(app, base render.App) render.App {
 }
 
 // guest makes the preview of an App. Its error is no fault of the pull request.
-func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *source.Proposal) (trimsync.Guest, error) {
+func (d *desk) guest(ctx context.Context, p *pull, name, home string, confinement *enclose.Confinement, proposal *source.Proposal) (trimsync.Guest, error) {
 	terms, base := d.Source.Previews, d.declared[name]
 	g := trimsync.Guest{Revision: p.Head, Terms: inventory.Terms{
-		Owner: p.owner(), Expires: d.expiry(p), Home: home, ServiceAccount: d.StateNamespace + "/preview." + home, Confined: true,
+		Owner: p.owner(), Expires: d.expiry(p), Home: home, ServiceAccount: confinement.ServiceAccount, Confined: true,
 	}}
 	apps, err := d.Home.Declared(proposal.Head)
+	if enclose.Passing(err) {
+		return g, err
+	}
 	i := slices.IndexFunc(apps, func(app render.App) bool { return app.Name == name })
 	if i < 0 {
 		g.App, g.Err = enclose.Alone(base, home), cmp.Or(err, fmt.Errorf("the pull request's branch has no App %s; merge %s into it", name, p.Base))
@@ -56,7 +59,7 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, proposal *
 	enclosure := enclose.Enclosure{
 		Home: home, From: app.Spec.Namespace, Domain: terms.Domain,
 		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return kube.Of(d.home).Resource(ctx, gvk) },
-		Confinement: &enclose.Confinement{ServiceAccount: g.Terms.ServiceAccount, PodSecurity: terms.PodSecurity, Quota: terms.Quota, Kinds: terms.Kinds},
+		Confinement: confinement,
 	}
 	recordedIn := SourceOf(d.Source.Name)
 	if base.Spec.Previews.Pool != "" {

@@ -22,6 +22,8 @@ type memory struct {
 	// Previewed is the head that has had previews, and Since when that began.
 	Previewed string    `json:"previewed,omitempty"`
 	Since     time.Time `json:"since,omitzero"`
+	// Fenced is false if that head was previewed with no network policy among its objects.
+	Fenced bool `json:"fenced,omitempty"`
 	// Ended is when it was found to be merged or closed.
 	Ended time.Time `json:"ended,omitzero"`
 }

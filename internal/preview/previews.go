@@ -89,7 +89,7 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 		s.Verdict, err = d.borrow(p, app, lender, preview)
 		return s, err
 	case p.Previewed != p.Head:
-		p.Previewed, p.Since = p.Head, time.Now().UTC()
+		p.Previewed, p.Since, p.Fenced = p.Head, time.Now().UTC(), true
 	}
 	spec, _ := json.Marshal(d.declared[app].Spec) // it was decoded from JSON
 	if made := p.Head + string(spec); !exists || p.placed[app] != made {
@@ -180,7 +180,9 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 	if err != nil {
 		return err
 	}
-	guest, err := d.guest(ctx, p, app, home, proposed)
+	confinement := d.confinement(home)
+	confinement.Unfenced = !p.Fenced && unfenced(preview.Record)
+	guest, err := d.guest(ctx, p, app, home, confinement, proposed)
 	switch keeper := d.Pools(); {
 	case err != nil:
 		return err
@@ -189,6 +191,6 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 	case keeper == nil:
 		return errEarly
 	default:
-		return keeper.Dress(ctx, preview.loan, guest)
+		return keeper.Dress(ctx, preview.loan, guest, confinement)
 	}
 }

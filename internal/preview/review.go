@@ -120,7 +120,10 @@ func (d *desk) compareIn(ctx context.Context, name string, proposal *source.Prop
 // change affects, be it only in what their previews section adds.
 func (d *desk) choosePreviews(ctx context.Context, proposal *source.Proposal, r *review) error {
 	affected := r.apps()
-	merged, _ := d.Home.Declared(proposal.Merged) // the comparison has the error
+	merged, err := d.Home.Declared(proposal.Merged) // the comparison has any other error
+	if errors.Is(err, source.ErrStale) {
+		return err
+	}
 	resolver, err := d.home.Resolver(d.Home)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -49,6 +50,16 @@ type Previews struct {
 	PodSecurity string `json:"podSecurity"`
 	// Quota is the hard limits of each preview's ResourceQuota.
 	Quota map[string]resource.Quantity `json:"quota"`
+	// MemoryLimit is that of a container which states none. The default is 1Gi.
+	MemoryLimit *resource.Quantity `json:"memoryLimit"`
+	// Egress is what a preview's pods may reach besides DNS and each other, as in a NetworkPolicy.
+	Egress []networkingv1.NetworkPolicyEgressRule `json:"egress,omitempty"`
+	// IngressFrom are the only peers that may connect to a preview, as in a NetworkPolicy. By default any may.
+	IngressFrom []networkingv1.NetworkPolicyPeer `json:"ingressFrom,omitempty"`
+	// PriorityClasses are those that a preview's pods may have, or "*" for any.
+	PriorityClasses []string `json:"priorityClasses,omitempty"`
+	// Tolerations are the keys of Kubernetes' own taints that a preview's pods may tolerate. With "*", they may tolerate everything.
+	Tolerations []string `json:"tolerations,omitempty"`
 	// Kinds are the custom kinds that a preview may have, as Kind.group.
 	Kinds []string `json:"kinds,omitempty"`
 	// AgeKeyFile holds keys for previews alone. Any pull request can read what they decrypt.
@@ -78,6 +89,7 @@ func (f *Forge) setDefaults(git *Git) {
 
 func (p *Previews) setDefaults() {
 	p.Max, p.TTL, p.PodSecurity = cmp.Or(p.Max, new(20)), duration(p.TTL, 72*time.Hour), cmp.Or(p.PodSecurity, "baseline")
+	p.MemoryLimit = cmp.Or(p.MemoryLimit, new(resource.MustParse("1Gi")))
 	if p.Quota == nil {
 		p.Quota = map[string]resource.Quantity{}
 		for name, amount := range map[string]string{"pods": "30", "requests.cpu": "8", "requests.memory": "16Gi", "persistentvolumeclaims": "10", "requests.storage": "50Gi"} {
@@ -118,6 +130,7 @@ func (p *Previews) validate(check checker, s Source, clusters []string) {
 	check.that(p.Domain == "" || len(validation.IsDNS1123Subdomain("x."+p.Domain)) == 0 && len(p.Domain) < 190, "domain", "%q is not a domain such as preview.example.com", p.Domain)
 	check.that(p.PodSecurity == "baseline" || p.PodSecurity == "restricted", "podSecurity", "must be baseline or restricted")
 	check.that(p.AgeKeyFile == "" || p.AgeKeyFile != s.AgeKeyFile, "ageKeyFile", "is the source's own, which no pull request may have")
+	p.validateConfinement(check)
 	for _, kind := range p.Kinds {
 		check.that(strings.Contains(kind, ".") && kind[0] >= 'A' && kind[0] <= 'Z', "kinds", "%q is not Kind.group, such as Certificate.cert-manager.io", kind)
 	}

@@ -1,0 +1,27 @@
+package show
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func TestWhatRunsWhatWaitsAndWhatIsHeldAreToldApart(t *testing.T) {
+	const running, pending = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
+	app := discover.App{Name: "web", Revision: running + "+2", PendingRevision: pending, Held: []discover.Held{{Code: inventory.HoldScalesVolumes}}}
+	history := []inventory.Outcome{{Revision: running + "+2", Cause: "a new version", Chart: "web 1.1.0"}, {Revision: running, Chart: "web 1.0.0"}}
+	file, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	testenv.Check(t, err)
+	defer file.Close()
+	On(file).List([]discover.App{app})
+	On(file).Status(discover.Detail{App: app, SourceRevision: pending, Chart: "web 1.1.0", History: history})
+	text, err := os.ReadFile(file.Name())
+	testenv.Check(t, err)
+	testenv.Contains(t, string(text), "PENDING", "aaaaaaaaaaaa+2 ", " bbbbbbbbbbbb\n", "Pending:  "+pending, "Chart:    web 1.1.0",
+		"(a new version; chart web 1.1.0)", "(chart web 1.0.0)", "Held changes:", "To go ahead: trimtab approve")
+	testenv.Lacks(t, string(text), "delet", "the source is at")
+}
