@@ -44,6 +44,10 @@ type Entry struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sensitive says that it was applied with secret values in it.
 	Sensitive bool `json:"sensitive,omitempty"`
+	// Generated lists, with commas between them, the keys of a Secret whose values a chart drew.
+	Generated string `json:"generated,omitempty"`
+	// IgnoresData says that an ignore rule leaves some of a Secret's data to others.
+	IgnoresData bool `json:"ignoresData,omitempty"`
 	// Adopted says that it existed before this App applied it.
 	Adopted bool  `json:"adopted,omitempty"`
 	Run     Run   `json:"run,omitzero"`
@@ -102,6 +106,9 @@ type Status struct {
 	Notices  []string  `json:"notices,omitempty"`
 }
 
+// Latest is the revision that last changed the App's output, whether or not that runs.
+func (s Status) Latest() string { return cmp.Or(s.PendingRevision, s.Revision) }
+
 // Problem is an object that is not healthy.
 type Problem struct {
 	Key
@@ -154,7 +161,7 @@ type Declaration struct {
 
 // Progress is what a sync must remember across restarts.
 type Progress struct {
-	// Seen is a keyed digest of the output, or render error, at Status.Revision.
+	// Seen is a keyed digest of the output, or render error, at Status.Latest.
 	Seen string `json:"seen,omitempty"`
 	// Target is a keyed digest of the output last accepted for applying, and
 	// Change counts how often it has changed.
@@ -164,6 +171,16 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
+	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.
+	Unhooked int `json:"unhooked,omitempty"`
+	// Lost is true from the loss of a record until the App is seen to agree with the
+	// cluster, or a person approves. LostAt is the revision at which the loss was noticed.
+	Lost   bool   `json:"lost,omitempty"`
+	LostAt string `json:"lostAt,omitempty"`
+	// Inputs is a keyed digest of what the source had for the output that was Seen,
+	// and Cause says how that output came about.
+	Inputs string `json:"inputs,omitempty"`
+	Cause  string `json:"cause,omitempty"`
 	// Stuck is true if the output that was Seen will not become healthy by waiting.
 	Stuck bool `json:"stuck,omitempty"`
 	// Waiting is since when the App has been waiting to become healthy.
@@ -203,8 +220,24 @@ func (r *Record) Stored() bool { return r.stored.version != "" }
 // Version changes whenever the stored record does.
 func (r *Record) Version() string { return r.stored.version }
 
+// Unstored returns a copy that Save would create anew.
+func (r *Record) Unstored() *Record {
+	fresh := *r
+	fresh.stored = stored{}
+	return &fresh
+}
+
+// Entry returns the entry that has a key.
+func (r *Record) Entry(key Key) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(r.Entries, key, func(e Entry, key Key) int { return e.Compare(key) })
+	if !found {
+		return Entry{}, false
+	}
+	return r.Entries[i], true
+}
+
 // Has reports whether key is among the entries.
 func (r *Record) Has(key Key) bool {
-	_, found := slices.BinarySearchFunc(r.Entries, key, func(e Entry, key Key) int { return e.Compare(key) })
+	_, found := r.Entry(key)
 	return found
 }

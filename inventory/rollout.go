@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ type Rollout struct {
 	// GaveUp is set once a drain has timed out.
 	GaveUp GaveUp `json:"gaveUp,omitzero"`
 	Pin    Pin    `json:"pin,omitzero"`
+	// Suspension repeats the request that stands, so that it outlasts the loss of the requests.
+	Suspension Suspension `json:"suspension,omitzero"`
 	// Heeded holds the times of the last rollback and resume that were dealt with.
 	Heeded Heeded `json:"heeded,omitzero"`
 }
@@ -43,7 +46,14 @@ type GaveUp struct {
 	Reason string `json:"reason"`
 }
 
-// Pin keeps an App at a stored output for as long as the source gives the output From.
+// Suspension says who suspended an App, why and when.
+type Suspension struct {
+	By     string    `json:"by"`
+	Reason string    `json:"reason,omitempty"`
+	Time   time.Time `json:"time"`
+}
+
+// Pin keeps an App at the stored output To in place of From, until a commit changes its output.
 type Pin struct {
 	From string `json:"from"`
 	To   string `json:"to"`
@@ -51,7 +61,16 @@ type Pin struct {
 	Revision  string `json:"revision"`
 	Reason    string `json:"reason"`
 	Automatic bool   `json:"automatic,omitempty"`
+	// Later is what From has become without such a commit: through a variable, say, or a move.
+	Later string `json:"later,omitempty"`
+	// Inputs is a keyed digest of what the source has for that output, and Objects
+	// has the start of each of its objects' digests, with spaces between them.
+	Inputs  string `json:"inputs,omitempty"`
+	Objects string `json:"objects,omitempty"`
 }
+
+// Replaces returns the digest of the rendered output that To stands in for.
+func (p Pin) Replaces() string { return cmp.Or(p.Later, p.From) }
 
 // Heeded keeps a request from being carried out twice.
 type Heeded struct {
@@ -71,6 +90,29 @@ type Outcome struct {
 	Chart string `json:"chart,omitempty"`
 }
 
+// The causes of a change of an App's output.
+const (
+	CauseCommit   = "commit"
+	CauseRollback = "rollback"
+	// CauseChart is a new version in a chart's range, and CauseInput anything else
+	// outside the source, such as a variable or a remote base.
+	CauseChart = "chart"
+	CauseInput = "input"
+)
+
+// CommitOf returns a revision without the +N that tells apart the outputs of one commit.
+func CommitOf(revision string) string {
+	commit, _, _ := strings.Cut(revision, "+")
+	return commit
+}
+
+// startsWith takes START, and START+N for a later output of one commit.
+func startsWith(revision, text string) bool {
+	commit, number, _ := strings.Cut(revision, "+")
+	start, wanted, _ := strings.Cut(text, "+")
+	return strings.HasPrefix(commit, start) && number == wanted
+}
+
 // RollbackTarget returns the stored output whose revision starts with the given
 // text or, if that is empty, the last healthy one before the present.
 func (r *Record) RollbackTarget(revision string) (OutputRef, error) {
@@ -79,7 +121,7 @@ func (r *Record) RollbackTarget(revision string) (OutputRef, error) {
 	var found []OutputRef
 	for _, o := range healthy {
 		kept = append(kept, o.Revision)
-		if revision != "" && strings.HasPrefix(o.Revision, revision) || revision == "" && found == nil && o.Digest != r.Progress.Seen && o.Digest != r.Rollout.Pin.From {
+		if revision != "" && startsWith(o.Revision, revision) || revision == "" && found == nil && o.Digest != r.Progress.Seen && o.Digest != r.Rollout.Pin.From {
 			found = append(found, o)
 		}
 	}

@@ -52,10 +52,21 @@ func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record
 			if piece.CreationTimestamp.After(cutoff) || record != nil && (record.Err != nil || record.stored.refersTo(piece.Name)) {
 				continue
 			}
+			if record == nil && resource == "secrets" {
+				continue // for HadRecord
+			}
 			if err := client.Delete(ctx, piece.Name, metav1.DeleteOptions{}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// HadRecord reports whether an output of an App is stored. If the App has no
+// record, that shows that it has lost one.
+func (s *Store) HadRecord(ctx context.Context, source, app string) (bool, error) {
+	client := s.state().Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.state().Namespace)
+	list, err := client.List(ctx, s.state().Selector(source, app, "output"))
+	return err == nil && len(list.Items) > 0, err
 }

@@ -31,7 +31,7 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 	is, kind := after.Status, corev1.EventTypeWarning
 	var reason string
 	switch changed := !is.Since.Equal(before.Status.Since); {
-	case after.Rollout.Pin.To != "" && after.Rollout.Pin != before.Rollout.Pin:
+	case after.Rollout.Pin.To != "" && (after.Rollout.Pin.To != before.Rollout.Pin.To || after.Rollout.Pin.Reason != before.Rollout.Pin.Reason):
 		reason, is.Message = "RolledBack", "rolled back "+after.Rollout.Pin.Reason
 	case changed && is.Phase == inventory.Failed:
 		reason = string(is.Phase)
@@ -44,7 +44,22 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 	default:
 		return
 	}
-	e.recorder.Eventf(e.cluster.store.Reference(after), kind, reason, "%s/%s at %s: %s", after.Source, after.App, is.Revision, cmp.Or(is.Message, string(is.Health)))
+	e.recorder.Eventf(e.cluster.store.Reference(after), kind, reason, "%s/%s at %s: %s", after.Source, after.App, lastOutput(after), cmp.Or(is.Message, string(is.Health)))
+}
+
+// lastOutput names an App's newest output, with its cause where that is no commit.
+func lastOutput(r *inventory.Record) string {
+	if len(r.History) == 0 || inventory.CommitOf(r.History[0].Revision) != r.Status.Latest() {
+		return r.Status.Latest()
+	}
+	switch last := r.History[0]; last.Cause {
+	case inventory.CauseChart:
+		return last.Revision + ", with the new chart " + last.Chart
+	case inventory.CauseInput:
+		return last.Revision + ", after a change outside the source"
+	default:
+		return last.Revision
+	}
 }
 
 // announce emits the events that tell a saved record from the one before.
@@ -62,7 +77,7 @@ func (p *pass) announce(before, after *inventory.Record) {
 		wasHeld[entry.Key] = entry.Hold
 	}
 	for _, entry := range after.Held() {
-		if wasHeld[entry.Key] != entry.Hold {
+		if was := wasHeld[entry.Key]; was.Reason != entry.Hold.Reason || !was.Since.Equal(entry.Hold.Since) {
 			p.emit(Event{App: p.app, Object: entry.Key, Action: Held, Detail: entry.Hold.Reason})
 		}
 	}

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -11,6 +12,13 @@ import (
 // apply takes a bundle as far as it can go now, and sets p.applied once all of
 // it is in the cluster. It returns no steps if the bundle was refused.
 func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
+	if p.draft.Progress.Lost {
+		var f *fault
+		p.blocked, f = p.recoverRecord(ctx, b)
+		if p.blocked != nil || f != nil {
+			return nil, f
+		}
+	}
 	if p.blocked = p.awaitTurn(b); p.blocked != nil {
 		return nil, nil
 	}
@@ -19,6 +27,13 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 		return nil, passingFault(err)
 	}
 	pl := p.plan(ctx, b)
+	lost, err := p.noticeLoss(ctx, pl.steps)
+	if err != nil {
+		return nil, passingFault(err)
+	}
+	if lost {
+		return p.apply(ctx, b)
+	}
 	if f := pl.fault(); f.stops() {
 		return nil, f
 	}
@@ -74,9 +89,11 @@ func (p *pass) checkChanges(ctx context.Context, pl *plan, drains bool) *fault {
 // accept records what is about to be applied, so that a crash leaves no object
 // outside the inventory.
 func (p *pass) accept(ctx context.Context, pl *plan) error {
-	urgent := false
-	if pl.progress.Change != p.draft.Progress.Change {
-		urgent = p.draft.Rollout.Asked.Begun
+	changes := pl.progress.Change != p.draft.Progress.Change
+	// While the record cannot be written, no further change begins.
+	urgent := p.unsaved != nil && (changes || len(pl.pending) > 0)
+	if changes {
+		urgent = urgent || p.draft.Rollout.Asked.Begun
 		pl.progress.Waiting, p.changeBegan = time.Time{}, p.started
 	}
 	p.draft.Progress = pl.progress
@@ -87,25 +104,35 @@ func (p *pass) accept(ctx context.Context, pl *plan) error {
 			continue
 		}
 		urgent = urgent || !recorded || s.isRunHook() && s.verb.changes()
-		entry.Key, entry.Order = s.key, s.order
-		if s.view != nil {
-			entry.Resource = s.kind.Resource
+		if !recorded {
+			entry = *cmp.Or(s.inherited, &inventory.Entry{Adopted: s.live != nil})
 		}
-		entry.Adopted = entry.Adopted || !recorded && s.live != nil
-		// A hold on a declared object is one on recreating it, and ends with the need.
-		if s.verb != verbUpdate {
-			entry.Hold = inventory.Hold{}
+		p.entries[s.key] = acceptedEntry(s, entry)
+		if s.held() {
+			p.hold(s.key, s.hold)
 		}
-		if s.verb == verbNone && s.live != nil && s.live.paused == "" && s.fault == nil && (s.createOnly || s.isRunHook()) {
-			entry.UID, entry.Digest = s.live.uid, s.digest
-		}
-		p.entries[s.key] = entry
 	}
 	if !urgent {
 		return nil
 	}
 	p.setStatus(inventory.Status{Phase: inventory.Applying, Health: inventory.Progressing})
 	return p.save(ctx)
+}
+
+// acceptedEntry brings an entry up to date with a step that is about to be taken.
+func acceptedEntry(s *step, entry inventory.Entry) inventory.Entry {
+	entry.Key, entry.Order, entry.Hold = s.key, s.order, standingHold(s, entry.Hold)
+	if s.view != nil {
+		entry.Resource = s.kind.Resource
+	}
+	if s.verb != verbNone || s.live == nil || s.live.paused != "" || s.fault != nil {
+		return entry
+	}
+	if s.createOnly || s.isRunHook() {
+		entry.UID, entry.Digest = s.live.uid, s.digest
+	}
+	s.describeData(&entry)
+	return entry
 }
 
 // keptOutputs is how many outputs a record keeps: the last, and earlier healthy ones.
@@ -117,7 +144,15 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 	if progress := &p.draft.Progress; progress.Installing {
 		progress.Installing, progress.Installed = false, progress.Change
 	}
-	if len(b.objects) == 0 || len(p.draft.Outputs) > 0 && p.draft.Outputs[0].Digest == b.digest {
+	chart := p.target.chart(p.draft.Outputs)
+	if len(p.draft.Outputs) > 0 && p.draft.Outputs[0].Digest == b.digest {
+		if p.draft.Outputs[0].Chart != chart {
+			p.draft.Outputs = slices.Clone(p.draft.Outputs)
+			p.draft.Outputs[0].Chart = chart
+		}
+		return nil
+	}
+	if len(b.objects) == 0 {
 		return nil
 	}
 	ref := inventory.OutputRef{Digest: b.digest}
@@ -132,7 +167,7 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	ref.Revision = p.revision()
+	ref.Revision, ref.Chart = outputName(p.draft.Outputs, p.revision(), b.digest), chart
 	outputs := append([]inventory.OutputRef{ref}, filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
 	p.draft.Outputs, p.stored = outputs[:min(len(outputs), keptOutputs)], b
 	// Whoever waited for one of its kinds or objects may now go on.

@@ -35,15 +35,24 @@ func (pl *plan) fault() *fault {
 // plan reads the cluster, and writes nothing.
 func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 	pl := &plan{steps: p.resolve(ctx, b), pending: map[inventory.Key]bool{}}
-	p.inheritRuns(pl.steps)
+	p.inheritEntries(pl.steps)
 	pl.missing = p.gather(ctx, pl.steps)
 	pl.progress = p.intended(b, !slices.ContainsFunc(pl.steps, func(s *step) bool {
 		return s.live != nil && s.order[0] != phaseDefinitions
 	}))
+	rolledBack := filter(p.rolledBackRecords(), func(r *inventory.Record) bool { return r.App != p.app && r.App != p.world.moves.renamed[p.app] })
 	for _, s := range pl.steps {
+		entry := p.entries[s.key]
+		if entry.Hold.Code == inventory.HoldMayHaveRun && entry.Hold.Approved {
+			entry.Run, entry.Hold = inventory.Run{}, inventory.Hold{}
+			p.entries[s.key] = entry
+		}
 		s.runID = runID(s.object, p.entries[s.key], pl.progress)
 		if s.fault == nil {
 			p.planStep(s)
+		}
+		if s.verb.changes() && !s.isRunHook() && entry.UID == "" && !entry.Hold.Approved {
+			s.hold = rolledBackHold(s, rolledBack)
 		}
 		if s.verb.changes() {
 			pl.pending[s.key] = true

@@ -69,6 +69,10 @@ func (e *engine) wakeRelatives(app string, before, after *inventory.Record) {
 		}
 	}
 	wake(e.world.neededBy(app), false)
+	wake(slices.Concat(e.world.moves.takers[app], e.world.moves.givers[app]), true)
+	if before.Rollout.Pin.To != "" && after.Rollout.Pin.To == "" {
+		wake(slices.Collect(maps.Keys(e.workers)), true) // one may hold an object that was rolled back
+	}
 	if e.world.removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn {
 		wake(strings.Split(before.Declaration.DependsOn, ","), false)
 	}

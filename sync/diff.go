@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // Plan is what a sync would do to one App.
@@ -113,7 +114,7 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 		if _, err := p.world.needs(p.app); err != nil {
 			return err
 		}
-		result.Notices = append(slices.Clip(p.target.bundle.notices), p.foreseeDelays(ctx)...)
+		result.Notices = slices.Concat(p.target.bundle.notices, p.foreseeRecovery(ctx), p.foreseeDelays(ctx))
 		pl := p.plan(ctx, p.target.bundle)
 		if result.Changes = p.foreseeSteps(ctx, pl); pl.fault() != nil {
 			return pl.fault().err()
@@ -146,6 +147,7 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	trials := map[*step]*trial{}
 	p.check(ctx, pl, filter(pl.steps, func(s *step) bool { return s.fault == nil && s.verb > verbAwait }), func(s *step, t *trial) {
 		t.result = p.afterTakeOver(ctx, s, t)
+		s.hold = cmp.Or(s.hold, p.holdOn(ctx, s, t))
 		p.lock.Lock()
 		defer p.lock.Unlock()
 		trials[s] = t
@@ -153,6 +155,8 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	for _, s := range pl.steps {
 		body := func() map[string]any { return s.body(p.owner(p.app)) }
 		switch t := trials[s]; {
+		case s.held():
+			changes = append(changes, Change{Object: s.key, Action: Held, Reason: s.hold.Reason})
 		case s.deferred || s.verb == verbAwait || s.fault != nil && s.fault.class == awaited:
 			s.fault = nil
 			changes = append(changes, p.foreseeUnchecked(ctx, s, body())...)
@@ -165,11 +169,7 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 			}
 			changes = append(changes, p.change(ctx, s.key, actionOf(s), reason, essence(t.live), essence(t.result)))
 		case t.result == nil:
-			change := p.change(ctx, s.key, Recreated, "", essence(t.live), body())
-			if reason := p.recreationHold(ctx, s, t.live); s.verb != verbRerun && reason != "" {
-				change = Change{Object: s.key, Action: Held, Reason: reason}
-			}
-			changes = append(changes, change)
+			changes = append(changes, p.change(ctx, s.key, Recreated, "", essence(t.live), body()))
 		}
 	}
 	return changes
@@ -250,16 +250,28 @@ func newChange(key inventory.Key, action Action, reason string, before, after ma
 	return Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
 }
 
+// foreseeRecovery goes through what follows the loss of a record, and tells if it would hold the App.
+func (p *pass) foreseeRecovery(ctx context.Context) (notices []string) {
+	_, _ = p.noticeLoss(ctx, p.resolve(ctx, p.target.bundle)) // the plan reports an error
+	if !p.draft.Progress.Lost {
+		return nil
+	}
+	if blocked, _ := p.recoverRecord(ctx, p.target.bundle); blocked != nil {
+		notices = append(notices, blocked.message)
+	}
+	return notices
+}
+
 // foreseeDelays tells what stands between the plan and its being carried out.
 func (p *pass) foreseeDelays(ctx context.Context) (notices []string) {
-	if suspended := p.suspension(); suspended != nil {
+	if suspended := cmp.Or(p.suspension(), p.awaitSuspendedGivers(inventory.Pending)); suspended != nil {
 		notices = append(notices, "nothing is changed while it is "+suspended.message)
 	}
 	if p.target.pin != nil {
 		notices = append(notices, "it is compared with "+p.target.pin.Revision+", as it was "+p.pinMessage())
 	}
 	if apps, _ := p.toDrain(ctx, p.target.bundle); apps != nil { // an error is the sync's to report
-		notices = append(notices, "the change would drain "+firstFew(apps))
+		notices = append(notices, "the change would drain "+wording.FirstFew(apps))
 	}
 	return notices
 }

@@ -1,27 +1,25 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 func (p *pass) load(ctx context.Context) error {
 	if p.stale {
-		record, err := p.cluster.readRecord(ctx, p.name, p.app)
-		if err != nil {
+		if err := p.reload(ctx); err != nil {
 			return err
 		}
-		p.setRecord(p.app, record)
-		p.stale, p.afresh = false, p.afresh || p.fault == nil
+		p.stale, p.afresh = false, p.afresh || p.unsaved == nil
 	}
 	p.draft = inventory.Record{Source: p.name, App: p.app, Settings: p.settings}
-	if record := p.record(p.app); record != nil {
+	if record := cmp.Or(p.unsaved, p.record(p.app)); record != nil {
 		p.draft = *record
 	}
 	p.entries = make(map[inventory.Key]inventory.Entry, len(p.draft.Entries))
@@ -29,6 +27,19 @@ func (p *pass) load(ctx context.Context) error {
 		p.entries[entry.Key] = entry
 	}
 	p.served = map[place]served{}
+	return p.inheritRecord(ctx)
+}
+
+// reload reads the record again. What could not be saved stands while the stored one is merely behind it.
+func (p *pass) reload(ctx context.Context) error {
+	stored, err := p.cluster.readRecord(ctx, p.name, p.app)
+	if err != nil {
+		return err
+	}
+	if p.unsaved != nil && (stored != nil && stored.Err != nil || p.unsaved.Version() != cmp.Or(stored, &inventory.Record{}).Version()) {
+		p.unsaved = nil
+	}
+	p.setRecord(p.app, stored)
 	return nil
 }
 
@@ -67,15 +78,15 @@ func (p *pass) sortedEntries() []inventory.Entry {
 func (p *pass) save(ctx context.Context) error {
 	before := p.record(p.app)
 	p.draft.Entries = p.sortedEntries()
-	if before != nil && sameRecord(*before, p.draft) {
+	if before != nil && p.unsaved == nil && sameRecord(*before, p.draft) {
 		return nil
 	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
-		p.stale = true
+		p.stale, p.recordErr = true, err
 		return err
 	}
 	saved := p.draft
-	p.savedAt = time.Now()
+	p.savedAt, p.unsaved = time.Now(), nil
 	p.setRecord(p.app, &saved)
 	p.announce(before, &saved)
 	return nil
@@ -94,7 +105,7 @@ const progressEvery = 2 * time.Second
 // progress, and one was made just now.
 func (p *pass) onlyCountsChanged() bool {
 	stored := p.record(p.app)
-	if stored == nil || p.draft.Status.Health != inventory.Progressing || p.draft.Status.Phase != inventory.Synced || time.Since(p.savedAt) >= progressEvery {
+	if stored == nil || p.unsaved != nil || p.draft.Status.Health != inventory.Progressing || p.draft.Status.Phase != inventory.Synced || time.Since(p.savedAt) >= progressEvery {
 		return false
 	}
 	same := p.draft
@@ -104,12 +115,15 @@ func (p *pass) onlyCountsChanged() bool {
 
 // vanish deletes the record of a removed App that owns nothing any more.
 func (p *pass) vanish(ctx context.Context) error {
+	if p.requests.Mention(p.app) {
+		if err := p.cluster.state.ForgetWishes(ctx, p.name, p.app); err != nil {
+			return err
+		}
+	}
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
 		return err
 	}
-	if p.requests.Differ(statestore.Requests{}, p.app) {
-		_ = p.cluster.state.ForgetWishes(ctx, p.name, p.app) // at worst, a later App of this name starts suspended
-	}
+	p.unsaved = nil
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

@@ -13,6 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/health"
@@ -20,6 +21,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
 const noReplicas = "has(self.status.observedGeneration) && self.status.?replicas.orValue(0) == 0"
@@ -55,12 +57,15 @@ func (p *pass) askers() (apps, ids []string) {
 // drain keeps the App drained for as long as any other asks, and returns nil if none does.
 func (p *pass) drain(ctx context.Context) *blockage {
 	apps, ids := p.askers()
-	if p.draft.Rollout.DrainedFor = nil; apps == nil || p.world.removed(p.app) {
+	p.draft.Rollout.DrainedFor = nil
+	// A removed App still drains what the Apps that take it over have yet to take.
+	takers := p.world.moves.takers[p.app]
+	if apps == nil || p.world.removed(p.app) && takers == nil {
 		return nil
 	}
 	// Without its spec, it cannot know all that there is to drain.
 	straggler := errors.New("its spec is not known")
-	if p.target != nil && p.target.app.Err == nil {
+	if p.world.removed(p.app) || p.target != nil && p.target.app.Err == nil {
 		straggler = p.drainObjects(ctx)
 	}
 	if straggler != nil {
@@ -73,7 +78,11 @@ func (p *pass) drain(ctx context.Context) *blockage {
 
 // drainObjects returns nil once every object is seen to be drained.
 func (p *pass) drainObjects(ctx context.Context) error {
-	rules, fresh := slices.Concat(p.rollout().Drain, drainRules), false
+	rules, fresh := p.rollout().Drain, false
+	for _, taker := range p.world.moves.takers[p.app] {
+		rules = slices.Concat(rules, p.world.apps[taker].app.Spec.Rollout.Drain)
+	}
+	rules = slices.Concat(rules, drainRules)
 	var open []*drainee
 	var first error
 	for _, entry := range p.sortedEntries() {
@@ -97,8 +106,8 @@ func (p *pass) drainObjects(ctx context.Context) error {
 		if open = append(open, d); d.Drain.Path == "" {
 			var value any
 			_ = json.Unmarshal(d.rule.Value, &value) // it was decoded from JSON
-			d.Drain, fresh = inventory.Drain{Path: d.rule.Path, Value: asJSON(value), Earlier: fieldAt(d.live, d.rule.Path)}, true
-			p.entries[d.Key] = d.Entry
+			d.Drain = cmp.Or(drainOf(d.live), inventory.Drain{Path: d.rule.Path, Value: asJSON(value), Earlier: fieldAt(d.live, d.rule.Path)})
+			p.entries[d.Key], fresh = d.Entry, true
 		}
 	}
 	if fresh {
@@ -116,8 +125,18 @@ func (p *pass) drainObjects(ctx context.Context) error {
 }
 
 func (d *drainee) losesVolumes() bool {
-	return d.rule.Path == "/spec/replicas" && fieldAt(d.live, d.rule.Path) != "0" &&
-		fieldAt(d.live, "/spec/persistentVolumeClaimRetentionPolicy/whenScaled") == `"Delete"` && fieldAt(d.live, "/spec/volumeClaimTemplates") != "null"
+	var drained map[string]any
+	_ = kubejson.Unmarshal([]byte(asJSON(patchOf(d.rule.Path, string(d.rule.Value)))), &drained) // it was encoded from one
+	return guard.ScaledAway(d.live.Content().Object, drained) != nil
+}
+
+// drainOf reads the annotation of an object that is drained.
+func drainOf(object *kube.Object) (drain inventory.Drain) {
+	text, drained := object.Annotations[marker.DrainAnnotation]
+	if !drained || json.Unmarshal([]byte(text), &drain) != nil || !strings.HasPrefix(drain.Path, "/") || !json.Valid([]byte(drain.Earlier)) {
+		return inventory.Drain{}
+	}
+	return drain
 }
 
 func (p *pass) knownDrained(ctx context.Context, key inventory.Key) bool {
@@ -146,7 +165,7 @@ func (p *pass) readDrainee(ctx context.Context, d *drainee) (err error) {
 
 func (p *pass) drainObject(ctx context.Context, d *drainee) error {
 	if fieldAt(d.live, d.Drain.Path) != d.Drain.Value {
-		if err := p.setField(ctx, d, d.Drain.Value, Drained); err != nil {
+		if err := p.patchDrainee(ctx, d, patchOf(d.Drain.Path, d.Drain.Value), new(asJSON(d.Drain)), Drained); err != nil {
 			return err
 		}
 	}
@@ -177,6 +196,12 @@ func (p *pass) drainObject(ctx context.Context, d *drainee) error {
 func (p *pass) resume(ctx context.Context) {
 	clear(p.drained)
 	for _, entry := range p.sortedEntries() {
+		// It may have been drained in another App, or under a record that is lost.
+		if found := p.serveKey(ctx, entry.Key); entry.Drain.Path == "" && found.err == nil {
+			if live := found.view.get(entry.Key); live != nil && live.owner == p.owner(p.app) {
+				entry.Drain = live.drain
+			}
+		}
 		if entry.Drain.Path == "" {
 			continue
 		}
@@ -193,8 +218,14 @@ func (p *pass) resume(ctx context.Context) {
 func (p *pass) resumeObject(ctx context.Context, entry inventory.Entry) (*kube.Object, error) {
 	d := &drainee{Entry: entry}
 	err := p.readDrainee(ctx, d)
-	if err == nil && d.live != nil && fieldAt(d.live, d.Drain.Path) == d.Drain.Value && d.Drain.Earlier != d.Drain.Value {
-		err = p.setField(ctx, d, d.Drain.Earlier, Resumed)
+	if err == nil && d.live != nil {
+		patch := map[string]any{}
+		if fieldAt(d.live, d.Drain.Path) == d.Drain.Value && d.Drain.Earlier != d.Drain.Value {
+			patch = patchOf(d.Drain.Path, d.Drain.Earlier)
+		}
+		if _, marked := d.live.Annotations[marker.DrainAnnotation]; marked || len(patch) > 0 {
+			err = p.patchDrainee(ctx, d, patch, nil, Resumed)
+		}
 	}
 	if err == nil {
 		// The next pass holds it to its manifest again.
@@ -203,14 +234,27 @@ func (p *pass) resumeObject(ctx context.Context, entry inventory.Entry) (*kube.O
 	return d.live, err
 }
 
-func (p *pass) setField(ctx context.Context, d *drainee, value string, action Action) error {
+// patchOf returns the merge patch that sets a field to a value, which is JSON.
+func patchOf(pointer, value string) map[string]any {
 	var patch any = json.RawMessage(value)
-	for _, step := range slices.Backward(fields.Steps(d.Drain.Path)) {
+	for _, step := range slices.Backward(fields.Steps(pointer)) {
 		patch = map[string]any{step: patch}
 	}
-	body := unstructured.Unstructured{Object: patch.(map[string]any)}
+	return patch.(map[string]any)
+}
+
+// patchDrainee sends a patch, and in the same write sets the drain's annotation, or with nil removes it.
+func (p *pass) patchDrainee(ctx context.Context, d *drainee, patch map[string]any, annotation *string, action Action) error {
+	body := unstructured.Unstructured{Object: patch}
 	body.SetUID(d.live.UID)
-	result, err := p.client.Write().Patch(ctx, d.ref, body.Object)
+	var value any
+	if annotation != nil {
+		value = *annotation
+	}
+	if err := unstructured.SetNestedField(patch, value, "metadata", "annotations", marker.DrainAnnotation); err != nil {
+		return err
+	}
+	result, err := p.client.Write().Patch(ctx, d.ref, patch)
 	if err != nil {
 		return err
 	}

@@ -17,24 +17,59 @@ var podTemplates = []string{"/spec/template", "/spec/jobTemplate/spec/template"}
 
 // toDrain returns the Apps that must be drained before a bundle is begun.
 func (p *pass) toDrain(ctx context.Context, b *bundle) ([]string, error) {
-	if p.rollout().Strategy != render.PauseAndDrain || p.draft.Progress.Target == b.digest || len(p.draft.Outputs) == 0 {
+	if p.rollout().Strategy != render.PauseAndDrain || p.draft.Progress.Target == b.digest {
 		return nil, nil
 	}
-	running := filter(p.world.neededBy(p.app), func(name string) bool {
-		record := p.record(name)
-		return record != nil && (len(record.Entries) > 0 || record.Err != nil)
-	})
+	var running []string
+	for _, name := range p.world.neededBy(p.app) {
+		if record := p.record(name); record != nil && (len(record.Entries) > 0 || record.Err != nil) {
+			running = append(running, name)
+		}
+		// A dependant that is renamed still runs under its old name.
+		for _, giver := range p.givers(p.world, name) {
+			if p.world.removed(giver.App) && !slices.Contains(running, giver.App) {
+				running = append(running, giver.App)
+			}
+		}
+	}
 	if running == nil {
 		return nil, nil
 	}
-	if err := p.loadStored(ctx); err != nil || !disrupts(p.stored, b, p.rollout().PauseOn) && !p.draft.Rollout.Asked.Begun {
+	disruptive, err := p.isDisruptive(ctx, b)
+	if err != nil || !disruptive && !p.draft.Rollout.Asked.Begun {
 		return nil, err
 	}
 	return running, nil
 }
 
+// isDisruptive compares a bundle with what runs: the App's own last output, and
+// the objects that it takes from other Apps.
+func (p *pass) isDisruptive(ctx context.Context, b *bundle) (bool, error) {
+	var running []*object
+	switch {
+	case len(p.draft.Outputs) > 0:
+		if err := p.loadStored(ctx); err != nil {
+			return false, err
+		}
+		running = p.stored.objects
+	case p.draft.Progress.LostAt != "":
+		return true, nil // what runs is not known
+	}
+	for _, giver := range p.givers(p.world, p.app) {
+		if len(giver.Outputs) == 0 {
+			continue
+		}
+		theirs, err := p.restore(ctx, giver.Outputs[0])
+		if err != nil {
+			return false, err
+		}
+		running = slices.Concat(running, filter(theirs.objects, func(o *object) bool { return p.world.takerOf(giver.App, keyOf(o.Object, true)) == p.app }))
+	}
+	return disrupts(running, b, p.rollout().PauseOn), nil
+}
+
 // disrupts reports whether any of the fields changes, or goes with its object.
-func disrupts(before, after *bundle, pointers []string) bool {
+func disrupts(before []*object, after *bundle, pointers []string) bool {
 	if pointers == nil {
 		pointers = podTemplates
 	}
@@ -42,7 +77,7 @@ func disrupts(before, after *bundle, pointers []string) bool {
 	for _, o := range after.objects {
 		next[keyOf(o.Object, true)] = o
 	}
-	return slices.ContainsFunc(before.objects, func(was *object) bool {
+	return slices.ContainsFunc(before, func(was *object) bool {
 		is, content := next[keyOf(was.Object, true)], map[string]any{}
 		if was.isRunHook() || is != nil && is.digest == was.digest {
 			return false
@@ -92,7 +127,7 @@ func (p *pass) awaitDrain(b *bundle, apps []string) *blockage {
 func (p *pass) endDrain() {
 	asked, status := p.draft.Rollout.Asked, p.draft.Status
 	switch {
-	case asked.ID == "" || p.undecided() || p.asking && !asked.Begun:
+	case asked.ID == "" || p.undecided() || p.asking && !asked.Begun || p.awaitsSuccessor():
 	case !asked.Begun, p.world.removed(p.app),
 		!p.asking && appliedWhole(&p.draft) && status.Health == inventory.Healthy && status.Phase != inventory.Drained:
 		p.draft.Rollout.Asked = inventory.DrainRequest{}

@@ -11,12 +11,18 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// repair puts back what has drifted while the App cannot move forward. Each
-// object is held to the manifest that was last applied to it, which is in the
-// newest render or else in the stored output.
+// repair puts back what has drifted while the App cannot move forward, and what
+// stays beside a rollback. Each object is held to the manifest that was last applied
+// to it, which is in the newest render or else in the stored output.
 func (p *pass) repair(ctx context.Context) {
+	if p.applied && p.target.pin == nil {
+		return
+	}
 	suspects := map[inventory.Key]bool{}
 	for key, entry := range p.entries {
+		if p.applied && !p.world.outlastsRollback(p.app, entry) {
+			continue
+		}
 		found := p.serveKey(ctx, key)
 		if entry.Digest == "" || entry.Run.ID != "" || entry.Hold.Reason != "" || entry.Drain.Path != "" || found.err != nil {
 			continue
@@ -27,6 +33,9 @@ func (p *pass) repair(ctx context.Context) {
 	}
 	if len(suspects) > 0 && p.target != nil && p.target.bundle != nil {
 		p.repairFrom(ctx, p.target.bundle, suspects)
+	}
+	if len(suspects) > 0 && p.target != nil && p.target.replaced != nil && p.target.replaced.bundle != nil {
+		p.repairFrom(ctx, p.target.replaced.bundle, suspects)
 	}
 	if len(suspects) > 0 && len(p.draft.Outputs) > 0 {
 		if err := p.loadStored(ctx); err != nil {
@@ -130,7 +139,7 @@ func (p *pass) noteRepair(s *step, before *kube.Object) {
 	}
 	repair := inventory.Repair{Key: s.key, Time: now(), Deleted: before == nil}
 	if f.rival = "something that deletes it"; before != nil {
-		repair.Editor = fields.Read(&before.ObjectMeta).LastEditor()
+		repair.Editor = fields.Read(s.Kind, &before.ObjectMeta).LastEditor()
 		f.rival = fmt.Sprintf("the field manager %q", repair.Editor)
 	}
 	p.draft.Repairs = slices.Concat([]inventory.Repair{repair}, p.draft.Repairs[:min(len(p.draft.Repairs), keptHistory-1)])

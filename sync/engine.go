@@ -60,7 +60,8 @@ type engine struct {
 	// recorder, if set, sends Kubernetes Events.
 	recorder record.EventRecorder
 	// lease, if set, is held for each pass and not in between.
-	lease *lease.Lease
+	lease    *lease.Lease
+	labelled labelled
 
 	mu    gosync.Mutex
 	world *world
@@ -68,10 +69,12 @@ type engine struct {
 	said   statement
 	pinned map[string]*target
 	// drains holds the standing requests, by the App that has made each.
-	drains   map[string]inventory.DrainRequest
-	records  map[string]*inventory.Record // never changed in place
-	workers  map[string]*worker
-	requests statestore.Requests
+	drains map[string]inventory.DrainRequest
+	// rolledBack holds the Apps whose records have a rollback.
+	rolledBack map[string]bool
+	records    map[string]*inventory.Record // never changed in place
+	workers    map[string]*worker
+	requests   statestore.Requests
 }
 
 // newEngine starts nothing until a world is published. The caller must close it.
@@ -84,6 +87,7 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 		mode: m, cluster: c, client: client, job: job, name: job.SourceName(), key: key, passes: gate.New(2*c.options.Concurrency, 2*time.Second),
 		rested: await.NewSignal(), recorded: await.NewSignal(), observed: await.NewSignal(),
 		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{}, pinned: map[string]*target{}, drains: map[string]inventory.DrainRequest{},
+		rolledBack: map[string]bool{},
 	}
 	if job.Source != nil {
 		e.settings = job.settings()
@@ -141,7 +145,7 @@ func (e *engine) enforce(next *world) {
 			w.wake(wakeAfresh)
 		case neighboursChanged && (w.contingent || w.running), w.pruning && (!slices.Equal(before.unknown, next.unknown) || before.doubts[name] != next.doubts[name]):
 			w.wake(wakeAfresh)
-		case w.pruning || w.running || w.blocked:
+		case w.pruning || w.running || w.blocked, !before.settled && next.settled && e.requests.Mention(name):
 			w.wake(wakeLook)
 		}
 	}
@@ -195,6 +199,13 @@ func (e *engine) setRequests(requests statestore.Requests) {
 			w.wake(wakeThorough)
 		} else if record := e.records[name]; record != nil && requests.Approves(name, record.HeldToken()) || requests.Differ(before, name) {
 			w.wake(wakeAfresh)
+		}
+	}
+	for giver, takers := range e.world.moves.takers {
+		for _, taker := range takers {
+			if w := e.workers[taker]; w != nil && requests.Differ(before, giver) {
+				w.wake(wakeAfresh)
+			}
 		}
 	}
 }

@@ -55,15 +55,19 @@ func (p *pass) serveKey(ctx context.Context, key inventory.Key) served {
 
 // resolve gives each object its identity, and what the watches know of it.
 func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
-	steps := make([]*step, len(b.objects))
-	first := make(map[inventory.Key]*step, len(steps))
-	for i, o := range b.objects {
+	steps := make([]*step, 0, len(b.objects))
+	first := make(map[inventory.Key]*step, len(b.objects))
+	rolledBack := p.target != nil && p.target.pin != nil && b == p.target.bundle
+	for _, o := range b.objects {
 		found := p.serve(ctx, o.GroupVersionKind, o.Namespace)
 		s := &step{object: o, bundle: b, kind: found.kind, key: keyOf(o.Object, found.kind.Namespaced)}
-		if steps[i] = s; found.err != nil {
+		if found.err != nil {
 			p.unserved(s, found.err)
 		} else {
 			s.view, s.live = found.view, found.view.get(s.key)
+		}
+		if rolledBack && p.world.takerOf(p.app, s.key) != "" {
+			continue
 		}
 		// What the shared watch shows of others, a tenant must read with its own rights.
 		if s.live != nil && p.job.ServiceAccount != "" && s.live.owner.Source != p.name {
@@ -72,7 +76,7 @@ func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
 		if other := first[s.key]; other != nil {
 			s.fault = &fault{class: rejected, own: true, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
 		}
-		first[s.key] = s
+		steps, first[s.key] = append(steps, s), s
 	}
 	return steps
 }

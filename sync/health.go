@@ -72,8 +72,11 @@ type ailment struct {
 func (p *pass) ailments(ctx context.Context) []ailment {
 	var found []ailment
 	for key, entry := range p.entries {
-		if p.target != nil && p.target.bundle != nil && p.applied && !p.world.declares(p.app, key) {
+		if p.target != nil && p.target.bundle != nil && p.applied && !p.world.declares(p.app, key) && !p.world.outlastsRollback(p.app, entry) {
 			continue
+		}
+		if entry.UID == "" && entry.Hold.Reason != "" {
+			continue // it is not the App's until that is approved
 		}
 		a := ailment{key: key, patient: entry.Run.ID != "" || kindOf(key).String() == health.JobSet}
 		switch served := p.serveKey(ctx, key); {
@@ -115,6 +118,7 @@ func (p *pass) assessHealth(ctx context.Context) (problems []inventory.Problem, 
 	timeout := p.timeout()
 
 	p.diagnose(ctx, ailments)
+	guardAilments(ctx, p, ailments)
 	for i := range ailments {
 		a := &ailments[i]
 		if left := timeout - time.Since(progress.Waiting); !a.patient && !a.lasting && left <= 0 {

@@ -3,10 +3,10 @@ package sync
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // maxText keeps a status within one screen and its record within one object.
@@ -40,9 +40,13 @@ func (p *pass) heldMessage() string {
 	if len(held) == 0 {
 		return ""
 	}
-	what := "the deletion of " + held[0].String() + " is held"
+	noun := "deletion"
+	if slices.ContainsFunc(held, func(entry inventory.Entry) bool { return !entry.Hold.Deletes() }) {
+		noun = "change"
+	}
+	what := fmt.Sprintf("the %s of %s is held", noun, held[0].Key)
 	if len(held) > 1 {
-		what = fmt.Sprintf("%d deletions are held, first %s", len(held), held[0].Key)
+		what = fmt.Sprintf("%d %ss are held, first %s", len(held), noun, held[0].Key)
 	}
 	return fmt.Sprintf("%s: %s; to go ahead, run trimtab approve %s/%s", what, held[0].Hold.Reason, p.name, p.app)
 }
@@ -103,12 +107,4 @@ func textOf(err error) string {
 	return truncate(err.Error())
 }
 
-// firstFew names some of a list, and counts the rest.
-func firstFew(names []string) string {
-	const shown = 3
-	slices.Sort(names)
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
-}
+func firstFew(names []string) string { return wording.FirstFew(names) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -98,6 +99,12 @@ func newObject(rendered render.Object, content *unstructured.Unstructured, hook 
 		_, o.vanishes, _ = unstructured.NestedFieldNoCopy(content.Object, "spec", "ttlSecondsAfterFinished")
 	}
 	return o, foldStringData(content.Object)
+}
+
+// describeData puts in an entry what the gate must know of a Secret once its manifest is gone.
+func (o *object) describeData(entry *inventory.Entry) {
+	entry.Generated = strings.Join(o.Generated, ",")
+	entry.IgnoresData = o.Kind == "Secret" && slices.ContainsFunc(o.ignore, func(path string) bool { return strings.HasPrefix(path, "/data") })
 }
 
 func (o *object) isJob() bool { return o.Group == "batch" && o.Kind == "Job" }

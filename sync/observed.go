@@ -9,6 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // observed is the little that is kept of a live object. It holds no annotation
@@ -27,6 +28,10 @@ type observed struct {
 	// intricate is true if an apply must start from the whole live object.
 	intricate bool
 	lasting   []string
+	// managed is true if trimtab has applied it, and namesAccount if it or an editor has set its service account.
+	managed, namesAccount bool
+	// drain is set while it is drained.
+	drain inventory.Drain
 
 	health health.Result
 	// pods selects an ailing workload's pods, once its controller may have made any.
@@ -45,12 +50,13 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	if object == nil {
 		return nil
 	}
-	ownership := fields.Read(&object.ObjectMeta)
+	ownership := fields.Read(kind.Kind, &object.ObjectMeta)
 	o := &observed{
 		uid: string(object.UID), version: object.ResourceVersion, fingerprint: ownership.Fingerprint(key),
 		owner: marker.OwnerOf(object), tool: marker.Tool(object, ownership.Tools), paused: marker.Paused(object),
 		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
-		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(kind.Kind),
+		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(),
+		managed: ownership.Managed(), namesAccount: ownership.NamesAccount(kind.GroupKind.String()), drain: drainOf(object),
 	}
 	if !needsStatus(kind) {
 		return o

@@ -13,7 +13,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
 // trial is what a dry run says a step would do.
@@ -147,44 +147,28 @@ func (p *pass) recreateUnlessHeld(ctx context.Context, s *step, live *kube.Objec
 	if s.live.owner != p.owner(p.app) {
 		return errors.New("it would have to be recreated, but is not this App's yet; adopt it unchanged first")
 	}
-	entry, _ := p.entry(s.key)
-	if reason := p.recreationHold(ctx, s, live); reason != "" && (!entry.Hold.Approved || entry.Hold.Reason != reason) {
-		p.hold(s.key, reason)
-		s.held = true
+	judged := p.judged(ctx, guard.Recreate, s, live)
+	if !judged.Passed() {
+		s.hold = judged.Hold()
+		p.hold(s.key, s.hold)
 		return nil
 	}
-	return p.recreate(ctx, s, live)
-}
-
-// recreationHold says why deleting an object to create it again needs approval.
-func (p *pass) recreationHold(ctx context.Context, s *step, live *kube.Object) string {
-	r := &removal{Entry: inventory.Entry{Key: s.key}, kind: s.kind, live: live}
-	reasons := p.newGuards([]*removal{r}).ofData(ctx, r)
-	if s.bundle.spec.Prune == "all" {
-		reasons = nil
-	}
-	if mark := p.keepReason(r); mark != "" {
-		reasons = append(reasons, mark)
-	}
-	if reasons == nil {
-		return ""
-	}
-	return "it must be deleted and created again to change, and " + strings.Join(reasons, ", and ")
+	return p.recreate(ctx, s, judged)
 }
 
 // recreate deletes an object, and creates it once it is gone.
-func (p *pass) recreate(ctx context.Context, s *step, live *kube.Object) error {
+func (p *pass) recreate(ctx context.Context, s *step, judged *guard.Step) error {
 	if p.superseded() {
 		return errChanged
 	}
-	gone, err := p.client.Delete(ctx, s.ref(), live)
+	gone, err := p.gate().Delete(ctx, judged)
 	if err != nil {
 		return err
 	}
 	if s.verb = verbAwait; !gone {
 		return nil
 	}
-	s.view.deleted(s.key, string(live.UID))
+	s.view.deleted(s.key, string(judged.Live.UID))
 	s.live, s.verb = nil, verbCreate
 	if s.vanishes {
 		p.again(0) // which records the run before it starts

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"slices"
 	gosync "sync"
 	"time"
 
@@ -28,6 +29,8 @@ type pass struct {
 
 	// applied is true once all of the target is in the cluster.
 	applied bool
+	// changed is true once any of it is.
+	changed bool
 	// blocked says what keeps the App from starting on it, and asking is true if that is a drain.
 	blocked *blockage
 	asking  bool
@@ -40,8 +43,9 @@ type pass struct {
 	// defined and released tell the other Apps to look again.
 	defined, released bool
 
-	next    time.Time
-	outcome repose
+	nextLock gosync.Mutex // since concurrent steps ask for passes, some with lock held
+	next     time.Time
+	outcome  repose
 }
 
 // waiting is something in the cluster that must happen first.
@@ -55,47 +59,67 @@ type waiting struct {
 
 // again asks for the next pass no later than after d.
 func (p *pass) again(d time.Duration) {
+	p.nextLock.Lock()
+	defer p.nextLock.Unlock()
 	if at := time.Now().Add(d); at.Before(p.next) {
 		p.next = at
 	}
 }
 
 func (p *pass) run(ctx context.Context) {
-	if err := p.load(ctx); err != nil {
+	// A record that cannot be written is not tried again for every watch event.
+	if p.recordErr != nil && !p.afresh && p.started.Before(p.recordRetryAt) {
+		p.again(time.Until(p.recordRetryAt))
+		p.outcome = repose{final: p.recordFailures >= quickAttempts}
+		return
+	}
+	if err := p.reconcile(ctx); err != nil {
 		p.abandon(ctx, err)
-		return
-	}
-	if p.draft.Err != nil {
-		p.outcome, p.stale = repose{final: true}, true
-		p.again(time.Minute)
-		p.warnOnce(Event{App: p.app, Action: Failure, Detail: p.draft.Err.Error()})
-		return
-	}
-
-	if outdated, err := p.followPin(ctx); outdated {
-		if err == nil {
-			err = p.save(ctx)
-		}
-		if err != nil {
-			p.abandon(ctx, err)
-		}
-		return
-	}
-	if p.blocked = p.suspension(); p.blocked == nil {
-		p.work(ctx)
-	}
-	if err := p.conclude(ctx); err != nil {
-		p.abandon(ctx, err)
+	} else {
+		p.recordErr, p.recordFailures = nil, 0
 	}
 	if p.defined || p.released {
 		p.nudge(p.app, p.released)
 	}
 }
 
+// reconcile returns an error only if the record could not be read or written.
+func (p *pass) reconcile(ctx context.Context) error {
+	if err := p.load(ctx); err != nil {
+		return err
+	}
+	if p.draft.Err != nil {
+		p.outcome, p.stale = repose{final: true}, true
+		p.again(time.Minute)
+		p.warnOnce(Event{App: p.app, Action: Failure, Detail: p.draft.Err.Error()})
+		return nil
+	}
+	outdated, err := p.followPin(ctx)
+	if err != nil {
+		return err
+	}
+	if outdated {
+		return p.save(ctx)
+	}
+	p.noteCause()
+	p.blocked = p.suspension()
+	if p.blocked == nil {
+		p.work(ctx)
+	}
+	if p.blocked != nil {
+		p.forgetTaken(ctx)
+	}
+	return p.conclude(ctx)
+}
+
 // work is all that a pass does to the objects of an App that is not suspended.
 func (p *pass) work(ctx context.Context) {
 	if p.afresh {
 		p.attempts = 0
+	}
+	// What is drained, or waits its turn, must be in the record first.
+	if t := p.target; t != nil && t.bundle != nil && len(p.entries) == 0 {
+		_, _ = p.noticeLoss(ctx, p.resolve(ctx, t.bundle)) // apply looks again, and reports the error
 	}
 	if p.blocked = p.drain(ctx); p.blocked == nil {
 		// A failure is not tried again for every watch event, but drift is still repaired.
@@ -112,7 +136,7 @@ func (p *pass) work(ctx context.Context) {
 			p.resume(ctx)
 		}
 	}
-	if !p.applied && !p.world.removed(p.app) && !p.stale {
+	if !p.world.removed(p.app) && !p.stale && !p.draft.Progress.Lost {
 		p.repair(ctx)
 	}
 }
@@ -135,7 +159,10 @@ func (p *pass) advance(ctx context.Context) *fault {
 		return p.prune(ctx, steps)
 	case f != nil && f.webhook && f.class == passing && steps != nil:
 		// The webhook that is in the way may be one that has left the source.
-		_ = p.pruneAdmission(ctx, steps) // f is the failure to report
+		_ = p.pruneWebhooks(ctx, steps) // f is the failure to report
+	}
+	if !p.applied && slices.ContainsFunc(steps, (*step).held) {
+		p.approveIfAsked(ctx, steps, filter(p.leaving(steps), func(entry inventory.Entry) bool { return entry.Hold.Reason != "" }))
 	}
 	return f
 }
@@ -149,15 +176,21 @@ func (p *pass) noteFault(f *fault) {
 	p.retryAt = time.Now().Add(f.backoff(p.attempts))
 }
 
-// abandon ends a pass that could not read or write its record.
+// abandon ends a pass that could not read or write its record, and keeps what it has learnt.
 func (p *pass) abandon(ctx context.Context, err error) {
-	if p.stale = true; ctx.Err() != nil {
+	p.stale = true
+	if ctx.Err() != nil {
 		return
 	}
-	if p.fault == nil || p.started.After(p.retryAt) {
-		p.noteFault(passingFault(err))
+	if p.entries != nil {
+		unsaved := p.draft
+		unsaved.Entries = p.sortedEntries()
+		p.unsaved = &unsaved
 	}
-	p.again(time.Until(p.retryAt))
-	p.outcome = repose{final: p.attempts >= quickAttempts}
+	p.recordErr = err
+	p.recordFailures++
+	p.recordRetryAt = time.Now().Add(passingFault(err).backoff(p.recordFailures))
+	p.again(time.Until(p.recordRetryAt))
+	p.outcome = repose{final: p.recordFailures >= quickAttempts}
 	p.warnOnce(Event{App: p.app, Action: Failure, Detail: err.Error()})
 }

@@ -51,9 +51,13 @@ type step struct {
 	deferred bool
 	// proven says that a dry run has just shown it, and so its namespace, to be in order.
 	proven bool
-	// held says that it must be recreated, and that this waits for approval.
-	held  bool
-	fault *fault
+	// hold is set if it waits for approval.
+	hold inventory.Hold
+	// inherited is what the App that it moves from knows of it.
+	inherited *inventory.Entry
+	// webhook names the one that could not be reached for it.
+	webhook string
+	fault   *fault
 	// liveSecret holds the values that a Secret had before this step.
 	liveSecret redact.Values
 }
@@ -66,8 +70,10 @@ func (s *step) describe(problem string) string {
 	return fmt.Sprintf("%s: %s: %s", s.Position, s.key, problem)
 }
 
+func (s *step) held() bool { return s.hold.Reason != "" }
+
 // done reports whether nothing is left to do for the step.
-func (s *step) done() bool { return s.fault == nil && (s.verb == verbNone || s.held) }
+func (s *step) done() bool { return s.fault == nil && (s.verb == verbNone || s.held()) }
 
 // runID names the run that an object is due for, or is "" if it is not due or
 // does not run.
@@ -76,6 +82,7 @@ func runID(o *object, entry inventory.Entry, progress inventory.Progress) string
 	switch {
 	case !o.isRunHook():
 		return o.specDigest
+	case progress.Change == progress.Unhooked:
 	case install && !o.hook.OnChange && entry.Run.Result == inventory.Healthy:
 		return entry.Run.ID // a fix during the install does not repeat it
 	case install, o.hook.OnChange && !progress.Installing && (o.hook.OnInstall || progress.Change != progress.Installed):
@@ -96,6 +103,8 @@ func isHookRun(id string) bool { return strings.HasPrefix(id, hookRunPrefix) }
 func decide(s *step, entry inventory.Entry, me marker.Owner, thorough bool) verb {
 	live := s.live
 	switch {
+	case s.isRunHook() && s.runID == "" && live != nil && live.owner != me && live.owner.Source == me.Source && live.paused == "" && !live.deleting:
+		return verbRelabel // an earlier run moves with its App
 	case s.isRunHook() && s.runID == "", hasRun(s, entry):
 		return verbNone
 	case live == nil && entry.Digest == s.digest && s.runID == "":

@@ -80,6 +80,14 @@ func (s situation) applied() situation {
 	return s
 }
 
+// leavesHookAlone allows only that an earlier run is taken from another App as it is.
+func (s situation) leavesHookAlone() bool {
+	if s.live != nil && s.live.owner.App == "db" && !s.live.deleting {
+		return s.verb() == verbRelabel && s.run() == ""
+	}
+	return s.verb() == verbNone
+}
+
 // plain makes the object one that is neither run nor only created.
 func (s situation) plain() situation {
 	s.object.GroupVersionKind, s.object.specDigest, s.object.createOnly = configMapKind, "", false
@@ -199,7 +207,7 @@ func TestAHookRunsOnceForEachChange(t *testing.T) {
 func TestAnInstallHookRunsUntilItSucceedsAndNeverAfterTheInstall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSituation(t).hooked(marker.Hook{OnInstall: true})
-		if s.progress.Installing = false; s.verb() != verbNone {
+		if s.progress.Installing = false; !s.leavesHookAlone() {
 			t.Fatalf("verb %d after the install: %+v", s.verb(), s)
 		}
 		s.progress.Installing, s.entry.Run = true, inventory.Run{}
@@ -217,7 +225,7 @@ func TestAnUpgradeHookIsDueOnlyForChangesAfterTheInstall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSituation(t).hooked(marker.Hook{OnChange: true})
 		upgrading := !s.progress.Installing && s.progress.Change > s.progress.Installed
-		if due := s.run() != ""; due != upgrading || !due && s.verb() != verbNone {
+		if due := s.run() != ""; due != upgrading || !due && !s.leavesHookAlone() {
 			t.Fatalf("run %q and verb %d for %+v", s.run(), s.verb(), s)
 		}
 	})

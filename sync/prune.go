@@ -16,13 +16,8 @@ func (p *pass) prune(ctx context.Context, steps []*step) *fault {
 	if p.losesHome() {
 		return p.removeHome(ctx, p.terms().Home)
 	}
-	p.approveIfAsked(ctx, steps)
+	p.approveIfAsked(ctx, steps, p.leaving(steps))
 	return p.remove(ctx, steps, p.leaving(steps))
-}
-
-// pruneAdmission prunes only webhooks and policies.
-func (p *pass) pruneAdmission(ctx context.Context, steps []*step) *fault {
-	return p.remove(ctx, steps, filter(p.leaving(steps), func(e inventory.Entry) bool { return isAdmission(kindOf(e.Key)) }))
 }
 
 // leaving returns the entries that are not among steps, last applied first.
@@ -33,7 +28,7 @@ func (p *pass) leaving(steps []*step) []inventory.Entry {
 	}
 	var entries []inventory.Entry
 	for key, entry := range p.entries {
-		if !wanted[key] {
+		if !wanted[key] && !p.world.outlastsRollback(p.app, entry) {
 			entries = append(entries, entry)
 		}
 	}
@@ -56,7 +51,7 @@ func (p *pass) markDoubts(steps []*step) {
 	}
 	for _, entry := range p.leaving(steps) {
 		// Once some of a large removal is taken back, the rest is weighed anew.
-		if returned && !entry.Doubt.Settings {
+		if returned && !entry.Doubt.Settings && !entry.Doubt.Unrecorded {
 			entry.Doubt = inventory.Doubt{}
 		}
 		if d := p.world.doubts[p.app]; p.draft.Settings != p.settings {
@@ -80,12 +75,12 @@ func changedSetting(was, is inventory.Settings) string {
 
 // approveIfAsked marks the holds as approved if they are, judged now, exactly
 // those that the approver saw.
-func (p *pass) approveIfAsked(ctx context.Context, steps []*step) {
+func (p *pass) approveIfAsked(ctx context.Context, steps []*step, leaving []inventory.Entry) {
 	if !p.world.settled || !p.requests.Approves(p.app, p.draft.HeldToken()) {
 		return
 	}
 	p.afresh = true
-	p.recordHolds(p.assess(ctx, steps, p.leaving(steps)))
+	p.recordHolds(p.assess(ctx, steps, leaving))
 	judged := inventory.Record{Entries: p.sortedEntries()}
 	if !p.requests.Approves(p.app, judged.HeldToken()) {
 		return
@@ -93,7 +88,7 @@ func (p *pass) approveIfAsked(ctx context.Context, steps []*step) {
 	for _, entry := range judged.Held() {
 		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Hold.Approved = true })
 	}
-	// An approved recreation happens when the next pass applies.
+	// An approved change or recreation happens when the next pass applies.
 	p.again(0)
 	p.waiting.text = "carrying out the approved deletions"
 }
@@ -101,19 +96,11 @@ func (p *pass) approveIfAsked(ctx context.Context, steps []*step) {
 func (p *pass) recordHolds(removals []*removal) {
 	for _, r := range removals {
 		if r.fate == fateHold {
-			p.hold(r.Key, r.reason)
+			p.hold(r.Key, inventory.Hold{Code: r.code, Reason: r.reason})
 		} else if r.Hold.Reason != "" && !r.Hold.Approved && r.fate != fateUnknown {
 			p.edit(r.Key, func(entry *inventory.Entry) { entry.Hold = inventory.Hold{} })
 		}
 	}
-}
-
-func (p *pass) hold(key inventory.Key, reason string) {
-	p.edit(key, func(entry *inventory.Entry) {
-		if entry.Hold.Reason != reason || entry.Hold.Approved {
-			entry.Hold = inventory.Hold{Reason: reason, Since: now()}
-		}
-	})
 }
 
 // remove works through entries stage by stage. A stage starts once the objects
@@ -124,6 +111,13 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 	}
 	if !p.world.settled || p.world.rendering {
 		p.lingering = "deletions wait until the source is at rest"
+		if p.judgesAnew() {
+			p.recheckAt = p.started // the pass that comes to them must do so
+		}
+		return nil
+	}
+	if p.awaitsSuccessor() {
+		p.waiting.text = "waiting for the App " + p.world.moves.takers[p.app][0] + " to take its place"
 		return nil
 	}
 	removals := p.assess(ctx, steps, entries)
@@ -198,7 +192,7 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 		return nil
 	}
 	// A newer revision may have taken the object back, or moved it.
-	if current := p.currentWorld(); current != p.world && (!current.settled || p.superseded() || len(current.declared[r.Key]) > 0 || len(current.unknown) > len(p.world.unknown)) {
+	if current := p.currentWorld(); current != p.world && (!current.settled || p.superseded() || len(current.declared[r.Key]) > 0 || current.withheld[r.Key] != p.world.withheld[r.Key] || len(current.unknown) > len(p.world.unknown)) {
 		r.fate = fateMove
 		r.reason = "waits for a newer revision"
 		return nil
@@ -206,7 +200,7 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 	if r.fate == fateRelease {
 		return p.release(ctx, r)
 	}
-	gone, err := p.client.Delete(ctx, r.ref(), r.live)
+	gone, err := p.gate().Delete(ctx, r.judged)
 	if err != nil {
 		return err
 	}

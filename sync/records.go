@@ -38,11 +38,18 @@ func (e *engine) setRecord(app string, record *inventory.Record) {
 }
 
 func (e *engine) index(app string, record *inventory.Record) {
+	delete(e.records, app)
 	delete(e.drains, app)
-	if e.records[app] = record; record == nil {
-		delete(e.records, app)
-	} else if record.Rollout.Asked.ID != "" {
+	delete(e.rolledBack, app)
+	if record == nil {
+		return
+	}
+	e.records[app] = record
+	if record.Rollout.Asked.ID != "" {
 		e.drains[app] = record.Rollout.Asked
+	}
+	if record.Rollout.Pin.To != "" {
+		e.rolledBack[app] = true
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
 // fate is what becomes of an entry that has left its App.
@@ -47,6 +48,10 @@ type removal struct {
 
 	fate   fate
 	reason string
+	// code goes with the reason of a hold.
+	code inventory.HoldCode
+	// judged is set once the gate has seen its deletion.
+	judged *guard.Step
 	// fleeting says that the hold may pass with no event that a watch sees.
 	fleeting bool
 	err      error
@@ -76,18 +81,35 @@ func (p *pass) assess(ctx context.Context, steps []*step, entries []inventory.En
 	for i, entry := range entries {
 		removals[i] = &removal{Entry: entry}
 	}
+	rolledBack := p.rolledBackRecords()
 	each(p.cluster.options.Concurrency, removals, func(r *removal) {
 		if p.read(ctx, r) {
-			r.fate, r.reason = p.fateOf(r, applied)
+			r.fate, r.reason = p.fateOf(r, applied, rolledBack)
 		}
 	})
-	if p.losesHome() {
-		return removals // its data is meant to go
-	}
-	if p.policy() != "all" || len(p.world.unknown) > 0 || slices.ContainsFunc(removals, isConfig) || slices.ContainsFunc(removals, isContainer) {
-		p.newGuards(removals).judge(ctx)
-	}
+	judgeRemovals(ctx, p.gate(), removals)
 	return removals
+}
+
+// judgeRemovals turns the deletions that do not pass the gate into holds.
+func judgeRemovals(ctx context.Context, gate *guard.Gate, removals []*removal) {
+	var steps []*guard.Step
+	for _, r := range removals {
+		switch {
+		case r.fate == fateDelete:
+			r.judged = &guard.Step{Action: guard.Delete, Entry: r.Entry, Kind: r.kind, Live: r.live}
+			steps = append(steps, r.judged)
+		case r.fate == fateDying && r.live != nil:
+			gate.Dying(r.live.UID)
+		}
+	}
+	gate.Judge(ctx, steps...)
+	for _, r := range removals {
+		if r.judged != nil && !r.judged.Passed() {
+			hold := r.judged.Hold()
+			r.fate, r.code, r.reason, r.fleeting = fateHold, hold.Code, hold.Reason, r.judged.Recheck()
+		}
+	}
 }
 
 // read fetches a removal's object, and reports whether its fate is still open.
@@ -107,8 +129,8 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 		case mine && seen.deleting && !p.judgesAnew():
 			r.fate, r.awaits = fateDying, seen.finalizers
 			return false
-		case mine && r.Hold.Reason != "" && !r.Hold.Approved && !p.judgesAnew() && seen.fingerprint == r.Fingerprint:
-			r.fate, r.reason = fateHold, r.Hold.Reason
+		case mine && r.Hold.Reason != "" && r.Hold.Deletes() && !r.Hold.Approved && !p.judgesAnew() && seen.fingerprint == r.Fingerprint:
+			r.fate, r.code, r.reason = fateHold, r.Hold.Code, r.Hold.Reason
 			return false
 		case mine:
 			p.edit(r.Key, func(entry *inventory.Entry) {
@@ -119,7 +141,8 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 	}
 	if r.err != nil && found.err != nil && !p.teardown {
 		// An API that is down must not fail the App that has dropped its objects.
-		r.fate, r.reason, r.fleeting, r.err = fateHold, "it cannot be checked: "+r.err.Error(), true, nil
+		r.fate, r.code, r.reason = fateHold, inventory.HoldUnverified, "it cannot be checked: "+r.err.Error()
+		r.fleeting, r.err = true, nil
 		return false
 	}
 	return r.err == nil
@@ -153,20 +176,23 @@ func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 	return errors.Join(err, listErr)
 }
 
-// fateOf decides all but the holds.
-func (p *pass) fateOf(r *removal, applied map[string]bool) (fate, string) {
-	switch takers := p.world.declared[r.Key]; {
-	case r.live == nil && r.Run.ID != "" && !isHookRun(r.Run.ID) && len(takers) > 0 && !p.lists(takers[0], r.Key):
-		return fateMove, "waits for the App " + takers[0] + " to learn that it has run"
+// fateOf decides all but the holds. rolledBack are the records that have a rollback.
+func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*inventory.Record) (fate, string) {
+	taker := p.takerOf(r.Key, rolledBack)
+	// A hook's run counts only for the App that is the same under a new name.
+	runMoves := r.Run.ID != "" && taker != "" && (!isHookRun(r.Run.ID) || p.world.moves.renamed[taker] == p.app)
+	switch {
+	case r.live == nil && runMoves && !p.lists(taker, r.Key):
+		return fateMove, "waits for the App " + taker + " to learn that it has run"
 	// One object can be served under two groups.
 	case r.live == nil, marker.OwnerOf(r.live) != p.owner(p.app), applied[string(r.live.UID)]:
 		return fateForget, ""
 	case r.live.DeletionTimestamp != nil:
 		return fateDying, ""
-	case len(takers) > 0:
-		return fateMove, "waits for the App " + takers[0] + " to take it"
+	case taker != "":
+		return fateMove, "waits for the App " + taker + " to take it"
 	}
-	if reason := p.keepReason(r); reason != "" {
+	if reason := keptBecause(r.Key, r.live, p.cluster.options.StateNamespace); reason != "" {
 		return fateRelease, reason
 	}
 	if p.policy() == "none" {
@@ -178,17 +204,19 @@ func (p *pass) fateOf(r *removal, applied map[string]bool) (fate, string) {
 	return fateDelete, ""
 }
 
-// keepReason says why an object is never deleted, or returns "".
-func (p *pass) keepReason(r *removal) string {
-	if p.losesHome() && !p.isHome(r.Key) {
-		return ""
+// takerOf returns the App that has a claim to an object which leaves this one, or "".
+func (p *pass) takerOf(key inventory.Key, rolledBack []*inventory.Record) string {
+	if takers := p.world.declared[key]; len(takers) > 0 {
+		return takers[0]
 	}
-	if mark := marker.Keep(r.live); mark != "" {
-		return "it is marked " + mark
+	if taker := p.world.withheld[key]; taker != p.app && taker != "" {
+		return taker
 	}
-	system := []string{"default", "kube-system", "kube-public", "kube-node-lease", p.cluster.options.StateNamespace}
-	if kindOf(r.Key) == kube.Namespace.GroupKind && slices.Contains(system, r.Name) {
-		return "it is a system namespace"
+	// What a rollback declares is not known until its stored output has been read.
+	for _, record := range rolledBack {
+		if t := p.world.apps[record.App]; t != nil && t.pin == nil && record.App != p.app && (record.Has(key) || p.world.moves.renamed[record.App] == p.app) {
+			return record.App
+		}
 	}
 	return ""
 }

@@ -50,8 +50,8 @@ func (e *engine) caughtUp() string {
 func (e *engine) unrecorded() error {
 	var failures []error
 	for name, w := range e.workers {
-		if w.stale && w.fault != nil {
-			failures = append(failures, fmt.Errorf("%s: %s", name, w.fault.text))
+		if w.recordErr != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, w.recordErr))
 		}
 	}
 	return errors.Join(failures...)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // reviewer is a dry pass over one App that a change affects.
@@ -70,7 +71,7 @@ func (r *reviewer) notices(ctx context.Context) {
 		r.draft.Progress.Target, r.draft.Outputs, r.stored = r.before.digest, []inventory.OutputRef{{Digest: r.before.digest}}, r.before.bundle
 	}
 	if apps, _ := r.toDrain(ctx, r.after.bundle); apps != nil { // an error is the sync's to report
-		notices = append(notices, "the change would drain "+firstFew(apps))
+		notices = append(notices, "the change would drain "+wording.FirstFew(apps))
 	}
 	if _, suspended := r.requests.Suspension(r.app); suspended {
 		notices = append(notices, "it is suspended, so nothing would change until it is resumed")
@@ -169,7 +170,7 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 		action = Adopted
 	case t == nil || s.live == nil:
 	case t.result == nil && s.verb != verbRerun:
-		action, reason = Recreated, r.quiet(r.recreationHold(ctx, s, t.live))
+		action, reason = Recreated, r.quiet(r.holdOn(ctx, s, t).Reason)
 		if reason != "" {
 			action = Held
 		}
@@ -178,6 +179,12 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 	// Whether a guess equals a live Secret's value would show in its masks.
 	case !r.blind && s.Kind != "Secret" && t.live != nil:
 		before, after = essence(t.live), essence(r.afterTakeOver(ctx, s, t))
+	}
+	// Whether a Secret's change is held would also tell a guess from the live value.
+	if t != nil && t.result != nil && s.Kind != "Secret" {
+		if hold := r.holdOn(ctx, s, t); hold.Reason != "" {
+			action, reason = Held, r.quiet(hold.Reason)
+		}
 	}
 	if reason == "" && (s.deferred || s.fault != nil) {
 		reason = uncheckedYet
@@ -204,7 +211,7 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 			return errUnanswered
 		}
 		if action := removal.fate.action(); action != "" {
-			if action == Held && (inventory.Hold{Reason: removal.reason}).Passes() {
+			if action == Held && removal.code == inventory.HoldInUse {
 				action, removal.reason = Pruned, "once no pod uses it"
 			}
 			before := manifestOf(r.was[removal.Key], removal.Key)

@@ -4,48 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
-
-// withPins returns what the source says, with the stored outputs that stand in
-// for some of it. The caller holds e.mu.
-func (e *engine) withPins() statement {
-	said := e.said
-	said.apps = maps.Clone(said.apps)
-	for name, pinned := range e.pinned {
-		t := said.apps[name]
-		if t == nil || t.digest != pinned.pin.From {
-			continue
-		}
-		if !reflect.DeepEqual(pinned.app, t.app) || pinned.terms != t.terms {
-			pinned = &target{app: t.app, rules: t.rules, terms: t.terms, bundle: pinned.bundle, digest: pinned.digest, pin: pinned.pin}
-		}
-		said.apps[name], e.pinned[name] = pinned, pinned
-	}
-	return said
-}
-
-// pin has a stored output stand in for an App's rendered one, or with nil no longer.
-func (e *engine) pin(app string, pinned *target) {
-	defer e.job.Fleet.changed(e)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.pinned[app] = pinned; pinned == nil {
-		delete(e.pinned, app)
-	}
-	e.enforce(e.world.next(e.withPins(), e.records))
-}
-
-// rendered is the digest of what the source gives, whatever stands in for it.
-func (t *target) rendered() string {
-	if t.pin != nil {
-		return t.pin.From
-	}
-	return t.digest
-}
 
 // followPin makes the world agree with the App's rollback, if it has or is asked
 // for one. It reports whether this pass's target is out of date for it.
@@ -53,27 +16,64 @@ func (p *pass) followPin(ctx context.Context) (outdated bool, err error) {
 	if p.target == nil || p.target.rendering() {
 		return false, nil
 	}
-	pin := &p.draft.Rollout.Pin
+	if !p.carryPin() {
+		p.outcome.contingent = true
+		return true, nil
+	}
 	p.heedRollback()
-	switch from := p.target.rendered(); {
+	pin := &p.draft.Rollout.Pin
+	stored := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == pin.To })
+	switch rendered := p.target.rendered().digest; {
 	case pin.To == "" && p.target.pin == nil, p.target.pin != nil && *p.target.pin == *pin:
 		return false, nil
-	case pin.From != from && p.target.bundle == nil:
+	case pin.Replaces() != rendered && p.target.bundle == nil:
 		return false, nil // a commit that cannot be rendered ends no rollback
-	case pin.From != from || pin.To == from:
-		*pin = inventory.Pin{}
-		p.pin(p.app, nil)
-		return p.target.pin != nil, nil
+	case pin.Replaces() != rendered || pin.To == rendered:
+	case p.target.pin != nil && p.target.pin.To == pin.To:
+		p.pin(p.app, &target{bundle: p.target.bundle, digest: pin.To, pin: new(*pin)})
+		return true, nil
+	case stored < 0:
+		p.draft.Progress.Lost = true
+	default:
+		b, err := p.restore(ctx, p.draft.Outputs[stored])
+		if err == nil {
+			p.pin(p.app, &target{bundle: b, digest: b.digest, pin: new(*pin)})
+		}
+		if !kube.Absent(err) {
+			return true, err
+		}
+		// Without the output that it went back to, what runs is all that is known.
+		p.draft.Progress.Lost = true
+		p.draft.Outputs = slices.Delete(slices.Clone(p.draft.Outputs), stored, stored+1)
 	}
-	i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == pin.To })
-	if i < 0 {
-		return true, fmt.Errorf("the output of %s, to which it was rolled back, is no longer stored; push a change", pin.Revision)
+	*pin = inventory.Pin{}
+	p.pin(p.app, nil)
+	return p.target.pin != nil, nil
+}
+
+// carryPin keeps a rollback standing over a change of the App's output that no commit
+// made, or that only moved objects. It returns false if that cannot be told yet.
+func (p *pass) carryPin() (decided bool) {
+	pin, rendered := &p.draft.Rollout.Pin, p.target.rendered()
+	inputs := p.key.inputsOf(rendered)
+	if pin.To == "" || inputs == "" || rendered.bundle == nil {
+		return true
 	}
-	b, err := p.restore(ctx, p.draft.Outputs[i])
-	if err == nil {
-		p.pin(p.app, &target{bundle: b, digest: b.digest, pin: new(*pin)})
+	if rendered.digest == pin.Replaces() {
+		pin.Inputs = inputs
+		if pin.Objects == "" {
+			pin.Objects = joinMarks(marksOf(rendered))
+		}
+		return true
 	}
-	return true, err
+	shift := p.world.shiftOf(p.app, *pin, p.givers(p.world, p.app))
+	if inputs != pin.Inputs && (pin.Objects == "" || shift.changed || shift.dropped) {
+		// An App that is still being rendered may have taken what is missing.
+		return shift.changed || !p.world.rendering
+	}
+	maps.Copy(shift.moved, marksOf(rendered))
+	pin.Later, pin.Inputs, pin.Objects = rendered.digest, inputs, joinMarks(shift.moved)
+	return true
 }
 
 func (p *pass) heedRollback() {
@@ -83,7 +83,7 @@ func (p *pass) heedRollback() {
 	}
 	p.draft.Rollout.Heeded.Rollback = wish.Time
 	i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == wish.To })
-	if i < 0 || wish.From != p.target.digest && wish.From != p.draft.Rollout.Pin.To || p.draft.Rollout.Pin.To == wish.From && p.draft.Rollout.Pin.From != p.target.rendered() {
+	if i < 0 || wish.From != p.target.digest && wish.From != p.draft.Rollout.Pin.To || p.draft.Rollout.Pin.To == wish.From && p.draft.Rollout.Pin.Replaces() != p.target.rendered().digest {
 		p.emit(Event{App: p.app, Action: Notice, Detail: "the rollback " + wish.String() + " has lapsed, as the App has changed since"})
 		return
 	}
@@ -91,8 +91,12 @@ func (p *pass) heedRollback() {
 }
 
 func (p *pass) rollBack(to inventory.OutputRef, why string, automatic bool) {
-	reason := truncate(fmt.Sprintf("from %s %s", p.draft.Status.Revision, why))
-	p.draft.Rollout.Pin = inventory.Pin{From: p.target.rendered(), To: to.Digest, Revision: to.Revision, Reason: reason, Automatic: automatic}
+	reason := truncate(fmt.Sprintf("from %s %s", p.draft.Status.Latest(), why))
+	rendered := p.target.rendered()
+	p.draft.Rollout.Pin = inventory.Pin{
+		From: rendered.digest, To: to.Digest, Revision: to.Revision, Reason: reason, Automatic: automatic,
+		Inputs: p.key.inputsOf(rendered), Objects: joinMarks(marksOf(rendered)),
+	}
 	p.draft.Rollout.GaveUp = inventory.GaveUp{}
 	p.emit(Event{App: p.app, Action: Notice, Detail: "rolling back to " + to.Revision + " " + reason})
 }

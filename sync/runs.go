@@ -2,10 +2,10 @@ package sync
 
 import (
 	"context"
-	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
 // noteRun records how a step's Job or hook has ended.
@@ -20,22 +20,6 @@ func (p *pass) noteRun(s *step) {
 	}
 	if run := p.runOf(entry.Run, s.runID, last, s.live == nil); run != entry.Run {
 		p.edit(s.key, func(entry *inventory.Entry) { entry.Run = run })
-	}
-}
-
-// inheritRuns takes over what another App knows of a Job that has moved here,
-// and that may have ended and gone.
-func (p *pass) inheritRuns(steps []*step) {
-	for _, s := range steps {
-		if _, recorded := p.entries[s.key]; recorded || !s.isJob() || s.isRunHook() || s.live != nil {
-			continue
-		}
-		for _, other := range p.sortedRecords() {
-			if other.Has(s.key) && !p.world.obscure(other.App) && !p.world.declares(other.App, s.key) {
-				entry := other.Entries[slices.IndexFunc(other.Entries, func(e inventory.Entry) bool { return e.Key == s.key })]
-				p.entries[s.key], p.released = inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run}, true
-			}
-		}
 	}
 }
 
@@ -114,7 +98,7 @@ func (p *pass) deleteHook(ctx context.Context, s *step) error {
 	if live == nil || string(live.UID) != s.live.uid {
 		return err
 	}
-	_, err = p.client.Delete(ctx, s.ref(), live)
+	_, err = p.gate().Delete(ctx, p.judged(ctx, guard.DeleteRun, s, live))
 	return err
 }
 

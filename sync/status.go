@@ -3,7 +3,6 @@ package sync
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +18,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return err
 	}
 	if p.stale {
-		return errors.New(cmp.Or(p.fault, &fault{text: "the inventory could not be written"}).text)
+		return p.recordErr
 	}
 	if p.world.removed(p.app) && len(p.entries) == 0 {
 		return p.vanish(ctx)
@@ -134,25 +133,16 @@ func (p *pass) timedOut(status *inventory.Status) bool {
 	return found && problem.Health == inventory.Degraded
 }
 
-// revision is the one that last changed the App's output.
-func (p *pass) revision() string {
-	if p.target != nil && p.target.pin != nil {
-		return p.target.pin.Revision
-	}
-	if p.undecided() || p.teardown || p.world.alone && p.target == nil || p.target.seen() == p.draft.Progress.Seen {
-		return p.draft.Status.Revision
-	}
-	return p.world.revision
-}
-
 // setStatus completes a status, and puts it in the draft with the declaration.
 func (p *pass) setStatus(status inventory.Status) {
 	before := p.draft.Status
-	status.Revision, status.Since, status.Message = p.revision(), before.Since, truncate(status.Message)
-	if status.Revision != before.Revision || status.Phase != before.Phase || status.Health != before.Health {
+	isNew := !p.undecided() && p.target != nil && p.target.bundle != nil && !p.sameOutput()
+	status.Revision, status.PendingRevision = p.revisions(status.Phase)
+	status.Since, status.Message = before.Since, truncate(status.Message)
+	if isNew || status.Latest() != before.Latest() || status.Phase != before.Phase || status.Health != before.Health {
 		status.Since = now()
 		if status.Phase != inventory.Applying {
-			p.addToHistory(inventory.Outcome{Revision: status.Revision, Time: status.Since, Phase: status.Phase, Health: status.Health, Message: status.Message})
+			p.addToHistory(p.outcomeOf(status))
 		}
 	}
 	if !p.undecided() {
@@ -169,6 +159,7 @@ func (p *pass) setStatus(status inventory.Status) {
 			declaration.DependsOn = strings.Join(t.app.Spec.DependsOn, ",")
 		}
 		if t.bundle != nil {
+			p.lastInputs = p.key.inputsOf(t)
 			if t.pin == nil {
 				p.draft.Basis = t.basis
 			}

@@ -13,6 +13,9 @@ import (
 // awaitTurn says why a bundle may not be begun yet. One that has been begun goes
 // on, and a rollback waits for nothing.
 func (p *pass) awaitTurn(b *bundle) *blockage {
+	if blocked := p.awaitSuspendedGivers(inventory.Pending); blocked != nil {
+		return blocked
+	}
 	needs, err := p.world.needs(p.app)
 	switch gaveUp := p.draft.Rollout.GaveUp; {
 	case err != nil:
@@ -43,17 +46,4 @@ func (p *pass) awaitWindow() *blockage {
 		return &blockage{inventory.Pending, "waiting for a deploy window, and none is in sight", true}
 	}
 	return &blockage{inventory.Pending, "waiting for the deploy window that opens at " + opens.Format("2006-01-02 15:04 MST"), true}
-}
-
-// suspension returns the blockage of an App that a person has suspended. A teardown is a person's word too.
-func (p *pass) suspension() *blockage {
-	if wish, resumed := p.requests.Resumption(p.app); resumed && !wish.Time.Equal(p.draft.Rollout.Heeded.Resume) {
-		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = wish.Time, inventory.GaveUp{}
-		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Revision, Time: wish.Time, Message: truncate("resumed " + wish.String())})
-	}
-	wish, suspended := p.requests.Suspension(p.app)
-	if !suspended || p.teardown {
-		return nil
-	}
-	return &blockage{inventory.Suspended, truncate("suspended " + wish.String()), true}
 }

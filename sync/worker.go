@@ -59,9 +59,15 @@ type repose struct {
 // memory is what passes hand on that need not survive a restart.
 type memory struct {
 	// stale says that a write of the record failed, so it must be read again.
-	stale     bool
-	savedAt   time.Time
-	fullCheck time.Time
+	stale bool
+	// unsaved is then the record that was to be written, which is all that knows what was done.
+	unsaved *inventory.Record
+	// recordErr has kept the record from being read or written, recordFailures times in a row.
+	recordErr      error
+	recordFailures int
+	recordRetryAt  time.Time
+	savedAt        time.Time
+	fullCheck      time.Time
 
 	// fault is the last failure to apply or prune, which stands until retryAt.
 	fault    *fault
@@ -74,6 +80,8 @@ type memory struct {
 	// changeBegan is set while a change is being applied.
 	changeBegan     time.Time
 	appliedRevision string
+	// lastInputs is a digest of what the source last had for the App.
+	lastInputs string
 	// changedAt is when it last changed an object of each kind.
 	changedAt map[string]time.Time
 	// recheckAt is when holds that may pass by themselves are looked at again.
@@ -118,12 +126,12 @@ func (w *worker) run(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		stale, fault := w.stale, w.fault
+		recordErr := w.recordErr
 		p := w.pass(ctx)
 		leave()
 		// A one-shot that has come to rest may cut off a look that an event has just begun.
 		if ctx.Err() != nil {
-			w.stale, w.fault = stale, fault
+			w.recordErr = recordErr
 		}
 		if w.end(p) {
 			return

@@ -25,6 +25,8 @@ type target struct {
 	rules  map[int]*health.Rule // by place in the spec
 	// pin is set if the bundle is a stored output, in place of what was rendered.
 	pin *inventory.Pin
+	// replaced is then what was rendered.
+	replaced *target
 	// terms are set for an App that is hosted.
 	terms inventory.Terms
 	// basis is set if the App uses remotes.
@@ -83,6 +85,9 @@ type world struct {
 	// declared holds each object under its key with and without a namespace,
 	// since only the cluster knows which kinds have one.
 	declared map[inventory.Key][]string
+	// withheld has, in the same way, what the source declares for an App and its rollback leaves out.
+	withheld map[inventory.Key]string
+	moves    moves
 	kinds    map[schema.GroupKind]definition
 	// unknown lists the Apps whose content is not known; rendering is true if
 	// that may still change without a new revision.
@@ -99,6 +104,7 @@ type doubt struct {
 	reason string
 	// lasting doubts are recorded, since applying the new objects hides them.
 	lasting bool
+	code    inventory.HoldCode
 }
 
 // next returns the world that follows this one.
@@ -107,8 +113,10 @@ func (w *world) next(said statement, records map[string]*inventory.Record) *worl
 	names := slices.Sorted(maps.Keys(said.apps))
 	next.relate(names)
 	// Most commits change objects, and leave alone which there are.
-	if next.declared = w.declared; !maps.EqualFunc(w.apps, said.apps, declareAlike) {
-		next.declared = declarations(names, said.apps)
+	next.declared, next.withheld, next.moves = w.declared, w.withheld, w.moves
+	if !w.known || !slices.Equal(w.unknown, next.unknown) || !maps.EqualFunc(w.apps, said.apps, declareAlike) {
+		next.declared, next.withheld = declarations(names, said.apps)
+		next.moves = next.findMoves(records)
 	}
 	next.doubts = next.weighRemovals(records)
 	return next
@@ -136,25 +144,59 @@ func (t *target) objects() []*object {
 }
 
 func declareAlike(a, b *target) bool {
-	return a.bundle == b.bundle || slices.EqualFunc(a.objects(), b.objects(), func(a, b *object) bool { return keyOf(a.Object, true) == keyOf(b.Object, true) })
+	alike := func(a, b *target) bool {
+		return a.bundle == b.bundle || slices.EqualFunc(a.objects(), b.objects(), func(a, b *object) bool { return keyOf(a.Object, true) == keyOf(b.Object, true) })
+	}
+	return alike(a, b) && (a.replaced == nil && b.replaced == nil || alike(a.rendered(), b.rendered()))
 }
 
-// declarations gives each object its Apps, in the order of names.
-func declarations(names []string, apps map[string]*target) map[inventory.Key][]string {
-	declared := map[inventory.Key][]string{}
+// keys yields each object's key with and without a namespace.
+func (t *target) keys(yield func(inventory.Key) bool) {
+	for _, o := range t.objects() {
+		if !yield(keyOf(o.Object, true)) || !yield(keyOf(o.Object, false)) {
+			return
+		}
+	}
+}
+
+// declarations gives each object its Apps, in the order of names. A rollback takes
+// no object back from an App that declares it now.
+func declarations(names []string, apps map[string]*target) (declared map[inventory.Key][]string, withheld map[inventory.Key]string) {
+	declared, withheld = map[inventory.Key][]string{}, map[inventory.Key]string{}
+	revived := map[inventory.Key]string{}
 	for _, name := range names {
-		only := []string{name}
-		for _, o := range apps[name].objects() {
-			for _, key := range []inventory.Key{keyOf(o.Object, true), keyOf(o.Object, false)} {
-				if earlier := declared[key]; earlier == nil {
-					declared[key] = only // which is full, so that append copies it
-				} else if earlier[len(earlier)-1] != name {
-					declared[key] = append(earlier, name)
-				}
+		t, only := apps[name], []string{name}
+		var rendered map[inventory.Key]bool
+		if t.replaced != nil {
+			rendered = map[inventory.Key]bool{}
+			for key := range t.replaced.keys {
+				rendered[key], withheld[key] = true, name
+			}
+		}
+		for key := range t.keys {
+			switch earlier := declared[key]; {
+			case rendered != nil && !rendered[key]:
+				revived[key] = name
+			case earlier == nil:
+				declared[key] = only // which is full, so that append copies it
+			case earlier[len(earlier)-1] != name:
+				declared[key] = append(earlier, name)
 			}
 		}
 	}
-	return declared
+	for key, name := range revived {
+		if declared[key] == nil {
+			declared[key] = []string{name}
+		}
+	}
+	maps.DeleteFunc(withheld, func(key inventory.Key, _ string) bool { return declared[key] != nil })
+	return declared, withheld
+}
+
+// outlastsRollback reports whether an entry stays although its App's rollback leaves it
+// out: the source declares it, and it was there before the App had it.
+func (w *world) outlastsRollback(app string, entry inventory.Entry) bool {
+	return entry.Adopted && w.withheld[entry.Key] == app
 }
 
 func (w *world) declares(app string, key inventory.Key) bool {
@@ -176,7 +218,7 @@ func (t tally) everything() bool { return t.all > 0 && t.leaving == t.all }
 
 func (w *world) tally(record *inventory.Record) (t tally) {
 	for _, entry := range record.Entries {
-		leaves := !w.obscure(record.App) && len(w.declared[entry.Key]) == 0
+		leaves := !w.obscure(record.App) && len(w.declared[entry.Key]) == 0 && !w.outlastsRollback(record.App, entry)
 		// A volume that has been held for months is no part of this removal.
 		if leaves && entry.Hold.Reason != "" && entry.Doubt.Reason == "" && w.keepsSomething(record.App) {
 			continue
@@ -202,7 +244,7 @@ func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]d
 		t, set := w.tally(record), record.Declaration.Set
 		// To name another cluster is as plain a wish as there is.
 		if reason, moved := w.elsewhere[name]; moved {
-			doubts[name] = doubt{reason: reason}
+			doubts[name] = doubt{reason: reason, code: inventory.HoldUnknownCluster}
 			continue
 		}
 		inSet := bySet[set]
@@ -215,18 +257,18 @@ func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]d
 		switch set := records[name].Declaration.Set; {
 		case t.leaving == 0:
 		case !w.removed(name) && !w.keepsSomething(name):
-			doubts[name] = doubt{reason: fmt.Sprintf("the path %s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
+			doubts[name] = doubt{code: inventory.HoldMassRemoval, reason: fmt.Sprintf("the path %s holds no objects, so the App would lose everything", w.apps[name].app.Spec.Path)}
 		case len(w.apps)+len(w.elsewhere) == 0:
-			doubts[name] = doubt{reason: "the source declares no App, so it would lose everything"}
+			doubts[name] = doubt{code: inventory.HoldMassRemoval, reason: "the source declares no App, so it would lose everything"}
 		// One object in the place of another is a rename.
 		case !w.removed(name) && t.everything() && t.all > 1:
-			doubts[name] = doubt{"none of the App's objects is left in the source", true}
+			doubts[name] = doubt{reason: "none of the App's objects is left in the source", lasting: true}
 		case set != "" && !setStays[set] && bySet[set].everything():
-			doubts[name] = doubt{"the AppSet " + set + " would lose every App", true}
+			doubts[name] = doubt{reason: "the AppSet " + set + " would lose every App", lasting: true}
 		case whole.everything() && (whole.all > 1 || w.removed(name)):
-			doubts[name] = doubt{"none of the source's objects is left in it", true}
+			doubts[name] = doubt{reason: "none of the source's objects is left in it", lasting: true}
 		case whole.leaving > 10 && 2*whole.leaving > whole.all:
-			doubts[name] = doubt{fmt.Sprintf("%d of the source's %d objects would go at once", whole.leaving, whole.all), true}
+			doubts[name] = doubt{reason: fmt.Sprintf("%d of the source's %d objects would go at once", whole.leaving, whole.all), lasting: true}
 		}
 	}
 	return doubts

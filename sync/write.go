@@ -12,13 +12,16 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
 // perform carries out steps concurrently, and leaves each one done or with its fault.
 func (p *pass) perform(ctx context.Context, steps []*step) {
+	steps = filter(steps, func(s *step) bool { return !s.held() })
 	if err := p.announceRuns(ctx, steps); err != nil {
 		for _, s := range steps {
 			s.fault = passingFault(err)
+			p.retractRun(s)
 		}
 		return
 	}
@@ -27,7 +30,7 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 			return
 		}
 		if err := p.write(p.withWarnings(ctx, s), s); err != nil {
-			s.fault = p.faultOf(s, err)
+			s.fault, s.webhook = p.faultOf(s, err), failedWebhook(err)
 			p.retractRun(s)
 		}
 	})
@@ -41,8 +44,8 @@ func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object,
 	if s.live == nil {
 		return nil, nil
 	}
-	// A webhook may quote a Secret's live values, which must be known to be masked.
-	if !always && s.Kind != "Secret" && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
+	// The gate needs it. A webhook may also quote a Secret's live values, which must be known to be masked.
+	if !always && !guard.JudgesUpdates(s.GroupKind()) && s.verb == verbUpdate && !s.adopt && !s.live.intricate && len(s.ignore) == 0 &&
 		(len(s.live.lasting) == 0 || !fields.Lacks(s.Content().Object, s.live.lasting)) {
 		return nil, nil
 	}
@@ -60,9 +63,16 @@ func (p *pass) liveFor(ctx context.Context, s *step, always bool) (*kube.Object,
 func (p *pass) bodyFor(s *step, live *kube.Object) map[string]any {
 	body := s.body(p.owner(p.app))
 	if live == nil {
+		if s.live != nil && s.live.namesAccount {
+			fields.StateAccount(body, s.GroupKind().String())
+		}
 		return body
 	}
-	lasting := fields.Read(&live.ObjectMeta).Lasting(s.Kind)
+	ownership := fields.Read(s.Kind, &live.ObjectMeta)
+	if ownership.NamesAccount(s.GroupKind().String()) {
+		fields.StateAccount(body, s.GroupKind().String())
+	}
+	lasting := ownership.Lasting()
 	carries := len(s.ignore) > 0 || fields.Lacks(body, lasting)
 	fields.Carry(body, live.Content().Object, lasting, s.ignore)
 	// An ignore rule over the labels must not disown the object.
@@ -83,7 +93,12 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	case s.verb == verbRelabel:
 		return p.relabel(ctx, s, live)
 	case s.verb == verbRerun:
-		return p.recreate(ctx, s, live)
+		return p.recreate(ctx, s, p.judged(ctx, guard.DeleteRun, s, live))
+	}
+	s.hold = p.updateHold(ctx, s, live)
+	if s.held() {
+		p.hold(s.key, s.hold)
+		return nil
 	}
 
 	if err := p.createHome(ctx, s); err != nil {
@@ -131,11 +146,14 @@ func actionOf(s *step) Action {
 
 // settle records that a step's object is as it should be.
 func (p *pass) settle(s *step, result *kube.Object, action Action) {
+	changed := s.verb.changes()
 	s.live, s.verb = p.key.observe(s.kind, result), verbNone
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
 		entry.UID, entry.Digest, entry.Fingerprint, entry.Hold = s.live.uid, s.digest, s.live.fingerprint, inventory.Hold{}
 		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
+		s.describeData(entry)
+		p.changed = p.changed || changed
 		if action == Configured {
 			p.changedAt[s.Kind] = time.Now()
 		}
@@ -153,16 +171,16 @@ func (p *pass) takeOver(ctx context.Context, s *step, live *kube.Object) (*kube.
 	if live == nil {
 		return nil, nil
 	}
-	patch := takeOverPatch(live, s.adopt)
+	patch := takeOverPatch(s, live)
 	if patch.ManagedFields == nil && len(patch.Labels)+len(patch.Annotations) == 0 {
 		return live, nil
 	}
 	return p.client.Write().PatchMetadata(ctx, s.ref(), patch)
 }
 
-func takeOverPatch(live *kube.Object, adopt bool) kube.MetadataPatch {
-	patch := withoutTracking(live, adopt)
-	patch.ManagedFields = fields.Read(&live.ObjectMeta).TakeOver(adopt)
+func takeOverPatch(s *step, live *kube.Object) kube.MetadataPatch {
+	patch := withoutTracking(live, s.adopt)
+	patch.ManagedFields = fields.Read(s.Kind, &live.ObjectMeta).TakeOver(s.adopt)
 	return patch
 }
 
@@ -180,7 +198,7 @@ func withoutTracking(live *kube.Object, adopt bool) kube.MetadataPatch {
 }
 
 func (p *pass) relabelPatch(s *step, live *kube.Object) kube.MetadataPatch {
-	patch := takeOverPatch(live, s.adopt)
+	patch := takeOverPatch(s, live)
 	for key, value := range p.owner(p.app).Labels() {
 		patch.Labels[key] = &value
 	}
@@ -193,9 +211,10 @@ func (p *pass) relabel(ctx context.Context, s *step, live *kube.Object) error {
 	if err != nil {
 		return err
 	}
-	if p.settle(s, result, Configured); s.isRunHook() && s.live.runID != s.runID {
+	p.settle(s, result, Configured)
+	if s.isRunHook() && s.runID != "" && s.live.runID != s.runID {
 		s.verb = verbRerun
-		return p.recreate(ctx, s, result)
+		return p.recreate(ctx, s, p.judged(ctx, guard.DeleteRun, s, result))
 	}
 	return nil
 }

@@ -186,7 +186,8 @@ func (e *env) state(app string) string {
 		return "<absent>"
 	}
 	s := record.Status
-	return fmt.Sprintf("%s %s at %s, %d held: %s", s.Phase, s.Health, s.Revision, len(record.Held()), s.Message)
+	revisions := strings.TrimSuffix(s.Revision+" before "+s.PendingRevision, " before ")
+	return fmt.Sprintf("%s %s at %s, %d held: %s", s.Phase, s.Health, revisions, len(record.Held()), s.Message)
 }
 
 // reaches waits until an App's state holds all of wanted.

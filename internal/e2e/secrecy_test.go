@@ -311,3 +311,16 @@ func TestARefusalDoesNotQuoteTheSecretValueThatIsLive(t *testing.T) {
 		e.contains(e.applyFails(files{"web/a.yaml": configMap("a", value)}), "denied the request: it must stay ***")
 	}
 }
+
+func TestAControllersMessageStaysMaskedAfterARestartWithABrokenSource(t *testing.T) {
+	e := setUp(t)
+	e.create(docs(crd(plainV1), object("v1", "Secret", "vars", "stringData: {WORD: t0p-secret}")))
+	e.apply(files{
+		"trimtab.yaml": app("web", "varsFrom: [{kind: Secret, name: vars}], health: [{kind: Widget, healthy: 'false', message: 'self.spec.k'}]"),
+		"web/a.yaml":   widget("w", "{k: 'got ${WORD}'}"),
+	})
+	e.applyFails(files{"web/b.yaml": "kind: ["})
+	status := e.ok("status", "web", "-o", "json")
+	e.contains(status, "got ***")
+	testenv.Lacks(t, status, "t0p-secret")
+}

@@ -29,9 +29,9 @@ var lasting = map[string][]string{
 
 // Lasting returns the lasting fields of the spec that trimtab owns, or would
 // after taking over from editors.
-func (o Ownership) Lasting(kind string) []string {
+func (o Ownership) Lasting() []string {
 	var owned []string
-	for _, field := range lasting[kind] {
+	for _, field := range lasting[o.kind] {
 		for _, set := range []*fieldpath.Set{o.ours, o.edited} {
 			spec, name := set.WithPrefix(fieldpath.FieldNameElement("spec")), fieldpath.FieldNameElement(field)
 			if spec.Members.Has(name) || !spec.WithPrefix(name).Empty() {

@@ -28,6 +28,7 @@ var editors = []string{
 
 // Ownership is an object's managedFields, sorted by whose they are.
 type Ownership struct {
+	kind   string
 	object *metav1.ObjectMeta
 	// ours is what trimtab applied; edited what editors own and it would take.
 	ours, edited *fieldpath.Set
@@ -58,10 +59,12 @@ func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 }
 
 // takeable is what an entry owns, less what only its author should remove.
-func takeable(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+// Of a Secret's data that is whatever the source does not declare too.
+func (o Ownership) takeable(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	set := fieldpath.NewSet()
 	for path := range setOf(entry).All() {
-		if !protected(path) {
+		foreignData := o.kind == "Secret" && ptr.Deref(path[0].FieldName, "") == "data" && !o.ours.Has(path)
+		if !protected(path) && !foreignData {
 			set.Insert(path.Copy())
 		}
 	}
@@ -81,27 +84,50 @@ func protected(path fieldpath.Path) bool {
 		return true
 	case "metadata":
 		// The bare maps of labels and annotations say nothing on their own.
-		return name(1) == "finalizers" || name(1) == "ownerReferences" || len(path) <= 2 || marker.Guards(last)
+		return name(1) == "finalizers" || name(1) == "ownerReferences" || len(path) <= 2 || marker.Guards(last) || last == marker.DrainAnnotation
 	}
 	// Removing either from a pod template would restart the pods.
 	return last == "kubectl.kubernetes.io/restartedAt" || strings.HasPrefix(last, kappPrefix)
 }
 
-// Read sorts an object's managedFields.
-func Read(object *metav1.ObjectMeta) Ownership {
-	o := Ownership{object: object, ours: fieldpath.NewSet(), edited: fieldpath.NewSet()}
+// Read sorts the managedFields of an object of some kind.
+func Read(kind string, object *metav1.ObjectMeta) Ownership {
+	o := Ownership{kind: kind, object: object, ours: fieldpath.NewSet(), edited: fieldpath.NewSet()}
+	if i := slices.IndexFunc(object.ManagedFields, isOurs); i >= 0 {
+		o.ours = setOf(object.ManagedFields[i])
+	}
 	for _, entry := range object.ManagedFields {
 		switch {
-		case isOurs(entry):
-			o.ours = setOf(entry)
 		case isEdit(entry):
-			o.edited = o.edited.Union(takeable(entry))
-		case isTool(entry) && !takeable(entry).Empty():
+			o.edited = o.edited.Union(o.takeable(entry))
+		case isTool(entry) && !o.takeable(entry).Empty():
 			o.Tools = append(o.Tools, entry.Manager)
 		}
 	}
 	return o
 }
+
+func pathOf(names []string) fieldpath.Path {
+	path := make(fieldpath.Path, len(names))
+	for i, name := range names {
+		path[i] = fieldpath.FieldNameElement(name)
+	}
+	return path
+}
+
+// Applied reports whether a field has the value that trimtab last applied.
+func (o Ownership) Applied(path ...string) bool { return o.ours.Has(pathOf(path)) }
+
+// KubectlApplied reports whether a field has the value that kubectl apply gave it.
+func (o Ownership) KubectlApplied(path ...string) bool {
+	return slices.ContainsFunc(o.object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		applies := entry.Manager == "kubectl-client-side-apply" || entry.Manager == "kubectl" && entry.Operation == metav1.ManagedFieldsOperationApply
+		return applies && setOf(entry).Has(pathOf(path))
+	})
+}
+
+// Managed reports whether trimtab has applied the object, which has not merely been given its labels.
+func (o Ownership) Managed() bool { return !o.ours.Empty() }
 
 // Edited reports whether an editor owns a field that trimtab would take over.
 func (o Ownership) Edited() bool { return !o.edited.Empty() }
@@ -151,7 +177,7 @@ func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 		case isOurs(entry):
 			ours = entry
 		case isEdit(entry) || adopt && isTool(entry):
-			taken := takeable(entry)
+			taken := o.takeable(entry)
 			owned, took = owned.Union(taken), took || !taken.Empty()
 			if ours.APIVersion == "" {
 				ours.APIVersion, ours.Time = entry.APIVersion, entry.Time

@@ -11,12 +11,14 @@ import (
 // StripTakenOver removes from the result of a dry-run apply what the apply
 // would have removed after TakeOver, which a dry run cannot chain.
 func StripTakenOver(content map[string]any, meta *metav1.ObjectMeta, adopt bool) {
+	kind, _ := content["kind"].(string)
+	ownership := Read(kind, meta)
 	taken, kept := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range meta.ManagedFields {
 		set := setOf(entry)
 		if isEdit(entry) || adopt && isTool(entry) {
-			taken = taken.Union(takeable(entry))
-			set = set.Difference(takeable(entry))
+			taken = taken.Union(ownership.takeable(entry))
+			set = set.Difference(ownership.takeable(entry))
 		}
 		for path := range set.All() {
 			for length := range path {

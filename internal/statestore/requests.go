@@ -73,6 +73,12 @@ func (r Requests) Differ(before Requests, app string) bool {
 	return slices.ContainsFunc([]string{suspendPrefix, resumePrefix, rollbackPrefix, syncPrefix}, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
 }
 
+// Mention reports whether there is any request about an App.
+func (r Requests) Mention(app string) bool {
+	_, approved := r.data[approvePrefix+app]
+	return approved || r.Differ(Requests{}, app)
+}
+
 func (w Wish) encode() *string {
 	w.Time = time.Now().UTC()
 	encoded, _ := json.Marshal(w) // it is only text

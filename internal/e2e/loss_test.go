@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// loseState deletes what is stored, all of it or what a selector matches.
+func (e *env) loseState(selector string) {
+	e.Helper()
+	e.kubectl("", "delete", "configmaps,secrets", "--namespace=$NS-state", "--wait=false", "--selector="+strings.TrimSuffix("state.trimtab.dev/type,"+selector, ","))
+}
+
+func TestAfterTheLossOfAllStateNothingThatRunsChanges(t *testing.T) {
+	e := setUp(t)
+	version := func(v string) files { return files{"back/a.yaml": docs(configMap("a", v), configMap("only-"+v, ""))} }
+	vanishing := func(name string) string { return workload{name: name, spec: "ttlSecondsAfterFinished: 0"}.job() }
+	e.apply(merged(version("good"), files{
+		"trimtab.yaml": folders, "paused/a.yaml": configMap("paused", "git"), "runs/a.yaml": vanishing("alone"),
+		"agrees/a.yaml": docs(workload{name: "web"}.deployment(), vanishing("migrate"), workload{name: annotated("hook", "argocd.argoproj.io/hook: PreSync")}.job()),
+	}), "--wait")
+	e.apply(version("bad"), "--wait")
+	e.ok("rollback", "back")
+	e.ok("suspend", "paused")
+	e.apply(nil)
+	e.patch("ConfigMap/paused", "kubectl-edit", `{"data": {"added": "by hand"}}`)
+	e.vanishes("Job.batch/migrate")
+	e.vanishes("Job.batch/alone")
+
+	e.loseState("")
+	requests := e.countRequests()
+	e.contains(e.exits(1, "diff", "src"), "its record was lost")
+	e.run("src")
+	e.reaches("agrees", "Synced Healthy")
+	e.holds("agrees", inventory.HoldMayHaveRun, "migrate")
+	e.holds("runs", inventory.HoldMayHaveRun, "alone")
+	e.holds("back", inventory.HoldRecordLost, "a", "only-bad")
+	e.holds("paused", inventory.HoldRecordLost, "paused")
+	e.none("writes after the loss", requests.writes())
+
+	e.write(files{"agrees/b.yaml": stay, "paused/a.yaml": object("v1", "ConfigMap", "paused", "data: {k: git, added: by hand}")})
+	e.appears("ConfigMap/stay")
+	e.reaches("paused", "Synced Healthy", "0 held")
+	e.none("a finished Job was run", requests.to("patch", "migrate"))
+	e.ok("approve", "agrees")
+	e.eventually("the Job is run", func() bool { return len(requests.to("patch", "migrate")) > 0 })
+
+	e.ok("approve", "back")
+	e.becomes("ConfigMap/a", ".data.k", "bad")
+	e.holds("back", inventory.HoldUnrecorded, "only-good")
+}
+
+func TestProtectionOutlastsTheLossOfOneRecordOrOfTheRequests(t *testing.T) {
+	e := setUp(t)
+	r, daemon := e.serving(files{
+		"trimtab.yaml": folders, "back/a.yaml": configMap("a", "good"), "paused/a.yaml": configMap("paused", "git"),
+		"runs/a.yaml": workload{name: "alone", spec: "ttlSecondsAfterFinished: 0"}.job(),
+	})
+	e.reaches("back", "Synced Healthy")
+	e.reaches("back", "Synced Healthy", r.push(files{"back/a.yaml": configMap("a", "bad")}))
+	e.ok("rollback", "back")
+	e.ok("suspend", "paused", "--reason=debugging")
+	e.reaches("back", "Synced Healthy", "rolled back")
+	e.reaches("paused", "Suspended")
+	e.reaches("runs", "Synced Healthy")
+	e.vanishes("Job.batch/alone")
+	e.patch("ConfigMap/paused", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	requests := e.countRequests()
+
+	// A running daemon writes them again.
+	e.loseState("state.trimtab.dev/type=app")
+	e.reaches("back", "Synced Healthy", "0 held: rolled back")
+	e.reaches("paused", "Suspended")
+	e.reaches("runs", "Synced Healthy")
+
+	e.stop(daemon)
+	e.loseState("state.trimtab.dev/type=requests")
+	e.loseState("state.trimtab.dev/type=app,state.trimtab.dev/app in (back,runs)")
+	e.exits(1, "apply", r.URL)
+	e.contains(e.state("paused"), "Suspended", "debugging")
+	e.holds("back", inventory.HoldRecordLost, "a")
+	e.holds("runs", inventory.HoldMayHaveRun, "alone")
+	e.none("writes after the losses", requests.writes())
+	e.ok("resume", "paused")
+	e.exits(1, "apply", r.URL)
+	e.is("ConfigMap/paused", ".data.k", "git")
+}
+
+func TestRecordsThatCannotBeWrittenCostOneRollout(t *testing.T) {
+	e := setUp(t)
+	proxy := e.throughProxy()
+	r, _ := e.serving(broker("one", "v1", ""))
+	e.reaches("src", "Synced Healthy")
+	proxy.failing(func(q *proxied) failure {
+		if q.Method == http.MethodPut && strings.Contains(q.URL.Path, "trimtab.app.") {
+			return unavailable
+		}
+		return noFailure
+	})
+	requests := e.countRequests()
+	r.push(broker("one", "v2", ""))
+	e.becomes("Deployment.apps/one", brokerImage, "v2")
+	commit := r.push(broker("one", "v3", ""))
+	e.idle()
+	outputs := requests.matching(func(q sandbox.Request) bool { return q.Verb == "create" && q.Object.Resource == "secrets" })
+	if rollouts, all := requests.to("patch", "one"), requests.counted(); len(rollouts) != 1 || len(outputs) != 1 || len(all) > 40 {
+		t.Errorf("%d rollouts, %d stored outputs and %d requests", len(rollouts), len(outputs), len(all))
+	}
+
+	proxy.failing(nil)
+	e.reaches("src", "Synced Healthy", commit)
+	stored := strings.Fields(e.kubectl("", "get", "secrets", "--namespace=$NS-state", "--selector=state.trimtab.dev/type=output", "--output=name"))
+	if want := len(e.record("src").Outputs); len(stored) != want {
+		t.Errorf("%d outputs are stored, and the record has %d", len(stored), want)
+	}
+}

@@ -1,0 +1,196 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// appAt declares an App whose folder has another name.
+func appAt(name, folder, spec string) string {
+	return object("trimtab.dev/v1alpha1", "App", name, "spec: {path: "+folder+", "+spec+"}")
+}
+
+func TestARollbackLeavesWhatHasMovedWhereItIs(t *testing.T) {
+	e := setUp(t)
+	moving := docs(workload{name: "api"}.deployment(), opaque("login", "password: from-git"))
+	r, _ := e.serving(files{"trimtab.yaml": folders, "old/a.yaml": configMap("old", "one"), "old/moving.yaml": moving, "web/a.yaml": configMap("web", "one")})
+	e.reaches("old", "Synced Healthy")
+	e.reaches("web", "Synced Healthy")
+	api, login := e.uid("Deployment.apps/api"), e.uid("Secret/login")
+	commit := r.push(files{"old/a.yaml": configMap("old", "two"), "old/moving.yaml": remove, "web/moving.yaml": moving, "web/a.yaml": docs(configMap("web", "two"), configMap("added", ""))})
+	for _, app := range []string{"web", "old"} {
+		e.reaches(app, "Synced Healthy", commit)
+	}
+	for _, app := range []string{"old", "web"} {
+		e.ok("rollback", app)
+		e.reaches(app, "Synced Healthy", "0 held: rolled back")
+		e.is("ConfigMap/"+app, ".data.k", "one")
+	}
+	e.vanishes("ConfigMap/added")
+	e.stillIs("Deployment.apps/api", api)
+	e.stillIs("Secret/login", login)
+	e.patch("Deployment.apps/api", "kubectl-edit", `{"spec": {"minReadySeconds": 5}}`)
+	e.becomes("Deployment.apps/api", ".spec.minReadySeconds", "")
+}
+
+func TestASuspensionFollowsItsObjects(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": docs(appAt("one", "web", ""), app("other", "")), "web/a.yaml": configMap("a", "one"), "web/b.yaml": configMap("b", "one"), "other/a.yaml": stay})
+	e.ok("suspend", "one", "--reason", "debugging")
+	e.patch("ConfigMap/a", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	requests := e.countRequests()
+	for _, name := range []string{"two", "three"} {
+		e.apply(files{"trimtab.yaml": docs(appAt(name, "web", ""), app("other", ""))})
+		e.contains(e.state(name), "Suspended", "debugging")
+	}
+	e.contains(e.applyFails(files{"web/b.yaml": remove, "other/b.yaml": configMap("b", "two")}), "other is Pending", "debugging")
+	e.none("writes to what is suspended", requests.writes())
+
+	e.ok("resume", "three")
+	e.applyFails(nil)
+	e.is("ConfigMap/a", ".data.k", "one")
+	e.is("ConfigMap/b", ".data.k", "one")
+	e.ok("resume", "one")
+	e.apply(nil)
+	e.is("ConfigMap/b", appLabel, "other")
+	e.contains(e.state("one"), "<absent>")
+}
+
+func TestARollbackAndFinishedRunsFollowARename(t *testing.T) {
+	e := setUp(t)
+	runs := docs(
+		workload{name: annotated("kept", "argocd.argoproj.io/hook: PreSync")}.job(),
+		workload{name: annotated("deleted", "argocd.argoproj.io/hook: PostSync", "argocd.argoproj.io/hook-delete-policy: HookSucceeded")}.job(),
+		workload{name: annotated("install", "helm.sh/hook: pre-install")}.job(),
+	)
+	named := func(name string) files { return files{"trimtab.yaml": appAt(name, "web", "")} }
+	version := func(v string) files {
+		return files{"web/a.yaml": docs(stay, configMap("a", v), configMap("only-"+v, ""))}
+	}
+	r, daemon := e.serving(merged(named("one"), version("good"), files{"web/runs.yaml": runs}))
+	e.reaches("one", "Synced Healthy")
+	e.reaches("one", "Synced Healthy", r.push(version("bad")))
+	e.ok("rollback", "one")
+	e.reaches("one", "Synced Healthy", "rolled back")
+	only, requests := e.uid("ConfigMap/only-good"), e.countRequests()
+
+	r.push(named("two"))
+	e.reaches("two", "Synced Healthy", "rolled back")
+	e.reaches("one", "<absent>")
+	e.stop(daemon)
+	r.push(named("three"))
+	e.run(r.URL)
+	e.reaches("three", "Synced Healthy", "rolled back")
+	e.reaches("two", "<absent>")
+	e.is("ConfigMap/a", ".data.k", "good")
+	e.stillIs("ConfigMap/only-good", only)
+	e.none("the hook that stayed was run", requests.to("delete", "kept"))
+	e.none("the hook that was deleted was run", requests.to("patch", "deleted"))
+
+	e.reaches("three", "Synced Healthy", r.push(version("fixed")))
+	e.is("ConfigMap/a", ".data.k", "fixed")
+}
+
+func TestARollbackOutlastsAMoveOfItsObjects(t *testing.T) {
+	e := setUp(t)
+	version := func(v string) files { return files{"web/a.yaml": configMap("a", v), "web/b.yaml": configMap("b", v)} }
+	e.apply(merged(version("good"), files{"trimtab.yaml": folders, "other/a.yaml": stay, "other/c.yaml": configMap("c", "")}), "--wait")
+	e.apply(version("bad"), "--wait")
+	e.ok("rollback", "web")
+	e.apply(nil)
+
+	e.apply(files{"web/b.yaml": remove, "other/b.yaml": configMap("b", "bad"), "other/c.yaml": remove, "web/c.yaml": configMap("c", "")})
+	e.is("ConfigMap/a", ".data.k", "good")
+	e.is("ConfigMap/b", ".data.k", "good")
+	e.exist("ConfigMap/c")
+	e.holds("other", inventory.HoldRolledBack, "b")
+	e.ok("approve", "other")
+	e.apply(nil)
+	e.is("ConfigMap/b", ".data.k", "bad")
+	e.is("ConfigMap/a", ".data.k", "good")
+
+	e.apply(files{"web/a.yaml": configMap("a", "fixed")})
+	e.is("ConfigMap/a", ".data.k", "fixed")
+	e.is("ConfigMap/c", appLabel, "web")
+}
+
+func TestARollbackOutlastsTheRotationOfAVariable(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("settings", "TOKEN: first-token"))
+	version := func(v string) files {
+		return files{"web/a.yaml": docs(configMap("a", v), opaque("token", `token: "${TOKEN}"`))}
+	}
+	rotate := func(token string) {
+		e.patch("Secret/settings", "somebody", fmt.Sprintf(`{"stringData": {"TOKEN": %q}}`, token))
+	}
+	r, daemon := e.serving(merged(version("good"), files{"trimtab.yaml": docs(app("web", "varsFrom: [{kind: Secret, name: settings}]"), app("other", "")), "other/a.yaml": stay}))
+	e.reaches("web", "Synced Healthy")
+	e.reaches("web", "Synced Healthy", r.push(version("bad")))
+	e.ok("rollback", "web")
+	e.reaches("web", "Synced Healthy", "rolled back")
+	version1 := e.record("web").Version()
+	rotate("second-token")
+	e.eventually("the rotation is seen", func() bool { return e.record("web").Version() != version1 })
+
+	e.stop(daemon)
+	rotate("third-token")
+	r.push(files{"other/b.yaml": configMap("b", "")})
+	e.ok("apply", r.URL)
+	e.is("ConfigMap/a", ".data.k", "good")
+	e.contains(e.exits(1, "rollback", "web", "--to=none"), "stored healthy revisions")
+
+	r.push(version("fixed"))
+	e.ok("apply", r.URL)
+	e.is("ConfigMap/a", ".data.k", "fixed")
+	e.secretHas("token", "token", "third-token")
+}
+
+func TestADrainFollowsRenamesAndMoves(t *testing.T) {
+	e := setUp(t)
+	apps := func(broker, consumer string) files {
+		return files{"trimtab.yaml": docs(appAt(broker, "one", pauseOnDrain), appAt(consumer, "consumer", "dependsOn: ["+broker+"]"), app("other", ""))}
+	}
+	mover := workload{name: "mover"}.deployment()
+	r, _ := e.serving(merged(apps("broker", "consumer"), broker("one", "v1", ""),
+		files{"consumer/a.yaml": workload{name: "worker"}.deployment(), "consumer/b.yaml": mover, "other/a.yaml": stay}))
+	e.reaches("consumer", "Synced Healthy")
+	e.kubectl("", "scale", "deployment/worker", "deployment/mover", "--replicas=3")
+
+	r.push(merged(apps("queue", "reader"), broker("one", "v2", "pending")))
+	e.becomes("Deployment.apps/one", brokerImage, "v2")
+	e.is("Deployment.apps/worker", ".spec.replicas", "0")
+	e.is("Deployment.apps/mover", ".spec.replicas", "0")
+
+	r.push(merged(apps("bus", "reader"), files{"consumer/b.yaml": remove, "other/b.yaml": mover}))
+	e.becomes("Deployment.apps/mover", ".spec.replicas", "3")
+	e.reaches("queue", "<absent>")
+	e.is("Deployment.apps/worker", ".spec.replicas", "0")
+
+	e.eventually("the broker is healthy", func() bool {
+		e.steer("app=one", "ready")
+		return containsAll(e.state("bus"), []string{"Synced Healthy"})
+	})
+	e.reaches("reader", "Synced Healthy")
+	e.becomes("Deployment.apps/worker", ".spec.replicas", "3")
+	e.becomes("Deployment.apps/worker", `.metadata.annotations.trimtab\.dev/drained`, "")
+	e.reaches("consumer", "<absent>")
+}
+
+func TestDrainedObjectsThatMoveReturnToTheirSize(t *testing.T) {
+	e := setUp(t)
+	mover := workload{name: "mover"}.deployment()
+	r, _ := e.serving(merged(broker("one", "v1", ""), files{
+		"trimtab.yaml":    docs(app("one", pauseOnDrain), app("consumer", "dependsOn: [one]"), app("other", "")),
+		"consumer/a.yaml": configMap("a", ""), "consumer/b.yaml": mover, "other/a.yaml": stay,
+	}))
+	e.reaches("consumer", "Synced Healthy")
+	e.kubectl("", "scale", "deployment/mover", "--replicas=3")
+	r.push(broker("one", "v2", "pending"))
+	e.reaches("consumer", "Drained")
+	r.push(files{"consumer/b.yaml": remove, "other/b.yaml": mover})
+	e.becomes("Deployment.apps/mover", appLabel, "other")
+	e.becomesReady("one")
+	e.becomes("Deployment.apps/mover", ".spec.replicas", "3")
+}

@@ -1,0 +1,103 @@
+package sync
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// inheritRecord has a renamed App go on where it was under its old name: with its
+// changes, stored outputs, rollback, request to drain and history.
+func (p *pass) inheritRecord(ctx context.Context) error {
+	old := p.record(p.world.moves.renamed[p.app])
+	if old == nil || old.Progress.Change == 0 || p.draft.Progress.Change > 0 || p.draft.Err != nil {
+		return nil
+	}
+	outputs := old.Outputs
+	if !p.dry {
+		var err error
+		if outputs, err = copyOutputs(ctx, p.cluster.store, old, p.app); err != nil {
+			return err
+		}
+	}
+	p.draft.Outputs, p.draft.History = outputs, old.History
+	p.draft.Progress = old.Progress
+	p.draft.Progress.Seen = ""
+	p.draft.Status.Revision = old.Status.Revision
+	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
+	return nil
+}
+
+// copyOutputs stores a record's outputs again for another App, as they go with their own.
+func copyOutputs(ctx context.Context, store *inventory.Store, from *inventory.Record, app string) ([]inventory.OutputRef, error) {
+	var copies []inventory.OutputRef
+	for _, ref := range from.Outputs {
+		output, err := store.Output(ctx, ref)
+		if kube.Absent(err) {
+			continue
+		}
+		if err == nil {
+			ref.Parts, err = store.SaveOutput(ctx, from.Source, app, output)
+		}
+		if err != nil {
+			return nil, err
+		}
+		copies = append(copies, ref)
+	}
+	return copies, nil
+}
+
+// inheritEntries takes over what other Apps know of the objects that move here. A
+// run that has ended and gone has no other trace, so it enters the record at once.
+func (p *pass) inheritEntries(steps []*step) {
+	for _, giver := range p.givers(p.world, p.app) {
+		renamed := p.world.moves.renamed[p.app] == giver.App
+		for _, s := range steps {
+			entry, listed := giver.Entry(s.key)
+			if _, recorded := p.entries[s.key]; recorded || !listed || p.world.takerOf(giver.App, s.key) != p.app {
+				continue
+			}
+			// To an App that is not the same under a new name, it is there from before.
+			s.inherited = &inventory.Entry{Adopted: entry.Adopted || !renamed, Generated: entry.Generated, IgnoresData: entry.IgnoresData, Drain: entry.Drain}
+			if s.live != nil || entry.Run.ID == "" || s.isRunHook() && !renamed {
+				continue
+			}
+			run := inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run, Adopted: s.inherited.Adopted}
+			if entry.Hold.Code == inventory.HoldMayHaveRun {
+				run.Hold = entry.Hold
+			}
+			p.entries[s.key], p.released = run, true
+		}
+	}
+}
+
+// forgetTaken drops the entries that another App has taken. It writes to no object,
+// so an App that is suspended or drained may do it.
+func (p *pass) forgetTaken(ctx context.Context) {
+	if len(p.world.moves.takers[p.app]) == 0 {
+		return
+	}
+	for _, entry := range p.sortedEntries() {
+		taker := p.world.takerOf(p.app, entry.Key)
+		if taker == "" || !p.lists(taker, entry.Key) {
+			continue
+		}
+		found := p.serveKey(ctx, entry.Key)
+		if found.err != nil {
+			continue
+		}
+		if live := found.view.get(entry.Key); live == nil || live.owner == p.owner(taker) {
+			p.forget(entry.Key)
+		}
+	}
+}
+
+// awaitsSuccessor is true for a renamed App until its record has been inherited.
+func (p *pass) awaitsSuccessor() bool {
+	return slices.ContainsFunc(p.world.moves.takers[p.app], func(taker string) bool {
+		record := p.record(taker)
+		return p.world.moves.renamed[taker] == p.app && p.covers(taker) && p.draft.Progress.Change > 0 && (record == nil || record.Err == nil && record.Progress.Change == 0)
+	})
+}

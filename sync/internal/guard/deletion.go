@@ -1,0 +1,96 @@
+package guard
+
+import (
+	"context"
+
+	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
+	// An approved deletion can take several passes, over which its reasons shrink.
+	if g.Intent.Disposable || s.Entry.Hold.Approved && s.Entry.Hold.Deletes() {
+		return nil
+	}
+	var reasons []Reason
+	if g.Intent.AcceptsLoss {
+		reasons = append(reasons, g.ofContents(ctx, s))
+	} else {
+		reasons = g.ofData(ctx, s)
+	}
+	// These two are not risks to weigh but signs that it is too early, so that
+	// prune: all does not lift them.
+	if unknown := g.Intent.UnknownApps; len(unknown) > 0 {
+		reasons = append(reasons, Reason{Code: inventory.HoldUnknownApp, Text: "it may have moved to the App " + unknown[0] + ", which cannot be rendered"})
+	}
+	if isConfig(s) && (!g.Intent.Teardown || !g.Intent.AcceptsLoss) {
+		reasons = append(reasons, checked(g.inUse(ctx, s)))
+	}
+	if !g.Intent.Teardown && !g.Intent.AcceptsLoss {
+		reasons = append(reasons, g.doubt(s.Entry.Doubt))
+	}
+	return reasons
+}
+
+// doubt prefers what was recorded when the object left the source.
+func (g *Gate) doubt(recorded inventory.Doubt) Reason {
+	switch {
+	case recorded.Reason == "":
+		return g.Intent.Doubt
+	case recorded.Settings:
+		return Reason{Code: inventory.HoldSettingsChanged, Text: recorded.Reason}
+	case recorded.Unrecorded:
+		return Reason{Code: inventory.HoldUnrecorded, Text: recorded.Reason}
+	}
+	return Reason{Code: inventory.HoldMassRemoval, Text: recorded.Reason}
+}
+
+func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
+	var reasons []Reason
+	if g.Intent.AcceptsLoss {
+		reasons = append(reasons, g.ofContents(ctx, s))
+	} else if !g.Intent.Disposable {
+		reasons = g.ofData(ctx, s)
+	}
+	return append(reasons, Reason{Code: inventory.HoldMarked, Text: s.Kept})
+}
+
+// ofData gives the reasons to think that more than the object itself would be lost.
+func (g *Gate) ofData(ctx context.Context, s *Step) []Reason {
+	reasons := []Reason{checked(g.ownsVolume(ctx, s)), ofKind(s), g.ofContents(ctx, s)}
+	if s.kind() == "Secret" {
+		reasons = append(reasons, foreignData(s), checked(g.generatedData(ctx, s)))
+	}
+	if mark := marker.Confirm(s.Live); mark != "" && marker.Keep(s.Live) == "" {
+		reasons = append(reasons, Reason{Code: inventory.HoldMarked, Text: "it is marked " + mark})
+	}
+	if tool := marker.Tool(s.Live, fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).Tools); tool != "" {
+		reasons = append(reasons, Reason{Code: inventory.HoldOtherTool, Text: "it is also claimed by " + tool})
+	}
+	if hook := g.Intent.DeleteHook; hook != "" {
+		reasons = append(reasons, Reason{Code: inventory.HoldDeleteHook, Text: "the App's delete hook, " + hook + ", would not be run"})
+	}
+	return reasons
+}
+
+// ofKind gives the reason that follows from what an object is.
+func ofKind(s *Step) Reason {
+	switch s.kind() {
+	case "PersistentVolumeClaim", "PersistentVolume":
+		return Reason{Code: inventory.HoldVolume, Text: "deleting it may destroy its data"}
+	case "Namespace":
+		if s.Entry.Adopted {
+			return Reason{Code: inventory.HoldPreexisting, Text: "the namespace existed before this App had it"}
+		}
+	case "HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io":
+		return Reason{Code: inventory.HoldCascades, Text: "Flux would then delete what it has deployed"}
+	case "ApplicationSet.argoproj.io":
+		return Reason{Code: inventory.HoldCascades, Text: "Argo CD would then delete its Applications"}
+	case "Application.argoproj.io":
+		if len(s.Live.Finalizers) > 0 {
+			return Reason{Code: inventory.HoldCascades, Text: "Argo CD would then delete what it has deployed"}
+		}
+	}
+	return Reason{}
+}

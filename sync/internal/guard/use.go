@@ -1,0 +1,104 @@
+package guard
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func isConfig(s *Step) bool { return s.kind() == "ConfigMap" || s.kind() == "Secret" }
+
+// inUse finds a pod, of whatever App, that could not restart without a ConfigMap or Secret.
+func (g *Gate) inUse(ctx context.Context, s *Step) (Reason, error) {
+	users, err := g.configUsers(ctx, s.Entry.Namespace)
+	for _, user := range users[s.Entry.Key] {
+		if !g.goesWithOwner(ctx, user) {
+			text := user.key.Kind + "/" + user.Name + " still uses it; it goes by itself when no pod does"
+			return Reason{Code: inventory.HoldInUse, Text: text, Recheck: true}, nil
+		}
+	}
+	return Reason{}, err
+}
+
+// goesWithOwner reports whether an object, or a controller above it, is on its way
+// out. A controller that cannot be read is taken to stay.
+func (g *Gate) goesWithOwner(ctx context.Context, i item) bool {
+	// A pod's Job's CronJob, with one to spare for an operator.
+	const deepest = 4
+	for range deepest {
+		reference := metav1.GetControllerOf(i)
+		if g.goes(i) || reference != nil && g.doomed[reference.UID] {
+			return true
+		}
+		if reference == nil {
+			return false
+		}
+		owner, err := g.ownerOf(ctx, i, *reference)
+		if err != nil {
+			return false
+		}
+		if owner.Object == nil || owner.UID != reference.UID {
+			return true
+		}
+		i = owner
+	}
+	return false
+}
+
+// configUsers maps each ConfigMap and Secret to its users. ReplicaSets count
+// too, since their pods come and go.
+func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory.Key][]item, error) {
+	if users, known := g.users[namespace]; known {
+		return users, nil
+	}
+	users := map[inventory.Key][]item{}
+	for _, kind := range []kube.Kind{kube.ReplicaSet, kube.Pod} {
+		items, err := g.list(ctx, kube.Query{Kind: kind, Namespace: namespace, Full: true})
+		if err != nil {
+			return nil, err
+		}
+		for _, i := range items {
+			content := i.Content().Object
+			phase, _, _ := unstructured.NestedString(content, "status", "phase")
+			replicas, scaled, _ := unstructured.NestedInt64(content, "spec", "replicas")
+			if phase == "Succeeded" || phase == "Failed" || scaled && replicas == 0 {
+				continue
+			}
+			findReferences("", content["spec"], func(kind, name string) {
+				key := inventory.Key{Kind: kind, Namespace: namespace, Name: name}
+				users[key] = append(users[key], i)
+			})
+		}
+	}
+	if g.users == nil {
+		g.users = map[string]map[inventory.Key][]item{}
+	}
+	g.users[namespace] = users
+	return users, nil
+}
+
+// referring gives the fields of a pod spec that name a ConfigMap or a Secret.
+var referring = map[string]string{
+	"configMap": "ConfigMap", "configMapRef": "ConfigMap", "configMapKeyRef": "ConfigMap",
+	"secret": "Secret", "secretRef": "Secret", "secretKeyRef": "Secret", "imagePullSecrets": "Secret", "nodePublishSecretRef": "Secret",
+}
+
+func findReferences(field string, node any, found func(kind, name string)) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			findReferences(field, item, found)
+		}
+	case map[string]any:
+		for key, child := range node {
+			if name, ok := child.(string); ok && referring[field] != "" && (key == "name" || key == "secretName") {
+				found(referring[field], name)
+			}
+			findReferences(key, child, found)
+		}
+	}
+}

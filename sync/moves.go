@@ -1,0 +1,74 @@
+package sync
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// moves says between which Apps objects move: those that one App's record lists,
+// and only another App declares. It may still name Apps that have finished.
+type moves struct {
+	// takers has, for each App, those that take objects from it, and givers the reverse. Both are sorted.
+	takers, givers map[string][]string
+	// renamed has the old name of each App that carries on a removed one.
+	renamed map[string]string
+}
+
+func (w *world) findMoves(records map[string]*inventory.Record) moves {
+	m := moves{takers: map[string][]string{}, givers: map[string][]string{}, renamed: map[string]string{}}
+	mostly := map[string]bool{}
+	for giver, record := range records {
+		if w.obscure(giver) {
+			continue
+		}
+		takers, moving, all := map[string]bool{}, 0, 0
+		for _, entry := range record.Entries {
+			taker := w.takerOf(giver, entry.Key)
+			if taker != "" {
+				takers[taker] = true
+			}
+			// A namespace or CRD in common makes no App another's successor.
+			if entry.Order[0] != phaseDefinitions {
+				all++
+				if taker != "" {
+					moving++
+				}
+			}
+		}
+		if len(takers) == 0 {
+			continue
+		}
+		m.takers[giver], mostly[giver] = slices.Sorted(maps.Keys(takers)), 2*moving >= all
+		for taker := range takers {
+			m.givers[taker] = append(m.givers[taker], giver)
+		}
+	}
+	for taker, givers := range m.givers {
+		slices.Sort(givers)
+		if old := givers[0]; len(givers) == 1 && len(m.takers[old]) == 1 && w.removed(old) && mostly[old] {
+			m.renamed[taker] = old
+		}
+	}
+	return m
+}
+
+// takerOf returns the App to which one of giver's objects moves, or "".
+func (w *world) takerOf(giver string, key inventory.Key) string {
+	if takers := w.declared[key]; len(takers) > 0 && !w.declares(giver, key) {
+		return takers[0]
+	}
+	return ""
+}
+
+// givers returns the records of the Apps that still list objects which an App is to take.
+func (e *engine) givers(w *world, app string) (records []*inventory.Record) {
+	for _, giver := range w.moves.givers[app] {
+		record := e.record(giver)
+		if record != nil && slices.ContainsFunc(record.Entries, func(entry inventory.Entry) bool { return w.takerOf(giver, entry.Key) == app }) {
+			records = append(records, record)
+		}
+	}
+	return records
+}

@@ -1,0 +1,77 @@
+package sync
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	gosync "sync"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// remembered keeps the records of each source whose engine has ended for a loss of
+// stored state, until the next engine has put back what it can.
+type remembered struct {
+	mu       gosync.Mutex
+	bySource map[string]lastRecords
+}
+
+type lastRecords struct {
+	// key is that of the digests in them.
+	key     []byte
+	records []*inventory.Record
+}
+
+func (r *remembered) keep(source string, last lastRecords) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.bySource == nil {
+		r.bySource = map[string]lastRecords{}
+	}
+	r.bySource[source] = last
+}
+
+// reinstate writes again the records that have been deleted, and the rollbacks that a
+// restore has undone. It takes the source's stored records, and returns them as they are then.
+func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, source string, key []byte, stored []*inventory.Record) ([]*inventory.Record, error) {
+	r.mu.Lock()
+	last := r.bySource[source]
+	r.mu.Unlock()
+	if !bytes.Equal(last.key, key) {
+		return stored, nil
+	}
+	for _, known := range last.records {
+		i := slices.IndexFunc(stored, func(record *inventory.Record) bool { return record.App == known.App })
+		var err error
+		switch {
+		case i < 0:
+			stored, err = appendRecreated(ctx, store, stored, known)
+		case stored[i].Err == nil && known.Rollout.Pin.To != "" && stored[i].Rollout.Pin.To != known.Rollout.Pin.To:
+			stored[i].Rollout.Pin, stored[i].Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
+			err = store.Save(ctx, stored[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.keep(source, lastRecords{})
+	return stored, nil
+}
+
+// appendRecreated saves a record anew, unless its output is gone too. Then the
+// App's objects may be as well, and only the cluster can tell.
+func appendRecreated(ctx context.Context, store *inventory.Store, records []*inventory.Record, known *inventory.Record) ([]*inventory.Record, error) {
+	if len(known.Outputs) == 0 {
+		return records, nil
+	}
+	_, err := store.Output(ctx, known.Outputs[0])
+	if kube.Absent(err) {
+		return records, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	record := known.Unstored()
+	return append(records, record), store.Save(ctx, record)
+}

@@ -1,0 +1,66 @@
+package sync
+
+import (
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// suspensionOf returns the suspension that stands for an App. The one in its record,
+// which may be nil, ends only with a resumption, and not with the loss of the requests.
+func suspensionOf(requests statestore.Requests, app string, record *inventory.Record) (statestore.Wish, bool) {
+	if wish, suspended := requests.Suspension(app); suspended || record == nil {
+		return wish, suspended
+	}
+	kept := record.Rollout.Suspension
+	resumption, resumed := requests.Resumption(app)
+	if kept == (inventory.Suspension{}) || resumed && !resumption.Time.Equal(record.Rollout.Heeded.Resume) {
+		return statestore.Wish{}, false
+	}
+	return statestore.Wish{By: kept.By, Reason: kept.Reason, Time: kept.Time}, true
+}
+
+// suspension returns the blockage of an App that a person has suspended. A teardown is a person's word too.
+func (p *pass) suspension() *blockage {
+	wish, suspended := suspensionOf(p.requests, p.app, &p.draft)
+	p.draft.Rollout.Suspension = inventory.Suspension{By: wish.By, Reason: wish.Reason, Time: wish.Time}
+	resumption, resumed := p.requests.Resumption(p.app)
+	if resumed && !resumption.Time.Equal(p.draft.Rollout.Heeded.Resume) {
+		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = resumption.Time, inventory.GaveUp{}
+		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Latest(), Time: resumption.Time, Message: truncate("resumed " + resumption.String())})
+	}
+	switch {
+	case p.teardown:
+		return nil
+	case suspended:
+		message := "suspended " + wish.String()
+		if len(p.draft.Held()) > 0 && p.requests.Approves(p.app, p.draft.HeldToken()) {
+			message += "; what is held has been approved, and goes ahead when it is resumed"
+		}
+		return &blockage{inventory.Suspended, truncate(message), true}
+	case slices.ContainsFunc(p.draft.Entries, func(entry inventory.Entry) bool { return entry.UID != "" }):
+		return nil // only its change waits, in awaitTurn
+	}
+	return p.awaitSuspendedGivers(inventory.Suspended)
+}
+
+// awaitSuspendedGivers keeps an App from taking objects that a person has asked to be left alone.
+func (p *pass) awaitSuspendedGivers(phase inventory.Phase) *blockage {
+	for _, giver := range p.givers(p.world, p.app) {
+		if blocked := p.suspendedAs(giver.App, phase); blocked != nil {
+			return blocked
+		}
+	}
+	return nil
+}
+
+// suspendedAs returns the blockage that follows from another App's suspension. Resuming either ends it.
+func (p *pass) suspendedAs(other string, phase inventory.Phase) *blockage {
+	wish, suspended := suspensionOf(p.requests, other, p.record(other))
+	resumption, _ := p.requests.Resumption(p.app)
+	if !suspended || resumption.Time.After(wish.Time) {
+		return nil
+	}
+	return &blockage{phase, truncate("suspended " + wish.String() + " (as the App " + other + ", whose objects it takes; resume either)"), true}
+}
