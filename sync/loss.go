@@ -16,12 +16,13 @@ import (
 
 // isUnrecorded reports whether an object has this source's labels, and yet the App that they
 // name does not list it. Objects are recorded before they are applied, so a record was lost.
+// One that comes from an App which has not got over that counts too.
 func (p *pass) isUnrecorded(key inventory.Key, live *observed) bool {
-	if live == nil || !live.managed || live.deleting || live.owner != p.owner(live.owner.App) {
+	if _, recorded := p.entries[key]; recorded || live == nil || !live.managed || live.deleting || live.owner != p.owner(live.owner.App) {
 		return false
 	}
-	_, recorded := p.entries[key]
-	return !recorded && !p.lists(live.owner.App, key)
+	record := p.record(live.owner.App)
+	return record == nil || !record.Has(key) || record.Progress.Lost && !p.world.declares(record.App, key)
 }
 
 // noticeLoss starts the recovery of an App whose objects show that a record was
@@ -38,7 +39,7 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 	declared := map[inventory.Key]bool{}
 	for _, s := range steps {
 		declared[s.key] = true
-		if p.isUnrecorded(s.key, s.live) && s.live.owner.App == p.app {
+		if p.isUnrecorded(s.key, s.live) && p.mayTake(s) {
 			p.entries[s.key] = inventory.Entry{Key: s.key, Resource: s.kind.Resource, Order: s.order, UID: s.live.uid, Adopted: true, Sensitive: true}
 		}
 	}
@@ -50,9 +51,15 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 	return true, nil
 }
 
+// mayTake is false for a step whose live object is another App's, which may still want it.
+func (p *pass) mayTake(s *step) bool {
+	owner := s.live.owner.App
+	return owner == p.app || !p.world.obscure(owner) && !p.world.declares(owner, s.key)
+}
+
 func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {
 	for _, s := range steps {
-		if !p.isUnrecorded(s.key, s.live) {
+		if !p.isUnrecorded(s.key, s.live) || !p.mayTake(s) {
 			continue
 		}
 		// The watch may lag behind a deletion.

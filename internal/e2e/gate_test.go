@@ -166,3 +166,19 @@ func TestAServiceAccountThatLeavesTheManifestGoes(t *testing.T) {
 	e.is("Deployment.apps/web", account, "")
 	e.ok("diff", "src")
 }
+
+func TestAnAppThatIsDroppedAndRestoredKeepsThePasswordOfItsVolume(t *testing.T) {
+	e := setUp(t)
+	both := files{"trimtab.yaml": docs(app("db", ""), app("other", ""))}
+	e.apply(merged(both, database("db", "secret.yaml"), files{"other/a.yaml": stay}), "--wait")
+	want := e.generated()
+	e.contains(e.apply(files{"trimtab.yaml": app("other", "")}), "would be lost, which the data in PersistentVolumeClaim/$NS/data-db-0 may need")
+	e.vanishes("StatefulSet.apps/db")
+	e.apply(both, "--wait")
+	e.stillGenerated("the App is restored", want)
+
+	e.apply(files{"trimtab.yaml": app("other", "")})
+	e.kubectl("", "delete", "pvc/data-db-0")
+	e.apply(nil)
+	e.absent("Secret/db")
+}

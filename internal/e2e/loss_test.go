@@ -54,6 +54,26 @@ func TestAfterTheLossOfAllStateNothingThatRunsChanges(t *testing.T) {
 	e.holds("back", inventory.HoldUnrecorded, "only-good")
 }
 
+func TestARenameDoesNotGetRoundTheLossOfARecord(t *testing.T) {
+	e := setUp(t)
+	named := func(suffix string) files {
+		return files{"trimtab.yaml": docs(appAt("agrees"+suffix, "a", ""), appAt("differs"+suffix, "b", ""))}
+	}
+	e.apply(merged(named(""), files{"a/a.yaml": configMap("a", "git"), "b/b.yaml": configMap("b", "git")}))
+	e.patch("ConfigMap/b", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	e.loseState("")
+	for _, suffix := range []string{"-2", "-3"} {
+		e.applyFails(named(suffix))
+		e.is("ConfigMap/a", appLabel, "agrees"+suffix)
+		e.holds("differs"+suffix, inventory.HoldRecordLost, "b")
+		e.is("ConfigMap/b", ".data.k", "edited")
+	}
+	e.ok("approve", "differs-3")
+	e.apply(nil)
+	e.is("ConfigMap/b", ".data.k", "git")
+	e.contains(e.state("differs-2"), "<absent>")
+}
+
 func TestProtectionOutlastsTheLossOfOneRecordOrOfTheRequests(t *testing.T) {
 	e := setUp(t)
 	r, daemon := e.serving(files{

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/rendertest"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -61,6 +62,29 @@ func TestEachOutputOfOneCommitHasItsOwnNameAndCause(t *testing.T) {
 	e.reaches("web", "rolled back")
 	e.ok("rollback", "web", "--to", commit[:8])
 	e.becomes("ConfigMap/a", ".data.k", "one")
+}
+
+func TestANewVersionInAChartsRangeIsRecordedAndEndsNoRollback(t *testing.T) {
+	e := setUp(t)
+	charts := rendertest.ServeCharts(t, false)
+	r := e.remote()
+	commit := r.push(files{"trimtab.yaml": object("trimtab.dev/v1alpha1", "App", "web", "spec: {helm: {repo: '"+charts.URL+"', chart: web, version: ^1}}")})
+	publish := func(version string) {
+		charts.Publish("web", version, files{"templates/a.yaml": configMap("a", "{{ .Chart.Version }}")})
+		e.ok("apply", r.URL)
+	}
+	for _, version := range []string{"1.0.0", "1.1.0", "1.2.0"} {
+		publish(version)
+	}
+	record := e.record("web")
+	if last := record.History[0]; len(record.History) != 3 || last.Revision != commit+"+3" || last.Cause != inventory.CauseChart || last.Chart != "web 1.2.0" {
+		t.Errorf("the history is %+v", record.History)
+	}
+	e.contains(e.ok("status", "web"), "+2", "web 1.1.0")
+	e.ok("rollback", "web")
+	e.ok("apply", r.URL)
+	publish("1.3.0")
+	e.is("ConfigMap/a", ".data.k", "1.1.0")
 }
 
 func TestJobsThatVanishAreRecreatedSideBySide(t *testing.T) {

@@ -1,0 +1,54 @@
+package sync
+
+import (
+	"fmt"
+	gosync "sync"
+	"testing"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func TestAnAppSucceedsOnlyARemovedOneThatItTakesMostOf(t *testing.T) {
+	old := &inventory.Record{App: "old"}
+	for _, name := range []string{"a", "b", "c"} {
+		old.Entries = append(old.Entries, inventory.Entry{Key: keyOf(configMapNamed(name).Object, true)})
+	}
+	for name, c := range map[string]struct {
+		apps            map[string]*target
+		takers, renamed string
+	}{
+		"a rename":                {map[string]*target{"new": declaring("a", "b", "c")}, "[new]", "map[new:old]"},
+		"a rename with a change":  {map[string]*target{"new": declaring("a", "b", "d")}, "[new]", "map[new:old]"},
+		"one object is taken":     {map[string]*target{"new": declaring("a", "x")}, "[new]", "map[]"},
+		"a split":                 {map[string]*target{"new": declaring("a", "b"), "other": declaring("c")}, "[new other]", "map[]"},
+		"the old App stays":       {map[string]*target{"new": declaring("a", "b"), "old": declaring("c")}, "[new]", "map[]"},
+		"the old App is not read": {map[string]*target{"new": declaring("a", "b"), "old": unrenderable()}, "[]", "map[]"},
+	} {
+		m := new(world).next(statement{apps: c.apps}, map[string]*inventory.Record{"old": old}).moves
+		if takers, renamed := fmt.Sprint(m.takers["old"]), fmt.Sprint(m.renamed); takers != c.takers || renamed != c.renamed {
+			t.Errorf("%s: taken by %s and renamed %s, want %s and %s", name, takers, renamed, c.takers, c.renamed)
+		}
+	}
+}
+
+func TestTheOutputsOfOneCommitAreNumbered(t *testing.T) {
+	stored := []inventory.OutputRef{{Revision: "abc+3", Digest: "third"}, {Revision: "abc", Digest: "first"}, {Revision: "old", Digest: "older"}}
+	for _, c := range [][3]string{{"abc", "first", "abc"}, {"abc", "third", "abc+3"}, {"abc", "new", "abc+4"}, {"old", "new", "old+2"}, {"def", "first", "def"}} {
+		if got := outputName(stored, c[0], c[1]); got != c[2] {
+			t.Errorf("the output %s of %s is called %s, want %s", c[1], c[0], got, c[2])
+		}
+	}
+}
+
+func TestConcurrentStepsGetTheEarliestPassThatAnyAsksFor(t *testing.T) {
+	p := &pass{next: time.Now().Add(24 * time.Hour)}
+	var steps gosync.WaitGroup
+	for hours := range 8 {
+		steps.Go(func() { p.again(time.Duration(hours) * time.Hour) })
+	}
+	steps.Wait()
+	if time.Until(p.next) > 0 {
+		t.Errorf("the next pass is at %s", p.next)
+	}
+}
