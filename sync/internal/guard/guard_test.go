@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func TestAHoldPassesByItselfOnlyIfAllItsReasonsDo(t *testing.T) {
 	}
 }
 
-// kube.Client's is the only Delete with three arguments that the engine can reach.
+// The engine calls each of its kube.Clients client.
 func TestTheEngineDeletesOnlyThroughTheGate(t *testing.T) {
 	names, _ := filepath.Glob("../../*.go")
 	if len(names) == 0 {
@@ -100,13 +101,9 @@ func TestTheEngineDeletesOnlyThroughTheGate(t *testing.T) {
 			t.Fatal(err)
 		}
 		for node := range ast.Preorder(file) {
-			call, isCall := node.(*ast.CallExpr)
-			if !isCall || len(call.Args) != 3 {
-				continue
-			}
-			method, isMethod := call.Fun.(*ast.SelectorExpr)
-			if isMethod && method.Sel.Name == "Delete" && fmt.Sprint(method.X) != "slices" {
-				t.Errorf("%s deletes past the gate", files.Position(call.Pos()))
+			method, isMethod := node.(*ast.SelectorExpr)
+			if isMethod && method.Sel.Name == "Delete" && strings.HasSuffix(strings.ToLower(types.ExprString(method.X)), "client") {
+				t.Errorf("%s deletes past the gate", files.Position(method.Pos()))
 			}
 		}
 	}
