@@ -10,6 +10,7 @@ export GOFLAGS += -tags=disable_grpc_modules
 
 FAULTS ?= 1000
 SEED ?= 1
+SEEDS ?= 3
 FUZZTIME ?= 2m
 BENCH ?= .
 PREFIX ?= $(HOME)/.local
@@ -50,8 +51,8 @@ lint:
 	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run
 	go vet ./...
 
-soak: ## the fault test at length
-	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED)
+soak: ## the fault test at length: FAULTS for each of SEEDS seeds from SEED, side by side
+	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED) -seeds=$(SEEDS)
 
 image-test: ## build the image with buildah, as root, and run it against the sandbox
 	go test -count=1 -timeout=30m -tags=image,disable_grpc_modules ./internal/e2e -run '^TestTheImage$$'

@@ -45,6 +45,8 @@ type proxy struct {
 	upstream *httputil.ReverseProxy
 	// waiting counts the requests whose fate is still being decided.
 	requests, waiting atomic.Int64
+	// observe, if set, sees each request, whatever its fate.
+	observe atomic.Pointer[func(*proxied)]
 
 	mu     sync.Mutex
 	decide func(*proxied) failure
@@ -103,6 +105,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if observe := p.observe.Load(); observe != nil {
+		(*observe)(&proxied{r, body})
+	}
 	p.waiting.Add(1)
 	fate := p.fate(&proxied{r, body})
 	p.waiting.Add(-1)

@@ -2,8 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/forge"
+	"github.com/trimtab-dev/trimtab/internal/forge/forgetest"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
@@ -45,4 +50,21 @@ func TestARenamedSourceStartsNoSecondPool(t *testing.T) {
 	e.logs(daemon, "the Pool workspace has instances under src.pools")
 	e.none("writes", requests.writes())
 	testenv.Lacks(t, e.kubectl("", "get", "configmaps", "--namespace=$NS-state", "--selector=state.trimtab.dev/source=renamed.pools"), "ledger")
+}
+
+func TestARenamedSourceStartsNoSecondPreview(t *testing.T) {
+	e := setUp(t)
+	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": configMap("a", "one")}, "previews: {label: preview}")
+	daemon := e.daemon()
+	number, head := h.open(forgetest.Team, files{"web/a.yaml": configMap("a", "two")})
+	h.api.Label(forgetest.Team, number, "preview")
+	h.check(head, "(preview)", forge.Success)
+	e.reaches(e.id, "Synced Healthy")
+
+	requests := e.countRequests()
+	text, err := os.ReadFile(filepath.Join(e.config, "main.yaml"))
+	e.check(err)
+	e.place(files{"main.yaml": strings.Replace(string(text), "name: src", "name: renamed", 1)})
+	e.logs(daemon, `with trimtab teardown; trying again" source=renamed.previews`)
+	e.none("writes", requests.writes())
 }
