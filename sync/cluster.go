@@ -48,6 +48,8 @@ type Cluster struct {
 	unhurried *statestore.Client
 	leases    coordinationclient.LeaseInterface
 	events    corev1client.EventInterface
+	// remembered has the records of the engines that a loss of state has ended.
+	remembered remembered
 
 	mu gosync.Mutex
 	// witnesses are by the name of the source. Each is used only under that source's Lease.

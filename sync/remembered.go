@@ -41,7 +41,7 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 	if !bytes.Equal(last.key, key) {
 		return stored, nil
 	}
-	for _, known := range last.records {
+	for _, known := range filter(last.records, func(record *inventory.Record) bool { return record.Err == nil }) {
 		i := slices.IndexFunc(stored, func(record *inventory.Record) bool { return record.App == known.App })
 		var err error
 		switch {

@@ -146,7 +146,7 @@ func (p *pass) setStatus(status inventory.Status) {
 		}
 	}
 	if !p.undecided() {
-		p.draft.Progress.Seen, status.Notices = p.target.seen(), nil
+		p.draft.Progress.Seen, status.Notices = p.target.seen(), watchNotices(p.served)
 	}
 	if t := p.target; t != nil && !t.rendering() {
 		declaration := &p.draft.Declaration

@@ -103,7 +103,12 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		if err != nil {
 			return err
 		}
-		defer e.close()
+		defer func() {
+			e.close()
+			if errors.Is(context.Cause(ctx), statestore.ErrStateLost) && job.Source != nil {
+				c.remembered.keep(name, lastRecords{key, e.sortedRecords()})
+			}
+		}()
 		used = e.view
 		return work(ctx, e)
 	}
@@ -131,6 +136,10 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	name := job.SourceName()
 	app := m.locked(name)
 	records, err := c.store.Records(ctx, name, app)
+	if err != nil {
+		return nil, err
+	}
+	records, err = c.remembered.reinstate(ctx, c.store, name, key, records)
 	if err != nil {
 		return nil, err
 	}
