@@ -186,3 +186,23 @@ func TestASnapshotReadsAgainAfterItsCacheIsDeleted(t *testing.T) {
 	s.Refresh()
 	wantFile(t, w.untilFile("b", "next"), "a", large)
 }
+
+func TestWhatIsNoLongerAskedForIsForgotten(t *testing.T) {
+	base := gittest.New(t, "base")
+	commit, url := base.Push(files{"a": "1"}), base.Serve().URL
+	remotes := open(t, t.TempDir(), Options{AllowedHosts: loopback}).Remotes()
+	follower := remotes.Follow(func() {})
+	defer follower.Stop()
+	for _, ref := range []string{commit, "main"} {
+		_, err := remotes.Repository(t.Context(), url, ref)
+		testenv.Check(t, err)
+	}
+	follower.Forget(time.Now().Add(time.Second))
+	if len(remotes.known) != 0 || len(remotes.used) != 1 {
+		t.Errorf("it remembers %d answers and %d uses, want only the use of the repository", len(remotes.known), len(remotes.used))
+	}
+	follower.Forget(time.Now().AddDate(0, 1, 0))
+	if len(remotes.used) != 0 {
+		t.Errorf("a month later, it remembers %d uses", len(remotes.used))
+	}
+}

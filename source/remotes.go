@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"maps"
 	"sync"
 	"time"
 
@@ -33,8 +34,8 @@ type Remotes struct {
 	// followers are told of each change.
 	followers map[*Follower]bool
 	known     map[string]*remote
-	// used holds the places, and the versions of them, that have been asked for.
-	used map[use]bool
+	// used holds the places, and the versions of them, that have been asked for, and when last.
+	used map[use]time.Time
 }
 
 // remote is one thing that has been asked for.
@@ -81,7 +82,7 @@ func newRemotes(location string, options Options) *Remotes {
 }
 
 func remotesUnder(policy *access.Policy, options Options) *Remotes {
-	r := &Remotes{policy: policy, options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}, used: map[use]bool{}}
+	r := &Remotes{policy: policy, options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}, used: map[use]time.Time{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -136,6 +137,7 @@ func (f *Follower) Forget(since time.Time) {
 			delete(r.known, key)
 		}
 	}
+	maps.DeleteFunc(r.used, func(u use, asked time.Time) bool { return asked.Add(u.grace()).Before(since) })
 }
 
 // get returns the answer under key, and starts a new fetcher if there is none.

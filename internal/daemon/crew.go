@@ -24,6 +24,15 @@ type member[H any] struct {
 	done chan struct{}
 }
 
+func (m *member[H]) stopped() bool {
+	select {
+	case <-m.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // set stops the tasks that are gone or changed, and starts the new ones. It
 // waits for none: a task starts once the one that it replaces has stopped.
 func (c *crew[H]) set(ctx context.Context, wanted map[string]task[H]) {
@@ -34,6 +43,9 @@ func (c *crew[H]) set(ctx context.Context, wanted map[string]task[H]) {
 		if m.digest != wanted[name].digest {
 			m.stop()
 			m.digest = ""
+		}
+		if m.digest == "" && m.stopped() {
+			delete(*c, name)
 		}
 	}
 	for name, t := range wanted {
