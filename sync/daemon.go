@@ -28,6 +28,9 @@ type RunOptions struct {
 	// Report, if set, is called with the source's state once changes have come
 	// to rest, and again later if it fails. No sync waits for it.
 	Report func(context.Context, State) error
+	// OwnConfiguration, if set, is called with the files of each Configuration that
+	// an App renders, and that declares this very source. An error fails that App.
+	OwnConfiguration func(files map[string]string) error
 }
 
 // State is how a source and its Apps stand.
@@ -49,7 +52,7 @@ type State struct {
 // outages of the cluster and the source.
 func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 	return c.persist(ctx, mode{daemon: true, only: job.only()}, job, options, func(ctx context.Context, e *engine) error {
-		return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx)
+		return (&daemon{engine: e, report: options.Report, observe: options.Observe, noted: await.NewSignal()}).run(ctx, options)
 	})
 }
 
@@ -75,7 +78,7 @@ const (
 	firstRenderRetry, lastRenderRetry = 2 * time.Second, time.Minute
 )
 
-func (d *daemon) run(ctx context.Context) error {
+func (d *daemon) run(ctx context.Context, options RunOptions) error {
 	stored, err := d.cluster.store.Sources(ctx, d.name)
 	if err != nil {
 		return err
@@ -83,6 +86,7 @@ func (d *daemon) run(ctx context.Context) error {
 	d.status = append(stored, inventory.Source{Name: d.name})[0]
 	survey := d.newSurvey(renderPatience)
 	defer survey.close()
+	survey.ownConfiguration = options.OwnConfiguration
 	var running gosync.WaitGroup
 	defer running.Wait()
 	saved := d.status

@@ -90,7 +90,11 @@ func (e *engine) versions(ctx context.Context, review Review, of *source.Snapsho
 			return
 		}
 		v.output, v.err = v.Output, v.Err
-		e.complete(v.target)
+		if v.Partial {
+			e.complete(v.target) // a Configuration cannot be judged by its stand-ins
+			return
+		}
+		completeVetted(ctx, e, v.target, nil)
 	})
 	return all, elsewhere, err
 }

@@ -32,6 +32,8 @@ type survey struct {
 	renders  gosync.WaitGroup
 	// patience is renderPatience, or zero to wait for every App.
 	patience time.Duration
+	// ownConfiguration is that of a daemon's RunOptions.
+	ownConfiguration func(files map[string]string) error
 
 	mu       gosync.Mutex
 	snapshot *source.Snapshot
@@ -195,16 +197,35 @@ func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app rend
 		return t
 	}
 	defer leave()
-	t.output, t.err = s.renderer.Render(ctx, snapshot, app, s.resolver.forRender())
-	// A newer snapshot is on its way, or this one is fetched again. The second time, that has not helped.
-	if errors.Is(t.err, source.ErrStale) && s.engine.daemon && (!errors.Is(t.err, source.ErrLost) || previous == nil || previous.bundle != nil) {
+	var read references
+	traced, remotes := source.WithTrace(ctx)
+	t.output, t.err = s.renderer.Render(traced, snapshot, app, read.noting(s.resolver.forRender()))
+	if s.engine.daemon && worthWaiting(t.err, previous) {
 		return &target{app: app}
 	}
-	if previous != nil && previous.output == t.output && reflect.DeepEqual(previous.app, app) &&
-		(t.output != nil || fmt.Sprint(previous.err) == fmt.Sprint(t.err)) {
-		return previous
+	alike := previous != nil && previous.output == t.output && reflect.DeepEqual(previous.app, app)
+	if !alike || t.err != nil || previous.bundle == nil {
+		completeVetted(ctx, s.engine, t, s.ownConfiguration)
+		if remotes.Used() {
+			t.basis = s.basisOf(t, snapshot, &read)
+		}
 	}
-	return s.engine.complete(t)
+	if alike && fmt.Sprint(previous.err) == fmt.Sprint(t.err) {
+		t = previous
+	}
+	if outage := remotes.Outage(); outage != nil && s.engine.daemon {
+		return s.standIn(ctx, snapshot, t, previous, outage)
+	}
+	return t
+}
+
+// worthWaiting reports whether a render's error will pass by itself: a newer
+// snapshot is on its way, or this one is fetched again. That gets one chance.
+func worthWaiting(err error, previous *target) bool {
+	if errors.Is(err, source.ErrLost) {
+		return previous == nil || previous.bundle != nil
+	}
+	return errors.Is(err, source.ErrStale)
 }
 
 func (s *survey) publishIfDue() {

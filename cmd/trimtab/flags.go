@@ -106,6 +106,9 @@ func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, e
 		if s.Configuration = c; len(s.Destinations(nil)) == 0 {
 			return usageError("--cluster: the Configuration has no cluster %s; trimtab config print lists them", g.cluster)
 		}
+		for _, source := range c.Sources {
+			s.Configured = append(s.Configured, source.Name)
+		}
 		for _, change := range own {
 			if err := change(s); err != nil {
 				return err

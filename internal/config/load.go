@@ -16,34 +16,75 @@ import (
 // Load decodes strictly, lets flags change the result, fills in the defaults
 // and validates. Its error lists every problem, by file and field.
 func (f Files) Load(flags func(*v1alpha1.Configuration) error) (*v1alpha1.Configuration, error) {
-	m := merger{fields: map[string]any{}, origins: map[string]string{}}
-	dir := "."
+	m := f.merge()
+	c, err := m.decode()
+	if err != nil {
+		return nil, err
+	}
+	// The file is judged as it is written, so that each problem has its place in it.
+	m.validate(clone(*c))
+	if m.problems == nil {
+		if err := flags(c); err != nil {
+			return nil, err
+		}
+		m.origins = nil
+		m.validate(c)
+	}
+	if err := m.err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Outline is what can be told of a Configuration that may be invalid. It is not fit to be run.
+type Outline struct {
+	// Origin and StateNamespace are empty where the files do not give them.
+	Origin, StateNamespace string
+	// Sources are their names.
+	Sources []string
+}
+
+// Outline passes over every problem.
+func (f Files) Outline() (o Outline) {
+	c, err := f.merge().decode()
+	if err != nil {
+		return o
+	}
+	o.Origin, o.StateNamespace = c.Origin, c.StateNamespace
+	for _, source := range c.Sources {
+		o.Sources = append(o.Sources, source.Name)
+	}
+	return o
+}
+
+func (f Files) merge() *merger {
+	m := &merger{fields: map[string]any{}, origins: map[string]string{}, dir: "."}
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		m.addFile(name, []byte(f[name]))
-		dir = filepath.Dir(name)
+		m.dir = filepath.Dir(name)
 	}
+	return m
+}
+
+func (m *merger) decode() (*v1alpha1.Configuration, error) {
 	var c v1alpha1.Configuration
 	encoded, _ := json.Marshal(m.fields) // it was decoded as JSON is
-	dir, err := filepath.Abs(dir)
+	dir, err := filepath.Abs(m.dir)
 	if err := errors.Join(err, json.Unmarshal(encoded, &c)); err != nil {
 		return nil, err
 	}
 	c.Anchor(dir)
-	// The file is judged as it is written, so that each problem has its place in it.
-	if m.validate(clone(c)); m.problems == nil {
-		if err := flags(&c); err != nil {
-			return nil, err
-		}
-		m.origins = nil
-		m.validate(&c)
-	}
+	return &c, nil
+}
+
+func (m *merger) err() error {
 	switch len(m.problems) {
 	case 0:
-		return &c, nil
+		return nil
 	case 1:
-		return nil, errors.New(m.problems[0])
+		return errors.New(m.problems[0])
 	}
-	return nil, fmt.Errorf("the Configuration has %d problems:\n  %s", len(m.problems), strings.Join(m.problems, "\n  "))
+	return fmt.Errorf("the Configuration has %d problems:\n  %s", len(m.problems), strings.Join(m.problems, "\n  "))
 }
 
 func clone(c v1alpha1.Configuration) *v1alpha1.Configuration {

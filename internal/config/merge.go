@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,10 @@ type merger struct {
 	problems []string
 	// dropped holds the fields that had the wrong shape, and so look absent.
 	dropped []string
+	// dir is what relative paths start from.
+	dir string
+	// partial is true if there may be more files, and unknownField once one has been met.
+	partial, unknownField bool
 }
 
 func (m *merger) addFile(name string, content []byte) {
@@ -38,6 +43,7 @@ func (m *merger) addFile(name string, content []byte) {
 		}
 		conform(fields, reflect.TypeFor[v1alpha1.Configuration](), "", func(field, text string) {
 			m.problems, m.dropped = append(m.problems, name+": "+field+": "+text), append(m.dropped, name+": "+field)
+			m.unknownField = m.unknownField || text == notKnown
 		})
 		m.add(name, fields)
 	}
@@ -62,9 +68,15 @@ func (m *merger) add(file string, fields map[string]any) {
 	}
 }
 
+// referring matches the fields that are judged by what another file may declare.
+var referring = regexp.MustCompile(`^sources\[\d+\]\.(clusters|previews\.cluster)$|^metrics\.secure$`)
+
 func (m *merger) validate(c *v1alpha1.Configuration) {
 	c.Default()
 	for _, problem := range append(c.Validate(), appProblems(c)...) {
+		if m.partial && referring.MatchString(problem.Field) {
+			continue
+		}
 		top, _, _ := strings.Cut(problem.Field, ".")
 		field := cmp.Or(m.origins[top], top) + problem.Field[len(top):]
 		if !slices.ContainsFunc(m.dropped, func(dropped string) bool { return strings.HasPrefix(field, dropped) }) {

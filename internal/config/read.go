@@ -21,8 +21,8 @@ func Read(path string) (Files, error) {
 	if entries, err := os.ReadDir(path); err == nil {
 		names = nil
 		for _, entry := range entries {
-			if name := entry.Name(); !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
-				names = append(names, filepath.Join(path, name))
+			if isConfigurationFile(entry.Name()) {
+				names = append(names, filepath.Join(path, entry.Name()))
 			}
 		}
 	}
@@ -38,6 +38,10 @@ func Read(path string) (Files, error) {
 		files[name] = string(content)
 	}
 	return files, nil
+}
+
+func isConfigurationFile(name string) bool {
+	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
 func readFile(name string) ([]byte, error) {

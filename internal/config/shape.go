@@ -16,6 +16,11 @@ import (
 // guarding matches the fields whose absence gives more rights, or another cluster.
 var guarding = regexp.MustCompile(`\.(serviceAccount|kubeconfig|kubeconfigSecret|context|knownHostsFile)$`)
 
+// vast matches a quantity whose exponent would keep its parser busy for hours.
+var vast = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
+const notKnown = "is not a known field; check its spelling and indentation"
+
 // conform returns a value without the parts that do not fit a type, and reports
 // each of those. A decoder would stop at the first.
 func conform(value any, t reflect.Type, path string, report func(field, text string)) any {
@@ -28,6 +33,9 @@ func conform(value any, t reflect.Type, path string, report func(field, text str
 	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]() || t == reflect.TypeFor[json.RawMessage]()), value == "" && guarding.MatchString(path):
 		// A template that lost its value must not drop a service account, signing keys or an App.
 		report(path, `has no value; give one, or remove it`)
+	case t == reflect.TypeFor[resource.Quantity]() && vast.MatchString(fmt.Sprint(value)):
+		report(path, "must be "+describe(t))
+		return nil
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 	case isMap && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
@@ -35,7 +43,7 @@ func conform(value any, t reflect.Type, path string, report func(field, text str
 			if inner, known := fieldType(t, key); known {
 				fields[key] = conform(fields[key], inner, field, report)
 			} else {
-				report(field, "is not a known field; check its spelling and indentation")
+				report(field, notKnown)
 				delete(fields, key)
 			}
 		}

@@ -54,6 +54,7 @@ type daemon struct {
 	replanned await.Signal
 	// refreshers holds, by name, the Refresh of each source that this process syncs.
 	refreshers shared.Map[func()]
+	fallback   fallback
 
 	// These belong to the goroutine of Run.
 	server *server.Server
@@ -65,6 +66,8 @@ type daemon struct {
 // plan is a Setup with what has been started for it.
 type plan struct {
 	setup.Setup
+	// files are what it was loaded from.
+	files config.Files
 	links map[string]*link
 	hooks map[string]*server.Hook
 	// replaced is closed when another is in force.
@@ -81,24 +84,53 @@ func Run(parent context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	first, err := d.Load(files)
+	d.fallback.path = d.Path
+	release, err := d.start(ctx, files)
 	if err != nil {
-		return err
+		release, err = d.startProven(ctx, files, err)
 	}
-	release, err := d.lockStateDir(ctx, first)
 	if err != nil {
 		return err
 	}
 	defer release()
 	defer d.stop()
-	if err := d.apply(ctx, first); err != nil {
-		return err
-	}
 	go tidyMemory(ctx)
 	if d.follow(ctx, files); parent.Err() != nil {
 		return nil
 	}
 	return context.Cause(ctx)
+}
+
+// start puts the first Configuration in force. After an error, nothing runs.
+func (d *daemon) start(ctx context.Context, files config.Files) (release func(), err error) {
+	first, err := d.Load(files)
+	if err != nil {
+		return nil, err
+	}
+	release, err = d.lockStateDir(ctx, first)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.apply(ctx, first, files); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// startProven is start for files that have failed with cause, which it returns if there is nothing to fall back on.
+func (d *daemon) startProven(ctx context.Context, files config.Files, cause error) (release func(), err error) {
+	proven := d.fallback.insteadOf(ctx, files, d.Load)
+	if proven == nil || maps.Equal(proven, files) {
+		return nil, cause
+	}
+	d.fallback.refuse(refusal{files: files, cause: cause})
+	d.metrics.reloaded(cause)
+	release, err = d.start(ctx, proven)
+	if err != nil {
+		return nil, errors.Join(cause, fmt.Errorf("and with the Configuration before it: %w", err))
+	}
+	return release, nil
 }
 
 func (d *daemon) read() (config.Files, error) {
@@ -158,6 +190,7 @@ func (d *daemon) follow(ctx context.Context, tried config.Files) {
 			tried = files
 			d.reload(ctx, files, err)
 		}
+		d.tendFallback(ctx)
 	}
 }
 
@@ -170,7 +203,11 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 		err = errors.New("stateDir changes only with a restart")
 	}
 	if err == nil {
-		err = d.apply(ctx, next)
+		refused := d.fallback.refused.Swap(nil) // before a source starts anew, and asks
+		err = d.apply(ctx, next, files)
+		if err != nil {
+			d.fallback.refused.Store(refused)
+		}
 	}
 	if d.metrics.reloaded(err); err != nil {
 		slog.Error("the Configuration was not reloaded, and the old one stays in force", "error", err)
@@ -180,12 +217,12 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 }
 
 // apply restarts only what has changed. After an error, all is as it was.
-func (d *daemon) apply(ctx context.Context, s setup.Setup) error {
+func (d *daemon) apply(ctx context.Context, s setup.Setup, files config.Files) error {
 	before := d.plan.Load()
 	if err := d.serve(before, s); err != nil {
 		return err
 	}
-	next := &plan{Setup: s, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s), replaced: make(chan struct{})}
+	next := &plan{Setup: s, files: files, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s), replaced: make(chan struct{})}
 	if d.plan.Store(next); before != nil {
 		close(before.replaced)
 	}

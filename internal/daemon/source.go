@@ -50,6 +50,7 @@ func (r *sourceRun) run(ctx context.Context) {
 	watched := polled{opened, await.NewSignal()}
 	r.refreshers.Set(r.source.Name, watched.Refresh)
 	defer r.refreshers.Delete(r.source.Name)
+	defer r.fallback.proofs.Delete(r.source.Name)
 	var running sync.WaitGroup
 	defer running.Wait()
 	jobs := r.plan.Jobs(r.source, watched)
@@ -77,6 +78,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.board.post(at, state) }}
+	options.OwnConfiguration = r.fallback.judge(r.source)
 	if repo != nil {
 		defer repo.Close()
 		branch := &report.Branch{

@@ -21,6 +21,9 @@ const (
 	IndexBytes = 64 << 20
 )
 
+// BasisNames bounds the files that a record lists so that its App can stand while its remotes are away.
+const BasisNames = 2000
+
 // PinnedBytes bounds the copies of pinned charts and bases in a state directory.
 const PinnedBytes = 1 << 30
 

@@ -27,6 +27,8 @@ import (
 // Setup is a Configuration with what only the command line can say.
 type Setup struct {
 	*v1alpha1.Configuration
+	// Configured names all the sources of its files, of which a command may have left only one.
+	Configured []string
 	// Kubeconfig and Context select trimtab's own cluster. They are as kubectl's flags.
 	Kubeconfig, Context string
 	// Only, if set, is the one cluster to work on.

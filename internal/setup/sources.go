@@ -61,6 +61,9 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 	for _, c := range s.Clusters {
 		job.Clusters = append(job.Clusters, render.Cluster{Name: c.Name, Labels: c.Labels, Barred: barred(of, c)})
 	}
+	if !of.Given {
+		job.Configured = s.Configured
+	}
 	var names []string
 	for _, to := range s.Destinations(&of) {
 		names = append(names, to.Name)
