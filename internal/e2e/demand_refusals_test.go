@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"io"
+	"net/http"
 	"testing"
 
 	"github.com/creack/pty"
@@ -65,6 +66,20 @@ func TestACallerWhoNamesNoOwnerDoesNotReplaceAnothersApp(t *testing.T) {
 	e.contains(e.exits(1, "deploy", "web", "--image=web:2", "--port=80", "--dry-run"), "it has another owner, $NS;")
 	e.is("Deployment.apps/web", ".spec.template.spec.containers[0].image", "web:1")
 	e.ok("deploy", "web", "--image=web:2", "--port=80", "--owner=$NS")
+}
+
+func TestTheAPIChangesNothingWithADeployThatItRefuses(t *testing.T) {
+	e := setUp(t)
+	e.write(files{"a.yaml": stay})
+	e.kubectl("", "create", "rolebinding", "deployer", "--clusterrole=admin", "--serviceaccount=$NS:deployer")
+	c, _ := e.server(directory(""), "adhoc: {serviceAccount: $NS/deployer}")
+	e.reaches("src", "Synced")
+	c.call(http.StatusOK, "/v1/deploy", `{"name": "web", "image": "web:1", "port": 80, "owner": "ci", "wait": true}`)
+	e.contains(c.call(http.StatusConflict, "/v1/deploy", `{"name": "web", "image": "web:2", "port": 80}`), "it has another owner, ci")
+	c.call(http.StatusUnprocessableEntity, "/v1/deploy", `{"name": "web", "image": "web:2", "port": 80, "owner": "ci", "ttl": "1h", "namespace": "$NS-state"}`)
+	if app := asJSON[discover.Detail](e, 0, "status", "web"); app.Phase != "Synced" || app.Owner != "ci" || !app.Expires.IsZero() {
+		t.Errorf("after two refusals it is %+v", app.App)
+	}
 }
 
 func TestATeardownLeavesAnAppThatTookTheNameWhileItAsked(t *testing.T) {
