@@ -3,8 +3,11 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/rendertest"
@@ -75,12 +78,32 @@ func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
 	e.stillGenerated("a hand edit", want)
 }
 
+func TestAGeneratedSecretMovesBetweenAppsUnderADaemon(t *testing.T) {
+	e := setUp(t)
+	login := "{{ $p := randAlpha 20 }}" + docs(object("v1", "Secret", "db", "stringData: {password: {{ $p }}}"), configMap("url", "{{ $p }}"))
+	r, _ := e.serving(merged(files{"trimtab.yaml": folders, "old/templates/login.yaml": login}, chart("old", configMap("old", "")), chart("new", configMap("new", ""))))
+	r.reports("old", "Synced")
+	password, url := e.field("Secret/db", ".data.password"), e.field("ConfigMap/url", ".data.k")
+	for _, move := range [][2]string{{"old", "new"}, {"new", "old"}} {
+		r.push(files{move[0] + "/templates/login.yaml": remove, move[1] + "/templates/login.yaml": login})
+		for _, name := range []string{"Secret/db", "ConfigMap/url"} {
+			e.becomes(name, `.metadata.labels.trimtab\.dev/app`, move[1])
+		}
+		e.is("Secret/db", ".data.password", password)
+		e.is("ConfigMap/url", ".data.k", url)
+	}
+	e.patch("Secret/db", "kubectl-edit", `{"data": {"password": "ZWRpdGVk"}}`)
+	e.becomes("Secret/db", ".data.password", password)
+}
+
 func TestAnAdoptedHelmReleaseKeepsItsPassword(t *testing.T) {
 	e := setUp(t)
 	e.write(database("db", "secret.yaml"))
 	rendertest.Run(t, e.dir, "helm", "install", "db", "db", "--namespace", e.id, "--kubeconfig", e.kubeconfig)
 	password, hash, url := e.field("Secret/db", ".data.password"), e.field("Secret/db", ".data.hash"), e.field("ConfigMap/url", ".data.k")
-	e.apply(files{"trimtab.yaml": app("db", "adopt: true")})
+	e.write(files{"trimtab.yaml": app("db", "adopt: true")})
+	testenv.Lacks(t, e.exits(1, "diff", "src"), password, strings.Trim(strings.TrimPrefix(url, "pg://app:"), "@db"))
+	e.apply(nil)
 	e.is("Secret/db", `.metadata.labels.trimtab\.dev/app`, "db")
 	e.is("Secret/db", ".data.password", password)
 	e.is("Secret/db", ".data.hash", hash)
@@ -114,10 +137,26 @@ func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
 	e := setUp(t)
 	e.write(merged(database("db", "secret.yaml"), files{"db/templates/roll.yaml": configMap("roll", "{{ uuidv4 }}")}))
 	e.ok("deploy", "db", "-f", "src/db", "--dry-run")
-	e.ok("deploy", "first", "--image=web:1", "--port=80") // which makes the state namespace
 	requests := e.countRequests()
+	// No deploy learns that nothing has been drawn before all of them have asked.
+	const callers = 3
+	var asked atomic.Int32
+	allAsked := make(chan struct{})
+	e.throughProxy().upstream.ModifyResponse = func(r *http.Response) error {
+		if !strings.Contains(r.Request.URL.Path, "/trimtab.drawn.db.") {
+			return nil
+		}
+		if asked.Add(1) == callers {
+			close(allAsked)
+		}
+		select {
+		case <-allAsked:
+		case <-r.Request.Context().Done():
+		}
+		return nil
+	}
 	var deploys sync.WaitGroup
-	for range 4 {
+	for range callers {
 		cmd := e.command("deploy", "db", "-f", "src/db")
 		deploys.Go(func() {
 			if out, err := cmd.CombinedOutput(); err != nil {
@@ -140,9 +179,10 @@ func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
 func TestARefusedDeployLeavesWhatWasDrawn(t *testing.T) {
 	e := setUp(t)
 	e.write(chart("web", configMap("roll", "{{ uuidv4 }}")))
+	e.ok("deploy", "web", "--image=web:1", "--port=80")
 	e.ok("deploy", "web", "-f", "src/web")
 	roll := e.field("ConfigMap/roll", ".data.k")
-	e.write(chart("bad", object("v1", "ConfigMap", "other", "data: {k: '{{ uuidv4 }}'}"), workload{name: "web", spec: "replicas: -1"}.deployment()))
+	e.write(chart("bad", configMap("roll", "{{ uuidv4 }}"), workload{name: "web", spec: "replicas: -1"}.deployment()))
 	e.exits(1, "deploy", "web", "-f", "src/bad")
 	e.exits(1, "deploy", "web", "-f", "src/bad", "--dry-run")
 	e.exits(1, "deploy", "web", "-f", "src/bad", "--owner=other")
