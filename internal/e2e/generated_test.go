@@ -78,6 +78,17 @@ func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
 	e.stillGenerated("a hand edit", want)
 }
 
+func TestAnAppThatIsDroppedAndRestoredFindsItsPassword(t *testing.T) {
+	e := setUp(t)
+	kept := files{"trimtab.yaml": docs(app("db", ""), app("other", ""))}
+	e.apply(merged(kept, database("db", "secret.yaml"), files{"other/a.yaml": stay}), "--wait")
+	want := e.generated()
+	e.apply(files{"trimtab.yaml": app("other", "")})
+	e.exist("Secret/db", "PersistentVolumeClaim/data-db-0")
+	e.apply(kept)
+	e.stillGenerated("the App is restored", want)
+}
+
 func TestAGeneratedSecretMovesBetweenAppsUnderADaemon(t *testing.T) {
 	e := setUp(t)
 	login := "{{ $p := randAlpha 20 }}" + docs(object("v1", "Secret", "db", "stringData: {password: {{ $p }}}"), configMap("url", "{{ $p }}"))
