@@ -171,6 +171,8 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
+	// Succeeds is the name that the App had before it was last renamed.
+	Succeeds string `json:"succeeds,omitempty"`
 	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.
 	Unhooked int `json:"unhooked,omitempty"`
 	// Lost is true from the loss of a record until the App is seen to agree with the

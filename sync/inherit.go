@@ -24,7 +24,7 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	}
 	p.draft.Outputs, p.draft.History = outputs, old.History
 	p.draft.Progress = old.Progress
-	p.draft.Progress.Seen = ""
+	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", old.App
 	p.draft.Status.Revision = old.Status.Revision
 	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
 	return nil

@@ -24,8 +24,9 @@ func TestAnAppSucceedsOnlyARemovedOneThatItTakesMostOf(t *testing.T) {
 		"a split":                 {map[string]*target{"new": declaring("a", "b"), "other": declaring("c")}, "[new other]", "map[]"},
 		"the old App stays":       {map[string]*target{"new": declaring("a", "b"), "old": declaring("c")}, "[new]", "map[]"},
 		"the old App is not read": {map[string]*target{"new": declaring("a", "b"), "old": unrenderable()}, "[]", "map[]"},
+		"a merge":                 {map[string]*target{"running": declaring("a", "b", "c")}, "[running]", "map[]"},
 	} {
-		m := new(world).next(statement{apps: c.apps}, map[string]*inventory.Record{"old": old}).moves
+		m := new(world).next(statement{apps: c.apps}, map[string]*inventory.Record{"old": old, "running": {App: "running", Progress: inventory.Progress{Change: 1}}}).moves
 		if takers, renamed := fmt.Sprint(m.takers["old"]), fmt.Sprint(m.renamed); takers != c.takers || renamed != c.renamed {
 			t.Errorf("%s: taken by %s and renamed %s, want %s and %s", name, takers, renamed, c.takers, c.renamed)
 		}

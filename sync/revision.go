@@ -35,7 +35,7 @@ func (p *pass) revisions(phase inventory.Phase) (running, pending string) {
 	case p.target == nil && phase != inventory.Suspended:
 		return latest, ""
 	case p.target != nil && p.target.bundle != nil && p.draft.Progress.Target == p.target.digest &&
-		(p.applied || p.changed || appliedWhole(&p.draft) || before.Revision == latest):
+		(p.changed || before.Revision == latest || (p.applied || appliedWhole(&p.draft)) && !holdsChange(p.entries)):
 		return latest, ""
 	case before.Revision != latest:
 		return before.Revision, latest
@@ -47,6 +47,16 @@ func (p *pass) revisions(phase inventory.Phase) (running, pending string) {
 		return running, ""
 	}
 	return running, latest
+}
+
+// holdsChange reports whether an object is known to run otherwise than its App declares, until somebody approves.
+func holdsChange(entries map[inventory.Key]inventory.Entry) bool {
+	for _, entry := range entries {
+		if !entry.Hold.Deletes() && entry.Hold.Code != inventory.HoldMayHaveRun {
+			return true
+		}
+	}
+	return false
 }
 
 // outputName returns the name of a commit's output among those that are stored: the commit

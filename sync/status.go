@@ -176,7 +176,7 @@ func (p *pass) setStatus(status inventory.Status) {
 
 func (p *pass) markHealthyOutput() {
 	outputs := p.draft.Outputs
-	if p.applied && p.draft.Status.Health == inventory.Healthy && len(outputs) > 0 && !outputs[0].Healthy && outputs[0].Digest == p.target.digest {
+	if p.applied && p.draft.Status.Health == inventory.Healthy && len(outputs) > 0 && !outputs[0].Healthy && outputs[0].Digest == p.target.digest && !holdsChange(p.entries) {
 		p.draft.Outputs = slices.Clone(outputs)
 		p.draft.Outputs[0].Healthy = true
 	}

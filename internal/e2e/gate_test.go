@@ -83,9 +83,11 @@ func TestScalingVolumesAwayIsHeldWhateverAsksForIt(t *testing.T) {
 	}
 	r, _ := e.serving(sized(1))
 	e.reaches("src", "Synced Healthy")
-	e.reaches("src", "Synced Healthy", r.push(sized(3)))
+	small, large := e.record("src").Status.Revision, r.push(sized(3))
+	e.reaches("src", "Synced Healthy", large)
 	e.ok("rollback", "src")
 	e.reaches("src", "1 held")
+	e.revisionsAre("src", large, small)
 	e.contains(e.ok("status", "src"), "would delete the claims data-db-1, data-db-2")
 	e.is("StatefulSet.apps/db", ".spec.replicas", "3")
 

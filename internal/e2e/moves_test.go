@@ -35,6 +35,17 @@ func TestARollbackLeavesWhatHasMovedWhereItIs(t *testing.T) {
 	e.becomes("Deployment.apps/api", ".spec.minReadySeconds", "")
 }
 
+func TestARollbackKeepsWhatCameFromAnAppThatIsGone(t *testing.T) {
+	e := setUp(t)
+	moving := docs(workload{name: "api"}.deployment(), opaque("login", "password: from-git"))
+	e.apply(files{"trimtab.yaml": folders, "old/moving.yaml": moving, "web/a.yaml": configMap("web", "one")}, "--wait")
+	e.apply(files{"old": remove, "web/moving.yaml": moving, "web/a.yaml": configMap("web", "two")}, "--wait")
+	e.ok("rollback", "web")
+	e.apply(nil)
+	e.is("ConfigMap/web", ".data.k", "one")
+	e.exist("Deployment.apps/api", "Secret/login")
+}
+
 func TestASuspensionFollowsItsObjects(t *testing.T) {
 	e := setUp(t)
 	e.apply(files{"trimtab.yaml": docs(appAt("one", "web", ""), app("other", "")), "web/a.yaml": configMap("a", "one"), "web/b.yaml": configMap("b", "one"), "other/a.yaml": stay})
