@@ -115,7 +115,7 @@ func (d *destination) same(got, want *render.Output) {
 }
 
 const (
-	theChart = "{path: chart}"
+	theChart   = "{path: chart}"
 	secretHead = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"
 )
 
