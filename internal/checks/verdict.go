@@ -106,14 +106,14 @@ func (f Fleet) Touched(commit string) []string {
 func outcomesOf(r *inventory.Record) []inventory.Outcome {
 	outcomes := append([]inventory.Outcome{{Revision: r.Status.PendingRevision, Time: r.Status.Since}, {Revision: r.Status.Revision, Time: r.Status.Since}}, r.History...)
 	for i := range outcomes {
-		outcomes[i].Revision = discover.Commit(outcomes[i].Revision)
+		outcomes[i].Revision = inventory.CommitOf(outcomes[i].Revision)
 	}
 	return outcomes
 }
 
 // judged is the commit that Of speaks of: one that waits or was refused, or else the one that runs.
 func judged(r *inventory.Record) string {
-	return discover.Commit(cmp.Or(r.Status.PendingRevision, r.Status.Revision))
+	return inventory.CommitOf(r.Status.Latest())
 }
 
 // Reached says why not every record speaks of a commit yet. It is the zero Verdict once they do.

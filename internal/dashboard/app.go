@@ -58,7 +58,7 @@ func appPage(v *visit) page {
 		d.Shown = d.Shown[:min(len(d.Shown), rowsShown)]
 	}
 	for _, revision := range d.RollbackTargets {
-		if output, err := request.RollbackTarget(app, revision); err == nil && revision != d.Revision {
+		if output, err := request.RollbackTarget(app, revision); err == nil && output.Digest != app.Progress.Seen {
 			target := inventory.Outcome{Revision: revision}
 			if i := slices.IndexFunc(d.History, func(o inventory.Outcome) bool { return o.Revision == revision }); i >= 0 {
 				target = d.History[i]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // page is what a template is given.
@@ -52,7 +53,7 @@ func (n notice) Failed() bool { return n.status != 0 }
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"short": discover.Short, "tiny": tiny, "count": show.Count, "until": show.Until, "text": show.Printable, "brief": brief, "tone": toneOf, "lines": diffLines,
-		"origin": show.Origin, "commit": discover.Commit, "holds": show.HoldsOf,
+		"origin": show.Origin, "commit": inventory.CommitOf, "holds": show.HoldsOf,
 		"age":   func(t time.Time) string { return duration.ShortHumanDuration(max(0, time.Since(t))) },
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"web":   func(url string) bool { return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://") },
@@ -61,7 +62,7 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // tiny is as narrow for a directory's revision as for a commit.
 func tiny(revision string) string {
-	commit := discover.Commit(revision)
+	commit := inventory.CommitOf(revision)
 	if t, err := time.Parse(time.RFC3339, commit); err == nil {
 		return t.Format("Jan 2 15:04") + strings.TrimPrefix(revision, commit)
 	}

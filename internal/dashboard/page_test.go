@@ -17,7 +17,7 @@ func TestEveryPageTellsWhatIsStalePendingOrHeld(t *testing.T) {
 		Name: "web", Revision: running, PendingRevision: pending, Stale: true, StaleSince: left,
 		Held: []discover.Held{{Code: inventory.HoldVolume}, {Code: inventory.HoldScalesVolumes}},
 	}
-	history := []inventory.Outcome{{Revision: running, Cause: "a new version", Chart: "web 1.2.0"}}
+	history := []inventory.Outcome{{Revision: running, Cause: inventory.CauseChart, Chart: "web 1.2.0"}}
 	one := &detail{Detail: discover.Detail{App: app, Chart: "web 1.2.0", History: history}, Row: row{App: app}, Left: true}
 	for _, c := range []struct {
 		page
@@ -28,7 +28,7 @@ func TestEveryPageTellsWhatIsStalePendingOrHeld(t *testing.T) {
 		{page{Name: "pools", Pools: []poolRows{{pool.Summary{Stale: true, StaleSince: left}}}}, []string{"Stale for"}},
 		{page{Name: "clusters", Clusters: []cluster{{Sources: []source{{Left: left}, {Source: inventory.Source{Error: "no such ref"}}}}}}, []string{"No daemon has followed it", "no such ref"}},
 		{page{Name: "app", App: one, Writes: true}, []string{
-			"No daemon has followed this App", "Sync now", "<dt>Pending</dt>", "a new version; chart web 1.2.0", "Held deletions and changes", "Delete 1 object and change 1 object",
+			"No daemon has followed this App", "Sync now", "<dt>Pending</dt>", "the new chart web 1.2.0", "Held deletions and changes", "Delete 1 object and change 1 object",
 		}},
 	} {
 		t.Run(c.Name, func(t *testing.T) { testenv.Contains(t, c.render("layout"), c.wanted...) })

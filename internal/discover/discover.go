@@ -49,7 +49,7 @@ type Service struct {
 type Held struct {
 	inventory.Key
 	// Code says why, for programs.
-	Code   inventory.HoldCode `json:"code,omitempty"`
+	Code   inventory.HoldCode `json:"reasonCode,omitempty"`
 	Reason string             `json:"reason"`
 }
 

@@ -45,7 +45,9 @@ func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
 	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
 	f.PendingRevision = status.PendingRevision
-	if i := slices.IndexFunc(record.History, func(o inventory.Outcome) bool { return o.Revision == status.Revision && o.Cause != "" }); i >= 0 {
+	if i := slices.IndexFunc(record.History, func(o inventory.Outcome) bool {
+		return inventory.CommitOf(o.Revision) == status.Revision && o.Cause != ""
+	}); i >= 0 {
 		f.Cause = record.History[i].Cause
 	}
 	if len(record.Outputs) > 0 {

@@ -5,7 +5,6 @@ package request
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
 	"github.com/trimtab-dev/trimtab/internal/show"
@@ -101,11 +100,6 @@ func (r Request) approve(ctx context.Context, app discover.Found, name string) (
 func RollbackTarget(app discover.Found, revision string) (inventory.OutputRef, error) {
 	if app.Source == trimsync.AdHoc || app.Terms.Home != "" {
 		return inventory.OutputRef{}, refused("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.App)
-	}
-	// A commit is also the start of the revisions of its later outputs.
-	named := slices.DeleteFunc(slices.Clone(app.Outputs), func(o inventory.OutputRef) bool { return !o.Healthy || !discover.Abbreviates(revision, o.Revision) })
-	if revision != "" && len(named) == 1 {
-		return named[0], nil
 	}
 	to, err := app.RollbackTarget(revision)
 	if err != nil {

@@ -170,7 +170,7 @@ func revisionOf(d discover.Detail) string {
 	if revision == "" && d.SourceRevision+d.PendingRevision != "" {
 		revision = "none has been applied"
 	}
-	if d.SourceRevision != "" && d.SourceRevision != discover.Commit(d.Revision) && d.SourceRevision != discover.Commit(d.PendingRevision) {
+	if d.SourceRevision != "" && d.SourceRevision != inventory.CommitOf(d.Revision) && d.SourceRevision != inventory.CommitOf(d.PendingRevision) {
 		revision += " (the source is at " + discover.Short(d.SourceRevision) + ")"
 	}
 	return revision
@@ -179,8 +179,12 @@ func revisionOf(d discover.Detail) string {
 // Status explains one App in a screen.
 func (s Screen) Status(d discover.Detail) {
 	s.facts(d)
+	newest := d.Revision
+	if len(d.History) > 0 {
+		newest = d.History[0].Revision
+	}
 	section(s, "Not healthy", d.Problems, func(p inventory.Problem) string { return fmt.Sprintf("%s is %s: %s", p.Key, p.Health, p.Message) })
-	if d.Health == inventory.Degraded && d.Owner == "" && slices.ContainsFunc(d.RollbackTargets, func(revision string) bool { return revision != d.Revision }) {
+	if d.Health == inventory.Degraded && d.Owner == "" && slices.ContainsFunc(d.RollbackTargets, func(revision string) bool { return revision != newest }) {
 		s.line(plain, "  To go back to a revision that was healthy: trimtab rollback %s/%s", d.Source, d.Name)
 	}
 	s.held(d.App)
@@ -207,12 +211,21 @@ func describeOutcome(o inventory.Outcome) string {
 	return fmt.Sprintf("%s  %s  %s", o.Time.Local().Format(time.DateTime), discover.Short(o.Revision), what)
 }
 
-// Origin says what an outcome's change came from: its cause, and its charts unless that names them.
+// Origin says where an outcome's output came from, as far as its revision does not.
 func Origin(o inventory.Outcome) string {
-	if strings.Contains(o.Cause, o.Chart) {
-		return o.Cause
+	var parts []string
+	switch o.Cause {
+	case inventory.CauseChart:
+		return "the new chart " + o.Chart
+	case inventory.CauseInput:
+		parts = append(parts, "a change outside the source")
+	case inventory.CauseRollback:
+		parts = append(parts, "a rollback")
 	}
-	return strings.TrimPrefix(o.Cause+"; chart "+o.Chart, "; ")
+	if o.Chart != "" {
+		parts = append(parts, "chart "+o.Chart)
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Connections writes how a daemon stands with its clusters, unless there is just one and all is well.

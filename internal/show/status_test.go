@@ -13,7 +13,7 @@ import (
 func TestWhatRunsWhatWaitsAndWhatIsHeldAreToldApart(t *testing.T) {
 	const running, pending = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
 	app := discover.App{Name: "web", Revision: running + "+2", PendingRevision: pending, Held: []discover.Held{{Code: inventory.HoldScalesVolumes}}}
-	history := []inventory.Outcome{{Revision: running + "+2", Cause: "a new version", Chart: "web 1.1.0"}, {Revision: running, Chart: "web 1.0.0"}}
+	history := []inventory.Outcome{{Revision: running + "+2", Cause: inventory.CauseChart, Chart: "web 1.1.0"}, {Revision: running, Chart: "web 1.0.0"}}
 	file, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	testenv.Check(t, err)
 	defer file.Close()
@@ -22,6 +22,6 @@ func TestWhatRunsWhatWaitsAndWhatIsHeldAreToldApart(t *testing.T) {
 	text, err := os.ReadFile(file.Name())
 	testenv.Check(t, err)
 	testenv.Contains(t, string(text), "PENDING", "aaaaaaaaaaaa+2 ", " bbbbbbbbbbbb\n", "Pending:  "+pending, "Chart:    web 1.1.0",
-		"(a new version; chart web 1.1.0)", "(chart web 1.0.0)", "Held changes:", "To go ahead: trimtab approve")
+		"(the new chart web 1.1.0)", "(chart web 1.0.0)", "Held changes:", "To go ahead: trimtab approve")
 	testenv.Lacks(t, string(text), "delet", "the source is at")
 }
