@@ -33,7 +33,7 @@ func (p *poller) run(ctx context.Context) {
 		defer p.fetcher.close()
 	}
 	failure := p.start(ctx)
-	close(p.known.ready)
+	p.announce()
 	var polls pace
 	for {
 		wait := polls.next(time.Duration(p.fetcher.intervals)*p.remotes.options.Interval, failure != nil)
@@ -69,6 +69,21 @@ func (p *poller) start(ctx context.Context) error {
 		slog.Warn("a remote cannot be reached, and its copy on disk is used", "remote", redact.URLs(p.key), "error", err)
 	}
 	return err
+}
+
+// announce hands out the first answer.
+func (p *poller) announce() {
+	p.remotes.mu.Lock()
+	p.known.answered = true
+	close(p.known.ready)
+	var followers []*Follower
+	if p.known.givenUp {
+		followers = slices.Collect(maps.Keys(p.remotes.followers))
+	}
+	p.remotes.mu.Unlock()
+	for _, follower := range followers {
+		follower.changed()
+	}
 }
 
 // takeCopy answers from the disk. why is the outage that makes that necessary, if any.

@@ -42,8 +42,11 @@ type Remotes struct {
 type remote struct {
 	ready chan struct{}
 	stop  context.CancelFunc
+	began time.Time
 	// These are guarded by Remotes.mu.
 	asked time.Time
+	// answered is true once ready is closed, and givenUp if a call did not wait for that.
+	answered, givenUp bool
 	answer
 }
 
@@ -150,7 +153,7 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 	}
 	if known == nil {
 		lifetime, stop := context.WithCancel(r.ctx)
-		known = &remote{ready: make(chan struct{}), stop: stop}
+		known = &remote{ready: make(chan struct{}), stop: stop, began: time.Now()}
 		r.known[key] = known
 		r.running.Go(func() {
 			f := start()
@@ -163,9 +166,15 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 	case <-ctx.Done():
 		return fetched{}, context.Cause(ctx)
 	case <-known.ready:
+	case <-impatience(ctx, known.began):
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !known.answered {
+		known.givenUp = true
+		noteUse(ctx, ErrSlow)
+		return fetched{}, ErrSlow
+	}
 	noteUse(ctx, known.outage)
 	return known.fetched, known.err
 }

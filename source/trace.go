@@ -2,15 +2,24 @@ package source
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 )
 
 // Trace notes how Remotes has answered the calls that were made with one context.
 type Trace struct {
+	// Impatient, if set before the calls, has them fail with ErrSlow once the first
+	// fetch of a remote has taken ten seconds. That goes on, and Followers hear of its end.
+	Impatient bool
+
 	mu     sync.Mutex
 	used   bool
 	outage error
 }
+
+// ErrSlow is the outage of an impatient call.
+var ErrSlow = errors.New("its server has not answered yet")
 
 type traceKey struct{}
 
@@ -43,7 +52,16 @@ func noteUse(ctx context.Context, outage error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.used = true
-	if t.outage == nil {
+	if t.outage == nil || errors.Is(outage, ErrSlow) {
 		t.outage = outage
 	}
+}
+
+// impatience fires when a call should give up on a fetch that began at a time. It is nil if it never should.
+func impatience(ctx context.Context, began time.Time) <-chan time.Time {
+	t, traced := ctx.Value(traceKey{}).(*Trace)
+	if !traced || !t.Impatient {
+		return nil
+	}
+	return time.After(time.Until(began.Add(copyPatience)))
 }

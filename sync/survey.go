@@ -191,17 +191,32 @@ func (s *survey) render(ctx context.Context, name string) {
 
 // target renders an App, and returns previous if nothing has changed.
 func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *target) *target {
-	t := &target{app: app}
 	leave, err := s.slots.Enter(ctx)
 	if err != nil {
-		return t
+		return &target{app: app}
 	}
 	defer leave()
+	// An App that may stand on its last render does not wait long for a server that hangs.
+	record := s.engine.record(app.Name)
+	if s.engine.daemon && record != nil && record.Basis.Digest != "" {
+		t, slow := s.attempt(ctx, snapshot, app, previous, true)
+		if !slow || t.bundle != nil {
+			return t
+		}
+	}
+	t, _ := s.attempt(ctx, snapshot, app, previous, false)
+	return t
+}
+
+// attempt is one render for target. slow is true if it was impatient, and gave up on a remote.
+func (s *survey) attempt(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *target, impatient bool) (t *target, slow bool) {
+	t = &target{app: app}
 	var read references
 	traced, remotes := source.WithTrace(ctx)
+	remotes.Impatient = impatient
 	t.output, t.err = s.renderer.Render(traced, snapshot, app, read.noting(s.resolver.forRender()))
 	if s.engine.daemon && worthWaiting(t.err, previous) {
-		return &target{app: app}
+		return &target{app: app}, false
 	}
 	alike := previous != nil && previous.output == t.output && reflect.DeepEqual(previous.app, app)
 	if !alike || t.err != nil || previous.bundle == nil {
@@ -213,10 +228,11 @@ func (s *survey) target(ctx context.Context, snapshot *source.Snapshot, app rend
 	if alike && fmt.Sprint(previous.err) == fmt.Sprint(t.err) {
 		t = previous
 	}
-	if outage := remotes.Outage(); outage != nil && s.engine.daemon {
-		return s.standIn(ctx, snapshot, t, previous, outage)
+	outage := remotes.Outage()
+	if outage != nil && s.engine.daemon {
+		t = s.standIn(ctx, snapshot, t, previous, outage)
 	}
-	return t
+	return t, errors.Is(outage, source.ErrSlow)
 }
 
 // worthWaiting reports whether a render's error will pass by itself: a newer

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -22,13 +23,17 @@ import (
 type flakyCharts struct {
 	*rendertest.ChartServer
 	down atomic.Bool
-	url  string
+	// hanging holds every request up while it is locked.
+	hanging sync.RWMutex
+	url     string
 }
 
 func serveFlakyCharts(t *testing.T) *flakyCharts {
 	c := &flakyCharts{ChartServer: rendertest.ServeCharts(t, false)}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: c.Host})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.hanging.RLock()
+		defer c.hanging.RUnlock()
 		if c.down.Load() {
 			panic(http.ErrAbortHandler)
 		}
@@ -104,6 +109,34 @@ func TestAnAppStandsOnItsLastRenderWhenANewPodCannotReachItsRemotes(t *testing.T
 	e.is("ConfigMap/db", ".data.k", "1.0.0 two")
 	e.becomes("ConfigMap/based", ".data.k", "two")
 	e.eventually("the notice is gone", func() bool { return len(e.record("based").Status.Notices) == 0 })
+}
+
+func TestAnAppStandsWhileItsChartServerHangs(t *testing.T) {
+	e := setUp(t)
+	charts := serveFlakyCharts(t)
+	charts.publish("1.0.0")
+	declare := func(edited, web string) files {
+		return files{
+			"trimtab.yaml": docs(charts.app("db", "^1", ""), charts.app("edited", "1.0.0", "values: {v: "+edited+"}"), app("web", "dependsOn: [db]")),
+			"web/a.yaml":   configMap("web", web),
+		}
+	}
+	r, daemon := e.serving(declare("one", "one"), "--allow-host=127.0.0.1", "--state-dir=first")
+	e.reaches("web", "Synced")
+	e.reaches("edited", "Synced")
+	e.stop(daemon)
+
+	charts.hanging.Lock()
+	release := sync.OnceFunc(charts.hanging.Unlock)
+	defer release()
+	r.push(declare("two", "two"))
+	daemon = e.run(r.URL, "--allow-host=127.0.0.1", "--state-dir=second")
+	e.becomes("ConfigMap/web", ".data.k", "two")
+
+	release()
+	e.becomes("ConfigMap/edited", ".data.k", "1.0.0 two")
+	e.eventually("the notice is gone", func() bool { return len(e.record("db").Status.Notices) == 0 })
+	testenv.Lacks(t, daemon.log(), "level=ERROR")
 }
 
 func TestARollbackHoldsWhileItsAppStandsThroughAnOutage(t *testing.T) {
