@@ -19,6 +19,10 @@ type Rollout struct {
 	Pin    Pin    `json:"pin,omitzero"`
 	// Suspension repeats the request that stands, so that it outlasts the loss of the requests.
 	Suspension Suspension `json:"suspension,omitzero"`
+	// AwaitsResume is true while it waits for objects of a suspended App, and Released
+	// is when it was then resumed itself.
+	AwaitsResume bool      `json:"awaitsResume,omitempty"`
+	Released     time.Time `json:"released,omitzero"`
 	// Heeded holds the times of the last rollback and resume that were dealt with.
 	Heeded Heeded `json:"heeded,omitzero"`
 }

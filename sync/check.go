@@ -48,7 +48,11 @@ func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 			p.entries[s.key] = entry
 		}
 		s.runID = runID(s.object, p.entries[s.key], pl.progress)
-		if s.fault == nil {
+		switch {
+		case s.fault != nil:
+		case p.target.pin != nil && s.isJob() && !s.isRunHook() && (s.live == nil || s.live.runID != s.runID):
+			p.passOverJob(s)
+		default:
 			p.planStep(s)
 		}
 		if s.verb.changes() && !s.isRunHook() && entry.UID == "" && !entry.Hold.Approved {

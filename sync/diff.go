@@ -215,7 +215,7 @@ func (p *pass) change(ctx context.Context, key inventory.Key, action Action, rea
 		is.From = traced(p.target.bundle.byKey()[key])
 	}
 	if before != nil {
-		was.From = lastApplied(ctx, p, key)
+		was.From = lastApplied(ctx, p, key, marker.OwnerOf(&unstructured.Unstructured{Object: before}))
 	}
 	mask.Versions(was, is, p.scrubbed)
 	return newChange(key, action, reason, before, after)
@@ -223,15 +223,24 @@ func (p *pass) change(ctx context.Context, key inventory.Key, action Action, rea
 
 // lastApplied returns the manifest that a live object came from. Where that is
 // not known and may have held secret values, nothing of the object is public.
-func lastApplied(ctx context.Context, p *pass, key inventory.Key) mask.Object {
+func lastApplied(ctx context.Context, p *pass, key inventory.Key, owner marker.Owner) mask.Object {
+	record := &p.draft
 	entry, recorded := p.entry(key)
-	if !recorded || len(p.draft.Outputs) == 0 {
+	if owner != p.owner(p.app) && owner != (marker.Owner{}) {
+		// It moves here, and only the App that has it knows what is in it.
+		record = cmp.Or(p.record(owner.App), &inventory.Record{})
+		entry, recorded = record.Entry(key)
+		entry.Sensitive = entry.Sensitive || !recorded || owner != p.owner(owner.App)
+	}
+	if !recorded || len(record.Outputs) == 0 {
 		return mask.Object{Sensitive: entry.Sensitive}
 	}
-	if p.loadStored(ctx) != nil {
+	stored, err := p.restore(ctx, record.Outputs[0])
+	if err != nil {
 		return mask.Object{Sensitive: true}
 	}
-	o := p.stored.byKey()[key]
+	p.stored = stored // for the next object, and so that its values are known
+	o := stored.byKey()[key]
 	if entry.Sensitive && (o == nil || o.digest != entry.Digest) {
 		return mask.Object{Sensitive: true}
 	}

@@ -26,7 +26,7 @@ func (p *pass) load(ctx context.Context) error {
 	for _, entry := range p.draft.Entries {
 		p.entries[entry.Key] = entry
 	}
-	p.served = map[place]served{}
+	p.served, p.passedOver = map[place]served{}, map[inventory.Key]bool{}
 	return p.inheritRecord(ctx)
 }
 

@@ -99,9 +99,9 @@ func (p *pass) ailments(ctx context.Context) []ailment {
 	return found
 }
 
-// spent reports whether an entry is a hook of an earlier change, or one that never ran.
+// spent reports whether an entry is a run of another change, or a hook that never ran.
 func (p *pass) spent(entry inventory.Entry) bool {
-	return entry.Order[0] != 0 && entry.Order[0] != phaseDefinitions && entry.UID == "" && p.applied ||
+	return p.passedOver[entry.Key] || entry.Order[0] != 0 && entry.Order[0] != phaseDefinitions && entry.UID == "" && p.applied ||
 		isHookRun(entry.Run.ID) && entry.Run.ID != hookRunID(p.draft.Progress)
 }
 

@@ -11,8 +11,11 @@ import (
 // inheritRecord has a renamed App go on where it was under its old name: with its
 // changes, stored outputs, rollback, request to drain and history.
 func (p *pass) inheritRecord(ctx context.Context) error {
+	if p.record(p.draft.Progress.Succeeds) == nil {
+		p.draft.Progress.Succeeds = ""
+	}
 	old := p.record(p.world.moves.renamed[p.app])
-	if old == nil || old.Progress.Change == 0 || p.draft.Progress.Change > 0 || p.draft.Err != nil {
+	if old == nil || old.Progress.Change == 0 || !isVacant(&p.draft) {
 		return nil
 	}
 	outputs := old.Outputs
@@ -27,7 +30,17 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", old.App
 	p.draft.Status.Revision = old.Status.Revision
 	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
+	// A rollback that was asked for under the old name has yet to happen.
+	wish, asked := p.requests.Rollback(old.App)
+	if asked && !wish.Time.Equal(old.Rollout.Heeded.Rollback) {
+		p.grantRollback(wish)
+	}
 	return nil
+}
+
+// isVacant reports whether an App is new, or returns to the record that its removal left. record may be nil.
+func isVacant(record *inventory.Record) bool {
+	return record == nil || record.Err == nil && (record.Progress.Change == 0 || record.Progress.Seen == seenRemoved)
 }
 
 // copyOutputs stores a record's outputs again for another App, as they go with their own.
@@ -60,7 +73,9 @@ func (p *pass) inheritEntries(steps []*step) {
 				continue
 			}
 			// To an App that is not the same under a new name, it is there from before.
-			s.inherited = &inventory.Entry{Adopted: entry.Adopted || !renamed, Generated: entry.Generated, IgnoresData: entry.IgnoresData, Drain: entry.Drain}
+			s.inherited = &inventory.Entry{
+				Adopted: entry.Adopted || !renamed, Sensitive: entry.Sensitive, Generated: entry.Generated, IgnoresData: entry.IgnoresData, Drain: entry.Drain,
+			}
 			if s.live != nil || entry.Run.ID == "" || s.isRunHook() && !renamed {
 				continue
 			}
@@ -97,7 +112,6 @@ func (p *pass) forgetTaken(ctx context.Context) {
 // awaitsSuccessor is true for a renamed App until its record has been inherited.
 func (p *pass) awaitsSuccessor() bool {
 	return slices.ContainsFunc(p.world.moves.takers[p.app], func(taker string) bool {
-		record := p.record(taker)
-		return p.world.moves.renamed[taker] == p.app && p.covers(taker) && p.draft.Progress.Change > 0 && (record == nil || record.Err == nil && record.Progress.Change == 0)
+		return p.world.moves.renamed[taker] == p.app && p.covers(taker) && p.draft.Progress.Change > 0 && isVacant(p.record(taker))
 	})
 }

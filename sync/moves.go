@@ -48,7 +48,7 @@ func (w *world) findMoves(records map[string]*inventory.Record) moves {
 	for taker, givers := range m.givers {
 		slices.Sort(givers)
 		old, record := givers[0], records[taker]
-		isNew := record == nil || record.Progress.Change == 0 || record.Progress.Succeeds == old
+		isNew := isVacant(record) || record.Progress.Succeeds == old
 		if isNew && len(givers) == 1 && len(m.takers[old]) == 1 && w.removed(old) && mostly[old] {
 			m.renamed[taker] = old
 		}

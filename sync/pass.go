@@ -26,6 +26,8 @@ type pass struct {
 	lock    gosync.Mutex // guards what concurrent steps change: entries, served, and the worker's maps
 	entries map[inventory.Key]inventory.Entry
 	served  map[place]served
+	// passedOver holds the Jobs that a rollback does not run again, whose health does not count.
+	passedOver map[inventory.Key]bool
 
 	// applied is true once all of the target is in the cluster.
 	applied bool

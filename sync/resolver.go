@@ -2,18 +2,22 @@ package sync
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	gosync "sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -56,12 +60,47 @@ var secretKind = kube.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version:
 // secret reads a Secret with the job's rights. No watch follows it, since few renders ask.
 func (r *resolver) secret(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error) {
 	object, err := r.engine.client.Get(ctx, kube.Ref{Kind: secretKind, Namespace: namespace, Name: name})
-	if err != nil || object == nil {
+	if err != nil {
 		return nil, false, err
+	}
+	if object == nil {
+		return storedSecret(ctx, r.engine, app, inventory.Key{Kind: secretKind.Kind, Namespace: namespace, Name: name})
 	}
 	secret = &corev1.Secret{}
 	err = object.Into(secret)
 	return secret, marker.OwnerOf(object) == r.engine.owner(app), err
+}
+
+// storedSecret stands in for a Secret that has been deleted by hand, with what an App
+// of the source would put back. A volume may still need its password.
+func storedSecret(ctx context.Context, e *engine, app string, key inventory.Key) (secret *corev1.Secret, own bool, err error) {
+	records := e.sortedRecords()
+	i := slices.IndexFunc(records, func(r *inventory.Record) bool { return r.Has(key) && len(r.Outputs) > 0 })
+	if i < 0 {
+		return nil, false, nil
+	}
+	stored, err := e.cluster.store.Output(ctx, records[i].Outputs[0])
+	if kube.Absent(err) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	output, spec, err := restoreOutput(stored)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, o := range output.Objects {
+		o.Namespace = cmp.Or(o.Namespace, spec.Namespace)
+		if keyOf(o, true) != key {
+			continue
+		}
+		content := o.Content().Object
+		secret = &corev1.Secret{}
+		err = errors.Join(foldStringData(content), runtime.DefaultUnstructuredConverter.FromUnstructured(content, secret))
+		return secret, records[i].App == app, err
+	}
+	return nil, false, nil
 }
 
 func (r *resolver) read(ctx context.Context, query render.Query) ([]byte, error) {

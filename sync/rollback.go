@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -82,6 +83,11 @@ func (p *pass) heedRollback() {
 		return
 	}
 	p.draft.Rollout.Heeded.Rollback = wish.Time
+	p.grantRollback(wish)
+}
+
+// grantRollback starts a rollback, unless the App has changed since it was asked for.
+func (p *pass) grantRollback(wish statestore.Wish) {
 	i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == wish.To })
 	if i < 0 || wish.From != p.target.digest && wish.From != p.draft.Rollout.Pin.To || p.draft.Rollout.Pin.To == wish.From && p.draft.Rollout.Pin.Replaces() != p.target.rendered().digest {
 		p.emit(Event{App: p.app, Action: Notice, Detail: "the rollback " + wish.String() + " has lapsed, as the App has changed since"})

@@ -23,6 +23,16 @@ func (p *pass) noteRun(s *step) {
 	}
 }
 
+// passOverJob keeps a rollback from running a Job again. It completed when its output
+// was healthy. What is known of a later run under its name stays, for when the rollback ends.
+func (p *pass) passOverJob(s *step) {
+	p.passedOver[s.key] = true
+	if _, recorded := p.entries[s.key]; !recorded && s.live == nil {
+		p.entries[s.key] = inventory.Entry{Key: s.key, Resource: s.kind.Resource, Order: s.order, Run: inventory.Run{ID: s.runID, Result: inventory.Healthy}}
+	}
+	s.runID = ""
+}
+
 // runOf updates a run from the last state seen of its object, which may be nil.
 func (p *pass) runOf(run inventory.Run, id string, last *observed, gone bool) inventory.Run {
 	if run.ID == id && run.Result != "" {

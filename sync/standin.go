@@ -98,7 +98,7 @@ func maskRefusal(p *pass, s *step, err error, text string) string {
 func earlierValues(ctx context.Context, p *pass, s *step) *redact.Values {
 	var values redact.Values
 	entry, _ := p.entry(s.key)
-	if s.live == nil || s.Kind == "Secret" || !entry.Sensitive && !s.Sensitive {
+	if s.live == nil || s.Kind == "Secret" || !entry.Sensitive && !s.Sensitive && (s.inherited == nil || !s.inherited.Sensitive) {
 		return &values
 	}
 	live, _ := p.client.Get(ctx, s.ref()) // without it, the stored output's values are still masked

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -27,8 +28,14 @@ func (p *pass) suspension() *blockage {
 	p.draft.Rollout.Suspension = inventory.Suspension{By: wish.By, Reason: wish.Reason, Time: wish.Time}
 	resumption, resumed := p.requests.Resumption(p.app)
 	if resumed && !resumption.Time.Equal(p.draft.Rollout.Heeded.Resume) {
+		if p.draft.Rollout.AwaitsResume {
+			p.draft.Rollout.Released = resumption.Time
+		}
 		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = resumption.Time, inventory.GaveUp{}
 		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Latest(), Time: resumption.Time, Message: truncate("resumed " + resumption.String())})
+	}
+	if p.target != nil && p.target.bundle != nil && !p.draft.Progress.Lost && len(p.givers(p.world, p.app)) == 0 {
+		p.draft.Rollout.AwaitsResume, p.draft.Rollout.Released = false, time.Time{}
 	}
 	switch {
 	case p.teardown:
@@ -55,12 +62,13 @@ func (p *pass) awaitSuspendedGivers(phase inventory.Phase) *blockage {
 	return nil
 }
 
-// suspendedAs returns the blockage that follows from another App's suspension. Resuming either ends it.
+// suspendedAs returns the blockage that follows from another App's suspension. To resume either
+// ends it, but an earlier resumption of this App does not.
 func (p *pass) suspendedAs(other string, phase inventory.Phase) *blockage {
 	wish, suspended := suspensionOf(p.requests, other, p.record(other))
-	resumption, _ := p.requests.Resumption(p.app)
-	if !suspended || resumption.Time.After(wish.Time) {
+	if !suspended || p.draft.Rollout.Released.After(wish.Time) {
 		return nil
 	}
+	p.draft.Rollout.AwaitsResume = true
 	return &blockage{phase, truncate("suspended " + wish.String() + " (as the App " + other + ", whose objects it takes; resume either)"), true}
 }

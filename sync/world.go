@@ -35,10 +35,12 @@ type target struct {
 
 func (t *target) rendering() bool { return t.bundle == nil && t.err == nil }
 
+const seenRemoved = "removed"
+
 // seen is what the record of an App has as Progress.Seen. t is nil if the App is removed.
 func (t *target) seen() string {
 	if t == nil {
-		return "removed"
+		return seenRemoved
 	}
 	return t.digest
 }
@@ -194,9 +196,11 @@ func declarations(names []string, apps map[string]*target) (declared map[invento
 }
 
 // outlastsRollback reports whether an entry stays although its App's rollback leaves it
-// out: the source declares it, and it was there before the App had it.
+// out. The source declares it, and either it was there before the App had it, or it is a
+// Job that has completed and would otherwise run again once the rollback ends.
 func (w *world) outlastsRollback(app string, entry inventory.Entry) bool {
-	return entry.Adopted && w.withheld[entry.Key] == app
+	completed := entry.Run.Result == inventory.Healthy && !isHookRun(entry.Run.ID)
+	return (entry.Adopted || completed) && w.withheld[entry.Key] == app
 }
 
 func (w *world) declares(app string, key inventory.Key) bool {

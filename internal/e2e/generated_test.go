@@ -78,6 +78,20 @@ func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
 	e.stillGenerated("a hand edit", want)
 }
 
+func TestADeletedSecretReturnsWithItsPasswordThroughARename(t *testing.T) {
+	e := setUp(t)
+	e.apply(merged(released("db"), database("db", "secret.yaml")))
+	want := e.generated()
+	for change, content := range map[string]files{
+		"the App is renamed":    released("postgres"),
+		"a template is renamed": merged(database("db", "login.yaml"), files{"db/templates/secret.yaml": remove}),
+	} {
+		e.kubectl("", "delete", "secret/db", "secret/token")
+		e.apply(content)
+		e.stillGenerated(change, want)
+	}
+}
+
 func TestAnAppThatIsDroppedAndRestoredFindsItsPassword(t *testing.T) {
 	e := setUp(t)
 	kept := files{"trimtab.yaml": docs(app("db", ""), app("other", ""))}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -204,4 +205,64 @@ func TestDrainedObjectsThatMoveReturnToTheirSize(t *testing.T) {
 	e.becomes("Deployment.apps/mover", appLabel, "other")
 	e.becomesReady("one")
 	e.becomes("Deployment.apps/mover", ".spec.replicas", "3")
+}
+
+func TestARollbackFollowsARenameToAnOldNameEvenBeforeItIsCarriedOut(t *testing.T) {
+	e := setUp(t)
+	named := func(name string) files { return files{"trimtab.yaml": appAt(name, "web", "")} }
+	e.apply(merged(named("one"), files{"web/a.yaml": docs(stay, configMap("a", "good")), "web/data.yaml": claim("data", "")}), "--wait")
+	e.apply(merged(named("two"), files{"web/data.yaml": remove}), "--wait")
+	e.holds("one", inventory.HoldVolume, "data")
+	e.apply(files{"web/a.yaml": docs(stay, configMap("a", "bad"))}, "--wait")
+	e.ok("rollback", "two")
+	e.apply(named("one"))
+	e.contains(e.state("one"), "rolled back")
+	e.is("ConfigMap/a", ".data.k", "good")
+}
+
+func TestAnEarlierResumptionDoesNotReleaseWhatMovesFromASuspendedApp(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "one/a.yaml": stay, "one/b.yaml": configMap("b", "git"), "two/a.yaml": configMap("two", "")})
+	e.ok("suspend", "one")
+	e.ok("suspend", "two")
+	e.ok("resume", "two")
+	e.patch("ConfigMap/b", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	e.applyFails(files{"one/b.yaml": remove, "two/b.yaml": configMap("b", "git")})
+	e.is("ConfigMap/b", ".data.k", "edited")
+	e.ok("resume", "two")
+	e.apply(nil)
+	e.is("ConfigMap/b", ".data.k", "git")
+}
+
+func TestARollbackRunsNoFinishedJobAgain(t *testing.T) {
+	e := setUp(t)
+	version := func(jobs, value string) files {
+		return files{"a.yaml": docs(stay, configMap("a", value), workload{name: "migrate-" + jobs}.job(),
+			workload{name: "seed", image: "seed:" + jobs, spec: "ttlSecondsAfterFinished: 0"}.job())}
+	}
+	for _, v := range []string{"1", "2"} {
+		e.apply(version(v, v), "--wait")
+		e.vanishes("Job.batch/seed")
+	}
+	requests := e.countRequests()
+	e.ok("rollback", "src")
+	e.apply(nil, "--wait")
+	e.is("ConfigMap/a", ".data.k", "1")
+	e.apply(version("2", "fixed"), "--wait")
+	for _, name := range []string{"migrate-1", "migrate-2", "seed"} {
+		e.none(name+" was run", requests.to("patch", name))
+	}
+}
+
+func TestADiffMasksWhatAMovingObjectHeldInItsOldApp(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("settings", "PASSWORD: hunter2-hunter2"))
+	e.apply(files{
+		"trimtab.yaml": docs(app("old", "varsFrom: [{kind: Secret, name: settings}]"), app("new", "")),
+		"old/a.yaml":   stay, "old/url.yaml": configMap("url", "pg://app:${PASSWORD}@db"), "new/a.yaml": configMap("a", ""),
+	})
+	e.write(files{"old/url.yaml": remove, "new/url.yaml": configMap("url", "pg://db")})
+	out := e.exits(1, "diff", "src")
+	e.contains(out, "pg://db", "***")
+	testenv.Lacks(t, out, "hunter2")
 }
