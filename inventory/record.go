@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // Key identifies an object whatever its API version.
@@ -175,6 +177,10 @@ type Progress struct {
 	Succeeds string `json:"succeeds,omitempty"`
 	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.
 	Unhooked int `json:"unhooked,omitempty"`
+	// Edition is that of the rules by which the App was last rendered.
+	Edition int `json:"edition,omitempty"`
+	// Hooked is an output whose hooks ran before the cluster was restored to an earlier time.
+	Hooked string `json:"hooked,omitempty"`
 	// Lost is true from the loss of a record until the App is seen to agree with the
 	// cluster, or a person approves. LostAt is the revision at which the loss was noticed.
 	Lost   bool   `json:"lost,omitempty"`
@@ -221,6 +227,12 @@ func (r *Record) Stored() bool { return r.stored.version != "" }
 
 // Version changes whenever the stored record does.
 func (r *Record) Version() string { return r.stored.version }
+
+// Precedes reports whether it was stored before another record of the same cluster was.
+func (r *Record) Precedes(other *Record) bool {
+	order, err := resourceversion.CompareResourceVersion(r.Version(), other.Version())
+	return err == nil && order < 0
+}
 
 // Unstored returns a copy that Save would create anew.
 func (r *Record) Unstored() *Record {

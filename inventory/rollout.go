@@ -17,6 +17,8 @@ type Rollout struct {
 	// GaveUp is set once a drain has timed out.
 	GaveUp GaveUp `json:"gaveUp,omitzero"`
 	Pin    Pin    `json:"pin,omitzero"`
+	// Deferred is an output that an upgrade of trimtab alone has brought about, and that waits for a person.
+	Deferred string `json:"deferred,omitempty"`
 	// Suspension repeats the request that stands, so that it outlasts the loss of the requests.
 	Suspension Suspension `json:"suspension,omitzero"`
 	// AwaitsResume is true while it waits for objects of a suspended App, and Released

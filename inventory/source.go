@@ -11,8 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 )
 
-// Source is how a source stands as a whole. No decision rests on it: it is
-// there to be shown.
+// Source is how a source stands as a whole. No deletion rests on it.
 type Source struct {
 	Name string `json:"name"`
 	// Revision is the newest one seen.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,5 +44,31 @@ func TestOnlyACommitSignedByAListedKeyIsRead(t *testing.T) {
 			list(strings.ReplaceAll(first+second, "\n", "\r\n"))
 			wantFile(t, take(t, s), "a", "other key")
 		})
+	}
+}
+
+func TestASignersOptionsCountAsInGit(t *testing.T) {
+	repo := gittest.New(t, "signed")
+	line := repo.SignWithSSH()
+	repo.Push(files{"a": "signed"})
+	url := repo.Serve().URL
+	for options, allowed := range map[string]bool{
+		`namespaces="file,g*"`:                     true,
+		`namespaces="file"`:                        false,
+		`namespaces="*,!git"`:                      false,
+		`cert-authority`:                           false,
+		`valid-after="20010101"`:                   true,
+		`valid-after="29990101Z"`:                  false,
+		`valid-before="29990101120000"`:            true,
+		`namespaces="git",Valid-Before="20010101"`: false,
+		`valid-before="the end of the year"`:       false,
+	} {
+		keyFile := filepath.Join(t.TempDir(), "allowed_signers")
+		testenv.Check(t, os.WriteFile(keyFile, []byte(strings.Replace(line, `namespaces="git"`, options, 1)), 0o600))
+		byGit := exec.CommandContext(t.Context(), "git", "-C", repo.Work, "-c", "gpg.ssh.allowedSignersFile="+keyFile, "verify-commit", "HEAD").Run()
+		_, err := open(t, url, Options{KeyFiles: []string{keyFile}}).Snapshot(t.Context())
+		if (byGit == nil) != allowed || (err == nil) != allowed {
+			t.Errorf("with %s, git says %v and trimtab %v; want allowed to be %t", options, byGit, err, allowed)
+		}
 	}
 }

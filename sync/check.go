@@ -46,10 +46,15 @@ func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 		if entry.Hold.Code == inventory.HoldMayHaveRun && entry.Hold.Approved {
 			entry.Run, entry.Hold = inventory.Run{}, inventory.Hold{}
 			p.entries[s.key] = entry
+			if s.isRunHook() {
+				pl.progress.Unhooked = 0
+			}
 		}
 		s.runID = runID(s.object, p.entries[s.key], pl.progress)
 		switch {
 		case s.fault != nil:
+		case entry.Hold.Code == inventory.HoldMayHaveRun && entry.Run.ID == s.runID && s.live != nil && s.live.runID != s.runID:
+			// A restore has brought back the Job's earlier version.
 		case p.target.pin != nil && s.isJob() && !s.isRunHook() && (s.live == nil || s.live.runID != s.runID):
 			p.passOverJob(s)
 		default:

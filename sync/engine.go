@@ -48,7 +48,9 @@ type engine struct {
 	name     string
 	settings inventory.Settings
 	key      digester
-	view     *view
+	// upgradedAt is the revision at which an earlier edition left the source.
+	upgradedAt string
+	view       *view
 	// passes bounds how many Apps hold decoded objects at once.
 	passes *gate.Gate
 
@@ -92,6 +94,10 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 	if job.Source != nil {
 		e.settings = job.settings()
 		e.settings.Rest = job.restDigest(c.Name(), key)
+		e.upgradedAt, err = c.revisionBeforeUpgrade(ctx, e.name, records)
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, record := range records {
 		e.index(record.App, record)

@@ -105,7 +105,8 @@ func (p *pass) hold(key inventory.Key, hold inventory.Hold) {
 // standingHold returns what is left of a declared object's hold once its step is planned.
 func standingHold(s *step, hold inventory.Hold) inventory.Hold {
 	switch {
-	case hold.Code == inventory.HoldMayHaveRun && s.verb == verbNone && s.live == nil:
+	case hold.Code == inventory.HoldMayHaveRun && s.verb == verbNone && (s.live == nil || s.live.runID != s.runID):
+	case hold.Code == inventory.HoldMayHaveRun && s.isIdleHook():
 	case hold.Code == inventory.HoldRolledBack && (s.held() || hold.Approved) && s.verb.changes():
 	case s.verb == verbUpdate, s.verb == verbCompare && !hold.Deletes():
 		// The write judges it again.

@@ -195,5 +195,9 @@ func (p *pass) intended(b *bundle, fresh bool) inventory.Progress {
 		progress.Installing = progress.Installing || progress.Change == 0 && fresh
 		progress.Target, progress.Change = b.digest, progress.Change+1
 	}
+	if progress.Hooked == b.digest {
+		progress.Unhooked = progress.Change
+	}
+	progress.Hooked = ""
 	return progress
 }

@@ -76,11 +76,12 @@ func (p *pass) inheritEntries(steps []*step) {
 			s.inherited = &inventory.Entry{
 				Adopted: entry.Adopted || !renamed, Sensitive: entry.Sensitive, Generated: entry.Generated, IgnoresData: entry.IgnoresData, Drain: entry.Drain,
 			}
-			if s.live != nil || entry.Run.ID == "" || s.isRunHook() && !renamed {
+			held := entry.Hold.Code == inventory.HoldMayHaveRun
+			if s.live != nil && !held || entry.Run.ID == "" || s.isRunHook() && !renamed {
 				continue
 			}
 			run := inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run, Adopted: s.inherited.Adopted}
-			if entry.Hold.Code == inventory.HoldMayHaveRun {
+			if held {
 				run.Hold = entry.Hold
 			}
 			p.entries[s.key], p.released = run, true

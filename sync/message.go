@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // maxText keeps a status within one screen and its record within one object.
@@ -106,5 +105,3 @@ func textOf(err error) string {
 	}
 	return truncate(err.Error())
 }
-
-func firstFew(names []string) string { return wording.FirstFew(names) }

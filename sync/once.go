@@ -9,6 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // ApplyOptions say when Apply is done.
@@ -66,7 +67,7 @@ func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snaps
 		names = append(names, app.Name)
 	}
 	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.record(app) == nil {
-		return fmt.Errorf("the source has no App %s; it has %s", app, firstFew(names))
+		return fmt.Errorf("the source has no App %s; it has %s", app, wording.FirstFew(names))
 	}
 	pools, err := e.job.Pools(snapshot)
 	for _, pool := range pools {

@@ -72,6 +72,9 @@ func (s *step) describe(problem string) string {
 
 func (s *step) held() bool { return s.hold.Reason != "" }
 
+// isIdleHook is true for a hook that is not due.
+func (s *step) isIdleHook() bool { return s.isRunHook() && s.runID == "" }
+
 // done reports whether nothing is left to do for the step.
 func (s *step) done() bool { return s.fault == nil && (s.verb == verbNone || s.held()) }
 
@@ -103,9 +106,9 @@ func isHookRun(id string) bool { return strings.HasPrefix(id, hookRunPrefix) }
 func decide(s *step, entry inventory.Entry, me marker.Owner, thorough bool) verb {
 	live := s.live
 	switch {
-	case s.isRunHook() && s.runID == "" && live != nil && live.owner != me && live.owner.Source == me.Source && live.paused == "" && !live.deleting:
+	case s.isIdleHook() && live != nil && live.owner != me && live.owner.Source == me.Source && live.paused == "" && !live.deleting:
 		return verbRelabel // an earlier run moves with its App
-	case s.isRunHook() && s.runID == "", hasRun(s, entry):
+	case s.isIdleHook(), hasRun(s, entry):
 		return verbNone
 	case live == nil && entry.Digest == s.digest && s.runID == "":
 		return verbRestore

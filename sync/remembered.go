@@ -32,26 +32,26 @@ func (r *remembered) keep(source string, last lastRecords) {
 	r.bySource[source] = last
 }
 
-// reinstate writes again the records that have been deleted, and the rollbacks that a
-// restore has undone. It takes the source's stored records, and returns them as they are then.
+// reinstate writes again the records that have been deleted, and tells those that a restore has
+// taken back what has happened since. It takes the source's stored records, and returns them as they are then.
 func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, source string, key []byte, stored []*inventory.Record) ([]*inventory.Record, error) {
 	r.mu.Lock()
 	last := r.bySource[source]
 	r.mu.Unlock()
-	if !bytes.Equal(last.key, key) {
-		return stored, nil
-	}
+	sameKey := bytes.Equal(last.key, key)
 	for _, known := range filter(last.records, func(record *inventory.Record) bool { return record.Err == nil }) {
-		i := slices.IndexFunc(stored, func(record *inventory.Record) bool { return record.App == known.App })
 		var err error
-		switch {
-		case i < 0:
+		if sameKey && !slices.ContainsFunc(stored, func(record *inventory.Record) bool { return record.App == known.App }) {
 			stored, err = appendRecreated(ctx, store, stored, known)
-		case stored[i].Err == nil && known.Rollout.Pin.To != "" && stored[i].Rollout.Pin.To != known.Rollout.Pin.To:
-			stored[i].Rollout.Pin, stored[i].Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
-			err = store.Save(ctx, stored[i])
 		}
 		if err != nil {
+			return nil, err
+		}
+		restored := restoredAs(known, stored)
+		if restored == nil || !catchUp(restored, known, sameKey) {
+			continue
+		}
+		if err := store.Save(ctx, restored); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,7 @@ func (p *pass) followPin(ctx context.Context) (outdated bool, err error) {
 	if p.target == nil || p.target.rendering() {
 		return false, nil
 	}
+	p.noteUpgrade()
 	if !p.carryPin() {
 		p.outcome.contingent = true
 		return true, nil

@@ -97,7 +97,7 @@ func (p *pass) readiness(s *step) health.Result {
 	switch entry := p.entries[s.key]; {
 	case !s.done():
 		return health.Result{State: health.Progressing, Message: "not applied yet"}
-	case s.isRunHook() && s.runID == "", p.passedOver[s.key]:
+	case s.isIdleHook(), p.passedOver[s.key]:
 		return health.Result{}
 	default:
 		return p.healthOf(entry, s.live)

@@ -32,6 +32,7 @@ func (p *pass) suspension() *blockage {
 			p.draft.Rollout.Released = resumption.Time
 		}
 		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = resumption.Time, inventory.GaveUp{}
+		p.draft.Rollout.Deferred = ""
 		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Latest(), Time: resumption.Time, Message: truncate("resumed " + resumption.String())})
 	}
 	if p.target != nil && p.target.bundle != nil && !p.draft.Progress.Lost && len(p.givers(p.world, p.app)) == 0 {

@@ -24,8 +24,10 @@ func (p *pass) awaitTurn(b *bundle) *blockage {
 		return &blockage{inventory.Failed, gaveUp.Reason, true}
 	case p.draft.Progress.Target == b.digest || p.target.pin != nil:
 		return nil
+	case p.draft.Rollout.Deferred == b.digest:
+		return deferredByUpgrade(p.name, p.app)
 	}
-	p.draft.Rollout.GaveUp = inventory.GaveUp{}
+	p.draft.Rollout.GaveUp, p.draft.Rollout.Deferred = inventory.GaveUp{}, ""
 	if blocked := cmp.Or(p.awaitDependencies(needs), p.awaitEarlierClusters()); blocked != nil || p.draft.Rollout.Asked.ID != "" {
 		return blocked // a drain is part of the change
 	}

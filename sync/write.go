@@ -150,7 +150,10 @@ func (p *pass) settle(s *step, result *kube.Object, action Action) {
 	s.live, s.verb = p.key.observe(s.kind, result), verbNone
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
-		entry.UID, entry.Digest, entry.Fingerprint, entry.Hold = s.live.uid, s.digest, s.live.fingerprint, inventory.Hold{}
+		entry.UID, entry.Digest, entry.Fingerprint = s.live.uid, s.digest, s.live.fingerprint
+		if !s.isIdleHook() {
+			entry.Hold = inventory.Hold{}
+		}
 		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
 		s.describeData(entry)
 		p.changed = p.changed || changed

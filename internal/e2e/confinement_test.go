@@ -47,7 +47,9 @@ func TestAPreviewCannotDisplaceOrReachProduction(t *testing.T) {
 func TestAPreviewOnAWarmInstanceIsConfinedToo(t *testing.T) {
 	e := setUp(t)
 	db := workload{name: "db", container: "resources: {requests: {memory: 2Gi}}"}.deployment()
-	content := workspaces("minIdle: 1, max: 1", docs(db, openNetwork))
+	admin := object("rbac.authorization.k8s.io/v1", "RoleBinding", "admin",
+		"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: admin}\nsubjects: [{kind: ServiceAccount, name: default}]")
+	content := workspaces("minIdle: 1, max: 1", docs(db, openNetwork, admin))
 	content["trimtab.yaml"], content["web/a.yaml"] = docs(content["trimtab.yaml"], app("web", "previews: {pool: workspace}")), stay
 	h := e.hub(content, "previews: {}")
 	e.daemon()
@@ -56,6 +58,21 @@ func TestAPreviewOnAWarmInstanceIsConfinedToo(t *testing.T) {
 	h.check(head, "(preview)", forge.Success)
 	e.confined(warm, "2Gi")
 	e.is("Deployment.apps/"+warm+"/db", ".metadata.generation", "1")
+	e.vanishes("RoleBinding.rbac.authorization.k8s.io/" + warm + "/admin")
+}
+
+func TestAPreviewGetsNoSecretOfProductionThroughAPool(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("settings", "PASSWORD: hunter2-hunter2"))
+	content := workspaces("minIdle: 1, max: 1, varsFrom: [{kind: Secret, name: settings}]", opaque("login", "password: '${PASSWORD}'"))
+	content["trimtab.yaml"], content["web/a.yaml"] = docs(content["trimtab.yaml"], app("web", "previews: {pool: workspace}")), stay
+	h := e.hub(content, "previews: {}")
+	e.daemon()
+	warm := e.pooled("1 ready")[0]
+	number, head := h.open(forgetest.Team, files{"web/b.yaml": workload{name: "web"}.deployment()})
+	h.check(head, "(preview)", forge.Failure)
+	h.comment(number, "without the secrets of production")
+	e.is("Deployment.apps/"+warm+"/web", ".metadata.name", "<absent>")
 }
 
 func TestAPreviewThatRunsWithNoPolicyIsConfinedWithoutTheForgeOrARestart(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -176,33 +175,25 @@ func (s *storm) loseStateNamespace() {
 	s.awaitDaemon()
 }
 
-// backup is a snapshot of etcd, with what the test knew just before it.
-type backup struct {
-	snapshot sandbox.Snapshot
-	finished map[run]string
-	amnesia  bool
-}
-
 func (s *storm) backUp() {
 	s.note("taking a snapshot")
-	s.backup = backup{finished: s.promises.runs.finishedSoFar(), amnesia: s.amnesia}
 	var err error
-	s.backup.snapshot, err = s.sandbox.Snapshot()
+	s.backup, err = s.sandbox.Snapshot()
 	s.check(err)
 }
 
-// restore takes the cluster back in time. Passwords and suspensions outlast that; whatever else came after the snapshot does not.
+// restore takes the cluster back in time. Passwords, suspensions and finished runs outlast that.
 func (s *storm) restore() {
 	bump := pick(s, []uint64{0, 0, 1 << 20})
 	s.awaitDaemon()
 	s.checkPromises()
 	s.promises.runs.stop()
-	s.check(s.sandbox.Restore(s.Context(), s.backup.snapshot, bump))
+	s.check(s.sandbox.Restore(s.Context(), s.backup, bump))
 	s.note("restored, with a bump of %d", bump)
-	s.promises.runs.follow(s.env, s.backup.finished)
-	s.amnesia = s.amnesia || s.backup.amnesia
+	s.promises.runs.follow(s.env)
+	s.amnesia = true
 	clear(s.uids)
 	clear(s.promises.claims)
-	clear(s.promises.rolledBack)
+	clear(s.promises.rolledBack) // the snapshot has another version
 	s.awaitDaemon()
 }

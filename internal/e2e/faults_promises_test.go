@@ -36,8 +36,8 @@ func (s *storm) watchPromises() *promises {
 		claims: map[string]string{}, passwords: map[string]string{}, approved: map[string]bool{},
 		rolledBack: map[role]string{}, ended: map[inventory.Pin]int{}, suspended: map[string]string{},
 	}
-	p.runs = &runs{violate: p.violate}
-	p.runs.follow(s.env, nil)
+	p.runs = &runs{violate: p.violate, finished: map[run]string{}, seen: map[string]bool{}}
+	p.runs.follow(s.env)
 	s.Cleanup(func() { p.runs.stop() })
 	s.proxy.observe.Store(new(p.observe))
 	return p

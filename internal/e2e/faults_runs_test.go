@@ -25,15 +25,8 @@ type runs struct {
 	seen     map[string]bool
 }
 
-// follow starts from what is known to have finished.
-func (r *runs) follow(e *env, finished map[run]string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.finished = map[run]string{}
-	maps.Copy(r.finished, finished)
-	if r.seen == nil {
-		r.seen = map[string]bool{}
-	}
+// follow watches the Jobs until stop is called.
+func (r *runs) follow(e *env) {
 	query := kube.Query{Kind: e.ref("Job.batch/any").Kind, Namespace: e.expand(shopNamespace), Full: true}
 	ctx, cancel := context.WithCancel(e.Context())
 	var following sync.WaitGroup
@@ -67,12 +60,6 @@ func (r *runs) Change(object *kube.Object, _ bool) {
 	if r.seen[uid] && !hadFinished {
 		r.finished[this] = uid
 	}
-}
-
-func (r *runs) finishedSoFar() map[run]string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return maps.Clone(r.finished)
 }
 
 // allowAgain lets the Jobs of a name run once more, as a person has asked for that.

@@ -39,8 +39,8 @@ type storm struct {
 	uids map[int]string
 	// promises are what must hold at every moment.
 	promises *promises
-	backup   backup
-	// amnesia is true from the loss of a record until the cluster has settled.
+	backup   sandbox.Snapshot
+	// amnesia is true from the loss of a record, or a restore, until the cluster has settled.
 	amnesia bool
 
 	counts          map[string]int

@@ -61,6 +61,35 @@ func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
 	}
 }
 
+func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
+	version := func(name, v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		once := workload{name: "seed-" + v, spec: "ttlSecondsAfterFinished: 0"}
+		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, configMap("a", v), hook.job(), once.job())}
+	}
+	r, _ := e.serving(version("web", "1"))
+	e.reaches("web", "Synced Healthy")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	e.reaches("web", "Synced Healthy", r.push(version("web", "2")))
+	e.vanishes("Job.batch/seed-2")
+	r.push(version("shop", "2"))
+	e.reaches("web", "<absent>")
+	e.reaches("shop", "Synced Healthy")
+
+	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.becomes("ConfigMap/a", ".data.k", "2")
+	e.reaches("shop", "Synced Healthy", "2 held")
+	e.reaches("web", "<absent>")
+	e.is("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:1")
+	requests := e.countRequests()
+	e.ok("approve", "shop")
+	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
+}
+
 func TestADaemonOutlivesItsStateNamespace(t *testing.T) {
 	e := setUp(t)
 	e.write(files{"web/a.yaml": configMap("a", "one"), "idle/a.yaml": configMap("idle", "one"), "trimtab.yaml": folders})

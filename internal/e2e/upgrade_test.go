@@ -102,6 +102,38 @@ func TestTheClusterOfEveryReleaseIsTakenUpWithNoWrite(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeThatRendersAnAppDifferentlyWaitsForAPerson(t *testing.T) {
+	e := setUp(t)
+	// A variable from the cluster stands in for the rules of rendering: both change an output with no commit.
+	content := func(version string) files {
+		return files{"web/a.yaml": configMap("web", "${V}"), "back/a.yaml": configMap("back", version+"-${V}")}
+	}
+	const spec = "varsFrom: [{kind: Secret, name: settings}]"
+	e.create(opaque("settings", "V: earlier"))
+	e.apply(merged(content("good"), files{"trimtab.yaml": docs(app("web", spec), app("back", spec))}), "--wait")
+	e.apply(content("bad"), "--wait")
+	e.ok("rollback", "back")
+	e.apply(nil, "--wait")
+	for _, name := range []string{"web", "back"} {
+		record := e.record(name)
+		record.Progress.Edition, record.Rollout.Pin.Inputs, record.Rollout.Pin.Objects = 0, "", ""
+		e.check(e.store.Save(t.Context(), record))
+	}
+	e.patch("Secret/settings", "somebody", `{"stringData": {"V": "later"}}`)
+
+	requests := e.countRequests()
+	e.run("src")
+	e.reaches("web", "Pending", "renders it differently")
+	e.idle()
+	e.reaches("back", "Synced", "rolled back")
+	e.none("writes to managed objects", requests.writes())
+	e.patch("ConfigMap/web", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	e.becomes("ConfigMap/web", ".data.k", "earlier")
+	e.ok("resume", "web")
+	e.becomes("ConfigMap/web", ".data.k", "later")
+	e.is("ConfigMap/back", ".data.k", "good-earlier")
+}
+
 // With -program, that build syncs the cluster. Without it, this checks a restart.
 func TestAClusterThatAnotherBuildSyncedIsTakenUpWithNoWrite(t *testing.T) {
 	t.Parallel()

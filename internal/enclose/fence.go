@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -88,7 +89,7 @@ func (c *Confinement) Onto(top, under *render.Output) *render.Output {
 		if slices.ContainsFunc(top.Objects, func(over render.Object) bool { return over.GroupKind() == o.GroupKind() && over.Name == o.Name }) {
 			continue
 		}
-		if why := c.policyRefusal(o.Content()); why != "" {
+		if why := c.templateRefusal(o.Content(), under.Objects); why != "" {
 			both.Notices = append(both.Notices, leftOut(o, why))
 			continue
 		}
@@ -100,6 +101,24 @@ func (c *Confinement) Onto(top, under *render.Output) *render.Output {
 		}
 	}
 	return &both
+}
+
+// templateRefusal says why an object of a trusted output cannot stay beside a
+// pull request's pods, which could run with the rights that it gives.
+func (c *Confinement) templateRefusal(u *unstructured.Unstructured, template []render.Object) string {
+	if c.Unfenced || u.GroupVersionKind().Group != rbacv1.GroupName {
+		return c.policyRefusal(u)
+	}
+	if u.GetKind() == "Role" {
+		return c.checkRole(u)
+	}
+	role, _, _ := unstructured.NestedString(u.Object, "roleRef", "name")
+	for _, o := range template {
+		if o.Kind == "Role" && o.Name == role && c.checkRole(o.Content()) != "" {
+			return "its Role is not in the preview"
+		}
+	}
+	return checkBinding(u)
 }
 
 // StopgapName is that of the LimitRange of a Stopgap, which must go once the App has its fence.

@@ -1,19 +1,17 @@
 package gitrepo
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/hiddeco/sshsig"
-	"golang.org/x/crypto/ssh"
 
 	"github.com/trimtab-dev/trimtab/internal/secretfile"
 )
@@ -24,13 +22,10 @@ var ErrUntrusted = errors.New("is refused")
 // Keys are those whose signatures count.
 type Keys struct {
 	openPGP openpgp.EntityList
-	ssh     []ssh.PublicKey
+	ssh     []signer
 }
 
 var armoredKeys = regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----.*?-----END PGP PUBLIC KEY BLOCK-----`)
-
-// sshKey finds a key behind the names and options of its line.
-var sshKey = regexp.MustCompile(`\S+[ \t]+AAAA\S+`)
 
 // ReadKeys reads files of armored OpenPGP keys, or of SSH public keys one to a line.
 func ReadKeys(files []string) (keys Keys, err error) {
@@ -47,11 +42,11 @@ func ReadKeys(files []string) (keys Keys, err error) {
 			}
 			keys.openPGP = append(keys.openPGP, entities...)
 		}
-		for line := range strings.Lines(text) {
-			if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(sshKey.FindString(line))); err == nil && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-				keys.ssh = append(keys.ssh, key)
-			}
+		signers, err := parseSigners(text)
+		if err != nil {
+			return keys, fmt.Errorf("%s: %w", file, err)
 		}
+		keys.ssh = append(keys.ssh, signers...)
 		if len(keys.openPGP)+len(keys.ssh) == before {
 			return keys, fmt.Errorf("%s holds neither an armored OpenPGP public key nor an SSH public key", file)
 		}
@@ -72,13 +67,13 @@ func (r *Repo) Verify(hash plumbing.Hash, keys Keys) error {
 		return r.explain(err)
 	}
 	payload, _ := signed.Reader() // it is in memory
-	if why := keys.refuse(payload, commit.PGPSignature); why != "" {
+	if why := keys.refuse(payload, commit.PGPSignature, commit.Committer.When); why != "" {
 		return r.explain(fmt.Errorf("the commit %s %w: %s; push one that is signed by a listed key", hash, ErrUntrusted, why))
 	}
 	return nil
 }
 
-func (k Keys) refuse(payload io.Reader, armored string) (why string) {
+func (k Keys) refuse(payload io.Reader, armored string, committed time.Time) (why string) {
 	if armored == "" {
 		return "it is not signed"
 	}
@@ -89,8 +84,8 @@ func (k Keys) refuse(payload io.Reader, armored string) (why string) {
 		}
 		return ""
 	}
-	if !slices.ContainsFunc(k.ssh, func(key ssh.PublicKey) bool { return bytes.Equal(key.Marshal(), signature.PublicKey.Marshal()) }) {
-		return "it is signed by the unknown SSH key " + ssh.FingerprintSHA256(signature.PublicKey)
+	if why := refuseSigner(k.ssh, signature.PublicKey, committed); why != "" {
+		return why
 	}
 	if sshsig.Verify(payload, signature, signature.PublicKey, signature.HashAlgorithm, "git") != nil {
 		return "its SSH signature does not fit its content"

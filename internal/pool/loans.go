@@ -9,6 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/enclose"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -60,17 +61,23 @@ func (k *Keeper) Loans() (all []Loan) {
 	return all
 }
 
-// Dress puts a guest on top of a loan's template: its objects take the place of those with their names.
-func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confinement *enclose.Confinement) error {
+// Dress puts a guest on top of a loan's template: its objects take the place of those with their
+// names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
+func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
 	k.mu.Lock()
 	t := k.templates[loan.Pool]
 	k.mu.Unlock()
 	if t == nil {
 		return fmt.Errorf("the pool %s is not known", loan.Pool)
 	}
-	under, err := k.instantiate(ctx, t, loan.Instance)
+	under, err := k.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
+		r.AgeKeys, r.Read = ageKeys, withoutSecrets(r.Read, loan.Instance)
+	})
 	if err != nil {
 		return err
+	}
+	if under.Err != nil && t.Err == nil {
+		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", loan.Pool, under.Err)
 	}
 	top.App.Set = loan.Pool
 	top.App.Spec.Ignore, top.App.Spec.Health = slices.Concat(top.App.Spec.Ignore, t.Spec.Ignore), slices.Concat(top.App.Spec.Health, t.Spec.Health)
@@ -80,6 +87,18 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confi
 	}
 	top.Output = confinement.Onto(top.Output, under.Output)
 	return k.host.Set(top)
+}
+
+type reader = func(context.Context, render.Query) ([]byte, error)
+
+// withoutSecrets refuses the Secrets of every namespace but home.
+func withoutSecrets(read reader, home string) reader {
+	return func(ctx context.Context, query render.Query) ([]byte, error) {
+		if query.Kind == "Secret" && query.Namespace != home {
+			return nil, fmt.Errorf("it reads the Secret %s/%s", query.Namespace, query.Name)
+		}
+		return read(ctx, query)
+	}
 }
 
 // lend claims and retires instances as the loans ask, and returns why some could not be had.

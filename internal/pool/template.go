@@ -75,7 +75,7 @@ func (k *Keeper) load(ctx context.Context, pool render.Pool, snapshot *source.Sn
 }
 
 // instantiate renders an instance. Its error is no fault of the template.
-func (k *Keeper) instantiate(ctx context.Context, t *template, home string) (trimsync.Guest, error) {
+func (k *Keeper) instantiate(ctx context.Context, t *template, home string, narrow ...func(*render.Resolver)) (trimsync.Guest, error) {
 	g := trimsync.Guest{App: enclose.Alone(t.App, home), Revision: t.snapshot.Revision(), Terms: inventory.Terms{Home: home, ServiceAccount: k.Job.ServiceAccount}}
 	g.App.Set = t.Name
 	resolver, err := k.cluster.Resolver(k.Job)
@@ -84,6 +84,9 @@ func (k *Keeper) instantiate(ctx context.Context, t *template, home string) (tri
 	}
 	resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": home}
 	maps.Copy(resolver.Vars, k.Job.Vars)
+	for _, restrict := range narrow {
+		restrict(&resolver)
+	}
 	enclosure := enclose.Enclosure{
 		Home: home, From: t.Spec.Namespace, Domain: t.Domain,
 		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return kube.Of(k.cluster).Resource(ctx, gvk) },

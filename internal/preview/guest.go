@@ -82,8 +82,15 @@ func (d *desk) previewResolver(p *pull, home string, allowed []render.Query, pro
 	}
 	resolver := seal{real: whole, key: d.key, salt: home, remotes: proposal.Remotes}.resolver(allowed, new(atomic.Bool))
 	resolver.Vars = builtIns(resolver.Vars, p.Number, p.Head)
-	if file := d.Source.Previews.AgeKeyFile; file != "" {
-		resolver.AgeKeys = func() (string, error) { return encrypted.Keys(file) }
-	}
+	resolver.AgeKeys = d.ageKeys
 	return resolver, nil
+}
+
+// ageKeys returns the keys that the operator has given to previews, if any.
+func (d *desk) ageKeys() (string, error) {
+	file := d.Source.Previews.AgeKeyFile
+	if file == "" {
+		return "", nil
+	}
+	return encrypted.Keys(file)
 }

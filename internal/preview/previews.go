@@ -191,6 +191,6 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 	case keeper == nil:
 		return errEarly
 	default:
-		return keeper.Dress(ctx, preview.loan, guest, confinement)
+		return keeper.Dress(ctx, preview.loan, guest, confinement, d.ageKeys)
 	}
 }

@@ -1,0 +1,84 @@
+package sync
+
+import (
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+const ranSinceReason = "it ran after the snapshot that the cluster was restored from, and would run again"
+
+// restoredAs returns the stored record that is an earlier state of a known one, under
+// whatever name the App then had. It returns nil if none is, or if no time was lost.
+func restoredAs(known *inventory.Record, stored []*inventory.Record) (restored *inventory.Record) {
+	if known.Progress.Seen == seenRemoved {
+		return nil
+	}
+	most := 0
+	for _, record := range stored {
+		shared := len(filter(known.Entries, func(entry inventory.Entry) bool { return record.Has(entry.Key) }))
+		if record.App == known.App && record.Progress.Seen != seenRemoved {
+			restored = record
+			break
+		}
+		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
+			restored, most = record, shared
+		}
+	}
+	if restored == nil || restored.Err != nil || !restored.Precedes(known) {
+		return nil
+	}
+	return restored
+}
+
+// catchUp gives a restored record the rollback and the runs that came after it, and reports
+// whether there were any. sameKey says whether the digests of the two can be compared.
+func catchUp(restored, known *inventory.Record, sameKey bool) bool {
+	before := *restored
+	runs := filter(known.Entries, func(entry inventory.Entry) bool { return entry.Run.ID != "" })
+	hooked := slices.ContainsFunc(runs, func(entry inventory.Entry) bool { return isHookRun(entry.Run.ID) }) || known.Progress.Unhooked > 0
+	switch {
+	case known.Progress.Lost, !sameKey && (len(runs) > 0 || hooked || known.Rollout.Pin.To != ""):
+		restored.Progress.Lost = true
+	case !sameKey:
+	case !hooked, isApplied(restored) && restored.Progress.Target == known.Progress.Target:
+	case known.Progress.Hooked != "":
+		restored.Progress.Hooked = known.Progress.Hooked
+	case isApplied(known):
+		restored.Progress.Hooked = known.Progress.Target
+	default:
+		restored.Progress.Lost = true // only some of the change's hooks may have run
+	}
+	if !sameKey {
+		return restored.Progress != before.Progress
+	}
+	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
+		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
+	}
+	for _, run := range runs {
+		if !isHookRun(run.Run.ID) || run.Run.ID == hookRunID(known.Progress) && restored.Progress.Hooked != "" {
+			restored.Entries = withRun(restored.Entries, run)
+		}
+	}
+	return !sameRecord(before, *restored)
+}
+
+// isApplied reports whether all of the output that was last accepted has been applied.
+func isApplied(record *inventory.Record) bool {
+	return len(record.Outputs) > 0 && record.Outputs[0].Digest == record.Progress.Target
+}
+
+// withRun returns entries that know of a run. What it did in the cluster has been
+// undone and what it did elsewhere has not, so to run it again takes an approval.
+func withRun(entries []inventory.Entry, ran inventory.Entry) []inventory.Entry {
+	entries = slices.Clone(entries)
+	i, found := slices.BinarySearchFunc(entries, ran.Key, func(entry inventory.Entry, key inventory.Key) int { return entry.Compare(key) })
+	if !found {
+		entries = slices.Insert(entries, i, inventory.Entry{Key: ran.Key, Resource: ran.Resource, Order: ran.Order})
+	}
+	if entries[i].Run.ID != ran.Run.ID {
+		entries[i].Hold = inventory.Hold{Code: inventory.HoldMayHaveRun, Reason: ranSinceReason, Since: now()}
+	}
+	entries[i].Run = ran.Run
+	return entries
+}
