@@ -173,7 +173,7 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
-	// Succeeds is the name that the App had before it was last renamed.
+	// Succeeds has the App's earlier names whose records are still there, with spaces between them.
 	Succeeds string `json:"succeeds,omitempty"`
 	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.
 	Unhooked int `json:"unhooked,omitempty"`

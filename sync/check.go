@@ -40,7 +40,7 @@ func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 	pl.progress = p.intended(b, !slices.ContainsFunc(pl.steps, func(s *step) bool {
 		return s.live != nil && s.order[0] != phaseDefinitions
 	}))
-	rolledBack := filter(p.rolledBackRecords(), func(r *inventory.Record) bool { return r.App != p.app && r.App != p.world.moves.renamed[p.app] })
+	rolledBack := filter(p.rolledBackRecords(), func(r *inventory.Record) bool { return r.App != p.app && !p.world.moves.carriesOn(p.app, r.App) })
 	for _, s := range pl.steps {
 		entry := p.entries[s.key]
 		if entry.Hold.Code == inventory.HoldMayHaveRun && entry.Hold.Approved {

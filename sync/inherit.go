@@ -3,6 +3,7 @@ package sync
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -11,9 +12,8 @@ import (
 // inheritRecord has a renamed App go on where it was under its old name: with its
 // changes, stored outputs, rollback, request to drain and history.
 func (p *pass) inheritRecord(ctx context.Context) error {
-	if p.record(p.draft.Progress.Succeeds) == nil {
-		p.draft.Progress.Succeeds = ""
-	}
+	lingering := filter(strings.Fields(p.draft.Progress.Succeeds), func(name string) bool { return p.record(name) != nil })
+	p.draft.Progress.Succeeds = strings.Join(lingering, " ")
 	old := p.record(p.world.moves.renamed[p.app])
 	if old == nil || old.Progress.Change == 0 || !isVacant(&p.draft) {
 		return nil
@@ -27,7 +27,7 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	}
 	p.draft.Outputs, p.draft.History = outputs, old.History
 	p.draft.Progress = old.Progress
-	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", old.App
+	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", strings.TrimSpace(old.App+" "+old.Progress.Succeeds)
 	p.draft.Status.Revision = old.Status.Revision
 	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
 	// A rollback that was asked for under the old name has yet to happen.
@@ -65,11 +65,15 @@ func copyOutputs(ctx context.Context, store *inventory.Store, from *inventory.Re
 // inheritEntries takes over what other Apps know of the objects that move here. A
 // run that has ended and gone has no other trace, so it enters the record at once.
 func (p *pass) inheritEntries(steps []*step) {
+	latest := p.world.moves.renamed[p.app]
 	for _, giver := range p.givers(p.world, p.app) {
-		renamed := p.world.moves.renamed[p.app] == giver.App
+		renamed := p.world.moves.carriesOn(p.app, giver.App)
 		for _, s := range steps {
 			entry, listed := giver.Entry(s.key)
 			if _, recorded := p.entries[s.key]; recorded || !listed || p.world.takerOf(giver.App, s.key) != p.app {
+				continue
+			}
+			if giver.App != latest && p.lists(latest, s.key) {
 				continue
 			}
 			// To an App that is not the same under a new name, it is there from before.

@@ -43,12 +43,30 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 			p.entries[s.key] = inventory.Entry{Key: s.key, Resource: s.kind.Resource, Order: s.order, UID: s.live.uid, Adopted: true, Sensitive: true}
 		}
 	}
-	for _, entry := range p.labelled.of(ctx, p.cluster.client, p.owner(p.app)) {
+	found := p.labelled.byApp(ctx, p.cluster.client, p.owner(p.app))
+	for _, entry := range found[p.app] {
 		if _, recorded := p.entries[entry.Key]; !recorded && !declared[entry.Key] {
 			p.entries[entry.Key] = entry
 		}
 	}
+	p.recoverRemoved(found)
 	return true, nil
+}
+
+// recoverRemoved starts a worker for each App that has objects, and neither a record nor a place in the source.
+func (e *engine) recoverRemoved(found map[string][]inventory.Entry) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for app, entries := range found {
+		if e.dry || !e.covers(app) || !e.world.removed(app) || e.records[app] != nil || e.workers[app] != nil {
+			continue
+		}
+		w := newWorker(e, app)
+		w.unsaved = &inventory.Record{Source: e.name, App: app, Settings: e.settings, Progress: inventory.Progress{Lost: true}, Entries: entries}
+		e.workers[app] = w
+		w.wake(wakeAfresh)
+		e.start(w.run)
+	}
 }
 
 // mayTake is false for a step whose live object is another App's, which may still want it.
@@ -98,17 +116,17 @@ func (p *pass) othersShowLoss(ctx context.Context) bool {
 type labelled struct {
 	mu    gosync.Mutex
 	at    time.Time
-	byApp map[string][]inventory.Entry
+	found map[string][]inventory.Entry
 }
 
-// of returns an entry for each object of an App, whose deletion would be held. It
+// byApp returns an entry for each object of an owner's source, whose deletion would be held. It
 // passes over a kind that cannot be listed, whose objects then merely stay.
-func (l *labelled) of(ctx context.Context, client *kube.Client, owner marker.Owner) []inventory.Entry {
+func (l *labelled) byApp(ctx context.Context, client *kube.Client, owner marker.Owner) map[string][]inventory.Entry {
 	const fresh = 10 * time.Second
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Since(l.at) < fresh {
-		return l.byApp[owner.App]
+		return l.found
 	}
 	kinds, _, _ := client.Kinds(ctx, time.Now().Add(-fresh))
 	kinds = filter(kinds, func(kind kube.Kind) bool { return kind.Stored && kind.Kind != "Event" })
@@ -117,15 +135,15 @@ func (l *labelled) of(ctx context.Context, client *kube.Client, owner marker.Own
 		objects, _, err := client.List(ctx, kube.Query{Kind: kind, Labels: selector})
 		return objects, err
 	})
-	l.at, l.byApp = time.Now(), map[string][]inventory.Entry{}
+	l.at, l.found = time.Now(), map[string][]inventory.Entry{}
 	for i, kind := range kinds {
 		for _, object := range lists[i] {
 			if app := marker.OwnerOf(object).App; fields.Read(kind.Kind, &object.ObjectMeta).Managed() {
-				l.byApp[app] = append(l.byApp[app], foundEntry(kind, object))
+				l.found[app] = append(l.found[app], foundEntry(kind, object))
 			}
 		}
 	}
-	return l.byApp[owner.App]
+	return l.found
 }
 
 func foundEntry(kind kube.Kind, object *kube.Object) inventory.Entry {

@@ -3,6 +3,7 @@ package sync
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -47,13 +48,34 @@ func (w *world) findMoves(records map[string]*inventory.Record) moves {
 	}
 	for taker, givers := range m.givers {
 		slices.Sort(givers)
-		old, record := givers[0], records[taker]
-		isNew := isVacant(record) || record.Progress.Succeeds == old
-		if isNew && len(givers) == 1 && len(m.takers[old]) == 1 && w.removed(old) && mostly[old] {
+		old, record := latestName(givers, records), records[taker]
+		isNew := isVacant(record) || succeeds(record, old)
+		if old != "" && isNew && len(m.takers[old]) == 1 && w.removed(old) && mostly[old] {
 			m.renamed[taker] = old
 		}
 	}
 	return m
+}
+
+// latestName returns the App of which all the others are earlier names, or "". A
+// record outlives its App's rename until the successor has taken all its objects.
+func latestName(apps []string, records map[string]*inventory.Record) string {
+	for _, app := range apps {
+		unrelated := func(other string) bool { return other != app && !succeeds(records[app], other) }
+		if !slices.ContainsFunc(apps, unrelated) {
+			return app
+		}
+	}
+	return ""
+}
+
+func succeeds(record *inventory.Record, app string) bool {
+	return slices.Contains(strings.Fields(record.Progress.Succeeds), app)
+}
+
+// carriesOn reports whether giver is an earlier name of taker.
+func (m moves) carriesOn(taker, giver string) bool {
+	return m.renamed[taker] != "" && slices.Contains(m.givers[taker], giver)
 }
 
 // takerOf returns the App to which one of giver's objects moves, or "".

@@ -33,6 +33,20 @@ func TestAnAppSucceedsOnlyARemovedOneThatItTakesMostOf(t *testing.T) {
 	}
 }
 
+func TestARenameBeforeTheLastOneHasEndedGoesOnFromTheLatestName(t *testing.T) {
+	entries := []inventory.Entry{{Key: keyOf(configMapNamed("a").Object, true)}}
+	for succeeds, want := range map[string]string{"first": "second", "": ""} {
+		records := map[string]*inventory.Record{
+			"first":  {App: "first", Entries: entries},
+			"second": {App: "second", Entries: entries, Progress: inventory.Progress{Succeeds: succeeds}},
+		}
+		w := new(world).next(statement{apps: map[string]*target{"third": declaring("a")}}, records)
+		if got := w.moves.renamed["third"]; got != want {
+			t.Errorf("where second succeeds %q, third goes on from %q, want %q", succeeds, got, want)
+		}
+	}
+}
+
 func TestTheOutputsOfOneCommitAreNumbered(t *testing.T) {
 	stored := []inventory.OutputRef{{Revision: "abc+3", Digest: "third"}, {Revision: "abc", Digest: "first"}, {Revision: "old", Digest: "older"}}
 	for _, c := range [][3]string{{"abc", "first", "abc"}, {"abc", "third", "abc+3"}, {"abc", "new", "abc+4"}, {"old", "new", "old+2"}, {"def", "first", "def"}} {

@@ -180,7 +180,7 @@ func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*inventory.Record) (fate, string) {
 	taker := p.takerOf(r.Key, rolledBack)
 	// A hook's run counts only for the App that is the same under a new name.
-	runMoves := r.Run.ID != "" && taker != "" && (!isHookRun(r.Run.ID) || p.world.moves.renamed[taker] == p.app)
+	runMoves := r.Run.ID != "" && taker != "" && (!isHookRun(r.Run.ID) || p.world.moves.carriesOn(taker, p.app))
 	switch {
 	case r.live == nil && runMoves && !p.lists(taker, r.Key):
 		return fateMove, "waits for the App " + taker + " to learn that it has run"
@@ -214,7 +214,7 @@ func (p *pass) takerOf(key inventory.Key, rolledBack []*inventory.Record) string
 	}
 	// What a rollback declares is not known until its stored output has been read.
 	for _, record := range rolledBack {
-		if t := p.world.apps[record.App]; t != nil && t.pin == nil && record.App != p.app && (record.Has(key) || p.world.moves.renamed[record.App] == p.app) {
+		if t := p.world.apps[record.App]; t != nil && t.pin == nil && record.App != p.app && (record.Has(key) || p.world.moves.carriesOn(record.App, p.app)) {
 			return record.App
 		}
 	}

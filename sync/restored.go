@@ -36,7 +36,7 @@ func restoredAs(known *inventory.Record, stored []*inventory.Record) (restored *
 func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	before := *restored
 	runs := filter(known.Entries, func(entry inventory.Entry) bool { return entry.Run.ID != "" })
-	hooked := slices.ContainsFunc(runs, func(entry inventory.Entry) bool { return isHookRun(entry.Run.ID) }) || known.Progress.Unhooked > 0
+	hooked := slices.ContainsFunc(slices.Concat(runs, restored.Entries), func(entry inventory.Entry) bool { return isHookRun(entry.Run.ID) })
 	switch {
 	case known.Progress.Lost, !sameKey && (len(runs) > 0 || hooked || known.Rollout.Pin.To != ""):
 		restored.Progress.Lost = true

@@ -48,6 +48,7 @@ func (s *storm) settle() {
 		s.resumeSuspended(records)
 		s.approveExpected(records)
 		s.endRestoredRollbacks(records)
+		s.replaceUnseenJob(records)
 		why = cmp.Or(s.unsettled(records), s.plainInventory(records))
 		if why == "" {
 			why = s.plainDifference() + s.shopDifference()
@@ -102,6 +103,19 @@ func (s *storm) endRestoredRollbacks(records []*inventory.Record) {
 		if record.Rollout.Pin.To != "" && s.promises.ended[record.Rollout.Pin] != s.counts["restore"] {
 			s.promises.ended[record.Rollout.Pin] = s.counts["restore"]
 			s.bump(r)
+			s.push(nil)
+		}
+	}
+}
+
+// replaceUnseenJob pushes another Job if the last one has ended and gone with no daemon there to see how.
+func (s *storm) replaceUnseenJob(records []*inventory.Record) {
+	for _, record := range records {
+		unseen := func(entry inventory.Entry) bool {
+			return entry.Name == fmt.Sprint("once-", s.shop.job) && entry.Run.Result == inventory.Unknown
+		}
+		if slices.ContainsFunc(record.Entries, unseen) {
+			s.shop.job++
 			s.push(nil)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -118,6 +120,7 @@ func (s *storm) end() {
 		s.Error("the daemon crashed")
 	}
 	if s.Failed() {
+		s.check(os.WriteFile(filepath.Join(s.ArtifactDir(), "journal"), []byte(log), 0o600))
 		s.Logf("after %d faults, the journal ends:\n%s", s.faults, log[max(0, len(log)-60_000):])
 	}
 }

@@ -138,3 +138,15 @@ func TestRecordsThatCannotBeWrittenCostOneRollout(t *testing.T) {
 		t.Errorf("%d outputs are stored, and the record has %d", len(stored), want)
 	}
 }
+
+func TestTheObjectsOfARemovedAppAreFoundAndHeldAfterALoss(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "old/a.yaml": configMap("old", "")})
+	e.loseState("")
+	e.apply(files{"old": remove})
+	e.holds("old", inventory.HoldUnrecorded, "old")
+	e.ok("approve", "old")
+	e.apply(nil)
+	e.vanishes("ConfigMap/old")
+	e.contains(e.state("old"), "<absent>")
+}

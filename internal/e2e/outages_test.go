@@ -63,7 +63,7 @@ func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
 
 func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 	t.Parallel()
-	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
 	version := func(name, v string) files {
 		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
 		once := workload{name: "seed-" + v, spec: "ttlSecondsAfterFinished: 0"}
