@@ -32,7 +32,7 @@ dist: ## an archive for each of PLATFORMS, and their checksums
 	set -e; for platform in $(PLATFORMS); do \
 		name="trimtab_$(VERSION)_$${platform%/*}_$${platform#*/}"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o "dist/$$name/" ./cmd/trimtab; \
-		cp -R LICENSE README.md docs examples "dist/$$name"; \
+		cp -R LICENSE README.md CHANGELOG.md docs examples "dist/$$name"; \
 		tar -C dist --owner=0 --group=0 -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \
 	done

@@ -65,6 +65,6 @@ func TestARenamedSourceStartsNoSecondPreview(t *testing.T) {
 	text, err := os.ReadFile(filepath.Join(e.config, "main.yaml"))
 	e.check(err)
 	e.place(files{"main.yaml": strings.Replace(string(text), "name: src", "name: renamed", 1)})
-	e.logs(daemon, `with trimtab teardown; trying again" source=renamed.previews`)
+	e.logs(daemon, `"previews or pools cannot be kept" source=renamed error="the source renamed is recorded in this cluster as src`)
 	e.none("writes", requests.writes())
 }

@@ -18,7 +18,7 @@ type Page struct {
 func Manual(t testing.TB, root string) (pages []Page) {
 	t.Helper()
 	names, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	for _, name := range append(names, filepath.Join(root, "README.md")) {
+	for _, name := range append(names, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md")) {
 		content, err := os.ReadFile(name)
 		Check(t, err)
 		name, _ = filepath.Rel(root, name)
