@@ -26,6 +26,8 @@ linters:
       rules:
         one-way:
           files: ["**/source/*.go", "**/render/*.go", "**/inventory/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/trimtab-dev/trimtab/render/internal]
           deny:
             - {pkg: github.com/trimtab-dev/trimtab/source, desc: "source, render and inventory import none of the other three"}
             - {pkg: github.com/trimtab-dev/trimtab/render, desc: "source, render and inventory import none of the other three"}

@@ -46,6 +46,8 @@ type Entry struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sensitive says that it was applied with secret values in it.
 	Sensitive bool `json:"sensitive,omitempty"`
+	// WasSensitive says that an earlier version was, whose pods may still run.
+	WasSensitive bool `json:"wasSensitive,omitempty"`
 	// Generated lists, with commas between them, the keys of a Secret whose values a chart drew.
 	Generated string `json:"generated,omitempty"`
 	// IgnoresData says that an ignore rule leaves some of a Secret's data to others.

@@ -38,6 +38,8 @@ type build struct {
 	steering steering
 	// trace is what the second build, with stand-ins, needs of this one.
 	trace trace
+	// edition becomes that of its Output.
+	edition int
 	// fetched and lookups count towards their limits.
 	fetched, lookups int
 
@@ -139,6 +141,7 @@ func (b *build) collect(ctx context.Context) error {
 	switch {
 	case spec != nil && spec.Chart != "":
 		err = b.besideChart(ctx, resolved, isDir)
+		b.restsOn(1, len(b.drafts) > 0)
 	case spec != nil && isDir:
 		err = b.noticeDeclarations(resolved)
 	case isDir && path.Ext(resolved) != ".tgz":
@@ -169,6 +172,13 @@ func (b *build) walkFolder(ctx context.Context, resolved string, passedOver igno
 		err = b.folder(ctx, resolved, ignored)
 	}
 	return cmp.Or(b.fault, err)
+}
+
+// restsOn notes, if it has been used, that a rule dates from some Edition.
+func (b *build) restsOn(edition int, used bool) {
+	if used {
+		b.edition = max(b.edition, edition)
+	}
 }
 
 func (b *build) namespace() string { return cmp.Or(b.app.Spec.Namespace, "default") }

@@ -53,6 +53,7 @@ func TestAChartsScriptKeepsItsOwnVariables(t *testing.T) {
 		testenv.Contains(t, describe(r.declared(t, "{"+spec+", "+variables+"}", printing(script), kustomization)), want)
 	}
 	testenv.Contains(t, describe(r.declared(t, "{path: chart, "+variables+"}", printing("x\n  ${KEY}: z"))), `"${KEY}":"z"`)
+	testenv.Contains(t, describe(r.declared(t, "{path: chart, "+variables+", helm: {values: {text: 'echo $${A}'}}}", printing("${A} {{ .Values.text }}"))), `"k":"a echo ${A}"`)
 
 	patched := func(patch string) (*render.Output, error) {
 		return r.declared(t, "{path: chart, "+variables+", patches: [{patch: '{apiVersion: v1, kind: ConfigMap, "+patch+"}'}]}", printing("${PORT} ${A}"))

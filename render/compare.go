@@ -82,9 +82,9 @@ func pair(objects, others []Object) []*Object {
 	type place struct{ kind, namespace, name string }
 	partners, taken := make([]*Object, len(objects)), make([]bool, len(others))
 	for _, placeOf := range []func(Object) place{
-		func(o Object) place { return place{o.GroupVersionKind.String(), o.Namespace, o.Name} },
-		func(o Object) place { return place{kind: o.GroupVersionKind.String(), name: o.Position} },
-		func(o Object) place { return place{kind: o.GroupVersionKind.String()} },
+		func(o Object) place { return place{versionedKind(o), o.Namespace, o.Name} },
+		func(o Object) place { return place{kind: versionedKind(o), name: o.Position} },
+		func(o Object) place { return place{kind: versionedKind(o)} },
 	} {
 		free := map[place][]int{}
 		for j, other := range others {
@@ -148,3 +148,5 @@ func (b *build) maskError(err error, other *Output, otherErr error) error {
 	}
 	return &mask.Error{Masked: mask.Message(text, public, known...), Unmasked: err.Error(), Cause: err}
 }
+
+func versionedKind(o Object) string { return o.GroupVersion().String() + " " + o.Kind }

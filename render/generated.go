@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -199,9 +201,19 @@ func (b *build) try(ctx context.Context, other *build) (assembled bool, err erro
 	return err == nil, nil
 }
 
-// makeLasting has every secret that stands in a Secret outlive a change, whichever file drew it.
+// credentialField matches, in JSON, a key or an environment variable that is named as a credential, with its value.
+var credentialField = regexp.MustCompile(`(?i)"[^"]*(?:pass|pwd|secret|token|key|salt|cookie|credential)[^"]*"(?:,"value")?:"(?:[^"\\]|\\.)*"`)
+
+// makeLasting has every secret that stands in a Secret or as a credential outlive a change, whichever file drew it.
 func (b *build) makeLasting() (err error) {
 	values := slices.Collect(maps.Values(b.secretValues()))
+	for _, d := range b.drafts {
+		for _, field := range credentialField.FindAllString(string(d.JSON), -1) {
+			if !strings.Contains(field, `Name":`) {
+				values = append(values, field)
+			}
+		}
+	}
 	byRelease := map[string][]string{}
 	for _, d := range b.draws {
 		if !d.Timed() && slices.ContainsFunc(values, d.shownIn) {

@@ -59,6 +59,7 @@ func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
 		case filled != value:
 			data[key] = base64.StdEncoding.EncodeToString([]byte(filled))
 		}
+		b.restsOn(1, data[key] != encoded)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
@@ -43,7 +44,26 @@ func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {
 	if m.byRelease == nil {
 		m.byRelease = map[string]json.RawMessage{}
 	}
+	if m.byRelease[key] == nil && b.resolver.Bequests != nil {
+		if err := b.inheritMemo(ctx, key); err != nil {
+			b.unreliable = true
+			return nil, fmt.Errorf("reading the values that it drew under another name: %w", err)
+		}
+	}
 	return m.byRelease[key], nil
+}
+
+// inheritMemo takes what a release drew while it belonged to another App.
+func (b *build) inheritMemo(ctx context.Context, key string) error {
+	bequests, err := b.resolver.Bequests(ctx)
+	for _, stored := range bequests {
+		var byRelease map[string]json.RawMessage
+		if json.Unmarshal(stored, &byRelease) == nil && byRelease[key] != nil {
+			b.memos.byRelease[key], err = helm.Inherited(byRelease[key])
+			break
+		}
+	}
+	return err
 }
 
 // storageError is a failure to read or store generated values. It quotes none of them.

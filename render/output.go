@@ -8,7 +8,7 @@ import (
 
 // output gathers what a finished build has made.
 func (b *build) output() *Output {
-	output := &Output{Secrets: b.secrets.All(), Charts: b.charts, Inputs: b.inputsDigest()}
+	output := &Output{Secrets: b.secrets.All(), Charts: b.charts, Inputs: b.inputsDigest(), Edition: b.edition}
 	for _, d := range b.drafts {
 		if deploysMore(d.GroupKind()) {
 			b.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.Position, d.Kind, d.Name)

@@ -72,6 +72,7 @@ func (b *build) template(ctx context.Context, r release) error {
 	}
 	askedAt := len(b.answers) - 1
 	r.App = b.app.Name
+	b.markOwnReferences(&r)
 	// The chart may move or be renamed; the release is what stays.
 	key := r.Namespace + "/" + r.Name
 	key = fmt.Sprint(key, "/", b.memos.count(key))
@@ -156,8 +157,33 @@ func (b *build) chartOutput(r release, file helm.File) error {
 			})
 			d.JSON = vars.Shield(d.JSON, b.variables.values)
 		}
+		d.JSON = bytes.ReplaceAll(d.JSON, []byte(ownMark), []byte(vars.Mark))
 	}
 	return nil
+}
+
+// ownMark stands for the ${ of a template's reference while the values hold the same one as plain text.
+const ownMark = "\ue025{"
+
+// markOwnReferences lets chartOutput tell the two apart.
+func (b *build) markOwnReferences(r *release) {
+	if b.variables == nil || !bytes.Contains(r.Values, []byte(vars.Mark)) {
+		return
+	}
+	r.Files = slices.Clone(r.Files)
+	for i, file := range r.Files {
+		if !strings.HasPrefix(file.Name, "templates/") {
+			continue
+		}
+		r.Files[i].Data = simpleReference.ReplaceAllFunc(file.Data, func(found []byte) []byte {
+			_, defined := b.variables.values[string(simpleReference.FindSubmatch(found)[1])]
+			if !defined || !bytes.HasPrefix(found, []byte(vars.Mark)) || !bytes.Contains(r.Values, found) {
+				return found
+			}
+			b.restsOn(1, true)
+			return append([]byte(ownMark), found[len(vars.Mark):]...)
+		})
+	}
 }
 
 // unshield gives the charts' own references back, once the variables are in.
@@ -166,6 +192,7 @@ func (b *build) unshield(context.Context) (err error) {
 		d := b.drafts[i]
 		if plain := vars.Unshield(d.JSON); !bytes.Equal(plain, d.JSON) {
 			d.JSON = plain
+			b.restsOn(1, true)
 			b.drafts[i], err = d.with(d.content())
 		}
 	}

@@ -54,6 +54,7 @@ func fetch[T any](ctx context.Context, b *build, ask func(context.Context, Resol
 }
 
 func (b *build) remoteChart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	b.restsOn(1, strings.ContainsAny(name, ":@"))
 	archive, err := fetch(ctx, b, func(ctx context.Context, r Resolver) ([]byte, error) {
 		if r.Chart == nil {
 			return nil, errNoRemotes

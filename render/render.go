@@ -37,7 +37,12 @@ type Output struct {
 	Charts []string
 	// Inputs is a digest of the App's spec and of the source's files that it read. It changes only with a commit.
 	Inputs string
+	// Edition is the latest whose rules it rests on. An earlier one gave the same files another meaning.
+	Edition int
 }
+
+// Edition grows with each release that renders some source differently from the one before.
+const Edition = 1
 
 // Options bound each render. A zero field means the default.
 type Options struct {

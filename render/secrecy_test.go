@@ -155,6 +155,19 @@ func TestAPlainValueIsSecretOnceAChartPutsItIntoASecret(t *testing.T) {
 	testenv.Contains(t, with(template), "shopper:HUNTER2@db.example")
 }
 
+func TestAPlainValueIsSecretHoweverItsSecretEncodesIt(t *testing.T) {
+	r := renderer(t, render.Options{})
+	for _, encoding := range []string{"urlquery", "toJson", `printf "u:%s" | b64enc | printf "{\"auth\": \"%s\"}"`, "urlquery | b64enc"} {
+		output := shown(r.declared(t, "{path: chart}", rendertest.Chart("chart", "version: 1.0.0", files{
+			"values.yaml": `word: 'hunter2 /"<é@hunter2'`,
+			"templates/a.yaml": configMap("a") + "data: {k: {{ .Values.word | urlquery }}}\n---\n" +
+				"apiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {k: {{ .Values.word | " + encoding + " | b64enc }}}",
+		})))
+		testenv.Contains(t, output, `{"k":"***"}`)
+		testenv.Lacks(t, output, "hunter2")
+	}
+}
+
 func TestAReferenceToAGeneratedNameIsNoSecret(t *testing.T) {
 	key := rendertest.NewKey(t)
 	output, err := withKey(t, key.String()).declared(t, "{path: app}", files{

@@ -98,6 +98,7 @@ func (b *build) decryptData(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: Secret %s: %w; to apply it as it is, annotate the Secret %s: disabled", d.position, d.Name, err, decryptMarks[0])
 		}
+		b.restsOn(1, changed)
 		if !changed {
 			continue
 		}

@@ -37,6 +37,7 @@ func (b *build) appValues(ctx context.Context, spec Helm) ([]byte, error) {
 		return nil, fmt.Errorf("the App's helm.values: %w", err)
 	}
 	values = helm.Merge(values, inline)
+	b.restsOn(1, len(intoLists) > 0)
 	// A merge replaces a list whole, and so an item of one is set last.
 	for _, given := range intoLists {
 		if err := given.setIn(values); err != nil {

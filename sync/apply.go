@@ -150,6 +150,7 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 			p.draft.Outputs = slices.Clone(p.draft.Outputs)
 			p.draft.Outputs[0].Chart = chart
 		}
+		p.supersede(b)
 		return nil
 	}
 	if len(b.objects) == 0 {
@@ -169,7 +170,8 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 	}
 	ref.Revision, ref.Chart = outputName(p.draft.Outputs, p.revision(), b.digest), chart
 	outputs := append([]inventory.OutputRef{ref}, filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
-	p.draft.Outputs, p.stored = outputs[:min(len(outputs), keptOutputs)], b
+	p.draft.Outputs = outputs[:min(len(outputs), keptOutputs)]
+	p.supersede(b)
 	// Whoever waited for one of its kinds or objects may now go on.
 	p.defined = p.defined || len(b.kinds) > 0
 	return nil

@@ -6,16 +6,14 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 )
-
-// edition grows with each release that renders some source differently from the one before.
-const edition = 1
 
 // revisionBeforeUpgrade returns the revision that a source was at when an earlier
 // edition last synced it, or "" if all its records are of this one.
 func (c *Cluster) revisionBeforeUpgrade(ctx context.Context, source string, records []*inventory.Record) (string, error) {
 	earlier := func(record *inventory.Record) bool {
-		return record.Progress.Edition < edition && record.Progress.Change > 0
+		return record.Progress.Edition < render.Edition && record.Progress.Change > 0
 	}
 	if !slices.ContainsFunc(records, earlier) {
 		return "", nil
@@ -27,20 +25,23 @@ func (c *Cluster) revisionBeforeUpgrade(ctx context.Context, source string, reco
 	return stored[0].Revision, nil
 }
 
-// noteUpgrade keeps an App as it runs if nothing but a new edition has changed its output.
+// noteUpgrade keeps an App as it runs if a new edition has changed its output:
+// because nothing else has happened, or because the output rests on one of the new rules.
 func (p *pass) noteUpgrade() {
 	progress, rollout, rendered := &p.draft.Progress, &p.draft.Rollout, p.target.rendered()
-	if progress.Edition >= edition || rendered.bundle == nil {
+	if progress.Edition >= render.Edition || rendered.bundle == nil {
 		return
 	}
-	progress.Edition = edition
-	if p.upgradedAt == "" || p.upgradedAt != p.world.revision || p.draft.Settings != p.settings {
+	untouched := p.upgradedAt == p.world.revision && p.draft.Settings == p.settings
+	redefined := rendered.output != nil && rendered.output.Edition > progress.Edition
+	progress.Edition = render.Edition
+	if p.upgradedAt == "" || !untouched && !redefined {
 		return
 	}
 	switch {
 	case rollout.Pin.To != "" && rollout.Pin.Replaces() != rendered.digest:
 		rollout.Pin.Later = rendered.digest
-	case rollout.Pin.To == "" && progress.Change > 0 && progress.Seen == progress.Target && progress.Target != rendered.digest:
+	case rollout.Pin.To == "" && progress.Change > 0 && (progress.Seen == progress.Target || redefined) && progress.Target != rendered.digest:
 		rollout.Deferred = rendered.digest
 	}
 }

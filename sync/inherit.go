@@ -30,6 +30,7 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", strings.TrimSpace(old.App+" "+old.Progress.Succeeds)
 	p.draft.Status.Revision = old.Status.Revision
 	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
+	p.draft.Rollout.Deferred = old.Rollout.Deferred
 	// A rollback that was asked for under the old name has yet to happen.
 	wish, asked := p.requests.Rollback(old.App)
 	if asked && !wish.Time.Equal(old.Rollout.Heeded.Rollback) {
@@ -78,7 +79,12 @@ func (p *pass) inheritEntries(steps []*step) {
 			}
 			// To an App that is not the same under a new name, it is there from before.
 			s.inherited = &inventory.Entry{
-				Adopted: entry.Adopted || !renamed, Sensitive: entry.Sensitive, Generated: entry.Generated, IgnoresData: entry.IgnoresData, Drain: entry.Drain,
+				Adopted:      entry.Adopted || !renamed,
+				Sensitive:    entry.Sensitive,
+				WasSensitive: entry.WasSensitive,
+				Generated:    entry.Generated,
+				IgnoresData:  entry.IgnoresData,
+				Drain:        entry.Drain,
 			}
 			held := entry.Hold.Code == inventory.HoldMayHaveRun
 			if s.live != nil && !held || entry.Run.ID == "" || s.isRunHook() && !renamed {

@@ -24,14 +24,14 @@ func vetInstallation(ctx context.Context, e *engine, app render.App, output *ren
 				return nil, fmt.Errorf("%s: %w", carried.Position, refusal)
 			}
 		}
-		if err == nil && (followed || !carried.Whole) {
+		if err == nil && !carried.Whole {
 			continue
 		}
 		running := runningInstallation(ctx, e, app)
 		if err == nil {
-			if followsSource(running, e.name) && !followsSource(next, e.name) {
-				return nil, fmt.Errorf("%s: this Configuration drops the source %s, so no later commit could undo it; if that is meant, annotate its ConfigMap or Secret with %s",
-					carried.Position, e.name, config.UncheckedMark)
+			if how := locksOut(running, next, e.name, e.cluster.options.Origin); how != "" {
+				return nil, fmt.Errorf("%s: this Configuration %s, so no later commit could undo it; if that is meant, annotate its ConfigMap or Secret with %s",
+					carried.Position, how, config.UncheckedMark)
 			}
 			continue
 		}
@@ -48,8 +48,36 @@ func declaresSource(c config.Carried, source string) bool {
 	return slices.Contains(c.Files.Outline().Sources, source)
 }
 
-func followsSource(i config.Installation, source string) bool {
-	return slices.ContainsFunc(i.Configurations, func(c config.Carried) bool { return declaresSource(c, source) })
+// followers returns the outlines of an installation's Configurations that have a source.
+func followers(i config.Installation, source string) (outlines []config.Outline) {
+	for _, carried := range i.Configurations {
+		if declaresSource(carried, source) {
+			outlines = append(outlines, carried.Files.Outline())
+		}
+	}
+	return outlines
+}
+
+// locksOut says how the next installation would stop applying the source that the running one follows, or returns "".
+func locksOut(running, next config.Installation, source, origin string) string {
+	before, after := followers(running, source), followers(next, source)
+	if len(before) == 0 {
+		return ""
+	}
+	was := before[0]
+	switch {
+	case len(after) == 0:
+		return "drops the source " + source
+	case len(before) > 1 || len(after) > 1:
+		return "" // several workloads share the work in a way of their own
+	case after[0].Origin != was.Origin && after[0].Origin != origin:
+		return "has another origin"
+	case after[0].ShardIndex != was.ShardIndex:
+		return "gives every replica another shard"
+	case after[0].Cramped && !was.Cramped:
+		return "has render limits that its own App may not fit in"
+	}
+	return ""
 }
 
 // runningInstallation is that of the App's output last applied whole. It is zero if that is not known.
@@ -70,7 +98,7 @@ func runningInstallation(ctx context.Context, e *engine, app render.App) config.
 }
 
 // completeVetted is engine.complete for a target that may install trimtab. own may be nil.
-func completeVetted(ctx context.Context, e *engine, t *target, own func(files map[string]string) error) *target {
+func completeVetted(ctx context.Context, e *engine, t *target, own func(files map[string]string) error) {
 	var notices []string
 	if t.err == nil {
 		notices, t.err = vetInstallation(ctx, e, t.app, t.output, own)
@@ -79,5 +107,4 @@ func completeVetted(ctx context.Context, e *engine, t *target, own func(files ma
 	if t.bundle != nil {
 		t.bundle.notices = append(notices, t.bundle.notices...)
 	}
-	return t
 }

@@ -86,6 +86,9 @@ func (p *pass) clean(b *bundle, text string) string {
 			text = b.secrets().Scrub(text)
 		}
 	}
+	for _, values := range p.earlierSecrets {
+		text = values.Scrub(text)
+	}
 	return text
 }
 

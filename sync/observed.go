@@ -56,7 +56,7 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 		owner: marker.OwnerOf(object), tool: marker.Tool(object, ownership.Tools), paused: marker.Paused(object),
 		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
 		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(),
-		managed: ownership.Managed(), namesAccount: ownership.NamesAccount(kind.GroupKind.String()), drain: drainOf(object),
+		managed: ownership.Managed(), namesAccount: ownership.NamesAccount(kind.String()), drain: drainOf(object),
 	}
 	if !needsStatus(kind) {
 		return o

@@ -29,22 +29,38 @@ type probe struct {
 	stop  func() // nil until it has started
 
 	mu             gosync.Mutex
-	pods, refusals map[string]string
+	pods, refusals map[string]trouble
 }
 
-func (pr *probe) reason() string {
+// trouble is what a pod or an event says. settings are those of the pod.
+type trouble struct{ text, settings string }
+
+func podTrouble(pod *unstructured.Unstructured) trouble {
+	text := health.PodTrouble(pod)
+	if text == "" {
+		return trouble{}
+	}
+	return trouble{"pod " + pod.GetName() + ": " + text, health.PodSettings(pod)}
+}
+
+func eventTrouble(event *unstructured.Unstructured) trouble {
+	message, _ := event.Object["message"].(string)
+	return trouble{text: message}
+}
+
+func (pr *probe) reason() trouble {
 	pr.mu.Lock()
 	defer pr.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(pr.pods)) {
-		if pr.pods[name] != "" {
-			return "pod " + name + ": " + pr.pods[name]
+		if pr.pods[name].text != "" {
+			return pr.pods[name]
 		}
 	}
 	// Events outlive their cause, so they count only while there is no pod.
 	if len(pr.pods) == 0 && len(pr.refusals) > 0 {
 		return pr.refusals[slices.Max(slices.Collect(maps.Keys(pr.refusals)))]
 	}
-	return ""
+	return trouble{}
 }
 
 // diagnose adds the pods' own reasons to the workloads among ailments.
@@ -59,7 +75,7 @@ func (p *pass) diagnose(ctx context.Context, ailments []ailment) {
 		pr := p.probes[a.key]
 		if pr == nil || pr.uid != a.live.uid {
 			p.stopProbe(a.key)
-			pr = &probe{uid: a.live.uid, since: time.Now(), pods: map[string]string{}, refusals: map[string]string{}}
+			pr = &probe{uid: a.live.uid, since: time.Now(), pods: map[string]trouble{}, refusals: map[string]trouble{}}
 			p.probes[a.key] = pr
 		}
 		if left := probeAfter - time.Since(pr.since); pr.stop == nil && left > 0 && !a.lasting && !p.wasAiling(a.key) {
@@ -67,8 +83,8 @@ func (p *pass) diagnose(ctx context.Context, ailments []ailment) {
 		} else if pr.stop == nil {
 			p.startProbe(ctx, pr, a.key, a.live.pods)
 		}
-		if reason := pr.reason(); reason != "" {
-			a.Message += "; " + reason
+		if reason := pr.reason(); reason.text != "" {
+			a.Message += "; " + maskEarlierPod(ctx, p, a.key, reason)
 			if !a.patient {
 				a.State = health.Degraded
 			}
@@ -105,14 +121,11 @@ func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, p
 	following, stop := context.WithCancel(context.WithoutCancel(ctx)) // it outlasts the pass
 	pr.stop = stop
 	watches := map[kube.Query]*reasons{
-		{Kind: kube.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {pr, pr.pods, health.PodTrouble, nil},
+		{Kind: kube.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {pr, pr.pods, podTrouble, nil},
 	}
 	if key.Kind != "Deployment" && key.Kind != "ReplicaSet" { // which have it in a condition
 		query := kube.Query{Kind: kube.Event, Namespace: key.Namespace, Fields: "reason=FailedCreate,involvedObject.uid=" + pr.uid, Full: true}
-		watches[query] = &reasons{pr, pr.refusals, func(event *unstructured.Unstructured) string {
-			message, _ := event.Object["message"].(string)
-			return message
-		}, nil}
+		watches[query] = &reasons{pr, pr.refusals, eventTrouble, nil}
 	}
 	for query, follower := range watches {
 		objects, version, err := w.client.List(ctx, query)
@@ -125,11 +138,11 @@ func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, p
 	}
 }
 
-// reasons keeps one text for each object of a watch.
+// reasons keeps one trouble for each object of a watch.
 type reasons struct {
 	probe   *probe
-	byName  map[string]string
-	explain func(*unstructured.Unstructured) string
+	byName  map[string]trouble
+	explain func(*unstructured.Unstructured) trouble
 	changed func()
 }
 

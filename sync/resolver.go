@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	gosync "sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,8 @@ type resolver struct {
 	engine *engine
 	// changed is signalled when an answer has changed that should be rendered.
 	changed await.Signal
+	// declared holds the source's Apps by name, once they are known.
+	declared atomic.Pointer[map[string]render.App]
 
 	mu           gosync.Mutex
 	readings     map[render.Query]*reading
@@ -46,6 +49,7 @@ func (r *resolver) forRender() render.Resolver {
 	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
 	drawings := e.cluster.state.Drawings(e.name)
 	resolver.Secret, resolver.Recall = r.secret, drawings.Recall
+	resolver.Bequests = r.bequests
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
 		if e.dry || !e.covers(app) {
 			return nil
@@ -53,6 +57,26 @@ func (r *resolver) forRender() render.Resolver {
 		return drawings.Remember(ctx, app, drawn)
 	}
 	return resolver
+}
+
+// bequests returns the drawn values of the Apps that are recorded and no longer declared.
+func (r *resolver) bequests(ctx context.Context) (all [][]byte, err error) {
+	declared := r.declared.Load()
+	if declared == nil {
+		return nil, nil
+	}
+	drawings := r.engine.cluster.state.Drawings(r.engine.name)
+	for _, record := range r.engine.sortedRecords() {
+		if _, stays := (*declared)[record.App]; stays {
+			continue
+		}
+		drawn, err := drawings.Recall(ctx, record.App)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, drawn)
+	}
+	return all, nil
 }
 
 var secretKind = kube.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version: "v1", Resource: "secrets", Namespaced: true}

@@ -108,6 +108,40 @@ func earlierValues(ctx context.Context, p *pass, s *step) *redact.Values {
 	return &values
 }
 
+// maskEarlierPod masks what a pod of a workload with secret values has, and the manifest does
+// not have in public. The pod may be of an earlier version, whose values are no longer known.
+func maskEarlierPod(ctx context.Context, p *pass, key inventory.Key, of trouble) string {
+	entry, _ := p.entry(key)
+	if !entry.Sensitive && !entry.WasSensitive {
+		return of.text
+	}
+	var manifest *object
+	if p.target != nil && p.target.bundle != nil {
+		manifest = p.target.bundle.byKey()[key]
+	}
+	if manifest == nil && len(p.draft.Outputs) > 0 && p.loadStored(ctx) == nil {
+		manifest = p.stored.byKey()[key]
+	}
+	var public []byte
+	if manifest != nil {
+		if standIn, known := withStandIns(manifest.Object); known {
+			public = standIn.JSON
+		}
+	}
+	return mask.Without(of.text, of.settings, string(public))
+}
+
+// keptSecrets is how many superseded outputs' secret values stay masked while an App is not healthy.
+const keptSecrets = 8
+
+// supersede keeps masking the values of the output that is replaced, which controllers may yet quote.
+func (p *pass) supersede(by *bundle) {
+	if p.stored != nil && p.stored.digest != by.digest {
+		p.earlierSecrets = append(p.earlierSecrets[max(0, len(p.earlierSecrets)-keptSecrets+1):], p.stored.secrets())
+	}
+	p.stored = by
+}
+
 // lacksRights is true for a refusal that is made before the object is read.
 func lacksRights(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), ` is forbidden: User "`)

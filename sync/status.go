@@ -175,6 +175,9 @@ func (p *pass) setStatus(status inventory.Status) {
 }
 
 func (p *pass) markHealthyOutput() {
+	if p.applied && p.draft.Status.Health == inventory.Healthy {
+		p.earlierSecrets = nil
+	}
 	outputs := p.draft.Outputs
 	if p.applied && p.draft.Status.Health == inventory.Healthy && len(outputs) > 0 && !outputs[0].Healthy && outputs[0].Digest == p.target.digest && !holdsChange(p.entries) {
 		p.draft.Outputs = slices.Clone(outputs)

@@ -107,6 +107,7 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 			s.renders.Go(func() { s.render(ctx, app.Name) })
 		}
 	}
+	s.resolver.declared.Store(new(s.apps))
 	maps.DeleteFunc(s.last, func(name string, _ *target) bool { _, declared := s.apps[name]; return !declared })
 	if s.overdue = false; s.patience > 0 && s.deadline == nil {
 		s.deadline = time.AfterFunc(s.patience, s.giveUpWaiting)

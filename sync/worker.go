@@ -8,6 +8,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -89,6 +90,8 @@ type memory struct {
 	rechecks  int
 
 	stored *bundle
+	// earlierSecrets has the secret values of the outputs before it, since the App was last healthy.
+	earlierSecrets []*redact.Values
 	// drained holds the fingerprints with which objects were seen to be drained.
 	drained map[inventory.Key]string
 	fights  map[inventory.Key]*fight

@@ -154,6 +154,7 @@ func (p *pass) settle(s *step, result *kube.Object, action Action) {
 		if !s.isIdleHook() {
 			entry.Hold = inventory.Hold{}
 		}
+		entry.WasSensitive = !s.Sensitive && (entry.Sensitive || entry.WasSensitive) && s.live.pods != ""
 		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
 		s.describeData(entry)
 		p.changed = p.changed || changed

@@ -13,7 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 )
 
-// UncheckedMark, on a ConfigMap or Secret, keeps Find from looking into it.
+// UncheckedMark keeps Find from looking into a ConfigMap or Secret.
 const UncheckedMark = uncheckedAnnotation + ": disabled"
 
 const uncheckedAnnotation = "trimtab.dev/validate"

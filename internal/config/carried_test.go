@@ -55,7 +55,7 @@ func TestAConfigurationInAnAppIsJudgedAsItsPodWouldFindIt(t *testing.T) {
 		"with no pod":              {[]string{one(misspelled)}, "concurency"},
 		"as JSON":                  {[]string{one(`{"apiVersion": "trimtab.dev/v1alpha1", "kind": "Configuration", "concurency": 2}`)}, "concurency"},
 		"broken YAML":              {[]string{one("# A comment\n---\n" + header + "sources: [")}, "invalid YAML"},
-		"a misspelled kind":        {[]string{one("apiVersion: trimtab.dev/v1alpha1\nkind: Configuraton"), daemon}, "it must have apiVersion"},
+		"a misspelled kind":        {[]string{one("apiVersion: trimtab.dev/v1alpha1\nkind: Configured"), daemon}, "it must have apiVersion"},
 		"a renamed key":            {[]string{holding("a", Files{"c.txt": header}), daemon}, "no file is mounted"},
 		"an unknown cluster":       {[]string{one(tenant), daemon}, `no cluster is called "eu"`},
 		"a part on its own":        {[]string{one(tenant)}, ""},

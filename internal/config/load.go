@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 )
@@ -42,7 +43,17 @@ type Outline struct {
 	Origin, StateNamespace string
 	// Sources are their names.
 	Sources []string
+	// ShardIndex is 0 where the files do not give it.
+	ShardIndex int
+	// Cramped is true if its limits leave no room to render a kustomization.
+	Cramped bool
 }
+
+// The least that a render of trimtab's own installation is sure to fit in.
+const (
+	leastRenderMemory = 64 << 20
+	leastRenderTime   = time.Second
+)
 
 // Outline passes over every problem.
 func (f Files) Outline() (o Outline) {
@@ -50,7 +61,9 @@ func (f Files) Outline() (o Outline) {
 	if err != nil {
 		return o
 	}
-	o.Origin, o.StateNamespace = c.Origin, c.StateNamespace
+	o.Origin, o.StateNamespace, o.ShardIndex = c.Origin, c.StateNamespace, c.Shard.Index
+	o.Cramped = c.Render.Memory != nil && c.Render.Memory.Value() < leastRenderMemory ||
+		c.Render.Timeout != nil && c.Render.Timeout.Duration < leastRenderTime
 	for _, source := range c.Sources {
 		o.Sources = append(o.Sources, source.Name)
 	}

@@ -26,6 +26,8 @@ type App struct {
 	Health          inventory.Health `json:"health"`
 	Message         string           `json:"message"`
 	Held            []Held           `json:"held"`
+	// Approved is true if what is held has been approved, and has yet to be carried out.
+	Approved bool `json:"approved,omitempty"`
 	// Stale is true if the daemon that followed it is gone, or cannot reach the cluster. The rest is then what was known at StaleSince.
 	Stale      bool      `json:"stale,omitempty"`
 	StaleSince time.Time `json:"staleSince,omitzero"`
@@ -122,6 +124,10 @@ func (f Found) Row() App {
 		row.Phase, row.Message = inventory.Suspended, "suspended "+wish.String()
 	} else if row.Phase == inventory.Suspended && f.Cluster != nil {
 		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
+	}
+	row.Approved = len(row.Held) > 0 && f.in.requests[f.Source].Approves(f.App, f.HeldToken())
+	if row.Approved && row.Phase == inventory.Suspended {
+		row.Message += "; what is held has been approved, and goes ahead when it is resumed"
 	}
 	row.Services = f.services
 	row.StaleSince = f.Left()

@@ -73,15 +73,20 @@ func (c *Catalog) Select(ctx context.Context, f Filter) {
 	for i, app := range c.Apps {
 		c.Apps[i].services = []Service{}
 		for _, u := range services[app.identity()] {
-			c.Apps[i].services = append(c.Apps[i].services, serviceOf(u))
+			c.Apps[i].services = append(c.Apps[i].services, serviceOf(u, app.Record))
 		}
 		slices.SortFunc(c.Apps[i].services, func(a, b Service) int { return a.Compare(b.Key) })
 	}
 }
 
-func serviceOf(u *unstructured.Unstructured) Service {
+// serviceOf gives no URL for an object that has secret values, since its host or path may be one.
+func serviceOf(u *unstructured.Unstructured, record *inventory.Record) Service {
 	gvk := u.GroupVersionKind()
-	return Service{inventory.Key{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}, route.LiveURL(u)}
+	service := Service{Key: inventory.Key{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}}
+	if entry, _ := record.Entry(service.Key); !entry.Sensitive {
+		service.URL = route.LiveURL(u)
+	}
+	return service
 }
 
 type identity struct{ cluster, source, app string }

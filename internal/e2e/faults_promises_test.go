@@ -15,7 +15,7 @@ import (
 type promises struct {
 	// claims holds each claim's UID, and passwords each generated Secret's data, as first seen.
 	claims, passwords map[string]string
-	// approved holds the claims that may go, and the tokens that have been approved.
+	// approved holds the claims that may go, and each App's tokens that have been approved.
 	approved map[string]bool
 	// rolledBack holds the version at which a role must stay.
 	rolledBack map[role]string

@@ -78,10 +78,10 @@ func (s *storm) approveExpected(records []*inventory.Record) {
 	for _, record := range records {
 		held := record.Held()
 		expected := !slices.ContainsFunc(held, func(entry inventory.Entry) bool { return !unwanted(entry) })
-		if len(held) == 0 || !expected && !s.amnesia || s.promises.approved[record.HeldToken()] {
+		if len(held) == 0 || !expected && !s.amnesia || s.promises.approved[record.App+record.HeldToken()] {
 			continue
 		}
-		s.promises.approved[record.HeldToken()] = true
+		s.promises.approved[record.App+record.HeldToken()] = true
 		for _, entry := range held {
 			s.note("approving %s of %s: %s", entry.Key, record.App, entry.Hold.Reason)
 			if unwanted(entry) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -75,6 +76,15 @@ func TestSecretDataThatTheSourceNeverHadStays(t *testing.T) {
 	e.secretHas("login", "token", "added")
 }
 
+func TestASecretThatWasPipedToKubectlApplyIsNotOverwritten(t *testing.T) {
+	e := setUp(t)
+	e.kubectl(e.kubectl("", "create", "secret", "generic", "login", "--from-literal=password=by-hand", "--dry-run=client", "--output=yaml"), "apply", "--filename=-")
+	e.apply(files{"a.yaml": stay, "s.yaml": opaque("login", "password: change-me")})
+	e.holds("src", inventory.HoldReplacesData, "login")
+	e.apply(files{"s.yaml": remove})
+	e.secretHas("login", "password", "by-hand")
+}
+
 func TestScalingVolumesAwayIsHeldWhateverAsksForIt(t *testing.T) {
 	e := setUp(t)
 	sized := func(replicas int) files {
@@ -139,6 +149,8 @@ func TestAnApprovalThatWaitsForAResumptionSaysSoAndGoesWithItsApp(t *testing.T) 
 	e.ok("suspend", "db")
 	e.apply(nil, "--wait")
 	e.contains(e.state("db"), "Suspended", "has been approved, and goes ahead when it is resumed")
+	e.contains(e.ok("list", "db", "-o", "json"), `"approved": true`, "goes ahead when it is resumed")
+	testenv.Lacks(t, e.ok("status", "db"), "trimtab approve")
 	e.exist("PersistentVolumeClaim/data")
 	e.ok("resume", "db")
 	e.apply(nil, "--wait")
@@ -172,7 +184,7 @@ func TestAServiceAccountThatLeavesTheManifestGoes(t *testing.T) {
 func TestAnAppThatIsDroppedAndRestoredKeepsThePasswordOfItsVolume(t *testing.T) {
 	e := setUp(t)
 	both := files{"trimtab.yaml": docs(app("db", ""), app("other", ""))}
-	e.apply(merged(both, database("db", "secret.yaml"), files{"other/a.yaml": stay}), "--wait")
+	e.apply(merged(both, database("secret.yaml"), files{"other/a.yaml": stay}), "--wait")
 	want := e.generated()
 	e.contains(e.apply(files{"trimtab.yaml": app("other", "")}), "would be lost, which the data in PersistentVolumeClaim/$NS/data-db-0 may need")
 	e.vanishes("StatefulSet.apps/db")

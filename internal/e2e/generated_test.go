@@ -15,11 +15,11 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/testenv"
 )
 
-// database is a chart in a folder whose password, drawn in a file, guards a claim.
-func database(folder, file string) files {
+// database is a chart in the folder db whose password, drawn in a file, guards a claim.
+func database(file string) files {
 	const password = "{{ $p := randAlphaNum 20 }}"
 	const checksum = `{{ include (print $.Template.BasePath "/token.yaml") . | sha256sum }}`
-	return rendertest.Chart(folder, "version: 1.0.0", files{
+	return rendertest.Chart("db", "version: 1.0.0", files{
 		"templates/" + file: password + docs(
 			object("v1", "Secret", "db", "data: {password: {{ b64enc $p }}, hash: {{ randAlpha 9 | sha256sum | b64enc }}}"),
 			configMap("url", "pg://app:{{ $p }}@db"),
@@ -54,10 +54,10 @@ func released(name string) files {
 
 func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
 	e := setUp(t)
-	e.apply(merged(released("db"), database("db", "secret.yaml")))
+	e.apply(merged(released("db"), database("secret.yaml")))
 	want := e.generated()
 
-	e.write(merged(database("db", "login.yaml"), files{"db/templates/secret.yaml": remove}))
+	e.write(merged(database("login.yaml"), files{"db/templates/secret.yaml": remove}))
 	e.ok("diff", "src")
 	e.apply(nil)
 	e.stillGenerated("a template is renamed", want)
@@ -78,13 +78,37 @@ func TestAGeneratedPasswordOutlivesRenamesAndLostState(t *testing.T) {
 	e.stillGenerated("a hand edit", want)
 }
 
+func TestAPasswordOutsideASecretOutlivesARenameAndAChange(t *testing.T) {
+	e := setUp(t)
+	const variable = "env: [{name: DB_PASSWORD, value: '{{ randAlphaNum 16 }}'}]"
+	content := func(setting string) files {
+		return rendertest.Chart("db", "version: 1.0.0", files{
+			"values.yaml":         "a: " + setting,
+			"templates/db.yaml":   workload{name: "db", container: variable}.deployment(),
+			"templates/roll.yaml": configMap("roll", "{{ uuidv4 }}"),
+			"templates/file.yaml": opaque("file", `config: "a: {{ .Values.a }}\nsecret: {{ randAlphaNum 16 | sha256sum }}"`),
+		})
+	}
+	const password = ".spec.template.spec.containers[0].env[0].value"
+	e.apply(merged(released("db"), content("one")))
+	first, roll, file := e.field("Deployment.apps/db", password), e.field("ConfigMap/roll", ".data.k"), e.field("Secret/file", ".data.config")
+	e.apply(released("postgres"))
+	e.is("ConfigMap/roll", ".data.k", roll)
+	e.is("Secret/file", ".data.config", file)
+	e.apply(content("two"))
+	e.is("Deployment.apps/db", password, first)
+	if e.field("ConfigMap/roll", ".data.k") == roll || e.field("Secret/file", ".data.config") == file {
+		t.Error("the change has not reached the random value that is no credential, or the Secret's file")
+	}
+}
+
 func TestADeletedSecretReturnsWithItsPasswordThroughARename(t *testing.T) {
 	e := setUp(t)
-	e.apply(merged(released("db"), database("db", "secret.yaml")))
+	e.apply(merged(released("db"), database("secret.yaml")))
 	want := e.generated()
 	for change, content := range map[string]files{
 		"the App is renamed":    released("postgres"),
-		"a template is renamed": merged(database("db", "login.yaml"), files{"db/templates/secret.yaml": remove}),
+		"a template is renamed": merged(database("login.yaml"), files{"db/templates/secret.yaml": remove}),
 	} {
 		e.kubectl("", "delete", "secret/db", "secret/token")
 		e.apply(content)
@@ -95,7 +119,7 @@ func TestADeletedSecretReturnsWithItsPasswordThroughARename(t *testing.T) {
 func TestAnAppThatIsDroppedAndRestoredFindsItsPassword(t *testing.T) {
 	e := setUp(t)
 	kept := files{"trimtab.yaml": docs(app("db", ""), app("other", ""))}
-	e.apply(merged(kept, database("db", "secret.yaml"), files{"other/a.yaml": stay}), "--wait")
+	e.apply(merged(kept, database("secret.yaml"), files{"other/a.yaml": stay}), "--wait")
 	want := e.generated()
 	e.apply(files{"trimtab.yaml": app("other", "")})
 	e.exist("Secret/db", "PersistentVolumeClaim/data-db-0")
@@ -123,7 +147,7 @@ func TestAGeneratedSecretMovesBetweenAppsUnderADaemon(t *testing.T) {
 
 func TestAnAdoptedHelmReleaseKeepsItsPassword(t *testing.T) {
 	e := setUp(t)
-	e.write(database("db", "secret.yaml"))
+	e.write(database("secret.yaml"))
 	rendertest.Run(t, e.dir, "helm", "install", "db", "db", "--namespace", e.id, "--kubeconfig", e.kubeconfig)
 	password, hash, url := e.field("Secret/db", ".data.password"), e.field("Secret/db", ".data.hash"), e.field("ConfigMap/url", ".data.k")
 	e.write(files{"trimtab.yaml": app("db", "adopt: true")})
@@ -160,7 +184,7 @@ func TestAPoolsInstanceTakesNoPasswordFromElsewhere(t *testing.T) {
 
 func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
 	e := setUp(t)
-	e.write(merged(database("db", "secret.yaml"), files{"db/templates/roll.yaml": configMap("roll", "{{ uuidv4 }}")}))
+	e.write(merged(database("secret.yaml"), files{"db/templates/roll.yaml": configMap("roll", "{{ uuidv4 }}")}))
 	e.ok("deploy", "db", "-f", "src/db", "--dry-run")
 	requests := e.countRequests()
 	// No deploy learns that nothing has been drawn before all of them have asked.

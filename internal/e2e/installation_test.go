@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -71,6 +72,9 @@ func TestACommitWithAnInvalidConfigurationFailsBeforeItIsApplied(t *testing.T) {
 	s.contains(s.exits(2, "diff"), "concurency: is not a known field")
 	s.reaches("src", "Failed", s.commit("trimtab:2", s.good+"concurrency: 0\n"), "concurrency: must be at least 1")
 	s.reaches("src", "Failed", s.commit("trimtab:1", configuration), "drops the source src")
+	s.reaches("src", "Failed", s.commit("trimtab:1", s.good+"shard: {count: 2, index: 1}\n"), "another shard")
+	s.reaches("src", "Failed", s.commit("trimtab:1", s.good+"render: {memory: 1M}\n"), "render limits")
+	s.reaches("src", "Failed", s.commit("trimtab:1", regexp.MustCompile(`origin: \w+`).ReplaceAllString(s.good, "origin: other")), "another origin")
 	s.is("ConfigMap/config", `.data.main\.yaml`, before)
 	s.is("Deployment.apps/trimtab", ".spec.template.spec.containers[0].image", "trimtab:1")
 	s.commit("trimtab:1", s.good)

@@ -44,7 +44,8 @@ func serveFlakyCharts(t *testing.T) *flakyCharts {
 	return c
 }
 
-func (c *flakyCharts) publish(version string) {
+func (c *flakyCharts) publish() {
+	const version = "1.0.0"
 	c.Publish("web", version, files{"templates/a.yaml": configMap("{{ .Release.Name }}", "{{ .Chart.Version }} {{ .Values.v }}")})
 }
 
@@ -55,7 +56,7 @@ func (c *flakyCharts) app(name, version, more string) string {
 func TestAPinnedChartIsRenderedFromDiskAfterARestartInAnOutage(t *testing.T) {
 	e := setUp(t)
 	charts := serveFlakyCharts(t)
-	charts.publish("1.0.0")
+	charts.publish()
 	flags := []string{"--allow-host=127.0.0.1", "--state-dir=state"}
 	r, daemon := e.serving(files{
 		"trimtab.yaml": docs(charts.app("db", "1.0.0", "valuesFiles: [db.yaml]"), app("web", "dependsOn: [db]")),
@@ -74,7 +75,7 @@ func TestAPinnedChartIsRenderedFromDiskAfterARestartInAnOutage(t *testing.T) {
 func TestAnAppStandsOnItsLastRenderWhenANewPodCannotReachItsRemotes(t *testing.T) {
 	e := setUp(t)
 	charts, base := serveFlakyCharts(t), gittest.New(t, "base")
-	charts.publish("1.0.0")
+	charts.publish()
 	base.Push(files{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": configMap("based", "one")})
 	baseServer := base.Serve()
 	e.create(object("v1", "Secret", "values", "stringData: {values.yaml: 'v: one'}"))
@@ -114,7 +115,7 @@ func TestAnAppStandsOnItsLastRenderWhenANewPodCannotReachItsRemotes(t *testing.T
 func TestAnAppStandsWhileItsChartServerHangs(t *testing.T) {
 	e := setUp(t)
 	charts := serveFlakyCharts(t)
-	charts.publish("1.0.0")
+	charts.publish()
 	declare := func(edited, web string) files {
 		return files{
 			"trimtab.yaml": docs(charts.app("db", "^1", ""), charts.app("edited", "1.0.0", "values: {v: "+edited+"}"), app("web", "dependsOn: [db]")),
@@ -142,7 +143,7 @@ func TestAnAppStandsWhileItsChartServerHangs(t *testing.T) {
 func TestARollbackHoldsWhileItsAppStandsThroughAnOutage(t *testing.T) {
 	e := setUp(t)
 	charts := serveFlakyCharts(t)
-	charts.publish("1.0.0")
+	charts.publish()
 	declare := func(value string) files {
 		return files{"trimtab.yaml": docs(charts.app("db", "1.0.0", "values: {v: "+value+"}"), app("other", "")), "other/a.yaml": configMap("other", value)}
 	}

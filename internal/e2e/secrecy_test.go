@@ -324,3 +324,33 @@ func TestAControllersMessageStaysMaskedAfterARestartWithABrokenSource(t *testing
 	e.contains(status, "got ***")
 	testenv.Lacks(t, status, "t0p-secret")
 }
+
+func TestAPodOfAnEarlierVersionQuotesNoEarlierSecretValue(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("vars", "WORD: first-secret"))
+	// A StatefulSet keeps its first pod for as long as that is not ready.
+	web := func(tag string) files {
+		return files{"web/a.yaml": workload{name: "web", image: "r.invalid/web:" + tag}.as("StatefulSet")}
+	}
+	r, daemon := e.serving(merged(web("${WORD}"), files{"trimtab.yaml": app("web", "varsFrom: [{kind: Secret, name: vars}]")}))
+	e.reaches("web", "Degraded", "r.invalid/web:***")
+	e.patch("Secret/vars", "somebody", `{"stringData": {"WORD": "second-secret"}}`)
+	e.becomes("StatefulSet.apps/web", brokerImage, "r.invalid/web:second-secret")
+	e.reaches("web", "Degraded", r.push(web("public")))
+	e.stop(daemon)
+	restarted := e.run(r.URL)
+	e.idle()
+	e.reaches("web", "Degraded", "r.invalid/web:***")
+	seen := daemon.log() + restarted.log() + r.BareGit("log", "-p", "trimtab/status") + fmt.Sprint(e.record("web"))
+	testenv.Lacks(t, seen, "first-secret", "second-secret")
+}
+
+func TestADiscoveryShowsNoHostFromASecret(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("vars", "HOST: t0p-secret"))
+	ingress := object("networking.k8s.io/v1", "Ingress", "web", "spec: {rules: [{host: '${HOST}.example.com'}], defaultBackend: {service: {name: web, port: {number: 80}}}}")
+	e.apply(files{"trimtab.yaml": app("web", "varsFrom: [{kind: Secret, name: vars}]"), "web/a.yaml": ingress})
+	listed := e.ok("list", "-o", "json")
+	e.contains(listed, `"kind": "Ingress"`)
+	testenv.Lacks(t, listed, "t0p-secret")
+}

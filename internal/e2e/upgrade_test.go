@@ -134,6 +134,29 @@ func TestAnUpgradeThatRendersAnAppDifferentlyWaitsForAPerson(t *testing.T) {
 	e.is("ConfigMap/back", ".data.k", "good-earlier")
 }
 
+func TestACommitThatComesWithAnUpgradeAppliesNoNewRuleOfRendering(t *testing.T) {
+	e := setUp(t)
+	generating := func(literal string) files {
+		return files{"web/kustomization.yaml": "secretGenerator: [{name: db, literals: ['" + literal + "'], options: {disableNameSuffixHash: true}}]"}
+	}
+	apps := func(name string) files {
+		return files{"trimtab.yaml": docs(appAt(name, "web", "vars: {V: new}"), app("other", ""))}
+	}
+	e.apply(merged(apps("web"), generating("password=old"), files{"other/a.yaml": configMap("other", "one")}))
+	for _, name := range []string{"web", "other"} {
+		record := e.record(name)
+		record.Progress.Edition = 0
+		e.check(e.store.Save(t.Context(), record))
+	}
+	e.applyFails(merged(generating("password=${V}"), files{"other/a.yaml": configMap("other", "two")}))
+	e.is("ConfigMap/other", ".data.k", "two")
+	e.applyFails(apps("renamed"))
+	e.contains(e.state("renamed"), "renders it differently")
+	e.secretHas("db", "password", "old")
+	e.apply(generating("password=${V}er"))
+	e.secretHas("db", "password", "newer")
+}
+
 // With -program, that build syncs the cluster. Without it, this checks a restart.
 func TestAClusterThatAnotherBuildSyncedIsTakenUpWithNoWrite(t *testing.T) {
 	t.Parallel()

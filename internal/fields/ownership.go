@@ -118,14 +118,6 @@ func pathOf(names []string) fieldpath.Path {
 // Applied reports whether a field has the value that trimtab last applied.
 func (o Ownership) Applied(path ...string) bool { return o.ours.Has(pathOf(path)) }
 
-// KubectlApplied reports whether a field has the value that kubectl apply gave it.
-func (o Ownership) KubectlApplied(path ...string) bool {
-	return slices.ContainsFunc(o.object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		applies := entry.Manager == "kubectl-client-side-apply" || entry.Manager == "kubectl" && entry.Operation == metav1.ManagedFieldsOperationApply
-		return applies && setOf(entry).Has(pathOf(path))
-	})
-}
-
 // Managed reports whether trimtab has applied the object, which has not merely been given its labels.
 func (o Ownership) Managed() bool { return !o.ours.Empty() }
 

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,18 @@ func PodTrouble(pod *unstructured.Unstructured) string {
 		}
 	}
 	return ""
+}
+
+// PodSettings returns what a pod's containers were told to run, which its trouble may quote.
+func PodSettings(pod *unstructured.Unstructured) string {
+	var settings []string
+	for _, container := range slices.Concat(maps(pod.Object, "spec", "initContainers"), maps(pod.Object, "spec", "containers")) {
+		for _, field := range []string{"image", "command", "args", "workingDir", "env", "envFrom"} {
+			encoded, _ := json.Marshal(container[field]) // it was decoded from JSON
+			settings = append(settings, string(encoded))
+		}
+	}
+	return strings.Join(settings, " ")
 }
 
 func describe(state map[string]any) string {

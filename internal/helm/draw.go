@@ -91,6 +91,16 @@ func MakeLasting(stored []byte, keys []string) ([]byte, error) {
 	})
 }
 
+// Inherited returns a memo that is played back whole, although the release is now another App's.
+func Inherited(stored []byte) ([]byte, error) {
+	var m memo
+	if err := json.Unmarshal(stored, &m); err != nil {
+		return nil, err
+	}
+	m.Release = anyRelease
+	return json.Marshal(m)
+}
+
 // Only returns a memo that has no draws but some.
 func Only(stored []byte, keys []string) ([]byte, error) {
 	return rewrite(stored, func(draws map[string]draw) {

@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"sigs.k8s.io/yaml"
@@ -77,7 +80,7 @@ func eachValue(key string, node any, replace func(key string, leaf any) any) any
 
 var (
 	// credential matches the keys of values that are secret even if a Secret has only their hash.
-	credential = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|api_?key)$`)
+	credential = regexp.MustCompile(`(?i)(password|passwd|passphrase|pwd|token|api_?key)$|(?-i:^p|[a-z]P|_[pP])ass$`)
 	// setting matches a value such as "standalone", which is no secret for being in
 	// a Secret's file, unless its key is secretive.
 	setting   = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`)
@@ -133,7 +136,7 @@ func (r Release) Credentials() (found []string) {
 }
 
 // secretValues returns the values of the Secrets in a chart's output, in lower
-// case, both as they are written and decoded.
+// case, both as they are written and with each layer of encoding taken off.
 func secretValues(files []File) (values []string) {
 	for _, file := range files {
 		if !bytes.Contains(file.Data, []byte("Secret")) {
@@ -143,15 +146,53 @@ func secretValues(files []File) (values []string) {
 		for _, document := range documents {
 			for _, secret := range secretsIn(document.Value) {
 				eachValue("", []any{secret["data"], secret["stringData"]}, func(_ string, leaf any) any {
-					text := fmt.Sprint(leaf)
-					decoded, _ := base64.StdEncoding.DecodeString(text) // stringData need not be base64
-					values = append(values, strings.ToLower(text), strings.ToLower(string(decoded)))
+					values = appendDecoded(values, fmt.Sprint(leaf), maxEncodings)
 					return leaf
 				})
 			}
 		}
 	}
 	return values
+}
+
+// maxEncodings is enough for a URL in a docker config in a Secret's data.
+const maxEncodings = 4
+
+var (
+	base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{6,}`)
+	escaped   = regexp.MustCompile(`%[[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\["\\]`)
+)
+
+// appendDecoded appends a text, and what it holds in base64 or with the escapes of URLs and JSON.
+func appendDecoded(values []string, text string, layers int) []string {
+	values = append(values, strings.ToLower(text))
+	if layers == 0 {
+		return values
+	}
+	if plain := escaped.ReplaceAllStringFunc(text, unescape); plain != text {
+		values = appendDecoded(values, plain, layers-1)
+	}
+	if strings.Contains(text, "+") {
+		values = append(values, strings.ToLower(escaped.ReplaceAllStringFunc(strings.ReplaceAll(text, "+", " "), unescape)))
+	}
+	for _, run := range base64Run.FindAllString(text, -1) {
+		decoded, _ := base64.RawStdEncoding.DecodeString(run) // it need not be base64
+		if utf8.Valid(decoded) {
+			values = appendDecoded(values, string(decoded), layers-1)
+		}
+	}
+	return values
+}
+
+func unescape(escape string) string {
+	plain, err := url.PathUnescape(escape)
+	if escape[0] == '\\' {
+		plain, err = strconv.Unquote(`"` + escape + `"`)
+	}
+	if err != nil {
+		return escape
+	}
+	return plain
 }
 
 // secretsIn returns a document if it is a Secret, or the Secrets among its items.

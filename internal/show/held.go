@@ -65,6 +65,10 @@ func (s Screen) held(a discover.App) {
 	}
 	holds := HoldsOf(a.Held)
 	section(s, "Held "+holds.Kinds(), a.Held, discover.Held.String)
+	if a.Approved {
+		s.line(plain, "  This has been approved, and goes ahead when the App is next synced.")
+		return
+	}
 	purpose := "delete them"
 	if holds.Changes > 0 {
 		purpose = "go ahead"

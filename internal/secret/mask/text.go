@@ -55,6 +55,21 @@ var run = regexp.MustCompile(`\*\*\*(?:[^\pL\pN]*\*\*\*)*(?:=+(\s|$))?`)
 // Text returns text with only those words that public has too.
 func Text(text, public string) string { return hide(text, differing(text, public)) }
 
+// Without returns text without the words that private has and public has not.
+func Without(text, private, public string) string {
+	secret := map[string]bool{}
+	for _, at := range differing(private, public) {
+		secret[private[at.start:at.end]] = true
+	}
+	var spans []span
+	for _, at := range word.FindAllStringIndex(text, -1) {
+		if secret[text[at[0]:at[1]]] {
+			spans = append(spans, span{at[0], at[1]})
+		}
+	}
+	return hide(text, spans)
+}
+
 func hide(text string, spans []span) string {
 	if spans == nil {
 		return text

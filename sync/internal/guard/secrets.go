@@ -2,10 +2,13 @@ package guard
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
@@ -44,8 +47,8 @@ func foreignData(s *Step) Reason {
 	return Reason{Code: inventory.HoldSecretData, Text: "it has data that did not come from the source: " + wording.FirstFew(keys)}
 }
 
-// replacesData finds such values that an update would overwrite. What kubectl apply
-// wrote came from an earlier manifest, and gives way to a stated value unless a pod uses it.
+// replacesData finds such values that an update would overwrite. One that stands in an
+// earlier manifest can be had from there, and gives way to a stated value unless a pod uses it.
 func (g *Gate) replacesData(ctx context.Context, s *Step) (Reason, error) {
 	was, is := dataOf(s.Live.Content().Object), dataOf(s.Desired)
 	keys := slices.DeleteFunc(foreignKeys(s), func(key string) bool {
@@ -55,9 +58,9 @@ func (g *Gate) replacesData(ctx context.Context, s *Step) (Reason, error) {
 	if len(keys) == 0 {
 		return Reason{}, nil
 	}
-	ownership := fields.Read(s.Kind.Kind, &s.Live.ObjectMeta)
+	written := writtenOut(s.Live)
 	irreplaceable := func(key string) bool {
-		return !ownership.KubectlApplied("data", key) || is[key] == "" || slices.Contains(s.Generated, key)
+		return base64.StdEncoding.EncodeToString([]byte(written[key])) != was[key] || is[key] == "" || slices.Contains(s.Generated, key)
 	}
 	if !slices.ContainsFunc(keys, irreplaceable) {
 		used, err := g.inUse(ctx, s)
@@ -66,6 +69,14 @@ func (g *Gate) replacesData(ctx context.Context, s *Step) (Reason, error) {
 		}
 	}
 	return Reason{Code: inventory.HoldReplacesData, Text: "it would replace data that did not come from the source: " + wording.FirstFew(keys)}, nil
+}
+
+// writtenOut returns the stringData of the manifest that kubectl last applied. A Secret
+// that is piped from kubectl create has none, and no file either.
+func writtenOut(secret *kube.Object) map[string]string {
+	var manifest struct{ StringData map[string]string }
+	_ = json.Unmarshal([]byte(secret.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) // there may be none
+	return manifest.StringData
 }
 
 // generatedData keeps what a chart drew for as long as a claim stays whose data it may unlock.

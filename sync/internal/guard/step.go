@@ -56,7 +56,7 @@ func (s *Step) ref() kube.Ref {
 }
 
 // kind is KIND or KIND.GROUP.
-func (s *Step) kind() string { return s.Kind.GroupKind.String() }
+func (s *Step) kind() string { return s.Kind.String() }
 
 // Passed reports whether the step has been judged, and may be taken. An approval
 // counts only for the reasons that were shown.
