@@ -48,7 +48,7 @@ type Cluster struct {
 	unhurried *statestore.Client
 	leases    coordinationclient.LeaseInterface
 	events    corev1client.EventInterface
-	// remembered has the records of the engines that a loss of state has ended.
+	// remembered has the records of the engines that have ended.
 	remembered remembered
 
 	mu gosync.Mutex

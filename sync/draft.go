@@ -3,6 +3,7 @@ package sync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -30,11 +31,16 @@ func (p *pass) load(ctx context.Context) error {
 	return p.inheritRecord(ctx)
 }
 
+var errOlderRecord = errors.New("the stored record is older than the one that was last written")
+
 // reload reads the record again. What could not be saved stands while the stored one is merely behind it.
 func (p *pass) reload(ctx context.Context) error {
 	stored, err := p.cluster.readRecord(ctx, p.name, p.app)
 	if err != nil {
 		return err
+	}
+	if known := p.record(p.app); p.daemon && p.job.Source != nil && known != nil && stored != nil && stored.Precedes(known) {
+		return errOlderRecord // the witness is about to end the engine, which hands on what it knew
 	}
 	if p.unsaved != nil && (stored != nil && stored.Err != nil || p.unsaved.Version() != cmp.Or(stored, &inventory.Record{}).Version()) {
 		p.unsaved = nil

@@ -104,6 +104,8 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return p.save(ctx)
 	}
 	p.noteCause()
+	p.recordStrays(p.takeStrays())
+	p.searchStrays(ctx)
 	p.blocked = p.suspension()
 	if p.blocked == nil {
 		p.work(ctx)
@@ -120,7 +122,7 @@ func (p *pass) work(ctx context.Context) {
 		p.attempts = 0
 	}
 	// What is drained, or waits its turn, must be in the record first.
-	if t := p.target; t != nil && t.bundle != nil && len(p.entries) == 0 {
+	if t := p.target; t != nil && t.bundle != nil && (len(p.entries) == 0 || p.draft.Progress.Change == 0) {
 		_, _ = p.noticeLoss(ctx, p.resolve(ctx, t.bundle)) // apply looks again, and reports the error
 	}
 	if p.blocked = p.drain(ctx); p.blocked == nil {

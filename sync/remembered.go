@@ -10,8 +10,8 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// remembered keeps the records of each source whose engine has ended for a loss of
-// stored state, until the next engine has put back what it can.
+// remembered keeps the records of each source whose engine has ended in a daemon,
+// until the next engine has put back whatever of them has been lost.
 type remembered struct {
 	mu       gosync.Mutex
 	bySource map[string]lastRecords

@@ -39,6 +39,8 @@ type worker struct {
 	// These are guarded by engine.mu.
 	woken   wakeReason
 	running bool
+	// strays are objects of the App's that another has found in no record.
+	strays []inventory.Entry
 	repose
 
 	// The others belong to the worker's goroutine.

@@ -105,7 +105,8 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		}
 		defer func() {
 			e.close()
-			if errors.Is(context.Cause(ctx), statestore.ErrStateLost) && job.Source != nil {
+			// A restore may show only to the next engine, if this one has lost its Lease meanwhile.
+			if witness != nil && job.Source != nil {
 				c.remembered.keep(name, lastRecords{key, e.sortedRecords()})
 			}
 		}()

@@ -139,6 +139,26 @@ func TestRecordsThatCannotBeWrittenCostOneRollout(t *testing.T) {
 	}
 }
 
+func TestObjectsThatAnOutageHidAfterALossAreFoundLater(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "web/b.yaml": service("old", "[{port: 80}]"), "new/a.yaml": configMap("before", "")})
+	e.loseState("")
+	e.write(files{"web/b.yaml": remove, "new/a.yaml": configMap("after", "")})
+	p := e.throughProxy()
+	p.failing(func(r *proxied) failure {
+		if strings.HasSuffix(r.URL.Path, "/services") {
+			return bareNotFound
+		}
+		return noFailure
+	})
+	e.run("src")
+	e.holds("new", inventory.HoldUnrecorded, "before")
+	e.reaches("web", "Synced Healthy", "0 held")
+	p.failing(nil)
+	e.holds("web", inventory.HoldUnrecorded, "old")
+	e.eventually("the search has ended", func() bool { return !e.record("web").Progress.Searching })
+}
+
 func TestTheObjectsOfARemovedAppAreFoundAndHeldAfterALoss(t *testing.T) {
 	e := setUp(t)
 	e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "old/a.yaml": configMap("old", "")})
