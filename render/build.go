@@ -175,7 +175,7 @@ func (b *build) walkFolder(ctx context.Context, resolved string, passedOver igno
 }
 
 // restsOn notes, if it has been used, that a rule dates from some Edition.
-func (b *build) restsOn(edition int, used bool) {
+func (b *build) restsOn(edition int, used bool) { //nolint:unparam // there is one edition so far
 	if used {
 		b.edition = max(b.edition, edition)
 	}

@@ -39,9 +39,10 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	return nil
 }
 
-// isVacant reports whether an App is new, or returns to the record that its removal left. record may be nil.
+// isVacant reports whether an App is new, or returns to the record that its removal
+// left. One that is recovering from a loss goes by the cluster alone. record may be nil.
 func isVacant(record *inventory.Record) bool {
-	return record == nil || record.Err == nil && (record.Progress.Change == 0 || record.Progress.Seen == seenRemoved)
+	return record == nil || record.Err == nil && !record.Progress.Lost && (record.Progress.Change == 0 || record.Progress.Seen == seenRemoved)
 }
 
 // copyOutputs stores a record's outputs again for another App, as they go with their own.

@@ -47,6 +47,17 @@ func TestARenameBeforeTheLastOneHasEndedGoesOnFromTheLatestName(t *testing.T) {
 	}
 }
 
+func TestAnAppThatIsRecoveringFromALossInheritsNoRecord(t *testing.T) {
+	records := map[string]*inventory.Record{
+		"old": {App: "old", Entries: []inventory.Entry{{Key: keyOf(configMapNamed("a").Object, true)}}, Progress: inventory.Progress{Change: 1}},
+		"new": {App: "new", Progress: inventory.Progress{Lost: true}},
+	}
+	w := new(world).next(statement{apps: map[string]*target{"new": declaring("a")}}, records)
+	if old := w.moves.renamed["new"]; old != "" {
+		t.Errorf("it goes on from %s, which would lift its holds", old)
+	}
+}
+
 func TestTheOutputsOfOneCommitAreNumbered(t *testing.T) {
 	stored := []inventory.OutputRef{{Revision: "abc+3", Digest: "third"}, {Revision: "abc", Digest: "first"}, {Revision: "old", Digest: "older"}}
 	for _, c := range [][3]string{{"abc", "first", "abc"}, {"abc", "third", "abc+3"}, {"abc", "new", "abc+4"}, {"old", "new", "old+2"}, {"def", "first", "def"}} {

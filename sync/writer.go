@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/await"
@@ -98,6 +99,9 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		return err
 	}
 	var used *view
+	// Until the engine is open, it may have read any record.
+	var opened atomic.Bool
+	isNeeded := func(app string) bool { return !opened.Load() || c.reliesOnRecord(name, app) }
 	run := func(ctx context.Context) error {
 		e, err := c.openEngine(ctx, m, job, key)
 		if err != nil {
@@ -111,6 +115,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 			}
 		}()
 		used = e.view
+		opened.Store(true)
 		return work(ctx, e)
 	}
 	err = l.Hold(ctx, func(ctx context.Context) (err error) {
@@ -124,7 +129,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		case witness == nil:
 			return run(ctx)
 		}
-		return witness.Run(ctx, func(app string) bool { return c.reliesOnRecord(name, app) }, run)
+		return witness.Run(ctx, isNeeded, run)
 	})
 	if errors.Is(err, lease.ErrLost) || errors.Is(err, statestore.ErrStateLost) {
 		c.retire(used)
