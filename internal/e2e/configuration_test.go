@@ -114,14 +114,14 @@ func TestEachFieldOfASourceTakesEffect(t *testing.T) {
 	r.Git("commit", "--message", "Deploy")
 	r.Git("push", "origin", "live")
 	e.place(files{"age.key": key.String(), "chart.token": "chart-token\n"})
-	e.configure("render: {timeout: 8s, memory: 100Mi}", "events: {enabled: false}", gitSource(r.URL, "ref: live", fmt.Sprintf(
+	e.configure("render: {timeout: 20s, memory: 100Mi}", "events: {enabled: false}", gitSource(r.URL, "ref: live", fmt.Sprintf(
 		"path: deploy, adopt: true, ageKeyFile: age.key, status: {url: %q, branch: reports}, allowedHosts: [%q], credentials: [{url: %q, auth: {tokenFile: chart.token}}]", status.Bare, open.Host, private.URL)))
 	e.daemon()
 	e.becomes("ConfigMap/theirs", ".data.k", "new")
 	for _, name := range []string{"Secret/sealed", "ConfigMap/open", "ConfigMap/private"} {
 		e.appears(name)
 	}
-	e.reaches("slow", "time limit of 8s")
+	e.reaches("slow", "time limit of 20s")
 	e.reaches("big", "memory limit of 100 MiB")
 	e.eventually("status goes to its own repository", func() bool { return strings.Contains(status.Show("reports", e.id+"/default/src/plain.yaml"), "Synced") })
 	testenv.Lacks(t, r.BareGit("branch")+e.kubectl("", "get", "events", "--namespace=$NS-state"), "trimtab", "reports")

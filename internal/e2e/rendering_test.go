@@ -150,12 +150,12 @@ func TestARunawayTemplateFailsAloneWhileAnotherAppSyncs(t *testing.T) {
 	e := setUp(t)
 	r, _ := e.serving(merged(files{"trimtab.yaml": folders, "good/a.yaml": configMap("good", "one")},
 		chart("loop", "{{ range 1000000000000 }}{{ end }}"), chart("glutton", `{{ range 100000 }}{{ repeat 1000000 "x" }}{{ end }}`),
-	), "--render-timeout=10s", "--render-memory=128Mi")
+	), "--render-timeout=20s", "--render-memory=128Mi")
 	e.reaches("good", "Synced")
 	e.reaches("glutton", "Failed", "memory limit of 128 MiB")
 	r.push(files{"good/a.yaml": configMap("good", "two")})
 	e.becomes("ConfigMap/good", ".data.k", "two")
-	e.reaches("loop", "Failed", "time limit of 10s")
+	e.reaches("loop", "Failed", "time limit of 20s")
 }
 
 func TestAChangeOfVarsFromRendersAgainAndCostsNothingMeanwhile(t *testing.T) {

@@ -188,10 +188,10 @@ func TestAChartsPasswordIsMaskedOutsideItsSecretToo(t *testing.T) {
 
 			e.place(files{"read": readingToken})
 			e.configure(directory(""), "server: {address: '127.0.0.1:0', readTokenFile: read}")
-			o := &outlets{env: e, url: e.address(e.daemon(), "server")}
+			url := e.address(e.daemon(), "server") + "/apps/default/src/src"
 			page := ""
 			e.eventually("the dashboard shows the change", func() bool {
-				page = o.page("/apps/default/src/src", readingToken)
+				page = call(http.DefaultClient, http.MethodGet, url, http.Header{"Authorization": {"Bearer " + readingToken}})
 				return strings.Contains(page, "image: two:1")
 			})
 			e.contains(page, "db://app:***@two")
