@@ -42,7 +42,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 	held := filter(steps, (*step).held)
 	judged := inventory.Record{Entries: p.sortedEntries()}
 	switch {
-	case exists && !slices.ContainsFunc(held, func(s *step) bool { return s.hold.Code == inventory.HoldRecordLost }):
+	case len(held) == 0, exists && !slices.ContainsFunc(held, func(s *step) bool { return s.hold.Code == inventory.HoldRecordLost }):
 		p.takeAsApplied(b, held)
 	case p.requests.Approves(p.app, judged.HeldToken()):
 		for _, s := range held {

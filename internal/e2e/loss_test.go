@@ -170,3 +170,13 @@ func TestTheObjectsOfARemovedAppAreFoundAndHeldAfterALoss(t *testing.T) {
 	e.vanishes("ConfigMap/old")
 	e.contains(e.state("old"), "<absent>")
 }
+
+func TestAnAppThatIsEmptiedWhileItsRecordIsLostKeepsItsObjects(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": app("web", ""), "web/a.yaml": configMap("a", "one"), "web/notes.txt": ""})
+	e.loseState("")
+	e.applyFails(files{"web/a.yaml": configMap("a", "two")})
+	e.applyFails(files{"web/a.yaml": remove})
+	e.holds("web", inventory.HoldMassRemoval, "a")
+	e.is("ConfigMap/a", ".data.k", "one")
+}
