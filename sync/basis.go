@@ -94,11 +94,7 @@ func (s *survey) standIn(ctx context.Context, snapshot *source.Snapshot, t, prev
 	if previous != nil && previous.basis.Digest == record.Basis.Digest && reflect.DeepEqual(previous.app, t.app) {
 		return previous
 	}
-	stored, err := e.cluster.store.Output(ctx, record.Outputs[i])
-	if err != nil {
-		return t
-	}
-	output, _, err := restoreOutput(stored)
+	output, _, err := e.cluster.storedOutput(ctx, record.Outputs[i])
 	if err != nil {
 		return t
 	}

@@ -59,11 +59,7 @@ func (p *pass) restore(ctx context.Context, ref inventory.OutputRef) (*bundle, e
 	if p.stored != nil && p.stored.digest == ref.Digest {
 		return p.stored, nil
 	}
-	stored, err := p.cluster.store.Output(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	output, spec, err := restoreOutput(stored)
+	output, spec, err := p.cluster.storedOutput(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -86,11 +86,7 @@ func runningInstallation(ctx context.Context, e *engine, app render.App) config.
 	if record == nil || len(record.Outputs) == 0 {
 		return config.Installation{}
 	}
-	stored, err := e.cluster.store.Output(ctx, record.Outputs[0])
-	if err != nil {
-		return config.Installation{}
-	}
-	output, spec, err := restoreOutput(stored)
+	output, spec, err := e.cluster.storedOutput(ctx, record.Outputs[0])
 	if err != nil {
 		return config.Installation{}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 func (e *engine) record(app string) *inventory.Record {
@@ -66,4 +67,13 @@ func (c *Cluster) readRecord(ctx context.Context, source, app string) (*inventor
 		return nil, err
 	}
 	return records[0], nil
+}
+
+// storedOutput reads an output that a record names, with the spec that it was applied by.
+func (c *Cluster) storedOutput(ctx context.Context, ref inventory.OutputRef) (*render.Output, render.AppSpec, error) {
+	stored, err := c.store.Output(ctx, ref)
+	if err != nil {
+		return nil, render.AppSpec{}, err
+	}
+	return restoreOutput(stored)
 }

@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	gosync "sync"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // remembered keeps the records of each source whose engine has ended in a daemon,
 // until the next engine has put back whatever of them has been lost.
 type remembered struct {
-	mu       gosync.Mutex
-	bySource map[string]lastRecords
+	bySource shared.Map[lastRecords]
 }
 
 type lastRecords struct {
@@ -23,21 +22,12 @@ type lastRecords struct {
 	records []*inventory.Record
 }
 
-func (r *remembered) keep(source string, last lastRecords) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.bySource == nil {
-		r.bySource = map[string]lastRecords{}
-	}
-	r.bySource[source] = last
-}
+func (r *remembered) keep(source string, last lastRecords) { r.bySource.Set(source, last) }
 
 // reinstate writes again the records that have been deleted, and tells those that a restore has
 // taken back what has happened since. It takes the source's stored records, and returns them as they are then.
 func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, source string, key []byte, stored []*inventory.Record) ([]*inventory.Record, error) {
-	r.mu.Lock()
-	last := r.bySource[source]
-	r.mu.Unlock()
+	last := r.bySource.Get(source)
 	sameKey := bytes.Equal(last.key, key)
 	for _, known := range filter(last.records, func(record *inventory.Record) bool { return record.Err == nil }) {
 		var err error
@@ -55,7 +45,7 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 			return nil, err
 		}
 	}
-	r.keep(source, lastRecords{})
+	r.bySource.Delete(source)
 	return stored, nil
 }
 

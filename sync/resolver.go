@@ -103,14 +103,10 @@ func storedSecret(ctx context.Context, e *engine, app string, key inventory.Key)
 	if i < 0 {
 		return nil, false, nil
 	}
-	stored, err := e.cluster.store.Output(ctx, records[i].Outputs[0])
+	output, spec, err := e.cluster.storedOutput(ctx, records[i].Outputs[0])
 	if kube.Absent(err) {
 		return nil, false, nil
 	}
-	if err != nil {
-		return nil, false, err
-	}
-	output, spec, err := restoreOutput(stored)
 	if err != nil {
 		return nil, false, err
 	}

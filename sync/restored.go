@@ -10,25 +10,32 @@ const ranSinceReason = "it ran after the snapshot that the cluster was restored 
 
 // restoredAs returns the stored record that is an earlier state of a known one, under
 // whatever name the App then had. It returns nil if none is, or if no time was lost.
-func restoredAs(known *inventory.Record, stored []*inventory.Record) (restored *inventory.Record) {
+func restoredAs(known *inventory.Record, stored []*inventory.Record) *inventory.Record {
 	if known.Progress.Seen == seenRemoved {
 		return nil
 	}
-	most := 0
-	for _, record := range stored {
-		shared := len(filter(known.Entries, func(entry inventory.Entry) bool { return record.Has(entry.Key) }))
-		if record.App == known.App && record.Progress.Seen != seenRemoved {
-			restored = record
-			break
-		}
-		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
-			restored, most = record, shared
-		}
-	}
+	restored := sameApp(known, stored)
 	if restored == nil || restored.Err != nil || !restored.Precedes(known) {
 		return nil
 	}
 	return restored
+}
+
+// sameApp returns the stored record that has a known one's name, or else most of its objects.
+func sameApp(known *inventory.Record, stored []*inventory.Record) (same *inventory.Record) {
+	for _, record := range stored {
+		if record.App == known.App && record.Progress.Seen != seenRemoved {
+			return record
+		}
+	}
+	most := 0
+	for _, record := range stored {
+		shared := len(filter(known.Entries, func(entry inventory.Entry) bool { return record.Has(entry.Key) }))
+		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
+			same, most = record, shared
+		}
+	}
+	return same
 }
 
 // catchUp gives a restored record the rollback and the runs that came after it, and reports
@@ -41,10 +48,10 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	case known.Progress.Lost, !sameKey && (len(runs) > 0 || hooked || known.Rollout.Pin.To != ""):
 		restored.Progress.Lost = true
 	case !sameKey:
-	case !hooked, isApplied(restored) && restored.Progress.Target == known.Progress.Target:
+	case !hooked, appliedWhole(restored) && restored.Progress.Target == known.Progress.Target:
 	case known.Progress.Hooked != "":
 		restored.Progress.Hooked = known.Progress.Hooked
-	case isApplied(known):
+	case appliedWhole(known):
 		restored.Progress.Hooked = known.Progress.Target
 	default:
 		restored.Progress.Lost = true // only some of the change's hooks may have run
@@ -61,11 +68,6 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 		}
 	}
 	return !sameRecord(before, *restored)
-}
-
-// isApplied reports whether all of the output that was last accepted has been applied.
-func isApplied(record *inventory.Record) bool {
-	return len(record.Outputs) > 0 && record.Outputs[0].Digest == record.Progress.Target
 }
 
 // withRun returns entries that know of a run. What it did in the cluster has been

@@ -93,7 +93,7 @@ func (t *target) chart(stored []inventory.OutputRef) string {
 
 // inputsOf returns a keyed digest of what the source has for a target, or "" if that is not known.
 func (key digester) inputsOf(t *target) string {
-	t = cmp.Or(t.replaced, t)
+	t = t.rendered()
 	if t.output == nil || t.output.Inputs == "" {
 		return ""
 	}
@@ -113,10 +113,10 @@ func (p *pass) noteCause() {
 		}
 		return
 	}
-	inputs, earlier := p.key.inputsOf(p.target), cmp.Or(p.lastInputs, progress.Inputs)
 	if !isNew {
 		return
 	}
+	inputs, earlier := p.key.inputsOf(p.target), cmp.Or(p.lastInputs, progress.Inputs)
 	progress.Inputs, p.lastInputs = inputs, earlier
 	switch outputs := p.draft.Outputs; {
 	case p.target.pin != nil:
