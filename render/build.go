@@ -63,6 +63,8 @@ type walk struct {
 	draws  []chartDraw
 	// lookedUp are the Secrets that a chart's lookup has found.
 	lookedUp []types.NamespacedName
+	// redrawn become the Redrawn of their Secrets.
+	redrawn []secretKey
 }
 
 func (b *build) run(ctx context.Context) (*Output, error) {

@@ -3,7 +3,6 @@ package render
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,9 +23,10 @@ func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
 	opaque := 0
 	for i := range output.Objects {
 		o, exposed := &output.Objects[i], b.drafts[i].exposed
+		if err := b.checkName(*o, partners[i]); err != nil {
+			return nil, err
+		}
 		switch partner := partners[i]; {
-		case partner != nil && partner.Name != o.Name && !mayBeName(*o):
-			return nil, fmt.Errorf("%s: the name of a %s follows from a secret value, and is not a valid one; names are shown everywhere, so keep secrets out of them", o.Position, o.Kind)
 		case partner != nil:
 			b.compare(o, []byte(names.Replace(string(partner.JSON))), exposed)
 		case exposed || o.Kind == "Secret":
@@ -117,14 +117,6 @@ func realNames(objects []Object, partners []*Object) *strings.Replacer {
 		}
 	}
 	return strings.NewReplacer(pairs...)
-}
-
-var plainName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
-
-// mayBeName is false where the server is sure to refuse an object's name. Few
-// kinds take more than DNS names, and all of those are built in.
-func mayBeName(o Object) bool {
-	return plainName.MatchString(o.Name) || strings.HasSuffix(o.Group, ".k8s.io") || o.Group == "policy"
 }
 
 // position matches a file in a message, with its line and column.

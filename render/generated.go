@@ -110,8 +110,12 @@ func (b *build) keepGenerated(ctx context.Context) error {
 	for i := range b.drafts {
 		name, isSecret := b.secretName(b.drafts[i])
 		for _, key := range keys {
-			if isSecret && key.NamespacedName == name && generated[key] {
-				b.drafts[i].Generated = append(b.drafts[i].Generated, key.key)
+			if !isSecret || key.NamespacedName != name || !generated[key] {
+				continue
+			}
+			b.drafts[i].Generated = append(b.drafts[i].Generated, key.key)
+			if slices.Contains(b.redrawn, key) {
+				b.drafts[i].Redrawn = append(b.drafts[i].Redrawn, key.key)
 			}
 		}
 	}
@@ -214,9 +218,12 @@ func (b *build) makeLasting() (err error) {
 			}
 		}
 	}
+	isHeld := func(d chartDraw) bool { return slices.ContainsFunc(values, d.shownIn) }
+	// An authority stands in no Secret as a rule, and must last as long as what it has signed.
+	holdsCertificate := slices.ContainsFunc(b.draws, func(d chartDraw) bool { return d.IsCertificate() && isHeld(d) })
 	byRelease := map[string][]string{}
 	for _, d := range b.draws {
-		if !d.Timed() && slices.ContainsFunc(values, d.shownIn) {
+		if d.IsCertificate() && holdsCertificate || isHeld(d) {
 			byRelease[d.release] = append(byRelease[d.release], d.Key)
 		}
 	}

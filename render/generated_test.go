@@ -169,6 +169,7 @@ func TestWithNoMemoAChartRendersToWhatRuns(t *testing.T) {
 				return merged(drawing(file, template), files{"chart/templates/m.yaml": sum})
 			}
 			first := d.sync(theChart, chart("a.yaml"))
+			d.same(d.sync(theChart, chart("y.yaml")), first)
 			d.memo = nil
 			d.same(d.sync(theChart, chart("z.yaml")), first)
 			clear(d.secrets)
@@ -404,5 +405,60 @@ func TestAnEarlierReleasesMemoPlaysBackUnchanged(t *testing.T) {
 		output, err := d.renderer().Render(t.Context(), s, render.App{Name: "db", Spec: render.AppSpec{Path: "db", Namespace: "default"}})
 		testenv.Check(t, err)
 		sameObjects(t, output, read("objects.yaml"))
+	}
+}
+
+func TestACertificateInASecretOutlivesAChangeUntilItIsDue(t *testing.T) {
+	t.Parallel()
+	const template = `{{ $key := genPrivateKey "ecdsa" }}{{ $ca := genCAWithKey "ca" 30 $key }}` +
+		`{{ $tls := genSignedCertWithKey "db" nil (list .Values.host) (int .Values.days) $ca (genPrivateKey "ecdsa") }}` +
+		secretHead + "data: {tls.crt: {{ b64enc $tls.Cert }}, tls.key: {{ b64enc $tls.Key }}}\n---\n"
+	d, chart := newDestination(t), drawing("a.yaml", template+configMap("bundle")+"data: {k: {{ quote $ca.Cert }}}")
+	with := func(values string) *render.Output {
+		return d.sync("{path: chart, helm: {values: {"+values+"}}}", chart)
+	}
+	first := with("host: a, days: 30")
+	d.same(with("host: a, days: 30, other: 1"), first)
+
+	renamed, size := with("host: b, days: 30"), len(d.memo)
+	if objectsOf(renamed) == objectsOf(first) || string(renamed.Objects[1].JSON) != string(first.Objects[1].JSON) {
+		t.Error("another name gets another certificate of the same authority")
+	}
+	expired := with("host: b, days: 0")
+	d.same(with("host: b, days: 0"), expired)
+	if objectsOf(with("host: b, days: 0, other: 1")) == objectsOf(expired) {
+		t.Error("a change does not renew a certificate that is due")
+	}
+	if len(d.memo) > size+200 {
+		t.Errorf("the memo has grown from %d to %d bytes", size, len(d.memo))
+	}
+}
+
+func TestAChangeOfAKeyThatKeepsItsLiveValueIsNotDropped(t *testing.T) {
+	d := newDestination(t)
+	const template = secretHead + `stringData: {k: "{{ .Values.user }}:{{ randAlphaNum 16 | sha256sum }}"}`
+	with := func(file, values string) render.Object {
+		return d.sync("{path: chart, helm: {values: {"+values+"}}}", drawing(file, template)).Objects[0]
+	}
+	with("a.yaml", "user: ann")
+	inUse := d.secrets["default/db"]
+	live := d.value("k")
+	with("b.yaml", "user: ann")
+	if o := with("b.yaml", "user: ann, other: 1"); o.Redrawn != nil {
+		t.Errorf("another value's change redraws %s", o.Redrawn)
+	}
+	d.has("k", live)
+
+	// While it is held, the live Secret stays, and a revert goes back to that.
+	if o := with("b.yaml", "user: bob"); !slices.Equal(o.Redrawn, []string{"k"}) || !strings.HasPrefix(d.value("k"), "bob:") {
+		t.Errorf("%s are redrawn, and k is %s", o.Redrawn, d.value("k"))
+	}
+	d.secrets["default/db"] = inUse
+	with("b.yaml", "user: ann")
+	d.has("k", live)
+
+	with("b.yaml", "user: bob")
+	if o := with("b.yaml", "user: ann"); o.Redrawn != nil || !strings.HasPrefix(d.value("k"), "ann:") {
+		t.Errorf("after an approval, %s are redrawn, and k is %s", o.Redrawn, d.value("k"))
 	}
 }

@@ -149,6 +149,26 @@ func TestABadChartNamesTheFileAndCause(t *testing.T) {
 		`"k":"x"`, "the values of chart are not checked")
 }
 
+func TestASchemaThatRefersToOtherFilesChecksWhatItStatesItself(t *testing.T) {
+	const schema = `{"additionalProperties": false, "properties": {
+  "size": {"type": "integer"},
+  "not": {"$ref": "https://127.0.0.1:1/a.json", "type": "integer"},
+  "either": {"oneOf": [{"$ref": "file:///a.json"}, {"$ref": "#/$defs/b"}]}
+}, "$defs": {"b": {"$ref": "b.json"}}}`
+	r := renderer(t, render.Options{})
+	with := func(schema, values string) (*render.Output, error) {
+		chart := rendertest.Chart("chart", "version: 1.0.0", files{"templates/a.yaml": configMap("a"), "values.schema.json": schema})
+		return r.declared(t, "{path: chart, helm: {values: {"+values+"}}}", chart)
+	}
+	testenv.Contains(t, describe(with(schema, "size: 1, not: a, either: b")), `"name":"a"`, "are not checked against the other files")
+	_, err := with(schema, "size: large")
+	testenv.Fails(t, err, "/size", "want integer")
+	_, err = with(`{"oneOf": [{"$ref": "a.json"}], "properties": {"a": {"$ref": "#/oneOf/0"}}}`, "a: 1")
+	testenv.Check(t, err)
+	_, err = with("type: object", "")
+	testenv.Fails(t, err, "values.schema.json", "is not JSON")
+}
+
 func TestARunawayTemplateSaysWhichLimit(t *testing.T) {
 	t.Parallel()
 	_, err := renderer(t, render.Options{Timeout: time.Second}).declared(t, "{path: chart}", printing("{{ range 1000000000000 }}{{ end }}"))

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -16,15 +18,52 @@ import (
 
 // keptEntry is, among an App's memos, the live values that stand in for what a
 // chart renders. The key of a release has slashes.
-const keptEntry = "kept"
+const keptEntry = "keptValues"
 
-// keepLiveValues gives a generated key its live value if the draws behind that
-// could not be recovered, as from a hash. The memos keep it from then on.
+// keptValue is one of them. InPlaceOf is a digest of what the chart rendered when it was taken.
+type keptValue struct {
+	Value     []byte `json:"value"`
+	InPlaceOf []byte `json:"inPlaceOf"`
+}
+
+func digestOf(value string) []byte {
+	sum := sha256.Sum256([]byte(value))
+	return sum[:]
+}
+
+// keepLiveValues gives a generated key its live value if the draws behind that could not be
+// recovered, as from a hash. The memos keep it for as long as the chart renders the key alike.
 func (b *build) keepLiveValues(ctx context.Context, r *recovery, generated map[secretKey]bool) error {
-	kept := map[string][]byte{}
+	kept := map[string]keptValue{}
 	if stored := b.memos.byRelease[keptEntry]; stored != nil && json.Unmarshal(stored, &kept) != nil {
 		return fmt.Errorf("%s: the values that it drew before cannot be read", b.dir)
 	}
+	if err := b.chooseKept(ctx, r, generated, kept); err != nil {
+		return err
+	}
+	values := b.secretValues()
+	for _, key := range values.keys() {
+		value, isKept := kept[key.String()]
+		if !isKept {
+			continue
+		}
+		if !bytes.Equal(value.InPlaceOf, digestOf(values[key])) {
+			b.redrawn = append(b.redrawn, key)
+			continue
+		}
+		if err := b.setSecretValue(key, value.Value); err != nil {
+			return err
+		}
+	}
+	delete(b.memos.byRelease, keptEntry)
+	if len(kept) > 0 {
+		b.memos.byRelease[keptEntry], _ = json.Marshal(kept) // it is text and bytes
+	}
+	return nil
+}
+
+// chooseKept brings kept up to date with the live Secrets.
+func (b *build) chooseKept(ctx context.Context, r *recovery, generated map[secretKey]bool, kept map[string]keptValue) error {
 	values := b.secretValues()
 	doubts := map[bool]func() (doubt, error){
 		true:  sync.OnceValues(func() (doubt, error) { return b.doubt(ctx, r, true) }),
@@ -32,31 +71,26 @@ func (b *build) keepLiveValues(ctx context.Context, r *recovery, generated map[s
 	}
 	for _, key := range values.keys() {
 		live, secret := r.inUse(key), r.live[key.NamespacedName]
-		_, wasKept := kept[key.String()]
+		earlier, wasKept := kept[key.String()]
 		switch {
 		case !generated[key] || live == values[key]:
 			delete(kept, key.String())
 		case live == "" || wasKept && secret.edited(key.key):
-		case wasKept || r.loses(key, values[key]):
-			kept[key.String()] = []byte(live)
+		case wasKept && secret.own && live != string(earlier.Value):
+			delete(kept, key.String()) // a redrawn one has been approved
+		case wasKept:
+			kept[key.String()] = keptValue{[]byte(live), earlier.InPlaceOf}
+		case r.loses(key, values[key]):
+			kept[key.String()] = keptValue{[]byte(live), digestOf(values[key])}
 		default:
 			d, err := doubts[secret.own]()
 			if err != nil {
 				return err
 			}
 			if d.following[key] && d.replaces(values[key], live) {
-				kept[key.String()] = []byte(live)
+				kept[key.String()] = keptValue{[]byte(live), digestOf(values[key])}
 			}
 		}
-		if value, isKept := kept[key.String()]; isKept {
-			if err := b.setSecretValue(key, value); err != nil {
-				return err
-			}
-		}
-	}
-	delete(b.memos.byRelease, keptEntry)
-	if len(kept) > 0 {
-		b.memos.byRelease[keptEntry], _ = json.Marshal(kept) // it is text and bytes
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ type Object struct {
 	StandIn []byte
 	// Generated lists the keys of a Secret whose values follow from what a chart drew at random.
 	Generated []string
+	// Redrawn lists those of them that have changed in the source, and whose value in use could
+	// not be carried over. To apply them loses that value.
+	Redrawn []string
 }
 
 // Content decodes the object anew, so that the caller may change it.

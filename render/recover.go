@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
 )
 
@@ -31,8 +32,7 @@ type recovery struct {
 // yieldToLive renders again with the values that are in use, so that all that
 // follows from them agrees too. A key for which that fails keeps its live value.
 func (b *build) yieldToLive(ctx context.Context, generated map[secretKey]bool) (err error) {
-	// With a memo, certificates are renewed at each change.
-	draws := slices.DeleteFunc(slices.Clone(b.draws), func(d chartDraw) bool { return d.Timed() && !d.unrecorded })
+	draws := slices.DeleteFunc(slices.Clone(b.draws), func(d chartDraw) bool { return d.Timed() && !d.unrecorded && !d.Fresh })
 	r := &recovery{draws: draws, rendered: b.secretValues(), chosen: map[string]string{}, expected: map[secretKey][]string{}}
 	maps.DeleteFunc(r.rendered, func(key secretKey, value string) bool {
 		return !generated[key] && !slices.ContainsFunc(draws, func(d chartDraw) bool { return d.shownIn(value) })
@@ -137,7 +137,8 @@ func (r *recovery) offers(drafts []draft, acceptable func(string) bool) (s steer
 				whole = false // a certificate may go without its key only if nothing has that
 			}
 		}
-		if whole && !slices.Equal(texts, d.Texts()) {
+		renews := whole && d.IsCertificate() && !d.unrecorded && helm.IsDue(d.With(texts))
+		if whole && !renews && !slices.Equal(texts, d.Texts()) {
 			s.of(d.release).Offered[d.Slot] = d.With(texts)
 		}
 	}

@@ -177,6 +177,37 @@ func TestAReferenceToAGeneratedNameIsNoSecret(t *testing.T) {
 	testenv.Contains(t, shown(output, err), `"secretRef":{"name":"`+output.Objects[1].Name+`"}`, `{"PW":"***"}`)
 }
 
+func TestASecretValueStandsInNoName(t *testing.T) {
+	r := renderer(t, render.Options{})
+	r.Read = cluster(files{"s": stored("Secret", files{"values.yaml": `{
+  word: "Hunter2!Hunter2", password: sesame, hookPath: /in/sesame, licenseKey: a7f-k2p-9xq, url: "redis://cache-master:6379", mode: replication,
+  fullnameOverride: Shop4You, database: Shop4You, env: prod-eu, databases: [billing2], existingSecret: pg-creds}`})})
+	withMetadata := func(metadata string) string {
+		chart := rendertest.Chart("chart", "version: 1.0.0", files{"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  " + metadata})
+		return shown(r.declared(t, "{path: chart, helm: {valuesFrom: [{kind: Secret, name: s}]}}", chart))
+	}
+	for metadata, key := range map[string]string{
+		`name: a-{{ .Values.word | lower | replace "!" "" }}`: "word",
+		"name: {{ .Values.word | lower | trunc 6 }}":          "word",
+		`name: a{{ printf "%x" .Values.word }}`:               "word",
+		"name: a{{ .Values.password }}":                       "password",
+		"name: a\n  namespace: {{ .Values.password }}":        "password",
+		"name: {{ .Values.licenseKey }}":                      "licenseKey",
+		`name: {{ .Values.licenseKey }}{{ if not (hasPrefix "a7f" .Values.licenseKey) }}{{ fail "no" }}{{ end }}`: "licenseKey",
+	} {
+		got := withMetadata(metadata)
+		testenv.Contains(t, got, "error: chart/templates/a.yaml", "holds the value of "+key)
+		testenv.Lacks(t, got, "hunter", "sesame", "a7f")
+	}
+	for name, want := range map[string]string{
+		"{{ lower .Values.fullnameOverride }}-{{ .Values.env }}-{{ sha1sum .Values.word | trunc 8 }}": "shop4you-prod-eu-",
+		"{{ .Values.existingSecret }}-{{ first .Values.databases }}":                                  "pg-creds-billing2",
+		`cache{{ if eq .Values.mode "replication" }}-master{{ end }}`:                                 "cache-master",
+	} {
+		testenv.Contains(t, withMetadata("name: "+name), `"name":"`+want)
+	}
+}
+
 func TestAMisspeltSecretIsMaskedAllTheSame(t *testing.T) {
 	r := renderer(t, render.Options{})
 	for _, secret := range []string{

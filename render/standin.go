@@ -20,6 +20,8 @@ type trace struct {
 	copiesSecrets bool
 	// values are the secret ones that nothing was read or decrypted for.
 	values []string
+	// given are the values that the App's charts got.
+	given  []helm.Leaf
 	charts []chartTrace
 }
 
@@ -78,6 +80,7 @@ func (b *build) runChart(ctx context.Context, release helm.Release, cluster helm
 	}
 	standInMemo, drawn := helm.StandInMemo(memo)
 	b.trace.values = append(append(b.trace.values, drawn...), output.Confided...)
+	b.trace.given = append(b.trace.given, release.Leaves()...)
 	b.trace.charts = append(b.trace.charts, chartTrace{standInMemo, output.Confided})
 	return output, err
 }

@@ -30,7 +30,7 @@ var (
 		"randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "uuidv4", "shuffle",
 		"bcrypt", "htpasswd", "encryptAES", "genPrivateKey",
 	}
-	// Certificates expire, so they are renewed with each change, as in Helm.
+	// These are drawn anew with a change, but for the certificates in Secrets that are not yet due.
 	timedFunctions = []string{
 		"now", "ago", "genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey",
 	}
@@ -142,7 +142,7 @@ func (c *chance) recall() *memo {
 	}
 	if c.last.Release != c.next.Release && c.last.Release != anyRelease {
 		c.last.Absent = nil
-		maps.DeleteFunc(c.last.Draws, func(_ string, d draw) bool { return !d.Lasting })
+		maps.DeleteFunc(c.last.Draws, func(_ string, d draw) bool { return !d.Lasting || IsDue(d.Value) })
 	}
 	return c.last
 }
@@ -235,6 +235,11 @@ var secretKind = regexp.MustCompile(`(?m)^kind:\s*["']?Secret\b`)
 // the commit that dropped their Secret is reverted.
 const maxSpare = 100
 
+// isSpentCertificate is true for one that a render with certificates of its own has not asked for.
+func (c *chance) isSpentCertificate(key string) bool {
+	return certificateIn(c.last.Draws[key].Value) != nil && slices.ContainsFunc(c.draws, Draw.IsCertificate)
+}
+
 func (c *chance) memo(rendered map[string]string) ([]byte, error) {
 	if c.last == nil {
 		return nil, nil
@@ -247,7 +252,7 @@ func (c *chance) memo(rendered map[string]string) ([]byte, error) {
 	}
 	spare := 0
 	for _, key := range slices.Sorted(maps.Keys(c.last.Draws)) {
-		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare {
+		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare && !c.isSpentCertificate(key) {
 			c.next.Draws[key], spare = c.last.Draws[key], spare+1
 		}
 	}

@@ -36,6 +36,9 @@ func (d Draw) Random() bool { return !d.Timed() && !slices.Contains(saltedFuncti
 // Timed reports whether the draw is a time or a certificate.
 func (d Draw) Timed() bool { return slices.Contains(timedFunctions, d.Function) }
 
+// IsCertificate reports whether the draw is a certificate with its key.
+func (d Draw) IsCertificate() bool { return makesCertificate(d.Function) }
+
 // certificate is what sprig's functions for certificates return.
 type certificate struct{ Cert, Key string }
 

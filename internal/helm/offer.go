@@ -58,12 +58,25 @@ func parseCertificate(text string) *x509.Certificate {
 	return parsed
 }
 
+// certificateIn returns nil if a draw's value is no certificate.
+func certificateIn(value []byte) *x509.Certificate {
+	var pair certificate
+	_ = json.Unmarshal(value, &pair) // other draws leave it empty
+	return parseCertificate(pair.Cert)
+}
+
+// IsDue reports whether a draw's value is a certificate that a change renews: one past half of its life.
+func IsDue(value []byte) bool {
+	parsed := certificateIn(value)
+	return parsed != nil && time.Until(parsed.NotAfter) < time.Since(parsed.NotBefore)
+}
+
 func (c certificate) hasItsKey() bool {
 	_, err := tls.X509KeyPair([]byte(c.Cert), []byte(c.Key))
 	return err == nil
 }
 
-// answers reports whether a certificate has the names, the issuer and the key
+// answers reports whether a certificate has the names, the term, the issuer and the key
 // that a call asks for, and is not about to expire.
 func (c certificate) answers(function string, args []reflect.Value) bool {
 	parsed := parseCertificate(c.Cert)
@@ -74,7 +87,10 @@ func (c certificate) answers(function string, args []reflect.Value) bool {
 		return false
 	}
 	if strings.HasPrefix(function, "genCA") {
-		return parsed.IsCA
+		return parsed.IsCA && lasts(parsed, args[1].Int())
+	}
+	if !lasts(parsed, args[3].Int()) {
+		return false
 	}
 	if fmt.Sprint(parsed.IPAddresses) != fmt.Sprint(args[1].Interface()) || fmt.Sprint(parsed.DNSNames) != fmt.Sprint(args[2].Interface()) {
 		return false
@@ -84,6 +100,11 @@ func (c certificate) answers(function string, args []reflect.Value) bool {
 	}
 	issuer := parseCertificate(args[4].FieldByName("Cert").String())
 	return issuer != nil && parsed.CheckSignatureFrom(issuer) == nil
+}
+
+func lasts(c *x509.Certificate, days int64) bool {
+	const day = 24 * time.Hour
+	return int64(c.NotAfter.Sub(c.NotBefore).Round(day)/day) == days
 }
 
 // signsWithoutKey reports whether a call would sign with an authority of which

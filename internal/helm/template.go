@@ -111,8 +111,12 @@ func renderWith(r request, chance *chance) (Output, error) {
 	if !r.Release.SkipCRDs {
 		output.Files = crds(c)
 	}
-	for _, name := range dropOpenSchemas(c) {
-		output.Notices = append(output.Notices, "the values of "+name+" are not checked, as its values.schema.json refers to other files")
+	open, err := closeSchemas(c)
+	if err != nil {
+		return Output{}, err
+	}
+	for _, name := range open {
+		output.Notices = append(output.Notices, "the values of "+name+" are not checked against the other files that its values.schema.json refers to")
 	}
 	capabilities, err := r.Capabilities.offer(c, output.Files)
 	if err != nil {
