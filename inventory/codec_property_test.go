@@ -29,7 +29,7 @@ func fillIn(t *rapid.T, v reflect.Value, label string) {
 		v.SetString(oddText.Draw(t, label))
 	case reflect.Bool:
 		v.SetBool(rapid.Bool().Draw(t, label))
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(rapid.Int().Draw(t, label)))
 	case reflect.Slice, reflect.Array:
 		if v.Kind() == reflect.Slice {

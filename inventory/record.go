@@ -44,6 +44,8 @@ type Entry struct {
 	Digest string `json:"digest,omitempty"`
 	// Fingerprint stays the same for as long as nobody else edits the object.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// AppliedAt is when the server says that it was, in seconds since 1970.
+	AppliedAt int64 `json:"appliedAt,omitempty"`
 	// Sensitive says that it was applied with secret values in it.
 	Sensitive bool `json:"sensitive,omitempty"`
 	// WasSensitive says that an earlier version was, whose pods may still run.
@@ -183,6 +185,8 @@ type Progress struct {
 	Edition int `json:"edition,omitempty"`
 	// Hooked is an output whose hooks ran before the cluster was restored to an earlier time.
 	Hooked string `json:"hooked,omitempty"`
+	// Milestone changes with each step that a restore must not undo unseen.
+	Milestone Milestone `json:"milestone,omitempty"`
 	// Lost is true from the loss of a record until the App is seen to agree with the
 	// cluster, or a person approves. LostAt is the revision at which the loss was noticed.
 	Lost   bool   `json:"lost,omitempty"`

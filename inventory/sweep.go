@@ -35,8 +35,9 @@ func (s *Store) discard(ctx context.Context, before, after stored) {
 
 // Sweep deletes the pieces that a crash left without a record, given all the
 // records of the source, or of one App of it. It spares those made after cutoff,
-// whose record may still be on its way.
-func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record, cutoff time.Time) error {
+// whose record may still be on its way. It also spares the outputs of Apps that have no
+// record, which show that one was lost, and returns those Apps.
+func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record, cutoff time.Time) (unrecorded []string, err error) {
 	byApp := map[string]*Record{}
 	for _, record := range records {
 		byApp[record.App] = record
@@ -45,22 +46,30 @@ func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record
 		client := s.state().Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.state().Namespace)
 		list, err := client.List(ctx, s.state().Selector(source, app, "part", "output"))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, piece := range list.Items {
-			record := byApp[piece.Labels[statestore.AppLabel]]
+			owner := piece.Labels[statestore.AppLabel]
+			record := byApp[owner]
+			if record == nil && resource == "secrets" {
+				unrecorded = append(unrecorded, owner)
+				continue
+			}
 			if piece.CreationTimestamp.After(cutoff) || record != nil && (record.Err != nil || record.stored.refersTo(piece.Name)) {
 				continue
 			}
-			if record == nil && resource == "secrets" {
-				continue // for HadRecord
-			}
 			if err := client.Delete(ctx, piece.Name, metav1.DeleteOptions{}); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	slices.Sort(unrecorded)
+	return slices.Compact(unrecorded), nil
+}
+
+// DiscardOutputs deletes those of an App that has no record, and has left nothing else behind.
+func (s *Store) DiscardOutputs(ctx context.Context, source, app string) error {
+	return s.state().Secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, s.state().Selector(source, app, "output"))
 }
 
 // HadRecord reports whether an output of an App is stored. If the App has no

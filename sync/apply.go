@@ -43,6 +43,13 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 	if f := p.checkChanges(ctx, pl, toDrain != nil); f != nil {
 		return nil, f
 	}
+	p.blocked, err = p.awaitLinchpins(ctx, pl, toDrain != nil)
+	if err != nil {
+		return nil, passingFault(err)
+	}
+	if p.blocked != nil {
+		return pl.steps, nil
+	}
 	if toDrain != nil {
 		if p.blocked = p.awaitDrain(b, toDrain); p.blocked != nil {
 			return nil, nil
@@ -99,15 +106,15 @@ func (p *pass) accept(ctx context.Context, pl *plan) error {
 	p.draft.Progress = pl.progress
 	p.markDoubts(pl.steps)
 	for _, s := range pl.steps {
-		entry, recorded := p.entries[s.key]
+		_, recorded := p.entries[s.key]
 		if !recorded && (s.fault != nil || s.verb == verbAwait || s.verb == verbNone && (s.live == nil || s.live.owner != p.owner(p.app))) {
 			continue
 		}
 		urgent = urgent || !recorded || s.isRunHook() && s.verb.changes()
-		if !recorded {
-			entry = *cmp.Or(s.inherited, &inventory.Entry{Adopted: s.live != nil})
+		if !recorded && s.inherited == nil && s.view != nil {
+			s.view.forgetEnding(s.key) // it is that of a Job which has been pruned
 		}
-		p.entries[s.key] = acceptedEntry(s, entry)
+		p.entries[s.key] = acceptedEntry(s, p.entryFor(s))
 		if s.held() {
 			p.hold(s.key, s.hold)
 		}
@@ -117,6 +124,14 @@ func (p *pass) accept(ctx context.Context, pl *plan) error {
 	}
 	p.setStatus(inventory.Status{Phase: inventory.Applying, Health: inventory.Progressing})
 	return p.save(ctx)
+}
+
+// entryFor returns a step's entry, or the one that it begins with.
+func (p *pass) entryFor(s *step) inventory.Entry {
+	if entry, recorded := p.entries[s.key]; recorded {
+		return entry
+	}
+	return *cmp.Or(s.inherited, &inventory.Entry{Adopted: s.live != nil})
 }
 
 // acceptedEntry brings an entry up to date with a step that is about to be taken.

@@ -120,6 +120,9 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 			return pl.fault().err()
 		}
 		steps = pl.steps
+		if i := slices.IndexFunc(steps, func(s *step) bool { return s.held() && pl.needs(s, false) }); i >= 0 {
+			result.Notices = append(result.Notices, "all of its change would wait for that of "+steps[i].key.String())
+		}
 	}
 	p.markDoubts(steps)
 	removals := p.assess(ctx, steps, p.leaving(steps))
@@ -155,6 +158,8 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 	for _, s := range pl.steps {
 		body := func() map[string]any { return s.body(p.owner(p.app)) }
 		switch t := trials[s]; {
+		case s.held() && t != nil && t.live != nil && t.result != nil:
+			changes = append(changes, p.change(ctx, s.key, Held, s.hold.Reason, essence(t.live), essence(t.result)))
 		case s.held():
 			changes = append(changes, Change{Object: s.key, Action: Held, Reason: s.hold.Reason})
 		case s.deferred || s.verb == verbAwait || s.fault != nil && s.fault.class == awaited:
@@ -194,7 +199,7 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 		return t.result
 	}
 	content := t.result.Content()
-	fields.StripTakenOver(content.Object, &t.result.ObjectMeta, s.adopt)
+	fields.StripTakenOver(content.Object, &t.live.ObjectMeta, &t.result.ObjectMeta, s.adopt)
 	for field, marks := range map[string]map[string]string{"labels": t.live.Labels, "annotations": t.live.Annotations} {
 		for key := range marks {
 			if s.adopt && marker.IsTracking(key) {

@@ -87,6 +87,9 @@ func (p *pass) save(ctx context.Context) error {
 	if before != nil && p.unsaved == nil && sameRecord(*before, p.draft) {
 		return nil
 	}
+	if passesMilestone(before, &p.draft) {
+		p.draft.Progress.Milestone = p.draft.Progress.Milestone.Next(p.key.era())
+	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
 		p.stale, p.recordErr = true, err
 		return err
@@ -125,6 +128,9 @@ func (p *pass) vanish(ctx context.Context) error {
 		if err := p.cluster.state.ForgetWishes(ctx, p.name, p.app); err != nil {
 			return err
 		}
+	}
+	if err := p.noteRemoval(ctx); err != nil {
+		return err
 	}
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
 		return err

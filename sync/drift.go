@@ -81,6 +81,9 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 		// An object that has moved to another App is not this one's to repair.
 		return s.fault == nil && s.verb.repairs() && (len(p.world.declared[s.key]) == 0 || p.world.declares(p.app, s.key))
 	})
+	if p.target == nil || b != p.target.bundle {
+		due = filter(due, func(s *step) bool { return !p.isAheadOfRecord(ctx, s) })
+	}
 	if err := p.ensureNamespace(ctx, &plan{steps: due}, b); err != nil {
 		p.repairFailed(ctx, err.Error())
 	}
@@ -92,6 +95,22 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 			p.repairFailed(ctx, s.fault.text)
 		}
 	}
+}
+
+// isAheadOfRecord reports whether an object differs from its step through an apply that
+// a crash has kept out of the record. To repair that would undo a good change.
+func (p *pass) isAheadOfRecord(ctx context.Context, s *step) bool {
+	recorded := p.entries[s.key].AppliedAt
+	if s.live == nil || recorded == 0 || s.live.appliedAt <= recorded {
+		return false
+	}
+	agrees, err := p.agrees(ctx, s)
+	if err != nil {
+		p.repairFailed(ctx, p.faultOf(s, err).text)
+	} else if !agrees {
+		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.key.String() + " was changed just before a crash, and is left as it is until the App can be applied again"})
+	}
+	return !agrees
 }
 
 func (p *pass) repairFailed(ctx context.Context, why string) {

@@ -14,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -64,6 +65,8 @@ type engine struct {
 	// lease, if set, is held for each pass and not in between.
 	lease    *lease.Lease
 	labelled labelled
+	// rewound has the milestone of each App that the cluster has gone back behind, until its record says so.
+	rewound shared.Map[inventory.Milestone]
 
 	mu    gosync.Mutex
 	world *world
@@ -77,6 +80,8 @@ type engine struct {
 	records    map[string]*inventory.Record // never changed in place
 	workers    map[string]*worker
 	requests   statestore.Requests
+	// bereft are the Apps that had stored outputs and no record at the start, until a pass has taken them up.
+	bereft []string
 }
 
 // newEngine starts nothing until a world is published. The caller must close it.

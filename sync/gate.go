@@ -46,12 +46,13 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 	switch action {
 	case guard.Update:
 		judged.Desired, judged.Repair = p.bodyFor(s, live), entry.Digest == s.digest
-		judged.Generated = s.Generated
+		judged.Redrawn = s.Redrawn
 		// Nobody is there to approve for a preview or an instance.
 		gate.Intent.Disposable = p.terms().Home != ""
 	case guard.Recreate:
 		judged.Kept = keptBecause(s.key, live, p.cluster.options.StateNamespace)
-		judged.Entry.Adopted = false // that it is created anew was asked for
+		// That it is created anew was asked for, but not that keys go which git never had.
+		judged.Entry.Adopted = entry.Adopted && s.Kind == "ConfigMap"
 	}
 	gate.Judge(ctx, judged)
 	return judged

@@ -172,6 +172,12 @@ func (k *kindView) ending(key inventory.Key) *observed {
 	return k.ended[key]
 }
 
+func (k *kindView) forgetEnding(key inventory.Key) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	delete(k.ended, key)
+}
+
 // forgetEndings drops an App's endings that no longer need to be recorded.
 func (k *kindView) forgetEndings(owner marker.Owner, needed func(inventory.Key) bool) {
 	k.mu.Lock()

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -55,6 +56,12 @@ func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {
 		if err != nil || p.isUnrecorded(s.key, p.key.observe(s.kind, object)) {
 			return err == nil, err
 		}
+	}
+	// What cannot be read may be what would show it, and a run cannot be taken back.
+	unread := slices.IndexFunc(steps, func(s *step) bool { return s.fault != nil && s.fault.class == passing })
+	startsRun := slices.ContainsFunc(steps, func(s *step) bool { return s.live == nil && (s.isJob() || s.isRunHook()) })
+	if unread >= 0 && startsRun && p.draft.Progress.Change == 0 {
+		return false, errors.New(steps[unread].fault.text)
 	}
 	// An App of nothing but runs can have left no object to tell by.
 	traceless := len(steps) > 0 && !slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil || !s.isJob() && !s.isRunHook() })

@@ -16,6 +16,7 @@ import (
 // but trimtab's own, since one can be a copy of a Secret. It never changes.
 type observed struct {
 	uid, version, fingerprint string
+	appliedAt                 int64
 
 	owner marker.Owner
 	// tool names another deployment tool that claims the object.
@@ -57,6 +58,7 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
 		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(),
 		managed: ownership.Managed(), namesAccount: ownership.NamesAccount(kind.String()), drain: drainOf(object),
+		appliedAt: ownership.AppliedAt(),
 	}
 	if !needsStatus(kind) {
 		return o
@@ -66,11 +68,13 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	status, _ := content.Object["status"].(map[string]any)
 	if o.health = health.Of(content, kind.HasStatus); !kube.BuiltIn(kind.Group) {
 		o.custom = content
-	} else if o.health.State != health.Healthy && len(status) > 0 && (kind.Group == "apps" || kind.Group == "batch") {
+	} else if o.health.State != health.Healthy && len(status) > 0 && makesPods(kind) {
 		o.pods = podSelector(content)
 	}
 	return o
 }
+
+func makesPods(kind kube.Kind) bool { return kind.Group == "apps" || kind.Group == "batch" }
 
 func podSelector(workload *unstructured.Unstructured) string {
 	var selector metav1.LabelSelector

@@ -40,6 +40,8 @@ type pass struct {
 	waiting waiting
 	// lingering says what is left to prune that a one-shot need not wait for.
 	lingering string
+	// assessed is true once what is left to prune has been put before the gate.
+	assessed bool
 	// dying is true if that is a deletion under way.
 	dying bool
 	// defined and released tell the other Apps to look again.
@@ -80,6 +82,8 @@ func (p *pass) run(ctx context.Context) {
 	} else {
 		p.recordErr, p.recordFailures = nil, 0
 	}
+	// A worker that no longer counts as pruning is not woken by what lifts a hold.
+	p.holdsUnjudged = !p.assessed && (p.afresh || p.holdsUnjudged || p.pruning && !p.outcome.pruning)
 	if p.defined || p.released {
 		p.nudge(p.app, p.released)
 	}
@@ -96,6 +100,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 		p.warnOnce(Event{App: p.app, Action: Failure, Detail: p.draft.Err.Error()})
 		return nil
 	}
+	p.noticeRestore()
 	outdated, err := p.followPin(ctx)
 	if err != nil {
 		return err

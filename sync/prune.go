@@ -90,7 +90,7 @@ func (p *pass) approveIfAsked(ctx context.Context, steps []*step, leaving []inve
 	}
 	// An approved change or recreation happens when the next pass applies.
 	p.again(0)
-	p.waiting.text = "carrying out the approved deletions"
+	p.waiting.text = "carrying out what has been approved"
 }
 
 func (p *pass) recordHolds(removals []*removal) {
@@ -111,9 +111,6 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 	}
 	if !p.world.settled || p.world.rendering {
 		p.lingering = "deletions wait until the source is at rest"
-		if p.judgesAnew() {
-			p.recheckAt = p.started // the pass that comes to them must do so
-		}
 		return nil
 	}
 	if p.awaitsSuccessor() {
@@ -123,6 +120,7 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 	removals := p.assess(ctx, steps, entries)
 	p.recordHolds(removals)
 	p.scheduleRecheck(removals)
+	p.assessed = true
 	if slices.ContainsFunc(removals, func(r *removal) bool { return r.Hold.Approved }) {
 		if err := p.save(ctx); err != nil {
 			return passingFault(err)
@@ -173,7 +171,7 @@ func (p *pass) scheduleRecheck(removals []*removal) {
 
 // judgesAnew reports whether standing holds are checked again in this pass.
 func (p *pass) judgesAnew() bool {
-	return p.afresh || p.dry || !p.recheckAt.IsZero() && !p.started.Before(p.recheckAt)
+	return p.afresh || p.dry || p.holdsUnjudged || !p.recheckAt.IsZero() && !p.started.Before(p.recheckAt)
 }
 
 func (p *pass) carryOut(ctx context.Context, r *removal) error {

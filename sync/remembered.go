@@ -49,6 +49,17 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 	return stored, nil
 }
 
+// unknownTo returns the milestones of the remembered Apps that the stored records have under no name.
+func (r *remembered) unknownTo(source string, stored []*inventory.Record) map[string]inventory.Milestone {
+	milestones := map[string]inventory.Milestone{}
+	for _, known := range r.bySource.Get(source).records {
+		if known.Progress.Milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known, stored) == nil {
+			milestones[known.App] = known.Progress.Milestone
+		}
+	}
+	return milestones
+}
+
 // appendRecreated saves a record anew, unless its output is gone too. Then the
 // App's objects may be as well, and only the cluster can tell.
 func appendRecreated(ctx context.Context, store *inventory.Store, records []*inventory.Record, known *inventory.Record) ([]*inventory.Record, error) {

@@ -59,6 +59,7 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	if !sameKey {
 		return restored.Progress != before.Progress
 	}
+	restored.Progress.Milestone = known.Progress.Milestone
 	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
 		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
 	}

@@ -24,7 +24,8 @@ const (
 
 // searchStrays looks, after a loss, for the objects that have the source's labels and are in no record.
 func (p *pass) searchStrays(ctx context.Context) {
-	if !p.draft.Progress.Searching || p.world.obscure(p.app) {
+	departed := p.takeDeparted()
+	if !p.draft.Progress.Searching && len(departed) == 0 || p.world.obscure(p.app) {
 		return
 	}
 	found := p.labelled.search(ctx, p.cluster.client, p.owner(p.app))
@@ -33,7 +34,26 @@ func (p *pass) searchStrays(ctx context.Context) {
 	p.draft.Progress.Searching = !found.complete
 	if !found.complete {
 		p.again(time.Until(found.until))
+		return
 	}
+	for _, app := range departed {
+		if len(found.byApp[app]) == 0 && p.currentWorld().removed(app) {
+			_ = p.cluster.store.DiscardOutputs(ctx, p.name, app) // the next start tries again
+		}
+	}
+}
+
+// takeDeparted returns, to one pass of a declared App, those that have lost their records and left the
+// source. They have no worker of their own to notice the loss.
+func (p *pass) takeDeparted() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.bereft) == 0 || p.target == nil || p.world.alone || p.world.obscure(p.app) {
+		return nil
+	}
+	departed := filter(p.bereft, func(app string) bool { return p.world.removed(app) && p.covers(app) })
+	p.bereft = nil
+	return departed
 }
 
 // recordStrays lists those that the App does not declare, so that their deletion is held.

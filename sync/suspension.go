@@ -42,11 +42,8 @@ func (p *pass) suspension() *blockage {
 	case p.teardown:
 		return nil
 	case suspended:
-		message := "suspended " + wish.String()
-		if len(p.draft.Held()) > 0 && p.requests.Approves(p.app, p.draft.HeldToken()) {
-			message += "; what is held has been approved, and goes ahead when it is resumed"
-		}
-		return &blockage{inventory.Suspended, truncate(message), true}
+		approved := len(p.draft.Held()) > 0 && p.requests.Approves(p.app, p.draft.HeldToken())
+		return &blockage{inventory.Suspended, truncate(wish.AsSuspension(approved)), true}
 	case slices.ContainsFunc(p.draft.Entries, func(entry inventory.Entry) bool { return entry.UID != "" }):
 		return nil // only its change waits, in awaitTurn
 	}

@@ -90,6 +90,8 @@ type memory struct {
 	// recheckAt is when holds that may pass by themselves are looked at again.
 	recheckAt time.Time
 	rechecks  int
+	// holdsUnjudged is true if a pass that was to look at them again did not get that far.
+	holdsUnjudged bool
 
 	stored *bundle
 	// earlierSecrets has the secret values of the outputs before it, since the App was last healthy.

@@ -200,7 +200,8 @@ func declarations(names []string, apps map[string]*target) (declared map[invento
 // Job that has completed and would otherwise run again once the rollback ends.
 func (w *world) outlastsRollback(app string, entry inventory.Entry) bool {
 	completed := entry.Run.Result == inventory.Healthy && !isHookRun(entry.Run.ID)
-	return (entry.Adopted || completed) && w.withheld[entry.Key] == app
+	untaken := entry.UID == "" && entry.Hold.Code == inventory.HoldReplacesData
+	return (entry.Adopted && !untaken || completed) && w.withheld[entry.Key] == app
 }
 
 func (w *world) declares(app string, key inventory.Key) bool {

@@ -151,10 +151,11 @@ func (p *pass) settle(s *step, result *kube.Object, action Action) {
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
 		entry.UID, entry.Digest, entry.Fingerprint = s.live.uid, s.digest, s.live.fingerprint
+		entry.AppliedAt = s.live.appliedAt
 		if !s.isIdleHook() {
 			entry.Hold = inventory.Hold{}
 		}
-		entry.WasSensitive = !s.Sensitive && (entry.Sensitive || entry.WasSensitive) && s.live.pods != ""
+		entry.WasSensitive = !s.Sensitive && (entry.Sensitive || entry.WasSensitive) && makesPods(s.kind)
 		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
 		s.describeData(entry)
 		p.changed = p.changed || changed

@@ -145,6 +145,7 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	if err != nil {
 		return nil, err
 	}
+	unknown := c.remembered.unknownTo(name, records)
 	records, err = c.remembered.reinstate(ctx, c.store, name, key, records)
 	if err != nil {
 		return nil, err
@@ -162,14 +163,19 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	if err != nil {
 		return nil, err
 	}
-	if err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute)); err != nil {
+	unrecorded, err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute))
+	if err != nil {
 		return nil, err
 	}
 	e, err := c.newEngine(ctx, m, job, key, records)
 	if err != nil {
 		return nil, err
 	}
+	e.bereft = unrecorded
 	e.setRequests(requests)
+	for app, milestone := range unknown {
+		e.noteRewound(app, milestone)
+	}
 	return e, nil
 }
 

@@ -77,7 +77,13 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	}
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
-	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled, Observe: func(state trimsync.State) { r.board.post(at, state) }}
+	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
+	milestones := openMilestones(r.dir.Milestones, at)
+	options.Milestones = milestones.read
+	options.Observe = func(state trimsync.State) {
+		r.board.post(at, state)
+		milestones.note(state)
+	}
 	options.OwnConfiguration = r.fallback.judge(r.source)
 	if repo != nil {
 		defer repo.Close()
@@ -85,6 +91,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 			Repo: repo, Name: *r.source.Status.Branch, SameRepo: repo.Location() == job.Source.Location(),
 			Origin: r.plan.Origin, Cluster: at.cluster, Source: at.source,
 		}
+		milestones.branch = branch
 		options.Report = func(ctx context.Context, state trimsync.State) error {
 			return r.metrics.reported(at, branch.Report(ctx, state))
 		}

@@ -120,14 +120,15 @@ func Row(cluster string, record *inventory.Record) App {
 // Row gives the App's row. A suspension shows at once, whether or not a daemon has seen it.
 func (f Found) Row() App {
 	row := Row(f.in.name, f.Record)
-	if wish, suspended := f.in.requests[f.Source].Suspension(f.App); suspended {
-		row.Phase, row.Message = inventory.Suspended, "suspended "+wish.String()
-	} else if row.Phase == inventory.Suspended && f.Cluster != nil {
+	requests := f.in.requests[f.Source]
+	row.Approved = len(row.Held) > 0 && requests.Approves(f.App, f.HeldToken())
+	wish, suspended := requests.Suspension(f.App)
+	resumption, resumed := requests.Resumption(f.App)
+	switch {
+	case suspended:
+		row.Phase, row.Message = inventory.Suspended, wish.AsSuspension(row.Approved)
+	case row.Phase == inventory.Suspended && resumed && !resumption.Time.Equal(f.Rollout.Heeded.Resume):
 		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
-	}
-	row.Approved = len(row.Held) > 0 && f.in.requests[f.Source].Approves(f.App, f.HeldToken())
-	if row.Approved && row.Phase == inventory.Suspended {
-		row.Message += "; what is held has been approved, and goes ahead when it is resumed"
 	}
 	row.Services = f.services
 	row.StaleSince = f.Left()

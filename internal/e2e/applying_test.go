@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 const (
@@ -377,7 +378,9 @@ func TestSecretValuesReachNoOutput(t *testing.T) {
 	e.contains(seen, "-  k: '*** (before)'", "+  k: '*** (after)'")
 
 	daemon := e.run(r.URL, "--log-level=debug")
-	e.reaches("src", "Synced")
+	e.holds("src", inventory.HoldReplacesData, "s")
+	e.ok("approve", "src")
+	e.reaches("src", "Synced", "0 held")
 	for _, bad := range []string{
 		secret("denied", "stringData: {k: "+second+"}"), secret("b", "data: {k: "+second+"}"), secret("b", "stringData: {k: ["+second+"]}"),
 		secret("c", "stringData: {k: 7355608123}"), secret("b", "stringData: "+second), secret("b", "stringData: {k: *"+second+"}"),

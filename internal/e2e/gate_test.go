@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -76,13 +77,140 @@ func TestSecretDataThatTheSourceNeverHadStays(t *testing.T) {
 	e.secretHas("login", "token", "added")
 }
 
-func TestASecretThatWasPipedToKubectlApplyIsNotOverwritten(t *testing.T) {
+func TestASecretThatKubectlAppliedIsNotOverwritten(t *testing.T) {
 	e := setUp(t)
-	e.kubectl(e.kubectl("", "create", "secret", "generic", "login", "--from-literal=password=by-hand", "--dry-run=client", "--output=yaml"), "apply", "--filename=-")
-	e.apply(files{"a.yaml": stay, "s.yaml": opaque("login", "password: change-me")})
-	e.holds("src", inventory.HoldReplacesData, "login")
+	piped := e.kubectl("", "create", "secret", "generic", "piped", "--from-literal=password=by-hand", "--dry-run=client", "--output=yaml")
+	e.kubectl(docs(piped, opaque("typed", "password: by-hand")), "apply", "--filename=-")
+	e.apply(files{"a.yaml": stay, "s.yaml": docs(opaque("piped", "password: change-me"), opaque("typed", "password: change-me"))})
+	e.holds("src", inventory.HoldReplacesData, "piped", "typed")
 	e.apply(files{"s.yaml": remove})
+	e.secretHas("piped", "password", "by-hand")
+	e.secretHas("typed", "password", "by-hand")
+}
+
+func TestAConfigMapThatNoManifestMadeKeepsItsOtherKeysAndOutlastsARevert(t *testing.T) {
+	e := setUp(t)
+	e.kubectl("", "create", "configmap", "typed", "--from-literal=k=by-hand", "--from-literal=shared=same", "--from-literal=other=by-hand")
+	e.patch("ConfigMap/typed", "kubectl-edit", `{"binaryData": {"blob": "AAEC"}}`)
+	e.create(configMap("installed", "by-an-installer"))
+	typed := func(data string) files { return files{"typed.yaml": object("v1", "ConfigMap", "typed", "data: "+data)} }
+	e.write(merged(typed("{k: git, shared: same}"), files{"a.yaml": stay, "installed.yaml": configMap("installed", "git")}))
+	testenv.Lacks(t, e.exits(1, "diff", "src"), "-  other", "-  blob")
+	e.apply(nil)
+	e.is("ConfigMap/typed", ".data", `{"k":"git","other":"by-hand","shared":"same"}`)
+	e.ok("diff", "src")
+
+	// What git has declared is git's to remove, and the rest is still kept by hand.
+	e.patch("ConfigMap/typed", "kubectl-edit", `{"data": {"k": "drift", "other": "edited"}}`)
+	e.patch("ConfigMap/installed", "kubectl-edit", `{"data": {"added": "by-hand"}}`)
+	e.apply(typed("{k: git}"))
+	e.is("ConfigMap/typed", ".data", `{"k":"git","other":"edited"}`)
+	e.is("ConfigMap/installed", ".data.added", "by-hand")
+	e.is("ConfigMap/typed", ".binaryData.blob", "AAEC")
+	e.ok("diff", "src")
+
+	e.contains(e.apply(files{"typed.yaml": remove, "installed.yaml": remove}), "ConfigMap/$NS/typed held: it had data from no manifest before this App had it")
+	e.holds("src", inventory.HoldPreexisting, "installed", "typed")
+	e.ok("approve", "src")
+	e.apply(nil)
+	e.absent("ConfigMap/typed", "ConfigMap/installed")
+}
+
+func TestAHandMadeConfigMapKeepsItsKeysThroughARecreationAndWithNoManagedFields(t *testing.T) {
+	e := setUp(t)
+	e.kubectl(docs(object("v1", "ConfigMap", "fixed", "immutable: true\ndata: {k: one, other: by-hand}"), object("v1", "ConfigMap", "old", "data: {k: one, other: by-hand}")), "create", "--filename=-")
+	e.patch("ConfigMap/old", "somebody", `{"metadata": {"managedFields": [{}]}}`)
+	version := func(v string) files {
+		fixed := object("v1", "ConfigMap", annotated("fixed", "trimtab.dev/force: 'true'"), "immutable: true\ndata: {k: "+v+"}")
+		return files{"a.yaml": docs(stay, fixed), "old.yaml": configMap("old", v)}
+	}
+	e.apply(version("one"))
+	e.apply(version("two"))
+	e.is("ConfigMap/old", ".data", `{"k":"two","other":"by-hand"}`)
+	e.apply(files{"old.yaml": remove})
+	e.holds("src", inventory.HoldPreexisting, "fixed", "old")
+	e.is("ConfigMap/fixed", ".data.other", "by-hand")
+}
+
+func TestAChangeThatRollsWithAHeldSecretWaitsForIt(t *testing.T) {
+	e := setUp(t)
+	e.kubectl("", "create", "secret", "generic", "login", "--from-literal=password=by-hand")
+	version := func(v string) files {
+		web := workload{name: "web", container: "envFrom: [{secretRef: {name: login}}]"}.deployment()
+		smokeTest := workload{name: annotated("smoke", "argocd.argoproj.io/hook: PostSync"), image: "smoke:" + v}.job()
+		return files{
+			"web/a.yaml":  docs(strings.Replace(web, "annotations: {", "annotations: {checksum/secret: "+v+", ", 1), smokeTest),
+			"user/a.yaml": workload{name: "user", image: "user:" + v}.deployment(),
+		}
+	}
+	apps := files{"trimtab.yaml": docs(app("web", "rollout: {strategy: PauseAndDrain}"), app("user", "dependsOn: [web]"))}
+	r, _ := e.serving(merged(apps, version("one")))
+	e.reaches("user", "Synced Healthy")
+	running := e.record("web").Status.Revision
+	requests := e.countRequests()
+	held := r.push(merged(version("two"), files{"web/s.yaml": opaque("login", "password: from-git")}))
+	e.holds("web", inventory.HoldReplacesData, "login")
+	e.revisionsAre("web", running, held)
+	e.reaches("user", "Pending")
+	e.contains(e.exits(1, "diff", r.URL), "all of its change would wait for that of Secret/$NS/login")
+	e.none("writes while the Secret is held", requests.writes())
+	e.kubectl("", "set", "image", "deployment/web", "main=edited:1")
+	e.becomes("Deployment.apps/web", brokerImage, "image:1")
+
+	e.ok("approve", "web")
+	e.reaches("user", "Synced Healthy", held)
+	e.secretHas("login", "password", "from-git")
+	e.is("Job.batch/smoke", brokerImage, "smoke:two")
+	if len(requests.to("patch", "user")) < 2 {
+		t.Error("the dependant was not drained for the approved change")
+	}
+}
+
+func TestADrainWaitsForTheHeldStatefulSetThatItIsFor(t *testing.T) {
+	e := setUp(t)
+	db := func(replicas int, image string) files {
+		spec := fmt.Sprintf("replicas: %d, podManagementPolicy: Parallel, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, %s", replicas, dataClaims)
+		return files{"db/a.yaml": workload{name: "db", image: image, spec: spec}.as("StatefulSet")}
+	}
+	apps := docs(app("db", "rollout: {strategy: PauseAndDrain}"), app("user", "dependsOn: [db]"))
+	e.apply(merged(db(2, "db:1"), files{"trimtab.yaml": apps, "user/a.yaml": workload{name: "user"}.deployment()}), "--wait")
+	e.contains(e.applyFails(db(1, "db:2")), "the rest of the change waits")
+	e.holds("db", inventory.HoldScalesVolumes, "db")
+	e.is("Deployment.apps/user", ".metadata.generation", "1")
+
+	e.ok("approve", "db")
+	requests := e.countRequests()
+	e.apply(nil, "--wait")
+	e.is("StatefulSet.apps/db", brokerImage, "db:2")
+	e.is("Deployment.apps/user", ".spec.replicas", "1")
+	if len(requests.to("patch", "user")) == 0 {
+		t.Error("the dependant was not drained for the approved change")
+	}
+}
+
+func TestARollbackEndsTheHoldOnASecretThatItLeavesOut(t *testing.T) {
+	e := setUp(t)
+	e.kubectl("", "create", "secret", "generic", "login", "--from-literal=password=by-hand")
+	e.apply(files{"a.yaml": configMap("a", "one")})
+	e.apply(files{"a.yaml": configMap("a", "two"), "s.yaml": opaque("login", "password: from-git")})
+	e.holds("src", inventory.HoldReplacesData, "login")
+	e.ok("rollback", "src")
+	e.apply(nil)
+	e.contains(e.state("src"), "0 held", "rolled back")
 	e.secretHas("login", "password", "by-hand")
+}
+
+func TestAJobThatWasPrunedRunsWhenItsAppReturns(t *testing.T) {
+	e := setUp(t)
+	hook := workload{name: annotated("first", "argocd.argoproj.io/hook: PreSync")}.job()
+	both := files{"trimtab.yaml": docs(app("web", "prune: all"), app("other", ""))}
+	r, _ := e.serving(merged(both, files{"other/a.yaml": stay, "web/a.yaml": docs(hook, workload{name: "once"}.job())}))
+	e.reaches("web", "Synced Healthy")
+	r.push(files{"trimtab.yaml": app("other", "")})
+	e.reaches("web", "<absent>")
+	e.vanishes("Job.batch/once")
+	e.reaches("web", "Synced Healthy", r.push(both))
+	e.exist("Job.batch/once")
 }
 
 func TestScalingVolumesAwayIsHeldWhateverAsksForIt(t *testing.T) {
@@ -156,9 +284,8 @@ func TestAnApprovalThatWaitsForAResumptionSaysSoAndGoesWithItsApp(t *testing.T) 
 	e.apply(nil, "--wait")
 	e.absent("PersistentVolumeClaim/data", "PersistentVolumeClaim/logs")
 	requests := e.kubectl("", "get", "configmaps", "--namespace=$NS-state", "--selector=state.trimtab.dev/type=requests", "--output=jsonpath={.items[*].data}")
-	if requests != `{"format":"1"}` {
-		t.Errorf("the requests are %s", requests)
-	}
+	e.contains(requests, `"format":"1"`)
+	testenv.Lacks(t, requests, `.db"`, `.logs"`)
 }
 
 func TestAServiceAccountThatLeavesTheManifestGoes(t *testing.T) {

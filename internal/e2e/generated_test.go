@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/rendertest"
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // database is a chart in the folder db whose password, drawn in a file, guards a claim.
@@ -143,6 +144,30 @@ func TestAGeneratedSecretMovesBetweenAppsUnderADaemon(t *testing.T) {
 	}
 	e.patch("Secret/db", "kubectl-edit", `{"data": {"password": "ZWRpdGVk"}}`)
 	e.becomes("Secret/db", ".data.password", password)
+}
+
+func TestAChangeThatWouldLoseAGeneratedValueIsHeld(t *testing.T) {
+	e := setUp(t)
+	login := func(user string) files {
+		secret := opaque("login", `k: "`+user+`:{{ randAlphaNum 16 | sha256sum }}"`)
+		return merged(released("db"), rendertest.Chart("db", "version: 1.0.0", files{"templates/a.yaml": secret}))
+	}
+	e.apply(login("ann"))
+	inUse := e.secretValue("login", "k")
+	e.loseState("")
+	e.apply(nil)
+	e.apply(login("bob"))
+	e.holds("db", inventory.HoldReplacesData, "login")
+	e.secretHas("login", "k", inUse)
+	e.apply(login("ann"))
+	e.contains(e.state("db"), "Synced", "0 held")
+	e.secretHas("login", "k", inUse)
+
+	e.apply(login("bob"))
+	e.ok("approve", "db")
+	e.apply(nil)
+	e.contains(e.secretValue("login", "k"), "bob:")
+	e.ok("diff", "src")
 }
 
 func TestAnAdoptedHelmReleaseKeepsItsPassword(t *testing.T) {

@@ -171,6 +171,38 @@ func TestTheObjectsOfARemovedAppAreFoundAndHeldAfterALoss(t *testing.T) {
 	e.contains(e.state("old"), "<absent>")
 }
 
+func TestARemovedAppThatAloneHasLostItsRecordIsFoundByItsOutputs(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "old/a.yaml": configMap("old", ""), "gone/a.yaml": configMap("gone", "")})
+	e.loseState("state.trimtab.dev/type=app,state.trimtab.dev/app in (old,gone)")
+	e.kubectl("", "delete", "configmap/gone")
+	e.apply(files{"old": remove, "gone": remove})
+	e.holds("old", inventory.HoldUnrecorded, "old")
+	outputs := e.kubectl("", "get", "secrets", "--namespace=$NS-state", "--selector=state.trimtab.dev/type=output", "--output=name")
+	if strings.Contains(outputs, ".gone.") || !strings.Contains(outputs, ".web.") {
+		t.Errorf("the stored outputs are %s", outputs)
+	}
+}
+
+func TestAJobDoesNotRunAgainWhileAnOutageHidesTheLossOfItsRecord(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"a.yaml": docs(service("web", "[{port: 80}]"), workload{name: "once", spec: "ttlSecondsAfterFinished: 0"}.job())}, "--wait")
+	e.vanishes("Job.batch/once")
+	e.loseState("")
+	p, requests := e.throughProxy(), e.countRequests()
+	p.failing(func(r *proxied) failure {
+		if strings.HasSuffix(r.URL.Path, "/services") {
+			return unavailable
+		}
+		return noFailure
+	})
+	e.run("src")
+	e.reaches("src", "listing services")
+	p.failing(nil)
+	e.holds("src", inventory.HoldMayHaveRun, "once")
+	e.none("the Job was run again", requests.to("patch", "once"))
+}
+
 func TestAnAppThatIsEmptiedWhileItsRecordIsLostKeepsItsObjects(t *testing.T) {
 	e := setUp(t)
 	e.apply(files{"trimtab.yaml": app("web", ""), "web/a.yaml": configMap("a", "one"), "web/notes.txt": ""})

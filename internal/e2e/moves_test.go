@@ -56,6 +56,7 @@ func TestASuspensionFollowsItsObjects(t *testing.T) {
 	for _, name := range []string{"two", "three"} {
 		e.apply(files{"trimtab.yaml": docs(appAt(name, "web", ""), app("other", ""))})
 		e.contains(e.state(name), "Suspended", "debugging")
+		e.contains(e.ok("list", name), "Suspended", "debugging")
 	}
 	e.contains(e.applyFails(files{"web/b.yaml": remove, "other/b.yaml": configMap("b", "two")}), "other is Pending", "debugging")
 	e.none("writes to what is suspended", requests.writes())

@@ -3,12 +3,16 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // churn makes writes that move etcd's revision on.
@@ -88,6 +92,131 @@ func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 	e.ok("approve", "shop")
 	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
 	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
+}
+
+func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
+	once := func(name string) string { return workload{name: name, spec: "ttlSecondsAfterFinished: 0"}.job() }
+	version := func(v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		return files{
+			"web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v),
+			"back/a.yaml": configMap("back", v), "new-" + v + "/a.yaml": once("seed-" + v),
+		}
+	}
+	stateDir := "--state-dir=" + t.TempDir()
+	r, daemon := e.serving(merged(version("1"), files{"trimtab.yaml": folders}), stateDir)
+	for _, name := range []string{"web", "plain", "back", "new-1"} {
+		e.reaches(name, "Synced Healthy")
+	}
+	e.vanishes("Job.batch/seed-1")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	commit := r.push(version("2"))
+	for _, name := range []string{"web", "plain", "back", "new-2"} {
+		e.reaches(name, "Synced Healthy", commit)
+	}
+	e.ok("rollback", "back")
+	r.reports("back", "rolled back", "phase: Synced")
+	e.stop(daemon)
+
+	// Either of the two places outside the cluster is enough.
+	var asked atomic.Int64
+	slowToStart := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		if asked.Add(1) == 1 {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+			return
+		}
+		r.ServeHTTP(w, q)
+	}))
+	t.Cleanup(slowToStart.Close)
+	for _, flags := range [][]string{{stateDir, "--status-branch="}, {"--state-dir=" + t.TempDir(), "--status-repo=" + slowToStart.URL + "/src.git"}} {
+		e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+		e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
+		requests := e.countRequests()
+		daemon = e.run(r.URL, flags...)
+		e.becomes("ConfigMap/plain", ".data.k", "2")
+		e.holds("web", inventory.HoldRecordLost, "web")
+		e.holds("back", inventory.HoldRecordLost, "back")
+		e.holds("new-2", inventory.HoldMayHaveRun, "seed-2")
+		e.reaches("new-1", "Synced Healthy", "0 held")
+		e.none("a Job was run again", slices.Concat(requests.to("patch", "seed-2"), requests.to("patch", "migrate")))
+		e.stop(daemon)
+	}
+	e.run(r.URL, stateDir)
+	e.ok("approve", "web")
+	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.reaches("web", "Synced Healthy", "0 held")
+}
+
+func TestAnAppThatWasTornDownWhileNoDaemonRanIsNoSignOfARestore(t *testing.T) {
+	e := setUp(t)
+	r, daemon := e.serving(files{"trimtab.yaml": folders, "other/a.yaml": stay, "web/a.yaml": workload{name: "seed"}.job()})
+	r.reports("web", "health: Healthy", "milestone: ")
+	e.reaches("other", "Synced Healthy")
+	e.stop(daemon)
+	e.ok("teardown", "web", "--yes")
+	e.vanishes("Job.batch/seed")
+	daemon = e.run(r.URL)
+	e.reaches("web", "Synced Healthy", "0 held")
+	e.exist("Job.batch/seed")
+
+	// Nor is a record that has begun anew.
+	e.stop(daemon)
+	e.ok("teardown", "web", "--yes")
+	r.push(files{"web/a.yaml": configMap("web", "one")})
+	e.ok("apply", r.URL)
+	r.push(files{"web/a.yaml": configMap("web", "two")})
+	e.run(r.URL)
+	e.becomes("ConfigMap/web", ".data.k", "two")
+}
+
+func TestAHoldWhoseReasonGoesDuringAFailedRequestIsLifted(t *testing.T) {
+	e := setUp(t)
+	proxy := e.throughProxy()
+	r, _ := e.serving(files{"trimtab.yaml": folders, "web/a.yaml": configMap("a", "one"), "web/b.yaml": configMap("old", ""), "other/a.yaml": stay})
+	e.reaches("web", "Synced Healthy")
+	r.push(files{"web/b.yaml": remove, "other/b.yaml": "{"})
+	e.holds("web", inventory.HoldUnknownApp, "old")
+	failures := 2
+	proxy.failing(func(q *proxied) failure {
+		if q.Method != http.MethodPatch || !strings.HasSuffix(q.URL.Path, "/configmaps/a") || failures == 0 {
+			return noFailure
+		}
+		failures--
+		return unavailable
+	})
+	r.push(files{"web/a.yaml": configMap("a", "two"), "other/b.yaml": remove})
+	e.vanishes("ConfigMap/old")
+}
+
+func TestAChangeThatACrashKeptOutOfTheRecordIsNotUndone(t *testing.T) {
+	e := setUp(t)
+	proxy := e.throughProxy()
+	r, daemon := e.serving(files{"a.yaml": configMap("a", "one"), "b.yaml": configMap("b", "one")})
+	e.reaches("src", "Synced Healthy")
+	applied := time.Now().Unix()
+	e.eventually("the server's clock has moved on", func() bool { return time.Now().Unix() > applied })
+	proxy.failing(func(q *proxied) failure {
+		if q.Method == http.MethodPut && strings.Contains(q.URL.Path, "trimtab.app.") {
+			return unavailable
+		}
+		return noFailure
+	})
+	r.push(files{"a.yaml": configMap("a", "two")})
+	e.becomes("ConfigMap/a", ".data.k", "two")
+	daemon.Kill()
+	proxy.failing(nil)
+
+	e.patch("ConfigMap/b", "kubectl-edit", `{"data": {"k": "edited"}}`)
+	broken := r.push(files{"c.yaml": "{"})
+	e.run(r.URL)
+	e.reaches("src", "Failed", broken)
+	e.becomes("ConfigMap/b", ".data.k", "one")
+	e.is("ConfigMap/a", ".data.k", "two")
+	r.push(files{"a.yaml": configMap("a", "one"), "c.yaml": remove})
+	e.becomes("ConfigMap/a", ".data.k", "one")
 }
 
 func TestADaemonOutlivesItsStateNamespace(t *testing.T) {

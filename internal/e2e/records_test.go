@@ -60,7 +60,8 @@ func TestTwentyThousandObjectsKeepTheirInventoryThroughACrashBetweenItsParts(t *
 	}
 
 	// The stray part is swept once it is old enough, and no other is.
-	e.check(e.store.Sweep(e.Context(), "src", "", []*inventory.Record{record}, time.Now().Add(time.Hour)))
+	_, sweepErr := e.store.Sweep(e.Context(), "src", "", []*inventory.Record{record}, time.Now().Add(time.Hour))
+	e.check(sweepErr)
 	if parts() != whole || !slices.Equal(e.record("src").Entries, record.Entries) {
 		t.Errorf("%d parts after the sweep, want %d", parts(), whole)
 	}

@@ -345,6 +345,22 @@ func TestAPodOfAnEarlierVersionQuotesNoEarlierSecretValue(t *testing.T) {
 	testenv.Lacks(t, seen, "first-secret", "second-secret")
 }
 
+func TestAPodThatAnUpdateHasLeftQuotesNoEarlierSecretValueWhenItFailsLater(t *testing.T) {
+	e := setUp(t)
+	e.create(opaque("vars", "WORD: first-secret"))
+	web := func(tag, label string) files {
+		partitioned := workload{name: "web, labels: {a: " + label + "}", image: "web:" + tag, spec: "updateStrategy: {rollingUpdate: {partition: 1}}"}
+		return files{"web/a.yaml": partitioned.as("StatefulSet")}
+	}
+	e.apply(merged(web("${WORD}", "a"), files{"trimtab.yaml": app("web", "varsFrom: [{kind: Secret, name: vars}]")}), "--wait")
+	e.apply(web("public", "a"), "--wait")
+	e.apply(web("public", "b"), "--wait")
+	e.steer("app=web", "image-pull")
+	daemon := e.run("src")
+	e.reaches("web", "Degraded", "web:***")
+	testenv.Lacks(t, daemon.log()+fmt.Sprint(e.record("web")), "first-secret")
+}
+
 func TestADiscoveryShowsNoHostFromASecret(t *testing.T) {
 	e := setUp(t)
 	e.create(opaque("vars", "HOST: t0p-secret"))

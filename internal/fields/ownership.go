@@ -23,7 +23,7 @@ import (
 var editors = []string{
 	"kubectl", "kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-label", "kubectl-annotate",
 	"kubectl-create", "kubectl-replace", "kubectl-expose", "kubectl-run", "kubectl-autoscale",
-	"kubectl-client-side-apply", "kubectl-last-applied", "before-first-apply",
+	"kubectl-client-side-apply", "kubectl-last-applied", untrackedManager, earlierManager,
 }
 
 // Ownership is an object's managedFields, sorted by whose they are.
@@ -59,11 +59,11 @@ func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 }
 
 // takeable is what an entry owns, less what only its author should remove.
-// Of a Secret's data that is whatever the source does not declare too.
 func (o Ownership) takeable(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	set := fieldpath.NewSet()
+	keepsData := o.keepsData(entry)
 	for path := range setOf(entry).All() {
-		foreignData := o.kind == "Secret" && ptr.Deref(path[0].FieldName, "") == "data" && !o.ours.Has(path)
+		foreignData := keepsData && isData(path) && !o.ours.Has(path)
 		if !protected(path) && !foreignData {
 			set.Insert(path.Copy())
 		}
@@ -122,7 +122,18 @@ func (o Ownership) Applied(path ...string) bool { return o.ours.Has(pathOf(path)
 func (o Ownership) Managed() bool { return !o.ours.Empty() }
 
 // Edited reports whether an editor owns a field that trimtab would take over.
-func (o Ownership) Edited() bool { return !o.edited.Empty() }
+func (o Ownership) Edited() bool {
+	return !o.edited.Empty() || slices.ContainsFunc(o.object.ManagedFields, o.isHandMade)
+}
+
+// AppliedAt is when an apply of trimtab's last changed the object, in seconds by the server's clock.
+func (o Ownership) AppliedAt() int64 {
+	i := slices.IndexFunc(o.object.ManagedFields, isOurs)
+	if i < 0 || o.object.ManagedFields[i].Time == nil {
+		return 0
+	}
+	return o.object.ManagedFields[i].Time.Unix()
+}
 
 // Fingerprint changes with every edit that may be drift, and not with the
 // status of an object that has a generation. Without the key, it gives away no value.
@@ -164,6 +175,7 @@ func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 	var entries []metav1.ManagedFieldsEntry
 	ours := metav1.ManagedFieldsEntry{Manager: marker.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsType: "FieldsV1"}
 	owned, took := o.ours, false
+	handMade := fieldpath.NewSet()
 	for _, entry := range o.object.ManagedFields {
 		switch {
 		case isOurs(entry):
@@ -174,15 +186,25 @@ func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 			if ours.APIVersion == "" {
 				ours.APIVersion, ours.Time = entry.APIVersion, entry.Time
 			}
-			if left := setOf(entry).Difference(taken); !onlyMetadataMaps(left) {
+			left := setOf(entry).Difference(taken)
+			if o.isHandMade(entry) {
+				handMade, left = handMade.Union(dataIn(left)), left.Difference(dataIn(left))
+			}
+			if !onlyMetadataMaps(left) {
 				entries = append(entries, withSet(entry, left))
 			}
 		default:
 			entries = append(entries, entry)
 		}
 	}
-	if !took {
+	if !handMade.Empty() {
+		entries = append(entries, earlierEntry(ours, handMade))
+	}
+	if !took && handMade.Empty() {
 		return nil
+	}
+	if owned.Empty() {
+		return entries
 	}
 	return append(entries, withSet(ours, owned))
 }

@@ -9,10 +9,11 @@ import (
 )
 
 // StripTakenOver removes from the result of a dry-run apply what the apply
-// would have removed after TakeOver, which a dry run cannot chain.
-func StripTakenOver(content map[string]any, meta *metav1.ObjectMeta, adopt bool) {
+// would have removed after TakeOver, which a dry run cannot chain. before is
+// the metadata of the live object, and meta that of the result.
+func StripTakenOver(content map[string]any, before, meta *metav1.ObjectMeta, adopt bool) {
 	kind, _ := content["kind"].(string)
-	ownership := Read(kind, meta)
+	ownership := Read(kind, before)
 	taken, kept := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range meta.ManagedFields {
 		set := setOf(entry)

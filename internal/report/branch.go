@@ -61,6 +61,31 @@ func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) er
 	return b.push(ctx, nil)
 }
 
+// Milestones returns those that the branch has of this writer's Apps.
+func (b *Branch) Milestones(ctx context.Context) (map[string]inventory.Milestone, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	tip, err := b.tip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, files, err := b.read(tip)
+	milestones := map[string]inventory.Milestone{}
+	for name, f := range b.marked(files) {
+		milestones[strings.TrimSuffix(path.Base(name), ".yaml")] = f.Milestone
+	}
+	return milestones, err
+}
+
+// tip is zero while there is no such branch.
+func (b *Branch) tip(ctx context.Context) (gitrepo.Tip, error) {
+	tip, err := b.Repo.Fetch(ctx, plumbing.NewBranchReferenceName(b.Name).String())
+	if errors.Is(err, gitrepo.ErrNoRef) {
+		return tip, nil
+	}
+	return tip, err
+}
+
 // marked returns this writer's files among the given ones, with the present mark.
 func (b *Branch) marked(files map[string]statusFile) map[string]statusFile {
 	own := map[string]statusFile{}
@@ -79,8 +104,8 @@ func (b *Branch) push(ctx context.Context, wanted map[string]statusFile) error {
 	var err error
 	var lost *plumbing.Hash // the tip on top of which the last push failed
 	for range attempts {
-		tip, fetchErr := b.Repo.Fetch(ctx, plumbing.NewBranchReferenceName(b.Name).String())
-		if fetchErr != nil && !errors.Is(fetchErr, gitrepo.ErrNoRef) {
+		tip, fetchErr := b.tip(ctx)
+		if fetchErr != nil {
 			return fetchErr
 		}
 		if lost != nil && *lost == tip.Commit {

@@ -18,8 +18,8 @@ import (
 const apiVersion = "trimtab.dev/v1alpha1"
 
 // statusFile is an App's file on the status branch, or with the kind
-// SourceStatus the file of a source whose Apps cannot be listed. It holds no
-// time, so that it changes only when the state does.
+// SourceStatus the file of a source whose Apps cannot be listed. It changes
+// only when the state does.
 type statusFile struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -33,9 +33,11 @@ type statusFile struct {
 	Health  inventory.Health `json:"health"`
 	Message string           `json:"message"`
 	// Stale is the state of the cluster while it is away, when the rest is only the last that was known.
-	Stale   contact.ConnectionState `json:"stale,omitempty"`
-	Held    []discover.Held         `json:"held,omitempty"`
-	Objects []inventory.Key         `json:"objects,omitempty"`
+	Stale contact.ConnectionState `json:"stale,omitempty"`
+	// Milestone is for the next daemon, which tells by it whether the cluster has been restored.
+	Milestone inventory.Milestone `json:"milestone,omitempty"`
+	Held      []discover.Held     `json:"held,omitempty"`
+	Objects   []inventory.Key     `json:"objects,omitempty"`
 }
 
 // sourceFile cannot be an App's, whose names have no underscore.
@@ -44,7 +46,7 @@ const sourceFile = "_source.yaml"
 func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
 	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
-	f.PendingRevision = status.PendingRevision
+	f.PendingRevision, f.Milestone = status.PendingRevision, record.Progress.Milestone
 	if i := slices.IndexFunc(record.History, func(o inventory.Outcome) bool {
 		return inventory.CommitOf(o.Revision) == status.Revision && o.Cause != ""
 	}); i >= 0 {

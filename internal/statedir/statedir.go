@@ -1,7 +1,7 @@
 // Package statedir is the daemon's folder on disk. It holds caches, an identity,
 // and the token and certificate that the daemon generates. Deleted under a running
 // daemon, it is put back. Deleted between two, it loses the quick resumption of a
-// Lease and the copies of pinned remotes, and has those two generated anew.
+// Lease and the copies of pinned remotes and milestones, and has those two generated anew.
 package statedir
 
 import (
@@ -35,6 +35,8 @@ type Dir struct {
 	// Cache is a folder that each process starts empty, and Pinned one that it
 	// inherits. Whoever writes in either creates it if need be.
 	Cache, Pinned string
+	// Milestones is a folder like Pinned, for what tells that a cluster has been restored.
+	Milestones string
 
 	mu   sync.Mutex
 	lock *flock.Flock
@@ -56,7 +58,8 @@ func Default(name string, scope ...string) string {
 func Lock(ctx context.Context, path string) (*Dir, error) {
 	d := &Dir{
 		Path: path, Cache: filepath.Join(path, "trimtab.cache"), Pinned: filepath.Join(path, "trimtab.pinned"),
-		lock: flock.New(filepath.Join(path, lockFile)), generated: map[string][]byte{},
+		Milestones: filepath.Join(path, "trimtab.milestones"),
+		lock:       flock.New(filepath.Join(path, lockFile)), generated: map[string][]byte{},
 	}
 	if err := d.take(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("the state directory: %w; name another with --state-dir", err), d.lock.Close())

@@ -34,9 +34,18 @@ type Wish struct {
 // String says who and why.
 func (w Wish) String() string { return strings.TrimSuffix("by "+w.By+": "+w.Reason, ": ") }
 
+// AsSuspension is the message of an App that the wish suspends. approved says that its holds have been.
+func (w Wish) AsSuspension(approved bool) string {
+	if approved {
+		return "suspended " + w.String() + "; what is held has been approved, and goes ahead when it is resumed"
+	}
+	return "suspended " + w.String()
+}
+
 // The keys of the ConfigMap. Each prefix is followed by an App's name.
 const (
 	refreshKey     = "refresh"
+	removalKey     = "removal"
 	approvePrefix  = "approve."
 	suspendPrefix  = "suspend."
 	resumePrefix   = "resume."
@@ -109,6 +118,14 @@ func (c *Client) RollBack(ctx context.Context, source, app string, wish Wish) er
 func (c *Client) ForgetWishes(ctx context.Context, source, app string) error {
 	return c.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil, syncPrefix + app: nil})
 }
+
+// NoteRemoval keeps the milestone at which an App that had passed any was removed.
+func (c *Client) NoteRemoval(ctx context.Context, source, milestone string) error {
+	return c.request(ctx, source, map[string]*string{removalKey: &milestone})
+}
+
+// LastRemoval returns what NoteRemoval has kept, or "".
+func (r Requests) LastRemoval() string { return r.data[removalKey] }
 
 // AllRequests reads the requests of every source, by its name.
 func (c *Client) AllRequests(ctx context.Context) (map[string]Requests, error) {

@@ -83,6 +83,10 @@ func ofKind(s *Step) Reason {
 		if s.Entry.Adopted {
 			return Reason{Code: inventory.HoldPreexisting, Text: "the namespace existed before this App had it"}
 		}
+	case "ConfigMap":
+		if s.Entry.Adopted && fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).OthersMadeData() {
+			return Reason{Code: inventory.HoldPreexisting, Text: "it had data from no manifest before this App had it"}
+		}
 	case "HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io":
 		return Reason{Code: inventory.HoldCascades, Text: "Flux would then delete what it has deployed"}
 	case "ApplicationSet.argoproj.io":

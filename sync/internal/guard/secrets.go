@@ -2,13 +2,10 @@ package guard
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
@@ -47,36 +44,18 @@ func foreignData(s *Step) Reason {
 	return Reason{Code: inventory.HoldSecretData, Text: "it has data that did not come from the source: " + wording.FirstFew(keys)}
 }
 
-// replacesData finds such values that an update would overwrite. One that stands in an
-// earlier manifest can be had from there, and gives way to a stated value unless a pod uses it.
-func (g *Gate) replacesData(ctx context.Context, s *Step) (Reason, error) {
+// replacesData finds such values that an update would overwrite, and generated ones that the render could not keep.
+func replacesData(s *Step) Reason {
 	was, is := dataOf(s.Live.Content().Object), dataOf(s.Desired)
-	keys := slices.DeleteFunc(foreignKeys(s), func(key string) bool {
+	keys := slices.DeleteFunc(slices.Concat(foreignKeys(s), s.Redrawn), func(key string) bool {
 		value, declared := is[key]
-		return !declared || value == was[key]
+		return !declared || was[key] == "" || value == was[key]
 	})
 	if len(keys) == 0 {
-		return Reason{}, nil
+		return Reason{}
 	}
-	written := writtenOut(s.Live)
-	irreplaceable := func(key string) bool {
-		return base64.StdEncoding.EncodeToString([]byte(written[key])) != was[key] || is[key] == "" || slices.Contains(s.Generated, key)
-	}
-	if !slices.ContainsFunc(keys, irreplaceable) {
-		used, err := g.inUse(ctx, s)
-		if used.Text == "" {
-			return Reason{}, err
-		}
-	}
-	return Reason{Code: inventory.HoldReplacesData, Text: "it would replace data that did not come from the source: " + wording.FirstFew(keys)}, nil
-}
-
-// writtenOut returns the stringData of the manifest that kubectl last applied. A Secret
-// that is piped from kubectl create has none, and no file either.
-func writtenOut(secret *kube.Object) map[string]string {
-	var manifest struct{ StringData map[string]string }
-	_ = json.Unmarshal([]byte(secret.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) // there may be none
-	return manifest.StringData
+	slices.Sort(keys)
+	return Reason{Code: inventory.HoldReplacesData, Text: "it would replace data that did not come from the source: " + wording.FirstFew(slices.Compact(keys))}
 }
 
 // generatedData keeps what a chart drew for as long as a claim stays whose data it may unlock.

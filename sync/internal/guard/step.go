@@ -32,8 +32,8 @@ type Step struct {
 	Live  *kube.Object
 	// Desired is what an Update would apply.
 	Desired map[string]any
-	// Generated lists the keys of Desired whose values a chart drew.
-	Generated []string
+	// Redrawn lists the keys of Desired that lack what was once drawn for them.
+	Redrawn []string
 	// Repair is true if that manifest has been applied before.
 	Repair bool
 	// Kept, if set, says why the object is never deleted.

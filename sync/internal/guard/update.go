@@ -19,7 +19,7 @@ func (g *Gate) ofUpdate(ctx context.Context, s *Step) []Reason {
 	case s.kind() == statefulSet:
 		return []Reason{checked(g.scalesVolumes(ctx, s))}
 	case s.kind() == "Secret" && !s.Repair:
-		return []Reason{checked(g.replacesData(ctx, s)), checked(g.generatedData(ctx, s))}
+		return []Reason{replacesData(s), checked(g.generatedData(ctx, s))}
 	}
 	return nil
 }

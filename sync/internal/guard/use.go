@@ -2,6 +2,9 @@ package guard
 
 import (
 	"context"
+	"maps"
+	"regexp"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -79,6 +82,23 @@ func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory
 	}
 	g.users[namespace] = users
 	return users, nil
+}
+
+// checksum matches the annotations by which a pod template changes with its configuration.
+var checksum = regexp.MustCompile(`(?i)checksum|hash|digest|sha(1|256)?\b`)
+
+// RollsWith returns the Secrets that a workload uses, if it has a checksum by which to restart with their changes.
+func RollsWith(workload map[string]any) (secrets []string) {
+	annotations, _, _ := unstructured.NestedStringMap(workload, "spec", "template", "metadata", "annotations")
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(annotations)), checksum.MatchString) {
+		return nil
+	}
+	findReferences("", workload["spec"], func(kind, name string) {
+		if kind == "Secret" {
+			secrets = append(secrets, name)
+		}
+	})
+	return secrets
 }
 
 // referring gives the fields of a pod spec that name a ConfigMap or a Secret.
