@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/drawn"
 )
 
 var (
@@ -44,15 +45,11 @@ func (b *build) checkName(o Object, standIn *Object) error {
 	return nil
 }
 
-func lettersAndDigits(text string) string {
-	return strings.Join(alphanumeric.FindAllString(strings.ToLower(text), -1), "")
-}
-
 // givesAway goes by letters and digits, as a template drops or replaces the rest to make a name.
 func givesAway(name, value string) bool {
-	bare, words := lettersAndDigits(name), alphanumeric.FindAllString(strings.ToLower(name), -1)
+	bare, words := drawn.LettersAndDigits(name), alphanumeric.FindAllString(strings.ToLower(name), -1)
 	for _, form := range []string{value, hex.EncodeToString([]byte(value)), base32.StdEncoding.EncodeToString([]byte(value))} {
-		form = lettersAndDigits(form)
+		form = drawn.LettersAndDigits(form)
 		isPiece := func(word string) bool {
 			return len(word) >= shortestInName && strings.HasPrefix(form, word) || len(word) >= telltale && strings.Contains(form, word)
 		}

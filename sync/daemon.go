@@ -28,9 +28,6 @@ type RunOptions struct {
 	// Report, if set, is called with the source's state once changes have come
 	// to rest, and again later if it fails. No sync waits for it.
 	Report func(context.Context, State) error
-	// Milestones, if set, returns those that the Apps' records have had, from where Observe
-	// or Report has put them. It is how a restore of etcd is noticed that no daemon has lived through.
-	Milestones func(context.Context) (map[string]inventory.Milestone, error)
 	// OwnConfiguration, if set, is called with the files of each Configuration that
 	// an App renders, and that declares this very source. An error fails that App.
 	OwnConfiguration func(files map[string]string) error
@@ -64,8 +61,6 @@ type daemon struct {
 	*engine
 	report  func(context.Context, State) error
 	observe func(State)
-	// beforeFirstSync does its work once.
-	beforeFirstSync func()
 	// noted is signalled when status changes.
 	noted await.Signal
 
@@ -92,7 +87,6 @@ func (d *daemon) run(ctx context.Context, options RunOptions) error {
 	survey := d.newSurvey(renderPatience)
 	defer survey.close()
 	survey.ownConfiguration = options.OwnConfiguration
-	d.beforeFirstSync = gosync.OnceFunc(func() { d.readMilestones(ctx, options.Milestones) })
 	var running gosync.WaitGroup
 	defer running.Wait()
 	saved := d.status
@@ -155,9 +149,13 @@ func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sightin
 
 // take reports whether the snapshot's Apps could be listed.
 func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) (listed bool) {
+	if snapshot != nil {
+		if err := d.readMilestones(ctx); err != nil {
+			snapshot, readErr = nil, err
+		}
+	}
 	var declarationErr error
 	if snapshot != nil {
-		d.beforeFirstSync()
 		declarationErr = s.take(ctx, snapshot)
 	}
 	failure := errors.Join(readErr, declarationErr)

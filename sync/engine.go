@@ -67,6 +67,8 @@ type engine struct {
 	labelled labelled
 	// rewound has the milestone of each App that the cluster has gone back behind, until its record says so.
 	rewound shared.Map[inventory.Milestone]
+	// milestonesRead belongs to whoever gives the engine its snapshots.
+	milestonesRead bool
 
 	mu    gosync.Mutex
 	world *world

@@ -3,14 +3,9 @@ package sync
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
-
-// milestonePatience bounds the wait for the milestones, which no outage of their store may prolong.
-const milestonePatience = 10 * time.Second
 
 // era is the same for as long as the state namespace keeps its key.
 func (key digester) era() string { return key.of("era")[:8] }
@@ -43,29 +38,34 @@ func (p *pass) noteRemoval(ctx context.Context) error {
 	return p.cluster.state.NoteRemoval(ctx, p.name, string(last.Next(p.key.era())))
 }
 
-// readMilestones finds the Apps of which the world outside the cluster knows more than their records.
-func (d *daemon) readMilestones(ctx context.Context, read func(context.Context) (map[string]inventory.Milestone, error)) {
-	records := d.sortedRecords()
-	if read == nil || len(records) == 0 {
-		return
+// readMilestones finds the Apps of which the world outside the cluster knows more than
+// their records. It must have succeeded once before the engine takes a snapshot.
+func (e *engine) readMilestones(ctx context.Context) error {
+	if e.milestonesRead {
+		return nil
 	}
-	patient, cancel := context.WithTimeout(ctx, milestonePatience)
-	defer cancel()
-	milestones, err := read(patient)
-	for err != nil && await.Sleep(patient, time.Second) {
-		milestones, err = read(patient)
-	}
-	if err != nil && ctx.Err() == nil {
-		d.emit(Event{Action: Notice, Detail: "it is not known whether the cluster has been restored, and syncing goes on: " + err.Error()})
-	}
-	for app, milestone := range milestones {
-		hasPassed := func(record *inventory.Record) bool { return !d.isBehind(record.Progress.Milestone, milestone) }
-		// An App with no record may have one under an earlier name.
-		record := d.record(app)
-		if record != nil && !hasPassed(record) || record == nil && !slices.ContainsFunc(records, hasPassed) {
-			d.noteRewound(app, milestone)
+	records := e.sortedRecords()
+	if e.job.Milestones != nil && len(records) > 0 {
+		milestones, err := e.job.Milestones(ctx)
+		if err != nil {
+			return err
+		}
+		for app, milestone := range milestones {
+			if e.lacks(records, app, milestone) {
+				e.noteRewound(app, milestone)
+			}
 		}
 	}
+	e.milestonesRead = true
+	return nil
+}
+
+// lacks reports whether an App's record comes before a milestone. One with no record may have one under an earlier name.
+func (e *engine) lacks(records []*inventory.Record, app string, milestone inventory.Milestone) bool {
+	if record := e.record(app); record != nil {
+		records = []*inventory.Record{record}
+	}
+	return !slices.ContainsFunc(records, func(record *inventory.Record) bool { return !e.isBehind(record.Progress.Milestone, milestone) })
 }
 
 // noteRewound takes note that the cluster lacks an App's milestone, unless a later removal may be why.

@@ -68,5 +68,5 @@ func (p *pass) suspendedAs(other string, phase inventory.Phase) *blockage {
 		return nil
 	}
 	p.draft.Rollout.AwaitsResume = true
-	return &blockage{phase, truncate("suspended " + wish.String() + " (as the App " + other + ", whose objects it takes; resume either)"), true}
+	return &blockage{phase, truncate(wish.AsSuspension(false) + " (as the App " + other + ", whose objects it takes; resume either)"), true}
 }

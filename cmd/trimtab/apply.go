@@ -37,11 +37,14 @@ if any App failed. It waits for health only with --wait, or where order needs it
 			if dryRun {
 				return rehearse(ctx, &s, output)
 			}
-			results, err := inClusters(ctx, &s, func(cluster *trimsync.Cluster, job trimsync.Job) ([]*inventory.Record, error) {
+			results, err := inClusters(ctx, &s, func(cluster *trimsync.Cluster, t task) ([]*inventory.Record, error) {
 				defer time.AfterFunc(15*time.Second, func() {
-					job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
+					t.job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
 				}).Stop()
-				return cluster.Apply(ctx, job, options)
+				records, err := cluster.Apply(ctx, t.job, options)
+				state := trimsync.State{Records: records, Current: err == nil && t.job.App == ""}
+				_ = t.milestones.Note(state) // a CI job may have no home to write in
+				return records, err
 			})
 			return errors.Join(err, printOutcome(results, output), failures(results, options.Wait))
 		},

@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/statedir"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -34,8 +36,36 @@ func (p place) name(app string) string {
 // task is a one-shot command's work in one place.
 type task struct {
 	place
-	job trimsync.Job
-	to  v1alpha1.Cluster
+	job  trimsync.Job
+	from v1alpha1.Source
+	to   v1alpha1.Cluster
+	// milestones is set once the cluster is reached.
+	milestones *report.Milestones
+}
+
+// withMilestones runs do with the copies of the milestones: a daemon's on the
+// status branch, and those that earlier commands have left in the user's cache.
+func (t *task) withMilestones(c setup.Setup, do func() error) error {
+	branch, err := report.OpenBranch(t.from, t.job, c.Origin, t.cluster, "")
+	if err != nil {
+		return err
+	}
+	if branch != nil {
+		defer branch.Repo.Close()
+	}
+	dir := statedir.Default("milestones", serverOf(c, t.to), c.StateNamespace, c.Origin)
+	t.milestones = report.OpenMilestones(dir, t.cluster, t.job, branch)
+	t.job.Milestones = t.milestones.Read
+	return do()
+}
+
+// serverOf tells one cluster from another of the same name.
+func serverOf(c setup.Setup, to v1alpha1.Cluster) string {
+	config, err := c.Loader(to).ClientConfig()
+	if err != nil {
+		return "" // connecting explains the error
+	}
+	return config.Host
 }
 
 // withTasks opens the sources that the flags mean, for as long as do runs.
@@ -56,7 +86,7 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 		defer opened.Close()
 		for i, job := range c.Jobs(source, opened) {
 			to := c.Destinations(&source)[i]
-			t := task{job: job, to: to}
+			t := task{job: job, from: source, to: to}
 			t.job.App, t.place = s.app, place{t.job.SourceName(), cmp.Or(to.Name, "default"), len(c.Sources) > 1, len(c.Destinations(nil)) > 1}
 			tasks = append(tasks, t)
 		}
@@ -75,7 +105,7 @@ type result[T any] struct {
 }
 
 // inClusters does the tasks side by side. One that fails keeps no other from its work.
-func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cluster, trimsync.Job) (T, error)) (results []result[T], err error) {
+func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cluster, task) (T, error)) (results []result[T], err error) {
 	err = s.withTasks(func(c setup.Setup, tasks []task) error {
 		results = make([]result[T], len(tasks))
 		failures, connections := make([]error, len(tasks)), map[string]func() (*trimsync.Cluster, error){}
@@ -90,7 +120,10 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 				if err == nil {
 					t.cluster = cluster.Name()
 					t.job.Progress = s.progress(t.place)
-					results[i].value, err = do(cluster, t.job)
+					err = t.withMilestones(c, func() (err error) {
+						results[i].value, err = do(cluster, t)
+						return err
+					})
 				}
 				results[i].place, results[i].err, failures[i] = t.place, err, t.explain(err)
 			})

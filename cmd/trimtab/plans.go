@@ -16,8 +16,8 @@ type placedPlan struct {
 }
 
 func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
-	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, job trimsync.Job) ([]trimsync.Plan, error) {
-		return cluster.Diff(ctx, job)
+	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, t task) ([]trimsync.Plan, error) {
+		return cluster.Diff(ctx, t.job)
 	})
 	for _, r := range results {
 		for _, plan := range r.value {

@@ -113,11 +113,7 @@ func (f *runFlags) defaultStateDir(c setup.Setup) string {
 	} else {
 		what, _ = filepath.Abs(what) // it has been read
 	}
-	var host string
-	if config, err := c.Loader(v1alpha1.Cluster{}).ClientConfig(); err == nil { // connecting explains the error
-		host = config.Host
-	}
-	return statedir.Default(name, what, host, c.StateNamespace, c.Origin, fmt.Sprint(c.Only, c.Shard.Index))
+	return statedir.Default(name, what, serverOf(c, v1alpha1.Cluster{}), c.StateNamespace, c.Origin, fmt.Sprint(c.Only, c.Shard.Index))
 }
 
 // asURL takes what has no scheme or host for the path of a repository.

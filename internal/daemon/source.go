@@ -70,7 +70,7 @@ func (r *sourceRun) run(ctx context.Context) {
 // deliver syncs to one cluster, through every session of its link.
 func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	at := place{job.SourceName(), l.awaitName(ctx)}
-	repo, err := setup.StatusRepo(r.source, r.dir.Cache)
+	branch, err := report.OpenBranch(r.source, job, r.plan.Origin, at.cluster, r.dir.Cache)
 	if err != nil {
 		r.refused(unsynced, err)
 		return
@@ -78,20 +78,17 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
-	milestones := openMilestones(r.dir.Milestones, at)
-	options.Milestones = milestones.read
+	milestones := report.OpenMilestones(r.dir.Milestones, at.cluster, job, branch)
+	job.Milestones = milestones.Read
 	options.Observe = func(state trimsync.State) {
 		r.board.post(at, state)
-		milestones.note(state)
+		if err := milestones.Note(state); err != nil {
+			slog.Warn("the state directory cannot be written", "error", err)
+		}
 	}
 	options.OwnConfiguration = r.fallback.judge(r.source)
-	if repo != nil {
-		defer repo.Close()
-		branch := &report.Branch{
-			Repo: repo, Name: *r.source.Status.Branch, SameRepo: repo.Location() == job.Source.Location(),
-			Origin: r.plan.Origin, Cluster: at.cluster, Source: at.source,
-		}
-		milestones.branch = branch
+	if branch != nil {
+		defer branch.Repo.Close()
 		options.Report = func(ctx context.Context, state trimsync.State) error {
 			return r.metrics.reported(at, branch.Report(ctx, state))
 		}

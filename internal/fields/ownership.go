@@ -20,11 +20,11 @@ import (
 
 // editors are the managers under which people edit an object. kubectl-rollout
 // is not one, so that a restart is not undone.
-var editors = []string{
-	"kubectl", "kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-label", "kubectl-annotate",
+var editors = append([]string{
+	"kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-label", "kubectl-annotate",
 	"kubectl-create", "kubectl-replace", "kubectl-expose", "kubectl-run", "kubectl-autoscale",
-	"kubectl-client-side-apply", "kubectl-last-applied", untrackedManager, earlierManager,
-}
+	untrackedManager, earlierManager,
+}, appliers...)
 
 // Ownership is an object's managedFields, sorted by whose they are.
 type Ownership struct {

@@ -15,8 +15,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/storage/memory"
 
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -28,6 +30,8 @@ type Branch struct {
 	// SameRepo says that Repo is the source's own repository.
 	SameRepo                bool
 	Origin, Cluster, Source string
+	// ownCredential says that it is not reached with the source's.
+	ownCredential bool
 
 	mu sync.Mutex
 	// away is the state of a cluster that is not connected.
@@ -36,6 +40,23 @@ type Branch struct {
 	reported map[string]statusFile
 	// decoded holds the files of the last tree that was read.
 	decoded map[plumbing.Hash]statusFile
+}
+
+// OpenBranch returns that of a job in a cluster, or nil if its source has none. The caller must close its Repo.
+func OpenBranch(of v1alpha1.Source, job trimsync.Job, origin, cluster, cacheDir string) (*Branch, error) {
+	repo, err := setup.StatusRepo(of, cacheDir)
+	if repo == nil {
+		return nil, err
+	}
+	return &Branch{
+		Repo:          repo,
+		Name:          *of.Status.Branch,
+		SameRepo:      repo.Location() == job.Source.Location(),
+		Origin:        origin,
+		Cluster:       cluster,
+		Source:        job.SourceName(),
+		ownCredential: of.Status.Auth != v1alpha1.Auth{},
+	}, nil
 }
 
 // Report commits whatever has made a transition. It only ever adds a commit on
@@ -61,8 +82,8 @@ func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) er
 	return b.push(ctx, nil)
 }
 
-// Milestones returns those that the branch has of this writer's Apps.
-func (b *Branch) Milestones(ctx context.Context) (map[string]inventory.Milestone, error) {
+// milestones returns those that the branch has of this writer's Apps.
+func (b *Branch) milestones(ctx context.Context) (map[string]inventory.Milestone, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	tip, err := b.tip(ctx)
@@ -70,6 +91,9 @@ func (b *Branch) Milestones(ctx context.Context) (map[string]inventory.Milestone
 		return nil, err
 	}
 	_, files, err := b.read(tip)
+	if errors.Is(err, errForeign) {
+		return nil, nil
+	}
 	milestones := map[string]inventory.Milestone{}
 	for name, f := range b.marked(files) {
 		milestones[strings.TrimSuffix(path.Base(name), ".yaml")] = f.Milestone
@@ -198,6 +222,8 @@ func (b *Branch) message(lines []string) string {
 
 var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
 
+var errForeign = errors.New("holds something other than trimtab's status; name another with --status-branch")
+
 // read returns the branch's tree and its status files. It refuses a branch
 // that trimtab did not start.
 func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
@@ -210,7 +236,7 @@ func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
 		return nil, nil, err
 	}
 	if content, _ := b.Repo.Blob(tree[readmeFile].Hash); len(tree) > 0 && !bytes.Contains(content, []byte(readmeMark)) {
-		return nil, nil, fmt.Errorf("the branch %s holds something other than trimtab's status; name another with --status-branch", b.Name)
+		return nil, nil, fmt.Errorf("the branch %s %w", b.Name, errForeign)
 	}
 	decoded := map[plumbing.Hash]statusFile{}
 	for name, entry := range tree {

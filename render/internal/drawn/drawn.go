@@ -68,7 +68,7 @@ func formIn(value, draw string) (form, bool) {
 // formOfAll returns what turns a value that is all one draw back into that draw.
 func formOfAll(value, draw string) (decode func(string) (string, bool), all bool) {
 	decoded, isBase64 := fromBase64(draw)
-	kept := lettersAndDigits(value)
+	kept := LettersAndDigits(value)
 	switch {
 	case value == "":
 		return nil, false
@@ -78,14 +78,15 @@ func formOfAll(value, draw string) (decode func(string) (string, bool), all bool
 		return fromBase64, true
 	case isBase64 && value == decoded:
 		return func(text string) (string, bool) { return toBase64(text), true }, true
-	case len(kept) > shortest && len(value) <= len(draw) && strings.HasPrefix(lettersAndDigits(draw), kept):
+	case len(kept) > shortest && len(value) <= len(draw) && strings.HasPrefix(LettersAndDigits(draw), kept):
 		// Cutting it short, changing its case or dropping its dashes does nothing a second time.
 		return verbatim, true
 	}
 	return nil, false
 }
 
-func lettersAndDigits(text string) string {
+// LettersAndDigits returns those of a text, in lower case.
+func LettersAndDigits(text string) string {
 	return strings.ToLower(strings.Join(word.FindAllString(text, -1), ""))
 }
 

@@ -1,0 +1,230 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// churn makes writes that move etcd's revision on.
+func (e *env) churn(writes int) {
+	e.Helper()
+	if e.get("ConfigMap/churn") == nil {
+		e.create(configMap("churn", ""))
+	}
+	for i := range writes {
+		e.patch("ConfigMap/churn", "somebody", fmt.Sprintf(`{"data": {"k": "%d"}}`, i))
+	}
+}
+
+func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{NoControllers: true}))
+	e.create(object("v1", "Secret", "settings", "stringData: {V: one}"))
+	r, _ := e.serving(files{
+		"trimtab.yaml": docs(app("web", ""), app("idle", ""), app("vars", "varsFrom: [{kind: Secret, name: settings}]")),
+		"web/a.yaml":   docs(stay, configMap("a", "")), "idle/a.yaml": configMap("idle", ""), "vars/a.yaml": configMap("vars", "${V}"),
+	})
+	// The revision is left behind, has caught up by the time that the daemon is back, or is bumped.
+	for round, c := range []struct {
+		writes int
+		bump   uint64
+	}{{1500, 0}, {0, 0}, {0, 1 << 30}} {
+		value := fmt.Sprint("round-", round)
+		for _, name := range []string{"web", "idle", "vars"} {
+			e.reaches(name, "Synced Healthy")
+		}
+		snapshot, err := e.sandbox.Snapshot()
+		e.check(err)
+		e.churn(c.writes)
+		commit := r.push(files{"web/a.yaml": docs(stay, configMap("a", value), configMap(value, ""))})
+		e.reaches("web", "Synced Healthy", commit)
+		e.ok("suspend", "idle")
+		e.reaches("idle", "Suspended")
+
+		e.check(e.sandbox.Restore(e.Context(), snapshot, c.bump))
+		e.becomes("ConfigMap/a", ".data.k", value)
+		e.appears("ConfigMap/" + value)
+		e.vanishes(fmt.Sprint("ConfigMap/round-", round-1))
+		e.reaches("web", "Synced Healthy", commit)
+		e.patch("ConfigMap/a", "kubectl-edit", `{"data": {"k": "edited"}}`)
+		e.becomes("ConfigMap/a", ".data.k", value)
+		e.patch("Secret/settings", "somebody", `{"stringData": {"V": "`+value+`"}}`)
+		e.becomes("ConfigMap/vars", ".data.k", value)
+		e.reaches("idle", "Suspended")
+		e.ok("resume", "idle")
+	}
+}
+
+func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
+	version := func(name, v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		once := workload{name: "seed-" + v, spec: "ttlSecondsAfterFinished: 0"}
+		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, configMap("a", v), hook.job(), once.job())}
+	}
+	r, _ := e.serving(version("web", "1"))
+	e.reaches("web", "Synced Healthy")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	e.reaches("web", "Synced Healthy", r.push(version("web", "2")))
+	e.vanishes("Job.batch/seed-2")
+	r.push(version("shop", "2"))
+	e.reaches("web", "<absent>")
+	e.reaches("shop", "Synced Healthy")
+
+	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.becomes("ConfigMap/a", ".data.k", "2")
+	e.reaches("shop", "Synced Healthy", "2 held")
+	e.reaches("web", "<absent>")
+	e.is("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:1")
+	requests := e.countRequests()
+	e.ok("approve", "shop")
+	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
+}
+
+func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
+	once := func(name string) string { return workload{name: name, spec: "ttlSecondsAfterFinished: 0"}.job() }
+	version := func(v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		return files{
+			"web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v),
+			"back/a.yaml": configMap("back", v), "new-" + v + "/a.yaml": once("seed-" + v),
+		}
+	}
+	stateDir := "--state-dir=" + t.TempDir()
+	r := e.remote()
+	r.push(merged(version("1"), files{"trimtab.yaml": folders}))
+	// The server refuses to send one commit.
+	var withheld atomic.Pointer[string]
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		body, _ := io.ReadAll(q.Body)
+		q.Body = io.NopCloser(bytes.NewReader(body))
+		if commit := withheld.Load(); commit != nil && bytes.Contains(body, []byte("want "+*commit)) {
+			http.Error(w, "busy", http.StatusServiceUnavailable)
+			return
+		}
+		r.ServeHTTP(w, q)
+	}))
+	t.Cleanup(server.Close)
+	url := server.URL + "/src.git"
+	daemon := e.run(url, stateDir)
+	for _, name := range []string{"web", "plain", "back", "new-1"} {
+		e.reaches(name, "Synced Healthy")
+	}
+	e.vanishes("Job.batch/seed-1")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	commit := r.push(version("2"))
+	for _, name := range []string{"web", "plain", "back", "new-2"} {
+		e.reaches(name, "Synced Healthy", commit)
+	}
+	e.ok("rollback", "back")
+	r.reports("back", "rolled back", "phase: Synced")
+	e.stop(daemon)
+
+	afterRestore := func(sync func()) {
+		t.Helper()
+		e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+		e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
+		requests := e.countRequests()
+		sync()
+		e.becomes("ConfigMap/plain", ".data.k", "2")
+		e.holds("web", inventory.HoldRecordLost, "web")
+		e.holds("back", inventory.HoldRecordLost, "back")
+		e.holds("new-2", inventory.HoldMayHaveRun, "seed-2")
+		e.reaches("new-1", "Synced Healthy", "0 held")
+		e.none("a Job was run again", slices.Concat(requests.to("patch", "seed-2"), requests.to("patch", "migrate")))
+	}
+
+	// Either of the two places outside the cluster is enough.
+	afterRestore(func() { daemon = e.run(url, stateDir, "--status-branch=") })
+	e.stop(daemon)
+	afterRestore(func() {
+		e.contains(e.exits(1, "diff", url), "its record was lost")
+		e.contains(e.exits(1, "apply", url), "trimtab approve src/web")
+	})
+
+	// With a new state directory, nothing is synced until the branch has been read.
+	afterRestore(func() {
+		withheld.Store(new(strings.TrimSpace(r.BareGit("rev-parse", "trimtab/status"))))
+		daemon = e.run(url, "--state-dir="+t.TempDir())
+		e.eventually("the daemon says why it waits", func() bool { return strings.Contains(daemon.log(), "would show a restore") })
+		e.is("ConfigMap/plain", ".data.k", "1")
+		withheld.Store(nil)
+	})
+	e.stop(daemon)
+
+	var asked atomic.Int64
+	slowToStart := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		if asked.Add(1) == 1 {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+			return
+		}
+		r.ServeHTTP(w, q)
+	}))
+	t.Cleanup(slowToStart.Close)
+	afterRestore(func() { e.run(url, "--state-dir="+t.TempDir(), "--status-repo="+slowToStart.URL+"/src.git") })
+	e.ok("approve", "web")
+	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.reaches("web", "Synced Healthy", "0 held")
+}
+
+func TestApplyRunsNothingAgainThatItRanAfterTheSnapshot(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
+	version := func(v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		return files{"trimtab.yaml": folders, "web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v)}
+	}
+	const image = ".spec.template.spec.containers[0].image"
+	e.apply(version("1"))
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	e.apply(version("2"))
+
+	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.contains(e.applyFails(nil), "trimtab approve src/web")
+	e.is("ConfigMap/plain", ".data.k", "2")
+	e.is("Job.batch/migrate", image, "migrate:1")
+	e.ok("approve", "web")
+	e.apply(nil)
+	e.is("Job.batch/migrate", image, "migrate:2")
+	e.apply(version("3"))
+	e.is("Job.batch/migrate", image, "migrate:3")
+}
+
+func TestAnAppThatWasTornDownWhileNoDaemonRanIsNoSignOfARestore(t *testing.T) {
+	e := setUp(t)
+	r, daemon := e.serving(files{"trimtab.yaml": folders, "other/a.yaml": stay, "web/a.yaml": workload{name: "seed"}.job()})
+	r.reports("web", "health: Healthy", "milestone: ")
+	e.reaches("other", "Synced Healthy")
+	e.stop(daemon)
+	e.ok("teardown", "web", "--yes")
+	e.vanishes("Job.batch/seed")
+	daemon = e.run(r.URL)
+	e.reaches("web", "Synced Healthy", "0 held")
+	e.exist("Job.batch/seed")
+
+	// Nor is a record that has begun anew.
+	e.stop(daemon)
+	e.ok("teardown", "web", "--yes")
+	r.push(files{"web/a.yaml": configMap("web", "one")})
+	e.ok("apply", r.URL)
+	r.push(files{"web/a.yaml": configMap("web", "two")})
+	e.run(r.URL)
+	e.becomes("ConfigMap/web", ".data.k", "two")
+}
