@@ -45,7 +45,7 @@ func (s *steering) of(release string) helm.Steering {
 		s.byRelease = map[string]helm.Steering{}
 	}
 	if _, found := s.byRelease[release]; !found {
-		s.byRelease[release] = helm.Steering{Offered: map[string][]byte{}, Fixed: map[string][]byte{}}
+		s.byRelease[release] = helm.Steering{Offered: map[string][]byte{}, Fixed: map[string][]byte{}, Renewed: map[string]bool{}}
 	}
 	return s.byRelease[release]
 }

@@ -462,3 +462,25 @@ func TestAChangeOfAKeyThatKeepsItsLiveValueIsNotDropped(t *testing.T) {
 		t.Errorf("after an approval, %s are redrawn, and k is %s", o.Redrawn, d.value("k"))
 	}
 }
+
+func TestAPasswordThatPassesToAnotherDrawIsNotGivenOutAgain(t *testing.T) {
+	// Draws on one line, after an action, are told apart by their order alone.
+	version := func(data string) files {
+		return drawing("s.yaml", secretHead+`{{ "stringData" }}: {`+strings.ReplaceAll(data, "?", "{{ randAlphaNum 12 }}")+" }")
+	}
+	for name, changes := range map[string][]string{
+		"at once": {"b: ?, c: ?"},
+		"later":   {"b: ?", "b: ?, c: ?"},
+	} {
+		d := newDestination(t)
+		d.sync(theChart, version("a: ?, b: ?"))
+		password := d.value("b")
+		for _, data := range changes {
+			d.sync(theChart, version(data))
+			d.has("b", password)
+		}
+		if d.value("c") == password {
+			t.Errorf("%s: c has the password of b", name)
+		}
+	}
+}

@@ -141,8 +141,26 @@ func (r *recovery) offers(drafts []draft, acceptable func(string) bool) (s steer
 		if whole && !renews && !slices.Equal(texts, d.Texts()) {
 			s.of(d.release).Offered[d.Slot] = d.With(texts)
 		}
+		if d.Random() && slices.ContainsFunc(texts, r.passesOn) && slices.Equal(texts, d.Texts()) {
+			s.of(d.release).Renewed[d.Slot] = true
+		}
 	}
 	return s
+}
+
+// passesOn reports whether the text of a draw is in use where another draw now stands, and not where it stands itself.
+func (r *recovery) passesOn(text string) bool {
+	for key, value := range r.rendered {
+		if drawn.Shows(value, text) && drawn.Shows(r.inUse(key), text) {
+			return false
+		}
+	}
+	for other, choice := range r.chosen {
+		if other != text && choice == text {
+			return true
+		}
+	}
+	return false
 }
 
 // mentioned reports whether a key in PEM stands in any object.

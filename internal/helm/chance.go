@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -166,7 +167,7 @@ func (c *chance) decided(function string, args []reflect.Value, key, slot string
 	if d, drawn := c.next.Draws[key]; drawn {
 		return d, true
 	}
-	if c.renewing && makesCertificate(function) {
+	if c.renewing && makesCertificate(function) || c.steering.Renewed[slot] {
 		return draw{}, false
 	}
 	d, known = last.Draws[key]
@@ -235,9 +236,14 @@ var secretKind = regexp.MustCompile(`(?m)^kind:\s*["']?Secret\b`)
 // the commit that dropped their Secret is reverted.
 const maxSpare = 100
 
-// isSpentCertificate is true for one that a render with certificates of its own has not asked for.
-func (c *chance) isSpentCertificate(key string) bool {
-	return certificateIn(c.last.Draws[key].Value) != nil && slices.ContainsFunc(c.draws, Draw.IsCertificate)
+// isSpent is true for a value that has passed to another draw, and for a certificate
+// that a render with certificates of its own has not asked for.
+func (c *chance) isSpent(key string) bool {
+	value := c.last.Draws[key].Value
+	if certificateIn(value) != nil {
+		return slices.ContainsFunc(c.draws, Draw.IsCertificate)
+	}
+	return slices.ContainsFunc(c.draws, func(d Draw) bool { return bytes.Equal(d.Value, value) })
 }
 
 func (c *chance) memo(rendered map[string]string) ([]byte, error) {
@@ -252,7 +258,7 @@ func (c *chance) memo(rendered map[string]string) ([]byte, error) {
 	}
 	spare := 0
 	for _, key := range slices.Sorted(maps.Keys(c.last.Draws)) {
-		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare && !c.isSpentCertificate(key) {
+		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare && !c.isSpent(key) {
 			c.next.Draws[key], spare = c.last.Draws[key], spare+1
 		}
 	}

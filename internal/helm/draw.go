@@ -25,6 +25,8 @@ type Steering struct {
 	Offered map[string][]byte
 	// Fixed ones are taken as they are.
 	Fixed map[string][]byte
+	// Renewed ones are drawn anew, whatever the memo has.
+	Renewed map[string]bool
 }
 
 // saltedFunctions return another form of their arguments, and keep no secret of their own.
