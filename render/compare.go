@@ -23,7 +23,7 @@ func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
 	opaque := 0
 	for i := range output.Objects {
 		o, exposed := &output.Objects[i], b.drafts[i].exposed
-		if err := b.checkName(*o, partners[i]); err != nil {
+		if err := b.checkName(*o, partners[i], other.Objects); err != nil {
 			return nil, err
 		}
 		switch partner := partners[i]; {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/base32"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"regexp"
@@ -17,13 +18,17 @@ var (
 	alphanumeric = regexp.MustCompile(`[a-z0-9]+`)
 )
 
-// A name gives a secret value away if it has all of one of at least shortestInName
-// characters, or begins one with a word that long, or has a piece of telltale length.
-const shortestInName, telltale = 6, 10
+const (
+	// A name gives a secret value away if it has all or one end of it, in at least
+	// shortestInName characters, or any piece of telltale length.
+	shortestInName, telltale = 6, 10
+	// shortestCredential is for a whole one that stands as a word by itself.
+	shortestCredential = 4
+)
 
 // checkName refuses an object whose name or namespace, which are shown everywhere, would
-// give a secret value away. standIn is the object in the second build, if it is there.
-func (b *build) checkName(o Object, standIn *Object) error {
+// give a secret value away. standIn is its partner, if it has any, among the objects of the second build.
+func (b *build) checkName(o Object, standIn *Object, second []Object) error {
 	const remedy = "names are shown everywhere, so keep secrets out of them"
 	name, public := o.Namespace+"/"+o.Name, ""
 	if standIn != nil {
@@ -35,9 +40,15 @@ func (b *build) checkName(o Object, standIn *Object) error {
 	if standIn != nil && o.Name != standIn.Name && !mayBeName(o) {
 		return fmt.Errorf("%s: the name of a %s follows from a secret value, and is not a valid one; %s", o.Position, o.Kind, remedy)
 	}
+	if standIn == nil {
+		public = b.publicNames(second)
+	}
 	for _, value := range b.secrets.All() {
-		// With nothing to compare, a plain word is in a name by accident.
-		if standIn == nil && helm.IsPlainName(value) || !givesAway(name, value) || givesAway(public, value) || b.isNaming(name, value) {
+		isWhole := b.isCredential(value) && standsIn(name, value) && !standsIn(public, value)
+		// With nothing to compare, any other plain word is in a name by accident.
+		isAccident := standIn == nil && helm.IsPlainName(value)
+		isPart := givesAway(name, value) && !givesAway(public, value) && !isAccident
+		if !isWhole && !isPart || b.isNaming(name, value) {
 			continue
 		}
 		return fmt.Errorf("%s: the name or namespace of a %s holds %s, which was decrypted or read from a Secret; %s, or give that value in clear", o.Position, o.Kind, b.describeValue(value), remedy)
@@ -45,15 +56,40 @@ func (b *build) checkName(o Object, standIn *Object) error {
 	return nil
 }
 
+// publicNames are those that no secret value has gone into.
+func (b *build) publicNames(second []Object) string {
+	names := append([]string{b.app.Name, b.app.Spec.Namespace}, b.charts...)
+	for _, o := range second {
+		names = append(names, o.Namespace, o.Name)
+	}
+	return strings.Join(names, "/")
+}
+
+func (b *build) isCredential(value string) bool {
+	return len(value) >= shortestCredential && slices.ContainsFunc(b.trace.given, func(leaf helm.Leaf) bool { return leaf.Credential && leaf.Text == value })
+}
+
+func wordsOf(text string) []string { return alphanumeric.FindAllString(strings.ToLower(text), -1) }
+
+// standsIn reports whether a name has all the words of a value in a row.
+func standsIn(name, value string) bool {
+	spaced := func(text string) string { return " " + strings.Join(wordsOf(text), " ") + " " }
+	return strings.Contains(spaced(name), spaced(value))
+}
+
 // givesAway goes by letters and digits, as a template drops or replaces the rest to make a name.
 func givesAway(name, value string) bool {
-	bare, words := drawn.LettersAndDigits(name), alphanumeric.FindAllString(strings.ToLower(name), -1)
-	for _, form := range []string{value, hex.EncodeToString([]byte(value)), base32.StdEncoding.EncodeToString([]byte(value))} {
+	if len(value) < shortestInName {
+		return false
+	}
+	bare, raw := drawn.LettersAndDigits(name), []byte(value)
+	for _, form := range []string{value, hex.EncodeToString(raw), base32.StdEncoding.EncodeToString(raw), base64.StdEncoding.EncodeToString(raw)} {
 		form = drawn.LettersAndDigits(form)
 		isPiece := func(word string) bool {
-			return len(word) >= shortestInName && strings.HasPrefix(form, word) || len(word) >= telltale && strings.Contains(form, word)
+			isEnd := strings.HasPrefix(form, word) || strings.HasSuffix(form, word) && !helm.IsPlainName(word)
+			return len(word) >= shortestInName && isEnd || len(word) >= telltale && strings.Contains(form, word)
 		}
-		if len(value) >= shortestInName && len(form) >= shortestInName && (strings.Contains(bare, form) || slices.ContainsFunc(words, isPiece)) {
+		if len(form) >= shortestInName && (strings.Contains(bare, form) || slices.ContainsFunc(wordsOf(name), isPiece)) {
 			return true
 		}
 	}
@@ -71,7 +107,7 @@ func (b *build) isNaming(name, value string) bool {
 			name = strings.ReplaceAll(name, strings.ToLower(leaf.Text), "/")
 		}
 	}
-	return !givesAway(name, value)
+	return !givesAway(name, value) && !standsIn(name, value)
 }
 
 func (b *build) describeValue(value string) string {
