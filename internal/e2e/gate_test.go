@@ -88,6 +88,17 @@ func TestASecretThatKubectlAppliedIsNotOverwritten(t *testing.T) {
 	e.secretHas("typed", "password", "by-hand")
 }
 
+func TestAHandMadeSecretThatGitDeclaredAlikeOutlastsARevert(t *testing.T) {
+	e := setUp(t)
+	e.kubectl("", "create", "secret", "generic", "login", "--from-literal=password=same")
+	e.apply(files{"a.yaml": stay, "s.yaml": opaque("login", "password: same")})
+	e.ok("diff", "src")
+	e.apply(files{"s.yaml": opaque("login", "password: rotated")})
+	e.secretHas("login", "password", "rotated")
+	e.apply(files{"s.yaml": remove})
+	e.holds("src", inventory.HoldPreexisting, "login")
+}
+
 func TestAConfigMapThatNoManifestMadeKeepsItsOtherKeysAndOutlastsARevert(t *testing.T) {
 	e := setUp(t)
 	e.kubectl("", "create", "configmap", "typed", "--from-literal=k=by-hand", "--from-literal=shared=same", "--from-literal=other=by-hand")

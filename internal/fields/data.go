@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// earlierManager owns what people had put into a ConfigMap by hand when trimtab took it.
+// earlierManager owns what people had put into a ConfigMap or Secret by hand when trimtab took it.
 // Under their own managers it would count as drift from then on.
 const earlierManager = "before-trimtab"
 
@@ -32,7 +32,7 @@ func (o Ownership) keepsData(entry metav1.ManagedFieldsEntry) bool {
 	return !isEarlierManifest && o.OthersMadeData()
 }
 
-// OthersMadeData reports whether some of a ConfigMap's data came from no manifest: by
+// OthersMadeData reports whether some of a ConfigMap's or Secret's data came from no manifest: by
 // hand before trimtab had it, or from a program that is no deployment tool.
 func (o Ownership) OthersMadeData() bool {
 	return slices.ContainsFunc(o.object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
@@ -41,9 +41,9 @@ func (o Ownership) OthersMadeData() bool {
 	})
 }
 
-// isHandMade is true for the work of an editor on a ConfigMap from before any manifest of trimtab's.
+// isHandMade is true for the work of an editor on a ConfigMap or Secret from before any manifest of trimtab's.
 func (o Ownership) isHandMade(entry metav1.ManagedFieldsEntry) bool {
-	if o.kind != "ConfigMap" || !slices.Contains(editors, entry.Manager) || slices.Contains(appliers, entry.Manager) {
+	if o.kind != "ConfigMap" && o.kind != "Secret" || !slices.Contains(editors, entry.Manager) || slices.Contains(appliers, entry.Manager) {
 		return false
 	}
 	return !o.Managed() || entry.Manager == untrackedManager

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
@@ -60,7 +61,7 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 func (g *Gate) ofData(ctx context.Context, s *Step) []Reason {
 	reasons := []Reason{checked(g.ownsVolume(ctx, s)), ofKind(s), g.ofContents(ctx, s)}
 	if s.kind() == "Secret" {
-		reasons = append(reasons, foreignData(s), checked(g.generatedData(ctx, s)))
+		reasons = append(reasons, cmp.Or(foreignData(s), earlierData(s)), checked(g.generatedData(ctx, s)))
 	}
 	if mark := marker.Confirm(s.Live); mark != "" && marker.Keep(s.Live) == "" {
 		reasons = append(reasons, Reason{Code: inventory.HoldMarked, Text: "it is marked " + mark})
@@ -74,6 +75,14 @@ func (g *Gate) ofData(ctx context.Context, s *Step) []Reason {
 	return reasons
 }
 
+// earlierData keeps a revert from deleting a ConfigMap or Secret that was made by hand.
+func earlierData(s *Step) Reason {
+	if !s.Entry.Adopted || !fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).OthersMadeData() {
+		return Reason{}
+	}
+	return Reason{Code: inventory.HoldPreexisting, Text: "it had data from no manifest before this App had it"}
+}
+
 // ofKind gives the reason that follows from what an object is.
 func ofKind(s *Step) Reason {
 	switch s.kind() {
@@ -84,9 +93,7 @@ func ofKind(s *Step) Reason {
 			return Reason{Code: inventory.HoldPreexisting, Text: "the namespace existed before this App had it"}
 		}
 	case "ConfigMap":
-		if s.Entry.Adopted && fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).OthersMadeData() {
-			return Reason{Code: inventory.HoldPreexisting, Text: "it had data from no manifest before this App had it"}
-		}
+		return earlierData(s)
 	case "HelmRelease.helm.toolkit.fluxcd.io", "Kustomization.kustomize.toolkit.fluxcd.io":
 		return Reason{Code: inventory.HoldCascades, Text: "Flux would then delete what it has deployed"}
 	case "ApplicationSet.argoproj.io":

@@ -20,7 +20,7 @@ func (g *Gate) inUse(ctx context.Context, s *Step) (Reason, error) {
 	users, err := g.configUsers(ctx, s.Entry.Namespace)
 	for _, user := range users[s.Entry.Key] {
 		if !g.goesWithOwner(ctx, user) {
-			text := user.key.Kind + "/" + user.Name + " still uses it; it goes by itself when no pod does"
+			text := user.key.Kind + "/" + user.Name + " still uses it, which holds it until no pod does"
 			return Reason{Code: inventory.HoldInUse, Text: text, Recheck: true}, nil
 		}
 	}
