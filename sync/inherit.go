@@ -127,3 +127,19 @@ func (p *pass) awaitsSuccessor() bool {
 		return p.world.moves.renamed[taker] == p.app && p.covers(taker) && p.draft.Progress.Change > 0 && isVacant(p.record(taker))
 	})
 }
+
+// unfinishedTaker returns an App that takes objects of this removed one and has not been applied whole, or "".
+func (p *pass) unfinishedTaker() string {
+	if !p.world.removed(p.app) {
+		return ""
+	}
+	for _, taker := range p.world.moves.takers[p.app] {
+		takes := slices.ContainsFunc(p.sortedEntries(), func(entry inventory.Entry) bool { return p.world.takerOf(p.app, entry.Key) == taker })
+		record := p.record(taker)
+		applied := !isVacant(record) && appliedWhole(record) && record.Progress.Target == p.world.apps[taker].digest
+		if takes && !applied {
+			return taker
+		}
+	}
+	return ""
+}

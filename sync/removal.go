@@ -26,6 +26,8 @@ const (
 	fateForget
 	// fateMove waits for another App to take it.
 	fateMove
+	// fateTaken stays listed although another App has it.
+	fateTaken
 	fateDying
 	fateRelease
 	fateHold

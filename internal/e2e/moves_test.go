@@ -267,3 +267,28 @@ func TestADiffMasksWhatAMovingObjectHeldInItsOldApp(t *testing.T) {
 	e.contains(out, "pg://db", "***")
 	testenv.Lacks(t, out, "hunter2")
 }
+
+func TestARemovedAppDeletesNothingUntilItsSuccessorIsApplied(t *testing.T) {
+	e := setUp(t)
+	service := func(name, port string) string {
+		return object("v1", "Service", name, "spec: {ports: [{port: "+port+"}]}")
+	}
+	kept := docs(configMap("a", ""), configMap("b", ""))
+	e.apply(files{"trimtab.yaml": appAt("one", "web", ""), "web/a.yaml": docs(kept, service("old", "80"))})
+	e.applyFails(files{"trimtab.yaml": appAt("two", "web", ""), "web/a.yaml": docs(kept, service("new", "800000"))})
+	e.exist("Service/old")
+	e.contains(e.state("one"), "Deleting", "nothing is deleted until the App two has been applied")
+
+	// It has taken what there was to take, and stops short of the rest.
+	failing := workload{name: annotated("check", "argocd.argoproj.io/sync-wave: '1'"), state: "failed"}.job()
+	late := service(annotated("new", "argocd.argoproj.io/sync-wave: '2'"), "80")
+	e.applyFails(files{"web/a.yaml": docs(kept, failing, late)})
+	e.is("ConfigMap/a", appLabel, "two")
+	e.applyFails(nil)
+	e.exist("Service/old")
+
+	e.apply(files{"web/a.yaml": docs(kept, late)})
+	e.exist("Service/new")
+	e.absent("Service/old")
+	e.contains(e.state("one"), "<absent>")
+}
