@@ -156,6 +156,9 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 		trials[s] = t
 	})
 	for _, s := range pl.steps {
+		if hold := p.entries[s.key].Hold; hold.Code == inventory.HoldMayHaveRun {
+			s.hold = standingHold(s, hold)
+		}
 		body := func() map[string]any { return s.body(p.owner(p.app)) }
 		switch t := trials[s]; {
 		case s.held() && t != nil && t.live != nil && t.result != nil:

@@ -10,13 +10,13 @@ import (
 // era is the same for as long as the state namespace keeps its key.
 func (key digester) era() string { return key.of("era")[:8] }
 
-// passesMilestone reports whether a record has a run, a rollback or a suspension that the one before it, which may be nil, lacks.
+// passesMilestone reports whether a record differs in its runs or its restraint from the one before it, which may be nil.
 func passesMilestone(before, after *inventory.Record) bool {
 	if before == nil {
 		before = &inventory.Record{}
 	}
 	was, is := before.Rollout, after.Rollout
-	if is.Pin.To != "" && is.Pin.To != was.Pin.To || !is.Suspension.Time.IsZero() && !is.Suspension.Time.Equal(was.Suspension.Time) {
+	if is.Pin.To != was.Pin.To || !is.Suspension.Time.Equal(was.Suspension.Time) {
 		return true
 	}
 	return slices.ContainsFunc(after.Entries, func(entry inventory.Entry) bool {
@@ -35,7 +35,7 @@ func (p *pass) noteRemoval(ctx context.Context) error {
 	if last == "" || p.name == AdHoc {
 		return nil
 	}
-	return p.cluster.state.NoteRemoval(ctx, p.name, string(last.Next(p.key.era())))
+	return p.cluster.state.NoteRemoval(ctx, p.name, string(last.Next(p.key.era(), "")))
 }
 
 // readMilestones finds the Apps of which the world outside the cluster knows more than
@@ -98,5 +98,25 @@ func (p *pass) noticeRestore() {
 		if p.isBehind(p.draft.Progress.Milestone, milestone) {
 			p.draft.Progress.Milestone = milestone
 		}
+		isSame := app == p.app || p.world.moves.carriesOn(p.app, app)
+		if isSame && milestone.Restraint() == inventory.RestraintSuspension {
+			p.suspendAfterRestore("a restore of the cluster has undone its suspension")
+		}
+	}
+}
+
+// stopForLostRollback suspends an App that agrees with its source only because a restore has undone
+// its rollback. It reports whether it did. Which output it had returned to is not known.
+func (p *pass) stopForLostRollback() bool {
+	if p.draft.Progress.Milestone.Restraint() != inventory.RestraintRollback || p.draft.Rollout.Pin.To != "" {
+		return false
+	}
+	p.suspendAfterRestore("a restore of the cluster has undone its rollback; resume it, and roll it back again")
+	return true
+}
+
+func (p *pass) suspendAfterRestore(reason string) {
+	if p.draft.Rollout.Suspension.Time.IsZero() {
+		p.draft.Rollout.Suspension = inventory.Suspension{By: "trimtab", Reason: reason, Time: now()}
 	}
 }

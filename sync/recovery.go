@@ -37,6 +37,8 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 			}
 		}
 	}
+	// A person has been told of a difference, and the source may have been made to agree.
+	told := slices.ContainsFunc(p.draft.Held(), func(entry inventory.Entry) bool { return entry.Hold.Code == inventory.HoldRecordLost })
 	p.holdDifferences(steps)
 
 	held := filter(steps, (*step).held)
@@ -44,6 +46,10 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 	switch {
 	case len(held) == 0, exists && !slices.ContainsFunc(held, func(s *step) bool { return s.hold.Code == inventory.HoldRecordLost }):
 		p.takeAsApplied(b, held)
+		if !told && p.stopForLostRollback() {
+			p.draft.Progress.Lost = false
+			return p.suspension(), nil
+		}
 	case p.requests.Approves(p.app, judged.HeldToken()):
 		for _, s := range held {
 			p.edit(s.key, func(entry *inventory.Entry) { entry.Hold = inventory.Hold{} })

@@ -183,28 +183,56 @@ func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 	e.reaches("web", "Synced Healthy", "0 held")
 }
 
-func TestApplyRunsNothingAgainThatItRanAfterTheSnapshot(t *testing.T) {
+func TestApplyNoticesARestoreByItsOwnCopyOfTheMilestones(t *testing.T) {
 	t.Parallel()
 	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
 	version := func(v string) files {
 		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
-		return files{"trimtab.yaml": folders, "web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v)}
+		return files{"web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v)}
 	}
 	const image = ".spec.template.spec.containers[0].image"
-	e.apply(version("1"))
+	others := files{"seed/a.yaml": stay, "idle/a.yaml": configMap("idle", "1"), "resumed/a.yaml": configMap("resumed", ""), "back/a.yaml": configMap("back", "good")}
+	e.apply(merged(version("1"), others, files{"trimtab.yaml": folders}), "--wait")
+	e.apply(files{"back/a.yaml": configMap("back", "bad")})
 	snapshot, err := e.sandbox.Snapshot()
 	e.check(err)
-	e.apply(version("2"))
+	e.ok("rollback", "back")
+	e.ok("suspend", "idle")
+	e.ok("suspend", "resumed")
+	e.apply(merged(version("2"), files{"seed/job.yaml": workload{name: "seed"}.job()}))
+	e.ok("resume", "resumed")
+	e.apply(nil)
 
 	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.contains(e.exits(1, "diff", "src"), "Job/$NS/seed would be held", "has undone its suspension", "has undone its rollback")
 	e.contains(e.applyFails(nil), "trimtab approve src/web")
 	e.is("ConfigMap/plain", ".data.k", "2")
 	e.is("Job.batch/migrate", image, "migrate:1")
+	e.holds("seed", inventory.HoldMayHaveRun, "seed")
+	e.contains(e.exits(1, "diff", "src"), "Job/$NS/seed would be held")
+	e.contains(e.state("resumed"), "Synced")
+	e.contains(e.state("back"), "Suspended", "has undone its rollback")
+
 	e.ok("approve", "web")
-	e.apply(nil)
+	e.ok("resume", "back")
+	e.ok("rollback", "back")
+	e.apply(files{"idle/a.yaml": configMap("idle", "2")})
 	e.is("Job.batch/migrate", image, "migrate:2")
+	e.is("ConfigMap/back", ".data.k", "good")
+	e.contains(e.state("idle"), "Suspended", "has undone its suspension")
+	e.is("ConfigMap/idle", ".data.k", "1")
 	e.apply(version("3"))
 	e.is("Job.batch/migrate", image, "migrate:3")
+}
+
+func TestTheTeardownOfAWholeSourceIsNoSignOfARestore(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "other/a.yaml": stay, "web/a.yaml": workload{name: "seed"}.job()}, "--wait")
+	e.ok("teardown", "other", "web", "--yes")
+	e.vanishes("Job.batch/seed")
+	e.apply(nil, "--app=other")
+	e.apply(nil)
+	e.exist("Job.batch/seed")
 }
 
 func TestAnAppThatWasTornDownWhileNoDaemonRanIsNoSignOfARestore(t *testing.T) {

@@ -119,9 +119,18 @@ func (c *Client) Put(ctx context.Context, object *corev1.ConfigMap) error {
 	return err
 }
 
-// DeleteSource removes what is left of a source that has no App's record.
+// DeleteSource removes what is left of a source that has no App's record. Requests
+// with a LastRemoval stay, since copies of earlier milestones may still turn up.
 func (c *Client) DeleteSource(ctx context.Context, name string) error {
-	left := c.Selector(name, "", "source", "requests", "part", "output", "drawn", "ledger")
+	requests, err := c.Requests(ctx, name)
+	if err != nil {
+		return err
+	}
+	types := []string{"source", "part", "output", "drawn", "ledger"}
+	if requests.LastRemoval() == "" {
+		types = append(types, "requests")
+	}
+	left := c.Selector(name, "", types...)
 	return errors.Join(
 		c.ConfigMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
 		c.Secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, left),
