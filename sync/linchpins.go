@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -9,8 +10,8 @@ import (
 )
 
 // needs reports whether the rest of a change makes no sense without a step. Pods that roll
-// with a Secret would start with its old values, and not again when it has changed. A drain
-// would be over before the StatefulSet that it was for has changed.
+// with a Secret would start with its old values, and not again when it has changed. A new authority
+// would not vouch for its old certificate. A drain would be over before its StatefulSet has changed.
 func (pl *plan) needs(s *step, drains bool) bool {
 	if s.verb != verbUpdate || s.live == nil || !guard.JudgesUpdates(s.GroupKind()) {
 		return false
@@ -18,9 +19,20 @@ func (pl *plan) needs(s *step, drains bool) bool {
 	if s.Kind != "Secret" {
 		return drains
 	}
-	return slices.ContainsFunc(pl.steps, func(user *step) bool {
-		return user.verb.changes() && user.Group != "" && user.key.Namespace == s.key.Namespace && slices.Contains(guard.RollsWith(user.Content().Object), s.Name)
+	certifies := certificate.Match(s.JSON)
+	return slices.ContainsFunc(pl.steps, func(other *step) bool {
+		if other == s || !other.verb.changes() {
+			return false
+		}
+		return certifies && certificate.Match(other.JSON) || rollsWith(other, s)
 	})
+}
+
+// certificate matches the start of one in PEM, plain or in base64.
+var certificate = regexp.MustCompile(`-----BEGIN CERTIFICATE-----|LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t`)
+
+func rollsWith(user, secret *step) bool {
+	return user.Group != "" && user.key.Namespace == secret.key.Namespace && slices.Contains(guard.RollsWith(user.Content().Object), secret.Name)
 }
 
 // awaitLinchpins keeps a whole change from starting while a step that it needs is held.

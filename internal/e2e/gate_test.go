@@ -177,6 +177,24 @@ func TestAChangeThatRollsWithAHeldSecretWaitsForIt(t *testing.T) {
 	}
 }
 
+func TestANewAuthorityWaitsForTheHeldSecretThatItHasSigned(t *testing.T) {
+	e := setUp(t)
+	e.kubectl("", "create", "secret", "generic", "tls", "--from-literal=tls.crt=by-hand")
+	e.create(configMap("authority", "by-hand"))
+	e.applyFails(files{
+		"Chart.yaml": "{apiVersion: v2, name: signed, version: 1.0.0}",
+		"templates/a.yaml": `{{ $ca := genCA "ca" 365 }}{{ $leaf := genSignedCert "web" nil nil 365 $ca }}` + "\n" + docs(
+			object("v1", "Secret", "tls", "data: {tls.crt: {{ b64enc $leaf.Cert }} }"),
+			object("v1", "ConfigMap", "authority", "data: {k: {{ quote $ca.Cert }} }"),
+		),
+	})
+	e.holds("src", inventory.HoldReplacesData, "tls")
+	e.is("ConfigMap/authority", ".data.k", "by-hand")
+	e.ok("approve", "src")
+	e.apply(nil)
+	e.contains(e.field("ConfigMap/authority", ".data.k"), "BEGIN CERTIFICATE")
+}
+
 func TestADrainWaitsForTheHeldStatefulSetThatItIsFor(t *testing.T) {
 	e := setUp(t)
 	db := func(replicas int, image string) files {
