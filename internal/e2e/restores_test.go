@@ -94,6 +94,21 @@ func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
 }
 
+// refusing returns another URL of the repository, at which the requests with some bodies fail.
+func (r *remote) refusing(refuses func(body string) bool) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		body, _ := io.ReadAll(q.Body) // git's server refuses one that is cut short
+		q.Body = io.NopCloser(bytes.NewReader(body))
+		if refuses(string(body)) {
+			http.Error(w, "busy", http.StatusServiceUnavailable)
+			return
+		}
+		r.ServeHTTP(w, q)
+	}))
+	r.env.Cleanup(server.Close)
+	return server.URL + "/src.git"
+}
+
 func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 	t.Parallel()
 	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
@@ -108,19 +123,11 @@ func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 	stateDir := "--state-dir=" + t.TempDir()
 	r := e.remote()
 	r.push(merged(version("1"), files{"trimtab.yaml": folders}))
-	// The server refuses to send one commit.
 	var withheld atomic.Pointer[string]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
-		body, _ := io.ReadAll(q.Body)
-		q.Body = io.NopCloser(bytes.NewReader(body))
-		if commit := withheld.Load(); commit != nil && bytes.Contains(body, []byte("want "+*commit)) {
-			http.Error(w, "busy", http.StatusServiceUnavailable)
-			return
-		}
-		r.ServeHTTP(w, q)
-	}))
-	t.Cleanup(server.Close)
-	url := server.URL + "/src.git"
+	url := r.refusing(func(body string) bool {
+		commit := withheld.Load()
+		return commit != nil && strings.Contains(body, "want "+*commit)
+	})
 	daemon := e.run(url, stateDir)
 	for _, name := range []string{"web", "plain", "back", "new-1"} {
 		e.reaches(name, "Synced Healthy")
@@ -169,15 +176,8 @@ func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 	e.stop(daemon)
 
 	var asked atomic.Int64
-	slowToStart := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
-		if asked.Add(1) == 1 {
-			http.Error(w, "starting", http.StatusServiceUnavailable)
-			return
-		}
-		r.ServeHTTP(w, q)
-	}))
-	t.Cleanup(slowToStart.Close)
-	afterRestore(func() { e.run(url, "--state-dir="+t.TempDir(), "--status-repo="+slowToStart.URL+"/src.git") })
+	slowToStart := r.refusing(func(string) bool { return asked.Add(1) == 1 })
+	afterRestore(func() { e.run(url, "--state-dir="+t.TempDir(), "--status-repo="+slowToStart) })
 	e.ok("approve", "web")
 	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
 	e.reaches("web", "Synced Healthy", "0 held")
