@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/gittest"
 	"github.com/trimtab-dev/trimtab/internal/rendertest"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 func merged(all ...files) files {
@@ -79,7 +80,9 @@ func TestA11AGeneratedPasswordSurvives(t *testing.T) {
 	e.is("Secret/looked", ".data.k", looked)
 	e.is("Secret/earlier", ".data.k", "ZWFybGllcg==")
 	e.stop(daemon)
-	e.ok("teardown", "src", "--yes")
+	e.exits(1, "teardown", "src", "--yes")
+	e.holds("src", inventory.HoldPreexisting, "earlier")
+	e.ok("teardown", "src", "--yes", "--delete-data")
 	testenv.Lacks(t, e.kubectl("", "get", "secrets", "--namespace=$NS-state"), "drawn")
 }
 
