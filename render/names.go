@@ -44,11 +44,12 @@ func (b *build) checkName(o Object, standIn *Object, second []Object) error {
 		public = b.publicNames(second)
 	}
 	for _, value := range b.secrets.All() {
-		isWhole := b.isCredential(value) && standsIn(name, value) && !standsIn(public, value)
-		// With nothing to compare, any other plain word is in a name by accident.
-		isAccident := standIn == nil && helm.IsPlainName(value)
+		isWhole := len(second) > 0 && b.isCredential(value) && standsIn(name, value) && !standsIn(public, value)
+		// With nothing to compare, plain words are in a name by accident.
+		isAccident := standIn == nil && (helm.IsPlainName(value) || helm.IsPlainName(o.Name) && !givesAway(o.Namespace, value))
 		isPart := givesAway(name, value) && !givesAway(public, value) && !isAccident
-		if !isWhole && !isPart || b.isNaming(name, value) {
+		namesSecret := o.Kind == "Secret" && o.Name == value && b.keyOf(value) == "secret"
+		if !isWhole && !isPart || namesSecret || b.isNaming(name, value) {
 			continue
 		}
 		return fmt.Errorf("%s: the name or namespace of a %s holds %s, which was decrypted or read from a Secret; %s, or give that value in clear", o.Position, o.Kind, b.describeValue(value), remedy)
@@ -110,12 +111,20 @@ func (b *build) isNaming(name, value string) bool {
 	return !givesAway(name, value) && !standsIn(name, value)
 }
 
-func (b *build) describeValue(value string) string {
+// keyOf returns that of a chart's value, or "".
+func (b *build) keyOf(value string) string {
 	i := slices.IndexFunc(b.trace.given, func(leaf helm.Leaf) bool { return leaf.Text == value })
 	if i < 0 {
-		return "a value"
+		return ""
 	}
-	return "the value of " + b.trace.given[i].Key
+	return b.trace.given[i].Key
+}
+
+func (b *build) describeValue(value string) string {
+	if key := b.keyOf(value); key != "" {
+		return "the value of " + key
+	}
+	return "a value"
 }
 
 // mayBeName is false where the server is sure to refuse an object's name. Few

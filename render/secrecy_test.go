@@ -183,26 +183,28 @@ func TestASecretValueStandsInNoName(t *testing.T) {
   word: "Hunter2!Hunter2", password: sesame, hookPath: /in/sesame, licenseKey: a7f-k2p-9xq, url: "redis://cache-master:6379", mode: replication,
   fullnameOverride: Shop4You, database: Shop4You, env: prod-eu, databases: [billing2], existingSecret: pg-creds,
   passwords: {alice: swordfish}, apiKeys: [tuesday], auth: {pw: correct-horse, pin: "48151", token: Xk9fQ2mZ7pLw}, webhookPath: k9fq2mz7abe,
-  zone: us-east-1a, cluster: prod-k8s-01, stage: Production, schema: shop_orders, shard: 1, rootPassword: maria, adminPassword: chart}`})})
+  zone: us-east-1a, cluster: prod-k8s-01, stage: Production, schema: shop_orders, shard: 1, rootPassword: maria, adminPassword: admin,
+  metricsPath: /metrics, dsn: "postgres://u:Xk39dkfPq1@db/shop", tls: {secret: shop-tls}}`})})
+	withTemplate := func(template string) string {
+		return shown(r.declared(t, "{path: chart, helm: {valuesFrom: [{kind: Secret, name: s}]}}", drawing("a.yaml", template)))
+	}
 	withMetadata := func(metadata string) string {
-		chart := rendertest.Chart("chart", "version: 1.0.0", files{"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  " + metadata})
-		return shown(r.declared(t, "{path: chart, helm: {valuesFrom: [{kind: Secret, name: s}]}}", chart))
+		return withTemplate("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  " + metadata)
 	}
 	for metadata, key := range map[string]string{
-		`name: a-{{ .Values.word | lower | replace "!" "" }}`:                                          "word",
-		"name: {{ .Values.word | lower | trunc 6 }}":                                                   "word",
-		`name: a{{ printf "%x" .Values.word }}`:                                                        "word",
-		"name: a{{ .Values.password }}":                                                                "password",
-		"name: a\n  namespace: {{ .Values.password }}":                                                 "password",
-		"name: a-{{ .Values.passwords.alice }}":                                                        "alice",
-		"name: a-{{ first .Values.apiKeys }}":                                                          "apiKeys",
-		"name: a-{{ .Values.auth.pw }}":                                                                "pw",
-		"name: a-{{ .Values.auth.pin }}":                                                               "pin",
-		"name: a-{{ .Values.auth.token | b64enc | lower }}":                                            "token",
-		"name: a-{{ .Values.auth.token | lower | trunc -8 }}":                                          "token",
-		"name: a-{{ .Values.webhookPath }}":                                                            "webhookPath",
-		`name: a-{{ .Values.password }}{{ if ne .Values.mode "replication" }}{{ fail "no" }}{{ end }}`: "password",
-		"name: {{ .Values.licenseKey }}":                                                               "licenseKey",
+		`name: a-{{ .Values.word | lower | replace "!" "" }}`: "word",
+		"name: {{ .Values.word | lower | trunc 6 }}":          "word",
+		`name: a{{ printf "%x" .Values.word }}`:               "word",
+		"name: a{{ .Values.password }}":                       "password",
+		"name: a\n  namespace: {{ .Values.password }}":        "password",
+		"name: a-{{ .Values.passwords.alice }}":               "alice",
+		"name: a-{{ first .Values.apiKeys }}":                 "apiKeys",
+		"name: a-{{ .Values.auth.pw }}":                       "pw",
+		"name: a-{{ .Values.auth.pin }}":                      "pin",
+		"name: a-{{ .Values.auth.token | b64enc | lower }}":   "token",
+		"name: a-{{ .Values.auth.token | lower | trunc -8 }}": "token",
+		"name: a-{{ .Values.webhookPath }}":                   "webhookPath",
+		"name: {{ .Values.licenseKey }}":                      "licenseKey",
 		`name: {{ .Values.licenseKey }}{{ if not (hasPrefix "a7f" .Values.licenseKey) }}{{ fail "no" }}{{ end }}`: "licenseKey",
 	} {
 		got := withMetadata(metadata)
@@ -214,11 +216,21 @@ func TestASecretValueStandsInNoName(t *testing.T) {
 		"{{ .Values.existingSecret }}-{{ first .Values.databases }}":                                  "pg-creds-billing2",
 		"{{ .Values.zone }}-{{ .Values.cluster }}-{{ lower .Values.stage }}-{{ .Values.shard }}":      "us-east-1a-prod-k8s-01-production-1",
 		`{{ .Values.schema | replace "_" "-" }}`:                                                      "shop-orders",
-		`{{ .Chart.Name }}-mariadb{{ if ne .Values.mode "replication" }}{{ fail "no" }}{{ end }}`:     "chart-mariadb",
+		`admin-metrics-postgres{{ if ne .Values.mode "replication" }}{{ fail "no" }}{{ end }}`:        "admin-metrics-postgres",
+		`a{{ .Values.metricsPath | replace "/" "-" }}`:                                                "a-metrics",
 		`cache{{ if eq .Values.mode "replication" }}-master{{ end }}`:                                 "cache-master",
 	} {
 		testenv.Contains(t, withMetadata("name: "+name), `"name":"`+want)
 	}
+
+	// These are absent from the second render.
+	ifReplicated := func(kind, name string) string {
+		return withTemplate("{apiVersion: v1, kind: ConfigMap, metadata: {name: always}}\n---\n" +
+			`{{ if eq .Values.mode "replication" }}{apiVersion: v1, kind: ` + kind + `, metadata: {name: ` + name + ` }}{{ end }}`)
+	}
+	testenv.Contains(t, ifReplicated("Service", "a-{{ .Values.password }}"), "holds the value of password")
+	testenv.Contains(t, ifReplicated("Service", "mariadb-postgres"), `"name":"mariadb-postgres"`)
+	testenv.Contains(t, ifReplicated("Secret", "{{ .Values.tls.secret }}"), `"name":"shop-tls"`)
 }
 
 func TestAMisspeltSecretIsMaskedAllTheSame(t *testing.T) {

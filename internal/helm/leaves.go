@@ -52,7 +52,8 @@ func leavesOf(parent, key string, node any) (leaves []Leaf) {
 	case string, float64:
 		leaf := Leaf{Key: key, Text: fmt.Sprint(node)}
 		// A path can be all that guards a webhook.
-		describes := descriptive.MatchString(key) && !strings.HasSuffix(strings.ToLower(key), "path")
+		isPath := strings.HasSuffix(strings.ToLower(key), "path")
+		describes := descriptive.MatchString(key) && (!isPath || IsPlainName(strings.ReplaceAll(strings.Trim(leaf.Text, "/"), "/", "-")))
 		leaf.Credential = !describes && (namesCredential(key) || strings.HasSuffix(parent, "s") && credential.MatchString(strings.TrimSuffix(parent, "s")))
 		leaf.Naming = describes || IsPlainName(leaf.Text) && !leaf.Credential
 		leaves = append(leaves, leaf)
