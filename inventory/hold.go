@@ -36,6 +36,7 @@ const (
 	HoldSettingsChanged HoldCode = "SettingsChanged"
 	HoldUnrecorded      HoldCode = "Unrecorded"
 	HoldUnknownApp      HoldCode = "UnknownApp"
+	HoldUnreplaced      HoldCode = "Unreplaced"
 	HoldInUse           HoldCode = "InUse"
 )
 

@@ -28,6 +28,9 @@ func (p *pass) gate() *guard.Gate {
 	if p.world.removed(p.app) {
 		intent.DeleteHook = p.draft.Declaration.DeleteHook
 	}
+	if p.awaitedTaker.final {
+		intent.StuckTaker = p.awaitedTaker.message
+	}
 	// In a real sync, another App's deletions come first and then lift the hold.
 	if p.dry {
 		intent.Leaves = func(owner marker.Owner, key inventory.Key) bool {

@@ -87,8 +87,13 @@ func (p *pass) inheritEntries(steps []*step) {
 				IgnoresData:  entry.IgnoresData,
 				Drain:        entry.Drain,
 			}
+			if entry.Run.ID == "" || s.isRunHook() && !renamed {
+				continue
+			}
+			// One that is still there may have gone by the time that it is taken.
+			s.inherited.Run = entry.Run
 			held := entry.Hold.Code == inventory.HoldMayHaveRun
-			if s.live != nil && !held || entry.Run.ID == "" || s.isRunHook() && !renamed {
+			if s.live != nil && !held {
 				continue
 			}
 			run := inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run, Adopted: s.inherited.Adopted}
@@ -126,20 +131,4 @@ func (p *pass) awaitsSuccessor() bool {
 	return slices.ContainsFunc(p.world.moves.takers[p.app], func(taker string) bool {
 		return p.world.moves.renamed[taker] == p.app && p.covers(taker) && p.draft.Progress.Change > 0 && isVacant(p.record(taker))
 	})
-}
-
-// unfinishedTaker returns an App that takes objects of this removed one and has not been applied whole, or "".
-func (p *pass) unfinishedTaker() string {
-	if !p.world.removed(p.app) {
-		return ""
-	}
-	for _, taker := range p.world.moves.takers[p.app] {
-		takes := slices.ContainsFunc(p.sortedEntries(), func(entry inventory.Entry) bool { return p.world.takerOf(p.app, entry.Key) == taker })
-		record := p.record(taker)
-		applied := !isVacant(record) && appliedWhole(record) && record.Progress.Target == p.world.apps[taker].digest
-		if takes && !applied {
-			return taker
-		}
-	}
-	return ""
 }

@@ -16,6 +16,7 @@ func (p *pass) prune(ctx context.Context, steps []*step) *fault {
 	if p.losesHome() {
 		return p.removeHome(ctx, p.terms().Home)
 	}
+	p.noteTaker()
 	p.approveIfAsked(ctx, steps, p.leaving(steps))
 	return p.remove(ctx, steps, p.leaving(steps))
 }
@@ -118,7 +119,7 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 		return nil
 	}
 	removals := p.assess(ctx, steps, entries)
-	awaiting := p.awaitTakers(removals)
+	p.awaitTaker(removals)
 	p.recordHolds(removals)
 	p.scheduleRecheck(removals)
 	p.assessed = true
@@ -152,29 +153,8 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 			break
 		}
 	}
-	p.lingering = cmp.Or(awaiting, p.lingering)
 	p.outcome.pruning = len(p.leaving(steps)) > 0
 	return joinFaults(faults)
-}
-
-// awaitTakers has a removed App delete nothing until those that take its objects have been applied
-// whole, since they may also bring what replaces the others. It says so if that is what it waits for.
-func (p *pass) awaitTakers(removals []*removal) string {
-	taker := p.unfinishedTaker()
-	mayBeDeleted := func(r *removal) bool { return r.fate == fateDelete || r.fate == fateHold || r.fate == fateUnknown }
-	if taker == "" || !slices.ContainsFunc(removals, mayBeDeleted) {
-		return ""
-	}
-	for _, r := range removals {
-		if r.fate == fateDelete {
-			r.fate = fateMove
-		}
-		// Only these entries tell who takes its place.
-		if r.fate == fateForget && p.world.takerOf(p.app, r.Key) != "" {
-			r.fate = fateTaken
-		}
-	}
-	return "nothing is deleted until the App " + taker + " has been applied"
 }
 
 // scheduleRecheck asks for another look at holds that no watch would lift.

@@ -92,6 +92,8 @@ type memory struct {
 	rechecks  int
 	// holdsUnjudged is true if a pass that was to look at them again did not get that far.
 	holdsUnjudged bool
+	// awaitedTaker is what keeps a removed App from deleting, if anything.
+	awaitedTaker blockage
 
 	stored *bundle
 	// earlierSecrets has the secret values of the outputs before it, since the App was last healthy.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -109,6 +110,10 @@ func (p *pass) write(ctx context.Context, s *step) error {
 		return err
 	}
 	body := p.bodyFor(s, live)
+	if s.vanishes && s.live != nil {
+		// If it has ended just now, the apply must not create it again.
+		(&unstructured.Unstructured{Object: body}).SetUID(types.UID(s.live.uid))
+	}
 	if s.verb == verbCompare && live == before {
 		if would, err := p.client.DryRun().Apply(ctx, s.ref(), body); err == nil && sameContent(live, would) {
 			p.settle(s, live, "")

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -277,7 +279,7 @@ func TestARemovedAppDeletesNothingUntilItsSuccessorIsApplied(t *testing.T) {
 	e.apply(files{"trimtab.yaml": appAt("one", "web", ""), "web/a.yaml": docs(kept, service("old", "80"))})
 	e.applyFails(files{"trimtab.yaml": appAt("two", "web", ""), "web/a.yaml": docs(kept, service("new", "800000"))})
 	e.exist("Service/old")
-	e.contains(e.state("one"), "Deleting", "nothing is deleted until the App two has been applied")
+	e.holds("one", inventory.HoldUnreplaced, "old")
 
 	// It has taken what there was to take, and stops short of the rest.
 	failing := workload{name: annotated("check", "argocd.argoproj.io/sync-wave: '1'"), state: "failed"}.job()
@@ -291,4 +293,68 @@ func TestARemovedAppDeletesNothingUntilItsSuccessorIsApplied(t *testing.T) {
 	e.exist("Service/new")
 	e.absent("Service/old")
 	e.contains(e.state("one"), "<absent>")
+}
+
+func TestARemovedAppKeepsItsWorkloadWhenTheAppThatTakesItsPlaceIsRolledBack(t *testing.T) {
+	e := setUp(t)
+	apps := func(old string) string { return docs(old, app("web", "rollout: {autoRollback: true, timeout: 2s}")) }
+	e.apply(files{
+		"trimtab.yaml": apps(app("old", "")), "web/a.yaml": stay,
+		"old/a.yaml": docs(configMap("moving", ""), workload{name: "before"}.deployment()),
+	}, "--wait")
+	merger := func(state string) files {
+		return files{"trimtab.yaml": apps(""), "web/b.yaml": docs(configMap("moving", ""), workload{name: "after", state: state}.deployment())}
+	}
+	e.applyFails(merger("crash-loop"))
+	e.contains(e.state("web"), "rolled back")
+	e.holds("old", inventory.HoldUnreplaced, "before")
+	e.exist("ConfigMap/moving")
+
+	e.apply(merger("ready"))
+	e.vanishes("Deployment.apps/before")
+	e.exist("Deployment.apps/after", "ConfigMap/moving")
+}
+
+func TestAnApprovalFreesWhatARenamedAppNeeds(t *testing.T) {
+	e := setUp(t)
+	version := func(name string) files {
+		service := object("v1", "Service", name, "spec: {type: NodePort, ports: [{port: 80, nodePort: 30084}]}")
+		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, service)}
+	}
+	r, _ := e.serving(version("one"))
+	e.reaches("one", "Synced Healthy")
+	r.push(version("two"))
+	e.holds("one", inventory.HoldUnreplaced, "one")
+	e.ok("approve", "one")
+	e.reaches("two", "Synced Healthy")
+	e.reaches("one", "<absent>")
+}
+
+func TestAJobThatGoesWhileItsAppIsRenamedDoesNotRunAgain(t *testing.T) {
+	e := setUp(t)
+	proxy := e.throughProxy()
+	job := func(name string) string { return workload{name: name, spec: "ttlSecondsAfterFinished: 3600"}.job() }
+	content := docs(stay, job("early"), job("late"))
+	e.apply(files{"trimtab.yaml": appAt("one", "web", ""), "web/a.yaml": content}, "--wait")
+
+	// One goes while the new App's first record lists it, and no later one has been stored.
+	proxy.failing(func(q *proxied) failure {
+		if q.Method == http.MethodPut && strings.Contains(q.URL.Path, "trimtab.app.two") {
+			return unavailable
+		}
+		return noFailure
+	})
+	obstacle := workload{name: annotated("check", "argocd.argoproj.io/hook: PreSync"), state: "failed"}.job()
+	e.applyFails(files{"trimtab.yaml": appAt("two", "web", ""), "web/a.yaml": docs(content, obstacle)})
+	e.kubectl("", "delete", "job", "early")
+
+	// The other goes while the request to take it is on its way.
+	proxy.failing(func(q *proxied) failure {
+		if q.Method == http.MethodPatch && strings.HasSuffix(q.URL.Path, "/jobs/late") && !q.URL.Query().Has("dryRun") {
+			e.kubectl("", "delete", "job", "late", "--ignore-not-found")
+		}
+		return noFailure
+	})
+	e.apply(files{"web/a.yaml": content})
+	e.absent("Job.batch/early", "Job.batch/late")
 }

@@ -20,11 +20,12 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 	} else {
 		reasons = g.ofData(ctx, s)
 	}
-	// These two are not risks to weigh but signs that it is too early, so that
+	// These three are not risks to weigh but signs that it is too early, so that
 	// prune: all does not lift them.
 	if unknown := g.Intent.UnknownApps; len(unknown) > 0 {
 		reasons = append(reasons, Reason{Code: inventory.HoldUnknownApp, Text: "it may have moved to the App " + unknown[0] + ", which cannot be rendered"})
 	}
+	reasons = append(reasons, Reason{Code: inventory.HoldUnreplaced, Text: g.Intent.StuckTaker})
 	if isConfig(s) && (!g.Intent.Teardown || !g.Intent.AcceptsLoss) {
 		reasons = append(reasons, checked(g.inUse(ctx, s)))
 	}

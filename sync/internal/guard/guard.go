@@ -24,6 +24,8 @@ type Intent struct {
 	Declared map[inventory.Key][]string
 	// UnknownApps cannot be rendered, and so may declare anything.
 	UnknownApps []string
+	// StuckTaker, if set, says that the App which takes a removed one's place has stopped short.
+	StuckTaker string
 	// Doubt, if set, is a reason to hold all of the App's deletions.
 	Doubt Reason
 	// DeleteHook names a hook that the removal of the App would pass over.
