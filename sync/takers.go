@@ -2,6 +2,7 @@ package sync
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -47,7 +48,8 @@ func (p *pass) awaitTaker(removals []*removal) {
 	}
 	for _, r := range removals {
 		if r.fate == fateDelete && !p.awaitedTaker.final && !r.Hold.Approved {
-			r.fate, p.waiting.text = fateMove, "waiting to delete "+r.Key.String()+": "+p.awaitedTaker.message
+			r.fate = fateMove
+			p.waiting.text = fmt.Sprintf("waiting to delete %s: %s", r.Key, p.awaitedTaker.message)
 		}
 		// Only these entries tell who takes its place.
 		if r.fate == fateForget && p.claimant(r.Key) != "" {
