@@ -3,12 +3,13 @@ package sync
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -31,22 +32,35 @@ func (p *pass) load(ctx context.Context) error {
 	return p.inheritRecord(ctx)
 }
 
-var errOlderRecord = errors.New("the stored record is older than the one that was last written")
-
 // reload reads the record again. What could not be saved stands while the stored one is merely behind it.
 func (p *pass) reload(ctx context.Context) error {
 	stored, err := p.cluster.readRecord(ctx, p.name, p.app)
 	if err != nil {
 		return err
 	}
-	if known := p.record(p.app); p.daemon && p.job.Source != nil && known != nil && stored != nil && stored.Precedes(known) {
-		return errOlderRecord // the witness is about to end the engine, which hands on what it knew
+	if p.handOver != nil && p.knowsMoreThan(stored) {
+		err := fmt.Errorf("%w: the record of the App %s is gone, or has gone back in time", statestore.ErrStateLost, p.app)
+		p.handOver(err)
+		return err
 	}
+	p.vanishing = false
 	if p.unsaved != nil && (stored != nil && stored.Err != nil || p.unsaved.Version() != cmp.Or(stored, &inventory.Record{}).Version()) {
 		p.unsaved = nil
 	}
 	p.setRecord(p.app, stored)
 	return nil
+}
+
+// knowsMoreThan reports whether the stored record, which may be nil, has lost what was last written.
+func (p *pass) knowsMoreThan(stored *inventory.Record) bool {
+	known := p.record(p.app)
+	switch {
+	case known == nil:
+		return false
+	case stored == nil:
+		return !p.vanishing
+	}
+	return stored.Precedes(known)
 }
 
 func (p *pass) entry(key inventory.Key) (inventory.Entry, bool) {
@@ -133,6 +147,7 @@ func (p *pass) vanish(ctx context.Context) error {
 		return err
 	}
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
+		p.vanishing = true
 		return err
 	}
 	p.unsaved = nil

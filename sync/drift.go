@@ -78,6 +78,9 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 		}
 	}
 	due := filter(steps, func(s *step) bool {
+		if s.isJob() || s.isRunHook() {
+			return false // only a change starts a run, in its turn
+		}
 		// An object that has moved to another App is not this one's to repair.
 		return s.fault == nil && s.verb.repairs() && (len(p.world.declared[s.key]) == 0 || p.world.declares(p.app, s.key))
 	})

@@ -58,6 +58,8 @@ type engine struct {
 	// start runs a goroutine until the engine is closed.
 	start func(func(context.Context))
 	close func()
+	// handOver, if set, ends the engine for a loss of state. The next one is given its records.
+	handOver context.CancelCauseFunc
 	// rested is signalled when a worker comes to rest, and the others when a record changes.
 	rested, recorded, observed await.Signal
 	// recorder, if set, sends Kubernetes Events.

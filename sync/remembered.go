@@ -50,12 +50,20 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 }
 
 // unknownTo returns the milestones of the remembered Apps that the stored records have under no name.
-func (r *remembered) unknownTo(source string, stored []*inventory.Record) map[string]inventory.Milestone {
+func (r *remembered) unknownTo(source string, key digester, stored []*inventory.Record) map[string]inventory.Milestone {
+	last := r.bySource.Get(source)
+	// A new state namespace has no records, so these are of an earlier one that a restore has brought back.
+	earlierEra := len(stored) > 0 && !bytes.Equal(last.key, key)
 	milestones := map[string]inventory.Milestone{}
-	for _, known := range r.bySource.Get(source).records {
-		if known.Progress.Milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known, stored) == nil {
-			milestones[known.App] = known.Progress.Milestone
+	for _, known := range last.records {
+		milestone := known.Progress.Milestone
+		if milestone == "" || known.Progress.Seen == seenRemoved || sameApp(known, stored) != nil {
+			continue
 		}
+		if earlierEra {
+			milestone = milestone.Next(key.era(), milestone.Restraint())
+		}
+		milestones[known.App] = milestone
 	}
 	return milestones
 }

@@ -65,6 +65,8 @@ type memory struct {
 	stale bool
 	// unsaved is then the record that was to be written, which is all that knows what was done.
 	unsaved *inventory.Record
+	// vanishing says that the failed write was the record's deletion, which may have taken effect.
+	vanishing bool
 	// recordErr has kept the record from being read or written, recordFailures times in a row.
 	recordErr      error
 	recordFailures int

@@ -103,20 +103,25 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 	var opened atomic.Bool
 	isNeeded := func(app string) bool { return !opened.Load() || c.reliesOnRecord(name, app) }
 	run := func(ctx context.Context) error {
+		ctx, end := context.WithCancelCause(ctx)
+		defer end(nil)
 		e, err := c.openEngine(ctx, m, job, key)
 		if err != nil {
 			return err
 		}
-		defer func() {
-			e.close()
+		if witness != nil && job.Source != nil {
+			e.handOver = end
 			// A restore may show only to the next engine, if this one has lost its Lease meanwhile.
-			if witness != nil && job.Source != nil {
-				c.remembered.keep(name, lastRecords{key, e.sortedRecords()})
-			}
-		}()
+			defer func() { c.remembered.keep(name, lastRecords{key, e.sortedRecords()}) }()
+		}
+		defer e.close()
 		used = e.view
 		opened.Store(true)
-		return work(ctx, e)
+		err = work(ctx, e)
+		if cause := context.Cause(ctx); errors.Is(cause, statestore.ErrStateLost) {
+			return cause
+		}
+		return err
 	}
 	err = l.Hold(ctx, func(ctx context.Context) (err error) {
 		if waited {
@@ -145,7 +150,7 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	if err != nil {
 		return nil, err
 	}
-	unknown := c.remembered.unknownTo(name, records)
+	unknown := c.remembered.unknownTo(name, key, records)
 	records, err = c.remembered.reinstate(ctx, c.store, name, key, records)
 	if err != nil {
 		return nil, err

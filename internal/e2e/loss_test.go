@@ -110,6 +110,29 @@ func TestProtectionOutlastsTheLossOfOneRecordOrOfTheRequests(t *testing.T) {
 	e.is("ConfigMap/paused", ".data.k", "git")
 }
 
+func TestADaemonKeepsWhatItKnowsIfAWriteShowsALossBeforeTheWatchDoes(t *testing.T) {
+	e := setUp(t)
+	e.throughProxy().failing(func(q *proxied) failure {
+		query := q.URL.Query()
+		if query.Has("watch") && strings.Contains(query.Get("labelSelector"), "state.trimtab.dev/type") {
+			return hung
+		}
+		return noFailure
+	})
+	once := workload{name: "once", spec: "ttlSecondsAfterFinished: 0"}.job()
+	r, daemon := e.serving(files{"a.yaml": docs(configMap("a", "one"), once)})
+	e.reaches("src", "Synced Healthy")
+	e.vanishes("Job.batch/once")
+	requests := e.countRequests()
+
+	e.loseState("state.trimtab.dev/type=app")
+	commit := r.push(files{"a.yaml": docs(configMap("a", "two"), once)})
+	e.reaches("src", "Synced Healthy", commit, "0 held")
+	e.is("ConfigMap/a", ".data.k", "two")
+	e.contains(daemon.log(), "the stored state was lost")
+	e.none("the Job was run again", requests.to("patch", "once"))
+}
+
 func TestRecordsThatCannotBeWrittenCostOneRollout(t *testing.T) {
 	e := setUp(t)
 	proxy := e.throughProxy()

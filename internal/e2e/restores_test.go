@@ -73,7 +73,7 @@ func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 		once := workload{name: "seed-" + v, spec: "ttlSecondsAfterFinished: 0"}
 		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, configMap("a", v), hook.job(), once.job())}
 	}
-	r, _ := e.serving(version("web", "1"))
+	r, daemon := e.serving(version("web", "1"))
 	e.reaches("web", "Synced Healthy")
 	snapshot, err := e.sandbox.Snapshot()
 	e.check(err)
@@ -92,6 +92,25 @@ func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 	e.ok("approve", "shop")
 	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
 	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
+	e.reaches("shop", "Synced Healthy", "0 held")
+	if runs := requests.to("patch", "seed-2"); len(runs) != 1 {
+		t.Errorf("one approval ran the Job %d times", len(runs))
+	}
+
+	// It is the same for a new App, and a snapshot from before the state namespace was made anew.
+	snapshot, err = e.sandbox.Snapshot()
+	e.check(err)
+	e.stop(daemon)
+	e.loseState("")
+	e.run(r.URL)
+	e.reaches("shop", "Synced")
+	r.push(files{
+		"trimtab.yaml": docs(appAt("shop", "web", ""), app("late", "")),
+		"late/a.yaml":  workload{name: "late"}.job(),
+	})
+	e.reaches("late", "Synced Healthy")
+	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.holds("late", inventory.HoldMayHaveRun, "late")
 }
 
 // refusing returns another URL of the repository, at which the requests with some bodies fail.
