@@ -209,7 +209,7 @@ func TestADrainWaitsForTheHeldStatefulSetThatItIsFor(t *testing.T) {
 
 	e.ok("approve", "db")
 	requests := e.countRequests()
-	e.apply(nil, "--wait")
+	e.contains(e.apply(nil, "--wait"), "carrying out what has been approved")
 	e.is("StatefulSet.apps/db", brokerImage, "db:2")
 	e.is("Deployment.apps/user", ".spec.replicas", "1")
 	if len(requests.to("patch", "user")) == 0 {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/gittest"
@@ -38,6 +39,39 @@ func TestAdoptedAndSystemNamespacesOutliveTheirManifests(t *testing.T) {
 	e.ok("teardown", "web", "--yes", "--delete-data")
 	e.absent("Namespace/$NS-old")
 	e.exist("Namespace/$NS-state", "Namespace/$NS-auto")
+}
+
+func TestACRDThatGoesWhileANamespaceIsCheckedHoldsNothing(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"a.yaml": stay, "n.yaml": namespace("$NS-old")})
+	e.create(crd(plainV1))
+	group := e.expand("$NS.example.com")
+	isServed := func() bool { return strings.Contains(e.kubectl("", "api-versions"), group) }
+	e.eventually("the kind is served", isServed)
+	listed, gone := make(chan struct{}), make(chan struct{})
+	pause := sync.OnceFunc(func() {
+		close(listed)
+		select {
+		case <-gone:
+		case <-e.Context().Done():
+		}
+	})
+	e.throughProxy().observe.Store(new(func(q *proxied) {
+		if strings.HasPrefix(q.URL.Path, "/apis/"+group+"/v1/namespaces/") {
+			pause()
+		}
+	}))
+	go func() {
+		defer close(gone)
+		select {
+		case <-listed:
+			e.kubectl("", "delete", "crd", "widgets."+group)
+			e.eventually("the kind is not served", func() bool { return !isServed() })
+		case <-e.Context().Done():
+		}
+	}()
+	e.contains(e.apply(files{"n.yaml": remove}), "Namespace/$NS-old pruned")
+	e.absent(widgetCRD)
 }
 
 func TestD5ACRDIsHeldWhileAHandMadeInstanceExists(t *testing.T) {

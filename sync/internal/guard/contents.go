@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -65,7 +67,11 @@ func (g *Gate) hasInstances(ctx context.Context, s *Step) (string, error) {
 
 // isInhabited finds what a Namespace holds that would not otherwise be deleted.
 func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error) {
-	items, err := g.contents(ctx, namespace)
+	items, err := g.contents(ctx, namespace, g.Since)
+	if apierrors.IsNotFound(err) {
+		// A CRD may have gone since discovery was read.
+		items, err = g.contents(ctx, namespace, time.Now())
+	}
 	if err != nil {
 		return "", err
 	}
@@ -90,9 +96,9 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 	return "", nil
 }
 
-// contents lists everything in a namespace.
-func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
-	kinds, failed, err := g.Client.Kinds(ctx, g.Since)
+// contents lists everything in a namespace. since is how fresh discovery must be.
+func (g *Gate) contents(ctx context.Context, namespace string, since time.Time) ([]item, error) {
+	kinds, failed, err := g.Client.Kinds(ctx, since)
 	if err != nil {
 		return nil, err
 	}
