@@ -78,7 +78,7 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 		}
 	}
 	due := filter(steps, func(s *step) bool {
-		if s.isJob() || s.isRunHook() {
+		if s.isRun() {
 			return false // only a change starts a run, in its turn
 		}
 		// An object that has moved to another App is not this one's to repair.

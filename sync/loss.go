@@ -59,12 +59,12 @@ func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {
 	}
 	// What cannot be read may be what would show it, and a run cannot be taken back.
 	unread := slices.IndexFunc(steps, func(s *step) bool { return s.fault != nil && s.fault.class == passing })
-	startsRun := slices.ContainsFunc(steps, func(s *step) bool { return s.live == nil && (s.isJob() || s.isRunHook()) })
+	startsRun := slices.ContainsFunc(steps, func(s *step) bool { return s.live == nil && s.isRun() })
 	if unread >= 0 && startsRun && p.draft.Progress.Change == 0 {
 		return false, errors.New(steps[unread].fault.text)
 	}
 	// An App of nothing but runs can have left no object to tell by.
-	traceless := len(steps) > 0 && !slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil || !s.isJob() && !s.isRunHook() })
+	traceless := len(steps) > 0 && !slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil || !s.isRun() })
 	if !traceless || p.draft.Progress.Change > 0 || p.draft.Progress.LostAt != "" || len(p.world.moves.givers[p.app]) > 0 {
 		return false, nil
 	}

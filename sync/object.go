@@ -113,6 +113,9 @@ func (o *object) isJob() bool { return o.Group == "batch" && o.Kind == "Job" }
 // Hooks of other kinds are ordinary objects that are applied in their phase.
 func (o *object) isRunHook() bool { return o.hook.Runs() && runs(o.GroupKind()) }
 
+// isRun is true for an object whose creation starts something that cannot be taken back.
+func (o *object) isRun() bool { return o.isJob() || o.isRunHook() }
+
 func runs(kind schema.GroupKind) bool {
 	return slices.Contains([]string{"Job.batch", "Pod", "Workflow.argoproj.io"}, kind.String())
 }

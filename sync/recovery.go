@@ -77,7 +77,7 @@ func (p *pass) holdAfterLoss(ctx context.Context, s *step, exists bool) inventor
 	switch {
 	case s.isRunHook() && exists, s.live == nil && s.isJob() && entry.Run.ID == s.specDigest && entry.Hold.Code == "":
 		return inventory.Hold{}
-	case s.live == nil && (s.isJob() || s.isRunHook()):
+	case s.live == nil && s.isRun():
 		return mayHaveRunHold
 	case s.live == nil:
 		return missingHold

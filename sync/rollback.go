@@ -120,7 +120,6 @@ func (p *pass) rollBackIfFailed() {
 	}
 	if to, err := p.draft.RollbackTarget(""); err == nil {
 		p.rollBack(to, "automatically: "+status.Message, true)
-		p.outcome.final = false
 		p.again(0)
 	}
 }

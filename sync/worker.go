@@ -181,6 +181,9 @@ func (w *worker) end(p *pass) (gone bool) {
 	defer w.mu.Unlock()
 	defer w.rested.Send()
 	w.running, w.repose = false, p.outcome
+	if !p.next.After(time.Now()) {
+		w.final = false // its next pass is due at once
+	}
 	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale && w.woken == 0; gone {
 		delete(w.workers, w.app)
 		w.recorded.Send()

@@ -103,25 +103,19 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 	var opened atomic.Bool
 	isNeeded := func(app string) bool { return !opened.Load() || c.reliesOnRecord(name, app) }
 	run := func(ctx context.Context) error {
-		ctx, end := context.WithCancelCause(ctx)
-		defer end(nil)
 		e, err := c.openEngine(ctx, m, job, key)
 		if err != nil {
 			return err
 		}
 		if witness != nil && job.Source != nil {
-			e.handOver = end
+			e.handOver = witness.Lose
 			// A restore may show only to the next engine, if this one has lost its Lease meanwhile.
 			defer func() { c.remembered.keep(name, lastRecords{key, e.sortedRecords()}) }()
 		}
 		defer e.close()
 		used = e.view
 		opened.Store(true)
-		err = work(ctx, e)
-		if cause := context.Cause(ctx); errors.Is(cause, statestore.ErrStateLost) {
-			return cause
-		}
-		return err
+		return work(ctx, e)
 	}
 	err = l.Hold(ctx, func(ctx context.Context) (err error) {
 		if waited {

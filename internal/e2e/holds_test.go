@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/gittest"
@@ -48,9 +49,10 @@ func TestACRDThatGoesWhileANamespaceIsCheckedHoldsNothing(t *testing.T) {
 	group := e.expand("$NS.example.com")
 	isServed := func() bool { return strings.Contains(e.kubectl("", "api-versions"), group) }
 	e.eventually("the kind is served", isServed)
-	listed, gone := make(chan struct{}), make(chan struct{})
+	var listed atomic.Bool
+	gone := make(chan struct{})
 	pause := sync.OnceFunc(func() {
-		close(listed)
+		listed.Store(true)
 		select {
 		case <-gone:
 		case <-e.Context().Done():
@@ -61,16 +63,13 @@ func TestACRDThatGoesWhileANamespaceIsCheckedHoldsNothing(t *testing.T) {
 			pause()
 		}
 	}))
-	go func() {
-		defer close(gone)
-		select {
-		case <-listed:
-			e.kubectl("", "delete", "crd", "widgets."+group)
-			e.eventually("the kind is not served", func() bool { return !isServed() })
-		case <-e.Context().Done():
-		}
-	}()
-	e.contains(e.apply(files{"n.yaml": remove}), "Namespace/$NS-old pruned")
+	e.write(files{"n.yaml": remove})
+	apply := e.start(e.command("apply", "src"))
+	e.eventually("the kind is being listed", listed.Load)
+	e.kubectl("", "delete", "crd", "widgets."+group)
+	e.eventually("the kind is not served", func() bool { return !isServed() })
+	close(gone)
+	e.logs(apply, "Namespace/$NS-old pruned")
 	e.absent(widgetCRD)
 }
 

@@ -26,6 +26,8 @@ type Witness struct {
 	source string
 	// requests is their ConfigMap as it was last seen before any loss, or nil.
 	requests *kube.Object
+	// lose ends the Run that is under way.
+	lose context.CancelCauseFunc
 }
 
 // Witness returns one for a source. It makes no request.
@@ -39,6 +41,7 @@ func (w *Witness) Run(ctx context.Context, needed func(app string) bool, work fu
 		return fmt.Errorf("reading the requests: %w", err)
 	}
 	ctx, lose := context.WithCancelCause(ctx)
+	w.lose = lose
 	name := w.client.Meta("requests", w.source, "").Name
 	requests := newTimeline(lose, func(*kube.Object) bool { return true })
 	records := newTimeline(lose, func(record *kube.Object) bool { return needed(record.Labels[AppLabel]) })
@@ -70,6 +73,9 @@ func (w *Witness) Run(ctx context.Context, needed func(app string) bool, work fu
 	}
 	return err
 }
+
+// Lose is for the work of a Run that has met a loss before the watches have. The error wraps ErrStateLost.
+func (w *Witness) Lose(err error) { w.lose(err) }
 
 // reinstate creates the requests' ConfigMap if it is missing, and gives it the suspensions that it has lost.
 func (w *Witness) reinstate(ctx context.Context) error {

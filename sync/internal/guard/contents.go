@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -67,10 +66,10 @@ func (g *Gate) hasInstances(ctx context.Context, s *Step) (string, error) {
 
 // isInhabited finds what a Namespace holds that would not otherwise be deleted.
 func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error) {
-	items, err := g.contents(ctx, namespace, g.Since)
+	items, err := g.contents(ctx, namespace)
 	if apierrors.IsNotFound(err) {
-		// A CRD may have gone since discovery was read.
-		items, err = g.contents(ctx, namespace, time.Now())
+		// A CRD may have gone. The client has then dropped what discovery had said.
+		items, err = g.contents(ctx, namespace)
 	}
 	if err != nil {
 		return "", err
@@ -96,9 +95,9 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 	return "", nil
 }
 
-// contents lists everything in a namespace. since is how fresh discovery must be.
-func (g *Gate) contents(ctx context.Context, namespace string, since time.Time) ([]item, error) {
-	kinds, failed, err := g.Client.Kinds(ctx, since)
+// contents lists everything in a namespace.
+func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
+	kinds, failed, err := g.Client.Kinds(ctx, g.Since)
 	if err != nil {
 		return nil, err
 	}
