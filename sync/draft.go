@@ -102,7 +102,7 @@ func (p *pass) save(ctx context.Context) error {
 		return nil
 	}
 	if passesMilestone(before, &p.draft) {
-		p.draft.Progress.Milestone = p.draft.Progress.Milestone.Next(p.key.era(), p.draft.Rollout.Restraint())
+		p.draft.Progress.Milestone = p.nextMilestone()
 	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
 		p.stale, p.recordErr = true, err

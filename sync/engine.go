@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	gosync "sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/tools/record"
@@ -49,6 +50,7 @@ type engine struct {
 	name     string
 	settings inventory.Settings
 	key      digester
+	era      inventory.Era
 	// upgradedAt is the revision at which an earlier edition left the source.
 	upgradedAt string
 	view       *view
@@ -59,7 +61,7 @@ type engine struct {
 	start func(func(context.Context))
 	close func()
 	// handOver, if set, ends the engine for a loss of state. The next one is given its records.
-	handOver context.CancelCauseFunc
+	handOver func(loss error)
 	// rested is signalled when a worker comes to rest, and the others when a record changes.
 	rested, recorded, observed await.Signal
 	// recorder, if set, sends Kubernetes Events.
@@ -69,8 +71,9 @@ type engine struct {
 	labelled labelled
 	// rewound has the milestone of each App that the cluster has gone back behind, until its record says so.
 	rewound shared.Map[inventory.Milestone]
-	// milestonesRead belongs to whoever gives the engine its snapshots.
-	milestonesRead bool
+	// milestonesRead is true once rewound has all that the copies show.
+	milestonesRead atomic.Bool
+	lastRemoval    lastRemoval
 
 	mu    gosync.Mutex
 	world *world
@@ -99,6 +102,10 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 		rested: await.NewSignal(), recorded: await.NewSignal(), observed: await.NewSignal(),
 		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{}, pinned: map[string]*target{}, drains: map[string]inventory.DrainRequest{},
 		rolledBack: map[string]bool{},
+	}
+	e.era, err = c.eraOf(ctx, job, key)
+	if err != nil {
+		return nil, err
 	}
 	if job.Source != nil {
 		e.settings = job.settings()

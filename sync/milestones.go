@@ -3,15 +3,32 @@ package sync
 import (
 	"context"
 	"slices"
+	gosync "sync"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// era is the same for as long as the state namespace keeps its key.
-func (key digester) era() string { return key.of("era")[:8] }
+// eraOf returns that of a key. Only a source's milestones have copies, so a guest's needs no place.
+func (c *Cluster) eraOf(ctx context.Context, job Job, key digester) (era inventory.Era, err error) {
+	era.Key = key.of("era")[:8]
+	if job.Source == nil {
+		return era, nil
+	}
+	era.Place, err = c.state.Place(ctx)
+	if err != nil {
+		return era, err
+	}
+	era.Began, err = c.state.KeyCreated(ctx)
+	return era, err
+}
 
-// passesMilestone reports whether a record differs in its runs or its restraint from the one before it, which may be nil.
+// passesMilestone reports whether a record differs in its runs or its restraint from the one before
+// it, which may be nil. So does one that replaces a lost record, whose milestone it stands for.
 func passesMilestone(before, after *inventory.Record) bool {
+	if progress := after.Progress; progress.Milestone == "" && (progress.Lost || progress.LostAt != "") {
+		return true
+	}
 	if before == nil {
 		before = &inventory.Record{}
 	}
@@ -28,58 +45,79 @@ func passesMilestone(before, after *inventory.Record) bool {
 	})
 }
 
+// nextMilestone returns the one that the draft passes.
+func (p *pass) nextMilestone() inventory.Milestone {
+	last := p.draft.Progress.Milestone.OrLater(inventory.Milestone(p.requests.LastRemoval()))
+	at := time.Now()
+	if p.job.Milestones != nil && !p.milestonesRead.Load() {
+		at = time.Time{} // it must not overtake a copy that is yet to show a restore
+	}
+	return last.Next(p.era, at, p.draft.Rollout.Restraint())
+}
+
+// lastRemoval is the latest milestone that an engine has noted for a removed App.
+type lastRemoval struct {
+	// mu is held over the write, so that an earlier one never lands last.
+	mu        gosync.Mutex
+	milestone inventory.Milestone
+}
+
 // noteRemoval leaves a trace of an App whose record is about to go. Without
 // it, copies of the App's last milestone would look like a sign of a restore.
 func (p *pass) noteRemoval(ctx context.Context) error {
-	last := p.draft.Progress.Milestone
-	if last == "" || p.name == AdHoc {
+	p.lastRemoval.mu.Lock()
+	defer p.lastRemoval.mu.Unlock()
+	own := p.draft.Progress.Milestone
+	noted := p.lastRemoval.milestone.OrLater(inventory.Milestone(p.requests.LastRemoval()))
+	if p.name == AdHoc || !own.After(noted) {
 		return nil
 	}
-	return p.cluster.state.NoteRemoval(ctx, p.name, string(last.Next(p.key.era(), "")))
+	if err := p.cluster.state.NoteRemoval(ctx, p.name, string(own)); err != nil {
+		return err
+	}
+	p.lastRemoval.milestone = own
+	return nil
 }
 
 // readMilestones finds the Apps of which the world outside the cluster knows more than
 // their records. It must have succeeded once before the engine takes a snapshot.
 func (e *engine) readMilestones(ctx context.Context) error {
-	if e.milestonesRead {
+	if e.milestonesRead.Load() {
 		return nil
 	}
 	records := e.sortedRecords()
 	if e.job.Milestones != nil && len(records) > 0 {
-		milestones, err := e.job.Milestones(ctx)
+		copies, err := e.job.Milestones(ctx)
 		if err != nil {
 			return err
 		}
-		for app, milestone := range milestones {
-			if e.lacks(records, app, milestone) {
-				e.noteRewound(app, milestone)
+		for _, milestones := range copies {
+			for app, milestone := range milestones {
+				if e.era.Concerns(milestone) && e.lacks(records, app, milestone) {
+					e.noteRewound(app, milestone)
+				}
 			}
 		}
 	}
-	e.milestonesRead = true
+	e.milestonesRead.Store(true)
 	return nil
 }
 
 // lacks reports whether an App's record comes before a milestone. One with no record may have one under an earlier name.
 func (e *engine) lacks(records []*inventory.Record, app string, milestone inventory.Milestone) bool {
 	if record := e.record(app); record != nil {
-		records = []*inventory.Record{record}
+		return milestone.After(record.Progress.Milestone)
 	}
-	return !slices.ContainsFunc(records, func(record *inventory.Record) bool { return !e.isBehind(record.Progress.Milestone, milestone) })
+	return !slices.ContainsFunc(records, func(record *inventory.Record) bool { return record.Progress.Milestone == milestone })
 }
 
 // noteRewound takes note that the cluster lacks an App's milestone, unless a later removal may be why.
 func (e *engine) noteRewound(app string, milestone inventory.Milestone) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.isBehind(inventory.Milestone(e.requests.LastRemoval()), milestone) {
-		e.rewound.Set(app, milestone)
+	if milestone.After(inventory.Milestone(e.requests.LastRemoval())) {
+		e.rewound.Set(app, e.rewound.Get(app).OrLater(milestone))
 	}
-}
-
-// isBehind reports whether what the cluster has stored comes before a milestone of this state namespace.
-func (e *engine) isBehind(stored, milestone inventory.Milestone) bool {
-	return milestone.Era() == e.key.era() && (stored.Era() != milestone.Era() || milestone.After(stored))
 }
 
 // noticeRestore has an App that a restore has taken back past a milestone go on as one
@@ -90,14 +128,12 @@ func (p *pass) noticeRestore() {
 		if milestone == "" {
 			continue
 		}
-		if record != nil && !p.isBehind(record.Progress.Milestone, milestone) {
+		if record != nil && !milestone.After(record.Progress.Milestone) {
 			p.rewound.Delete(app)
 			continue
 		}
 		p.draft.Progress.Lost = true
-		if p.isBehind(p.draft.Progress.Milestone, milestone) {
-			p.draft.Progress.Milestone = milestone
-		}
+		p.draft.Progress.Milestone = p.draft.Progress.Milestone.OrLater(milestone)
 		isSame := app == p.app || p.world.moves.carriesOn(p.app, app)
 		if isSame && milestone.Restraint() == inventory.RestraintSuspension {
 			p.suspendAfterRestore("a restore of the cluster has undone its suspension")

@@ -50,20 +50,18 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 }
 
 // unknownTo returns the milestones of the remembered Apps that the stored records have under no name.
-func (r *remembered) unknownTo(source string, key digester, stored []*inventory.Record) map[string]inventory.Milestone {
+func (r *remembered) unknownTo(source string, key []byte, stored []*inventory.Record) inventory.Milestones {
 	last := r.bySource.Get(source)
-	// A new state namespace has no records, so these are of an earlier one that a restore has brought back.
-	earlierEra := len(stored) > 0 && !bytes.Equal(last.key, key)
-	milestones := map[string]inventory.Milestone{}
+	// Under another key, only a restore brings records. Without any, the state namespace has been made anew.
+	if len(stored) == 0 && !bytes.Equal(last.key, key) {
+		return nil
+	}
+	milestones := inventory.Milestones{}
 	for _, known := range last.records {
 		milestone := known.Progress.Milestone
-		if milestone == "" || known.Progress.Seen == seenRemoved || sameApp(known, stored) != nil {
-			continue
+		if milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known, stored) == nil {
+			milestones[known.App] = milestone
 		}
-		if earlierEra {
-			milestone = milestone.Next(key.era(), milestone.Restraint())
-		}
-		milestones[known.App] = milestone
 	}
 	return milestones
 }

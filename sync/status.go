@@ -41,6 +41,9 @@ func (p *pass) conclude(ctx context.Context) error {
 		if status.Phase == inventory.Synced {
 			status.Message = cmp.Or(p.healthMessage(status), p.pinMessage())
 		}
+		if status.Phase == inventory.Suspended && !p.world.known {
+			status.Phase, status.Message = inventory.Pending, "it has been resumed, and waits until the source can be read"
+		}
 	} else {
 		p.decideStatus(&status, lasting)
 	}

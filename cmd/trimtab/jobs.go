@@ -55,6 +55,7 @@ func (t *task) withMilestones(c setup.Setup, do func() error) error {
 	}
 	dir := statedir.Default("milestones", serverOf(c, t.to), c.StateNamespace, c.Origin)
 	t.milestones = report.OpenMilestones(dir, t.cluster, t.job, branch)
+	t.milestones.OneShot = true
 	t.job.Milestones = t.milestones.Read
 	return do()
 }

@@ -6,10 +6,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -194,12 +197,134 @@ func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 	})
 	e.stop(daemon)
 
-	var asked atomic.Int64
-	slowToStart := r.refusing(func(string) bool { return asked.Add(1) == 1 })
-	afterRestore(func() { e.run(url, "--state-dir="+t.TempDir(), "--status-repo="+slowToStart) })
+	// That holds for a branch in a repository of its own too.
+	var away atomic.Bool
+	apart := []string{"--state-dir=" + t.TempDir(), "--status-repo=" + r.refusing(func(string) bool { return away.Load() })}
+	afterRestore(func() {
+		away.Store(true)
+		daemon = e.run(url, apart...)
+		e.logs(daemon, "would show a restore")
+		e.is("ConfigMap/plain", ".data.k", "1")
+		away.Store(false)
+	})
 	e.ok("approve", "web")
 	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
 	e.reaches("web", "Synced Healthy", "0 held")
+
+	// A daemon that has its own copy does without such a branch.
+	e.stop(daemon)
+	away.Store(true)
+	r.push(files{"plain/a.yaml": configMap("plain", "3")})
+	e.run(url, apart...)
+	e.becomes("ConfigMap/plain", ".data.k", "3")
+}
+
+func TestARestoreToBeforeTheLossOfAllStateRunsNothingAgain(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{Audit: true}))
+	version := func(v string) files {
+		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
+		return files{"trimtab.yaml": folders, "web/a.yaml": docs(configMap("web", v), hook.job())}
+	}
+	r, daemon := e.serving(version("1"))
+	e.reaches("web", "Synced Healthy")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	// The hook runs before the loss, and the Job after it.
+	e.reaches("web", "Synced Healthy", r.push(version("2")))
+	e.stop(daemon)
+	e.loseState("")
+	daemon = e.run(r.URL)
+	e.reaches("web", "Synced Healthy")
+	commit := r.push(files{"late/a.yaml": workload{name: "late"}.job()})
+	r.reports("late", "health: Healthy", commit)
+	e.stop(daemon)
+
+	for _, sync := range []func(){
+		func() { e.contains(e.exits(1, "apply", r.URL), "trimtab approve src/web") },
+		func() { e.run(r.URL, "--state-dir="+t.TempDir()) },
+	} {
+		e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+		e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
+		requests := e.countRequests()
+		sync()
+		e.holds("web", inventory.HoldRecordLost, "web")
+		e.holds("late", inventory.HoldMayHaveRun, "late")
+		e.none("a Job was run again", slices.Concat(requests.to("patch", "late"), requests.to("patch", "migrate")))
+	}
+}
+
+func TestWhatIsDoneFirstAfterARestoreDoesNotHideIt(t *testing.T) {
+	t.Parallel()
+	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
+	job := func(name string) string { return workload{name: name}.job() }
+	r := e.remote()
+	r.push(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": job("other")})
+	var away atomic.Bool
+	url := r.refusing(func(string) bool { return away.Load() })
+	daemon := e.run(url)
+	e.reaches("web", "Synced Healthy")
+	e.reaches("other", "Synced Healthy")
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	r.push(files{"web/job.yaml": job("seed"), "late/a.yaml": job("late")})
+	r.reports("web", "health: Healthy", "milestone: ")
+	r.reports("late", "health: Healthy", "milestone: ")
+	e.stop(daemon)
+
+	for _, first := range []func(){
+		func() { e.ok("teardown", "other", "--yes") },
+		func() {
+			e.ok("suspend", "other")
+			e.ok("apply", url, "--app=other")
+		},
+		func() {
+			away.Store(true)
+			daemon := e.run(url, "--state-dir="+t.TempDir())
+			e.ok("suspend", "web")
+			e.reaches("web", "Suspended")
+			e.ok("resume", "web")
+			e.reaches("web", "Pending", "has been resumed")
+			e.stop(daemon)
+			away.Store(false)
+		},
+	} {
+		e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+		e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
+		e.check(os.RemoveAll(filepath.Join(e.home, ".cache")))
+		first()
+		e.exits(1, "apply", url)
+		e.holds("web", inventory.HoldMayHaveRun, "seed")
+		e.holds("late", inventory.HoldMayHaveRun, "late")
+	}
+}
+
+func TestTheStatusOfAnotherClusterOfTheSameNameIsNoSignOfARestore(t *testing.T) {
+	e := setUp(t)
+	other := e.secondCluster()
+	r, _ := e.serving(files{"trimtab.yaml": folders, "web/a.yaml": configMap("web", "1")})
+	other.ok("apply", r.URL)
+	e.reaches("web", "Synced Healthy")
+	e.ok("suspend", "web")
+	r.reports("web", "+suspension")
+	r.push(files{"web/a.yaml": configMap("web", "2")})
+	other.ok("apply", r.URL)
+	other.is("ConfigMap/web", ".data.k", "2")
+}
+
+func TestAMilestoneFromBeforeTheStateWasMadeAnewIsNoSignOfARestore(t *testing.T) {
+	e := setUp(t)
+	r, daemon := e.serving(files{"trimtab.yaml": folders, "other/a.yaml": stay, "web/a.yaml": workload{name: "seed"}.job()})
+	r.reports("web", "health: Healthy", "milestone: ")
+	e.stop(daemon)
+	e.ok("teardown", "other", "web", "--yes")
+	e.vanishes("Job.batch/seed")
+	e.loseState("")
+	// The cluster gives the key's age only to the second.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	e.ok("apply", r.URL, "--app=other")
+	e.ok("apply", r.URL)
+	e.exist("Job.batch/seed")
 }
 
 func TestApplyNoticesARestoreByItsOwnCopyOfTheMilestones(t *testing.T) {

@@ -83,7 +83,7 @@ func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) er
 }
 
 // milestones returns those that the branch has of this writer's Apps.
-func (b *Branch) milestones(ctx context.Context) (map[string]inventory.Milestone, error) {
+func (b *Branch) milestones(ctx context.Context) (inventory.Milestones, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	tip, err := b.tip(ctx)
@@ -94,7 +94,7 @@ func (b *Branch) milestones(ctx context.Context) (map[string]inventory.Milestone
 	if errors.Is(err, errForeign) {
 		return nil, nil
 	}
-	milestones := map[string]inventory.Milestone{}
+	milestones := inventory.Milestones{}
 	for name, f := range b.marked(files) {
 		milestones[strings.TrimSuffix(path.Base(name), ".yaml")] = f.Milestone
 	}

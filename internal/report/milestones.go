@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -18,15 +17,19 @@ import (
 // Milestones keeps those of one source's Apps in one cluster in a file, and
 // reads them back from there and from the status branch.
 type Milestones struct {
+	// OneShot is true for a command that ends by itself.
+	OneShot bool
+
 	file string
-	// found is true if an earlier process had left the file.
-	found bool
 	// branch is nil if the source has none.
 	branch *Branch
 	notice func(string)
 
-	mu    sync.Mutex
-	byApp map[string]inventory.Milestone
+	mu sync.Mutex
+	// byApp is what the file holds, or nil if there is none. It is never changed in place.
+	byApp inventory.Milestones
+	// read is true once Read has succeeded.
+	read bool
 }
 
 // branchPatience bounds the wait for a status branch that can be away while the source is not.
@@ -37,7 +40,9 @@ func OpenMilestones(dir, cluster string, job trimsync.Job, branch *Branch) *Mile
 	m := &Milestones{file: filepath.Join(dir, cluster, job.SourceName()+".json"), branch: branch}
 	m.notice = func(text string) { job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: text}) }
 	content, _ := os.ReadFile(m.file) // there may be none yet
-	m.found = json.Unmarshal(content, &m.byApp) == nil
+	if json.Unmarshal(content, &m.byApp) != nil {
+		m.byApp = nil
+	}
 	return m
 }
 
@@ -45,14 +50,17 @@ func OpenMilestones(dir, cluster string, job trimsync.Job, branch *Branch) *Mile
 func (m *Milestones) Note(state trimsync.State) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	noted := map[string]inventory.Milestone{}
+	// A file that is begun from restored records would pass for a copy that shows no restore.
+	if m.byApp == nil && !m.read && !state.Current {
+		return nil
+	}
+	noted := inventory.Milestones{}
 	if !state.Current {
 		maps.Copy(noted, m.byApp)
 	}
 	for _, record := range state.Records {
-		milestone := record.Progress.Milestone
-		if milestone != "" && !noted[record.App].After(milestone) {
-			noted[record.App] = milestone
+		if milestone := record.Progress.Milestone; milestone != "" {
+			noted[record.App] = milestone.OrLater(noted[record.App])
 		}
 	}
 	if maps.Equal(noted, m.byApp) && (m.byApp != nil || !state.Current) {
@@ -73,39 +81,35 @@ func (m *Milestones) save() error {
 	return os.Rename(m.file+".new", m.file)
 }
 
-// Read returns the later of the two copies for each App.
-func (m *Milestones) Read(ctx context.Context) (map[string]inventory.Milestone, error) {
+// Read returns the copies. It fails if the branch is needed, and cannot be read.
+func (m *Milestones) Read(ctx context.Context) ([]inventory.Milestones, error) {
 	reported, err := m.readBranch(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the status branch would show a restore of the cluster, and cannot be read: %w", err)
 	}
-	latest := map[string]inventory.Milestone{}
-	maps.Copy(latest, reported)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for app, milestone := range m.byApp {
-		if !latest[app].After(milestone) {
-			latest[app] = milestone
-		}
-	}
-	return latest, nil
+	m.read = true
+	return []inventory.Milestones{reported, m.byApp}, nil
 }
 
-// readBranch fails only for a branch that is read as the source is, whose outage is the source's too.
-func (m *Milestones) readBranch(ctx context.Context) (map[string]inventory.Milestone, error) {
+// readBranch does without a branch that can be away while the source is not, if there is another
+// copy. So does a one-shot, which may never have been given that branch's credential.
+func (m *Milestones) readBranch(ctx context.Context) (inventory.Milestones, error) {
 	if m.branch == nil {
 		return nil, nil
 	}
-	if m.branch.SameRepo && !m.branch.ownCredential {
+	m.mu.Lock()
+	hasCopy := m.byApp != nil
+	m.mu.Unlock()
+	isApart := !m.branch.SameRepo || m.branch.ownCredential
+	if !isApart || !hasCopy && !m.OneShot {
 		return m.branch.milestones(ctx)
 	}
 	patient, cancel := context.WithTimeout(ctx, branchPatience)
 	defer cancel()
 	reported, err := m.branch.milestones(patient)
-	for err != nil && !m.found && await.Sleep(patient, time.Second) {
-		reported, err = m.branch.milestones(patient)
-	}
-	if err != nil && !m.found && ctx.Err() == nil {
+	if err != nil && !hasCopy && ctx.Err() == nil {
 		m.notice("it is not known whether the cluster has been restored, and syncing goes on: reading the status branch: " + err.Error())
 	}
 	return reported, context.Cause(ctx)

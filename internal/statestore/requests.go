@@ -119,7 +119,7 @@ func (c *Client) ForgetWishes(ctx context.Context, source, app string) error {
 	return c.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil, syncPrefix + app: nil})
 }
 
-// NoteRemoval keeps the milestone at which an App that had passed any was removed.
+// NoteRemoval keeps the latest milestone that any removed App had passed.
 func (c *Client) NoteRemoval(ctx context.Context, source, milestone string) error {
 	return c.request(ctx, source, map[string]*string{removalKey: &milestone})
 }
