@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,30 +11,38 @@ import (
 // Milestone marks the last time that an App started a Job or hook, or had its Restraint
 // changed. Copies of it are kept outside the cluster, where a restore of etcd does not
 // reach, so one that is later than the record's shows that the cluster has gone back.
-// It reads KEY.PLACE-MILLISECONDS+RESTRAINT, with the Key and Place of its Era.
+// It reads KEY.PLACE-MILLISECONDS, after its Era, and then +suspension and +rollback as they apply.
 type Milestone string
 
-// Milestones are those of a source's Apps, by name.
-type Milestones map[string]Milestone
+// Trace is a copy of an App's last Milestone, with the objects that the App then had.
+type Trace struct {
+	App       string    `json:"app"`
+	Milestone Milestone `json:"milestone"`
+	Objects   []Key     `json:"objects,omitempty"`
+}
 
-// Restraint is what keeps an App from following its source, or "".
-type Restraint string
-
-// The restraints.
-const (
-	RestraintSuspension Restraint = "suspension"
-	RestraintRollback   Restraint = "rollback"
-)
-
-// Restraint returns the stronger one, if the App has both.
-func (r Rollout) Restraint() Restraint {
-	switch {
-	case !r.Suspension.Time.IsZero():
-		return RestraintSuspension
-	case r.Pin.To != "":
-		return RestraintRollback
+// Trace returns what is kept of the record outside the cluster.
+func (r *Record) Trace() Trace {
+	trace := Trace{App: r.App, Milestone: r.Progress.Milestone}
+	for _, entry := range r.Entries {
+		trace.Objects = append(trace.Objects, entry.Key)
 	}
-	return ""
+	return trace
+}
+
+// Restraint is what keeps an App from following its source.
+type Restraint struct {
+	Suspended, RolledBack bool
+}
+
+const suspensionMark, rollbackMark = "suspension", "rollback"
+
+// Restraint counts a rollback that a restore has undone, until a person has been told.
+func (r *Record) Restraint() Restraint {
+	return Restraint{
+		Suspended:  !r.Rollout.Suspension.Time.IsZero(),
+		RolledBack: r.Rollout.Pin.To != "" || r.Progress.LostRollback,
+	}
 }
 
 // Era is the time for which a state namespace keeps one key.
@@ -48,25 +57,38 @@ type Era struct {
 // Concerns reports whether the era's records should know of a milestone. They should of their
 // own, and of one that was passed in their place since they began, which a restore has undone.
 func (e Era) Concerns(m Milestone) bool {
-	era, _, _ := strings.Cut(string(m), "-")
-	key, place, _ := strings.Cut(era, ".")
-	return key == e.Key || place != "" && place == e.Place && m.unixMilli() >= e.Began.UnixMilli()
+	key, place := m.era()
+	return key == e.Key || place != "" && place == e.Place && !m.Time().Before(e.Began)
 }
 
 // Next returns a later Milestone. It is at the given time, or else the first after this one.
 func (m Milestone) Next(era Era, at time.Time, restraint Restraint) Milestone {
-	next := fmt.Sprintf("%s.%s-%d+%s", era.Key, era.Place, max(at.UnixMilli(), m.unixMilli()+1), restraint)
-	return Milestone(strings.TrimSuffix(next, "+"))
+	parts := []string{fmt.Sprintf("%s.%s-%d", era.Key, era.Place, max(at.UnixMilli(), m.Time().UnixMilli()+1))}
+	if restraint.Suspended {
+		parts = append(parts, suspensionMark)
+	}
+	if restraint.RolledBack {
+		parts = append(parts, rollbackMark)
+	}
+	return Milestone(strings.Join(parts, "+"))
 }
 
 // Restraint is the one that Next was given.
 func (m Milestone) Restraint() Restraint {
-	_, restraint, _ := strings.Cut(string(m), "+")
-	return Restraint(restraint)
+	parts := strings.Split(string(m), "+")
+	return Restraint{Suspended: slices.Contains(parts, suspensionMark), RolledBack: slices.Contains(parts, rollbackMark)}
+}
+
+// Time is when it was passed. For none, that is the start of 1970.
+func (m Milestone) Time() time.Time {
+	stamp, _, _ := strings.Cut(string(m), "+")
+	_, digits, _ := strings.Cut(stamp, "-")
+	milliseconds, _ := strconv.ParseInt(digits, 10, 64)
+	return time.UnixMilli(milliseconds)
 }
 
 // After reports whether it is later than another, or than none.
-func (m Milestone) After(other Milestone) bool { return m.unixMilli() > other.unixMilli() }
+func (m Milestone) After(other Milestone) bool { return m.Time().After(other.Time()) }
 
 // OrLater returns the other one if that is later.
 func (m Milestone) OrLater(other Milestone) Milestone {
@@ -76,9 +98,15 @@ func (m Milestone) OrLater(other Milestone) Milestone {
 	return m
 }
 
-func (m Milestone) unixMilli() int64 {
-	stamp, _, _ := strings.Cut(string(m), "+")
-	_, digits, _ := strings.Cut(stamp, "-")
-	at, _ := strconv.ParseInt(digits, 10, 64) // what has no time comes before all else
-	return at
+// SharesPlace reports whether the two are known to be of one state namespace of one cluster.
+func (m Milestone) SharesPlace(other Milestone) bool {
+	key, place := m.era()
+	otherKey, otherPlace := other.era()
+	return key == otherKey || place != "" && place == otherPlace
+}
+
+func (m Milestone) era() (key, place string) {
+	era, _, _ := strings.Cut(string(m), "-")
+	key, place, _ = strings.Cut(era, ".")
+	return key, place
 }

@@ -30,10 +30,10 @@ func TestWhichMilestonesConcernAnEra(t *testing.T) {
 }
 
 func TestTheNextMilestoneIsLaterWhateverTheClockSays(t *testing.T) {
-	era := Era{Key: "k1", Place: "here"}
+	era, restraint := Era{Key: "k1", Place: "here"}, Restraint{Suspended: true, RolledBack: true}
 	for _, last := range []Milestone{"", "k1.here-1", "k2.here-99999999999999+rollback"} {
-		next := last.Next(era, time.UnixMilli(1000), RestraintSuspension)
-		if !next.After(last) || last.After(next) || !era.Concerns(next) || next.Restraint() != RestraintSuspension {
+		next := last.Next(era, time.UnixMilli(1000), restraint)
+		if !next.After(last) || last.After(next) || !era.Concerns(next) || next.Restraint() != restraint {
 			t.Errorf("%q is followed by %q", last, next)
 		}
 	}

@@ -191,6 +191,8 @@ type Progress struct {
 	// cluster, or a person approves. LostAt is the revision at which the loss was noticed.
 	Lost   bool   `json:"lost,omitempty"`
 	LostAt string `json:"lostAt,omitempty"`
+	// LostRollback is true while it is Lost, if a restore has undone its rollback.
+	LostRollback bool `json:"lostRollback,omitempty"`
 	// Searching is true from then until every kind has been searched for objects that no record lists.
 	Searching bool `json:"searching,omitempty"`
 	// Inputs is a keyed digest of what the source had for the output that was Seen,

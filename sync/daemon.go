@@ -79,6 +79,10 @@ const (
 )
 
 func (d *daemon) run(ctx context.Context, options RunOptions) error {
+	// Drift is repaired even while git is away, so this cannot wait for the status branch.
+	if err := d.heedKnownTraces(ctx); err != nil {
+		return err
+	}
 	stored, err := d.cluster.store.Sources(ctx, d.name)
 	if err != nil {
 		return err
@@ -150,7 +154,7 @@ func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sightin
 // take reports whether the snapshot's Apps could be listed.
 func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) (listed bool) {
 	if snapshot != nil {
-		if err := d.readMilestones(ctx); err != nil {
+		if err := d.fetchTraces(ctx); err != nil {
 			snapshot, readErr = nil, err
 		}
 	}

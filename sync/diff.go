@@ -269,7 +269,6 @@ func newChange(key inventory.Key, action Action, reason string, before, after ma
 
 // foreseeRecovery goes through what follows the loss of a record, and tells if it would hold the App.
 func (p *pass) foreseeRecovery(ctx context.Context) (notices []string) {
-	p.noticeRestore()
 	_, _ = p.noticeLoss(ctx, p.resolve(ctx, p.target.bundle)) // the plan reports an error
 	if !p.draft.Progress.Lost {
 		return nil

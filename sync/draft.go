@@ -111,6 +111,9 @@ func (p *pass) save(ctx context.Context) error {
 	saved := p.draft
 	p.savedAt, p.unsaved = time.Now(), nil
 	p.setRecord(p.app, &saved)
+	if milestone := saved.Progress.Milestone; milestone != "" && (before == nil || before.Progress.Milestone != milestone) {
+		p.keepTrace(saved.Trace())
+	}
 	p.announce(before, &saved)
 	return nil
 }
@@ -151,6 +154,7 @@ func (p *pass) vanish(ctx context.Context) error {
 		return err
 	}
 	p.unsaved = nil
+	p.keepTrace(inventory.Trace{App: p.app})
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

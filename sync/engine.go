@@ -15,7 +15,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/lease"
 	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -69,11 +68,9 @@ type engine struct {
 	// lease, if set, is held for each pass and not in between.
 	lease    *lease.Lease
 	labelled labelled
-	// rewound has the milestone of each App that the cluster has gone back behind, until its record says so.
-	rewound shared.Map[inventory.Milestone]
-	// milestonesRead is true once rewound has all that the copies show.
-	milestonesRead atomic.Bool
-	lastRemoval    lastRemoval
+	// tracesFetched is true once the records have all that the copies of their milestones show.
+	tracesFetched atomic.Bool
+	lastRemoval   lastRemoval
 
 	mu    gosync.Mutex
 	world *world

@@ -48,9 +48,8 @@ type Job struct {
 	Vars map[string]string
 	// AgeKeys, if set, returns the text of an age key file, for SOPS.
 	AgeKeys func() (string, error)
-	// Milestones, if set, returns each copy that is kept outside the cluster of those that the Apps'
-	// records have had. They show a restore of etcd. Nothing is synced for as long as it fails.
-	Milestones func(context.Context) ([]inventory.Milestones, error)
+	// Traces, if set, show a restore of etcd. Nothing is synced for as long as they cannot be fetched.
+	Traces Traces
 	// Progress, if set, is called for each Event, from many goroutines.
 	Progress func(Event)
 

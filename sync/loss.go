@@ -12,17 +12,40 @@ import (
 // name does not list it. Objects are recorded before they are applied, so a record was lost.
 // One that comes from an App which has not got over that counts too.
 func (p *pass) isUnrecorded(key inventory.Key, live *observed) bool {
-	if _, recorded := p.entries[key]; recorded || live == nil || !live.managed || live.deleting || live.owner != p.owner(live.owner.App) {
+	if entry, listed := p.entries[key]; listed && !isUndone(entry) || live == nil || !live.managed || live.deleting || live.owner != p.owner(live.owner.App) {
 		return false
 	}
 	record := p.record(live.owner.App)
-	return record == nil || !record.Has(key) || record.Progress.Lost && !p.world.declares(record.App, key)
+	if record == nil {
+		return true
+	}
+	entry, listed := record.Entry(key)
+	return !listed || isUndone(entry) || record.Progress.Lost && !p.world.declares(record.App, key)
+}
+
+// takesUndone reports whether an object that is absent comes from an App that may have had it before a loss.
+func (p *pass) takesUndone(steps []*step) bool {
+	// A hook's run counts for no other App that is there already.
+	if slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil }) {
+		steps = filter(steps, func(s *step) bool { return !s.isRunHook() })
+	}
+	for _, giver := range p.givers(p.world, p.app) {
+		for _, s := range steps {
+			_, listed := p.entries[s.key]
+			if entry, _ := giver.Entry(s.key); !listed && s.live == nil && isUndone(entry) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // noticeLoss starts the recovery of an App whose objects show that a record was
 // lost, and reports whether they do. A guest's are for whoever renders it to decide on.
 func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
-	if p.world.alone || p.draft.Progress.Lost {
+	// A record that has been made from a trace has yet to learn what is in the cluster.
+	progress := p.draft.Progress
+	if p.world.alone || progress.Lost && (progress.LostAt != "" || progress.Change > 0) {
 		return false, nil
 	}
 	lost, err := p.showsLoss(ctx, steps)
@@ -56,6 +79,9 @@ func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {
 		if err != nil || p.isUnrecorded(s.key, p.key.observe(s.kind, object)) {
 			return err == nil, err
 		}
+	}
+	if p.takesUndone(steps) {
+		return true, nil
 	}
 	// What cannot be read may be what would show it, and a run cannot be taken back.
 	unread := slices.IndexFunc(steps, func(s *step) bool { return s.fault != nil && s.fault.class == passing })

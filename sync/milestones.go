@@ -9,6 +9,19 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
+// Traces keeps copies of the Apps' milestones outside the cluster, where they show a restore of etcd.
+// Its methods are called from many goroutines.
+type Traces interface {
+	// Fetch reads the copies that are kept elsewhere.
+	Fetch(context.Context) error
+	// Known returns those that are at hand, and those that have been fetched.
+	Known() []inventory.Trace
+	// Keep takes the place of an App's own copy. One with no milestone removes it.
+	Keep(inventory.Trace)
+	// KeepOnly takes the place of all, once the records have what the fetched ones show.
+	KeepOnly([]inventory.Trace)
+}
+
 // eraOf returns that of a key. Only a source's milestones have copies, so a guest's needs no place.
 func (c *Cluster) eraOf(ctx context.Context, job Job, key digester) (era inventory.Era, err error) {
 	era.Key = key.of("era")[:8]
@@ -41,7 +54,9 @@ func passesMilestone(before, after *inventory.Record) bool {
 			return false
 		}
 		earlier, _ := before.Entry(entry.Key)
-		return earlier.Run.ID != entry.Run.ID
+		// One that is held counts as having run, so its approval starts it under the same ID.
+		released := earlier.Hold.Code == inventory.HoldMayHaveRun && entry.Hold.Code == ""
+		return earlier.Run.ID != entry.Run.ID || released
 	})
 }
 
@@ -49,10 +64,16 @@ func passesMilestone(before, after *inventory.Record) bool {
 func (p *pass) nextMilestone() inventory.Milestone {
 	last := p.draft.Progress.Milestone.OrLater(inventory.Milestone(p.requests.LastRemoval()))
 	at := time.Now()
-	if p.job.Milestones != nil && !p.milestonesRead.Load() {
+	if p.job.Traces != nil && !p.tracesFetched.Load() {
 		at = time.Time{} // it must not overtake a copy that is yet to show a restore
 	}
-	return last.Next(p.era, at, p.draft.Rollout.Restraint())
+	return last.Next(p.era, at, p.draft.Restraint())
+}
+
+func (e *engine) keepTrace(trace inventory.Trace) {
+	if e.job.Traces != nil {
+		e.job.Traces.Keep(trace)
+	}
 }
 
 // lastRemoval is the latest milestone that an engine has noted for a removed App.
@@ -62,8 +83,8 @@ type lastRemoval struct {
 	milestone inventory.Milestone
 }
 
-// noteRemoval leaves a trace of an App whose record is about to go. Without
-// it, copies of the App's last milestone would look like a sign of a restore.
+// noteRemoval is for an App whose record is about to go. Without it,
+// copies of the App's last milestone would look like a sign of a restore.
 func (p *pass) noteRemoval(ctx context.Context) error {
 	p.lastRemoval.mu.Lock()
 	defer p.lastRemoval.mu.Unlock()
@@ -77,82 +98,4 @@ func (p *pass) noteRemoval(ctx context.Context) error {
 	}
 	p.lastRemoval.milestone = own
 	return nil
-}
-
-// readMilestones finds the Apps of which the world outside the cluster knows more than
-// their records. It must have succeeded once before the engine takes a snapshot.
-func (e *engine) readMilestones(ctx context.Context) error {
-	if e.milestonesRead.Load() {
-		return nil
-	}
-	records := e.sortedRecords()
-	if e.job.Milestones != nil && len(records) > 0 {
-		copies, err := e.job.Milestones(ctx)
-		if err != nil {
-			return err
-		}
-		for _, milestones := range copies {
-			for app, milestone := range milestones {
-				if e.era.Concerns(milestone) && e.lacks(records, app, milestone) {
-					e.noteRewound(app, milestone)
-				}
-			}
-		}
-	}
-	e.milestonesRead.Store(true)
-	return nil
-}
-
-// lacks reports whether an App's record comes before a milestone. One with no record may have one under an earlier name.
-func (e *engine) lacks(records []*inventory.Record, app string, milestone inventory.Milestone) bool {
-	if record := e.record(app); record != nil {
-		return milestone.After(record.Progress.Milestone)
-	}
-	return !slices.ContainsFunc(records, func(record *inventory.Record) bool { return record.Progress.Milestone == milestone })
-}
-
-// noteRewound takes note that the cluster lacks an App's milestone, unless a later removal may be why.
-func (e *engine) noteRewound(app string, milestone inventory.Milestone) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if milestone.After(inventory.Milestone(e.requests.LastRemoval())) {
-		e.rewound.Set(app, e.rewound.Get(app).OrLater(milestone))
-	}
-}
-
-// noticeRestore has an App that a restore has taken back past a milestone go on as one
-// that has lost its record. So does one that takes its objects.
-func (p *pass) noticeRestore() {
-	for _, app := range append([]string{p.app}, p.world.moves.givers[p.app]...) {
-		milestone, record := p.rewound.Get(app), p.record(app)
-		if milestone == "" {
-			continue
-		}
-		if record != nil && !milestone.After(record.Progress.Milestone) {
-			p.rewound.Delete(app)
-			continue
-		}
-		p.draft.Progress.Lost = true
-		p.draft.Progress.Milestone = p.draft.Progress.Milestone.OrLater(milestone)
-		isSame := app == p.app || p.world.moves.carriesOn(p.app, app)
-		if isSame && milestone.Restraint() == inventory.RestraintSuspension {
-			p.suspendAfterRestore("a restore of the cluster has undone its suspension")
-		}
-	}
-}
-
-// stopForLostRollback suspends an App that agrees with its source only because a restore has undone
-// its rollback. It reports whether it did. Which output it had returned to is not known.
-func (p *pass) stopForLostRollback() bool {
-	if p.draft.Progress.Milestone.Restraint() != inventory.RestraintRollback || p.draft.Rollout.Pin.To != "" {
-		return false
-	}
-	p.suspendAfterRestore("a restore of the cluster has undone its rollback; resume it, and roll it back again")
-	return true
-}
-
-func (p *pass) suspendAfterRestore(reason string) {
-	if p.draft.Rollout.Suspension.Time.IsZero() {
-		p.draft.Rollout.Suspension = inventory.Suspension{By: "trimtab", Reason: reason, Time: now()}
-	}
 }

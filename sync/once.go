@@ -77,7 +77,7 @@ func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snaps
 	if err != nil {
 		e.emit(Event{Action: Notice, Detail: "trimtab run would refuse a Pool: " + err.Error()})
 	}
-	if err := e.readMilestones(ctx); err != nil {
+	if err := e.fetchTraces(ctx); err != nil {
 		return err
 	}
 	return s.take(ctx, snapshot)

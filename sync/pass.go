@@ -100,7 +100,6 @@ func (p *pass) reconcile(ctx context.Context) error {
 		p.warnOnce(Event{App: p.app, Action: Failure, Detail: p.draft.Err.Error()})
 		return nil
 	}
-	p.noticeRestore()
 	outdated, err := p.followPin(ctx)
 	if err != nil {
 		return err

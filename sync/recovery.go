@@ -16,6 +16,7 @@ import (
 var (
 	differsHold    = inventory.Hold{Code: inventory.HoldRecordLost, Reason: "it would be changed to what the source says, which a lost rollback or suspension may have kept from it"}
 	missingHold    = inventory.Hold{Code: inventory.HoldRecordLost, Reason: "it would be created, which a lost rollback or suspension may have prevented"}
+	newHookHold    = inventory.Hold{Code: inventory.HoldRecordLost, Reason: "it would be run as the source now has it, and may have been before the cluster was restored"}
 	mayHaveRunHold = inventory.Hold{Code: inventory.HoldMayHaveRun, Reason: "it would be run, and may have run before the App's record was lost"}
 )
 
@@ -37,6 +38,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 			}
 		}
 	}
+	p.holdChangedHooks(steps, b)
 	// A person has been told of a difference, and the source may have been made to agree.
 	told := slices.ContainsFunc(p.draft.Held(), func(entry inventory.Entry) bool { return entry.Hold.Code == inventory.HoldRecordLost })
 	p.holdDifferences(steps)
@@ -46,8 +48,10 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 	switch {
 	case len(held) == 0, exists && !slices.ContainsFunc(held, func(s *step) bool { return s.hold.Code == inventory.HoldRecordLost }):
 		p.takeAsApplied(b, held)
-		if !told && p.stopForLostRollback() {
-			p.draft.Progress.Lost = false
+		// It agrees with its source only because a restore has undone its rollback. Which output that had returned to is not known.
+		if !told && p.draft.Progress.LostRollback {
+			suspendAfterRestore(&p.draft, "a restore of the cluster has undone its rollback; resume it, and roll it back again")
+			p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
 			return p.suspension(), nil
 		}
 	case p.requests.Approves(p.app, judged.HeldToken()):
@@ -59,7 +63,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 			held[0].key, p.name, p.app)
 		return &blockage{inventory.Pending, message, true}, nil
 	}
-	p.draft.Progress.Lost = false
+	p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
 	if p.dry {
 		return nil, nil
 	}
@@ -100,6 +104,22 @@ func (p *pass) holdAfterLoss(ctx context.Context, s *step, exists bool) inventor
 	return inventory.Hold{}
 }
 
+// holdChangedHooks keeps a change of nothing but hooks from passing for one that has been made.
+func (p *pass) holdChangedHooks(steps []*step, b *bundle) {
+	differs := slices.ContainsFunc(steps, func(s *step) bool { return s.hold.Code == inventory.HoldRecordLost })
+	if differs || p.draft.Progress.Target == b.digest {
+		return
+	}
+	for _, s := range filter(steps, func(s *step) bool { return s.isRunHook() && s.hook.OnChange }) {
+		entry := p.entries[s.key]
+		added := isUndone(entry) && s.live == nil && p.draft.Progress.Change > 0
+		changed := entry.Digest != "" && entry.Digest != s.digest
+		if added || changed {
+			s.hold = newHookHold
+		}
+	}
+}
+
 // agrees reports whether applying a step would change only trimtab's own marks, or end a drain.
 func (p *pass) agrees(ctx context.Context, s *step) (bool, error) {
 	live, err := p.liveFor(ctx, s, true)
@@ -133,6 +153,10 @@ func (p *pass) holdDifferences(steps []*step) {
 	}
 	for key, entry := range p.entries {
 		if entry.Hold.Deletes() || held[key] && p.sameOutput() {
+			continue
+		}
+		if _, declared := held[key]; !declared && isUndone(entry) {
+			p.entries[key] = unrecordedEntry(key) // another App may take it
 			continue
 		}
 		entry.Hold = inventory.Hold{}

@@ -24,6 +24,8 @@ type lastRecords struct {
 
 func (r *remembered) keep(source string, last lastRecords) { r.bySource.Set(source, last) }
 
+func (r *remembered) drop(source string) { r.bySource.Delete(source) }
+
 // reinstate writes again the records that have been deleted, and tells those that a restore has
 // taken back what has happened since. It takes the source's stored records, and returns them as they are then.
 func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, source string, key []byte, stored []*inventory.Record) ([]*inventory.Record, error) {
@@ -45,25 +47,22 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 			return nil, err
 		}
 	}
-	r.bySource.Delete(source)
 	return stored, nil
 }
 
-// unknownTo returns the milestones of the remembered Apps that the stored records have under no name.
-func (r *remembered) unknownTo(source string, key []byte, stored []*inventory.Record) inventory.Milestones {
+// unknownTo returns the traces of the remembered Apps that the stored records have under no name.
+func (r *remembered) unknownTo(source string, key []byte, stored []*inventory.Record) (traces []inventory.Trace) {
 	last := r.bySource.Get(source)
 	// Under another key, only a restore brings records. Without any, the state namespace has been made anew.
 	if len(stored) == 0 && !bytes.Equal(last.key, key) {
 		return nil
 	}
-	milestones := inventory.Milestones{}
 	for _, known := range last.records {
-		milestone := known.Progress.Milestone
-		if milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known, stored) == nil {
-			milestones[known.App] = milestone
+		if known.Progress.Milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known.Trace(), stored) == nil {
+			traces = append(traces, known.Trace())
 		}
 	}
-	return milestones
+	return traces
 }
 
 // appendRecreated saves a record anew, unless its output is gone too. Then the

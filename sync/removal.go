@@ -186,6 +186,10 @@ func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*invento
 	switch {
 	case r.live == nil && runMoves && !p.lists(taker, r.Key):
 		return fateMove, "waits for the App " + taker + " to learn that it has run"
+	case r.live == nil && isUndone(r.Entry) && taker != "" && !p.lists(taker, r.Key):
+		return fateMove, "waits for the App " + taker + " to learn that it may have been there"
+	case r.live == nil && isUndone(r.Entry) && taker == "" && len(p.world.unknown) > 0 && !p.teardown:
+		return fateMove, "may have moved to the App " + p.world.unknown[0] + ", which cannot be rendered"
 	// One object can be served under two groups.
 	case r.live == nil, marker.OwnerOf(r.live) != p.owner(p.app), applied[string(r.live.UID)]:
 		return fateForget, ""

@@ -14,7 +14,7 @@ func restoredAs(known *inventory.Record, stored []*inventory.Record) *inventory.
 	if known.Progress.Seen == seenRemoved {
 		return nil
 	}
-	restored := sameApp(known, stored)
+	restored := sameApp(known.Trace(), stored)
 	if restored == nil || restored.Err != nil || !restored.Precedes(known) {
 		return nil
 	}
@@ -22,7 +22,7 @@ func restoredAs(known *inventory.Record, stored []*inventory.Record) *inventory.
 }
 
 // sameApp returns the stored record that has a known one's name, or else most of its objects.
-func sameApp(known *inventory.Record, stored []*inventory.Record) (same *inventory.Record) {
+func sameApp(known inventory.Trace, stored []*inventory.Record) (same *inventory.Record) {
 	for _, record := range stored {
 		if record.App == known.App && record.Progress.Seen != seenRemoved {
 			return record
@@ -30,7 +30,7 @@ func sameApp(known *inventory.Record, stored []*inventory.Record) (same *invento
 	}
 	most := 0
 	for _, record := range stored {
-		shared := len(filter(known.Entries, func(entry inventory.Entry) bool { return record.Has(entry.Key) }))
+		shared := len(filter(known.Objects, record.Has))
 		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
 			same, most = record, shared
 		}
@@ -59,7 +59,7 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	if !sameKey {
 		return restored.Progress != before.Progress
 	}
-	restored.Progress.Milestone = known.Progress.Milestone
+	restored.Progress.Milestone, restored.Progress.LostRollback = known.Progress.Milestone, known.Progress.LostRollback
 	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
 		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -149,11 +150,16 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 }
 
 func foundEntry(kind kube.Kind, object *kube.Object) inventory.Entry {
+	entry := unrecordedEntry(inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name})
+	entry.Resource, entry.UID = kind.Resource, string(object.UID)
+	return entry
+}
+
+// unrecordedEntry assumes the worst of an object whose entry was lost.
+func unrecordedEntry(key inventory.Key) inventory.Entry {
 	entry := inventory.Entry{
-		Key:       inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name},
-		Resource:  kind.Resource,
-		Order:     [3]int{0, 0, stageOf(kind.GroupKind)},
-		UID:       string(object.UID),
+		Key:       key,
+		Order:     [3]int{0, 0, stageOf(schema.GroupKind{Group: key.Group, Kind: key.Kind})},
 		Adopted:   true,
 		Sensitive: true,
 		Doubt:     inventory.Doubt{Reason: "the App's record was lost, so it is not known why it left the source", Unrecorded: true},

@@ -172,9 +172,11 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	}
 	e.bereft = unrecorded
 	e.setRequests(requests)
-	for app, milestone := range unknown {
-		e.noteRewound(app, milestone)
+	if err := e.heedTraces(ctx, unknown); err != nil {
+		e.close()
+		return nil, err
 	}
+	c.remembered.drop(name)
 	return e, nil
 }
 

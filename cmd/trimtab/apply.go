@@ -41,10 +41,7 @@ if any App failed. It waits for health only with --wait, or where order needs it
 				defer time.AfterFunc(15*time.Second, func() {
 					t.job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
 				}).Stop()
-				records, err := cluster.Apply(ctx, t.job, options)
-				state := trimsync.State{Records: records, Current: err == nil && t.job.App == ""}
-				_ = t.milestones.Note(state) // a CI job may have no home to write in
-				return records, err
+				return cluster.Apply(ctx, t.job, options)
 			})
 			return errors.Join(err, printOutcome(results, output), failures(results, options.Wait))
 		},

@@ -39,13 +39,11 @@ type task struct {
 	job  trimsync.Job
 	from v1alpha1.Source
 	to   v1alpha1.Cluster
-	// milestones is set once the cluster is reached.
-	milestones *report.Milestones
 }
 
-// withMilestones runs do with the copies of the milestones: a daemon's on the
+// withTraces runs do with the copies of the milestones: a daemon's on the
 // status branch, and those that earlier commands have left in the user's cache.
-func (t *task) withMilestones(c setup.Setup, do func() error) error {
+func (t *task) withTraces(c setup.Setup, do func() error) error {
 	branch, err := report.OpenBranch(t.from, t.job, c.Origin, t.cluster, "")
 	if err != nil {
 		return err
@@ -54,9 +52,9 @@ func (t *task) withMilestones(c setup.Setup, do func() error) error {
 		defer branch.Repo.Close()
 	}
 	dir := statedir.Default("milestones", serverOf(c, t.to), c.StateNamespace, c.Origin)
-	t.milestones = report.OpenMilestones(dir, t.cluster, t.job, branch)
-	t.milestones.OneShot = true
-	t.job.Milestones = t.milestones.Read
+	traces := report.OpenTraces(dir, t.cluster, t.job, branch)
+	traces.OneShot = true
+	t.job.Traces = traces
 	return do()
 }
 
@@ -121,7 +119,7 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 				if err == nil {
 					t.cluster = cluster.Name()
 					t.job.Progress = s.progress(t.place)
-					err = t.withMilestones(c, func() (err error) {
+					err = t.withTraces(c, func() (err error) {
 						results[i].value, err = do(cluster, t)
 						return err
 					})

@@ -78,14 +78,8 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
-	milestones := report.OpenMilestones(r.dir.Milestones, at.cluster, job, branch)
-	job.Milestones = milestones.Read
-	options.Observe = func(state trimsync.State) {
-		r.board.post(at, state)
-		if err := milestones.Note(state); err != nil {
-			slog.Warn("the state directory cannot be written", "error", err)
-		}
-	}
+	job.Traces = report.OpenTraces(r.dir.Milestones, at.cluster, job, branch)
+	options.Observe = func(state trimsync.State) { r.board.post(at, state) }
 	options.OwnConfiguration = r.fallback.judge(r.source)
 	if branch != nil {
 		defer branch.Repo.Close()

@@ -82,8 +82,8 @@ func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) er
 	return b.push(ctx, nil)
 }
 
-// milestones returns those that the branch has of this writer's Apps.
-func (b *Branch) milestones(ctx context.Context) (inventory.Milestones, error) {
+// traces returns those that the branch has under this writer's name.
+func (b *Branch) traces(ctx context.Context) (traces []inventory.Trace, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	tip, err := b.tip(ctx)
@@ -94,11 +94,12 @@ func (b *Branch) milestones(ctx context.Context) (inventory.Milestones, error) {
 	if errors.Is(err, errForeign) {
 		return nil, nil
 	}
-	milestones := inventory.Milestones{}
 	for name, f := range b.marked(files) {
-		milestones[strings.TrimSuffix(path.Base(name), ".yaml")] = f.Milestone
+		for _, milestone := range f.milestones() {
+			traces = append(traces, inventory.Trace{App: strings.TrimSuffix(path.Base(name), ".yaml"), Milestone: milestone, Objects: f.Objects})
+		}
 	}
-	return milestones, err
+	return traces, err
 }
 
 // tip is zero while there is no such branch.
@@ -189,6 +190,7 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 	for _, name := range b.transitions(files, wanted) {
 		what := strings.TrimSuffix(path.Base(name), ".yaml")
 		if f, stays := wanted[name]; stays {
+			f.OtherMilestones = files[name].milestonesBeside(f.Milestone)
 			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
 			b.decoded[tree[name].Hash] = f
 		} else {

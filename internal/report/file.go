@@ -36,8 +36,10 @@ type statusFile struct {
 	Stale contact.ConnectionState `json:"stale,omitempty"`
 	// Milestone is for the next daemon, which tells by it whether the cluster has been restored.
 	Milestone inventory.Milestone `json:"milestone,omitempty"`
-	Held      []discover.Held     `json:"held,omitempty"`
-	Objects   []inventory.Key     `json:"objects,omitempty"`
+	// OtherMilestones are those of other clusters that have written the file under the same name.
+	OtherMilestones []inventory.Milestone `json:"otherMilestones,omitempty"`
+	Held            []discover.Held       `json:"held,omitempty"`
+	Objects         []inventory.Key       `json:"objects,omitempty"`
 }
 
 // sourceFile cannot be an App's, whose names have no underscore.
@@ -55,11 +57,24 @@ func fileOf(record *inventory.Record) statusFile {
 	if len(record.Outputs) > 0 {
 		f.Chart = record.Outputs[0].Chart
 	}
-	for _, entry := range record.Entries {
-		f.Objects = append(f.Objects, entry.Key)
-	}
+	f.Objects = record.Trace().Objects
 	f.Held = discover.HeldIn(record)
 	return f
+}
+
+// milestones returns all that the file has, its writer's first.
+func (f statusFile) milestones() []inventory.Milestone {
+	if f.Milestone == "" {
+		return slices.Clone(f.OtherMilestones)
+	}
+	return append([]inventory.Milestone{f.Milestone}, f.OtherMilestones...)
+}
+
+// milestonesBeside returns those that stay when a writer with the given one replaces the file.
+func (f statusFile) milestonesBeside(own inventory.Milestone) []inventory.Milestone {
+	const most = 8
+	others := slices.DeleteFunc(f.milestones(), own.SharesPlace)
+	return others[:min(len(others), most)]
 }
 
 func (f statusFile) encode() []byte {
@@ -79,6 +94,7 @@ func (f statusFile) transitionFrom(before statusFile) bool {
 	if f.Phase == inventory.Applying || f.Phase != inventory.Failed && f.Health != inventory.Healthy {
 		before.Message = f.Message
 	}
+	before.OtherMilestones = f.OtherMilestones
 	if reflect.DeepEqual(f.normal(), before.normal()) { // as nearly all are, and encoding is slow
 		return false
 	}

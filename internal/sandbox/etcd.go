@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"go.etcd.io/etcd/etcdutl/v3/snapshot"
 	"go.etcd.io/etcd/server/v3/embed"
@@ -26,12 +27,15 @@ func restoreEtcd(ctx context.Context, dir string, from Snapshot, bump uint64) (*
 	if err := os.RemoveAll(config.Dir); err != nil {
 		return nil, err
 	}
+	// A child that is forked meanwhile would keep the log locked until it has started its program.
+	syscall.ForkLock.RLock()
 	err := snapshot.NewV3(zap.NewNop()).Restore(snapshot.RestoreConfig{
 		SnapshotPath: from.path, OutputDataDir: config.Dir, SkipHashCheck: true,
 		Name: config.Name, PeerURLs: []string{config.AdvertisePeerUrls[0].String()},
 		InitialCluster: config.InitialCluster, InitialClusterToken: config.InitialClusterToken,
 		RevisionBump: bump, MarkCompacted: bump > 0,
 	})
+	syscall.ForkLock.RUnlock()
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,274 @@
+package e2e
+
+import (
+	"sync/atomic"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// acrossARestore has what is done before a snapshot, between it and the restore, and after that.
+type acrossARestore struct {
+	name                   string
+	before, between, after func(e *env)
+}
+
+// runAcrossARestore gives each case its own share of one cluster, so that one restore serves all.
+func runAcrossARestore(t *testing.T, cases []acrossARestore) {
+	t.Parallel()
+	s := ownSandbox(t, sandbox.Options{})
+	envs := make([]*env, len(cases))
+	for i, c := range cases {
+		envs[i] = setUpOn(t, s)
+		c.before(envs[i])
+	}
+	snapshot, err := s.Snapshot()
+	envs[0].check(err)
+	for i, c := range cases {
+		c.between(envs[i])
+	}
+	envs[0].check(s.Restore(t.Context(), snapshot, 0))
+	for i, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			e := *envs[i]
+			e.T = t
+			e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
+			c.after(&e)
+		})
+	}
+}
+
+func plainJob(name string) string { return workload{name: name}.job() }
+
+func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
+	withApps := func(apps ...string) files {
+		return files{"trimtab.yaml": docs(append([]string{app("web", "prune: all")}, apps...)...)}
+	}
+	web := func(e *env) { e.apply(merged(withApps(), files{"web/a.yaml": configMap("web", "1")})) }
+	late := func(e *env) {
+		e.apply(merged(withApps(app("late", "")), files{"late/a.yaml": docs(configMap("late", ""), plainJob("seed"))}))
+	}
+	hook := func(v string) files {
+		return files{"web/hook.yaml": workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}.job()}
+	}
+	const image = ".spec.template.spec.containers[0].image"
+	runAcrossARestore(t, []acrossARestore{{
+		name:   "the records are deleted too",
+		before: web,
+		between: func(e *env) {
+			e.ok("suspend", "web")
+			late(e)
+		},
+		after: func(e *env) {
+			e.loseState("state.trimtab.dev/type=app")
+			e.applyFails(files{"web/a.yaml": configMap("web", "2")})
+			e.absent("Job.batch/seed")
+			e.is("ConfigMap/web", ".data.k", "1")
+			e.contains(e.state("web"), "Suspended")
+			e.ok("resume", "web")
+			e.applyFails(files{"web/a.yaml": configMap("web", "1")})
+			e.contains(e.state("web"), "Synced")
+		},
+	}, {
+		name:    "a later App is renamed, and renamed again while it is held",
+		before:  web,
+		between: late,
+		after: func(e *env) {
+			for _, name := range []string{"later", "latest"} {
+				e.contains(e.applyFails(withApps(appAt(name, "late", ""))), "trimtab approve src/"+name)
+				e.absent("Job.batch/seed")
+			}
+			e.ok("approve", "latest")
+			e.apply(nil)
+			e.exist("Job.batch/seed", "ConfigMap/late")
+			e.reaches("late", "<absent>")
+			e.reaches("later", "<absent>")
+		},
+	}, {
+		name:    "a later App is renamed by a commit that does not render",
+		before:  web,
+		between: late,
+		after: func(e *env) {
+			e.applyFails(merged(withApps(appAt("later", "late", "")), files{"late/broken.yaml": "kind: ["}))
+			e.contains(e.applyFails(files{"late/broken.yaml": remove}), "trimtab approve src/later")
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name:    "a Job moves to another App",
+		before:  func(e *env) { e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": configMap("other", "")}) },
+		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed")}) },
+		after: func(e *env) {
+			e.apply(files{"web/job.yaml": remove, "other/job.yaml": plainJob("seed")})
+			e.holds("other", inventory.HoldMayHaveRun, "seed")
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name:    "another App runs a Job and is torn down first",
+		before:  web,
+		between: late,
+		after: func(e *env) {
+			e.apply(files{"web/job.yaml": plainJob("check")}, "--app=web")
+			e.ok("teardown", "web", "--yes")
+			e.applyFails(nil)
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name: "a resumption waits in the snapshot",
+		before: func(e *env) {
+			e.write(files{"web/claim.yaml": claim("data", "")})
+			web(e)
+			e.ok("suspend", "web")
+			e.apply(nil)
+			e.ok("resume", "web")
+		},
+		between: func(e *env) {
+			e.apply(nil)
+			e.ok("suspend", "web")
+			e.apply(files{"web/claim.yaml": remove})
+		},
+		after: func(e *env) {
+			e.apply(nil)
+			e.contains(e.state("web"), "Suspended")
+			e.exist("PersistentVolumeClaim/data")
+		},
+	}, {
+		name: "an approval waits in the snapshot",
+		before: func(e *env) {
+			e.write(files{"web/job.yaml": plainJob("seed")})
+			web(e)
+			e.kubectl("", "delete", "job", "seed")
+			e.loseState("")
+			e.apply(nil)
+			e.ok("approve", "web")
+		},
+		between: func(e *env) { e.contains(e.apply(nil), "Job/$NS/seed created") },
+		after: func(e *env) {
+			e.apply(nil)
+			e.absent("Job.batch/seed")
+			e.holds("web", inventory.HoldMayHaveRun, "seed")
+		},
+	}, {
+		name: "the App was rolled back and then suspended",
+		before: func(e *env) {
+			web(e)
+			e.apply(files{"web/a.yaml": configMap("web", "bad")})
+		},
+		between: func(e *env) {
+			for _, verb := range []string{"rollback", "suspend"} {
+				e.ok(verb, "web")
+				e.apply(nil)
+			}
+		},
+		after: func(e *env) {
+			e.contains(e.apply(nil), "has undone its suspension")
+			e.ok("resume", "web")
+			e.contains(e.apply(nil), "has undone its rollback")
+		},
+	}, {
+		name:   "apply was killed",
+		before: web,
+		between: func(e *env) {
+			e.write(files{"web/job.yaml": docs(plainJob("seed"), workload{name: "slow", state: "pending"}.deployment())})
+			apply := e.start(e.command("apply", "src", "--wait"))
+			e.logs(apply, "web: Synced")
+			apply.Kill()
+		},
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name: "only a hook has changed",
+		before: func(e *env) {
+			e.write(hook("1"))
+			web(e)
+		},
+		between: func(e *env) { e.apply(hook("2")) },
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.holds("web", inventory.HoldRecordLost, "migrate")
+			e.is("Job.batch/migrate", image, "migrate:1")
+			e.ok("approve", "web")
+			e.apply(nil)
+			e.is("Job.batch/migrate", image, "migrate:2")
+		},
+	}})
+}
+
+func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
+	// Each case has a repository of its own.
+	type repository struct {
+		*remote
+		url  string
+		away atomic.Bool
+	}
+	repositories := map[string]*repository{}
+	before := func(e *env) {
+		r := &repository{remote: e.remote()}
+		r.url, repositories[e.id] = r.refusing(func(string) bool { return r.away.Load() }), r
+		r.push(files{"trimtab.yaml": folders, "web/a.yaml": configMap("web", "1"), "other/a.yaml": stay})
+		e.ok("apply", r.url)
+	}
+	between := func(e *env) {
+		r := repositories[e.id]
+		daemon := e.run(r.url)
+		e.ok("suspend", "web")
+		r.push(files{"late/a.yaml": plainJob("seed")})
+		r.reports("web", "+suspension")
+		r.reports("late", "health: Healthy", "milestone: ")
+		e.stop(daemon)
+	}
+	newStateDir := func() string { return "--state-dir=" + t.TempDir() }
+	isProtected := func(e *env) {
+		e.Helper()
+		e.run(repositories[e.id].url, newStateDir())
+		e.holds("late", inventory.HoldMayHaveRun, "seed")
+		e.reaches("web", "Suspended")
+	}
+	runAcrossARestore(t, []acrossARestore{{
+		name: "the first daemon keeps another App", before: before, between: between,
+		after: func(e *env) {
+			r := repositories[e.id]
+			commit := r.push(files{"other/b.yaml": configMap("other", "")})
+			daemon := e.run(r.url, "--app=other")
+			r.reports("other", commit)
+			e.stop(daemon)
+			isProtected(e)
+		},
+	}, {
+		name: "the first daemon meets a broken commit", before: before, between: between,
+		after: func(e *env) {
+			r := repositories[e.id]
+			commit := r.push(files{"trimtab.yaml": "kind: ["})
+			daemon := e.run(r.url, newStateDir())
+			r.reports("_source", commit)
+			e.stop(daemon)
+			r.push(files{"trimtab.yaml": folders})
+			isProtected(e)
+		},
+	}, {
+		name: "git is away", before: before, between: between,
+		after: func(e *env) {
+			r := repositories[e.id]
+			e.patch("ConfigMap/web", "kubectl-edit", `{"data": {"k": "hotfix"}}`)
+			r.away.Store(true)
+			e.run(r.url)
+			e.reaches("web", "Suspended")
+			e.is("ConfigMap/web", ".data.k", "hotfix")
+		},
+	}, {
+		name: "another cluster of the same name has written the branch", before: before,
+		between: func(e *env) {
+			between(e)
+			r, other := repositories[e.id], e.secondCluster()
+			commit := r.push(files{"late/b.yaml": configMap("late", "")})
+			daemon := other.run(r.url)
+			r.reports("late", "health: Healthy", commit)
+			r.reports("web", "phase: Synced")
+			other.stop(daemon)
+			r.push(files{"late/b.yaml": remove})
+		},
+		after: isProtected,
+	}})
+}
