@@ -54,6 +54,8 @@ type Entry struct {
 	Generated string `json:"generated,omitempty"`
 	// IgnoresData says that an ignore rule leaves some of a Secret's data to others.
 	IgnoresData bool `json:"ignoresData,omitempty"`
+	// Rewound says that a restore has taken its App back, and that no App has judged it since.
+	Rewound bool `json:"rewound,omitempty"`
 	// Adopted says that it existed before this App applied it.
 	Adopted bool  `json:"adopted,omitempty"`
 	Run     Run   `json:"run,omitzero"`

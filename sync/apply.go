@@ -137,6 +137,7 @@ func (p *pass) entryFor(s *step) inventory.Entry {
 // acceptedEntry brings an entry up to date with a step that is about to be taken.
 func acceptedEntry(s *step, entry inventory.Entry) inventory.Entry {
 	entry.Key, entry.Order, entry.Hold = s.key, s.order, standingHold(s, entry.Hold)
+	entry.Rewound = false
 	if s.view != nil {
 		entry.Resource = s.kind.Resource
 	}

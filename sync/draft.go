@@ -111,9 +111,7 @@ func (p *pass) save(ctx context.Context) error {
 	saved := p.draft
 	p.savedAt, p.unsaved = time.Now(), nil
 	p.setRecord(p.app, &saved)
-	if milestone := saved.Progress.Milestone; milestone != "" && (before == nil || before.Progress.Milestone != milestone) {
-		p.keepTrace(saved.Trace())
-	}
+	p.keepTrace(before, &saved)
 	p.announce(before, &saved)
 	return nil
 }
@@ -154,7 +152,7 @@ func (p *pass) vanish(ctx context.Context) error {
 		return err
 	}
 	p.unsaved = nil
-	p.keepTrace(inventory.Trace{App: p.app})
+	p.keepTrace(&p.draft, nil)
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

@@ -75,7 +75,7 @@ func (p *pass) ailments(ctx context.Context) []ailment {
 		if p.target != nil && p.target.bundle != nil && p.applied && !p.world.declares(p.app, key) && !p.world.outlastsRollback(p.app, entry) {
 			continue
 		}
-		if entry.UID == "" && entry.Hold.Reason != "" {
+		if entry.UID == "" && entry.Hold.Reason != "" || isUndone(entry) {
 			continue // it is not the App's until that is approved
 		}
 		a := ailment{key: key, patient: entry.Run.ID != "" || kindOf(key).String() == health.JobSet}

@@ -96,11 +96,25 @@ func (p *pass) inheritEntries(steps []*step) {
 			if s.live != nil && !held {
 				continue
 			}
-			run := inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run, Adopted: s.inherited.Adopted}
+			run := inventory.Entry{Key: s.key, Resource: entry.Resource, Order: s.order, Run: entry.Run, Adopted: s.inherited.Adopted, Rewound: entry.Rewound}
 			if held {
 				run.Hold = entry.Hold
 			}
 			p.entries[s.key], p.released = run, true
+		}
+	}
+}
+
+// inheritRewound gives a renamed App the entries that a restore has left under its old name, to be judged under the new one.
+func (p *pass) inheritRewound(steps []*step) {
+	old := p.record(p.world.moves.renamed[p.app])
+	if old == nil {
+		return
+	}
+	for _, s := range steps {
+		entry, _ := old.Entry(s.key)
+		if _, recorded := p.entries[s.key]; entry.Rewound && !recorded {
+			p.entries[s.key], p.released = entry, true
 		}
 	}
 }

@@ -20,24 +20,39 @@ func (p *pass) isUnrecorded(key inventory.Key, live *observed) bool {
 		return true
 	}
 	entry, listed := record.Entry(key)
-	return !listed || isUndone(entry) || record.Progress.Lost && !p.world.declares(record.App, key)
+	unjudged := record.Progress.Lost || entry.Rewound
+	return !listed || isUndone(entry) || unjudged && !p.world.declares(record.App, key)
 }
 
-// takesUndone reports whether an object that is absent comes from an App that may have had it before a loss.
-func (p *pass) takesUndone(steps []*step) bool {
-	// A hook's run counts for no other App that is there already.
-	if slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil }) {
-		steps = filter(steps, func(s *step) bool { return !s.isRunHook() })
-	}
-	for _, giver := range p.givers(p.world, p.app) {
-		for _, s := range steps {
-			_, listed := p.entries[s.key]
-			if entry, _ := giver.Entry(s.key); !listed && s.live == nil && isUndone(entry) {
-				return true
-			}
+// revivesUndone reports whether the App would create what it, or one whose objects it takes, may have had before a loss.
+func (p *pass) revivesUndone(steps []*step) bool {
+	exists := slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil })
+	givers := p.givers(p.world, p.app)
+	return slices.ContainsFunc(steps, func(s *step) bool {
+		// A hook goes with a change, and is not judged by itself where the App is there.
+		if s.live != nil || exists && s.isRunHook() {
+			return false
+		}
+		isDoubtful := func(entry inventory.Entry) bool {
+			return isUndone(entry) || entry.Rewound && s.isJob() && !s.isRunHook() && entry.Run.ID != s.specDigest
+		}
+		if entry, listed := p.entries[s.key]; listed {
+			return isDoubtful(entry)
+		}
+		return slices.ContainsFunc(givers, func(giver *inventory.Record) bool {
+			entry, _ := giver.Entry(s.key)
+			return isDoubtful(entry)
+		})
+	})
+}
+
+// listFound gives the objects that show a loss their entries.
+func (p *pass) listFound(steps []*step) {
+	for _, s := range steps {
+		if p.isUnrecorded(s.key, s.live) && p.mayTake(s) {
+			p.entries[s.key] = inventory.Entry{Key: s.key, Resource: s.kind.Resource, Order: s.order, UID: s.live.uid, Adopted: true, Sensitive: true}
 		}
 	}
-	return false
 }
 
 // noticeLoss starts the recovery of an App whose objects show that a record was
@@ -53,11 +68,7 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 		return false, err
 	}
 	p.draft.Progress.Lost, p.draft.Progress.LostAt = true, p.world.revision
-	for _, s := range steps {
-		if p.isUnrecorded(s.key, s.live) && p.mayTake(s) {
-			p.entries[s.key] = inventory.Entry{Key: s.key, Resource: s.kind.Resource, Order: s.order, UID: s.live.uid, Adopted: true, Sensitive: true}
-		}
-	}
+	p.listFound(steps)
 	p.draft.Progress.Searching = true
 	p.searchStrays(ctx)
 	return true, nil
@@ -80,7 +91,7 @@ func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {
 			return err == nil, err
 		}
 	}
-	if p.takesUndone(steps) {
+	if p.revivesUndone(steps) {
 		return true, nil
 	}
 	// What cannot be read may be what would show it, and a run cannot be taken back.

@@ -9,19 +9,6 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// Traces keeps copies of the Apps' milestones outside the cluster, where they show a restore of etcd.
-// Its methods are called from many goroutines.
-type Traces interface {
-	// Fetch reads the copies that are kept elsewhere.
-	Fetch(context.Context) error
-	// Known returns those that are at hand, and those that have been fetched.
-	Known() []inventory.Trace
-	// Keep takes the place of an App's own copy. One with no milestone removes it.
-	Keep(inventory.Trace)
-	// KeepOnly takes the place of all, once the records have what the fetched ones show.
-	KeepOnly([]inventory.Trace)
-}
-
 // eraOf returns that of a key. Only a source's milestones have copies, so a guest's needs no place.
 func (c *Cluster) eraOf(ctx context.Context, job Job, key digester) (era inventory.Era, err error) {
 	era.Key = key.of("era")[:8]
@@ -68,12 +55,6 @@ func (p *pass) nextMilestone() inventory.Milestone {
 		at = time.Time{} // it must not overtake a copy that is yet to show a restore
 	}
 	return last.Next(p.era, at, p.draft.Restraint())
-}
-
-func (e *engine) keepTrace(trace inventory.Trace) {
-	if e.job.Traces != nil {
-		e.job.Traces.Keep(trace)
-	}
 }
 
 // lastRemoval is the latest milestone that an engine has noted for a removed App.

@@ -26,6 +26,8 @@ var (
 func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault) {
 	steps := p.resolve(ctx, b)
 	p.lookUp(ctx, filter(steps, func(s *step) bool { return s.live == nil && s.fault == nil }), false)
+	p.inheritRewound(steps)
+	p.listFound(steps)
 	exists := slices.ContainsFunc(steps, func(s *step) bool { return s.live != nil })
 	each(p.cluster.options.Concurrency, steps, func(s *step) { s.hold = p.holdAfterLoss(ctx, s, exists) })
 	for _, s := range steps {
@@ -51,7 +53,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 		// It agrees with its source only because a restore has undone its rollback. Which output that had returned to is not known.
 		if !told && p.draft.Progress.LostRollback {
 			suspendAfterRestore(&p.draft, "a restore of the cluster has undone its rollback; resume it, and roll it back again")
-			p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
+			p.endLoss(steps)
 			return p.suspension(), nil
 		}
 	case p.requests.Approves(p.app, judged.HeldToken()):
@@ -63,7 +65,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 			held[0].key, p.name, p.app)
 		return &blockage{inventory.Pending, message, true}, nil
 	}
-	p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
+	p.endLoss(steps)
 	if p.dry {
 		return nil, nil
 	}
@@ -72,6 +74,21 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 		return nil, passingFault(err)
 	}
 	return nil, nil
+}
+
+// endLoss has the App and the objects of its steps go on as any others.
+func (p *pass) endLoss(steps []*step) {
+	p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
+	for _, s := range steps {
+		entry, listed := p.entries[s.key]
+		switch {
+		case isUndone(entry) && !s.held():
+			delete(p.entries, s.key)
+		case listed:
+			entry.Rewound, entry.Doubt = false, inventory.Doubt{}
+			p.entries[s.key] = entry
+		}
+	}
 }
 
 // holdAfterLoss returns the hold on a step, or none if it would change nothing.

@@ -1,150 +1,112 @@
 package sync
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// An App is rewound if a restore has taken the cluster back past one of its milestones. That is
-// written to the records before all else, so that it outlasts the copies which showed it.
+// rewinding works out what the records must say once a restore has taken the cluster back past some milestones.
+type rewinding struct {
+	stored   []*inventory.Record
+	requests statestore.Requests
+	// blank is what the record of an App that has none begins as.
+	blank inventory.Record
 
-// firstSyncPatience bounds the wait for the copies where the source has no record at all.
-const firstSyncPatience = 10 * time.Second
-
-// fetchTraces must have succeeded once before the engine takes a snapshot.
-func (e *engine) fetchTraces(ctx context.Context) error {
-	if e.job.Traces == nil || e.tracesFetched.Load() {
-		return nil
-	}
-	if len(e.sortedRecords()) == 0 {
-		patient, cancel := context.WithTimeout(ctx, firstSyncPatience)
-		defer cancel()
-		_ = e.job.Traces.Fetch(patient) // a status branch that does not work holds up no installation
-	} else if err := e.job.Traces.Fetch(ctx); err != nil {
-		return err
-	}
-	if err := e.heedKnownTraces(ctx); err != nil {
-		return err
-	}
-	e.tracesFetched.Store(true)
-	if !e.dry {
-		e.job.Traces.KeepOnly(e.currentTraces())
-	}
-	return nil
+	// changed has copies of those stored, and new ones, by App.
+	changed map[string]*inventory.Record
 }
 
-// currentTraces returns those of the records. One that cannot be read keeps what is known of it.
-func (e *engine) currentTraces() []inventory.Trace {
-	traces := filter(e.job.Traces.Known(), func(trace inventory.Trace) bool {
-		record := e.record(trace.App)
-		return record != nil && record.Err != nil
-	})
-	for _, record := range e.sortedRecords() {
-		if record.Progress.Milestone != "" {
-			traces = append(traces, record.Trace())
+// by returns the records that the traces change, in the order in which to write them. Those
+// that are only suspended come first, since a trace that has been heeded is not looked at again.
+func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
+	r.changed = map[string]*inventory.Record{}
+	latest := map[string]inventory.Trace{}
+	for _, trace := range traces {
+		if trace.Milestone.After(latest[trace.App].Milestone) {
+			latest[trace.App] = trace
 		}
 	}
-	return traces
-}
-
-func (e *engine) heedKnownTraces(ctx context.Context) error {
-	if e.job.Traces == nil {
-		return nil
-	}
-	return e.heedTraces(ctx, filter(e.job.Traces.Known(), func(trace inventory.Trace) bool { return e.era.Concerns(trace.Milestone) }))
-}
-
-// heedTraces marks the records of the Apps that are rewound. An engine whose workers have begun leaves that to the next.
-func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error {
-	e.mu.Lock()
-	requests, begun := e.requests, len(e.workers) > 0
-	e.mu.Unlock()
-	blank := inventory.Record{Source: e.name, Settings: e.settings}
-	for _, record := range rewound(e.sortedRecords(), traces, requests, blank) {
-		if begun {
-			err := fmt.Errorf("%w: the App %s had got further than its record says, as after a restore of etcd", statestore.ErrStateLost, record.App)
-			e.handOver(err)
-			return err
-		}
-		if !e.dry {
-			if err := e.cluster.store.Save(ctx, record); err != nil {
-				return err
-			}
-		}
-		e.setRecord(record.App, record)
-	}
-	return nil
-}
-
-// rewound returns the records that are behind a trace, as they must be. An App that has none gets one like blank.
-func rewound(records []*inventory.Record, traces []inventory.Trace, requests statestore.Requests, blank inventory.Record) (changed []*inventory.Record) {
-	byApp, traced := map[string]*inventory.Record{}, map[string]bool{}
-	for _, record := range records {
+	byApp := map[string]*inventory.Record{}
+	for _, record := range r.stored {
 		byApp[record.App] = record
 	}
-	for _, trace := range traces {
-		traced[trace.App] = true
-	}
 	// A record with no trace of its own may be that of an App which has been renamed since.
-	untraced := filter(records, func(record *inventory.Record) bool { return !traced[record.App] })
-	isListed := func(key inventory.Key) bool {
-		return slices.ContainsFunc(records, func(record *inventory.Record) bool { return record.Has(key) })
-	}
-	latestFirst := func(a, b inventory.Trace) int { return b.Milestone.Time().Compare(a.Milestone.Time()) }
-	for _, trace := range slices.SortedFunc(slices.Values(traces), latestFirst) {
-		if !trace.Milestone.After(inventory.Milestone(requests.LastRemoval())) {
+	unclaimed := filter(r.stored, func(record *inventory.Record) bool { return latest[record.App].Milestone == "" })
+	for _, app := range slices.Sorted(maps.Keys(latest)) {
+		trace, record := latest[app], byApp[app]
+		if !trace.Milestone.After(inventory.Milestone(r.requests.LastRemoval())) {
 			continue
 		}
-		record := blank
-		record.App = trace.App
-		if byApp[trace.App] == nil {
-			if earlier := sameApp(trace, untraced); earlier != nil {
-				record.App = earlier.App
-			}
+		if record == nil {
+			record = sameApp(trace, unclaimed)
+			unclaimed = filter(unclaimed, func(other *inventory.Record) bool { return other != record })
 		}
-		if stored := byApp[record.App]; stored != nil {
-			record = *stored
+		if record == nil {
+			record = new(r.blank)
+			record.App = app
+			record.Status = inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown, Message: "the cluster has lost its record", Since: now()}
 		}
-		if record.Err != nil || !trace.Milestone.After(record.Progress.Milestone) {
-			continue
+		if record.Err == nil && trace.Milestone.After(record.Progress.Milestone) {
+			r.rewind(r.edit(record), trace)
 		}
-		rewind(&record, trace.Milestone, requests)
-		for _, key := range slices.DeleteFunc(slices.Clone(trace.Objects), isListed) {
-			record.Entries = append(record.Entries, unrecordedEntry(key))
-		}
-		slices.SortFunc(record.Entries, func(a, b inventory.Entry) int { return a.Compare(b.Key) })
-		byApp[record.App], changed = &record, append(changed, &record)
 	}
-	return changed
+	var suspended, lost []*inventory.Record
+	for _, app := range slices.Sorted(maps.Keys(r.changed)) {
+		if record := r.changed[app]; record.Progress.Lost {
+			lost = append(lost, record)
+		} else {
+			suspended = append(suspended, record)
+		}
+	}
+	return append(suspended, lost...)
 }
 
-// rewind has a record go on as a lost one, under the restraint of a milestone. It gives the record entries of its own.
-func rewind(record *inventory.Record, milestone inventory.Milestone, requests statestore.Requests) {
-	restraint := milestone.Restraint()
-	record.Progress.Lost, record.Progress.Milestone = true, milestone
-	record.Progress.LostRollback = restraint.RolledBack && record.Rollout.Pin.To == ""
-	if !record.Stored() {
-		record.Status = inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown, Message: "the cluster has lost its record", Since: now()}
+// edit returns the copy of a record that may be changed.
+func (r *rewinding) edit(record *inventory.Record) *inventory.Record {
+	if r.changed[record.App] == nil {
+		own := *record
+		own.Entries = slices.Clone(record.Entries)
+		r.changed[record.App] = &own
 	}
-	// An approval or a resumption that waited in the snapshot has been carried out since.
-	record.Entries = slices.Clone(record.Entries)
-	for i, entry := range record.Entries {
-		if entry.Hold.Reason != "" {
-			record.Entries[i].Hold = inventory.Hold{Code: entry.Hold.Code, Reason: entry.Hold.Reason, Since: now()}
+	return r.changed[record.App]
+}
+
+// rewind has a record go on as a lost one, under the restraint of a trace and with its objects.
+func (r *rewinding) rewind(record *inventory.Record, trace inventory.Trace) {
+	restraint := trace.Milestone.Restraint()
+	record.Progress.Lost, record.Progress.Milestone = true, trace.Milestone
+	record.Progress.LostRollback = restraint.RolledBack && record.Rollout.Pin.To == ""
+	if restraint.Suspended {
+		r.suspend(record, trace, "a restore of the cluster has undone its suspension")
+	}
+	for _, key := range filter(trace.Objects, func(key inventory.Key) bool { return !record.Has(key) }) {
+		i := slices.IndexFunc(r.stored, func(other *inventory.Record) bool { return other.Has(key) })
+		if i < 0 {
+			record.Entries = append(record.Entries, unrecordedEntry(key))
+		} else if restraint != (inventory.Restraint{}) {
+			r.suspend(r.edit(r.stored[i]), trace, "a restore of the cluster has given it objects of the App "+trace.App+", which was suspended or rolled back")
 		}
 	}
-	if !restraint.Suspended {
-		return
+	slices.SortFunc(record.Entries, func(a, b inventory.Entry) int { return a.Compare(b.Key) })
+	for i := range record.Entries {
+		entry := &record.Entries[i]
+		entry.Rewound = true
+		// An approval that waited in the snapshot may have been carried out since.
+		if entry.Hold.Reason != "" {
+			entry.Hold.Since, entry.Hold.Approved = now(), false
+		}
 	}
-	if resumption, resumed := requests.Resumption(record.App); resumed && resumption.Time.Before(milestone.Time()) {
+}
+
+// suspend passes over a resumption that waited in the snapshot, since it came before the trace.
+func (r *rewinding) suspend(record *inventory.Record, trace inventory.Trace, reason string) {
+	if resumption, resumed := r.requests.Resumption(record.App); resumed && resumption.Time.Before(trace.Milestone.Time()) {
 		record.Rollout.Heeded.Resume = resumption.Time
 	}
-	suspendAfterRestore(record, "a restore of the cluster has undone its suspension")
+	suspendAfterRestore(record, reason)
 }
 
 func suspendAfterRestore(record *inventory.Record, reason string) {
@@ -153,7 +115,7 @@ func suspendAfterRestore(record *inventory.Record, reason string) {
 	}
 }
 
-// isUndone is true for the entry of an object that a Lost App may have had, and of which nothing more is known.
+// isUndone is true for the entry of an object that an App may have had before a loss, and of which nothing more is known.
 func isUndone(entry inventory.Entry) bool {
 	held := entry.Hold.Code == inventory.HoldRecordLost || entry.Hold.Code == inventory.HoldMayHaveRun
 	return entry.UID == "" && entry.Run.ID == "" && (held || entry.Doubt.Unrecorded)

@@ -25,8 +25,8 @@ const (
 
 // searchStrays looks, after a loss, for the objects that have the source's labels and are in no record.
 func (p *pass) searchStrays(ctx context.Context) {
-	departed := p.takeDeparted()
-	if !p.draft.Progress.Searching && len(departed) == 0 || p.world.obscure(p.app) {
+	bereft := p.takeBereft()
+	if !p.draft.Progress.Searching && len(bereft) == 0 || p.world.obscure(p.app) {
 		return
 	}
 	found := p.labelled.search(ctx, p.cluster.client, p.owner(p.app))
@@ -37,24 +37,24 @@ func (p *pass) searchStrays(ctx context.Context) {
 		p.again(time.Until(found.until))
 		return
 	}
-	for _, app := range departed {
+	for _, app := range bereft {
 		if len(found.byApp[app]) == 0 && p.currentWorld().removed(app) {
 			_ = p.cluster.store.DiscardOutputs(ctx, p.name, app) // the next start tries again
 		}
 	}
 }
 
-// takeDeparted returns, to one pass of a declared App, those that have lost their records and left the
-// source. They have no worker of their own to notice the loss.
-func (p *pass) takeDeparted() []string {
+// takeBereft returns, to one pass of a declared App, those that have lost their records. One
+// that has left the source, or declares none of its objects any more, would not notice that itself.
+func (p *pass) takeBereft() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.bereft) == 0 || p.target == nil || p.world.alone || p.world.obscure(p.app) {
 		return nil
 	}
-	departed := filter(p.bereft, func(app string) bool { return p.world.removed(app) && p.covers(app) })
+	bereft := filter(p.bereft, p.covers)
 	p.bereft = nil
-	return departed
+	return bereft
 }
 
 // recordStrays lists those that the App does not declare, so that their deletion is held.
@@ -151,16 +151,15 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 
 func foundEntry(kind kube.Kind, object *kube.Object) inventory.Entry {
 	entry := unrecordedEntry(inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name})
-	entry.Resource, entry.UID = kind.Resource, string(object.UID)
+	entry.Resource, entry.UID, entry.Adopted = kind.Resource, string(object.UID), true
 	return entry
 }
 
-// unrecordedEntry assumes the worst of an object whose entry was lost.
+// unrecordedEntry stands for one that was lost. It masks the object, and holds its deletion.
 func unrecordedEntry(key inventory.Key) inventory.Entry {
 	entry := inventory.Entry{
 		Key:       key,
 		Order:     [3]int{0, 0, stageOf(schema.GroupKind{Group: key.Group, Kind: key.Kind})},
-		Adopted:   true,
 		Sensitive: true,
 		Doubt:     inventory.Doubt{Reason: "the App's record was lost, so it is not known why it left the source", Unrecorded: true},
 	}

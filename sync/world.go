@@ -201,7 +201,7 @@ func declarations(names []string, apps map[string]*target) (declared map[invento
 func (w *world) outlastsRollback(app string, entry inventory.Entry) bool {
 	completed := entry.Run.Result == inventory.Healthy && !isHookRun(entry.Run.ID)
 	untaken := entry.UID == "" && entry.Hold.Code == inventory.HoldReplacesData
-	return (entry.Adopted && !untaken || completed) && w.withheld[entry.Key] == app
+	return (entry.Adopted && !untaken || completed || isUndone(entry)) && w.withheld[entry.Key] == app
 }
 
 func (w *world) declares(app string, key inventory.Key) bool {

@@ -95,8 +95,10 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			e.absent("Job.batch/seed")
 		},
 	}, {
-		name:    "a Job moves to another App",
-		before:  func(e *env) { e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": configMap("other", "")}) },
+		name: "a Job moves to another App",
+		before: func(e *env) {
+			e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": configMap("other", "")})
+		},
 		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed")}) },
 		after: func(e *env) {
 			e.apply(files{"web/job.yaml": remove, "other/job.yaml": plainJob("seed")})
@@ -194,6 +196,144 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			e.is("Job.batch/migrate", image, "migrate:2")
 		},
 	}})
+}
+
+func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
+	apps := func(names ...string) files {
+		var declared []string
+		for _, name := range names {
+			declared = append(declared, app(name, "prune: all"))
+		}
+		return files{"trimtab.yaml": docs(declared...)}
+	}
+	two := func(content files) func(*env) {
+		return func(e *env) {
+			e.apply(merged(apps("web", "db"), files{"web/a.yaml": configMap("web", "1"), "db/a.yaml": stay}, content), "--wait")
+		}
+	}
+	seed := func(v string) string {
+		return workload{name: "seed", image: "seed:" + v, spec: "ttlSecondsAfterFinished: 0"}.job()
+	}
+	hook := func(v string) files {
+		marks := "argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/hook-delete-policy: HookSucceeded"
+		return files{"web/hook.yaml": workload{name: annotated("migrate", marks), image: "migrate:" + v}.job()}
+	}
+	renamed := files{"trimtab.yaml": docs(appAt("site", "web", ""), app("db", ""))}
+	seeded := func(e *env) {
+		two(files{"web/job.yaml": seed("1")})(e)
+		e.vanishes("Job.batch/seed")
+	}
+	movedSeed := files{"web/job.yaml": remove, "db/job.yaml": seed("2")}
+	runAcrossARestore(t, []acrossARestore{{
+		name:   "a claim had moved to an App that is suspended",
+		before: two(files{"web/claim.yaml": claim("data", "")}),
+		between: func(e *env) {
+			e.apply(files{"web/claim.yaml": remove, "db/claim.yaml": claim("data", "")})
+			e.ok("suspend", "db")
+			e.apply(files{"db/claim.yaml": remove})
+		},
+		after: func(e *env) {
+			e.contains(e.apply(nil), "has given it objects of the App db")
+			e.exist("PersistentVolumeClaim/data")
+		},
+	}, {
+		name:   "an App was split, and one half suspended",
+		before: two(files{"web/b.yaml": configMap("b", "1")}),
+		between: func(e *env) {
+			e.apply(merged(apps("a", "b", "db"), files{"web": remove, "a/a.yaml": configMap("web", "1"), "b/a.yaml": configMap("b", "1")}))
+			e.ok("suspend", "a")
+			e.apply(files{"b/job.yaml": plainJob("seed")})
+		},
+		after: func(e *env) {
+			e.apply(files{"a/a.yaml": configMap("web", "2")})
+			e.contains(e.state("a"), "Suspended")
+			e.is("ConfigMap/web", ".data.k", "1")
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name:    "a changed Job moves",
+		before:  seeded,
+		between: func(e *env) { e.apply(files{"web/job.yaml": seed("2")}, "--wait") },
+		after: func(e *env) {
+			e.contains(e.apply(movedSeed), "Job/$NS/seed held")
+			e.holds("db", inventory.HoldMayHaveRun, "seed")
+		},
+	}, {
+		name:    "a changed Job moves while its App is held",
+		before:  seeded,
+		between: func(e *env) { e.apply(files{"web/job.yaml": seed("2"), "web/a.yaml": configMap("web", "2")}, "--wait") },
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.contains(e.applyFails(movedSeed), "Job/$NS/seed held")
+			e.holds("db", inventory.HoldMayHaveRun, "seed")
+		},
+	}, {
+		name: "a held App is rolled back",
+		before: func(e *env) {
+			two(files{"web/a.yaml": configMap("web", "0")})(e)
+			two(nil)(e)
+		},
+		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed"), "web/a.yaml": configMap("web", "2")}) },
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.ok("rollback", "web")
+			e.apply(nil, "--wait")
+			e.applyFails(files{"web/a.yaml": configMap("web", "3")})
+			e.absent("Job.batch/seed")
+		},
+	}, {
+		name:    "one approval serves an App that was renamed",
+		before:  two(merged(hook("1"), files{"web/b.yaml": configMap("b", "")})),
+		between: func(e *env) { e.apply(merged(renamed, files{"web/a.yaml": configMap("web", "2")})) },
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.ok("approve", "site")
+			e.apply(nil, "--wait")
+			e.is("ConfigMap/web", ".data.k", "2")
+			e.is("ConfigMap/b", ".metadata.labels.trimtab\\.dev/app", "site")
+			e.reaches("web", "<absent>")
+		},
+	}, {
+		name:    "an App is renamed while its hook is held",
+		before:  two(hook("1")),
+		between: func(e *env) { e.apply(hook("2")) },
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.applyFails(renamed)
+			e.holds("site", inventory.HoldRecordLost, "migrate")
+			e.ok("approve", "site")
+			e.contains(e.apply(nil), "Job/$NS/migrate created")
+		},
+	}, {
+		name:   "what an approval creates is the App's own",
+		before: two(nil),
+		between: func(e *env) {
+			e.apply(files{"web/job.yaml": plainJob("seed"), "web/n.yaml": namespace("$NS-new"), "trimtab.yaml": folders})
+		},
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.ok("approve", "web")
+			e.apply(nil)
+			e.contains(e.apply(files{"web/n.yaml": remove}), "Namespace/$NS-new pruned")
+		},
+	}})
+}
+
+func TestTheLossOfARecordHoldsNoAppThatTookItsObjectsEarlier(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"trimtab.yaml": folders, "web/a.yaml": docs(stay, plainJob("seed")), "web/x.yaml": configMap("x", "1")})
+	e.apply(files{"web/x.yaml": remove, "other/x.yaml": configMap("x", "1")})
+	e.loseState("state.trimtab.dev/type=app,state.trimtab.dev/app=web")
+	e.apply(files{"other/x.yaml": configMap("x", "2")})
+	e.is("ConfigMap/x", ".data.k", "2")
+}
+
+func TestAnAppThatLosesItsRecordAndDeclaresOtherObjectsHoldsTheOldOnes(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"a.yaml": configMap("old", "")})
+	e.loseState("state.trimtab.dev/type=app")
+	e.apply(files{"a.yaml": configMap("new", "")})
+	e.holds("src", inventory.HoldUnrecorded, "old")
 }
 
 func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
