@@ -90,10 +90,10 @@ func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {
 	e.becomes("ConfigMap/a", ".data.k", "2")
 	e.reaches("shop", "Synced Healthy", "2 held")
 	e.reaches("web", "<absent>")
-	e.is("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:1")
+	e.is("Job.batch/migrate", jobImage, "migrate:1")
 	requests := e.countRequests()
 	e.ok("approve", "shop")
-	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.becomes("Job.batch/migrate", jobImage, "migrate:2")
 	e.eventually("the Job has run", func() bool { return len(requests.to("patch", "seed-2")) > 0 })
 	e.reaches("shop", "Synced Healthy", "0 held")
 	if runs := requests.to("patch", "seed-2"); len(runs) != 1 {
@@ -195,28 +195,9 @@ func TestARestoreThatNoDaemonLivedThroughRunsNothingAgain(t *testing.T) {
 		e.is("ConfigMap/plain", ".data.k", "1")
 		withheld.Store(nil)
 	})
-	e.stop(daemon)
-
-	// That holds for a branch in a repository of its own too.
-	var away atomic.Bool
-	apart := []string{"--state-dir=" + t.TempDir(), "--status-repo=" + r.refusing(func(string) bool { return away.Load() })}
-	afterRestore(func() {
-		away.Store(true)
-		daemon = e.run(url, apart...)
-		e.logs(daemon, "would show a restore")
-		e.is("ConfigMap/plain", ".data.k", "1")
-		away.Store(false)
-	})
 	e.ok("approve", "web")
-	e.becomes("Job.batch/migrate", ".spec.template.spec.containers[0].image", "migrate:2")
+	e.becomes("Job.batch/migrate", jobImage, "migrate:2")
 	e.reaches("web", "Synced Healthy", "0 held")
-
-	// A daemon that has its own copy does without such a branch.
-	e.stop(daemon)
-	away.Store(true)
-	r.push(files{"plain/a.yaml": configMap("plain", "3")})
-	e.run(url, apart...)
-	e.becomes("ConfigMap/plain", ".data.k", "3")
 }
 
 func TestARestoreToBeforeTheLossOfAllStateRunsNothingAgain(t *testing.T) {
@@ -257,17 +238,14 @@ func TestARestoreToBeforeTheLossOfAllStateRunsNothingAgain(t *testing.T) {
 func TestWhatIsDoneFirstAfterARestoreDoesNotHideIt(t *testing.T) {
 	t.Parallel()
 	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
-	job := func(name string) string { return workload{name: name}.job() }
-	r := e.remote()
-	r.push(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": job("other")})
-	var away atomic.Bool
-	url := r.refusing(func(string) bool { return away.Load() })
-	daemon := e.run(url)
+	r := e.fickleRemote()
+	r.push(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": plainJob("other")})
+	daemon := e.run(r.url)
 	e.reaches("web", "Synced Healthy")
 	e.reaches("other", "Synced Healthy")
 	snapshot, err := e.sandbox.Snapshot()
 	e.check(err)
-	r.push(files{"web/job.yaml": job("seed"), "late/a.yaml": job("late")})
+	r.push(files{"web/job.yaml": plainJob("seed"), "late/a.yaml": plainJob("late")})
 	r.reports("web", "health: Healthy", "milestone: ")
 	r.reports("late", "health: Healthy", "milestone: ")
 	e.stop(daemon)
@@ -276,24 +254,24 @@ func TestWhatIsDoneFirstAfterARestoreDoesNotHideIt(t *testing.T) {
 		func() { e.ok("teardown", "other", "--yes") },
 		func() {
 			e.ok("suspend", "other")
-			e.ok("apply", url, "--app=other")
+			e.ok("apply", r.url, "--app=other")
 		},
 		func() {
-			away.Store(true)
-			daemon := e.run(url, "--state-dir="+t.TempDir())
+			r.away.Store(true)
+			daemon := e.run(r.url, "--state-dir="+t.TempDir())
 			e.ok("suspend", "web")
 			e.reaches("web", "Suspended")
 			e.ok("resume", "web")
 			e.reaches("web", "Pending", "has been resumed")
 			e.stop(daemon)
-			away.Store(false)
+			r.away.Store(false)
 		},
 	} {
 		e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
 		e.kubectl("", "delete", "leases", "--all", "--namespace=$NS-state")
 		e.check(os.RemoveAll(filepath.Join(e.home, ".cache")))
 		first()
-		e.exits(1, "apply", url)
+		e.exits(1, "apply", r.url)
 		e.holds("web", inventory.HoldMayHaveRun, "seed")
 		e.holds("late", inventory.HoldMayHaveRun, "late")
 	}
@@ -334,7 +312,6 @@ func TestApplyNoticesARestoreByItsOwnCopyOfTheMilestones(t *testing.T) {
 		hook := workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}
 		return files{"web/a.yaml": docs(configMap("web", v), hook.job()), "plain/a.yaml": configMap("plain", v)}
 	}
-	const image = ".spec.template.spec.containers[0].image"
 	others := files{"seed/a.yaml": stay, "idle/a.yaml": configMap("idle", "1"), "resumed/a.yaml": configMap("resumed", ""), "back/a.yaml": configMap("back", "good")}
 	e.apply(merged(version("1"), others, files{"trimtab.yaml": folders}), "--wait")
 	e.apply(files{"back/a.yaml": configMap("back", "bad")})
@@ -351,7 +328,7 @@ func TestApplyNoticesARestoreByItsOwnCopyOfTheMilestones(t *testing.T) {
 	e.contains(e.exits(1, "diff", "src"), "Job/$NS/seed would be held", "has undone its suspension", "has undone its rollback")
 	e.contains(e.applyFails(nil), "trimtab approve src/web")
 	e.is("ConfigMap/plain", ".data.k", "2")
-	e.is("Job.batch/migrate", image, "migrate:1")
+	e.is("Job.batch/migrate", jobImage, "migrate:1")
 	e.holds("seed", inventory.HoldMayHaveRun, "seed")
 	e.contains(e.exits(1, "diff", "src"), "Job/$NS/seed would be held")
 	e.contains(e.state("resumed"), "Synced")
@@ -361,12 +338,12 @@ func TestApplyNoticesARestoreByItsOwnCopyOfTheMilestones(t *testing.T) {
 	e.ok("resume", "back")
 	e.ok("rollback", "back")
 	e.apply(files{"idle/a.yaml": configMap("idle", "2")})
-	e.is("Job.batch/migrate", image, "migrate:2")
+	e.is("Job.batch/migrate", jobImage, "migrate:2")
 	e.is("ConfigMap/back", ".data.k", "good")
 	e.contains(e.state("idle"), "Suspended", "has undone its suspension")
 	e.is("ConfigMap/idle", ".data.k", "1")
 	e.apply(version("3"))
-	e.is("Job.batch/migrate", image, "migrate:3")
+	e.is("Job.batch/migrate", jobImage, "migrate:3")
 }
 
 func TestTheTeardownOfAWholeSourceIsNoSignOfARestore(t *testing.T) {

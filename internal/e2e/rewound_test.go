@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -41,24 +42,56 @@ func runAcrossARestore(t *testing.T, cases []acrossARestore) {
 
 func plainJob(name string) string { return workload{name: name}.job() }
 
+const jobImage = ".spec.template.spec.containers[0].image"
+
+func besideWeb(apps ...string) files {
+	return files{"trimtab.yaml": docs(append([]string{app("web", "prune: all")}, apps...)...)}
+}
+
+func pruningAll(names ...string) files {
+	var declared []string
+	for _, name := range names {
+		declared = append(declared, app(name, "prune: all"))
+	}
+	return files{"trimtab.yaml": docs(declared...)}
+}
+
+func migration(v string) files {
+	return files{"web/hook.yaml": workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}.job()}
+}
+
+func fleetingMigration(v string) files {
+	marks := "argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/hook-delete-policy: HookSucceeded"
+	return files{"web/hook.yaml": workload{name: annotated("migrate", marks), image: "migrate:" + v}.job()}
+}
+
+func applyWeb(e *env) { e.apply(merged(besideWeb(), files{"web/a.yaml": configMap("web", "1")})) }
+
+func applyLate(e *env) {
+	e.apply(merged(besideWeb(app("late", "")), files{"late/a.yaml": docs(configMap("late", ""), plainJob("seed"))}))
+}
+
+func applyTwo(content files) func(*env) {
+	return func(e *env) {
+		e.apply(merged(pruningAll("web", "db"), files{"web/a.yaml": configMap("web", "1"), "db/a.yaml": stay}, content), "--wait")
+	}
+}
+
 func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
-	withApps := func(apps ...string) files {
-		return files{"trimtab.yaml": docs(append([]string{app("web", "prune: all")}, apps...)...)}
-	}
-	web := func(e *env) { e.apply(merged(withApps(), files{"web/a.yaml": configMap("web", "1")})) }
-	late := func(e *env) {
-		e.apply(merged(withApps(app("late", "")), files{"late/a.yaml": docs(configMap("late", ""), plainJob("seed"))}))
-	}
-	hook := func(v string) files {
-		return files{"web/hook.yaml": workload{name: annotated("migrate", "argocd.argoproj.io/hook: PreSync"), image: "migrate:" + v}.job()}
-	}
-	const image = ".spec.template.spec.containers[0].image"
-	runAcrossARestore(t, []acrossARestore{{
+	runAcrossARestore(t, slices.Concat(casesOfALaterApp(), casesOfRequests(), casesOfRuns()))
+}
+
+func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
+	runAcrossARestore(t, slices.Concat(casesOfMoves(), casesOfHeldApps()))
+}
+
+func casesOfALaterApp() []acrossARestore {
+	return []acrossARestore{{
 		name:   "the records are deleted too",
-		before: web,
+		before: applyWeb,
 		between: func(e *env) {
 			e.ok("suspend", "web")
-			late(e)
+			applyLate(e)
 		},
 		after: func(e *env) {
 			e.loseState("state.trimtab.dev/type=app")
@@ -72,11 +105,11 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		},
 	}, {
 		name:    "a later App is renamed, and renamed again while it is held",
-		before:  web,
-		between: late,
+		before:  applyWeb,
+		between: applyLate,
 		after: func(e *env) {
 			for _, name := range []string{"later", "latest"} {
-				e.contains(e.applyFails(withApps(appAt(name, "late", ""))), "trimtab approve src/"+name)
+				e.contains(e.applyFails(besideWeb(appAt(name, "late", ""))), "trimtab approve src/"+name)
 				e.absent("Job.batch/seed")
 			}
 			e.ok("approve", "latest")
@@ -87,39 +120,32 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		},
 	}, {
 		name:    "a later App is renamed by a commit that does not render",
-		before:  web,
-		between: late,
+		before:  applyWeb,
+		between: applyLate,
 		after: func(e *env) {
-			e.applyFails(merged(withApps(appAt("later", "late", "")), files{"late/broken.yaml": "kind: ["}))
+			e.applyFails(merged(besideWeb(appAt("later", "late", "")), files{"late/broken.yaml": "kind: ["}))
 			e.contains(e.applyFails(files{"late/broken.yaml": remove}), "trimtab approve src/later")
 			e.absent("Job.batch/seed")
 		},
 	}, {
-		name: "a Job moves to another App",
-		before: func(e *env) {
-			e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": configMap("other", "")})
-		},
-		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed")}) },
-		after: func(e *env) {
-			e.apply(files{"web/job.yaml": remove, "other/job.yaml": plainJob("seed")})
-			e.holds("other", inventory.HoldMayHaveRun, "seed")
-			e.absent("Job.batch/seed")
-		},
-	}, {
 		name:    "another App runs a Job and is torn down first",
-		before:  web,
-		between: late,
+		before:  applyWeb,
+		between: applyLate,
 		after: func(e *env) {
 			e.apply(files{"web/job.yaml": plainJob("check")}, "--app=web")
 			e.ok("teardown", "web", "--yes")
 			e.applyFails(nil)
 			e.absent("Job.batch/seed")
 		},
-	}, {
+	}}
+}
+
+func casesOfRequests() []acrossARestore {
+	return []acrossARestore{{
 		name: "a resumption waits in the snapshot",
 		before: func(e *env) {
 			e.write(files{"web/claim.yaml": claim("data", "")})
-			web(e)
+			applyWeb(e)
 			e.ok("suspend", "web")
 			e.apply(nil)
 			e.ok("resume", "web")
@@ -138,7 +164,7 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		name: "an approval waits in the snapshot",
 		before: func(e *env) {
 			e.write(files{"web/job.yaml": plainJob("seed")})
-			web(e)
+			applyWeb(e)
 			e.kubectl("", "delete", "job", "seed")
 			e.loseState("")
 			e.apply(nil)
@@ -153,7 +179,7 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 	}, {
 		name: "the App was rolled back and then suspended",
 		before: func(e *env) {
-			web(e)
+			applyWeb(e)
 			e.apply(files{"web/a.yaml": configMap("web", "bad")})
 		},
 		between: func(e *env) {
@@ -167,9 +193,24 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			e.ok("resume", "web")
 			e.contains(e.apply(nil), "has undone its rollback")
 		},
+	}}
+}
+
+func casesOfRuns() []acrossARestore {
+	return []acrossARestore{{
+		name: "a Job moves to another App",
+		before: func(e *env) {
+			e.apply(files{"trimtab.yaml": folders, "web/a.yaml": stay, "other/a.yaml": configMap("other", "")})
+		},
+		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed")}) },
+		after: func(e *env) {
+			e.apply(files{"web/job.yaml": remove, "other/job.yaml": plainJob("seed")})
+			e.holds("other", inventory.HoldMayHaveRun, "seed")
+			e.absent("Job.batch/seed")
+		},
 	}, {
 		name:   "apply was killed",
-		before: web,
+		before: applyWeb,
 		between: func(e *env) {
 			e.write(files{"web/job.yaml": docs(plainJob("seed"), workload{name: "slow", state: "pending"}.deployment())})
 			apply := e.start(e.command("apply", "src", "--wait"))
@@ -183,50 +224,33 @@ func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 	}, {
 		name: "only a hook has changed",
 		before: func(e *env) {
-			e.write(hook("1"))
-			web(e)
+			e.write(migration("1"))
+			applyWeb(e)
 		},
-		between: func(e *env) { e.apply(hook("2")) },
+		between: func(e *env) { e.apply(migration("2")) },
 		after: func(e *env) {
 			e.applyFails(nil)
 			e.holds("web", inventory.HoldRecordLost, "migrate")
-			e.is("Job.batch/migrate", image, "migrate:1")
+			e.is("Job.batch/migrate", jobImage, "migrate:1")
 			e.ok("approve", "web")
 			e.apply(nil)
-			e.is("Job.batch/migrate", image, "migrate:2")
+			e.is("Job.batch/migrate", jobImage, "migrate:2")
 		},
-	}})
+	}}
 }
 
-func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
-	apps := func(names ...string) files {
-		var declared []string
-		for _, name := range names {
-			declared = append(declared, app(name, "prune: all"))
-		}
-		return files{"trimtab.yaml": docs(declared...)}
-	}
-	two := func(content files) func(*env) {
-		return func(e *env) {
-			e.apply(merged(apps("web", "db"), files{"web/a.yaml": configMap("web", "1"), "db/a.yaml": stay}, content), "--wait")
-		}
-	}
+func casesOfMoves() []acrossARestore {
 	seed := func(v string) string {
 		return workload{name: "seed", image: "seed:" + v, spec: "ttlSecondsAfterFinished: 0"}.job()
 	}
-	hook := func(v string) files {
-		marks := "argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/hook-delete-policy: HookSucceeded"
-		return files{"web/hook.yaml": workload{name: annotated("migrate", marks), image: "migrate:" + v}.job()}
-	}
-	renamed := files{"trimtab.yaml": docs(appAt("site", "web", ""), app("db", ""))}
 	seeded := func(e *env) {
-		two(files{"web/job.yaml": seed("1")})(e)
+		applyTwo(files{"web/job.yaml": seed("1")})(e)
 		e.vanishes("Job.batch/seed")
 	}
 	movedSeed := files{"web/job.yaml": remove, "db/job.yaml": seed("2")}
-	runAcrossARestore(t, []acrossARestore{{
+	return []acrossARestore{{
 		name:   "a claim had moved to an App that is suspended",
-		before: two(files{"web/claim.yaml": claim("data", "")}),
+		before: applyTwo(files{"web/claim.yaml": claim("data", "")}),
 		between: func(e *env) {
 			e.apply(files{"web/claim.yaml": remove, "db/claim.yaml": claim("data", "")})
 			e.ok("suspend", "db")
@@ -238,9 +262,9 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 		},
 	}, {
 		name:   "an App was split, and one half suspended",
-		before: two(files{"web/b.yaml": configMap("b", "1")}),
+		before: applyTwo(files{"web/b.yaml": configMap("b", "1")}),
 		between: func(e *env) {
-			e.apply(merged(apps("a", "b", "db"), files{"web": remove, "a/a.yaml": configMap("web", "1"), "b/a.yaml": configMap("b", "1")}))
+			e.apply(merged(pruningAll("a", "b", "db"), files{"web": remove, "a/a.yaml": configMap("web", "1"), "b/a.yaml": configMap("b", "1")}))
 			e.ok("suspend", "a")
 			e.apply(files{"b/job.yaml": plainJob("seed")})
 		},
@@ -267,11 +291,16 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 			e.contains(e.applyFails(movedSeed), "Job/$NS/seed held")
 			e.holds("db", inventory.HoldMayHaveRun, "seed")
 		},
-	}, {
+	}}
+}
+
+func casesOfHeldApps() []acrossARestore {
+	renamed := files{"trimtab.yaml": docs(appAt("site", "web", ""), app("db", ""))}
+	return []acrossARestore{{
 		name: "a held App is rolled back",
 		before: func(e *env) {
-			two(files{"web/a.yaml": configMap("web", "0")})(e)
-			two(nil)(e)
+			applyTwo(files{"web/a.yaml": configMap("web", "0")})(e)
+			applyTwo(nil)(e)
 		},
 		between: func(e *env) { e.apply(files{"web/job.yaml": plainJob("seed"), "web/a.yaml": configMap("web", "2")}) },
 		after: func(e *env) {
@@ -283,7 +312,7 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 		},
 	}, {
 		name:    "one approval serves an App that was renamed",
-		before:  two(merged(hook("1"), files{"web/b.yaml": configMap("b", "")})),
+		before:  applyTwo(merged(fleetingMigration("1"), files{"web/b.yaml": configMap("b", "")})),
 		between: func(e *env) { e.apply(merged(renamed, files{"web/a.yaml": configMap("web", "2")})) },
 		after: func(e *env) {
 			e.applyFails(nil)
@@ -295,8 +324,8 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 		},
 	}, {
 		name:    "an App is renamed while its hook is held",
-		before:  two(hook("1")),
-		between: func(e *env) { e.apply(hook("2")) },
+		before:  applyTwo(fleetingMigration("1")),
+		between: func(e *env) { e.apply(fleetingMigration("2")) },
 		after: func(e *env) {
 			e.applyFails(nil)
 			e.applyFails(renamed)
@@ -306,7 +335,7 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 		},
 	}, {
 		name:   "what an approval creates is the App's own",
-		before: two(nil),
+		before: applyTwo(nil),
 		between: func(e *env) {
 			e.apply(files{"web/job.yaml": plainJob("seed"), "web/n.yaml": namespace("$NS-new"), "trimtab.yaml": folders})
 		},
@@ -316,7 +345,7 @@ func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
 			e.apply(nil)
 			e.contains(e.apply(files{"web/n.yaml": remove}), "Namespace/$NS-new pruned")
 		},
-	}})
+	}}
 }
 
 func TestTheLossOfARecordHoldsNoAppThatTookItsObjectsEarlier(t *testing.T) {
@@ -336,17 +365,24 @@ func TestAnAppThatLosesItsRecordAndDeclaresOtherObjectsHoldsTheOldOnes(t *testin
 	e.holds("src", inventory.HoldUnrecorded, "old")
 }
 
+// fickleRemote is a repository that fails every request to url while it is away.
+type fickleRemote struct {
+	*remote
+	url  string
+	away atomic.Bool
+}
+
+func (e *env) fickleRemote() *fickleRemote {
+	r := &fickleRemote{remote: e.remote()}
+	r.url = r.refusing(func(string) bool { return r.away.Load() })
+	return r
+}
+
 func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
-	// Each case has a repository of its own.
-	type repository struct {
-		*remote
-		url  string
-		away atomic.Bool
-	}
-	repositories := map[string]*repository{}
+	repositories := map[string]*fickleRemote{}
 	before := func(e *env) {
-		r := &repository{remote: e.remote()}
-		r.url, repositories[e.id] = r.refusing(func(string) bool { return r.away.Load() }), r
+		r := e.fickleRemote()
+		repositories[e.id] = r
 		r.push(files{"trimtab.yaml": folders, "web/a.yaml": configMap("web", "1"), "other/a.yaml": stay})
 		e.ok("apply", r.url)
 	}
@@ -411,4 +447,24 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		},
 		after: isProtected,
 	}})
+}
+
+func TestOnlyADaemonWithNoCopyOfItsOwnWaitsForAStatusRepository(t *testing.T) {
+	e := setUp(t)
+	statuses := e.fickleRemote()
+	flags := []string{"--state-dir=" + t.TempDir(), "--status-repo=" + statuses.url}
+	e.apply(files{"a.yaml": configMap("a", "1")})
+	e.write(files{"a.yaml": configMap("a", "2")})
+	statuses.away.Store(true)
+	daemon := e.run("src", flags...)
+	e.logs(daemon, "would show a restore")
+	e.is("ConfigMap/a", ".data.k", "1")
+	statuses.away.Store(false)
+	e.becomes("ConfigMap/a", ".data.k", "2")
+	e.stop(daemon)
+
+	statuses.away.Store(true)
+	e.write(files{"a.yaml": configMap("a", "3")})
+	e.run("src", flags...)
+	e.becomes("ConfigMap/a", ".data.k", "3")
 }
