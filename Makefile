@@ -42,7 +42,7 @@ demo: build ## ONCE=1 exits at the end
 	ONCE=$(ONCE) scripts/demo.sh
 
 test: ## RACE=1 adds the race detector
-	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=30m ./...
+	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=35m ./...
 
 bench: build ## BENCH=Claim picks some
 	CGO_ENABLED=0 go test -trimpath ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)

@@ -171,7 +171,11 @@ func TestASnapshotReadsAgainAfterItsCacheIsDeleted(t *testing.T) {
 	_, err := snapshot.ReadDir("vendor")
 	testenv.Check(t, err)
 
-	testenv.Check(t, os.RemoveAll(cache))
+	// A fetch that is under way may put a file in a folder that has just been emptied.
+	deleteCache := func() {
+		testenv.Eventually(t, "the cache is deleted", func() bool { return os.RemoveAll(cache) == nil })
+	}
+	deleteCache()
 	for _, name := range []string{"a", "vendor/a"} {
 		testenv.Eventually(t, name+" reads", func() bool {
 			content, err := snapshot.ReadFile(name)
@@ -181,7 +185,7 @@ func TestASnapshotReadsAgainAfterItsCacheIsDeleted(t *testing.T) {
 			return string(content) == large
 		})
 	}
-	testenv.Check(t, os.RemoveAll(cache))
+	deleteCache()
 	repo.Push(files{"b": "next"})
 	s.Refresh()
 	wantFile(t, w.untilFile("b", "next"), "a", large)

@@ -92,6 +92,9 @@ func (p *pass) approveIfAsked(ctx context.Context, steps []*step, leaving []inve
 	// An approved change or recreation happens when the next pass applies.
 	p.again(0)
 	p.waiting.text = "carrying out what has been approved"
+	if p.blocked != nil {
+		p.blocked = &blockage{inventory.Applying, p.waiting.text, false}
+	}
 }
 
 func (p *pass) recordHolds(removals []*removal) {

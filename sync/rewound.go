@@ -40,6 +40,9 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 		if !trace.Milestone.After(inventory.Milestone(r.requests.LastRemoval())) {
 			continue
 		}
+		if record == nil && r.hasReached(trace.Milestone) {
+			continue
+		}
 		if record == nil {
 			record = sameApp(trace, unclaimed)
 			unclaimed = filter(unclaimed, func(other *inventory.Record) bool { return other != record })
@@ -62,6 +65,11 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 		}
 	}
 	return append(suspended, lost...)
+}
+
+// hasReached reports whether a record has the very milestone, as one under an App's earlier name may.
+func (r *rewinding) hasReached(milestone inventory.Milestone) bool {
+	return slices.ContainsFunc(r.stored, func(record *inventory.Record) bool { return record.Progress.Milestone == milestone })
 }
 
 // edit returns the copy of a record that may be changed.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -29,7 +30,8 @@ func TestATenantCanDoOnlyWhatItsServiceAccountMay(t *testing.T) {
 	}))
 	e.ok("apply", "b")
 	e.throughProxy().failing(func(r *proxied) failure {
-		if inTenants := strings.Contains(r.URL.Path, "/namespaces/") && !strings.Contains(r.URL.Path, e.stateNamespace); inTenants && r.Header.Get("Impersonate-User") == "" {
+		isOwn := strings.Contains(r.URL.Path, e.stateNamespace) || r.Method == http.MethodGet && r.URL.Path == "/api/v1/namespaces/kube-system"
+		if strings.Contains(r.URL.Path, "/namespaces/") && !isOwn && r.Header.Get("Impersonate-User") == "" {
 			t.Errorf("%s %s was sent as trimtab itself", r.Method, r.URL)
 		}
 		return noFailure

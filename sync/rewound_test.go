@@ -1,0 +1,36 @@
+package sync
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func TestWhichRecordsTheTracesOfARenameRewind(t *testing.T) {
+	const early, late = "k.p-1000", "k.p-2000"
+	key := inventory.Key{Kind: "ConfigMap", Namespace: "shop", Name: "settings"}
+	trace := func(app string, milestone inventory.Milestone) inventory.Trace {
+		return inventory.Trace{App: app, Milestone: milestone, Objects: []inventory.Key{key}}
+	}
+	for name, c := range map[string]struct {
+		stored inventory.Milestone
+		traces []inventory.Trace
+		want   []string
+	}{
+		"nothing has run since":              {early, []inventory.Trace{trace("new", early)}, nil},
+		"something has run since":            {early, []inventory.Trace{trace("new", late)}, []string{"old"}},
+		"both names have a trace":            {early, []inventory.Trace{trace("old", early), trace("new", late)}, []string{"new"}},
+		"a daemon has told the record of it": {late, []inventory.Trace{trace("old", early), trace("new", late)}, nil},
+	} {
+		old := &inventory.Record{App: "old", Progress: inventory.Progress{Milestone: c.stored}, Entries: []inventory.Entry{{Key: key}}}
+		r := rewinding{stored: []*inventory.Record{old}}
+		var got []string
+		for _, record := range r.by(c.traces) {
+			got = append(got, record.App)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: %q are rewound, want %q", name, got, c.want)
+		}
+	}
+}
