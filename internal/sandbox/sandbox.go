@@ -6,7 +6,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 
@@ -157,13 +156,3 @@ func (s *Sandbox) writeFiles() error {
 }
 
 func (s *Sandbox) path(name string) string { return filepath.Join(s.options.Dir, name) }
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort() (int, error) {
-	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, err
-	}
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port, nil
-}
