@@ -35,6 +35,7 @@ const (
 	HoldUnknownCluster  HoldCode = "UnknownCluster"
 	HoldSettingsChanged HoldCode = "SettingsChanged"
 	HoldUnrecorded      HoldCode = "Unrecorded"
+	HoldRestored        HoldCode = "Restored"
 	HoldUnknownApp      HoldCode = "UnknownApp"
 	HoldUnreplaced      HoldCode = "Unreplaced"
 	HoldInUse           HoldCode = "InUse"
@@ -61,11 +62,15 @@ func (h Hold) Passes() bool { return h.Code == HoldInUse }
 // when the object left the source.
 type Doubt struct {
 	Reason string `json:"reason"`
-	// Settings is true if a change of flags or of the Configuration caused it, and
-	// Unrecorded if the object was found by its labels. With neither, the size of the removal did.
+	// Settings is true if a change of flags or of the Configuration caused it, Unrecorded if the object was
+	// found by its labels, and Restored if its App was Unprotected. With none, the size of the removal did.
 	Settings   bool `json:"settings,omitempty"`
 	Unrecorded bool `json:"unrecorded,omitempty"`
+	Restored   bool `json:"restored,omitempty"`
 }
+
+// OfProtection reports whether what is in doubt is that the object may be deleted at all, whatever its App accepts.
+func (d Doubt) OfProtection() bool { return d.Unrecorded || d.Restored }
 
 // Held returns the entries whose deletion or change waits for approval.
 func (r *Record) Held() []Entry {

@@ -21,6 +21,10 @@ type Trace struct {
 	Objects   []Key     `json:"objects,omitempty"`
 }
 
+// WholeSource stands for the App in the Trace of a source. That one's milestone is the last time
+// that the source protected an object from deletion.
+const WholeSource = "_source"
+
 // Trace returns what is kept of the record outside the cluster.
 func (r *Record) Trace() Trace {
 	trace := Trace{App: r.App, Milestone: r.Progress.Milestone}
@@ -57,8 +61,13 @@ type Era struct {
 // Concerns reports whether the era's records should know of a milestone. They should of their
 // own, and of one that was passed in their place since they began, which a restore has undone.
 func (e Era) Concerns(m Milestone) bool {
-	key, place := m.era()
-	return key == e.Key || place != "" && place == e.Place && !m.Time().Before(e.Began)
+	return m.era().Key == e.Key || e.SharesPlace(m) && !m.Time().Before(e.Began)
+}
+
+// SharesPlace reports whether a milestone is known to be of the era's state namespace and cluster.
+func (e Era) SharesPlace(m Milestone) bool {
+	other := m.era()
+	return other.Key == e.Key || other.Place != "" && other.Place == e.Place
 }
 
 // Next returns a later Milestone. It is at the given time, or else the first after this one.
@@ -99,14 +108,11 @@ func (m Milestone) OrLater(other Milestone) Milestone {
 }
 
 // SharesPlace reports whether the two are known to be of one state namespace of one cluster.
-func (m Milestone) SharesPlace(other Milestone) bool {
-	key, place := m.era()
-	otherKey, otherPlace := other.era()
-	return key == otherKey || place != "" && place == otherPlace
-}
+func (m Milestone) SharesPlace(other Milestone) bool { return m.era().SharesPlace(other) }
 
-func (m Milestone) era() (key, place string) {
+// era lacks its beginning.
+func (m Milestone) era() Era {
 	era, _, _ := strings.Cut(string(m), "-")
-	key, place, _ = strings.Cut(era, ".")
-	return key, place
+	key, place, _ := strings.Cut(era, ".")
+	return Era{Key: key, Place: place}
 }

@@ -195,7 +195,9 @@ type Progress struct {
 	LostAt string `json:"lostAt,omitempty"`
 	// LostRollback is true while it is Lost, if a restore has undone its rollback.
 	LostRollback bool `json:"lostRollback,omitempty"`
-	// Searching is true from then until every kind has been searched for objects that no record lists.
+	// Unprotected is true from a restore that has undone some protection of the source's objects, until the App has been applied whole.
+	Unprotected bool `json:"unprotected,omitempty"`
+	// Searching is true from a loss until every kind has been searched for objects that no record lists.
 	Searching bool `json:"searching,omitempty"`
 	// Inputs is a keyed digest of what the source had for the output that was Seen,
 	// and Cause says how that output came about.

@@ -32,6 +32,9 @@ type Options struct {
 	ClusterName string
 	// Concurrency bounds the requests under way. The default is 16.
 	Concurrency int
+	// RequestCopies is a folder for copies of the suspensions and rollbacks that are asked for,
+	// from which a sync puts back those that a restore of etcd has undone. The default is none.
+	RequestCopies string
 }
 
 // Cluster is one origin's connection to one cluster.
@@ -98,6 +101,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 		return nil, err
 	}
 	c.sealedClient, c.state = sealed.New(c.client), statestore.Of(c.store)
+	c.state.Copies = statestore.Copies(options.RequestCopies)
 	if c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName); err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", config.Host, err)
 	}

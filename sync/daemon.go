@@ -43,6 +43,8 @@ type State struct {
 	ReadError, ReportError string
 	// Current is true once every record tells how its App stands at Revision.
 	Current bool
+	// Milestone is the source's own, which Report should keep where Job.Traces finds it.
+	Milestone inventory.Milestone
 	// Records are sorted by App, and must not be changed.
 	Records []*inventory.Record
 }
@@ -80,8 +82,10 @@ const (
 
 func (d *daemon) run(ctx context.Context, options RunOptions) error {
 	// Drift is repaired even while git is away, so this cannot wait for the status branch.
-	if err := d.heedKnownTraces(ctx); err != nil {
-		return err
+	if traces := d.job.Traces; traces != nil {
+		if err := d.heedTraces(ctx, filter(traces.Known(), d.milestones.concerns)); err != nil {
+			return err
+		}
 	}
 	stored, err := d.cluster.store.Sources(ctx, d.name)
 	if err != nil {

@@ -77,7 +77,7 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 	m.dry = true
 	e, err := c.newEngine(ctx, m, job, key, records)
 	if err == nil {
-		e.setRequests(requests[e.name])
+		e.setRequests(c.state.WithCopies(requests[e.name]))
 	}
 	return e, err
 }

@@ -98,11 +98,18 @@ func (p *pass) sortedEntries() []inventory.Entry {
 func (p *pass) save(ctx context.Context) error {
 	before := p.record(p.app)
 	p.draft.Entries = p.sortedEntries()
+	if protectsMore(before, &p.draft) {
+		p.protects.Store(true)
+	}
+	if err := p.noteProtection(ctx); err != nil {
+		p.stale, p.recordErr = true, err
+		return err
+	}
 	if before != nil && p.unsaved == nil && sameRecord(*before, p.draft) {
 		return nil
 	}
 	if passesMilestone(before, &p.draft) {
-		p.draft.Progress.Milestone = p.nextMilestone()
+		p.draft.Progress.Milestone = p.milestones.next(&p.draft)
 	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
 		p.stale, p.recordErr = true, err
@@ -111,9 +118,19 @@ func (p *pass) save(ctx context.Context) error {
 	saved := p.draft
 	p.savedAt, p.unsaved = time.Now(), nil
 	p.setRecord(p.app, &saved)
-	p.keepTrace(before, &saved)
+	p.milestones.keepTrace(p.app, before, &saved)
 	p.announce(before, &saved)
 	return nil
+}
+
+// noteProtection passes the source's milestone if the App has protected an object. A guest has no copy to show a restore by.
+func (p *pass) noteProtection(ctx context.Context) error {
+	if !p.protects.Load() || p.job.Source == nil {
+		return nil
+	}
+	err := p.milestones.noteProtection(ctx, "")
+	p.protects.Store(err != nil)
+	return err
 }
 
 func sameRecord(a, b inventory.Record) bool {
@@ -144,7 +161,10 @@ func (p *pass) vanish(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.noteRemoval(ctx); err != nil {
+	if err := p.noteProtection(ctx); err != nil {
+		return err
+	}
+	if err := p.milestones.noteRemoval(ctx, p.draft.Progress.Milestone); err != nil {
 		return err
 	}
 	if err := p.cluster.store.Delete(ctx, &p.draft); err != nil {
@@ -152,7 +172,7 @@ func (p *pass) vanish(ctx context.Context) error {
 		return err
 	}
 	p.unsaved = nil
-	p.keepTrace(&p.draft, nil)
+	p.milestones.keepTrace(p.app, &p.draft, nil)
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	gosync "sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/tools/record"
@@ -49,7 +48,6 @@ type engine struct {
 	name     string
 	settings inventory.Settings
 	key      digester
-	era      inventory.Era
 	// upgradedAt is the revision at which an earlier edition left the source.
 	upgradedAt string
 	view       *view
@@ -66,11 +64,9 @@ type engine struct {
 	// recorder, if set, sends Kubernetes Events.
 	recorder record.EventRecorder
 	// lease, if set, is held for each pass and not in between.
-	lease    *lease.Lease
-	labelled labelled
-	// tracesFetched is true once the records have all that the copies of their milestones show.
-	tracesFetched atomic.Bool
-	lastRemoval   lastRemoval
+	lease      *lease.Lease
+	labelled   labelled
+	milestones *milestones
 
 	mu    gosync.Mutex
 	world *world
@@ -100,7 +96,7 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{}, pinned: map[string]*target{}, drains: map[string]inventory.DrainRequest{},
 		rolledBack: map[string]bool{},
 	}
-	e.era, err = c.eraOf(ctx, job, key)
+	e.milestones, err = c.milestonesOf(ctx, job, key)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +122,8 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 func (e *engine) owner(app string) marker.Owner {
 	return marker.Owner{Origin: e.cluster.options.Origin, Source: e.name, App: app}
 }
+
+func (e *engine) isOfSource(owner marker.Owner) bool { return owner == e.owner(owner.App) }
 
 func (e *engine) covers(app string) bool { return e.only == nil || slices.Contains(e.only, app) }
 
@@ -206,6 +204,7 @@ func (e *engine) nudge(app string, released bool) {
 }
 
 func (e *engine) setRequests(requests statestore.Requests) {
+	e.milestones.resume(requests)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.daemon && e.job.Source != nil && requests.Refreshes(e.requests) {

@@ -34,7 +34,7 @@ func (p *pass) gate() *guard.Gate {
 	// In a real sync, another App's deletions come first and then lift the hold.
 	if p.dry {
 		intent.Leaves = func(owner marker.Owner, key inventory.Key) bool {
-			return owner == p.owner(owner.App) && owner.App != p.app && p.covers(owner.App) && !p.world.obscure(owner.App) && len(p.world.declared[key]) == 0
+			return p.isOfSource(owner) && owner.App != p.app && p.covers(owner.App) && !p.world.obscure(owner.App) && len(p.world.declared[key]) == 0
 		}
 	}
 	return &guard.Gate{Client: p.client, Intent: intent, Concurrency: p.cluster.options.Concurrency, Since: p.started}
@@ -54,6 +54,9 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 		gate.Intent.Disposable = p.terms().Home != ""
 	case guard.Recreate:
 		judged.Kept = keptBecause(s.key, live, p.cluster.options.StateNamespace)
+		if p.draft.Progress.Unprotected {
+			judged.Entry.Doubt = restoredDoubt
+		}
 		// That it is created anew was asked for, but not that keys go which git never had.
 		judged.Entry.Adopted = entry.Adopted && s.Kind == "ConfigMap"
 	}

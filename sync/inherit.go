@@ -78,6 +78,9 @@ func (p *pass) inheritEntries(steps []*step) {
 			if giver.App != latest && p.lists(latest, s.key) {
 				continue
 			}
+			if prunesLess(giver.Declaration.Prune, p.policy()) {
+				p.protects.Store(true)
+			}
 			// To an App that is not the same under a new name, it is there from before.
 			s.inherited = &inventory.Entry{
 				Adopted:      entry.Adopted || !renamed,

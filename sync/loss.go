@@ -12,7 +12,7 @@ import (
 // name does not list it. Objects are recorded before they are applied, so a record was lost.
 // One that comes from an App which has not got over that counts too.
 func (p *pass) isUnrecorded(key inventory.Key, live *observed) bool {
-	if entry, listed := p.entries[key]; listed && !isUndone(entry) || live == nil || !live.managed || live.deleting || live.owner != p.owner(live.owner.App) {
+	if entry, listed := p.entries[key]; listed && !isUndone(entry) || live == nil || !live.managed || live.deleting || !p.isOfSource(live.owner) {
 		return false
 	}
 	record := p.record(live.owner.App)

@@ -1,26 +1,54 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	gosync "sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// eraOf returns that of a key. Only a source's milestones have copies, so a guest's needs no place.
-func (c *Cluster) eraOf(ctx context.Context, job Job, key digester) (era inventory.Era, err error) {
-	era.Key = key.of("era")[:8]
+// milestones marks the steps of an engine that a restore of etcd must not undo unseen, and has them copied.
+type milestones struct {
+	state  *statestore.Client
+	source string
+	era    inventory.Era
+	// traces may be nil.
+	traces Traces
+	// heeded is true once the records have all that the traces show.
+	heeded atomic.Bool
+
+	// mu is held over a write, so that an earlier one never lands last.
+	mu gosync.Mutex
+	// removal is the latest of any removed App, and protection the source's own.
+	removal, protection inventory.Milestone
+}
+
+// milestonesOf returns a job's. Only a source's have copies, so a guest's era needs no place.
+func (c *Cluster) milestonesOf(ctx context.Context, job Job, key digester) (m *milestones, err error) {
+	m = &milestones{state: c.state, source: job.SourceName(), traces: job.Traces}
+	m.era.Key = key.of("era")[:8]
 	if job.Source == nil {
-		return era, nil
+		return m, nil
 	}
-	era.Place, err = c.state.Place(ctx)
+	m.era.Place, err = c.state.Place(ctx)
 	if err != nil {
-		return era, err
+		return nil, err
 	}
-	era.Began, err = c.state.KeyCreated(ctx)
-	return era, err
+	m.era.Began, err = c.state.KeyCreated(ctx)
+	return m, err
+}
+
+// resume goes on from those that earlier writers have noted.
+func (m *milestones) resume(requests statestore.Requests) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.removal = m.removal.OrLater(inventory.Milestone(requests.LastRemoval()))
+	m.protection = m.protection.OrLater(inventory.Milestone(requests.LastProtection()))
 }
 
 // passesMilestone reports whether a record differs in its runs or its restraint from the one before
@@ -47,36 +75,72 @@ func passesMilestone(before, after *inventory.Record) bool {
 	})
 }
 
-// nextMilestone returns the one that the draft passes.
-func (p *pass) nextMilestone() inventory.Milestone {
-	last := p.draft.Progress.Milestone.OrLater(inventory.Milestone(p.requests.LastRemoval()))
-	at := time.Now()
-	if p.job.Traces != nil && !p.tracesFetched.Load() {
-		at = time.Time{} // it must not overtake a copy that is yet to show a restore
-	}
-	return last.Next(p.era, at, p.draft.Restraint())
+// next returns the one that a record passes.
+func (m *milestones) next(record *inventory.Record) inventory.Milestone {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return record.Progress.Milestone.OrLater(m.removal).Next(m.era, m.now(), record.Restraint())
 }
 
-// lastRemoval is the latest milestone that an engine has noted for a removed App.
-type lastRemoval struct {
-	// mu is held over the write, so that an earlier one never lands last.
-	mu        gosync.Mutex
-	milestone inventory.Milestone
+// now does not overtake a copy that is yet to show a restore.
+func (m *milestones) now() time.Time {
+	if m.traces != nil && !m.heeded.Load() {
+		return time.Time{}
+	}
+	return time.Now()
+}
+
+// keepTrace brings an App's copy up to date with its record. Either record may be nil.
+func (m *milestones) keepTrace(app string, before, after *inventory.Record) {
+	none := &inventory.Record{App: app}
+	was, is := cmp.Or(before, none), cmp.Or(after, none)
+	if m.traces == nil || was.Progress.Milestone == "" && is.Progress.Milestone == "" {
+		return
+	}
+	sameKey := func(a, b inventory.Entry) bool { return a.Key == b.Key }
+	if was.Progress.Milestone != is.Progress.Milestone || !slices.EqualFunc(was.Entries, is.Entries, sameKey) {
+		m.traces.Keep(is.Trace())
+	}
 }
 
 // noteRemoval is for an App whose record is about to go. Without it,
 // copies of the App's last milestone would look like a sign of a restore.
-func (p *pass) noteRemoval(ctx context.Context) error {
-	p.lastRemoval.mu.Lock()
-	defer p.lastRemoval.mu.Unlock()
-	own := p.draft.Progress.Milestone
-	noted := p.lastRemoval.milestone.OrLater(inventory.Milestone(p.requests.LastRemoval()))
-	if p.name == AdHoc || !own.After(noted) {
+func (m *milestones) noteRemoval(ctx context.Context, last inventory.Milestone) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.source == AdHoc || !last.After(m.removal) {
 		return nil
 	}
-	if err := p.cluster.state.NoteRemoval(ctx, p.name, string(own)); err != nil {
+	if err := m.state.NoteRemoval(ctx, m.source, string(last)); err != nil {
 		return err
 	}
-	p.lastRemoval.milestone = own
+	m.removal = last
 	return nil
+}
+
+// noteProtection has the source pass a milestone, which is later than another one too.
+func (m *milestones) noteProtection(ctx context.Context, after inventory.Milestone) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	next := m.protection.OrLater(after).Next(m.era, m.now(), inventory.Restraint{})
+	if err := m.state.NoteProtection(ctx, m.source, string(next)); err != nil {
+		return err
+	}
+	m.protection = next
+	if m.traces != nil {
+		m.traces.Keep(inventory.Trace{App: inventory.WholeSource, Milestone: next})
+	}
+	return nil
+}
+
+// sourceTrace has no milestone if the source has passed none.
+func (m *milestones) sourceTrace() inventory.Trace {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return inventory.Trace{App: inventory.WholeSource, Milestone: m.protection}
+}
+
+// concerns reports whether a trace is of this cluster. A source's own outlasts the loss of the state namespace.
+func (m *milestones) concerns(trace inventory.Trace) bool {
+	return m.era.Concerns(trace.Milestone) || trace.App == inventory.WholeSource && m.era.SharesPlace(trace.Milestone)
 }

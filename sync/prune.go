@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -15,6 +16,9 @@ import (
 func (p *pass) prune(ctx context.Context, steps []*step) *fault {
 	if p.losesHome() {
 		return p.removeHome(ctx, p.terms().Home)
+	}
+	if !p.world.removed(p.app) && !slices.ContainsFunc(steps, (*step).held) {
+		p.draft.Progress.Unprotected = false
 	}
 	p.noteTaker()
 	p.approveIfAsked(ctx, steps, p.leaving(steps))
@@ -52,12 +56,16 @@ func (p *pass) markDoubts(steps []*step) {
 	}
 	for _, entry := range p.leaving(steps) {
 		// Once some of a large removal is taken back, the rest is weighed anew.
-		if returned && !entry.Doubt.Settings && !entry.Doubt.Unrecorded {
+		if returned && !entry.Doubt.Settings && !entry.Doubt.OfProtection() {
 			entry.Doubt = inventory.Doubt{}
 		}
-		if d := p.world.doubts[p.app]; p.draft.Settings != p.settings {
+		switch d := p.world.doubts[p.app]; {
+		case entry.Doubt.OfProtection():
+		case p.draft.Progress.Unprotected:
+			entry.Doubt = restoredDoubt
+		case p.draft.Settings != p.settings:
 			entry.Doubt = inventory.Doubt{Reason: changedSetting(p.draft.Settings, p.settings), Settings: true}
-		} else if d.lasting && entry.Doubt.Reason == "" {
+		case d.lasting && entry.Doubt.Reason == "":
 			entry.Doubt.Reason = d.reason
 		}
 		p.entries[entry.Key] = entry
@@ -181,6 +189,9 @@ func (p *pass) judgesAnew() bool {
 
 func (p *pass) carryOut(ctx context.Context, r *removal) error {
 	if r.fate == fateForget {
+		if r.live != nil && !p.isOfSource(marker.OwnerOf(r.live)) {
+			p.protects.Store(true) // somebody else has taken it
+		}
 		p.forget(r.Key)
 	}
 	// Nobody else would end the drain of an object that stays.
@@ -226,6 +237,7 @@ func (p *pass) release(ctx context.Context, r *removal) error {
 		return err
 	}
 	r.view.deleted(r.Key, string(r.live.UID))
+	p.protects.Store(true)
 	p.forget(r.Key)
 	p.emit(Event{App: p.app, Object: r.Key, Action: Released, Detail: r.reason})
 	return nil

@@ -34,7 +34,7 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 		if s.fault != nil && s.fault.class == passing {
 			return nil, s.fault
 		}
-		if s.live != nil && s.live.owner != p.owner(p.app) && s.live.owner == p.owner(s.live.owner.App) {
+		if s.live != nil && s.live.owner != p.owner(p.app) && p.isOfSource(s.live.owner) {
 			if blocked := p.suspendedAs(s.live.owner.App, inventory.Suspended); blocked != nil {
 				return blocked, nil
 			}

@@ -20,6 +20,8 @@ type lastRecords struct {
 	// key is that of the digests in them.
 	key     []byte
 	records []*inventory.Record
+	// source is the source's own trace.
+	source inventory.Trace
 }
 
 func (r *remembered) keep(source string, last lastRecords) { r.bySource.Set(source, last) }
@@ -50,15 +52,16 @@ func (r *remembered) reinstate(ctx context.Context, store *inventory.Store, sour
 	return stored, nil
 }
 
-// unknownTo returns the traces of the remembered Apps that the stored records have under no name.
+// unknownTo returns the trace of the source, and those of the remembered Apps that the stored records have under no name.
 func (r *remembered) unknownTo(source string, key []byte, stored []*inventory.Record) (traces []inventory.Trace) {
 	last := r.bySource.Get(source)
+	traces = append(traces, last.source)
 	// Under another key, only a restore brings records. Without any, the state namespace has been made anew.
 	if len(stored) == 0 && !bytes.Equal(last.key, key) {
-		return nil
+		return traces
 	}
 	for _, known := range last.records {
-		if known.Progress.Milestone != "" && known.Progress.Seen != seenRemoved && sameApp(known.Trace(), stored) == nil {
+		if known.Progress.Milestone != "" && known.Progress.Seen != seenRemoved && earlierSelf(known, stored) == nil {
 			traces = append(traces, known.Trace())
 		}
 	}

@@ -63,7 +63,7 @@ func (d *daemon) reportOnce(ctx context.Context) error {
 
 func (d *daemon) current() State {
 	caughtUp := d.caughtUp() // before the records, which are then no older
-	state := State{Records: d.sortedRecords()}
+	state := State{Records: d.sortedRecords(), Milestone: d.milestones.sourceTrace().Milestone}
 	d.state.Lock()
 	defer d.state.Unlock()
 	if state.Error, state.ReportError = d.declarationError, d.status.ReportError; d.status.Error != state.Error {

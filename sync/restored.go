@@ -14,23 +14,28 @@ func restoredAs(known *inventory.Record, stored []*inventory.Record) *inventory.
 	if known.Progress.Seen == seenRemoved {
 		return nil
 	}
-	restored := sameApp(known.Trace(), stored)
+	restored := earlierSelf(known, stored)
 	if restored == nil || restored.Err != nil || !restored.Precedes(known) {
 		return nil
 	}
 	return restored
 }
 
-// sameApp returns the stored record that has a known one's name, or else most of its objects.
-func sameApp(known inventory.Trace, stored []*inventory.Record) (same *inventory.Record) {
+// earlierSelf returns the stored record that has a known one's name, or else most of its objects.
+func earlierSelf(known *inventory.Record, stored []*inventory.Record) *inventory.Record {
 	for _, record := range stored {
 		if record.App == known.App && record.Progress.Seen != seenRemoved {
 			return record
 		}
 	}
+	return holderOfMost(known.Trace().Objects, stored)
+}
+
+// holderOfMost returns the record that has most of the objects, if they are at least half of its own.
+func holderOfMost(objects []inventory.Key, stored []*inventory.Record) (same *inventory.Record) {
 	most := 0
 	for _, record := range stored {
-		shared := len(filter(known.Objects, record.Has))
+		shared := len(filter(objects, record.Has))
 		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
 			same, most = record, shared
 		}
@@ -60,6 +65,7 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 		return restored.Progress != before.Progress
 	}
 	restored.Progress.Milestone, restored.Progress.LostRollback = known.Progress.Milestone, known.Progress.LostRollback
+	restored.Rollout.Heeded.Rollback = known.Rollout.Heeded.Rollback // its request is put back
 	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
 		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
 	}

@@ -12,15 +12,19 @@ import (
 type rewinding struct {
 	stored   []*inventory.Record
 	requests statestore.Requests
+	// protection is the source's own milestone, as the cluster has it.
+	protection inventory.Milestone
 	// blank is what the record of an App that has none begins as.
 	blank inventory.Record
 
 	// changed has copies of those stored, and new ones, by App.
 	changed map[string]*inventory.Record
+	// undoneProtection is a later milestone of the source, if the traces have one.
+	undoneProtection inventory.Milestone
 }
 
 // by returns the records that the traces change, in the order in which to write them. Those
-// that are only suspended come first, since a trace that has been heeded is not looked at again.
+// that are not lost come first, since a trace that has been heeded is not looked at again.
 func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 	r.changed = map[string]*inventory.Record{}
 	latest := map[string]inventory.Trace{}
@@ -29,6 +33,10 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 			latest[trace.App] = trace
 		}
 	}
+	if own := latest[inventory.WholeSource].Milestone; own.After(r.protection) {
+		r.unprotect(own)
+	}
+	delete(latest, inventory.WholeSource)
 	byApp := map[string]*inventory.Record{}
 	for _, record := range r.stored {
 		byApp[record.App] = record
@@ -44,7 +52,7 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 			continue
 		}
 		if record == nil {
-			record = sameApp(trace, unclaimed)
+			record = holderOfMost(trace.Objects, unclaimed)
 			unclaimed = filter(unclaimed, func(other *inventory.Record) bool { return other != record })
 		}
 		if record == nil {
@@ -56,15 +64,25 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 			r.rewind(r.edit(record), trace)
 		}
 	}
-	var suspended, lost []*inventory.Record
+	var others, lost []*inventory.Record
 	for _, app := range slices.Sorted(maps.Keys(r.changed)) {
 		if record := r.changed[app]; record.Progress.Lost {
 			lost = append(lost, record)
 		} else {
-			suspended = append(suspended, record)
+			others = append(others, record)
 		}
 	}
-	return append(suspended, lost...)
+	return append(others, lost...)
+}
+
+// unprotect marks every App, since objects may have moved between the snapshot and their protection.
+func (r *rewinding) unprotect(undone inventory.Milestone) {
+	r.undoneProtection = undone
+	for _, record := range r.stored {
+		if record.Err == nil && !record.Progress.Unprotected {
+			r.edit(record).Progress.Unprotected = true
+		}
+	}
 }
 
 // hasReached reports whether a record has the very milestone, as one under an App's earlier name may.

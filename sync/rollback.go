@@ -104,7 +104,7 @@ func (p *pass) rollBack(to inventory.OutputRef, why string, automatic bool) {
 		From: rendered.digest, To: to.Digest, Revision: to.Revision, Reason: reason, Automatic: automatic,
 		Inputs: p.key.inputsOf(rendered), Objects: joinMarks(marksOf(rendered)),
 	}
-	p.draft.Rollout.GaveUp = inventory.GaveUp{}
+	p.draft.Rollout.GaveUp, p.draft.Progress.LostRollback = inventory.GaveUp{}, false
 	p.emit(Event{App: p.app, Action: Notice, Detail: "rolling back to " + to.Revision + " " + reason})
 }
 

@@ -29,14 +29,15 @@ type Teardown struct {
 	// agreed. One that has had other objects or terms since, or has been
 	// made anew, is not deleted.
 	Shown map[string]*inventory.Record
-	// ServiceAccount and Progress are as in Job.
+	// ServiceAccount and Progress are as in Job. Traces, if set, lose those of the Apps that go.
 	ServiceAccount string
+	Traces         Traces
 	Progress       func(Event)
 }
 
 func (t Teardown) mode() mode { return mode{teardown: true, deleteData: t.DeleteData, only: t.Apps} }
 func (t Teardown) job() Job {
-	return Job{Name: t.Source, ServiceAccount: t.ServiceAccount, Progress: t.Progress}
+	return Job{Name: t.Source, ServiceAccount: t.ServiceAccount, Traces: t.Traces, Progress: t.Progress}
 }
 
 // Teardown deletes what the Apps' inventories list, and returns the records of

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -42,6 +43,9 @@ type worker struct {
 	// strays are objects of the App's that another has found in no record.
 	strays []inventory.Entry
 	repose
+
+	// protects is true from when an object gains protection until the source has passed a milestone for that.
+	protects atomic.Bool
 
 	// The others belong to the worker's goroutine.
 	memory

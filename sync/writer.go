@@ -110,7 +110,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		if witness != nil && job.Source != nil {
 			e.handOver = witness.Lose
 			// A restore may show only to the next engine, if this one has lost its Lease meanwhile.
-			defer func() { c.remembered.keep(name, lastRecords{key, e.sortedRecords()}) }()
+			defer func() { c.remembered.keep(name, lastRecords{key, e.sortedRecords(), e.milestones.sourceTrace()}) }()
 		}
 		defer e.close()
 		used = e.view
@@ -158,7 +158,7 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 			return nil, err
 		}
 	}
-	requests, err := c.state.Requests(ctx, name)
+	requests, err := c.state.Reinstate(ctx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
@@ -43,7 +44,7 @@ type task struct {
 
 // withTraces runs do with the copies of the milestones: a daemon's on the
 // status branch, and those that earlier commands have left in the user's cache.
-func (t *task) withTraces(c setup.Setup, do func() error) error {
+func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() error) error {
 	branch, err := report.OpenBranch(t.from, t.job, c.Origin, t.cluster, "")
 	if err != nil {
 		return err
@@ -51,20 +52,16 @@ func (t *task) withTraces(c setup.Setup, do func() error) error {
 	if branch != nil {
 		defer branch.Repo.Close()
 	}
-	dir := statedir.Default("milestones", serverOf(c, t.to), c.StateNamespace, c.Origin)
-	traces := report.OpenTraces(dir, t.cluster, t.job, branch)
-	traces.OneShot = true
-	t.job.Traces = traces
+	t.job.Traces = cachedTraces(c, cluster, t.job, branch)
 	return do()
 }
 
-// serverOf tells one cluster from another of the same name.
-func serverOf(c setup.Setup, to v1alpha1.Cluster) string {
-	config, err := c.Loader(to).ClientConfig()
-	if err != nil {
-		return "" // connecting explains the error
-	}
-	return config.Host
+// cachedTraces are in the user's cache, where the server's address tells one cluster from another of the same name.
+func cachedTraces(c setup.Setup, cluster *trimsync.Cluster, job trimsync.Job, branch *report.Branch) *report.Traces {
+	dir := statedir.Default("milestones", kube.Of(cluster).Server(), c.StateNamespace, c.Origin)
+	traces := report.OpenTraces(dir, cluster.Name(), job, branch)
+	traces.OneShot = true
+	return traces
 }
 
 // withTasks opens the sources that the flags mean, for as long as do runs.
@@ -119,7 +116,7 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 				if err == nil {
 					t.cluster = cluster.Name()
 					t.job.Progress = s.progress(t.place)
-					err = t.withTraces(c, func() (err error) {
+					err = t.withTraces(c, cluster, func() (err error) {
 						results[i].value, err = do(cluster, t)
 						return err
 					})

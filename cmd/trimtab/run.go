@@ -124,3 +124,12 @@ func asURL(location string) string {
 	absolute, _ := filepath.Abs(location) // opening it reports a lost working directory
 	return "file://" + absolute
 }
+
+// serverOf tells one cluster from another of the same name.
+func serverOf(c setup.Setup, to v1alpha1.Cluster) string {
+	config, err := c.Loader(to).ClientConfig()
+	if err != nil {
+		return "" // connecting explains the error
+	}
+	return config.Host
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/demand"
 	"github.com/trimtab-dev/trimtab/internal/show"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 type teardownFlags struct {
@@ -74,6 +75,7 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	for _, part := range teardown.Parts {
 		at := place{source: part.Source, cluster: part.Cluster.Name(), manyClusters: teardown.Several}
 		part.Progress, clusters = g.progress(at), append(clusters, at.cluster)
+		part.Traces = cachedTraces(c, part.Cluster, trimsync.Job{Name: part.Source}, nil)
 		for _, plan := range part.Plans {
 			plans = append(plans, placedPlan{at, plan})
 		}

@@ -129,10 +129,16 @@ func (e *env) command(args ...string) *exec.Cmd {
 	for _, arg := range args {
 		all = append(all, e.expand(arg))
 	}
-	if e.program == "" {
-		return e.within(exec.Command(filepath.Join(binDir(e.T), "trimtab"), all...))
+	program := e.program
+	if program == "" {
+		program = filepath.Join(binDir(e.T), "trimtab")
 	}
-	return e.within(exec.Command(e.program, all...))
+	cmd := e.within(exec.Command(program, all...))
+	// These come from another machine than the syncs, so that their copies cover for no fault.
+	if len(args) > 0 && (args[0] == "suspend" || args[0] == "rollback") {
+		cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+filepath.Join(e.home, ".elsewhere"))
+	}
+	return cmd
 }
 
 func (e *env) within(cmd *exec.Cmd) *exec.Cmd {

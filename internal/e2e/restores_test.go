@@ -66,6 +66,13 @@ func TestARestoreOfEtcdIsNoticedAndMended(t *testing.T) {
 		e.reaches("idle", "Suspended")
 		e.ok("resume", "idle")
 	}
+
+	snapshot, err := e.sandbox.Snapshot()
+	e.check(err)
+	e.reaches("web", "Synced Healthy", r.push(files{"web/a.yaml": docs(stay, configMap(annotated("a", "trimtab.dev/prune: keep"), ""))}))
+	e.reaches("web", "Synced Healthy", r.push(files{"web/a.yaml": stay}))
+	e.check(e.sandbox.Restore(e.Context(), snapshot, 0))
+	e.holds("web", inventory.HoldRestored, "a", "round-2")
 }
 
 func TestWhatRanAfterASnapshotRunsAgainOnlyWithApproval(t *testing.T) {

@@ -46,6 +46,9 @@ func New(config *rest.Config) (*Client, error) {
 // Of returns the client that has trimtab's own identity in a *sync.Cluster.
 func Of(cluster sealed.Holder[*Client]) *Client { return sealed.Open(cluster) }
 
+// Server is the address of the API server.
+func (c *Client) Server() string { return c.config.Host }
+
 // As returns a client that acts as a user. It shares c's discovery and bounds.
 func (c *Client) As(user string) (*Client, error) {
 	config := rest.CopyConfig(c.config)

@@ -96,7 +96,7 @@ func (b *Branch) traces(ctx context.Context) (traces []inventory.Trace, err erro
 	}
 	for name, f := range b.marked(files) {
 		for _, milestone := range f.milestones() {
-			traces = append(traces, inventory.Trace{App: strings.TrimSuffix(path.Base(name), ".yaml"), Milestone: milestone, Objects: f.Objects})
+			traces = append(traces, inventory.Trace{App: subjectOf(name), Milestone: milestone, Objects: f.Objects})
 		}
 	}
 	return traces, err
@@ -150,6 +150,9 @@ func (b *Branch) files(state trimsync.State) map[string]statusFile {
 	for _, record := range state.Records {
 		files[path.Join(b.dir(), record.App+".yaml")] = fileOf(record)
 	}
+	if state.Milestone != "" {
+		files[path.Join(b.dir(), milestoneFile)] = statusFile{APIVersion: apiVersion, Kind: milestoneKind, Milestone: state.Milestone}
+	}
 	if state.Error != "" {
 		files[path.Join(b.dir(), sourceFile)] = statusFile{
 			APIVersion: apiVersion, Kind: "SourceStatus", Revision: state.Revision,
@@ -168,7 +171,8 @@ func (b *Branch) transitions(before, wanted map[string]statusFile) []string {
 		}
 	}
 	for name := range before {
-		if _, found := wanted[name]; !found && path.Dir(name) == b.dir() {
+		// A source's milestone stays, since it may be another cluster's.
+		if _, found := wanted[name]; !found && path.Dir(name) == b.dir() && path.Base(name) != milestoneFile {
 			changed = append(changed, name)
 		}
 	}
@@ -188,7 +192,7 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 	builder := commitBuilder{objects: memory.NewStorage()}
 	var lines []string
 	for _, name := range b.transitions(files, wanted) {
-		what := strings.TrimSuffix(path.Base(name), ".yaml")
+		what := subjectOf(name)
 		if f, stays := wanted[name]; stays {
 			f.OtherMilestones = files[name].milestonesBeside(f.Milestone)
 			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
@@ -222,7 +226,7 @@ func (b *Branch) message(lines []string) string {
 	return fmt.Sprintf("%s [skip ci]\n\nIn %s:\n\n%s\n", subject, b.dir(), strings.Join(lines, "\n"))
 }
 
-var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
+var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}([a-z0-9._-]+\.yaml|\.milestone)$`)
 
 var errForeign = errors.New("holds something other than trimtab's status; name another with --status-branch")
 

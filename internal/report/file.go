@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -45,6 +47,25 @@ type statusFile struct {
 // sourceFile cannot be an App's, whose names have no underscore.
 const sourceFile = "_source.yaml"
 
+// milestoneFile has the source's own milestone. It is no status, so it has a name that a program which reads those passes over.
+const milestoneFile, milestoneKind = ".milestone", "SourceMilestone"
+
+// milestoneContent is the part of a statusFile that milestoneFile has.
+type milestoneContent struct {
+	APIVersion      string                `json:"apiVersion"`
+	Kind            string                `json:"kind"`
+	Milestone       inventory.Milestone   `json:"milestone"`
+	OtherMilestones []inventory.Milestone `json:"otherMilestones,omitempty"`
+}
+
+// subjectOf returns the App that a file is about, or inventory.WholeSource.
+func subjectOf(file string) string {
+	if path.Base(file) == milestoneFile {
+		return inventory.WholeSource
+	}
+	return strings.TrimSuffix(path.Base(file), ".yaml")
+}
+
 func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
 	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
@@ -79,6 +100,9 @@ func (f statusFile) milestonesBeside(own inventory.Milestone) []inventory.Milest
 
 func (f statusFile) encode() []byte {
 	encoded, _ := yaml.Marshal(f) // it is only strings
+	if f.Kind == milestoneKind {
+		encoded, _ = yaml.Marshal(milestoneContent{f.APIVersion, f.Kind, f.Milestone, f.OtherMilestones})
+	}
 	return encoded
 }
 
@@ -110,6 +134,9 @@ func (f statusFile) normal() statusFile {
 }
 
 func (f statusFile) summary() string {
+	if f.Kind == milestoneKind {
+		return "an object was protected"
+	}
 	return fmt.Sprintf("%s, %s at %s%s", f.Phase, f.Health, f.revisions(), f.staleness())
 }
 

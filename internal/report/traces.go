@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/statedir"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -36,9 +36,9 @@ type Traces struct {
 }
 
 const (
-	// branchPatience bounds the wait for a status branch that can be away while the source is not.
+	// branchPatience bounds the wait for a status branch that is not needed.
 	branchPatience = 10 * time.Second
-	// wholeMark is a file in a folder that has had all that the branch showed.
+	// wholeMark is a file in a daemon's folder that has had the trace of every record, which the branch has only from that daemon.
 	wholeMark = "whole"
 )
 
@@ -52,36 +52,33 @@ func OpenTraces(dir, cluster string, job trimsync.Job, branch *Branch) *Traces {
 }
 
 // Fetch reads the branch. It fails if that is needed, and cannot be read.
-func (t *Traces) Fetch(ctx context.Context) error {
-	fetched, err := t.readBranch(ctx)
-	if err != nil {
+func (t *Traces) Fetch(ctx context.Context, isNew bool) error {
+	if t.branch == nil {
+		return nil
+	}
+	_, err := os.Stat(filepath.Join(t.dir, wholeMark))
+	isWhole := err == nil
+	// One that is apart can be away while the source is not, and a one-shot may never have been given its credential.
+	isApart := !t.branch.SameRepo || t.branch.ownCredential
+	needed := !isNew && !(isApart && (isWhole || t.OneShot))
+	reading := ctx
+	if !needed {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, branchPatience)
+		defer cancel()
+	}
+	fetched, err := t.branch.traces(reading)
+	switch {
+	case err == nil:
+	case needed || ctx.Err() != nil:
 		return fmt.Errorf("the status branch would show a restore of the cluster, and cannot be read: %w", err)
+	case !isNew && !isWhole:
+		t.notice("it is not known whether the cluster has been restored, and syncing goes on: reading the status branch: " + err.Error())
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.fetched = fetched
 	return nil
-}
-
-// readBranch does without a branch that can be away while the source is not, if the folder
-// is whole. So does a one-shot, which may never have been given that branch's credential.
-func (t *Traces) readBranch(ctx context.Context) ([]inventory.Trace, error) {
-	if t.branch == nil {
-		return nil, nil
-	}
-	_, err := os.Stat(filepath.Join(t.dir, wholeMark))
-	isWhole := err == nil
-	isApart := !t.branch.SameRepo || t.branch.ownCredential
-	if !isApart || !isWhole && !t.OneShot {
-		return t.branch.traces(ctx)
-	}
-	patient, cancel := context.WithTimeout(ctx, branchPatience)
-	defer cancel()
-	traces, err := t.branch.traces(patient)
-	if err != nil && !isWhole && ctx.Err() == nil {
-		t.notice("it is not known whether the cluster has been restored, and syncing goes on: reading the status branch: " + err.Error())
-	}
-	return traces, context.Cause(ctx)
 }
 
 // Known returns the folder's, and those that have been fetched.
@@ -121,8 +118,8 @@ func (t *Traces) KeepOnly(traces []inventory.Trace) {
 			err = errors.Join(err, os.Remove(file))
 		}
 	}
-	if err == nil {
-		err = replaceFile(filepath.Join(t.dir, wholeMark), nil)
+	if err == nil && !t.OneShot {
+		err = statedir.Replace(filepath.Join(t.dir, wholeMark), nil)
 	}
 	t.noteFailure(err)
 }
@@ -147,7 +144,7 @@ func (t *Traces) write(trace inventory.Trace) error {
 		return nil
 	}
 	content, _ := json.Marshal(trace) // it is only strings
-	return replaceFile(t.fileOf(trace.App), content)
+	return statedir.Replace(t.fileOf(trace.App), content)
 }
 
 // noteFailure tells a daemon's log once for each spell. A one-shot in CI may have no home to write in.
@@ -156,18 +153,4 @@ func (t *Traces) noteFailure(err error) {
 		t.notice("the state directory cannot be written: " + err.Error())
 	}
 	t.failing = err != nil
-}
-
-// replaceFile leaves either the old content or the new.
-func replaceFile(file string, content []byte) error {
-	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, content) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(file+".new", content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
 }

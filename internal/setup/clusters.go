@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/statedir"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -92,7 +93,13 @@ func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (config *rest
 func (s Setup) Connect(ctx context.Context, c v1alpha1.Cluster, config *rest.Config) (*trimsync.Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	cluster, err := trimsync.Connect(ctx, config, trimsync.Options{Origin: s.Origin, StateNamespace: s.StateNamespace, ClusterName: c.Name, Concurrency: *s.Concurrency})
+	cluster, err := trimsync.Connect(ctx, config, trimsync.Options{
+		Origin:         s.Origin,
+		StateNamespace: s.StateNamespace,
+		ClusterName:    c.Name,
+		Concurrency:    *s.Concurrency,
+		RequestCopies:  statedir.Default("requests"),
+	})
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
 		return nil, fmt.Errorf("%w; check that it is running, and the kubeconfig and its context", err)
 	}

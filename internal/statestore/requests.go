@@ -19,7 +19,13 @@ import (
 // Requests is what people have asked of a source's writer. They are in one
 // ConfigMap that the writer creates, so that RBAC can grant patch on that name
 // alone, and with it no right to any record.
-type Requests struct{ data map[string]string }
+type Requests struct {
+	// uid is that of the ConfigMap.
+	uid  types.UID
+	data map[string]string
+}
+
+func requestsIn(object *corev1.ConfigMap) Requests { return Requests{object.UID, object.Data} }
 
 // Wish is a request about one App, with who made it and why.
 type Wish struct {
@@ -46,6 +52,8 @@ func (w Wish) AsSuspension(approved bool) string {
 const (
 	refreshKey     = "refresh"
 	removalKey     = "removal"
+	protectionKey  = "protection"
+	forgottenKey   = "forgotten"
 	approvePrefix  = "approve."
 	suspendPrefix  = "suspend."
 	resumePrefix   = "resume."
@@ -88,8 +96,18 @@ func (r Requests) Mention(app string) bool {
 	return approved || r.Differ(Requests{}, app)
 }
 
+// nextTime is now, or else later than all wishes about an App, since they are made by many clocks.
+func (r Requests) nextTime(app string) time.Time {
+	next := time.Now().UTC()
+	for _, key := range []string{suspendPrefix + app, resumePrefix + app, rollbackPrefix + app, forgottenKey} {
+		if wish, _ := r.wish(key); !wish.Time.Before(next) {
+			next = wish.Time.Add(time.Millisecond)
+		}
+	}
+	return next
+}
+
 func (w Wish) encode() *string {
-	w.Time = time.Now().UTC()
 	encoded, _ := json.Marshal(w) // it is only text
 	return new(string(encoded))
 }
@@ -101,22 +119,41 @@ func (c *Client) Approve(ctx context.Context, source, app, heldToken string) err
 
 // Suspend asks that an App be left alone.
 func (c *Client) Suspend(ctx context.Context, source, app string, wish Wish) error {
-	return c.request(ctx, source, map[string]*string{suspendPrefix + app: wish.encode()})
+	return c.wish(ctx, source, app, wish, suspendPrefix+app)
 }
 
 // Resume takes Suspend back.
 func (c *Client) Resume(ctx context.Context, source, app string, wish Wish) error {
-	return c.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: wish.encode()})
+	return c.wish(ctx, source, app, wish, resumePrefix+app, suspendPrefix+app)
 }
 
 // RollBack asks for the output wish.To in place of wish.From.
 func (c *Client) RollBack(ctx context.Context, source, app string, wish Wish) error {
-	return c.request(ctx, source, map[string]*string{rollbackPrefix + app: wish.encode()})
+	return c.wish(ctx, source, app, wish, rollbackPrefix+app)
 }
 
-// ForgetWishes drops the requests about an App that is gone.
+// ForgetWishes drops the requests about an App that is gone. It notes when, so that no copy brings them back.
 func (c *Client) ForgetWishes(ctx context.Context, source, app string) error {
-	return c.request(ctx, source, map[string]*string{suspendPrefix + app: nil, resumePrefix + app: nil, rollbackPrefix + app: nil, approvePrefix + app: nil, syncPrefix + app: nil})
+	return c.wish(ctx, source, app, Wish{By: "trimtab"}, forgottenKey,
+		suspendPrefix+app, resumePrefix+app, rollbackPrefix+app, approvePrefix+app, syncPrefix+app)
+}
+
+// wish stores one about an App under a key, in place of the keys that it ends.
+func (c *Client) wish(ctx context.Context, source, app string, wish Wish, key string, ends ...string) error {
+	all, err := c.AllRequests(ctx)
+	if err != nil {
+		return err
+	}
+	wish.Time = all[source].nextTime(app)
+	keys := map[string]*string{key: wish.encode()}
+	for _, ended := range ends {
+		keys[ended] = nil
+	}
+	stored, err := c.patchRequests(ctx, source, keys)
+	if err == nil {
+		c.Copies.keep(stored.UID, keys)
+	}
+	return err
 }
 
 // NoteRemoval keeps the latest milestone that any removed App had passed.
@@ -127,6 +164,14 @@ func (c *Client) NoteRemoval(ctx context.Context, source, milestone string) erro
 // LastRemoval returns what NoteRemoval has kept, or "".
 func (r Requests) LastRemoval() string { return r.data[removalKey] }
 
+// NoteProtection keeps the milestone at which the source last protected an object from deletion.
+func (c *Client) NoteProtection(ctx context.Context, source, milestone string) error {
+	return c.request(ctx, source, map[string]*string{protectionKey: &milestone})
+}
+
+// LastProtection returns what NoteProtection has kept, or "".
+func (r Requests) LastProtection() string { return r.data[protectionKey] }
+
 // AllRequests reads the requests of every source, by its name.
 func (c *Client) AllRequests(ctx context.Context) (map[string]Requests, error) {
 	list, err := c.ConfigMaps.List(ctx, c.Selector("", "", "requests"))
@@ -135,7 +180,7 @@ func (c *Client) AllRequests(ctx context.Context) (map[string]Requests, error) {
 	}
 	all := map[string]Requests{}
 	for _, object := range list.Items {
-		all[object.Labels[SourceLabel]] = Requests{object.Data}
+		all[object.Labels[SourceLabel]] = requestsIn(&object)
 	}
 	return all, nil
 }
@@ -164,19 +209,23 @@ func (r Requests) Refreshes(before Requests) bool {
 
 // request sets keys, or with nil removes them.
 func (c *Client) request(ctx context.Context, source string, keys map[string]*string) error {
+	_, err := c.patchRequests(ctx, source, keys)
+	return err
+}
+
+func (c *Client) patchRequests(ctx context.Context, source string, keys map[string]*string) (*corev1.ConfigMap, error) {
 	patch, err := json.Marshal(map[string]map[string]*string{"data": keys})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	send := func() error {
-		_, err := c.ConfigMaps.Patch(ctx, c.Meta("requests", source, "").Name, types.MergePatchType, patch, metav1.PatchOptions{})
-		return err
+	send := func() (*corev1.ConfigMap, error) {
+		return c.ConfigMaps.Patch(ctx, c.Meta("requests", source, "").Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
-	if err := send(); !apierrors.IsNotFound(err) {
-		return err
+	if object, err := send(); !apierrors.IsNotFound(err) {
+		return object, err
 	}
 	if _, err := c.Requests(ctx, source); err != nil {
-		return err
+		return nil, err
 	}
 	return send()
 }
@@ -191,7 +240,7 @@ func (c *Client) Requests(ctx context.Context, source string) (Requests, error) 
 	if err != nil {
 		return Requests{}, err
 	}
-	return Requests{object.Data}, nil
+	return requestsIn(object), nil
 }
 
 // WatchRequests calls changed with a source's requests, at first and whenever
@@ -200,7 +249,7 @@ func (c *Client) WatchRequests(ctx context.Context, source string, changed func(
 	name := fields.OneTermEqualSelector("metadata.name", c.Meta("requests", source, "").Name)
 	c.Watch(ctx, metav1.ListOptions{FieldSelector: name.String()}, func(object *corev1.ConfigMap, deleted bool) {
 		if !deleted {
-			changed(Requests{object.Data})
+			changed(requestsIn(object))
 		}
 	})
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -66,17 +64,5 @@ func TestAWriteWaitsUntilABrokenWatchHasListedAgain(t *testing.T) {
 				t.Errorf("after a list at %s, the error is %v, want %v", version, err, want)
 			}
 		})
-	}
-}
-
-func TestOnlySuspensionsThatNobodyHasEndedArePutBack(t *testing.T) {
-	at := func(day string) string { return `{"by": "somebody", "time": "2026-01-` + day + `T00:00:00Z"}` }
-	last := Requests{data: map[string]string{
-		"suspend.lost": at("10"), "suspend.again": at("10"), "suspend.resumed": at("10"), "suspend.kept": at("10"), "rollback.web": at("10"),
-	}}
-	current := Requests{data: map[string]string{"resume.again": at("09"), "resume.resumed": at("11"), "suspend.kept": at("12")}}
-	got := slices.Sorted(maps.Keys(lostSuspensions(last, current)))
-	if !slices.Equal(got, []string{"suspend.again", "suspend.lost"}) {
-		t.Errorf("%q are put back", got)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +34,7 @@ func (c *Client) Witness(source string) *Witness { return &Witness{client: c, so
 
 // Run runs work, and ends it with ErrStateLost as soon as the state is. While it
 // cannot tell, work's writes wait. needed reports whether an App's record should
-// still exist. The suspensions that an earlier Run saw lost are first put back.
+// still exist. The wishes that an earlier Run saw lost are first put back.
 func (w *Witness) Run(ctx context.Context, needed func(app string) bool, work func(context.Context) error) error {
 	if err := w.reinstate(ctx); err != nil {
 		return fmt.Errorf("reading the requests: %w", err)
@@ -77,7 +76,7 @@ func (w *Witness) Run(ctx context.Context, needed func(app string) bool, work fu
 // Lose is for the work of a Run that has met a loss before the watches have. The error wraps ErrStateLost.
 func (w *Witness) Lose(err error) { w.lose(err) }
 
-// reinstate creates the requests' ConfigMap if it is missing, and gives it the suspensions that it has lost.
+// reinstate creates the requests' ConfigMap if it is missing, and gives it the wishes that it has lost.
 func (w *Witness) reinstate(ctx context.Context) error {
 	current, err := w.client.Requests(ctx, w.source)
 	if err != nil || w.requests == nil {
@@ -94,27 +93,6 @@ func (w *Witness) reinstate(ctx context.Context) error {
 	if stored.UID == last.UID && !after(last.ResourceVersion, stored.ResourceVersion) {
 		return nil
 	}
-	lost := lostSuspensions(Requests{data: last.Data}, current)
-	if len(lost) == 0 {
-		return nil
-	}
-	return w.client.request(ctx, w.source, lost)
-}
-
-// lostSuspensions returns the keys of those in last that current neither has nor has ended.
-func lostSuspensions(last, current Requests) map[string]*string {
-	lost := map[string]*string{}
-	for key, text := range last.data {
-		app, suspends := strings.CutPrefix(key, suspendPrefix)
-		if !suspends {
-			continue
-		}
-		suspension, _ := last.Suspension(app)
-		resumption, _ := current.Resumption(app)
-		_, stands := current.Suspension(app)
-		if !stands && !resumption.Time.After(suspension.Time) {
-			lost[key] = &text
-		}
-	}
-	return lost
+	_, err = w.client.putBack(ctx, w.source, requestsIn(&last).lostFrom(current), current)
+	return err
 }

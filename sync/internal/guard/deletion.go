@@ -29,7 +29,7 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 	if isConfig(s) && (!g.Intent.Teardown || !g.Intent.AcceptsLoss) {
 		reasons = append(reasons, checked(g.inUse(ctx, s)))
 	}
-	if !g.Intent.Teardown && !g.Intent.AcceptsLoss {
+	if !g.Intent.Teardown && (!g.Intent.AcceptsLoss || s.Entry.Doubt.OfProtection()) {
 		reasons = append(reasons, g.doubt(s.Entry.Doubt))
 	}
 	return reasons
@@ -42,6 +42,8 @@ func (g *Gate) doubt(recorded inventory.Doubt) Reason {
 		return g.Intent.Doubt
 	case recorded.Settings:
 		return Reason{Code: inventory.HoldSettingsChanged, Text: recorded.Reason}
+	case recorded.Restored:
+		return Reason{Code: inventory.HoldRestored, Text: recorded.Reason}
 	case recorded.Unrecorded:
 		return Reason{Code: inventory.HoldUnrecorded, Text: recorded.Reason}
 	}
@@ -54,6 +56,9 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 		reasons = append(reasons, g.ofContents(ctx, s))
 	} else if !g.Intent.Disposable {
 		reasons = g.ofData(ctx, s)
+	}
+	if s.Entry.Doubt.Restored {
+		reasons = append(reasons, g.doubt(s.Entry.Doubt))
 	}
 	return append(reasons, Reason{Code: inventory.HoldMarked, Text: s.Kept})
 }
