@@ -56,6 +56,8 @@ type Entry struct {
 	IgnoresData bool `json:"ignoresData,omitempty"`
 	// Rewound says that a restore has taken its App back, and that no App has judged it since.
 	Rewound bool `json:"rewound,omitempty"`
+	// Mark is what the source had against its deletion when it last declared it, whether or not that was applied.
+	Mark Mark `json:"mark,omitempty"`
 	// Adopted says that it existed before this App applied it.
 	Adopted bool  `json:"adopted,omitempty"`
 	Run     Run   `json:"run,omitzero"`
@@ -63,6 +65,15 @@ type Entry struct {
 	Hold    Hold  `json:"hold,omitzero"`
 	Drain   Drain `json:"drain,omitzero"`
 }
+
+// Mark is what a manifest says against the deletion of its object.
+type Mark string
+
+// The marks.
+const (
+	MarkKeep    Mark = "keep"
+	MarkConfirm Mark = "confirm"
+)
 
 // Run remembers a Job or hook, which may be gone once it has ended.
 type Run struct {
@@ -195,7 +206,7 @@ type Progress struct {
 	LostAt string `json:"lostAt,omitempty"`
 	// LostRollback is true while it is Lost, if a restore has undone its rollback.
 	LostRollback bool `json:"lostRollback,omitempty"`
-	// Unprotected is true from a restore that has undone some protection of the source's objects, until the App has been applied whole.
+	// Unprotected is true from a restore that has undone some protection of the source's objects, until the source has been read for the App.
 	Unprotected bool `json:"unprotected,omitempty"`
 	// Searching is true from a loss until every kind has been searched for objects that no record lists.
 	Searching bool `json:"searching,omitempty"`

@@ -192,6 +192,9 @@ func (w *worker) passUnderLease(ctx context.Context) (p *pass) {
 			if err != nil || record != nil && record.Terms.ServiceAccount != w.job.ServiceAccount {
 				return err
 			}
+			if record, err = w.heedDeploys(ctx, record); err != nil {
+				return err
+			}
 			w.goBy(record)
 			p = w.begin()
 			if p.run(ctx); record != nil && !record.Terms.Expires.IsZero() && !p.world.known {

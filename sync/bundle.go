@@ -47,6 +47,8 @@ type bundle struct {
 	notices    []string
 	deleteHook string
 	address    route.Address
+	// marks has those of the objects that have one, under their keys with and without a namespace.
+	marks map[inventory.Key]inventory.Mark
 	// kinds are those that its CRDs define.
 	kinds map[schema.GroupKind]definition
 	// confided are the Secrets of its output, and secrets those and the values of its Secrets.
@@ -89,6 +91,7 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 		for _, o := range objects {
 			b.objects, digests = append(b.objects, o), append(digests, o.digest)
 		}
+		b.noteMark(rendered, markIn(content))
 		if !rendered.Sensitive {
 			b.address.Consider(content, rendered.Namespace)
 		}

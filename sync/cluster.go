@@ -32,8 +32,8 @@ type Options struct {
 	ClusterName string
 	// Concurrency bounds the requests under way. The default is 16.
 	Concurrency int
-	// RequestCopies is a folder for copies of the suspensions and rollbacks that are asked for,
-	// from which a sync puts back those that a restore of etcd has undone. The default is none.
+	// RequestCopies is a folder for copies of the suspensions, rollbacks and deploys that are asked for,
+	// from which a sync learns what a restore of etcd has undone. The default is none.
 	RequestCopies string
 }
 
@@ -101,7 +101,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 		return nil, err
 	}
 	c.sealedClient, c.state = sealed.New(c.client), statestore.Of(c.store)
-	c.state.Copies = statestore.Copies(options.RequestCopies)
+	c.state.Copies = statestore.Copies{Folder: options.RequestCopies, Server: config.Host}
 	if c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName); err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", config.Host, err)
 	}

@@ -82,10 +82,8 @@ const (
 
 func (d *daemon) run(ctx context.Context, options RunOptions) error {
 	// Drift is repaired even while git is away, so this cannot wait for the status branch.
-	if traces := d.job.Traces; traces != nil {
-		if err := d.heedTraces(ctx, filter(traces.Known(), d.milestones.concerns)); err != nil {
-			return err
-		}
+	if err := d.heedOwnTraces(ctx); err != nil {
+		return err
 	}
 	stored, err := d.cluster.store.Sources(ctx, d.name)
 	if err != nil {

@@ -76,10 +76,14 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 	}
 	m.dry = true
 	e, err := c.newEngine(ctx, m, job, key, records)
-	if err == nil {
-		e.setRequests(c.state.WithCopies(requests[e.name]))
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	if err := e.heedCopies(ctx, requests[e.name]); err != nil {
+		e.close()
+		return nil, err
+	}
+	return e, nil
 }
 
 func (e *engine) plans(ctx context.Context) []Plan {

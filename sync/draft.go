@@ -108,7 +108,8 @@ func (p *pass) save(ctx context.Context) error {
 	if before != nil && p.unsaved == nil && sameRecord(*before, p.draft) {
 		return nil
 	}
-	if passesMilestone(before, &p.draft) {
+	passes := passesMilestone(before, &p.draft)
+	if passes {
 		p.draft.Progress.Milestone = p.milestones.next(&p.draft)
 	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
@@ -119,16 +120,20 @@ func (p *pass) save(ctx context.Context) error {
 	p.savedAt, p.unsaved = time.Now(), nil
 	p.setRecord(p.app, &saved)
 	p.milestones.keepTrace(p.app, before, &saved)
+	p.keepDeploy(&saved)
+	if passes {
+		p.dropHeededCopies()
+	}
 	p.announce(before, &saved)
 	return nil
 }
 
-// noteProtection passes the source's milestone if the App has protected an object. A guest has no copy to show a restore by.
+// noteProtection passes the source's milestone if the App has protected an object.
 func (p *pass) noteProtection(ctx context.Context) error {
-	if !p.protects.Load() || p.job.Source == nil {
+	if !p.protects.Load() {
 		return nil
 	}
-	err := p.milestones.noteProtection(ctx, "")
+	err := p.milestones.noteProtection(ctx, "", p.milestones.now())
 	p.protects.Store(err != nil)
 	return err
 }
@@ -157,7 +162,7 @@ func (p *pass) onlyCountsChanged() bool {
 // vanish deletes the record of a removed App that owns nothing any more.
 func (p *pass) vanish(ctx context.Context) error {
 	if p.requests.Mention(p.app) {
-		if err := p.cluster.state.ForgetWishes(ctx, p.name, p.app); err != nil {
+		if err := p.cluster.state.ForgetWishes(ctx, p.name, p.app, p.requests); err != nil {
 			return err
 		}
 	}
@@ -173,6 +178,7 @@ func (p *pass) vanish(ctx context.Context) error {
 	}
 	p.unsaved = nil
 	p.milestones.keepTrace(p.app, &p.draft, nil)
+	p.cluster.state.Copies.Drop(p.requests, deployPrefix+p.app)
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

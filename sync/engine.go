@@ -228,6 +228,12 @@ func (e *engine) setRequests(requests statestore.Requests) {
 	}
 }
 
+func (e *engine) currentRequests() statestore.Requests {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.requests
+}
+
 func (e *engine) currentWorld() *world {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -53,10 +53,10 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 		// Nobody is there to approve for a preview or an instance.
 		gate.Intent.Disposable = p.terms().Home != ""
 	case guard.Recreate:
-		judged.Kept = keptBecause(s.key, live, p.cluster.options.StateNamespace)
-		if p.draft.Progress.Unprotected {
-			judged.Entry.Doubt = restoredDoubt
+		if app, mark := p.world.declaredMark(s.key); app != "" {
+			judged.Entry.Mark = mark
 		}
+		judged.Kept = keptBecause(judged.Entry, live, p.cluster.options.StateNamespace)
 		// That it is created anew was asked for, but not that keys go which git never had.
 		judged.Entry.Adopted = entry.Adopted && s.Kind == "ConfigMap"
 	}
@@ -65,12 +65,15 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 }
 
 // keptBecause says why an object is never deleted, or returns "".
-func keptBecause(key inventory.Key, live *kube.Object, stateNamespace string) string {
+func keptBecause(entry inventory.Entry, live *kube.Object, stateNamespace string) string {
 	if mark := marker.Keep(live); mark != "" {
 		return "it is marked " + mark
 	}
+	if entry.Mark == inventory.MarkKeep {
+		return "the source has marked it to be kept"
+	}
 	system := []string{"default", "kube-system", "kube-public", "kube-node-lease", stateNamespace}
-	if kindOf(key) == kube.Namespace.GroupKind && slices.Contains(system, key.Name) {
+	if kindOf(entry.Key) == kube.Namespace.GroupKind && slices.Contains(system, entry.Name) {
 		return "it is a system namespace"
 	}
 	return ""

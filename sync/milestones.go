@@ -19,6 +19,8 @@ type milestones struct {
 	era    inventory.Era
 	// traces may be nil.
 	traces Traces
+	// ofGuests is true if the Apps come from no source. Their milestones have no copies, so their era needs no place.
+	ofGuests bool
 	// heeded is true once the records have all that the traces show.
 	heeded atomic.Bool
 
@@ -28,11 +30,12 @@ type milestones struct {
 	removal, protection inventory.Milestone
 }
 
-// milestonesOf returns a job's. Only a source's have copies, so a guest's era needs no place.
 func (c *Cluster) milestonesOf(ctx context.Context, job Job, key digester) (m *milestones, err error) {
 	m = &milestones{state: c.state, source: job.SourceName(), traces: job.Traces}
 	m.era.Key = key.of("era")[:8]
-	if job.Source == nil {
+	m.ofGuests = m.source == AdHoc || job.Source == nil && job.Traces == nil
+	if m.ofGuests {
+		m.traces = nil
 		return m, nil
 	}
 	m.era.Place, err = c.state.Place(ctx)
@@ -118,11 +121,14 @@ func (m *milestones) noteRemoval(ctx context.Context, last inventory.Milestone) 
 	return nil
 }
 
-// noteProtection has the source pass a milestone, which is later than another one too.
-func (m *milestones) noteProtection(ctx context.Context, after inventory.Milestone) error {
+// noteProtection has the source pass a milestone, at a time or else as soon after another one as can be.
+func (m *milestones) noteProtection(ctx context.Context, after inventory.Milestone, at time.Time) error {
+	if m.ofGuests {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	next := m.protection.OrLater(after).Next(m.era, m.now(), inventory.Restraint{})
+	next := m.protection.OrLater(after).Next(m.era, at, inventory.Restraint{})
 	if err := m.state.NoteProtection(ctx, m.source, string(next)); err != nil {
 		return err
 	}
@@ -138,6 +144,13 @@ func (m *milestones) sourceTrace() inventory.Trace {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return inventory.Trace{App: inventory.WholeSource, Milestone: m.protection}
+}
+
+// undoneProtection returns traces which say that a restore has undone the source's last milestone.
+func (m *milestones) undoneProtection() []inventory.Trace {
+	trace := m.sourceTrace()
+	trace.Milestone = trace.Milestone.Next(m.era, time.Time{}, inventory.Restraint{})
+	return []inventory.Trace{trace}
 }
 
 // concerns reports whether a trace is of this cluster. A source's own outlasts the loss of the state namespace.

@@ -1,8 +1,6 @@
 package sync
 
 import (
-	"cmp"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -23,9 +21,8 @@ type observed struct {
 	owner marker.Owner
 	// tool names another deployment tool that claims the object.
 	tool string
-	// paused is the mark that says to leave it alone, and mark any that is against its deletion.
+	// paused is the mark that says to leave it alone.
 	paused     string
-	mark       string
 	runID      string
 	deleting   bool
 	finalizers []string
@@ -61,7 +58,7 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 		runID: object.Annotations[marker.RunAnnotation], deleting: object.DeletionTimestamp != nil, finalizers: object.Finalizers,
 		intricate: ownership.Edited() || fields.WasKapps(&object.ObjectMeta), lasting: ownership.Lasting(),
 		managed: ownership.Managed(), namesAccount: ownership.NamesAccount(kind.String()), drain: drainOf(object),
-		appliedAt: ownership.AppliedAt(), mark: cmp.Or(marker.Keep(object), marker.Confirm(object)),
+		appliedAt: ownership.AppliedAt(),
 	}
 	if !needsStatus(kind) {
 		return o

@@ -17,9 +17,6 @@ func (p *pass) prune(ctx context.Context, steps []*step) *fault {
 	if p.losesHome() {
 		return p.removeHome(ctx, p.terms().Home)
 	}
-	if !p.world.removed(p.app) && !slices.ContainsFunc(steps, (*step).held) {
-		p.draft.Progress.Unprotected = false
-	}
 	p.noteTaker()
 	p.approveIfAsked(ctx, steps, p.leaving(steps))
 	return p.remove(ctx, steps, p.leaving(steps))
@@ -44,12 +41,9 @@ func (p *pass) leaving(steps []*step) []inventory.Entry {
 // markDoubts records, on the entries that are leaving, the reasons for a hold
 // that will no longer show once the new objects and settings are recorded.
 func (p *pass) markDoubts(steps []*step) {
-	if p.teardown {
-		return
-	}
 	returned := false
 	for _, s := range steps {
-		if entry := p.entries[s.key]; entry.Doubt != (inventory.Doubt{}) {
+		if entry := p.entries[s.key]; entry.Doubt != (inventory.Doubt{}) && !entry.Doubt.Restored {
 			entry.Doubt, returned = inventory.Doubt{}, true
 			p.entries[s.key] = entry
 		}
@@ -63,6 +57,7 @@ func (p *pass) markDoubts(steps []*step) {
 		case entry.Doubt.OfProtection():
 		case p.draft.Progress.Unprotected:
 			entry.Doubt = restoredDoubt
+		case p.teardown:
 		case p.draft.Settings != p.settings:
 			entry.Doubt = inventory.Doubt{Reason: changedSetting(p.draft.Settings, p.settings), Settings: true}
 		case d.lasting && entry.Doubt.Reason == "":
@@ -70,7 +65,9 @@ func (p *pass) markDoubts(steps []*step) {
 		}
 		p.entries[entry.Key] = entry
 	}
-	p.draft.Settings = p.settings
+	if !p.teardown {
+		p.draft.Settings = p.settings
+	}
 }
 
 func changedSetting(was, is inventory.Settings) string {

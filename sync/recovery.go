@@ -85,7 +85,10 @@ func (p *pass) endLoss(steps []*step) {
 		case isUndone(entry) && !s.held():
 			delete(p.entries, s.key)
 		case listed:
-			entry.Rewound, entry.Doubt = false, inventory.Doubt{}
+			entry.Rewound = false
+			if !entry.Doubt.Restored {
+				entry.Doubt = inventory.Doubt{}
+			}
 			p.entries[s.key] = entry
 		}
 	}

@@ -198,7 +198,7 @@ func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*invento
 	case taker != "":
 		return fateMove, "waits for the App " + taker + " to take it"
 	}
-	if reason := keptBecause(r.Key, r.live, p.cluster.options.StateNamespace); reason != "" {
+	if reason := keptBecause(r.Entry, r.live, p.cluster.options.StateNamespace); reason != "" {
 		return fateRelease, reason
 	}
 	if p.policy() == "none" {

@@ -90,6 +90,11 @@ func (p *pass) heedRollback() {
 // grantRollback starts a rollback, unless the App has changed since it was asked for.
 func (p *pass) grantRollback(wish statestore.Wish) {
 	i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == wish.To })
+	// Only a restore takes away the output to go back to, and leaves the one to go back from.
+	if i < 0 && wish.From == p.target.digest && p.draft.Progress.Change > 0 && p.draft.Progress.Target != wish.From {
+		p.draft.Progress.Lost = true
+		return
+	}
 	if i < 0 || wish.From != p.target.digest && wish.From != p.draft.Rollout.Pin.To || p.draft.Rollout.Pin.To == wish.From && p.draft.Rollout.Pin.Replaces() != p.target.rendered().digest {
 		p.emit(Event{App: p.app, Action: Notice, Detail: "the rollback " + wish.String() + " has lapsed, as the App has changed since"})
 		return

@@ -24,6 +24,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return p.vanish(ctx)
 	}
 
+	p.noteMarks()
 	status := p.draft.Status
 	var overall health.State
 	var lasting bool

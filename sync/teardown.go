@@ -29,7 +29,7 @@ type Teardown struct {
 	// agreed. One that has had other objects or terms since, or has been
 	// made anew, is not deleted.
 	Shown map[string]*inventory.Record
-	// ServiceAccount and Progress are as in Job. Traces, if set, lose those of the Apps that go.
+	// ServiceAccount, Traces and Progress are as in Job.
 	ServiceAccount string
 	Traces         Traces
 	Progress       func(Event)
@@ -55,6 +55,9 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 			if record := e.record(app); record != nil && !c.stillIs(shown, record) {
 				return fmt.Errorf("%s has changed since it was shown, so it was not deleted; run the teardown again", app)
 			}
+		}
+		if err := e.heedOwnTraces(ctx); err != nil {
+			return err
 		}
 		e.publish(statement{settled: true})
 		err := e.awaitRest(ctx)
@@ -93,6 +96,9 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) 
 		return nil, err
 	}
 	defer e.close()
+	if err := e.heedOwnTraces(ctx); err != nil {
+		return nil, err
+	}
 	e.publish(statement{settled: true})
 	return e.plans(ctx), ctx.Err()
 }

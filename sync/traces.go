@@ -3,6 +3,7 @@ package sync
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -40,6 +41,7 @@ func (e *engine) fetchTraces(ctx context.Context) error {
 	e.milestones.heeded.Store(true)
 	if !e.dry {
 		traces.KeepOnly(e.currentTraces(known))
+		e.dropHeededCopies()
 	}
 	return nil
 }
@@ -56,6 +58,16 @@ func (e *engine) currentTraces(known []inventory.Trace) []inventory.Trace {
 		}
 	}
 	return append(traces, e.milestones.sourceTrace())
+}
+
+// heedOwnTraces is heedTraces for those that are at hand. A teardown has no source to judge an App by, and heeds only the source's own.
+func (e *engine) heedOwnTraces(ctx context.Context) error {
+	if e.job.Traces == nil {
+		return nil
+	}
+	return e.heedTraces(ctx, filter(e.job.Traces.Known(), func(trace inventory.Trace) bool {
+		return e.milestones.concerns(trace) && (!e.teardown || trace.App == inventory.WholeSource)
+	}))
 }
 
 // heedTraces writes to the records what the traces show, so that it outlasts them.
@@ -86,5 +98,5 @@ func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error
 	if r.undoneProtection == "" || e.dry {
 		return nil
 	}
-	return e.milestones.noteProtection(ctx, r.undoneProtection)
+	return e.milestones.noteProtection(ctx, r.undoneProtection, time.Time{})
 }

@@ -151,12 +151,9 @@ func actionOf(s *step) Action {
 
 // settle records that a step's object is as it should be.
 func (p *pass) settle(s *step, result *kube.Object, action Action) {
-	changed, before := s.verb.changes(), s.live
+	changed := s.verb.changes()
 	s.live, s.verb = p.key.observe(s.kind, result), verbNone
 	s.view.wrote(s.key, s.live)
-	if gainsMark(before, s.live) {
-		p.protects.Store(true)
-	}
 	p.edit(s.key, func(entry *inventory.Entry) {
 		entry.UID, entry.Digest, entry.Fingerprint = s.live.uid, s.digest, s.live.fingerprint
 		entry.AppliedAt = s.live.appliedAt

@@ -158,7 +158,7 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 			return nil, err
 		}
 	}
-	requests, err := c.state.Reinstate(ctx, name)
+	requests, err := c.state.Requests(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -171,8 +171,11 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 		return nil, err
 	}
 	e.bereft = unrecorded
-	e.setRequests(requests)
-	if err := e.heedTraces(ctx, unknown); err != nil {
+	err = e.heedCopies(ctx, requests)
+	if err == nil {
+		err = e.heedTraces(ctx, unknown)
+	}
+	if err != nil {
 		e.close()
 		return nil, err
 	}

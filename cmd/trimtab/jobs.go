@@ -10,10 +10,8 @@ import (
 	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/statedir"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -52,16 +50,8 @@ func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() er
 	if branch != nil {
 		defer branch.Repo.Close()
 	}
-	t.job.Traces = cachedTraces(c, cluster, t.job, branch)
+	t.job.Traces = report.OpenTraces(c, cluster, t.job, branch, "")
 	return do()
-}
-
-// cachedTraces are in the user's cache, where the server's address tells one cluster from another of the same name.
-func cachedTraces(c setup.Setup, cluster *trimsync.Cluster, job trimsync.Job, branch *report.Branch) *report.Traces {
-	dir := statedir.Default("milestones", kube.Of(cluster).Server(), c.StateNamespace, c.Origin)
-	traces := report.OpenTraces(dir, cluster.Name(), job, branch)
-	traces.OneShot = true
-	return traces
 }
 
 // withTasks opens the sources that the flags mean, for as long as do runs.

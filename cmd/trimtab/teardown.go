@@ -11,7 +11,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/demand"
 	"github.com/trimtab-dev/trimtab/internal/show"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 type teardownFlags struct {
@@ -75,7 +74,6 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	for _, part := range teardown.Parts {
 		at := place{source: part.Source, cluster: part.Cluster.Name(), manyClusters: teardown.Several}
 		part.Progress, clusters = g.progress(at), append(clusters, at.cluster)
-		part.Traces = cachedTraces(c, part.Cluster, trimsync.Job{Name: part.Source}, nil)
 		for _, plan := range part.Plans {
 			plans = append(plans, placedPlan{at, plan})
 		}

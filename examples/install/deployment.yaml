@@ -26,6 +26,8 @@ spec:
         - name: trimtab
           image: trimtab
           args: [run, --config=/etc/trimtab, --log-format=json]
+          env:
+            - {name: XDG_CACHE_HOME, value: /var/cache}
           ports:
             - {name: http, containerPort: 8470}
             - {name: health, containerPort: 8471}

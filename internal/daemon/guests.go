@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,12 +75,13 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
 			}
 		})
 	}
+	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"))
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
 		if err := checkPoolsName(ctx, cluster, job, base.Load()); err != nil {
 			return err
 		}
 		defer r.keepers.Delete(cluster.Name())
-		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Tended: func(k *pool.Keeper) {
+		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Used: used, Tended: func(k *pool.Keeper) {
 			r.keepers.Set(cluster.Name(), k)
 			r.forPulls.Send()
 		}}).Run(ctx)

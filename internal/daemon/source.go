@@ -78,7 +78,6 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
-	job.Traces = report.OpenTraces(r.dir.Milestones, at.cluster, job, branch)
 	options.Observe = func(state trimsync.State) { r.board.post(at, state) }
 	options.OwnConfiguration = r.fallback.judge(r.source)
 	if branch != nil {
@@ -93,6 +92,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
 			slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
+			job.Traces = report.OpenTraces(r.plan.Setup, cluster, job, branch, r.dir.Milestones)
 			if err := cluster.Run(ctx, job, options); err != nil {
 				r.refused(unsynced, err)
 				await.Sleep(ctx, time.Minute)

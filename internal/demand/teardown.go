@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -89,6 +90,7 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Source == app.Source && p.Cluster == app.Cluster })
 		if i < 0 {
 			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]*inventory.Record{}}
+			part.Traces = report.OpenTraces(s, app.Cluster, trimsync.Job{Name: app.Source}, nil, "")
 			i, t.Parts = len(t.Parts), append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
 		}
 		if _, twice := t.Parts[i].Shown[app.App]; !twice {

@@ -134,9 +134,14 @@ func (e *env) command(args ...string) *exec.Cmd {
 		program = filepath.Join(binDir(e.T), "trimtab")
 	}
 	cmd := e.within(exec.Command(program, all...))
-	// These come from another machine than the syncs, so that their copies cover for no fault.
+	// Requests, and a daemon with a folder of its own, are on other machines, so that no copy in the cache covers for a fault.
 	if len(args) > 0 && (args[0] == "suspend" || args[0] == "rollback") {
 		cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+filepath.Join(e.home, ".elsewhere"))
+	}
+	for _, arg := range args {
+		if folder, given := strings.CutPrefix(arg, "--state-dir="); given {
+			cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+filepath.Join(folder, ".cache"))
+		}
 	}
 	return cmd
 }

@@ -78,11 +78,11 @@ func applyTwo(content files) func(*env) {
 }
 
 func TestWhatApplyHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
-	runAcrossARestore(t, slices.Concat(casesOfALaterApp(), casesOfRequests(), casesOfRuns(), casesOfCopiedRequests()))
+	runAcrossARestore(t, slices.Concat(casesOfALaterApp(), casesOfRequests(), casesOfRuns(), casesOfCopiedRequests(), casesOfRequestsThatMeetOthers()))
 }
 
 func TestWhatARestoreHasUndoneFollowsTheObjects(t *testing.T) {
-	runAcrossARestore(t, slices.Concat(casesOfMoves(), casesOfHeldApps(), casesOfProtection(), casesOfProtectionByOthers()))
+	runAcrossARestore(t, slices.Concat(casesOfMoves(), casesOfHeldApps(), casesOfProtection(), casesOfProtectionThatLasts(), casesOfProtectionByOthers()))
 }
 
 func casesOfALaterApp() []acrossARestore {
@@ -402,7 +402,7 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		e.holds("late", inventory.HoldMayHaveRun, "seed")
 		e.reaches("web", "Suspended")
 	}
-	runAcrossARestore(t, []acrossARestore{{
+	runAcrossARestore(t, append(casesOfDaemonsAndGuests(), []acrossARestore{{
 		name: "the first daemon keeps another App", before: before, between: between,
 		after: func(e *env) {
 			r := repositories[e.id]
@@ -422,20 +422,6 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			e.stop(daemon)
 			r.push(files{"trimtab.yaml": folders})
 			isProtected(e)
-		},
-	}, {
-		name: "an App was removed with prune: none", before: before,
-		between: func(e *env) {
-			r := repositories[e.id]
-			daemon := e.run(r.url)
-			r.reports("web", r.push(files{"trimtab.yaml": docs(app("web", "prune: none"), app("other", "")), "web/a.yaml": configMap("web", "2")}))
-			r.push(files{"trimtab.yaml": app("other", "")})
-			e.eventually("the App has left the status branch", func() bool { return r.statusFile("web") == "" })
-			e.stop(daemon)
-		},
-		after: func(e *env) {
-			e.run(repositories[e.id].url, newStateDir())
-			e.holds("web", inventory.HoldRestored, "web")
 		},
 	}, {
 		name: "git is away", before: before, between: between,
@@ -460,7 +446,7 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			r.push(files{"late/b.yaml": remove})
 		},
 		after: isProtected,
-	}})
+	}}...))
 }
 
 func TestOnlyADaemonWithNoCopyOfItsOwnWaitsForAStatusRepository(t *testing.T) {

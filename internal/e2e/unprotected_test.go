@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"testing"
+
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -59,6 +61,73 @@ func casesOfProtection() []acrossARestore {
 	}
 }
 
+func casesOfProtectionThatLasts() []acrossARestore {
+	before := applyTwo(files{"web/b.yaml": configMap("b", "")})
+	release := func(e *env) {
+		e.apply(files{"web/b.yaml": configMap(annotated("b", "trimtab.dev/prune: keep"), "")})
+		e.apply(files{"web/b.yaml": remove})
+	}
+	return []acrossARestore{{
+		name: "a rollback brings the object back", before: before, between: release,
+		after: func(e *env) {
+			e.apply(nil, "--wait")
+			e.ok("rollback", "web")
+			e.apply(nil, "--wait")
+			e.contains(e.apply(files{"web/a.yaml": configMap("web", "2")}), "ConfigMap/$NS/b held")
+		},
+	}, {
+		name: "the App is torn down", before: before, between: release,
+		after: func(e *env) {
+			e.contains(e.ok("teardown", "web", "--dry-run"), "may have undone what protected it")
+			e.exits(1, "teardown", "web", "--yes")
+			e.exist("ConfigMap/b")
+			e.ok("teardown", "web", "--yes", "--delete-data")
+			e.absent("ConfigMap/b")
+		},
+	}, {
+		name: "a daemon follows apply", before: before, between: release,
+		after: func(e *env) {
+			e.run("src")
+			e.holds("web", inventory.HoldRestored, "b")
+		},
+	}, {
+		name: "a teardown had released it", before: before,
+		between: func(e *env) {
+			e.patch("ConfigMap/b", "kubectl-edit", `{"metadata": {"annotations": {"trimtab.dev/prune": "keep"}}}`)
+			e.ok("teardown", "web", "--yes")
+		},
+		after: func(e *env) { e.contains(e.apply(pruningAll("db")), "ConfigMap/$NS/b held") },
+	}}
+}
+
+func TestAMarkProtectsAlthoughItIsNotOnTheObject(t *testing.T) {
+	e := setUp(t)
+	all := func(keep, confirm string) files {
+		return files{"b.yaml": docs(configMap(annotated("kept", keep), ""), configMap(annotated("confirmed", confirm), ""))}
+	}
+	plain, marked := all("", ""), all("trimtab.dev/prune: keep", "argocd.argoproj.io/sync-options: Prune=confirm")
+	for _, hide := range []func(){
+		func() {
+			e.apply(marked, "--wait")
+			e.ok("rollback", "src")
+			e.apply(nil)
+		},
+		func() {
+			e.ok("suspend", "src")
+			e.apply(marked)
+			e.apply(files{"b.yaml": remove})
+			e.ok("resume", "src")
+		},
+	} {
+		e.apply(merged(plain, files{"a.yaml": stay}), "--wait")
+		hide()
+		e.contains(e.apply(files{"b.yaml": remove}), "ConfigMap/$NS/kept released")
+		e.holds("src", inventory.HoldMarked, "confirmed")
+	}
+	e.apply(plain)
+	e.contains(e.apply(files{"b.yaml": remove}), "ConfigMap/$NS/kept pruned", "ConfigMap/$NS/confirmed pruned")
+}
+
 // casesOfProtectionByOthers each protect a ConfigMap by hand.
 func casesOfProtectionByOthers() (cases []acrossARestore) {
 	for name, metadata := range map[string]string{
@@ -82,54 +151,4 @@ func casesOfProtectionByOthers() (cases []acrossARestore) {
 		})
 	}
 	return cases
-}
-
-// askHere makes a request from the machine that syncs.
-func (e *env) askHere(args ...string) {
-	e.Helper()
-	if out, err := e.within(e.command(args...)).CombinedOutput(); err != nil {
-		e.Fatalf("trimtab %q: %v:\n%s", args, err, out)
-	}
-}
-
-func casesOfCopiedRequests() []acrossARestore {
-	version := func(v string) files { return files{"web/a.yaml": configMap("web", v)} }
-	return []acrossARestore{{
-		name:    "no sync has taken up a suspension",
-		before:  applyWeb,
-		between: func(e *env) { e.askHere("suspend", "web", "--reason=by hand") },
-		after: func(e *env) {
-			e.write(version("2"))
-			e.contains(e.exits(1, "diff", "src"), "by hand")
-			e.contains(e.apply(nil), "by hand")
-			e.is("ConfigMap/web", ".data.k", "1")
-			e.ok("resume", "web")
-			e.apply(nil)
-			e.is("ConfigMap/web", ".data.k", "2")
-		},
-	}, {
-		name:   "no sync has taken up a rollback",
-		before: applyWeb,
-		between: func(e *env) {
-			e.apply(version("bad"))
-			e.askHere("rollback", "web")
-		},
-		after: func(e *env) {
-			e.run("src")
-			e.eventually("the App is rolled back", func() bool { return e.record("web").Rollout.Pin.To != "" })
-			e.is("ConfigMap/web", ".data.k", "1")
-		},
-	}, {
-		name:    "an App was torn down, and its requests are lost",
-		before:  applyWeb,
-		between: func(*env) {},
-		after: func(e *env) {
-			applyLate(e)
-			e.askHere("suspend", "late")
-			e.apply(nil)
-			e.ok("teardown", "late", "--yes")
-			e.loseState("state.trimtab.dev/type=requests")
-			e.contains(e.apply(nil), "Job/$NS/seed created")
-		},
-	}}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// Base returns the source's newest snapshot or nil, and Changed is signalled when there is a new one.
 	Base    func() *source.Snapshot
 	Changed await.Signal
+	// Used outlasts the Keeper.
+	Used *Used
 	// Tended is called after each round from the first in which all went well. It must not block.
 	Tended func(*Keeper)
 }
@@ -185,6 +187,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	b, _ := bookIn(ledger) // one that is lost or damaged is made again from the records
 	b.Source, b.Pool, ledger.Source, ledger.Name = k.Job.SourceName(), name, k.source, name
 	records := b.reconcile(guests)
+	k.Used.mend(&b)
 	digest := ""
 	switch {
 	case k.templates == nil:
@@ -216,6 +219,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 			delete(k.ledgers, name)
 		}
 	}
+	k.Used.note(b)
 	k.noteLoans(b, refusals)
 	return b, k.carryOut(ctx, b, t, guests)
 }

@@ -45,9 +45,10 @@ func TestWhoDoesWithoutAStatusBranchThatIsAway(t *testing.T) {
 		r := newRemote(t)
 		branch, warned := r.writer("eu"), false
 		branch.SameRepo = !c.apart
-		job := trimsync.Job{Name: "platform", Progress: func(trimsync.Event) { warned = true }}
-		traces := OpenTraces(t.TempDir(), "eu", job, branch)
-		traces.OneShot = c.oneShot
+		traces := &Traces{cached: traceFolder(t.TempDir()), branch: branch, progress: func(trimsync.Event) { warned = true }}
+		if !c.oneShot {
+			traces.own = traceFolder(t.TempDir())
+		}
 		if c.ranBefore {
 			traces.KeepOnly(nil)
 		}

@@ -1,7 +1,7 @@
 // Package statedir is the daemon's folder on disk. It holds caches, an identity,
 // and the token and certificate that the daemon generates. Deleted under a running
 // daemon, it is put back. Deleted between two, it loses the quick resumption of a
-// Lease and the copies of pinned remotes and milestones, and has those two generated anew.
+// Lease and the copies of pinned remotes, milestones and pools' claims, and has those two generated anew.
 package statedir
 
 import (

@@ -37,7 +37,7 @@ const (
 // Client reads and writes one origin's objects in one cluster.
 type Client struct {
 	Namespace, Origin string
-	// Copies, if set, has those of the wishes that are made through this client.
+	// Copies has those of the wishes that are made through this client.
 	Copies Copies
 
 	ConfigMaps corev1client.ConfigMapInterface

@@ -1,106 +1,58 @@
 package statestore
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/statedir"
 )
 
-// Copies is a folder with the wishes that have been made from one machine, where a restore
-// of etcd does not reach. It has a folder for each ConfigMap of requests, and in that a file for each key.
-type Copies string
-
-func (c Copies) of(requests types.UID) string {
-	return filepath.Join(string(c), fmt.Sprintf("%.8x", sha256.Sum256([]byte(requests))))
+// Copies keeps on one machine what has been asked of one cluster, where a restore of etcd does not
+// reach. Each has a name, and goes with a source's requests. The cluster has all of it too, so
+// a machine with no folder to write in does without.
+type Copies struct {
+	// Folder is "" if there is none.
+	Folder string
+	// Server tells a cluster from one that was made from its snapshot.
+	Server string
 }
 
-// keep sets keys, or with nil removes them. The cluster has them by now, so a
-// machine with no folder to write in does without.
-func (c Copies) keep(requests types.UID, keys map[string]*string) {
-	if c == "" {
-		return
-	}
-	for key, text := range keys {
-		file := filepath.Join(c.of(requests), key)
-		if text == nil {
-			_ = os.Remove(file)
-		} else if strings.HasPrefix(key, suspendPrefix) || strings.HasPrefix(key, rollbackPrefix) {
-			_ = statedir.Replace(file, []byte(*text))
-		}
+func (c Copies) folderOf(r Requests) string {
+	return filepath.Join(c.Folder, fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Server+"\n"+string(r.uid)))))
+}
+
+// Keep takes the place of any with that name.
+func (c Copies) Keep(r Requests, name, text string) {
+	if c.Folder != "" {
+		_ = statedir.Replace(filepath.Join(c.folderOf(r), name), []byte(text))
 	}
 }
 
-func (c Copies) read(requests types.UID) Requests {
-	copies := Requests{data: map[string]string{}}
-	if c == "" {
-		return copies
+// Drop removes one, if it is there.
+func (c Copies) Drop(r Requests, name string) {
+	if c.Folder != "" {
+		_ = os.Remove(filepath.Join(c.folderOf(r), name))
 	}
-	files, _ := os.ReadDir(c.of(requests)) // there may be none
+}
+
+// Read returns "" if there is none.
+func (c Copies) Read(r Requests, name string) string {
+	if c.Folder == "" {
+		return ""
+	}
+	text, _ := os.ReadFile(filepath.Join(c.folderOf(r), name))
+	return string(text)
+}
+
+func (c Copies) names(r Requests) (names []string) {
+	if c.Folder == "" {
+		return nil
+	}
+	files, _ := os.ReadDir(c.folderOf(r))
 	for _, file := range files {
-		if text, err := os.ReadFile(filepath.Join(c.of(requests), file.Name())); err == nil {
-			copies.data[file.Name()] = string(text)
-		}
+		names = append(names, file.Name())
 	}
-	return copies
-}
-
-// WithCopies returns requests with the wishes of the copies that a restore has undone.
-func (c *Client) WithCopies(current Requests) Requests {
-	whole := Requests{current.uid, c.Copies.read(current.uid).lostFrom(current)}
-	for key, text := range current.data {
-		if _, lost := whole.data[key]; !lost {
-			whole.data[key] = text
-		}
-	}
-	return whole
-}
-
-// Reinstate reads a source's requests, and stores again those that WithCopies would add.
-func (c *Client) Reinstate(ctx context.Context, source string) (Requests, error) {
-	current, err := c.Requests(ctx, source)
-	if err != nil {
-		return current, err
-	}
-	return c.putBack(ctx, source, c.Copies.read(current.uid).lostFrom(current), current)
-}
-
-// putBack returns the requests as they are once they have the lost keys too.
-func (c *Client) putBack(ctx context.Context, source string, lost map[string]string, current Requests) (Requests, error) {
-	if len(lost) == 0 {
-		return current, nil
-	}
-	keys := map[string]*string{}
-	for key := range lost {
-		keys[key] = new(lost[key])
-	}
-	object, err := c.patchRequests(ctx, source, keys)
-	if err != nil {
-		return current, err
-	}
-	return requestsIn(object), nil
-}
-
-// lostFrom returns the suspensions and rollbacks that current neither has, nor has ended or replaced.
-func (r Requests) lostFrom(current Requests) map[string]string {
-	lost := map[string]string{}
-	for key, text := range r.data {
-		wish, _ := r.wish(key)
-		isLaterThan := func(other string) bool {
-			rival, made := current.wish(other)
-			return !made || wish.Time.After(rival.Time)
-		}
-		app, suspends := strings.CutPrefix(key, suspendPrefix)
-		matters := suspends && isLaterThan(resumePrefix+app) || strings.HasPrefix(key, rollbackPrefix)
-		if matters && isLaterThan(key) && isLaterThan(forgottenKey) {
-			lost[key] = text
-		}
-	}
-	return lost
+	return names
 }

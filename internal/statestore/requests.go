@@ -53,12 +53,12 @@ const (
 	refreshKey     = "refresh"
 	removalKey     = "removal"
 	protectionKey  = "protection"
-	forgottenKey   = "forgotten"
 	approvePrefix  = "approve."
 	suspendPrefix  = "suspend."
 	resumePrefix   = "resume."
 	rollbackPrefix = "rollback."
 	syncPrefix     = "sync."
+	removedPrefix  = "removed."
 )
 
 // wish takes what cannot be read for a wish of nobody's: a suspension stands even so.
@@ -99,8 +99,8 @@ func (r Requests) Mention(app string) bool {
 // nextTime is now, or else later than all wishes about an App, since they are made by many clocks.
 func (r Requests) nextTime(app string) time.Time {
 	next := time.Now().UTC()
-	for _, key := range []string{suspendPrefix + app, resumePrefix + app, rollbackPrefix + app, forgottenKey} {
-		if wish, _ := r.wish(key); !wish.Time.Before(next) {
+	for _, prefix := range []string{suspendPrefix, resumePrefix, rollbackPrefix, removedPrefix} {
+		if wish, _ := r.wish(prefix + app); !wish.Time.Before(next) {
 			next = wish.Time.Add(time.Millisecond)
 		}
 	}
@@ -132,10 +132,22 @@ func (c *Client) RollBack(ctx context.Context, source, app string, wish Wish) er
 	return c.wish(ctx, source, app, wish, rollbackPrefix+app)
 }
 
-// ForgetWishes drops the requests about an App that is gone. It notes when, so that no copy brings them back.
-func (c *Client) ForgetWishes(ctx context.Context, source, app string) error {
-	return c.wish(ctx, source, app, Wish{By: "trimtab"}, forgottenKey,
-		suspendPrefix+app, resumePrefix+app, rollbackPrefix+app, approvePrefix+app, syncPrefix+app)
+// ForgetWishes drops the requests about an App that is gone. For as long as copies of them last, it notes when.
+func (c *Client) ForgetWishes(ctx context.Context, source, app string, current Requests) error {
+	keys := map[string]*string{}
+	for key := range current.data {
+		if removal, _ := current.wish(key); strings.HasPrefix(key, removedPrefix) && time.Since(removal.Time) > copiesLast {
+			keys[key] = nil
+		}
+	}
+	for _, prefix := range []string{suspendPrefix, resumePrefix, rollbackPrefix} {
+		if _, made := current.data[prefix+app]; made {
+			keys[removedPrefix+app] = Wish{By: "trimtab", Time: current.nextTime(app)}.encode()
+		}
+		keys[prefix+app] = nil
+	}
+	keys[approvePrefix+app], keys[syncPrefix+app] = nil, nil
+	return c.request(ctx, source, keys)
 }
 
 // wish stores one about an App under a key, in place of the keys that it ends.
@@ -150,10 +162,17 @@ func (c *Client) wish(ctx context.Context, source, app string, wish Wish, key st
 		keys[ended] = nil
 	}
 	stored, err := c.patchRequests(ctx, source, keys)
-	if err == nil {
-		c.Copies.keep(stored.UID, keys)
+	if err != nil {
+		return err
 	}
-	return err
+	for key, text := range keys {
+		if text == nil {
+			c.Copies.Drop(requestsIn(stored), key)
+		} else if isRestraint(key) {
+			c.Copies.Keep(requestsIn(stored), key, *text)
+		}
+	}
+	return nil
 }
 
 // NoteRemoval keeps the latest milestone that any removed App had passed.

@@ -93,6 +93,5 @@ func (w *Witness) reinstate(ctx context.Context) error {
 	if stored.UID == last.UID && !after(last.ResourceVersion, stored.ResourceVersion) {
 		return nil
 	}
-	_, err = w.client.putBack(ctx, w.source, requestsIn(&last).lostFrom(current), current)
-	return err
+	return w.client.PutBack(ctx, w.source, requestsIn(&last).undoneIn(current))
 }

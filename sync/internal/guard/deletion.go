@@ -29,10 +29,18 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 	if isConfig(s) && (!g.Intent.Teardown || !g.Intent.AcceptsLoss) {
 		reasons = append(reasons, checked(g.inUse(ctx, s)))
 	}
-	if !g.Intent.Teardown && (!g.Intent.AcceptsLoss || s.Entry.Doubt.OfProtection()) {
+	if g.heedsDoubt(s.Entry.Doubt) {
 		reasons = append(reasons, g.doubt(s.Entry.Doubt))
 	}
 	return reasons
+}
+
+// heedsDoubt is false for what a person, or the App, has accepted. Neither has accepted the loss of what was marked to keep.
+func (g *Gate) heedsDoubt(recorded inventory.Doubt) bool {
+	if g.Intent.Teardown {
+		return recorded.Restored && !g.Intent.AcceptsLoss
+	}
+	return recorded.OfProtection() || !g.Intent.AcceptsLoss
 }
 
 // doubt prefers what was recorded when the object left the source.
@@ -57,9 +65,6 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 	} else if !g.Intent.Disposable {
 		reasons = g.ofData(ctx, s)
 	}
-	if s.Entry.Doubt.Restored {
-		reasons = append(reasons, g.doubt(s.Entry.Doubt))
-	}
 	return append(reasons, Reason{Code: inventory.HoldMarked, Text: s.Kept})
 }
 
@@ -71,6 +76,8 @@ func (g *Gate) ofData(ctx context.Context, s *Step) []Reason {
 	}
 	if mark := marker.Confirm(s.Live); mark != "" && marker.Keep(s.Live) == "" {
 		reasons = append(reasons, Reason{Code: inventory.HoldMarked, Text: "it is marked " + mark})
+	} else if s.Entry.Mark == inventory.MarkConfirm {
+		reasons = append(reasons, Reason{Code: inventory.HoldMarked, Text: "the source has marked it as needing confirmation"})
 	}
 	if tool := marker.Tool(s.Live, fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).Tools); tool != "" {
 		reasons = append(reasons, Reason{Code: inventory.HoldOtherTool, Text: "it is also claimed by " + tool})

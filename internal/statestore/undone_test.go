@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 )
 
 func wishOn(day string) string { return `{"by": "somebody", "time": "2026-01-` + day + `T00:00:00Z"}` }
@@ -28,9 +29,10 @@ func TestOnlyWishesThatNobodyHasEndedArePutBack(t *testing.T) {
 		"rollback.again":    wishOn("09"),
 		"rollback.kept":     wishOn("10"),
 		"rollback.replaced": wishOn("11"),
-		"forgotten":         wishOn("03"),
+		"removed.removed":   wishOn("03"),
+		"removed.another":   wishOn("20"),
 	}}
-	got := slices.Sorted(maps.Keys(last.lostFrom(current)))
+	got := slices.Sorted(maps.Keys(last.undoneIn(current)))
 	if !slices.Equal(got, []string{"rollback.again", "rollback.lost", "suspend.again", "suspend.lost"}) {
 		t.Errorf("%q are put back", got)
 	}
@@ -40,19 +42,35 @@ func TestAResumptionByASlowClockStillEndsASuspension(t *testing.T) {
 	suspended := Requests{data: map[string]string{"suspend.web": `{"by": "somebody", "time": "2999-01-01T00:00:00Z"}`}}
 	resumption := Wish{By: "somebody else", Time: suspended.nextTime("web")}
 	resumed := Requests{data: map[string]string{"resume.web": *resumption.encode()}}
-	if lost := suspended.lostFrom(resumed); len(lost) > 0 {
+	if lost := suspended.undoneIn(resumed); len(lost) > 0 {
 		t.Errorf("%q is put back", lost)
 	}
 }
 
-func TestCopiesAreOfOneConfigMapAndGoWithTheirWishes(t *testing.T) {
-	c := &Client{Copies: Copies(t.TempDir())}
-	c.Copies.keep("one", map[string]*string{"suspend.web": new(wishOn("10")), "suspend.db": new(wishOn("10"))})
-	c.Copies.keep("one", map[string]*string{"suspend.db": nil, "resume.db": new(wishOn("11"))})
-	if got := c.WithCopies(Requests{uid: "one"}).data; !maps.Equal(got, map[string]string{"suspend.web": wishOn("10")}) {
-		t.Errorf("the copies add %q", got)
+func TestWhichCopiesCount(t *testing.T) {
+	copies, requests := Copies{Folder: t.TempDir(), Server: "production"}, Requests{uid: "one"}
+	asked := time.Now()
+	for key, at := range map[string]time.Time{
+		"suspend.web":  asked,
+		"rollback.web": asked,
+		"suspend.db":   asked,
+		"suspend.old":  asked.Add(-2 * copiesLast),
+	} {
+		copies.Keep(requests, key, *Wish{By: "somebody", Time: at}.encode())
 	}
-	if got := c.WithCopies(Requests{uid: "another"}).data; len(got) > 0 {
-		t.Errorf("another ConfigMap gets %q", got)
+	copies.DropHeeded(requests, func(app string) (suspension, rollback time.Time) {
+		if app == "web" {
+			suspension = asked
+		}
+		return suspension, rollback
+	})
+	if got := slices.Sorted(maps.Keys(copies.Undone(requests))); !slices.Equal(got, []string{"rollback.web", "suspend.db"}) {
+		t.Errorf("%q are put back", got)
+	}
+	if got := copies.Undone(Requests{uid: "another"}); len(got) > 0 {
+		t.Errorf("a source that was installed anew gets %q", got)
+	}
+	if got := (Copies{Folder: copies.Folder, Server: "drill"}).Undone(requests); len(got) > 0 {
+		t.Errorf("a cluster from the same snapshot gets %q", got)
 	}
 }

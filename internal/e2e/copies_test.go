@@ -1,0 +1,175 @@
+package e2e
+
+import (
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// askHere makes a request from the machine that syncs.
+func (e *env) askHere(args ...string) {
+	e.Helper()
+	if out, err := e.within(e.command(args...)).CombinedOutput(); err != nil {
+		e.Fatalf("trimtab %q: %v:\n%s", args, err, out)
+	}
+}
+
+func casesOfCopiedRequests() []acrossARestore {
+	version := func(v string) files { return files{"web/a.yaml": configMap("web", v)} }
+	return []acrossARestore{{
+		name:    "no sync has taken up a suspension",
+		before:  applyWeb,
+		between: func(e *env) { e.askHere("suspend", "web", "--reason=by hand") },
+		after: func(e *env) {
+			e.write(version("2"))
+			e.contains(e.exits(1, "diff", "src"), "by hand")
+			e.contains(e.apply(nil), "by hand")
+			e.is("ConfigMap/web", ".data.k", "1")
+			e.ok("resume", "web")
+			e.apply(nil)
+			e.is("ConfigMap/web", ".data.k", "2")
+		},
+	}, {
+		name:   "no sync has taken up a rollback",
+		before: applyWeb,
+		between: func(e *env) {
+			e.apply(version("bad"))
+			e.askHere("rollback", "web")
+		},
+		after: func(e *env) {
+			e.run("src")
+			e.eventually("the App is rolled back", func() bool { return e.record("web").Rollout.Pin.To != "" })
+			e.is("ConfigMap/web", ".data.k", "1")
+		},
+	}, {
+		name:   "the snapshot lacks the output of a rollback",
+		before: applyWeb,
+		between: func(e *env) {
+			e.apply(version("2"), "--wait")
+			e.apply(version("bad"))
+			e.askHere("rollback", "web")
+		},
+		after: func(e *env) {
+			e.applyFails(nil)
+			e.holds("web", inventory.HoldRecordLost, "web")
+		},
+	}, {
+		name:    "an App was torn down, and its requests are lost",
+		before:  applyWeb,
+		between: func(*env) {},
+		after: func(e *env) {
+			applyLate(e)
+			e.askHere("suspend", "late")
+			e.apply(nil)
+			e.ok("teardown", "late", "--yes")
+			e.loseState("state.trimtab.dev/type=requests")
+			e.contains(e.apply(nil), "Job/$NS/seed created")
+		},
+	}}
+}
+
+func casesOfRequestsThatMeetOthers() []acrossARestore {
+	before := applyTwo(files{"web/b.yaml": configMap("b", "")})
+	return []acrossARestore{{
+		name: "an object had moved to the App", before: before,
+		between: func(e *env) {
+			e.apply(files{"web/b.yaml": remove, "db/b.yaml": configMap("b", "")})
+			e.askHere("suspend", "db")
+		},
+		after: func(e *env) {
+			e.contains(e.apply(files{"db/b.yaml": remove}), "ConfigMap/$NS/b held", "db: Suspended")
+		},
+	}, {
+		name: "somebody else had ended the suspension", before: before,
+		between: func(e *env) {
+			e.askHere("suspend", "web")
+			e.apply(nil)
+			e.check(e.store.Resume(e.Context(), e.record("web"), inventory.Wish{By: "somebody else"}))
+			e.apply(nil)
+		},
+		after: func(e *env) {
+			e.apply(nil)
+			e.contains(e.state("web"), "Synced")
+		},
+	}, {
+		name: "a suspended App was torn down", before: before,
+		between: func(e *env) { e.askHere("suspend", "web") },
+		after: func(e *env) {
+			e.ok("suspend", "db")
+			e.ok("teardown", "db", "--yes", "--delete-data")
+			e.apply(nil)
+			e.contains(e.state("web"), "Suspended")
+			e.ok("teardown", "web", "--yes", "--delete-data")
+			e.contains(e.apply(nil), "ConfigMap/$NS/web created")
+		},
+	}}
+}
+
+func casesOfDaemonsAndGuests() []acrossARestore {
+	var repository *remote
+	var first pool.Claim
+	var keeper *process
+	return []acrossARestore{{
+		name: "an App was removed with prune: none",
+		before: func(e *env) {
+			repository = e.remote()
+			repository.push(files{"trimtab.yaml": folders, "web/a.yaml": configMap("web", "1"), "other/a.yaml": stay})
+			e.ok("apply", repository.URL)
+		},
+		between: func(e *env) {
+			daemon := e.run(repository.URL)
+			keeping := files{"trimtab.yaml": docs(app("web", "prune: none"), app("other", "")), "web/a.yaml": configMap("web", "2")}
+			repository.reports("web", repository.push(keeping))
+			repository.push(files{"trimtab.yaml": app("other", "")})
+			e.eventually("the App has left the status branch", func() bool { return repository.statusFile("web") == "" })
+			e.stop(daemon)
+		},
+		after: func(e *env) {
+			e.run(repository.URL, "--state-dir="+e.TempDir())
+			e.holds("web", inventory.HoldRestored, "web")
+		},
+	}, {
+		name: "an idle instance was claimed",
+		before: func(e *env) {
+			e.write(workspaces("minIdle: 1, max: 2", workspace("web:1")))
+			keeper = e.run("src")
+			e.pooled("1 ready")
+		},
+		between: func(e *env) {
+			first = e.claim("one")
+			e.pooled("1 claimed, 1 ready")
+			e.stop(keeper)
+		},
+		after: func(e *env) {
+			e.run("src")
+			e.pooled("1 claimed, 1 ready")
+			if other, again := e.claim("two"), e.claim("one"); other.Instance == first.Instance || again.Instance != first.Instance {
+				e.Errorf("%s was the first user's; the second got %s, and the first now has %s", first.Instance, other.Instance, again.Instance)
+			}
+		},
+	}, {
+		name: "an ad-hoc App was given longer, and another marked",
+		before: func(e *env) {
+			e.write(files{"extended/a.yaml": configMap("extended", ""), "marked/a.yaml": configMap("marked", "")})
+			e.ok("deploy", "extended", "-f", "src/extended/a.yaml", "--ttl=2s")
+			e.ok("deploy", "marked", "-f", "src/marked/a.yaml", "--ttl=2s")
+		},
+		between: func(e *env) {
+			e.write(files{"marked/a.yaml": configMap(annotated("marked", "trimtab.dev/prune: keep"), "")})
+			e.ok("deploy", "extended", "-f", "src/extended/a.yaml", "--ttl=100h")
+			e.ok("deploy", "marked", "-f", "src/marked/a.yaml", "--ttl=2s")
+		},
+		after: func(e *env) {
+			e.write(files{"own/a.yaml": stay})
+			daemon := e.run("src/own")
+			e.logs(daemon, "may have undone what protected it")
+			e.eventually("the App has its later expiry", func() bool {
+				records, err := e.store.Records(e.Context(), trimsync.AdHoc, "extended")
+				return err == nil && len(records) == 1 && time.Until(records[0].Terms.Expires) > time.Hour
+			})
+			e.exist("ConfigMap/extended", "ConfigMap/marked")
+		},
+	}}
+}

@@ -1,0 +1,90 @@
+package statestore
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+)
+
+// copiesLast is how long the copy of a wish counts.
+const copiesLast = 30 * 24 * time.Hour
+
+// Undone has the suspensions and rollbacks that a restore has taken from a source's requests, by their keys.
+type Undone map[string]string
+
+func isRestraint(key string) bool {
+	return strings.HasPrefix(key, suspendPrefix) || strings.HasPrefix(key, rollbackPrefix)
+}
+
+// undoneIn returns those of r that current neither has, nor has ended or replaced.
+func (r Requests) undoneIn(current Requests) Undone {
+	undone := Undone{}
+	for key, text := range r.data {
+		wish, _ := r.wish(key)
+		isLaterThan := func(other string) bool {
+			rival, made := current.wish(other)
+			return !made || wish.Time.After(rival.Time)
+		}
+		_, app, _ := strings.Cut(key, ".")
+		resumed := key == suspendPrefix+app && !isLaterThan(resumePrefix+app)
+		if isRestraint(key) && !resumed && isLaterThan(key) && isLaterThan(removedPrefix+app) {
+			undone[key] = text
+		}
+	}
+	return undone
+}
+
+// wishes returns the copies that go with some requests, and still count.
+func (c Copies) wishes(current Requests) Requests {
+	copies := Requests{data: map[string]string{}}
+	for _, key := range c.names(current) {
+		if !isRestraint(key) {
+			continue
+		}
+		copies.data[key] = c.Read(current, key)
+		if wish, _ := copies.wish(key); time.Since(wish.Time) > copiesLast {
+			delete(copies.data, key)
+		}
+	}
+	return copies
+}
+
+// Undone returns the wishes that only the copies have.
+func (c Copies) Undone(current Requests) Undone { return c.wishes(current).undoneIn(current) }
+
+// DropHeeded drops the copies of the wishes that a sync has taken up. heeded returns the times of an App's last ones.
+func (c Copies) DropHeeded(current Requests, heeded func(app string) (suspension, rollback time.Time)) {
+	copies := c.wishes(current)
+	for key := range copies.data {
+		wish, _ := copies.wish(key)
+		_, app, _ := strings.Cut(key, ".")
+		last, rollback := heeded(app)
+		if key == rollbackPrefix+app {
+			last = rollback
+		}
+		if !wish.Time.After(last) {
+			c.Drop(current, key)
+		}
+	}
+}
+
+// With returns the requests as they are once the undone ones have been put back.
+func (r Requests) With(undone Undone) Requests {
+	whole := Requests{r.uid, map[string]string{}}
+	maps.Copy(whole.data, r.data)
+	maps.Copy(whole.data, undone)
+	return whole
+}
+
+// PutBack stores undone wishes again.
+func (c *Client) PutBack(ctx context.Context, source string, undone Undone) error {
+	if len(undone) == 0 {
+		return nil
+	}
+	keys := map[string]*string{}
+	for key, text := range undone {
+		keys[key] = &text
+	}
+	return c.request(ctx, source, keys)
+}
