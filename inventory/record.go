@@ -206,8 +206,10 @@ type Progress struct {
 	LostAt string `json:"lostAt,omitempty"`
 	// LostRollback is true while it is Lost, if a restore has undone its rollback.
 	LostRollback bool `json:"lostRollback,omitempty"`
-	// Unprotected is true from a restore that has undone some protection of the source's objects, until the source has been read for the App.
+	// Unprotected is true from a restore that has undone some protection of the source's objects, until the App has been applied whole as the source has it.
 	Unprotected bool `json:"unprotected,omitempty"`
+	// Protections counts how often an ad-hoc App's objects have gained any, since it has no source to pass a milestone.
+	Protections int `json:"protections,omitempty"`
 	// Searching is true from a loss until every kind has been searched for objects that no record lists.
 	Searching bool `json:"searching,omitempty"`
 	// Inputs is a keyed digest of what the source had for the output that was Seen,

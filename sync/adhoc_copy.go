@@ -14,28 +14,28 @@ import (
 // deployCopy is what a restore must not undo unseen of an ad-hoc App, which no source can tell it again.
 type deployCopy struct {
 	// Record is the UID of its record, and Version the one that had the rest.
-	Record  types.UID `json:"record"`
-	Version string    `json:"version"`
-	Output  string    `json:"output"`
-	Expires time.Time `json:"expires,omitzero"`
+	Record      types.UID `json:"record"`
+	Version     string    `json:"version"`
+	Protections int       `json:"protections,omitempty"`
+	Expires     time.Time `json:"expires,omitzero"`
 }
 
 const deployPrefix = "deploy."
 
 func (e *engine) deployOf(record *inventory.Record) deployCopy {
-	return deployCopy{e.cluster.store.Reference(record).UID, record.Version(), record.Progress.Target, record.Terms.Expires}
+	return deployCopy{e.cluster.store.Reference(record).UID, record.Version(), record.Progress.Protections, record.Terms.Expires}
 }
 
-// keepDeploy brings the copy of an ad-hoc App up to date.
+// keepDeploy brings the copy of an ad-hoc App up to date. It outlasts the App, which a restore can bring back.
 func (e *engine) keepDeploy(record *inventory.Record) {
-	if e.name == AdHoc && !e.dry {
+	if e.name == AdHoc && !e.dry && record.Stored() {
 		text, _ := json.Marshal(e.deployOf(record)) // it is only text
 		e.cluster.state.Copies.Keep(e.currentRequests(), deployPrefix+record.App, string(text))
 	}
 }
 
 // heedDeploys returns an ad-hoc App's stored record, which may be nil, once it has what a restore has undone:
-// a later expiry, and the doubt that a later output has protected something.
+// a later expiry, and the doubt that something has been protected since.
 func (e *engine) heedDeploys(ctx context.Context, stored *inventory.Record) (*inventory.Record, error) {
 	if e.name != AdHoc || stored == nil || stored.Err != nil {
 		return stored, nil
@@ -56,13 +56,16 @@ func (e *engine) heedDeploys(ctx context.Context, stored *inventory.Record) (*in
 	return record, nil
 }
 
-// catchUp changes a record if what was stored of it is older than the copy.
+// catchUp changes a record if what was stored of it is no newer than the copy.
 func (c deployCopy) catchUp(record *inventory.Record, stored deployCopy) {
-	if order, err := resourceversion.CompareResourceVersion(stored.Version, c.Version); err != nil || order >= 0 || stored.Record != c.Record {
+	if order, err := resourceversion.CompareResourceVersion(stored.Version, c.Version); err != nil || order > 0 {
 		return
 	}
 	if expires := &record.Terms.Expires; c.Expires.IsZero() || !expires.IsZero() && c.Expires.After(*expires) {
 		*expires = c.Expires
 	}
-	record.Progress.Unprotected = record.Progress.Unprotected || c.Output != stored.Output
+	if c.Record != stored.Record || c.Protections > stored.Protections {
+		record.Progress.Unprotected = true
+		record.Progress.Protections = max(record.Progress.Protections, c.Protections)
+	}
 }

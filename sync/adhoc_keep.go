@@ -24,6 +24,8 @@ type keeper struct {
 	progress func(Event)
 	key      []byte
 	engines  map[string]*engine
+	// heeded are the requests that the engines were last given.
+	heeded statestore.Requests
 
 	mu gosync.Mutex
 	// news holds the records that have changed, and nil for one that is gone.
@@ -105,7 +107,7 @@ func (k *keeper) takeKey(ctx context.Context) error {
 		}
 	}
 	clear(k.engines)
-	k.key, k.requests = key, requests
+	k.key, k.requests, k.heeded = key, requests, requests
 	return nil
 }
 
@@ -122,6 +124,10 @@ func (k *keeper) catchUp(ctx context.Context) error {
 	k.mu.Lock()
 	news, requests := maps.Clone(k.news), k.requests
 	k.mu.Unlock()
+	requests, err := k.withUndone(ctx, requests)
+	if err != nil {
+		return err
+	}
 	for app, record := range news {
 		if record != nil && !recorded {
 			continue // it has only just come, and has signalled another round
@@ -139,6 +145,18 @@ func (k *keeper) catchUp(ctx context.Context) error {
 		e.setRequests(requests)
 	}
 	return nil
+}
+
+// withUndone puts back the suspensions that the requests have lost, before any engine goes by them.
+func (k *keeper) withUndone(ctx context.Context, requests statestore.Requests) (statestore.Requests, error) {
+	undone, err := k.cluster.state.Undone(ctx, AdHoc, k.heeded, requests)
+	if err == nil {
+		err = k.cluster.state.PutBack(ctx, AdHoc, undone)
+	}
+	if err == nil {
+		k.heeded = requests.With(undone)
+	}
+	return k.heeded, err
 }
 
 func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests statestore.Requests) error {

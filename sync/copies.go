@@ -11,7 +11,10 @@ import (
 // heedCopies takes a source's requests, with those put back that a restore has undone before any sync took
 // them up. An ad-hoc App's record gets its later deploys too.
 func (e *engine) heedCopies(ctx context.Context, requests statestore.Requests) error {
-	undone := e.cluster.state.Copies.Undone(requests)
+	undone, err := e.cluster.state.Undone(ctx, e.name, statestore.Requests{}, requests)
+	if err != nil {
+		return err
+	}
 	e.setRequests(requests.With(undone))
 	if e.name == AdHoc {
 		record, err := e.heedDeploys(ctx, e.record(e.locked(e.name)))

@@ -86,6 +86,25 @@ func (c *Cluster) dryEngine(ctx context.Context, m mode, job Job) (*engine, erro
 	return e, nil
 }
 
+// rereadState brings a dry engine up to what has been written since it was opened.
+func (e *engine) rereadState(ctx context.Context) error {
+	records, err := e.cluster.store.Records(ctx, e.name, e.locked(e.name))
+	if err != nil {
+		return err
+	}
+	requests, err := e.cluster.state.AllRequests(ctx)
+	if err != nil {
+		return err
+	}
+	e.milestones.resume(requests[e.name])
+	for _, record := range records {
+		if known := e.record(record.App); known == nil || known.Version() != record.Version() {
+			e.setRecord(record.App, record)
+		}
+	}
+	return nil
+}
+
 func (e *engine) plans(ctx context.Context) []Plan {
 	e.mu.Lock()
 	names := e.appNames()

@@ -133,6 +133,9 @@ func (p *pass) noteProtection(ctx context.Context) error {
 	if !p.protects.Load() {
 		return nil
 	}
+	if p.name == AdHoc {
+		p.draft.Progress.Protections++
+	}
 	err := p.milestones.noteProtection(ctx, "", p.milestones.now())
 	p.protects.Store(err != nil)
 	return err
@@ -169,6 +172,7 @@ func (p *pass) vanish(ctx context.Context) error {
 	if err := p.noteProtection(ctx); err != nil {
 		return err
 	}
+	p.keepDeploy(&p.draft)
 	if err := p.milestones.noteRemoval(ctx, p.draft.Progress.Milestone); err != nil {
 		return err
 	}
@@ -178,7 +182,6 @@ func (p *pass) vanish(ctx context.Context) error {
 	}
 	p.unsaved = nil
 	p.milestones.keepTrace(p.app, &p.draft, nil)
-	p.cluster.state.Copies.Drop(p.requests, deployPrefix+p.app)
 	if p.setRecord(p.app, nil); p.draft.Stored() {
 		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
 	}

@@ -56,6 +56,9 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 		if app, mark := p.world.declaredMark(s.key); app != "" {
 			judged.Entry.Mark = mark
 		}
+		if p.draft.Progress.Unprotected || entry.Hold.Code == inventory.HoldRestored {
+			judged.Entry.Doubt = restoredDoubt
+		}
 		judged.Kept = keptBecause(judged.Entry, live, p.cluster.options.StateNamespace)
 		// That it is created anew was asked for, but not that keys go which git never had.
 		judged.Entry.Adopted = entry.Adopted && s.Kind == "ConfigMap"

@@ -139,11 +139,16 @@ func (m *milestones) noteProtection(ctx context.Context, after inventory.Milesto
 	return nil
 }
 
-// sourceTrace has no milestone if the source has passed none.
-func (m *milestones) sourceTrace() inventory.Trace {
+func (m *milestones) noted() (removal, protection inventory.Milestone) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return inventory.Trace{App: inventory.WholeSource, Milestone: m.protection}
+	return m.removal, m.protection
+}
+
+// sourceTrace has no milestone if the source has passed none.
+func (m *milestones) sourceTrace() inventory.Trace {
+	_, protection := m.noted()
+	return inventory.Trace{App: inventory.WholeSource, Milestone: protection}
 }
 
 // undoneProtection returns traces which say that a restore has undone the source's last milestone.

@@ -79,7 +79,6 @@ func (w *world) declaredMark(key inventory.Key) (app string, mark inventory.Mark
 // noteMarks keeps with each entry what protects it in the source, where it may be
 // gone before it has been applied. What the source lacks after a restore stays in doubt.
 func (p *pass) noteMarks() {
-	isRead := p.target != nil && p.target.rendered().bundle != nil
 	for key, entry := range p.entries {
 		app, mark := p.world.declaredMark(key)
 		if app != "" && mark != entry.Mark {
@@ -89,10 +88,12 @@ func (p *pass) noteMarks() {
 		switch {
 		case app == p.app && entry.Doubt.Restored:
 			entry.Doubt = inventory.Doubt{}
-		case app != p.app && isRead && p.draft.Progress.Unprotected && !entry.Doubt.OfProtection():
+		case app != p.app && p.applied && p.draft.Progress.Unprotected && !entry.Doubt.OfProtection():
 			entry.Doubt = restoredDoubt
 		}
 		p.entries[key] = entry
 	}
-	p.draft.Progress.Unprotected = p.draft.Progress.Unprotected && !isRead
+	if p.applied && p.target.pin == nil {
+		p.draft.Progress.Unprotected = false
+	}
 }

@@ -230,6 +230,10 @@ func (p *pass) release(ctx context.Context, r *removal) error {
 	for key := range p.owner(p.app).Labels() {
 		patch.Labels[key] = nil
 	}
+	// Only its mark keeps it from going with its namespace.
+	if r.Mark == inventory.MarkKeep && marker.Keep(r.live) == "" {
+		patch.Annotations = map[string]*string{marker.PruneAnnotation: new(marker.KeepValue)}
+	}
 	if _, err := p.client.Write().PatchMetadata(ctx, r.ref(), patch); err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 type rewinding struct {
 	stored   []*inventory.Record
 	requests statestore.Requests
-	// protection is the source's own milestone, as the cluster has it.
-	protection inventory.Milestone
+	// removal and protection are the milestones that the cluster has noted.
+	removal, protection inventory.Milestone
 	// blank is what the record of an App that has none begins as.
 	blank inventory.Record
 
@@ -45,7 +45,7 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 	unclaimed := filter(r.stored, func(record *inventory.Record) bool { return latest[record.App].Milestone == "" })
 	for _, app := range slices.Sorted(maps.Keys(latest)) {
 		trace, record := latest[app], byApp[app]
-		if !trace.Milestone.After(inventory.Milestone(r.requests.LastRemoval())) {
+		if !trace.Milestone.After(r.removal) {
 			continue
 		}
 		if record == nil && r.hasReached(trace.Milestone) {

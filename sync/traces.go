@@ -74,13 +74,15 @@ func (e *engine) heedOwnTraces(ctx context.Context) error {
 // An engine whose workers have begun leaves that to the next.
 func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error {
 	e.mu.Lock()
-	requests, begun := e.requests, len(e.workers) > 0
+	begun := len(e.workers) > 0
 	e.mu.Unlock()
-	r := rewinding{
-		stored:     e.sortedRecords(),
-		requests:   requests,
-		protection: e.milestones.sourceTrace().Milestone,
-		blank:      inventory.Record{Source: e.name, Settings: e.settings},
+	r := e.rewinding()
+	// A dry run holds no Lease, so a writer may have got further since it read the state.
+	if e.dry && len(r.by(traces)) > 0 {
+		if err := e.rereadState(ctx); err != nil {
+			return err
+		}
+		r = e.rewinding()
 	}
 	for _, record := range r.by(traces) {
 		if begun {
@@ -99,4 +101,10 @@ func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error
 		return nil
 	}
 	return e.milestones.noteProtection(ctx, r.undoneProtection, time.Time{})
+}
+
+func (e *engine) rewinding() *rewinding {
+	r := &rewinding{stored: e.sortedRecords(), requests: e.currentRequests(), blank: inventory.Record{Source: e.name, Settings: e.settings}}
+	r.removal, r.protection = e.milestones.noted()
+	return r
 }

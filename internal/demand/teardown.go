@@ -142,7 +142,7 @@ func (t *Teardown) Run(ctx context.Context) error {
 		part.Left, err = part.Cluster.Teardown(ctx, part.Teardown)
 		part.Ended = err == nil
 		for _, record := range part.Left {
-			err = errors.Join(err, LeftError{record})
+			err = errors.Join(err, LeftError{record, part.DeleteData})
 		}
 		failures = append(failures, t.explain(part, err))
 	}
@@ -150,10 +150,14 @@ func (t *Teardown) Run(ctx context.Context) error {
 }
 
 // LeftError is an App that could not be emptied.
-type LeftError struct{ record *inventory.Record }
+type LeftError struct {
+	record *inventory.Record
+	// deletedData says that --delete-data was given.
+	deletedData bool
+}
 
 func (e LeftError) Error() string {
-	if held := discover.HeldIn(e.record); len(held) > 0 {
+	if held := discover.HeldIn(e.record); len(held) > 0 && !e.deletedData {
 		return fmt.Sprintf("%s keeps %s, first %s; to delete them too, add --delete-data", e.record.App, show.Count(len(held), "object"), held[0])
 	}
 	return fmt.Sprintf("%s is not gone: %s; when that is mended, tear it down again", e.record.App, e.record.Status.Message)

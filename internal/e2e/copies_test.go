@@ -107,7 +107,7 @@ func casesOfRequestsThatMeetOthers() []acrossARestore {
 	}}
 }
 
-func casesOfDaemonsAndGuests() []acrossARestore {
+func casesOfDaemonsAndPools() []acrossARestore {
 	var repository *remote
 	var first pool.Claim
 	var keeper *process
@@ -149,27 +149,40 @@ func casesOfDaemonsAndGuests() []acrossARestore {
 				e.Errorf("%s was the first user's; the second got %s, and the first now has %s", first.Instance, other.Instance, again.Instance)
 			}
 		},
-	}, {
-		name: "an ad-hoc App was given longer, and another marked",
-		before: func(e *env) {
-			e.write(files{"extended/a.yaml": configMap("extended", ""), "marked/a.yaml": configMap("marked", "")})
-			e.ok("deploy", "extended", "-f", "src/extended/a.yaml", "--ttl=2s")
-			e.ok("deploy", "marked", "-f", "src/marked/a.yaml", "--ttl=2s")
-		},
-		between: func(e *env) {
-			e.write(files{"marked/a.yaml": configMap(annotated("marked", "trimtab.dev/prune: keep"), "")})
-			e.ok("deploy", "extended", "-f", "src/extended/a.yaml", "--ttl=100h")
-			e.ok("deploy", "marked", "-f", "src/marked/a.yaml", "--ttl=2s")
-		},
-		after: func(e *env) {
-			e.write(files{"own/a.yaml": stay})
-			daemon := e.run("src/own")
-			e.logs(daemon, "may have undone what protected it")
-			e.eventually("the App has its later expiry", func() bool {
-				records, err := e.store.Records(e.Context(), trimsync.AdHoc, "extended")
-				return err == nil && len(records) == 1 && time.Until(records[0].Terms.Expires) > time.Hour
-			})
-			e.exist("ConfigMap/extended", "ConfigMap/marked")
-		},
 	}}
+}
+
+// casesOfAdHocApps each keep an App whose time is up in the snapshot.
+func casesOfAdHocApps() []acrossARestore {
+	deploy := func(e *env, name, ttl string) {
+		e.write(files{"x.yaml": configMap(name, ""), "own/a.yaml": stay})
+		e.ok("deploy", "x", "-f", "src/x.yaml", "--ttl="+ttl)
+	}
+	before := func(e *env) { deploy(e, "x", "1s") }
+	stays := func(as func(*inventory.Record) bool) func(*env) {
+		return func(e *env) {
+			e.run("src/own")
+			e.eventually("the App stays", func() bool {
+				records, err := e.store.Records(e.Context(), trimsync.AdHoc, "x")
+				return err == nil && len(records) == 1 && as(records[0])
+			})
+			e.exist("ConfigMap/x")
+		}
+	}
+	lasts := stays(func(record *inventory.Record) bool { return time.Until(record.Terms.Expires) > time.Hour })
+	isHeld := stays(func(record *inventory.Record) bool { return len(record.Held()) == 1 })
+	isSuspended := stays(func(record *inventory.Record) bool { return record.Status.Phase == inventory.Suspended })
+	return []acrossARestore{
+		{"an ad-hoc App was given longer", before, func(e *env) { deploy(e, "x", "100h") }, lasts},
+		{"an ad-hoc App was marked", before, func(e *env) { deploy(e, annotated("x", "trimtab.dev/prune: keep"), "1s") }, isHeld},
+		{"an ad-hoc App was suspended", before, func(e *env) { e.askHere("suspend", "x") }, isSuspended},
+		{"an ad-hoc App was made anew", before, func(e *env) {
+			e.ok("teardown", "x", "--yes")
+			deploy(e, "x", "100h")
+		}, lasts},
+		{"an ad-hoc App had released its object", before, func(e *env) {
+			e.patch("ConfigMap/x", "kubectl-edit", keptByHand)
+			e.ok("teardown", "x", "--yes")
+		}, isHeld},
+	}
 }

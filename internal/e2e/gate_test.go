@@ -314,7 +314,7 @@ func TestAnApprovalThatWaitsForAResumptionSaysSoAndGoesWithItsApp(t *testing.T) 
 	e.absent("PersistentVolumeClaim/data", "PersistentVolumeClaim/logs")
 	requests := e.kubectl("", "get", "configmaps", "--namespace=$NS-state", "--selector=state.trimtab.dev/type=requests", "--output=jsonpath={.items[*].data}")
 	e.contains(requests, `"format":"1"`)
-	testenv.Lacks(t, requests, `.db"`, `.logs"`)
+	testenv.Lacks(t, requests, "approve.db", "suspend.db", "resume.db", `.logs"`)
 }
 
 func TestAServiceAccountThatLeavesTheManifestGoes(t *testing.T) {

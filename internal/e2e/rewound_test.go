@@ -402,7 +402,7 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		e.holds("late", inventory.HoldMayHaveRun, "seed")
 		e.reaches("web", "Suspended")
 	}
-	runAcrossARestore(t, append(casesOfDaemonsAndGuests(), []acrossARestore{{
+	runAcrossARestore(t, slices.Concat(casesOfDaemonsAndPools(), casesOfAdHocApps(), []acrossARestore{{
 		name: "the first daemon keeps another App", before: before, between: between,
 		after: func(e *env) {
 			r := repositories[e.id]
@@ -446,7 +446,7 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 			r.push(files{"late/b.yaml": remove})
 		},
 		after: isProtected,
-	}}...))
+	}}))
 }
 
 func TestOnlyADaemonWithNoCopyOfItsOwnWaitsForAStatusRepository(t *testing.T) {

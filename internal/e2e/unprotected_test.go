@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"sync/atomic"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -61,6 +62,13 @@ func casesOfProtection() []acrossARestore {
 	}
 }
 
+const keptByHand = `{"metadata": {"annotations": {"trimtab.dev/prune": "keep"}}}`
+
+// frozen has a ConfigMap that must be created anew to change.
+func frozen(value string) files {
+	return files{"web/b.yaml": object("v1", "ConfigMap", annotated("b", "trimtab.dev/force: 'true'"), "immutable: true\ndata: {k: '"+value+"'}")}
+}
+
 func casesOfProtectionThatLasts() []acrossARestore {
 	before := applyTwo(files{"web/b.yaml": configMap("b", "")})
 	release := func(e *env) {
@@ -91,9 +99,25 @@ func casesOfProtectionThatLasts() []acrossARestore {
 			e.holds("web", inventory.HoldRestored, "b")
 		},
 	}, {
+		name:   "a mark had held its being created anew",
+		before: applyTwo(frozen("1")),
+		between: func(e *env) {
+			e.patch("ConfigMap/b", "kubectl-edit", keptByHand)
+			e.apply(frozen("2"))
+		},
+		after: func(e *env) {
+			for range 2 {
+				e.apply(nil)
+				e.is("ConfigMap/b", ".data.k", "1")
+			}
+			e.ok("approve", "web")
+			e.apply(nil)
+			e.is("ConfigMap/b", ".data.k", "2")
+		},
+	}, {
 		name: "a teardown had released it", before: before,
 		between: func(e *env) {
-			e.patch("ConfigMap/b", "kubectl-edit", `{"metadata": {"annotations": {"trimtab.dev/prune": "keep"}}}`)
+			e.patch("ConfigMap/b", "kubectl-edit", keptByHand)
 			e.ok("teardown", "web", "--yes")
 		},
 		after: func(e *env) { e.contains(e.apply(pruningAll("db")), "ConfigMap/$NS/b held") },
@@ -122,8 +146,11 @@ func TestAMarkProtectsAlthoughItIsNotOnTheObject(t *testing.T) {
 		e.apply(merged(plain, files{"a.yaml": stay}), "--wait")
 		hide()
 		e.contains(e.apply(files{"b.yaml": remove}), "ConfigMap/$NS/kept released")
+		e.is("ConfigMap/kept", ".metadata.annotations.trimtab\\.dev/prune", "keep")
 		e.holds("src", inventory.HoldMarked, "confirmed")
+		e.kubectl("", "delete", "configmap", "kept")
 	}
+	e.apply(marked)
 	e.apply(plain)
 	e.contains(e.apply(files{"b.yaml": remove}), "ConfigMap/$NS/kept pruned", "ConfigMap/$NS/confirmed pruned")
 }
@@ -151,4 +178,31 @@ func casesOfProtectionByOthers() (cases []acrossARestore) {
 		})
 	}
 	return cases
+}
+
+// A diff holds no Lease, so a writer can pass a milestone between its reading of the records and that of the copies.
+func TestADiffThatASyncOvertakesShowsNoRestore(t *testing.T) {
+	e := setUp(t)
+	r := e.remote()
+	r.push(files{"a.yaml": stay, "b.yaml": configMap("b", "")})
+	var overtakes atomic.Bool
+	var fetches atomic.Int32
+	waits, goesOn := make(chan struct{}), make(chan struct{})
+	url := r.refusing(func(body string) bool {
+		if overtakes.Load() && body == "" && fetches.Add(1) == 2 {
+			waits <- struct{}{}
+			<-goesOn
+		}
+		return false
+	})
+	e.ok("apply", url)
+	r.push(files{"b.yaml": remove})
+	overtakes.Store(true)
+	diff := e.start(e.command("diff", url))
+	<-waits // for the status branch
+	r.push(files{"b.yaml": configMap("b", ""), "a.yaml": configMap(annotated("stay", "trimtab.dev/prune: keep"), "")})
+	e.ok("apply", url)
+	close(goesOn)
+	<-diff.Done()
+	e.contains(diff.log(), "ConfigMap/$NS/b would be pruned")
 }

@@ -18,6 +18,9 @@ const (
 	RunAnnotation = "trimtab.dev/run"
 	// RegistersAnnotation marks the Service that a deploy adds, which is applied last.
 	RegistersAnnotation = "trimtab.dev/registers"
+	// PruneAnnotation with KeepValue is trimtab's own mark against deletion.
+	PruneAnnotation = "trimtab.dev/prune"
+	KeepValue       = "keep"
 
 	// Records are labelled and named with these prefixes. No App may use them
 	// in the state namespace.
@@ -51,7 +54,7 @@ const argoOptions = "argocd.argoproj.io/sync-options"
 
 var (
 	keep = []mark{
-		{"trimtab.dev/prune", "keep"},
+		{PruneAnnotation, KeepValue},
 		{"cli-utils.sigs.k8s.io/on-remove", "keep"},
 		{"client.lifecycle.config.k8s.io/deletion", "detach"},
 		{"kustomize.toolkit.fluxcd.io/prune", "disabled"},

@@ -45,6 +45,8 @@ type instance struct {
 	// Handed is true once its user has been given its address.
 	Handed  bool      `json:"handed,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
+	// Renewed is when Expires was last set.
+	Renewed time.Time `json:"renewed,omitzero"`
 	// Lent is true if its user is a pull request.
 	Lent bool `json:"lent,omitempty"`
 	// Retired is true while it is being destroyed.
@@ -54,6 +56,12 @@ type instance struct {
 func (i instance) idle() bool { return i.User == "" && !i.Retired }
 
 func (i instance) expired() bool { return inventory.Terms{Expires: i.Expires}.Expired() }
+
+// renew makes Renewed later, whatever this machine's clock says.
+func (i *instance) renew(expires time.Time) {
+	i.Expires = expires
+	i.Renewed = time.UnixMilli(max(time.Now().UnixMilli(), i.Renewed.UnixMilli()+1)).UTC()
+}
 
 // bookIn returns false for a ledger that is no pool's.
 func bookIn(ledger statestore.Ledger) (b book, ok bool) {
@@ -135,8 +143,12 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 	}
 	best.User, best.Lent = user, lent
 	best.Handed = best.Handed || fitnessOf(records[best.Name]) == ready
-	if best.Expires = (time.Time{}); b.ClaimTTL.Duration > 0 && !lent {
-		best.Expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)
+	var expires time.Time
+	if b.ClaimTTL.Duration > 0 && !lent {
+		expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)
+	}
+	if !expires.Equal(best.Expires) {
+		best.renew(expires)
 	}
 	return best, nil
 }
@@ -187,7 +199,9 @@ func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*invent
 		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
 			terms := guest.Terms
 			records[name] = guest.Record
-			b.Instances = append(b.Instances, instance{Name: name, User: terms.Owner, Handed: true, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving})
+			found := instance{Name: name, User: terms.Owner, Handed: true, Lent: terms.Confined, Retired: guest.Leaving}
+			found.renew(terms.Expires)
+			b.Instances = append(b.Instances, found)
 		}
 	}
 	return records

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"encoding/json"
+	"log/slog"
 	"maps"
 	"os"
 	"time"
@@ -44,9 +45,12 @@ func (u *Used) mend(b *book) {
 		switch {
 		case !used:
 		case in.User != known.User:
+			if in.User != "" {
+				slog.Warn("an instance was claimed again after a restore, and goes back to its first user", "instance", in.Name, "user", known.User, "from", in.User)
+			}
 			*in = known.instance
-		case !in.Expires.IsZero() && known.Expires.After(in.Expires):
-			in.Expires = known.Expires
+		case known.Renewed.After(in.Renewed):
+			in.Expires, in.Renewed = known.Expires, known.Renewed
 		}
 		in.Retired = in.Retired || known.Retired
 	}

@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/statedir"
 )
+
+// copiesLast is how long one is kept.
+const copiesLast = 30 * 24 * time.Hour
 
 // Copies keeps on one machine what has been asked of one cluster, where a restore of etcd does not
 // reach. Each has a name, and goes with a source's requests. The cluster has all of it too, so
@@ -46,13 +50,18 @@ func (c Copies) Read(r Requests, name string) string {
 	return string(text)
 }
 
-func (c Copies) names(r Requests) (names []string) {
+// sweep drops those that have had their time, and returns the names of the others.
+func (c Copies) sweep(r Requests) (names []string) {
 	if c.Folder == "" {
 		return nil
 	}
 	files, _ := os.ReadDir(c.folderOf(r))
 	for _, file := range files {
-		names = append(names, file.Name())
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > copiesLast {
+			c.Drop(r, file.Name())
+		} else {
+			names = append(names, file.Name())
+		}
 	}
 	return names
 }

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// copiesLast is how long the copy of a wish counts.
-const copiesLast = 30 * 24 * time.Hour
-
 // Undone has the suspensions and rollbacks that a restore has taken from a source's requests, by their keys.
 type Undone map[string]string
 
@@ -35,23 +32,28 @@ func (r Requests) undoneIn(current Requests) Undone {
 	return undone
 }
 
-// wishes returns the copies that go with some requests, and still count.
+// wishes returns the copies of those that go with some requests.
 func (c Copies) wishes(current Requests) Requests {
 	copies := Requests{data: map[string]string{}}
-	for _, key := range c.names(current) {
-		if !isRestraint(key) {
-			continue
-		}
-		copies.data[key] = c.Read(current, key)
-		if wish, _ := copies.wish(key); time.Since(wish.Time) > copiesLast {
-			delete(copies.data, key)
+	for _, key := range c.sweep(current) {
+		if isRestraint(key) {
+			copies.data[key] = c.Read(current, key)
 		}
 	}
 	return copies
 }
 
-// Undone returns the wishes that only the copies have.
-func (c Copies) Undone(current Requests) Undone { return c.wishes(current).undoneIn(current) }
+// Undone returns the wishes that the copies have, or requests that were read before, and that the cluster has lost.
+// current is how it stood just now. If that lacks any, it may merely be behind, so the cluster is asked again.
+func (c *Client) Undone(ctx context.Context, source string, before, current Requests) (Undone, error) {
+	lacking := before.undoneIn(current)
+	maps.Copy(lacking, c.Copies.wishes(current).undoneIn(current.With(lacking)))
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	all, err := c.AllRequests(ctx)
+	return Requests{data: lacking}.undoneIn(all[source]), err
+}
 
 // DropHeeded drops the copies of the wishes that a sync has taken up. heeded returns the times of an App's last ones.
 func (c Copies) DropHeeded(current Requests, heeded func(app string) (suspension, rollback time.Time)) {
@@ -71,6 +73,9 @@ func (c Copies) DropHeeded(current Requests, heeded func(app string) (suspension
 
 // With returns the requests as they are once the undone ones have been put back.
 func (r Requests) With(undone Undone) Requests {
+	if len(undone) == 0 {
+		return r
+	}
 	whole := Requests{r.uid, map[string]string{}}
 	maps.Copy(whole.data, r.data)
 	maps.Copy(whole.data, undone)

@@ -2,6 +2,8 @@ package statestore
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -50,13 +52,12 @@ func TestAResumptionByASlowClockStillEndsASuspension(t *testing.T) {
 func TestWhichCopiesCount(t *testing.T) {
 	copies, requests := Copies{Folder: t.TempDir(), Server: "production"}, Requests{uid: "one"}
 	asked := time.Now()
-	for key, at := range map[string]time.Time{
-		"suspend.web":  asked,
-		"rollback.web": asked,
-		"suspend.db":   asked,
-		"suspend.old":  asked.Add(-2 * copiesLast),
-	} {
-		copies.Keep(requests, key, *Wish{By: "somebody", Time: at}.encode())
+	for _, key := range []string{"suspend.web", "rollback.web", "suspend.db", "suspend.old"} {
+		copies.Keep(requests, key, *Wish{By: "somebody", Time: asked}.encode())
+	}
+	longAgo := asked.Add(-2 * copiesLast)
+	if err := os.Chtimes(filepath.Join(copies.folderOf(requests), "suspend.old"), longAgo, longAgo); err != nil {
+		t.Fatal(err)
 	}
 	copies.DropHeeded(requests, func(app string) (suspension, rollback time.Time) {
 		if app == "web" {
@@ -64,13 +65,13 @@ func TestWhichCopiesCount(t *testing.T) {
 		}
 		return suspension, rollback
 	})
-	if got := slices.Sorted(maps.Keys(copies.Undone(requests))); !slices.Equal(got, []string{"rollback.web", "suspend.db"}) {
-		t.Errorf("%q are put back", got)
+	if got := slices.Sorted(maps.Keys(copies.wishes(requests).data)); !slices.Equal(got, []string{"rollback.web", "suspend.db"}) {
+		t.Errorf("%q count", got)
 	}
-	if got := copies.Undone(Requests{uid: "another"}); len(got) > 0 {
+	if got := copies.wishes(Requests{uid: "another"}).data; len(got) > 0 {
 		t.Errorf("a source that was installed anew gets %q", got)
 	}
-	if got := (Copies{Folder: copies.Folder, Server: "drill"}).Undone(requests); len(got) > 0 {
+	if got := (Copies{Folder: copies.Folder, Server: "drill"}).wishes(requests).data; len(got) > 0 {
 		t.Errorf("a cluster from the same snapshot gets %q", got)
 	}
 }

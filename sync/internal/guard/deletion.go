@@ -65,6 +65,9 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 	} else if !g.Intent.Disposable {
 		reasons = g.ofData(ctx, s)
 	}
+	if s.Entry.Doubt.Restored {
+		reasons = append(reasons, g.doubt(s.Entry.Doubt))
+	}
 	return append(reasons, Reason{Code: inventory.HoldMarked, Text: s.Kept})
 }
 
