@@ -9,6 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/show"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/source"
@@ -46,7 +47,7 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 }
 
 // keepPools takes no Lease and starts no watch until the source has a pool in the cluster, or has had one.
-func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
+func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, branch *report.Branch) {
 	var base atomic.Pointer[source.Snapshot]
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -75,7 +76,11 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job) {
 			}
 		})
 	}
-	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"))
+	var archive pool.Archive
+	if branch != nil {
+		archive = report.Claims{Branch: branch}
+	}
+	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"), archive)
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
 		if err := checkPoolsName(ctx, cluster, job, base.Load()); err != nil {
 			return err

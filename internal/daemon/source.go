@@ -60,28 +60,37 @@ func (r *sourceRun) run(ctx context.Context) {
 	for i, job := range jobs {
 		job.App = r.App
 		l := r.plan.links[r.plan.Destinations(&r.source)[i].Name]
-		running.Go(func() { r.deliver(ctx, l, job) })
-		if r.App == "" {
-			running.Go(func() { r.keepPools(ctx, l, job) })
-		}
+		running.Go(func() { r.serve(ctx, l, job) })
 	}
 }
 
-// deliver syncs to one cluster, through every session of its link.
-func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job) {
-	at := place{job.SourceName(), l.awaitName(ctx)}
-	branch, err := report.OpenBranch(r.source, job, r.plan.Origin, at.cluster, r.dir.Cache)
+// serve keeps the source's Apps and pools in one cluster.
+func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
+	branch, err := report.OpenBranch(r.source, job, r.plan.Origin, l.awaitName(ctx), r.dir.Cache)
 	if err != nil {
 		r.refused(unsynced, err)
 		return
 	}
+	if branch != nil {
+		defer branch.Repo.Close()
+	}
+	var pools sync.WaitGroup
+	defer pools.Wait()
+	if r.App == "" {
+		pools.Go(func() { r.keepPools(ctx, l, job, branch) })
+	}
+	r.deliver(ctx, l, job, branch)
+}
+
+// deliver syncs to one cluster, through every session of its link. branch may be nil.
+func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, branch *report.Branch) {
+	at := place{job.SourceName(), l.awaitName(ctx)}
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
 	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
 	options.Observe = func(state trimsync.State) { r.board.post(at, state) }
 	options.OwnConfiguration = r.fallback.judge(r.source)
 	if branch != nil {
-		defer branch.Repo.Close()
 		options.Report = func(ctx context.Context, state trimsync.State) error {
 			return r.metrics.reported(at, branch.Report(ctx, state))
 		}

@@ -71,5 +71,5 @@ func unheardBy(daemons contact.Daemons, handle *pool.Handle) string {
 	if following.Live || daemons.Err != nil && following.Left.IsZero() {
 		return ""
 	}
-	return fmt.Sprintf("No daemon keeps the pool %s, so nobody is there to start, watch or destroy its instances until the next trimtab run of the source %s.", summary.Name, summary.Source)
+	return fmt.Sprintf("No daemon keeps the pool %s, so nobody is there to start, grant, watch or destroy its instances until the next trimtab run of the source %s.", summary.Name, summary.Source)
 }

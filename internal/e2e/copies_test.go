@@ -3,7 +3,6 @@ package e2e
 import (
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -107,10 +106,8 @@ func casesOfRequestsThatMeetOthers() []acrossARestore {
 	}}
 }
 
-func casesOfDaemonsAndPools() []acrossARestore {
+func casesOfDaemons() []acrossARestore {
 	var repository *remote
-	var first pool.Claim
-	var keeper *process
 	return []acrossARestore{{
 		name: "an App was removed with prune: none",
 		before: func(e *env) {
@@ -129,25 +126,6 @@ func casesOfDaemonsAndPools() []acrossARestore {
 		after: func(e *env) {
 			e.run(repository.URL, "--state-dir="+e.TempDir())
 			e.holds("web", inventory.HoldRestored, "web")
-		},
-	}, {
-		name: "an idle instance was claimed",
-		before: func(e *env) {
-			e.write(workspaces("minIdle: 1, max: 2", workspace("web:1")))
-			keeper = e.run("src")
-			e.pooled("1 ready")
-		},
-		between: func(e *env) {
-			first = e.claim("one")
-			e.pooled("1 claimed, 1 ready")
-			e.stop(keeper)
-		},
-		after: func(e *env) {
-			e.run("src")
-			e.pooled("1 claimed, 1 ready")
-			if other, again := e.claim("two"), e.claim("one"); other.Instance == first.Instance || again.Instance != first.Instance {
-				e.Errorf("%s was the first user's; the second got %s, and the first now has %s", first.Instance, other.Instance, again.Instance)
-			}
 		},
 	}}
 }

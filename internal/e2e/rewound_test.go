@@ -402,7 +402,7 @@ func TestWhatADaemonHadDoneBeforeARestoreIsNotDoneAgain(t *testing.T) {
 		e.holds("late", inventory.HoldMayHaveRun, "seed")
 		e.reaches("web", "Suspended")
 	}
-	runAcrossARestore(t, slices.Concat(casesOfDaemonsAndPools(), casesOfAdHocApps(), []acrossARestore{{
+	runAcrossARestore(t, slices.Concat(casesOfDaemons(), casesOfAdHocApps(), []acrossARestore{{
 		name: "the first daemon keeps another App", before: before, between: between,
 		after: func(e *env) {
 			r := repositories[e.id]

@@ -54,6 +54,7 @@ func TestTheAppsOfADaemonThatDiesGoStaleEverywhere(t *testing.T) {
 	e.ok("deploy", "quick", "--image=web:1", "--port=80")
 	doomed := e.run("src")
 	e.pooled("1 ready")
+	e.claim("me")
 	e.reaches("db", "Synced", "Healthy")
 
 	// The ad-hoc Apps and the source extra fall to different shards.

@@ -33,7 +33,9 @@ type book struct {
 	// Size has a Max of 0 once the pool has left its source.
 	render.Size
 	// Error says why no instance can be started.
-	Error     string     `json:"error,omitempty"`
+	Error string `json:"error,omitempty"`
+	// Halted says why the daemon does nothing with the instances but repair them.
+	Halted    string     `json:"halted,omitempty"`
 	Instances []instance `json:"instances"`
 }
 
@@ -41,26 +43,9 @@ type instance struct {
 	Name string `json:"name"`
 	// Template is a keyed digest of the one that it is started from.
 	Template string `json:"template,omitempty"`
-	User     string `json:"user,omitempty"`
 	// Handed is true once its user has been given its address.
-	Handed  bool      `json:"handed,omitempty"`
-	Expires time.Time `json:"expires,omitzero"`
-	// Renewed is when Expires was last set.
-	Renewed time.Time `json:"renewed,omitzero"`
-	// Lent is true if its user is a pull request.
-	Lent bool `json:"lent,omitempty"`
-	// Retired is true while it is being destroyed.
-	Retired bool `json:"retired,omitempty"`
-}
-
-func (i instance) idle() bool { return i.User == "" && !i.Retired }
-
-func (i instance) expired() bool { return inventory.Terms{Expires: i.Expires}.Expired() }
-
-// renew makes Renewed later, whatever this machine's clock says.
-func (i *instance) renew(expires time.Time) {
-	i.Expires = expires
-	i.Renewed = time.UnixMilli(max(time.Now().UnixMilli(), i.Renewed.UnixMilli()+1)).UTC()
+	Handed bool `json:"handed,omitempty"`
+	tenure
 }
 
 // bookIn returns false for a ledger that is no pool's.
@@ -89,6 +74,12 @@ func fitnessOf(r *inventory.Record) fitness {
 	return starting
 }
 
+// isGranted reports whether an instance is ready, and the daemon has agreed that it is the user's.
+// That one alone knows whether it has had another user, and keeps a copy of the claim before it agrees.
+func isGranted(r *inventory.Record, user string) bool {
+	return fitnessOf(r) == ready && r.Terms.Owner == user
+}
+
 // ErrFull means that every instance that a pool may have is claimed.
 var ErrFull = errors.New("is full")
 
@@ -104,11 +95,19 @@ func (b *book) count(match func(instance) bool) (n int) {
 	return n
 }
 
-func (b *book) living() int { return b.count(func(i instance) bool { return !i.Retired }) }
+func (b *book) living() int { return b.count(instance.living) }
 
 // of returns a user's instance, or nil.
 func (b *book) of(user string, lent bool) *instance {
-	if i := slices.IndexFunc(b.Instances, func(i instance) bool { return i.User == user && i.Lent == lent && !i.Retired && !i.expired() }); i >= 0 {
+	if i := slices.IndexFunc(b.Instances, func(i instance) bool { return i.User == user && i.Lent == lent && i.living() }); i >= 0 {
+		return &b.Instances[i]
+	}
+	return nil
+}
+
+// named returns an instance, or nil.
+func (b *book) named(name string) *instance {
+	if i := slices.IndexFunc(b.Instances, func(i instance) bool { return i.Name == name }); i >= 0 {
 		return &b.Instances[i]
 	}
 	return nil
@@ -119,7 +118,8 @@ func (b *book) add() *instance {
 	return &b.Instances[len(b.Instances)-1]
 }
 
-// claim gives a user the best instance there is, and starts its time anew.
+// claim gives a user the best instance there is, and starts its time anew. It retires none,
+// since only the daemon knows whether a restore has undone a claim or a renewal.
 func (b *book) claim(user string, lent bool, records map[string]*inventory.Record) (*instance, error) {
 	best := b.of(user, lent)
 	if best == nil {
@@ -128,7 +128,6 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 				best = other
 			}
 		}
-		b.retireExpired()
 		switch room := b.living() < b.Max; {
 		case b.Max == 0 && b.Error == "":
 			return nil, NotFoundError(fmt.Sprintf("the pool %s has left its source, and takes no new claim", b.Pool))
@@ -140,9 +139,10 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 		case best == nil:
 			return nil, fmt.Errorf("the pool %s %w: all %d of its instances are claimed; release one, or raise its max", b.Pool, ErrFull, b.living())
 		}
+		best.Handed = false
 	}
 	best.User, best.Lent = user, lent
-	best.Handed = best.Handed || fitnessOf(records[best.Name]) == ready
+	best.Handed = best.Handed || isGranted(records[best.Name], user)
 	var expires time.Time
 	if b.ClaimTTL.Duration > 0 && !lent {
 		expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)
@@ -199,9 +199,8 @@ func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*invent
 		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
 			terms := guest.Terms
 			records[name] = guest.Record
-			found := instance{Name: name, User: terms.Owner, Handed: true, Lent: terms.Confined, Retired: guest.Leaving}
-			found.renew(terms.Expires)
-			b.Instances = append(b.Instances, found)
+			had := tenure{User: terms.Owner, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving}
+			b.Instances = append(b.Instances, instance{Name: name, Handed: terms.Owner != "", tenure: had})
 		}
 	}
 	return records

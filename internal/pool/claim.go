@@ -38,7 +38,7 @@ type NotFoundError string
 
 func (e NotFoundError) Error() string { return string(e) }
 
-// Handle is one pool in one cluster. It needs no daemon but to start and destroy instances.
+// Handle is one pool in one cluster. Only a daemon starts, grants and destroys its instances.
 type Handle struct {
 	// Notice goes with each Claim.
 	Notice string
@@ -138,38 +138,64 @@ func (h *Handle) until(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// Claim returns once the user's instance is ready. If ctx ends first, the claim
-// stands, and the next one waits for the same instance. waiting may be nil.
+// Claim returns once the user's instance is ready, and the daemon has granted it. If ctx ends
+// first, the claim stands, and the next one waits for the same instance. waiting may be nil.
 func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance string)) (Claim, error) {
 	var mine instance
-	var records map[string]*inventory.Record
-	take := func(b *book) (err error) {
-		if records, err = h.records(ctx, ""); err != nil {
+	var record *inventory.Record
+	take := func(b *book) error {
+		records, err := h.records(ctx, "")
+		if err != nil {
 			return err
 		}
 		taken, err := b.claim(user, false, records)
 		if err == nil {
-			mine = *taken
+			mine, record = *taken, records[taken.Name]
 		}
 		return err
 	}
 	err := h.edit(ctx, take)
-	for err == nil && fitnessOf(records[mine.Name]) != ready {
-		if waiting != nil {
+	for err == nil && (!mine.Handed || fitnessOf(record) != ready) {
+		if waiting != nil && fitnessOf(record) != ready {
 			waiting(mine.Name)
 		}
-		if err = h.awaitReady(ctx, mine); err == nil {
+		if err = h.awaitGrant(ctx, mine); err == nil {
 			err = h.edit(ctx, take)
 		}
 	}
 	if err != nil {
 		return Claim{}, err
 	}
-	return Claim{h.book.Pool, h.cluster, user, mine.Name, records[mine.Name].Declaration.URL, mine.Expires, h.Notice}, nil
+	return Claim{h.book.Pool, h.cluster, user, mine.Name, record.Declaration.URL, h.grantedExpiry(ctx, mine, record), h.Notice}, nil
 }
 
-// awaitReady gives up an instance that fails before it has been handed out, so that it blocks nobody.
-func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
+// renewalPatience bounds the wait of a user who has an instance already.
+const renewalPatience = 2 * time.Second
+
+// grantedExpiry promises no more time than the daemon has a copy of.
+func (h *Handle) grantedExpiry(ctx context.Context, mine instance, record *inventory.Record) time.Time {
+	granted := record.Terms.Expires
+	if !lastsUntil(granted, mine.Expires) && h.Notice == "" {
+		ctx, cancel := context.WithTimeout(ctx, renewalPatience)
+		defer cancel()
+		// Whatever ends the wait, the user has the time that was granted before.
+		_ = h.until(ctx, func() (bool, error) {
+			records, err := h.records(ctx, mine.Name)
+			if record := records[mine.Name]; record != nil {
+				granted = record.Terms.Expires
+			}
+			return lastsUntil(granted, mine.Expires), err
+		})
+	}
+	if lastsUntil(granted, mine.Expires) {
+		return mine.Expires
+	}
+	return granted
+}
+
+// awaitGrant also returns nil once the daemon has said that the instance is not the one for this user.
+// It gives up an instance that fails before it has been handed out, so that it blocks nobody.
+func (h *Handle) awaitGrant(ctx context.Context, mine instance) error {
 	why := "only trimtab run starts one"
 	err := h.until(ctx, func() (bool, error) {
 		records, err := h.records(ctx, mine.Name)
@@ -177,18 +203,25 @@ func (h *Handle) awaitReady(ctx context.Context, mine instance) error {
 			return false, err
 		}
 		record := records[mine.Name]
-		if record != nil {
+		switch {
+		case h.book.Halted != "":
+			why = h.book.Halted
+		case fitnessOf(record) == ready:
+			why = "only trimtab run grants a claim"
+		case record != nil:
 			why = cmp.Or(record.Status.Message, "it is starting")
 		}
-		switch still := h.book.of(mine.User, false); {
-		case still == nil || still.Name != mine.Name:
+		switch now := h.book.named(mine.Name); {
+		case now != nil && now.User != mine.User, now == nil && h.book.of(mine.User, false) != nil:
+			return true, nil
+		case now == nil || !now.living():
 			return false, UnfitError{fmt.Errorf("the instance %s was released, or expired, before it was ready (%s)", mine.Name, why)}
 		case fitnessOf(record) == failed:
 			return false, UnfitError{fmt.Errorf("the instance %s has failed: %s", mine.Name, record.Status.Message)}
 		case record == nil && h.book.Error != "":
 			return false, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", h.book.Pool, h.book.Error)}
 		}
-		return fitnessOf(records[mine.Name]) == ready, nil
+		return isGranted(record, mine.User) || mine.Handed && fitnessOf(record) == ready, nil
 	})
 	if _, unfit := errors.AsType[UnfitError](err); !unfit {
 		if ctx.Err() != nil {

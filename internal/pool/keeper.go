@@ -41,6 +41,7 @@ type Keeper struct {
 	host     *trimsync.Host
 	source   string
 	key      []byte
+	seal     seal
 	renderer *render.Renderer
 
 	// These belong to the goroutine of Run.
@@ -75,8 +76,12 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 	if k.key, err = statestore.Of(k.cluster.Inventory()).Key(ctx); err != nil {
 		return err
 	}
+	if k.seal, err = sealOf(k.key); err != nil {
+		return err
+	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
+	watching.Go(func() { k.Used.keepArchive(ctx, k.seal) })
 	k.stale.Store(true)
 	watching.Go(func() {
 		statestore.Of(k.cluster.Inventory()).WatchLedgers(ctx, k.source, func() { k.stale.Store(true); k.Changed.Send() })
@@ -124,6 +129,9 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 		if guests[guest.App] = guest; guest.Declaration.Set != "" {
 			names = append(names, guest.Declaration.Set)
 		}
+	}
+	if unread := k.Used.recall(ctx, k.seal, len(k.ledgers)+len(guests) == 0); unread != nil {
+		return 0, k.halt(ctx, unread)
 	}
 	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
 	if next = time.Hour; !k.retryAt.IsZero() {
@@ -183,9 +191,9 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 
 // tend writes down what is to happen to a pool's instances, and only then does it.
 func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsync.Standing) (book, error) {
-	ledger, t := k.ledgers[name], k.templates[name]
-	b, _ := bookIn(ledger) // one that is lost or damaged is made again from the records
-	b.Source, b.Pool, ledger.Source, ledger.Name = k.Job.SourceName(), name, k.source, name
+	t := k.templates[name]
+	b, _ := bookIn(k.ledgers[name]) // one that is lost or damaged is made again from the records
+	b.Source, b.Pool, b.Halted = k.Job.SourceName(), name, ""
 	records := b.reconcile(guests)
 	k.Used.mend(&b)
 	digest := ""
@@ -209,19 +217,43 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	if k.templates != nil && t == nil && len(b.Instances) == 0 {
 		content = nil
 	}
-	if !bytes.Equal(content, ledger.Content) {
-		ledger.Content = content
-		if err := statestore.Of(k.cluster.Inventory()).SaveLedger(ctx, &ledger); err != nil {
-			k.stale.Store(true)
-			return b, err
-		}
-		if k.ledgers[name] = ledger; content == nil {
-			delete(k.ledgers, name)
-		}
+	if err := k.store(ctx, name, content); err != nil {
+		return b, err
 	}
 	k.Used.note(b)
 	k.noteLoans(b, refusals)
 	return b, k.carryOut(ctx, b, t, guests)
+}
+
+// halt tells those who claim why nothing is granted, and returns that cause.
+func (k *Keeper) halt(ctx context.Context, cause error) error {
+	for name, ledger := range k.ledgers {
+		if b, ok := bookIn(ledger); ok && b.Halted == "" {
+			b.Halted = cause.Error()
+			content, _ := json.Marshal(b) // it is only text and numbers
+			if err := k.store(ctx, name, content); err != nil {
+				return errors.Join(cause, err)
+			}
+		}
+	}
+	return cause
+}
+
+// store writes a pool's ledger if it differs, or with no content deletes it.
+func (k *Keeper) store(ctx context.Context, name string, content []byte) error {
+	ledger := k.ledgers[name]
+	if bytes.Equal(content, ledger.Content) {
+		return nil
+	}
+	ledger.Source, ledger.Name, ledger.Content = k.source, name, content
+	if err := statestore.Of(k.cluster.Inventory()).SaveLedger(ctx, &ledger); err != nil {
+		k.stale.Store(true)
+		return err
+	}
+	if k.ledgers[name] = ledger; content == nil {
+		delete(k.ledgers, name)
+	}
+	return nil
 }
 
 func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[string]trimsync.Standing) (err error) {
@@ -254,7 +286,8 @@ func (k *Keeper) set(ctx context.Context, in instance, t *template, record *inve
 	if !known && record != nil {
 		g, known, err = k.host.Stored(ctx, record)
 	}
-	if !known && err == nil && t != nil && t.Err == nil {
+	// An output that is lost is rendered again, if the template is still the same.
+	if !known && t != nil && t.Err == nil && (err == nil || in.Template == t.digest) {
 		g, err = k.instantiate(ctx, t, in.Name)
 		known = err == nil
 	}

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -13,7 +14,7 @@ type Summary struct {
 	Cluster string `json:"cluster"`
 	MinIdle int    `json:"minIdle"`
 	Max     int    `json:"max"`
-	// Error says why no instance can be started.
+	// Error says why no instance can be started, or granted.
 	Error     string     `json:"error,omitempty"`
 	Instances []Instance `json:"instances"`
 	// Stale is true if the daemon that kept it is gone. The instances are then as they were known at StaleSince.
@@ -39,7 +40,7 @@ func (h *Handle) Summary(records []*inventory.Record) Summary {
 			own[record.App] = record
 		}
 	}
-	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: b.Error, Instances: []Instance{}}
+	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: cmp.Or(b.Halted, b.Error), Instances: []Instance{}}
 	for _, in := range b.Instances {
 		row := Instance{Name: in.Name, State: [...]string{failed: "failed", starting: "starting", ready: "ready"}[fitnessOf(own[in.Name])], User: in.User, Expires: in.Expires}
 		if in.Retired {

@@ -10,10 +10,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/storage/memory"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
@@ -33,11 +32,14 @@ type Branch struct {
 	// ownCredential says that it is not reached with the source's.
 	ownCredential bool
 
-	mu sync.Mutex
+	// turn is held over each fetch and push, and guards the rest. Whoever waits for it can give up.
+	turn *semaphore.Weighted
 	// away is the state of a cluster that is not connected.
 	away contact.ConnectionState
 	// reported is what the branch held after the last report, if that worked.
 	reported map[string]statusFile
+	// milestone is the last of the source's own that has been reported.
+	milestone inventory.Milestone
 	// decoded holds the files of the last tree that was read.
 	decoded map[plumbing.Hash]statusFile
 }
@@ -56,6 +58,7 @@ func OpenBranch(of v1alpha1.Source, job trimsync.Job, origin, cluster, cacheDir 
 		Cluster:       cluster,
 		Source:        job.SourceName(),
 		ownCredential: of.Status.Auth != v1alpha1.Auth{},
+		turn:          semaphore.NewWeighted(1),
 	}, nil
 }
 
@@ -65,8 +68,16 @@ func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
 	if b.SameRepo && state.Branch == b.Name {
 		return fmt.Errorf("%s is the branch that is deployed; name another with --status-branch", b.Name)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	if err := b.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer b.turn.Release(1)
+	if state.Milestone != b.milestone {
+		if err := b.reportMilestone(ctx, state.Milestone); err != nil {
+			return err
+		}
+		b.milestone = state.Milestone
+	}
 	wanted := b.files(state)
 	if b.reported != nil && len(b.transitions(b.reported, b.marked(wanted))) == 0 {
 		return nil
@@ -76,30 +87,12 @@ func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
 
 // MarkAway marks the files as stale for as long as the cluster is in a state, or with "" no longer.
 func (b *Branch) MarkAway(ctx context.Context, state contact.ConnectionState) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	if err := b.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer b.turn.Release(1)
 	b.away = state
 	return b.push(ctx, nil)
-}
-
-// traces returns those that the branch has under this writer's name.
-func (b *Branch) traces(ctx context.Context) (traces []inventory.Trace, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	tip, err := b.tip(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_, files, err := b.read(tip)
-	if errors.Is(err, errForeign) {
-		return nil, nil
-	}
-	for name, f := range b.marked(files) {
-		for _, milestone := range f.milestones() {
-			traces = append(traces, inventory.Trace{App: subjectOf(name), Milestone: milestone, Objects: f.Objects})
-		}
-	}
-	return traces, err
 }
 
 // tip is zero while there is no such branch.
@@ -125,6 +118,11 @@ func (b *Branch) marked(files map[string]statusFile) map[string]statusFile {
 // push makes this writer's files the wanted ones, or with nil only marks them.
 func (b *Branch) push(ctx context.Context, wanted map[string]statusFile) error {
 	b.reported = nil
+	return b.onTip(ctx, func(tip gitrepo.Tip) error { return b.commit(ctx, tip, wanted) })
+}
+
+// onTip calls commit again for as long as other writers get there first.
+func (b *Branch) onTip(ctx context.Context, commit func(gitrepo.Tip) error) error {
 	const attempts = 5
 	var err error
 	var lost *plumbing.Hash // the tip on top of which the last push failed
@@ -136,12 +134,15 @@ func (b *Branch) push(ctx context.Context, wanted map[string]statusFile) error {
 		if lost != nil && *lost == tip.Commit {
 			break // it was refused, not overtaken
 		}
-		if err, lost = b.commit(ctx, tip, wanted), &tip.Commit; err == nil {
+		if err, lost = commit(tip), &tip.Commit; err == nil {
 			break
 		}
 	}
 	return err
 }
+
+// isApart is true for one that can be away while the source is not.
+func (b *Branch) isApart() bool { return !b.SameRepo || b.ownCredential }
 
 func (b *Branch) dir() string { return path.Join(b.Origin, b.Cluster, b.Source) }
 
@@ -149,9 +150,6 @@ func (b *Branch) files(state trimsync.State) map[string]statusFile {
 	files := map[string]statusFile{}
 	for _, record := range state.Records {
 		files[path.Join(b.dir(), record.App+".yaml")] = fileOf(record)
-	}
-	if state.Milestone != "" {
-		files[path.Join(b.dir(), milestoneFile)] = statusFile{APIVersion: apiVersion, Kind: milestoneKind, Milestone: state.Milestone}
 	}
 	if state.Error != "" {
 		files[path.Join(b.dir(), sourceFile)] = statusFile{
@@ -171,8 +169,7 @@ func (b *Branch) transitions(before, wanted map[string]statusFile) []string {
 		}
 	}
 	for name := range before {
-		// A source's milestone stays, since it may be another cluster's.
-		if _, found := wanted[name]; !found && path.Dir(name) == b.dir() && path.Base(name) != milestoneFile {
+		if _, found := wanted[name]; !found && path.Dir(name) == b.dir() {
 			changed = append(changed, name)
 		}
 	}
@@ -189,12 +186,12 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 		wanted = files
 	}
 	wanted = b.marked(wanted)
-	builder := commitBuilder{objects: memory.NewStorage()}
+	builder := newCommitBuilder()
 	var lines []string
 	for _, name := range b.transitions(files, wanted) {
 		what := subjectOf(name)
 		if f, stays := wanted[name]; stays {
-			f.OtherMilestones = files[name].milestonesBeside(f.Milestone)
+			f.milestones = files[name].with(f.Milestone)
 			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
 			b.decoded[tree[name].Hash] = f
 		} else {
@@ -204,17 +201,22 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 		}
 	}
 	if lines != nil {
-		tree[readmeFile] = builder.file(readme(files))
-		commit := builder.commit(tree, tip.Commit, b.message(lines))
-		if builder.err != nil {
-			return builder.err
-		}
-		if err := b.Repo.Push(ctx, b.Name, tip.Commit, commit, builder.objects); err != nil {
+		if err := b.publish(ctx, tip, builder, tree, files, lines); err != nil {
 			return err
 		}
 	}
 	b.reported = files
 	return nil
+}
+
+// publish pushes a tree on top of the tip, with a README for its status files.
+func (b *Branch) publish(ctx context.Context, tip gitrepo.Tip, builder *commitBuilder, tree listing, files map[string]statusFile, lines []string) error {
+	tree[readmeFile] = builder.file(readme(files))
+	commit := builder.commit(tree, tip.Commit, b.message(lines))
+	if builder.err != nil {
+		return builder.err
+	}
+	return b.Repo.Push(ctx, b.Name, tip.Commit, commit, builder.objects)
 }
 
 // message holds only names, phases and revisions: no text of a manifest.
@@ -226,7 +228,7 @@ func (b *Branch) message(lines []string) string {
 	return fmt.Sprintf("%s [skip ci]\n\nIn %s:\n\n%s\n", subject, b.dir(), strings.Join(lines, "\n"))
 }
 
-var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}([a-z0-9._-]+\.yaml|\.milestone)$`)
+var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
 
 var errForeign = errors.New("holds something other than trimtab's status; name another with --status-branch")
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/gittest"
@@ -59,7 +61,7 @@ func (r *remote) writer(cluster string) *Branch {
 	repo, err := gitrepo.Open(r.url, r.t.TempDir(), access.New(access.Credential{URL: r.url}, nil, nil))
 	testenv.Check(r.t, err)
 	r.t.Cleanup(func() { testenv.Check(r.t, repo.Close()) })
-	return &Branch{Repo: repo, Name: statusBranch, SameRepo: true, Origin: "trimtab", Cluster: cluster, Source: "platform"}
+	return &Branch{Repo: repo, Name: statusBranch, SameRepo: true, Origin: "trimtab", Cluster: cluster, Source: "platform", turn: semaphore.NewWeighted(1)}
 }
 
 // maintain packs the refs and objects, if the transport is the one for that.

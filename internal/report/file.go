@@ -36,35 +36,16 @@ type statusFile struct {
 	Message string           `json:"message"`
 	// Stale is the state of the cluster while it is away, when the rest is only the last that was known.
 	Stale contact.ConnectionState `json:"stale,omitempty"`
-	// Milestone is for the next daemon, which tells by it whether the cluster has been restored.
-	Milestone inventory.Milestone `json:"milestone,omitempty"`
-	// OtherMilestones are those of other clusters that have written the file under the same name.
-	OtherMilestones []inventory.Milestone `json:"otherMilestones,omitempty"`
-	Held            []discover.Held       `json:"held,omitempty"`
-	Objects         []inventory.Key       `json:"objects,omitempty"`
+	milestones
+	Held    []discover.Held `json:"held,omitempty"`
+	Objects []inventory.Key `json:"objects,omitempty"`
 }
 
 // sourceFile cannot be an App's, whose names have no underscore.
 const sourceFile = "_source.yaml"
 
-// milestoneFile has the source's own milestone. It is no status, so it has a name that a program which reads those passes over.
-const milestoneFile, milestoneKind = ".milestone", "SourceMilestone"
-
-// milestoneContent is the part of a statusFile that milestoneFile has.
-type milestoneContent struct {
-	APIVersion      string                `json:"apiVersion"`
-	Kind            string                `json:"kind"`
-	Milestone       inventory.Milestone   `json:"milestone"`
-	OtherMilestones []inventory.Milestone `json:"otherMilestones,omitempty"`
-}
-
-// subjectOf returns the App that a file is about, or inventory.WholeSource.
-func subjectOf(file string) string {
-	if path.Base(file) == milestoneFile {
-		return inventory.WholeSource
-	}
-	return strings.TrimSuffix(path.Base(file), ".yaml")
-}
+// subjectOf returns the App that a file is about.
+func subjectOf(file string) string { return strings.TrimSuffix(path.Base(file), ".yaml") }
 
 func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
@@ -83,26 +64,8 @@ func fileOf(record *inventory.Record) statusFile {
 	return f
 }
 
-// milestones returns all that the file has, its writer's first.
-func (f statusFile) milestones() []inventory.Milestone {
-	if f.Milestone == "" {
-		return slices.Clone(f.OtherMilestones)
-	}
-	return append([]inventory.Milestone{f.Milestone}, f.OtherMilestones...)
-}
-
-// milestonesBeside returns those that stay when a writer with the given one replaces the file.
-func (f statusFile) milestonesBeside(own inventory.Milestone) []inventory.Milestone {
-	const most = 8
-	others := slices.DeleteFunc(f.milestones(), own.SharesPlace)
-	return others[:min(len(others), most)]
-}
-
 func (f statusFile) encode() []byte {
 	encoded, _ := yaml.Marshal(f) // it is only strings
-	if f.Kind == milestoneKind {
-		encoded, _ = yaml.Marshal(milestoneContent{f.APIVersion, f.Kind, f.Milestone, f.OtherMilestones})
-	}
 	return encoded
 }
 
@@ -134,9 +97,6 @@ func (f statusFile) normal() statusFile {
 }
 
 func (f statusFile) summary() string {
-	if f.Kind == milestoneKind {
-		return "an object was protected"
-	}
 	return fmt.Sprintf("%s, %s at %s%s", f.Phase, f.Health, f.revisions(), f.staleness())
 }
 

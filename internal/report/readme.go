@@ -22,9 +22,6 @@ func readme(files map[string]statusFile) []byte {
 		"| App | Source | Cluster | Origin | Phase | Health | Revision | Held | Message |\n" + strings.Repeat("|---", 9) + "|\n")
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		f, path := files[name], strings.Split(strings.TrimSuffix(name, ".yaml"), "/")
-		if path[3] == milestoneFile {
-			continue
-		}
 		app := fmt.Sprintf("[%s](%s)", path[3], name)
 		if f.Kind == "SourceStatus" {
 			app = fmt.Sprintf("[(all)](%s)", name)

@@ -27,7 +27,7 @@ func TestTheMilestoneOfASourceOutlastsItsAppsAndOtherClusters(t *testing.T) {
 	if !slices.EqualFunc(traces, []inventory.Milestone{other, own}, isOfSource) {
 		t.Errorf("the branch has %v", traces)
 	}
-	testenv.Lacks(t, r.Show(statusBranch, readmeFile), milestoneFile)
+	testenv.Lacks(t, r.Show(statusBranch, readmeFile), milestoneFile.name)
 }
 
 func TestWhoDoesWithoutAStatusBranchThatIsAway(t *testing.T) {

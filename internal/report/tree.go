@@ -40,6 +40,8 @@ type commitBuilder struct {
 	err     error
 }
 
+func newCommitBuilder() *commitBuilder { return &commitBuilder{objects: memory.NewStorage()} }
+
 func (b *commitBuilder) add(encode func(plumbing.EncodedObject) error) plumbing.Hash {
 	encoded := b.objects.NewEncodedObject()
 	err := encode(encoded)

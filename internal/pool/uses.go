@@ -1,0 +1,95 @@
+package pool
+
+import (
+	"log/slog"
+	"maps"
+	"time"
+)
+
+// usesLast is how long an instance is remembered once it is gone.
+const usesLast = 30 * 24 * time.Hour
+
+// use is what a restore of etcd must not undo of an instance that has had a user. None of it is ever taken back.
+type use struct {
+	Name string `json:"name"`
+	Pool string `json:"pool,omitempty"`
+	tenure
+	// Gone is when it left the ledger, if it has.
+	Gone time.Time `json:"gone,omitzero"`
+}
+
+// uses goes by the names of instances. Those are drawn at random, so it cannot mistake another cluster's.
+type uses map[string]use
+
+// mend gives a book the claims, renewals and releases that it has lost.
+func (u uses) mend(b *book) {
+	for i := range b.Instances {
+		in := &b.Instances[i]
+		known, used := u[in.Name]
+		switch {
+		case !used:
+		case in.User == known.User:
+			in.catchUp(known.tenure)
+		default:
+			slog.Warn("a restore has undone the use of an instance, which is put back", "pool", b.Pool, "instance", in.Name)
+			in.tenure, in.Handed = known.tenure, true
+		}
+	}
+	u.freeSecondClaims(b)
+}
+
+// freeSecondClaims ends the waiting claims of users who have got their own instance back.
+func (u uses) freeSecondClaims(b *book) {
+	has := map[string]bool{}
+	for _, in := range b.Instances {
+		if _, used := u[in.Name]; used && in.living() && !in.Lent {
+			has[in.User] = true
+		}
+	}
+	for i := range b.Instances {
+		in := &b.Instances[i]
+		if _, used := u[in.Name]; !used && !in.Handed && !in.Lent && has[in.User] {
+			in.tenure = tenure{Retired: in.Retired}
+		}
+	}
+}
+
+// note takes a book that has been stored.
+func (u uses) note(b book) {
+	listed := map[string]bool{}
+	for _, in := range b.Instances {
+		listed[in.Name] = true
+		if in.User != "" {
+			u[in.Name] = use{Name: in.Name, Pool: b.Pool, tenure: in.tenure}
+		}
+	}
+	for name, known := range u {
+		if known.Pool != b.Pool || listed[name] || !known.Gone.IsZero() {
+			continue
+		}
+		known.Gone = time.Now().UTC().Truncate(time.Second)
+		if known.Retired {
+			known.Pool, known.tenure = "", tenure{Retired: true}
+		}
+		u[name] = known
+	}
+	u.forgetOld()
+}
+
+// merge adds what another copy knows.
+func (u uses) merge(other uses) {
+	for name, theirs := range other {
+		own, known := u[name]
+		if known {
+			own.catchUp(theirs.tenure)
+		} else {
+			own = theirs
+		}
+		u[name] = own
+	}
+	u.forgetOld()
+}
+
+func (u uses) forgetOld() {
+	maps.DeleteFunc(u, func(_ string, known use) bool { return !known.Gone.IsZero() && time.Since(known.Gone) > usesLast })
+}
