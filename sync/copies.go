@@ -27,7 +27,8 @@ func (e *engine) heedCopies(ctx context.Context, requests statestore.Requests) e
 		return nil
 	}
 	// The snapshot may give the objects that were to be left alone to another App.
-	if err := e.heedTraces(ctx, e.milestones.undoneProtection()); err != nil || e.dry {
+	err = e.rewind(ctx, func(r *rewinding) { r.unprotect(e.milestones.afterProtection()) })
+	if err != nil || e.dry {
 		return err
 	}
 	return e.cluster.state.PutBack(ctx, e.name, undone)

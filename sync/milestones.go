@@ -151,11 +151,10 @@ func (m *milestones) sourceTrace() inventory.Trace {
 	return inventory.Trace{App: inventory.WholeSource, Milestone: protection}
 }
 
-// undoneProtection returns traces which say that a restore has undone the source's last milestone.
-func (m *milestones) undoneProtection() []inventory.Trace {
-	trace := m.sourceTrace()
-	trace.Milestone = trace.Milestone.Next(m.era, time.Time{}, inventory.Restraint{})
-	return []inventory.Trace{trace}
+// afterProtection returns the first that could follow the source's own.
+func (m *milestones) afterProtection() inventory.Milestone {
+	_, protection := m.noted()
+	return protection.Next(m.era, time.Time{}, inventory.Restraint{})
 }
 
 // concerns reports whether a trace is of this cluster. A source's own outlasts the loss of the state namespace.

@@ -23,10 +23,8 @@ type rewinding struct {
 	undoneProtection inventory.Milestone
 }
 
-// by returns the records that the traces change, in the order in which to write them. Those
-// that are not lost come first, since a trace that has been heeded is not looked at again.
-func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
-	r.changed = map[string]*inventory.Record{}
+// heed changes the records that are behind the traces.
+func (r *rewinding) heed(traces []inventory.Trace) {
 	latest := map[string]inventory.Trace{}
 	for _, trace := range traces {
 		if trace.Milestone.After(latest[trace.App].Milestone) {
@@ -64,6 +62,11 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 			r.rewind(r.edit(record), trace)
 		}
 	}
+}
+
+// records returns those that have changed, in the order in which to write them. Those that
+// are not lost come first, since a trace that has been heeded is not looked at again.
+func (r *rewinding) records() []*inventory.Record {
 	var others, lost []*inventory.Record
 	for _, app := range slices.Sorted(maps.Keys(r.changed)) {
 		if record := r.changed[app]; record.Progress.Lost {
@@ -76,10 +79,11 @@ func (r *rewinding) by(traces []inventory.Trace) []*inventory.Record {
 }
 
 // unprotect marks every App, since objects may have moved between the snapshot and their protection.
+// None moves to or from a preview or an instance, for which nobody is there to approve.
 func (r *rewinding) unprotect(undone inventory.Milestone) {
 	r.undoneProtection = undone
 	for _, record := range r.stored {
-		if record.Err == nil && !record.Progress.Unprotected {
+		if record.Err == nil && !record.Progress.Unprotected && record.Terms.Home == "" {
 			r.edit(record).Progress.Unprotected = true
 		}
 	}

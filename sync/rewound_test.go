@@ -24,13 +24,23 @@ func TestWhichRecordsTheTracesOfARenameRewind(t *testing.T) {
 		"a daemon has told the record of it": {late, []inventory.Trace{trace("old", early), trace("new", late)}, nil},
 	} {
 		old := &inventory.Record{App: "old", Progress: inventory.Progress{Milestone: c.stored}, Entries: []inventory.Entry{{Key: key}}}
-		r := rewinding{stored: []*inventory.Record{old}}
+		r := rewinding{stored: []*inventory.Record{old}, changed: map[string]*inventory.Record{}}
+		r.heed(c.traces)
 		var got []string
-		for _, record := range r.by(c.traces) {
+		for _, record := range r.records() {
 			got = append(got, record.App)
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: %q are rewound, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestUndoneProtectionHoldsNothingOfAPreviewOrAnInstance(t *testing.T) {
+	stored := []*inventory.Record{{App: "web"}, {App: "preview", Terms: inventory.Terms{Home: "preview"}}}
+	r := rewinding{stored: stored, changed: map[string]*inventory.Record{}}
+	r.unprotect("k.p-1000")
+	if got := r.records(); len(got) != 1 || got[0].App != "web" || !got[0].Progress.Unprotected {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -24,7 +24,7 @@ type Traces interface {
 
 // fetchTraces must have succeeded once before the engine takes a snapshot.
 func (e *engine) fetchTraces(ctx context.Context) error {
-	traces := e.job.Traces
+	traces := e.milestones.traces
 	if traces == nil || e.milestones.heeded.Load() {
 		return nil
 	}
@@ -62,29 +62,35 @@ func (e *engine) currentTraces(known []inventory.Trace) []inventory.Trace {
 
 // heedOwnTraces is heedTraces for those that are at hand. A teardown has no source to judge an App by, and heeds only the source's own.
 func (e *engine) heedOwnTraces(ctx context.Context) error {
-	if e.job.Traces == nil {
+	if e.milestones.traces == nil {
 		return nil
 	}
-	return e.heedTraces(ctx, filter(e.job.Traces.Known(), func(trace inventory.Trace) bool {
+	return e.heedTraces(ctx, filter(e.milestones.traces.Known(), func(trace inventory.Trace) bool {
 		return e.milestones.concerns(trace) && (!e.teardown || trace.App == inventory.WholeSource)
 	}))
 }
 
 // heedTraces writes to the records what the traces show, so that it outlasts them.
-// An engine whose workers have begun leaves that to the next.
 func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error {
+	return e.rewind(ctx, func(r *rewinding) { r.heed(traces) })
+}
+
+// rewind stores what undo makes of the records. An engine whose workers have begun leaves that to the next.
+func (e *engine) rewind(ctx context.Context, undo func(*rewinding)) error {
 	e.mu.Lock()
 	begun := len(e.workers) > 0
 	e.mu.Unlock()
 	r := e.rewinding()
+	undo(r)
 	// A dry run holds no Lease, so a writer may have got further since it read the state.
-	if e.dry && len(r.by(traces)) > 0 {
+	if e.dry && len(r.changed) > 0 {
 		if err := e.rereadState(ctx); err != nil {
 			return err
 		}
 		r = e.rewinding()
+		undo(r)
 	}
-	for _, record := range r.by(traces) {
+	for _, record := range r.records() {
 		if begun {
 			err := fmt.Errorf("%w: the App %s had got further than its record says, as after a restore of etcd", statestore.ErrStateLost, record.App)
 			e.handOver(err)
@@ -104,7 +110,12 @@ func (e *engine) heedTraces(ctx context.Context, traces []inventory.Trace) error
 }
 
 func (e *engine) rewinding() *rewinding {
-	r := &rewinding{stored: e.sortedRecords(), requests: e.currentRequests(), blank: inventory.Record{Source: e.name, Settings: e.settings}}
+	r := &rewinding{
+		stored:   e.sortedRecords(),
+		requests: e.currentRequests(),
+		blank:    inventory.Record{Source: e.name, Settings: e.settings},
+		changed:  map[string]*inventory.Record{},
+	}
 	r.removal, r.protection = e.milestones.noted()
 	return r
 }

@@ -43,7 +43,7 @@ type task struct {
 // withTraces runs do with the copies of the milestones: a daemon's on the
 // status branch, and those that earlier commands have left in the user's cache.
 func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() error) error {
-	branch, err := report.OpenBranch(t.from, t.job, c.Origin, t.cluster, "")
+	branch, err := report.OpenBranch(t.from, t.job, c.Origin, cluster.Name(), "")
 	if err != nil {
 		return err
 	}

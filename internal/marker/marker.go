@@ -92,8 +92,8 @@ func Keep(object metav1.Object) string { return find(object, slices.Concat(keep,
 // Confirm returns the mark that asks for approval before deleting, or "". Any
 // trimtab.dev/prune counts, since one that is not "keep" may be a misspelling of it.
 func Confirm(object metav1.Object) string {
-	if value := object.GetAnnotations()[keep[0].key] + object.GetLabels()[keep[0].key]; value != "" {
-		return keep[0].key + ": " + value
+	if value := object.GetAnnotations()[PruneAnnotation] + object.GetLabels()[PruneAnnotation]; value != "" {
+		return PruneAnnotation + ": " + value
 	}
 	return find(object, confirm)
 }
