@@ -12,14 +12,6 @@ type Signal chan struct{}
 // NewSignal returns one that has not been sent.
 func NewSignal() Signal { return make(Signal, 1) }
 
-// Clear takes back what has been sent, and not yet received.
-func (s Signal) Clear() {
-	select {
-	case <-s:
-	default:
-	}
-}
-
 // Send never blocks.
 func (s Signal) Send() {
 	select {

@@ -38,7 +38,7 @@ type Branch struct {
 	away contact.ConnectionState
 	// reported is what the branch held after the last report, if that worked.
 	reported map[string]statusFile
-	// milestone is the last of the source's own that has been reported.
+	// milestone is the source's own, as the branch last had it.
 	milestone inventory.Milestone
 	// decoded holds the files of the last tree that was read.
 	decoded map[plumbing.Hash]statusFile
@@ -72,17 +72,17 @@ func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
 		return err
 	}
 	defer b.turn.Release(1)
-	if state.Milestone != b.milestone {
-		if err := b.reportMilestone(ctx, state.Milestone); err != nil {
-			return err
-		}
-		b.milestone = state.Milestone
+	if err := b.reportMilestone(ctx, state.Milestone); err != nil {
+		return err
 	}
 	wanted := b.files(state)
 	if b.reported != nil && len(b.transitions(b.reported, b.marked(wanted))) == 0 {
 		return nil
 	}
-	return b.push(ctx, wanted)
+	if err := b.push(ctx, wanted); err != nil {
+		return err
+	}
+	return b.reportMilestone(ctx, state.Milestone) // the push may have found it gone
 }
 
 // MarkAway marks the files as stale for as long as the cluster is in a state, or with "" no longer.
@@ -180,6 +180,9 @@ func (b *Branch) transitions(before, wanted map[string]statusFile) []string {
 func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]statusFile) error {
 	tree, files, err := b.read(tip)
 	if err != nil {
+		return err
+	}
+	if b.milestone, err = b.milestoneIn(tree); err != nil {
 		return err
 	}
 	if wanted == nil {

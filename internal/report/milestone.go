@@ -52,17 +52,26 @@ func decodeMilestone(content []byte) (f sourceMilestone) {
 	return f
 }
 
-// reportMilestone commits the source's own, if it has passed one.
+func (b *Branch) milestoneIn(tree listing) (inventory.Milestone, error) {
+	content, err := b.content(tree, milestoneFile)
+	return decodeMilestone(content).Milestone, err
+}
+
+// reportMilestone commits the source's own, if it has passed one that the branch may lack.
 func (b *Branch) reportMilestone(ctx context.Context, own inventory.Milestone) error {
-	if own == "" {
+	if own == "" || own == b.milestone {
 		return nil
 	}
-	return b.amend(ctx, milestoneFile, func(content []byte) []byte {
+	err := b.amend(ctx, milestoneFile, func(content []byte) []byte {
 		if before := decodeMilestone(content); before.Milestone != own {
 			content, _ = yaml.Marshal(sourceMilestone{apiVersion, "SourceMilestone", before.with(own)}) // it is only strings
 		}
 		return content
 	})
+	if err == nil {
+		b.milestone = own
+	}
+	return err
 }
 
 // traces returns those that the branch has under this writer's name.

@@ -30,6 +30,18 @@ func TestTheMilestoneOfASourceOutlastsItsAppsAndOtherClusters(t *testing.T) {
 	testenv.Lacks(t, r.Show(statusBranch, readmeFile), milestoneFile.name)
 }
 
+func TestABranchThatIsDeletedGetsTheMilestoneOfItsSourceAgain(t *testing.T) {
+	r := newRemote(t)
+	branch := r.writer("eu")
+	for _, revision := range []string{"r1", "r2"} {
+		r.BareGit("update-ref", "-d", "refs/heads/"+statusBranch)
+		state := stateOf(synced("web", revision))
+		state.Milestone = "k.here-1000"
+		testenv.Check(t, r.report(branch, state))
+		testenv.Contains(t, r.Show(statusBranch, "trimtab/eu/platform/.milestone"), "milestone: k.here-1000")
+	}
+}
+
 func TestWhoDoesWithoutAStatusBranchThatIsAway(t *testing.T) {
 	for name, c := range map[string]struct {
 		apart, oneShot, ranBefore, isNew bool
