@@ -21,6 +21,11 @@ func (p *pass) isHome(key inventory.Key) bool {
 	return p.terms().Home != "" && key == namespaceKey(p.terms().Home)
 }
 
+func (p *pass) isClaimedInstance() bool {
+	terms := p.terms()
+	return terms.Home != "" && terms.Owner != "" && !terms.Confined
+}
+
 func (p *pass) losesHome() bool { return p.terms().Home != "" && p.world.removed(p.app) }
 
 // createHome comes before the apply, which would take over a namespace that somebody has just made.

@@ -7,6 +7,9 @@ import (
 	gosync "sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
@@ -184,6 +187,25 @@ func (e *engine) standing(app string) (s Standing, present bool) {
 	}
 	s.Current = t != nil && s.Progress.Seen == t.digest && s.Terms == t.terms
 	return s, present
+}
+
+// Strays returns the guests that have a Home, and no record. An account that may not list namespaces finds none.
+func (h *Host) Strays(ctx context.Context) (map[string]bool, error) {
+	own := labels.Set(h.base.owner("").Labels())
+	delete(own, marker.AppLabel)
+	homes, _, err := h.base.cluster.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	strays := map[string]bool{}
+	for _, home := range homes {
+		if marker.OwnerOf(home).App == home.Name && home.DeletionTimestamp == nil && h.engines[home.Name] == nil {
+			strays[home.Name] = true
+		}
+	}
+	return strays, nil
 }
 
 // Vacant reports whether a namespace could be the Home of the guest of that name.

@@ -56,11 +56,11 @@ func (p *pass) listFound(steps []*step) {
 }
 
 // noticeLoss starts the recovery of an App whose objects show that a record was
-// lost, and reports whether they do. A guest's are for whoever renders it to decide on.
+// lost, and reports whether they do. Of the guests, only a claimed instance must stay as it is.
 func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 	// A record that has been made from a trace has yet to learn what is in the cluster.
 	progress := p.draft.Progress
-	if p.world.alone || progress.Lost && (progress.LostAt != "" || progress.Change > 0) {
+	if p.world.alone && !p.isClaimedInstance() || progress.Lost && (progress.LostAt != "" || progress.Change > 0) {
 		return false, nil
 	}
 	lost, err := p.showsLoss(ctx, steps)
@@ -69,7 +69,7 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 	}
 	p.draft.Progress.Lost, p.draft.Progress.LostAt = true, p.world.revision
 	p.listFound(steps)
-	p.draft.Progress.Searching = true
+	p.draft.Progress.Searching = !p.world.alone
 	p.searchStrays(ctx)
 	return true, nil
 }

@@ -51,8 +51,8 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 		if err != nil {
 			return err
 		}
-		if handle.Notice != "" {
-			fmt.Fprintln(os.Stderr, handle.Notice)
+		if notice := handle.Notice(); notice != "" {
+			fmt.Fprintln(os.Stderr, notice)
 		}
 		claim, err := do(ctx, handle, args[1])
 		if err == nil && output != "" {

@@ -52,8 +52,8 @@ func (request ClaimRequest) with(r *http.Request, s setup.Setup, do func(context
 		return 0, pool.Claim{}, err
 	}
 	claim, err := do(ctx, handle)
-	if err != nil && handle.Notice != "" {
-		err = fmt.Errorf("%w. %s", err, handle.Notice)
+	if err != nil && handle.Unheard != "" {
+		err = fmt.Errorf("%w. %s", err, handle.Unheard)
 	}
 	return http.StatusOK, claim, err
 }

@@ -80,13 +80,13 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	if branch != nil {
 		archive = report.Claims{Branch: branch}
 	}
-	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"), archive)
+	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"))
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
 		if err := checkPoolsName(ctx, cluster, job, base.Load()); err != nil {
 			return err
 		}
 		defer r.keepers.Delete(cluster.Name())
-		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Used: used, Tended: func(k *pool.Keeper) {
+		return pool.NewKeeper(cluster, host, pool.Options{Job: job, Base: base.Load, Changed: changed, Used: used, Archive: archive, Tended: func(k *pool.Keeper) {
 			r.keepers.Set(cluster.Name(), k)
 			r.forPulls.Send()
 		}}).Run(ctx)

@@ -155,6 +155,7 @@ func (c *Catalog) List() Listing {
 		for _, handle := range in.pools {
 			summary := in.summary(handle)
 			note(summary.Source, summary.Error, "the pool "+summary.Name+" can start no instance: ")
+			note(summary.Source, summary.Notice, "in the pool "+summary.Name+", ")
 			if !c.filtered {
 				listing.Pools = append(listing.Pools, summary)
 			}

@@ -171,6 +171,6 @@ func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error)
 		return nil, err
 	}
 	daemons, err := contact.Read(ctx, statestore.Of(clusters[handle].Inventory()), clusters[handle].Leases())
-	handle.Notice = unheardBy(daemons, handle)
+	handle.Unheard = unheardBy(daemons, handle)
 	return handle, err
 }

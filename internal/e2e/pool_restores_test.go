@@ -1,10 +1,10 @@
 package e2e
 
 import (
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/pool"
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -71,17 +71,14 @@ func TestARestoreGivesNoUsedInstanceToAnotherUser(t *testing.T) {
 		before: func(e *env) { claimed.create(e, "minIdle: 2, max: 2") },
 		between: func(e *env) {
 			claimed.first = e.claim("first-user")
-			e.eventually("the claim is committed", func() bool {
-				return strings.Contains(claimed.BareGit("log", "--all", "--format=%s"), "claims")
-			})
 			claimed.daemon.Kill()
 			testenv.Lacks(e, claimed.BareGit("log", "--all", "--patch"), "first-user")
 		},
 		after: func(e *env) {
 			claimed.Down.Store(true)
 			claimed.start(e)
-			e.eventually("the pool is halted", func() bool { return e.pool().Error != "" })
-			e.isNotGranted("second-user", "the status branch would show the claims")
+			e.eventually("the pool is halted", func() bool { return e.pool().Notice != "" })
+			e.isNotGranted("second-user", "until the status branch, which would show a restore of the cluster, has been read")
 			waiting := e.start(e.command("claim", "workspace", "second-user"))
 			claimed.Down.Store(false)
 			e.check(waiting.Wait())
@@ -100,7 +97,7 @@ func TestARestoreGivesNoUsedInstanceToAnotherUser(t *testing.T) {
 			e.claim("second-user")
 			e.pooled("1 claimed, 1 ready")
 		},
-	}, caseOfARenewalAndARelease()})
+	}, caseOfARenewalAndARelease(), caseOfRefusedClaims(), caseOfALostKey()})
 }
 
 func caseOfARenewalAndARelease() acrossARestore {
@@ -115,23 +112,90 @@ func caseOfARenewalAndARelease() acrossARestore {
 		between: func(e *env) {
 			p.push(workspaces("minIdle: 0, max: 3, claimTTL: 100h", workspace("web:1")))
 			e.eventually("claims last longer", func() bool { return e.pool().Max == 3 })
-			e.eventually("the claim is renewed", func() bool {
-				p.first = e.claim("first-user")
-				return time.Until(p.first.Expires) > 99*time.Hour
-			})
+			p.first = e.claim("first-user")
 			e.ok("release", "workspace", "second-user", "--wait")
-			e.stop(p.daemon)
-			if unseen := e.claim("first-user"); !unseen.Expires.Equal(p.first.Expires) {
-				e.Errorf("with no daemon, a claim until %s is promised until %s", p.first.Expires, unseen.Expires)
-			}
+			p.daemon.Kill()
 		},
 		after: func(e *env) {
+			e.isNotGranted("second-user", "only trimtab run grants a claim")
 			p.start(e)
 			e.vanishes("Namespace/" + p.second.Instance)
 			e.pooled("1 claimed")
-			if got := e.pool().Instances; !slices.ContainsFunc(got, func(in pool.Instance) bool { return in.Expires.Equal(p.first.Expires) }) {
+			if got := e.pool().Instances[0]; got.Expires.Before(p.first.Expires) {
 				e.Errorf("a claim until %s has become %+v", p.first.Expires, got)
 			}
 		},
 	}
+}
+
+func caseOfRefusedClaims() acrossARestore {
+	var p restoredPool
+	return acrossARestore{
+		name:   "the status branch refuses a claim",
+		before: func(e *env) { p.create(e, "minIdle: 2, max: 4") },
+		between: func(e *env) {
+			hooks := filepath.Join(p.Bare, "hooks")
+			e.check(os.MkdirAll(hooks, 0o700))
+			e.check(os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
+			p.first = e.claim("first-user")
+			e.contains(p.first.Notice+e.ok("list"), "In the pool workspace, a new user waits", "in the pool workspace, a new user waits")
+			e.staysWith(p.first, "second-user")
+			p.daemon.Kill()
+		},
+		after: func(e *env) { e.absent("Namespace/" + p.first.Instance) },
+	}
+}
+
+func caseOfALostKey() acrossARestore {
+	var p restoredPool
+	return acrossARestore{
+		name: "the snapshot lacks the cluster's key",
+		before: func(e *env) {
+			p.create(e, "minIdle: 2, max: 2")
+			e.kubectl("", "delete", "secret/trimtab.key", "--namespace=$NS-state")
+		},
+		between: func(e *env) {
+			p.first = e.claim("first-user")
+			p.daemon.Kill()
+		},
+		after: func(e *env) {
+			p.start(e)
+			p.first.User = "unknown-" + p.first.Instance
+			e.logs(p.daemon, p.first.User)
+			e.staysWith(p.first, "second-user")
+			e.ok("release", "workspace", p.first.User, "--wait")
+		},
+	}
+}
+
+func TestAClaimedInstanceOutlastsTheLossOfItsRecordAsItWas(t *testing.T) {
+	e := setUp(t)
+	e.write(workspaces("minIdle: 1, max: 3", workspace("web:1")))
+	daemon := e.run("src")
+	e.pooled("1 ready")
+	mine := e.claim("one")
+	idle := e.pooled("1 claimed, 1 ready")[0]
+	e.loseState("")
+	e.logs(daemon, "unknown-"+idle)
+	e.pooled("2 claimed, 1 ready")
+	if again := e.claim("one"); again != mine {
+		t.Errorf("%+v has become %+v", mine, again)
+	}
+	e.ok("release", "workspace", "unknown-"+idle, "--wait")
+	e.absent("Namespace/" + idle)
+
+	e.ok("suspend", "src.pools/"+mine.Instance)
+	e.eventually("it is suspended", func() bool { return strings.Contains(e.ok("list"), "Suspended") })
+	e.claim("one")
+	e.ok("resume", "src.pools/"+mine.Instance)
+	e.eventually("it is resumed", func() bool { return !strings.Contains(e.ok("list"), "Suspended") })
+
+	e.stop(daemon)
+	e.loseState("state.trimtab.dev/type=app")
+	e.write(workspaces("minIdle: 1, max: 3", workspace("web:2")))
+	e.run("src")
+	e.contains(e.exits(1, "claim", "workspace", "one"), "its record was lost, and it differs from the cluster")
+	e.is("Deployment.apps/"+mine.Instance+"/web", ".spec.template.spec.containers[0].image", "web:1")
+	e.ok("release", "workspace", "one", "--wait")
+	e.absent("Namespace/" + mine.Instance)
 }

@@ -54,7 +54,6 @@ func TestTheAppsOfADaemonThatDiesGoStaleEverywhere(t *testing.T) {
 	e.ok("deploy", "quick", "--image=web:1", "--port=80")
 	doomed := e.run("src")
 	e.pooled("1 ready")
-	e.claim("me")
 	e.reaches("db", "Synced", "Healthy")
 
 	// The ad-hoc Apps and the source extra fall to different shards.
@@ -83,10 +82,10 @@ func TestTheAppsOfADaemonThatDiesGoStaleEverywhere(t *testing.T) {
 	for _, request := range []string{"sync", "suspend", "resume", "approve"} {
 		e.contains(e.ok(request, "db")+e.ok(request, "quick"), "No daemon syncs the source src", "No daemon keeps the ad-hoc Apps")
 	}
-	e.contains(e.ok("claim", "workspace", "me"), "No daemon keeps the pool workspace")
+	e.isNotGranted("me", "No daemon keeps the pool workspace")
 	e.contains(c.call(http.StatusOK, "/v1/apps/src/db", ""), `"stale":true`)
 	e.contains(c.call(http.StatusOK, "/v1/apps/src/db/sync", "{}"), "nobody is there to take it")
-	e.contains(c.call(http.StatusOK, "/v1/pools/workspace/claim", `{"user": "me"}`), `"notice":"No daemon`)
+	e.contains(c.call(http.StatusOK, "/v1/pools/workspace/release", `{"user": "me"}`), `"notice":"No daemon`)
 	b.press("db")
 	b.sees("#left", "No daemon has followed this App since")
 	b.press("Sync now")

@@ -5,6 +5,7 @@
 package pool
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -34,8 +35,8 @@ type book struct {
 	render.Size
 	// Error says why no instance can be started.
 	Error string `json:"error,omitempty"`
-	// Halted says why the daemon does nothing with the instances but repair them.
-	Halted    string     `json:"halted,omitempty"`
+	// Notice says what follows from an Archive that cannot be read, or written.
+	Notice    string     `json:"notice,omitempty"`
 	Instances []instance `json:"instances"`
 }
 
@@ -45,6 +46,10 @@ type instance struct {
 	Template string `json:"template,omitempty"`
 	// Handed is true once its user has been given its address.
 	Handed bool `json:"handed,omitempty"`
+	// Asked is a random text while a claim waits for the daemon, which alone knows what a restore of etcd has undone.
+	Asked string `json:"asked,omitempty"`
+	// Cold is true if it was started for its user, so that no snapshot has it as idle.
+	Cold bool `json:"cold,omitempty"`
 	tenure
 }
 
@@ -74,10 +79,12 @@ func fitnessOf(r *inventory.Record) fitness {
 	return starting
 }
 
-// isGranted reports whether an instance is ready, and the daemon has agreed that it is the user's.
-// That one alone knows whether it has had another user, and keeps a copy of the claim before it agrees.
-func isGranted(r *inventory.Record, user string) bool {
-	return fitnessOf(r) == ready && r.Terms.Owner == user
+// standing is fitnessOf, but for an instance whose user goes on using it while it is suspended.
+func (i instance) standing(r *inventory.Record) fitness {
+	if i.Handed && r != nil && r.Status.Phase == inventory.Suspended && r.Status.Health == inventory.Healthy {
+		return ready
+	}
+	return fitnessOf(r)
 }
 
 // ErrFull means that every instance that a pool may have is claimed.
@@ -113,8 +120,10 @@ func (b *book) named(name string) *instance {
 	return nil
 }
 
+const drawnLetters = 6
+
 func (b *book) add() *instance {
-	b.Instances = append(b.Instances, instance{Name: naming.Label(b.Pool, "-"+strings.ToLower(rand.Text()[:6]), "")})
+	b.Instances = append(b.Instances, instance{Name: naming.Label(b.Pool, "-"+strings.ToLower(rand.Text()[:drawnLetters]), "")})
 	return &b.Instances[len(b.Instances)-1]
 }
 
@@ -136,13 +145,14 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 			return nil, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", b.Pool, b.Error)}
 		case room && (best == nil || fitnessOf(records[best.Name]) == failed):
 			best = b.add()
+			best.Cold = true
 		case best == nil:
 			return nil, fmt.Errorf("the pool %s %w: all %d of its instances are claimed; release one, or raise its max", b.Pool, ErrFull, b.living())
 		}
 		best.Handed = false
 	}
 	best.User, best.Lent = user, lent
-	best.Handed = best.Handed || isGranted(records[best.Name], user)
+	best.Asked = cmp.Or(best.Asked, rand.Text()[:drawnLetters])
 	var expires time.Time
 	if b.ClaimTTL.Duration > 0 && !lent {
 		expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)

@@ -2,9 +2,11 @@ package pool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -30,6 +32,8 @@ type Options struct {
 	Changed await.Signal
 	// Used outlasts the Keeper.
 	Used *Used
+	// Archive may be nil.
+	Archive Archive
 	// Tended is called after each round from the first in which all went well. It must not block.
 	Tended func(*Keeper)
 }
@@ -41,14 +45,15 @@ type Keeper struct {
 	host     *trimsync.Host
 	source   string
 	key      []byte
-	seal     seal
 	renderer *render.Renderer
 
 	// These belong to the goroutine of Run.
 	base    *source.Snapshot
 	ledgers map[string]statestore.Ledger
 	// guests are the instances as they were last Set.
-	guests map[string]trimsync.Guest
+	guests    map[string]trimsync.Guest
+	archivist archivist
+	strays    strays
 	// retryAt is when templates that could not be rendered are tried again.
 	retryAt time.Time
 	// stale is true when ledgers must be read again.
@@ -76,12 +81,16 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 	if k.key, err = statestore.Of(k.cluster.Inventory()).Key(ctx); err != nil {
 		return err
 	}
-	if k.seal, err = sealOf(k.key); err != nil {
+	k.archivist = archivist{archive: k.Archive, uses: k.Used.uses}
+	if k.archivist.seal, err = sealOf(k.key); err != nil {
+		return err
+	}
+	defer k.archivist.close(ctx)
+	if k.strays, err = k.host.Strays(ctx); err != nil {
 		return err
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	watching.Go(func() { k.Used.keepArchive(ctx, k.seal) })
 	k.stale.Store(true)
 	watching.Go(func() {
 		statestore.Of(k.cluster.Inventory()).WatchLedgers(ctx, k.source, func() { k.stale.Store(true); k.Changed.Send() })
@@ -92,10 +101,10 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 			k.Tended(k)
 		}
 		switch {
-		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		case isRace(err):
 			next = 0
 		case err != nil && ctx.Err() == nil:
-			if next = retryAfter; err.Error() != complaint {
+			if next = min(next, retryAfter); err.Error() != complaint {
 				complaint = err.Error()
 				slog.Warn("pools cannot be kept; trying again", "source", k.Job.SourceName(), "cluster", k.cluster.Name(), "error", err)
 			}
@@ -110,6 +119,8 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 	}
 }
 
+func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
 // round returns how long it may be until the next.
 func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	err = k.takeBase(ctx)
@@ -117,7 +128,7 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 		all, err := statestore.Of(k.cluster.Inventory()).Ledgers(ctx, k.source)
 		if err != nil {
 			k.stale.Store(true)
-			return 0, err
+			return retryAfter, err
 		}
 		k.ledgers = map[string]statestore.Ledger{}
 		for _, ledger := range all {
@@ -130,9 +141,10 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 			names = append(names, guest.Declaration.Set)
 		}
 	}
-	if unread := k.Used.recall(ctx, k.seal, len(k.ledgers)+len(guests) == 0); unread != nil {
-		return 0, k.halt(ctx, unread)
+	if unread := k.archivist.recall(ctx, len(k.ledgers)+len(guests)+len(k.strays) == 0); unread != nil {
+		return retryAfter, k.halt(ctx, unread)
 	}
+	k.strays.dropRecorded(guests)
 	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
 	if next = time.Hour; !k.retryAt.IsZero() {
 		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due
@@ -147,7 +159,10 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 		}
 	}
 	k.refuseUnknown()
-	return next, err
+	if isRace(err) {
+		return 0, err
+	}
+	return min(next, k.archivist.follow(ctx)), err
 }
 
 // takeBase renders the templates of a new snapshot. One that does not say which pools there are changes nothing.
@@ -193,9 +208,12 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsync.Standing) (book, error) {
 	t := k.templates[name]
 	b, _ := bookIn(k.ledgers[name]) // one that is lost or damaged is made again from the records
-	b.Source, b.Pool, b.Halted = k.Job.SourceName(), name, ""
+	b.Source, b.Pool = k.Job.SourceName(), name
 	records := b.reconcile(guests)
-	k.Used.mend(&b)
+	k.strays.enter(&b, k.Used.uses)
+	k.Used.uses.mend(&b)
+	k.archivist.withholdIllegible(&b)
+	k.noteFailure(&b)
 	digest := ""
 	switch {
 	case k.templates == nil:
@@ -210,6 +228,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 		b.Size, b.Error, digest = t.Size, "", t.digest
 	}
 	refusals := k.lend(&b, records)
+	k.archivist.grant(&b, digest != "")
 	if b.retireExpired(); b.Max > 0 || k.templates != nil && t == nil {
 		b.balance(digest, records)
 	}
@@ -225,11 +244,25 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	return b, k.carryOut(ctx, b, t, guests)
 }
 
+// noteFailure has a book say why its claims are not archived, and tells the log once for each spell.
+func (k *Keeper) noteFailure(b *book) {
+	failure := k.archivist.failure
+	if failure == nil {
+		b.Notice = ""
+		return
+	}
+	if b.Notice == "" {
+		slog.Warn("claims cannot be committed to the status branch; trying again", "source", b.Source, "pool", b.Pool, "error", failure)
+	}
+	b.Notice = "a new user waits for an instance to start, since claims cannot be committed to the status branch: " + failure.Error()
+}
+
 // halt tells those who claim why nothing is granted, and returns that cause.
 func (k *Keeper) halt(ctx context.Context, cause error) error {
+	cause = fmt.Errorf("no claim is granted or ended until the status branch, which would show a restore of the cluster, has been read: %w", cause)
 	for name, ledger := range k.ledgers {
-		if b, ok := bookIn(ledger); ok && b.Halted == "" {
-			b.Halted = cause.Error()
+		if b, ok := bookIn(ledger); ok && b.Notice == "" {
+			b.Notice = cause.Error()
 			content, _ := json.Marshal(b) // it is only text and numbers
 			if err := k.store(ctx, name, content); err != nil {
 				return errors.Join(cause, err)
@@ -264,6 +297,12 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 			guest, exists := guests[in.Name]
 			switch {
 			case (in.User != "") != claimed:
+			case k.strays[in.Name]:
+				// Under a user's name, nothing is applied to it that it does not have.
+				if !in.idle() {
+					in.User, in.Lent = cmp.Or(in.User, unknownUser(in.Name)), false
+				}
+				err = errors.Join(err, k.set(ctx, in, t, nil))
 			case in.Retired:
 				k.host.Remove(in.Name)
 			case exists && guest.Terms.Confined:
@@ -286,8 +325,7 @@ func (k *Keeper) set(ctx context.Context, in instance, t *template, record *inve
 	if !known && record != nil {
 		g, known, err = k.host.Stored(ctx, record)
 	}
-	// An output that is lost is rendered again, if the template is still the same.
-	if !known && t != nil && t.Err == nil && (err == nil || in.Template == t.digest) {
+	if !known && err == nil && t != nil && t.Err == nil {
 		g, err = k.instantiate(ctx, t, in.Name)
 		known = err == nil
 	}

@@ -124,7 +124,9 @@ func (k *Keeper) noteLoans(b book, refusals map[string]error) {
 	defer k.mu.Unlock()
 	has := map[string]bool{}
 	for _, in := range b.Instances {
-		if in.Lent {
+		if in.Lent && !in.Handed {
+			has[in.User] = true
+		} else if in.Lent {
 			loan := cmp.Or(k.loans[in.User], &Loan{Borrower: in.User})
 			loan.Pool, loan.Instance, loan.Err, loan.Returned = b.Pool, in.Name, nil, loan.Returned || in.Retired
 			k.loans[in.User], has[in.User] = loan, true

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -9,16 +8,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
-// seal encrypts uses with a cluster's key, one to a line. So whoever reads an
+// seal encrypts entries with a cluster's key, each on a line after its instance's name. So whoever reads an
 // Archive learns no user's name, and whoever writes it cannot have an instance destroyed.
-type seal struct {
-	cipher.AEAD
-	key []byte
-}
+type seal struct{ cipher.AEAD }
 
 func sealOf(clusterKey []byte) (seal, error) {
 	key, err := hkdf.Key(sha256.New, clusterKey, nil, "claims", 32)
@@ -30,42 +28,52 @@ func sealOf(clusterKey []byte) (seal, error) {
 		return seal{}, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return seal{aead, key}, err
+	return seal{aead}, err
 }
 
-func (s seal) line(u use) []byte {
-	plain, _ := json.Marshal(u) // it is only text
-	return base64.RawStdEncoding.AppendEncode(nil, s.Seal(nil, nil, plain, nil))
+func (s seal) line(e entry) string {
+	plain, _ := json.Marshal(e) // it is only text
+	return e.Name + " " + base64.RawStdEncoding.EncodeToString(s.Seal(nil, nil, plain, nil))
 }
 
-// open returns false for a line that is damaged, or that another key has sealed.
-func (s seal) open(line []byte) (u use, ok bool) {
-	sealed, undecoded := base64.RawStdEncoding.AppendDecode(nil, line)
+// open returns false, and only the name, for a line that is damaged or that another key has sealed.
+func (s seal) open(line string) (e entry, ok bool) {
+	name, encoded, _ := strings.Cut(strings.TrimSpace(line), " ")
+	sealed, undecoded := base64.RawStdEncoding.DecodeString(encoded)
 	plain, unopened := s.Open(nil, nil, sealed, nil)
-	return u, errors.Join(undecoded, unopened, json.Unmarshal(plain, &u)) == nil
+	if errors.Join(undecoded, unopened, json.Unmarshal(plain, &e)) != nil || e.Name != name {
+		return entry{use: use{Name: name}}, false
+	}
+	return e, true
 }
 
-func (s seal) read(content []byte) uses {
-	found := uses{}
-	for line := range bytes.FieldsSeq(content) {
-		if u, ok := s.open(line); ok {
-			found[u.Name] = u
+func (s seal) read(content []byte) (entries map[string]entry, illegible map[string]bool) {
+	entries, illegible = map[string]entry{}, map[string]bool{}
+	for line := range strings.Lines(string(content)) {
+		if e, ok := s.open(line); ok {
+			entries[e.Name] = e
+		} else {
+			illegible[e.Name] = true
 		}
 	}
-	return found
+	return entries, illegible
 }
 
-// rewrite returns content with just the wanted uses. Lines that still hold stay as they are, and so do those of other keys.
-func (s seal) rewrite(content []byte, wanted uses) (rewritten []byte) {
+// rewrite returns content with just the wanted entries. Lines that still hold stay as they are, and so do those of other keys.
+func (s seal) rewrite(content []byte, wanted map[string]entry) (rewritten []byte) {
 	missing := maps.Clone(wanted)
-	for line := range bytes.FieldsSeq(content) {
-		if u, ours := s.open(line); !ours || u == missing[u.Name] {
-			rewritten = append(append(rewritten, line...), '\n')
-			delete(missing, u.Name)
+	for line := range strings.Lines(string(content)) {
+		e, ours := s.open(line)
+		if ours && e != missing[e.Name] {
+			continue
 		}
+		if ours {
+			delete(missing, e.Name)
+		}
+		rewritten = fmt.Appendln(rewritten, strings.TrimSpace(line))
 	}
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		rewritten = append(append(rewritten, s.line(missing[name])...), '\n')
+		rewritten = fmt.Appendln(rewritten, s.line(missing[name]))
 	}
 	return rewritten
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -15,38 +16,39 @@ func sealWith(t *testing.T, key string) seal {
 	return s
 }
 
-func usesBy(users ...string) uses {
-	all := uses{}
+func entriesOf(users ...string) map[string]entry {
+	all := map[string]entry{}
 	for _, user := range users {
-		all["of-"+user] = use{Name: "of-" + user, Pool: "workspace", tenure: tenure{User: user, Expires: later, Renewed: sooner}}
+		all["of-"+user] = entry{use{Name: "of-" + user, Pool: "workspace", tenure: tenure{User: user + "-user", Expires: sooner}}, later}
 	}
 	return all
 }
 
 func TestTwoClustersShareAnArchiveAndReadOnlyTheirOwnClaims(t *testing.T) {
 	here, there := sealWith(t, "here"), sealWith(t, "there")
-	content := there.rewrite(here.rewrite(nil, usesBy("first-user", "leaver")), usesBy("other-user"))
-	content = here.rewrite(content, usesBy("first-user", "second-user"))
-	if ours, theirs := here.read(content), there.read(content); !maps.Equal(ours, usesBy("first-user", "second-user")) || !maps.Equal(theirs, usesBy("other-user")) {
+	content := there.rewrite(here.rewrite(nil, entriesOf("first", "leaver")), entriesOf("other"))
+	content = here.rewrite(content, entriesOf("first", "second"))
+	ours, _ := here.read(content)
+	theirs, _ := there.read(content)
+	if !maps.Equal(ours, entriesOf("first", "second")) || !maps.Equal(theirs, entriesOf("other")) {
 		t.Errorf("one reads %+v, and the other %+v", ours, theirs)
 	}
-	if again := here.rewrite(content, usesBy("first-user", "second-user")); !bytes.Equal(again, content) {
+	if again := here.rewrite(content, ours); !bytes.Equal(again, content) {
 		t.Error("the same claims gave another file")
 	}
-	for line := range bytes.FieldsSeq(content) {
-		decoded, err := base64.RawStdEncoding.AppendDecode(nil, line)
-		testenv.Check(t, err)
-		testenv.Lacks(t, string(decoded), "-user", "workspace")
+	for word := range bytes.FieldsSeq(content) {
+		decoded, _ := base64.RawStdEncoding.AppendDecode(nil, word) // a name is not encoded
+		testenv.Lacks(t, string(word)+string(decoded), "-user")
 	}
 }
 
 func TestAnEditedArchiveGivesNoOrders(t *testing.T) {
 	s := sealWith(t, "here")
-	changed := s.rewrite(nil, usesBy("changed"))
-	changed[30], changed[31] = changed[31], changed[30]^1
-	plain := base64.RawStdEncoding.EncodeToString([]byte(`{"name": "of-one", "retired": true}`))
-	content := append(s.rewrite(changed, usesBy("one")), "<<<<<<< HEAD\n"+plain+"\n"...)
-	if got := s.read(bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))); !maps.Equal(got, usesBy("one")) {
-		t.Errorf("it reads %+v", got)
+	moved := strings.Replace(string(s.rewrite(nil, entriesOf("moved"))), "of-moved", "of-another", 1)
+	plain := "of-plain " + base64.RawStdEncoding.EncodeToString([]byte(`{"name": "of-plain", "retired": true}`))
+	content := string(s.rewrite(nil, entriesOf("one"))) + "<<<<<<< HEAD\n" + moved + plain
+	got, illegible := s.read([]byte(strings.ReplaceAll(content, "\n", "\r\n")))
+	if !maps.Equal(got, entriesOf("one")) || !illegible["of-another"] || !illegible["of-plain"] {
+		t.Errorf("it reads %+v, and cannot read %v", got, illegible)
 	}
 }

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -14,8 +13,10 @@ type Summary struct {
 	Cluster string `json:"cluster"`
 	MinIdle int    `json:"minIdle"`
 	Max     int    `json:"max"`
-	// Error says why no instance can be started, or granted.
-	Error     string     `json:"error,omitempty"`
+	// Error says why no instance can be started.
+	Error string `json:"error,omitempty"`
+	// Notice is set while its claims cannot be kept on the status branch.
+	Notice    string     `json:"notice,omitempty"`
 	Instances []Instance `json:"instances"`
 	// Stale is true if the daemon that kept it is gone. The instances are then as they were known at StaleSince.
 	Stale      bool      `json:"stale,omitempty"`
@@ -40,7 +41,7 @@ func (h *Handle) Summary(records []*inventory.Record) Summary {
 			own[record.App] = record
 		}
 	}
-	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: cmp.Or(b.Halted, b.Error), Instances: []Instance{}}
+	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: b.Error, Notice: b.Notice, Instances: []Instance{}}
 	for _, in := range b.Instances {
 		row := Instance{Name: in.Name, State: [...]string{failed: "failed", starting: "starting", ready: "ready"}[fitnessOf(own[in.Name])], User: in.User, Expires: in.Expires}
 		if in.Retired {

@@ -27,7 +27,7 @@ func (u uses) mend(b *book) {
 		in := &b.Instances[i]
 		known, used := u[in.Name]
 		switch {
-		case !used:
+		case !used, in.User == "" && in.Retired:
 		case in.User == known.User:
 			in.catchUp(known.tenure)
 		default:
@@ -49,7 +49,7 @@ func (u uses) freeSecondClaims(b *book) {
 	for i := range b.Instances {
 		in := &b.Instances[i]
 		if _, used := u[in.Name]; !used && !in.Handed && !in.Lent && has[in.User] {
-			in.tenure = tenure{Retired: in.Retired}
+			in.tenure, in.Cold = tenure{Retired: in.Retired}, false
 		}
 	}
 }
@@ -59,7 +59,7 @@ func (u uses) note(b book) {
 	listed := map[string]bool{}
 	for _, in := range b.Instances {
 		listed[in.Name] = true
-		if in.User != "" {
+		if _, used := u[in.Name]; used || in.User != "" {
 			u[in.Name] = use{Name: in.Name, Pool: b.Pool, tenure: in.tenure}
 		}
 	}
@@ -72,20 +72,6 @@ func (u uses) note(b book) {
 			known.Pool, known.tenure = "", tenure{Retired: true}
 		}
 		u[name] = known
-	}
-	u.forgetOld()
-}
-
-// merge adds what another copy knows.
-func (u uses) merge(other uses) {
-	for name, theirs := range other {
-		own, known := u[name]
-		if known {
-			own.catchUp(theirs.tenure)
-		} else {
-			own = theirs
-		}
-		u[name] = own
 	}
 	u.forgetOld()
 }

@@ -33,9 +33,9 @@ func TestABookGetsBackWhatARestoreHasUndone(t *testing.T) {
 		"nothing of a newer claim": {tenure{User: "one", Expires: sooner, Renewed: past}, tenure{User: "one", Expires: later}, tenure{User: "one", Expires: later}},
 	} {
 		file := filepath.Join(t.TempDir(), "used")
-		OpenUsed(file, nil).note(bookOf(instance{Name: "used", tenure: c.noted}, instance{Name: "idle"}))
+		OpenUsed(file).note(bookOf(instance{Name: "used", tenure: c.noted}, instance{Name: "idle"}))
 		restored := bookOf(instance{Name: "used", tenure: c.restored}, instance{Name: "idle"})
-		OpenUsed(file, nil).mend(&restored)
+		OpenUsed(file).uses.mend(&restored)
 		if got := restored.Instances; got[0].tenure != c.want || !got[1].idle() {
 			t.Errorf("%s: got %+v, want %+v and an idle one", name, got, c.want)
 		}
@@ -68,7 +68,7 @@ func TestAClaimBeforeTheDaemonIsBackCostsNobodyTheirInstance(t *testing.T) {
 	}
 	known.mend(&b)
 	want := []instance{{Name: "renewed", Handed: true, tenure: known["renewed"].tenure}, {Name: "idle"}}
-	if !slices.Equal(b.Instances, want) {
+	if (&archivist{}).grant(&b, true); !slices.Equal(b.Instances, want) {
 		t.Errorf("got  %+v\nwant %+v", b.Instances, want)
 	}
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"context"
-	"errors"
 	"path"
 
 	"github.com/trimtab-dev/trimtab/internal/gitrepo"
@@ -47,15 +46,11 @@ func (b *Branch) amend(ctx context.Context, file attachment, change func([]byte)
 	})
 }
 
-// readNewest is read for the branch as it is now. One that trimtab did not start counts as empty.
-func (b *Branch) readNewest(ctx context.Context) (listing, map[string]statusFile, error) {
+// newest returns the branch's tree as it is now, whoever has started it or changed its README.
+func (b *Branch) newest(ctx context.Context) (listing, error) {
 	tip, err := b.tip(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	tree, files, err := b.read(tip)
-	if errors.Is(err, errForeign) {
-		return nil, nil, nil
-	}
-	return tree, files, err
+	return b.treeOf(tip)
 }

@@ -141,9 +141,6 @@ func (b *Branch) onTip(ctx context.Context, commit func(gitrepo.Tip) error) erro
 	return err
 }
 
-// isApart is true for one that can be away while the source is not.
-func (b *Branch) isApart() bool { return !b.SameRepo || b.ownCredential }
-
 func (b *Branch) dir() string { return path.Join(b.Origin, b.Cluster, b.Source) }
 
 func (b *Branch) files(state trimsync.State) map[string]statusFile {
@@ -233,23 +230,31 @@ func (b *Branch) message(lines []string) string {
 
 var statusPath = regexp.MustCompile(`^([a-z0-9.-]+/){3}[a-z0-9._-]+\.yaml$`)
 
-var errForeign = errors.New("holds something other than trimtab's status; name another with --status-branch")
-
-// read returns the branch's tree and its status files. It refuses a branch
-// that trimtab did not start.
-func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
-	tree, files := listing{}, map[string]statusFile{}
+func (b *Branch) treeOf(tip gitrepo.Tip) (listing, error) {
+	tree := listing{}
 	if tip.Commit.IsZero() {
-		b.decoded = map[plumbing.Hash]statusFile{}
-		return tree, files, nil
+		return tree, nil
 	}
-	if err := tree.read(b.Repo, ".", tip.Tree); err != nil {
+	return tree, tree.read(b.Repo, ".", tip.Tree)
+}
+
+// read returns the branch's tree and its status files, for a commit. It refuses a branch that trimtab did not start.
+func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
+	tree, err := b.treeOf(tip)
+	if err != nil {
 		return nil, nil, err
 	}
-	if content, _ := b.Repo.Blob(tree[readmeFile].Hash); len(tree) > 0 && !bytes.Contains(content, []byte(readmeMark)) {
-		return nil, nil, fmt.Errorf("the branch %s %w", b.Name, errForeign)
+	if len(tree) > 0 {
+		if content, _ := b.Repo.Blob(tree[readmeFile].Hash); !bytes.Contains(content, []byte(readmeMark)) {
+			return nil, nil, fmt.Errorf("the branch %s holds something other than trimtab's status; name another with --status-branch", b.Name)
+		}
 	}
-	decoded := map[plumbing.Hash]statusFile{}
+	files, err := b.decode(tree)
+	return tree, files, err
+}
+
+func (b *Branch) decode(tree listing) (map[string]statusFile, error) {
+	files, decoded := map[string]statusFile{}, map[plumbing.Hash]statusFile{}
 	for name, entry := range tree {
 		if !statusPath.MatchString(name) || !entry.Mode.IsRegular() {
 			continue
@@ -258,12 +263,12 @@ func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
 		if !known {
 			content, err := b.Repo.Blob(entry.Hash)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			f, _ = decodeFile(content) // a damaged file of ours differs, and is written again
 		}
 		files[name], decoded[entry.Hash] = f, f
 	}
 	b.decoded = decoded
-	return tree, files, nil
+	return files, nil
 }

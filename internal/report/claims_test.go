@@ -1,7 +1,6 @@
 package report
 
 import (
-	"os"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
@@ -20,24 +19,24 @@ func TestClaimsStayOnABranchBesideTheStatus(t *testing.T) {
 		testenv.Check(t, r.report(r.writer("eu"), stateOf()))
 		r.wantCommits(4, "two changes of each")
 		for cluster, want := range map[string]string{"eu": "first\nsecond\n", "us": ""} {
-			if got, err := (Claims{r.writer(cluster)}).Read(t.Context(), false); err != nil || string(got) != want {
+			if got, err := (Claims{r.writer(cluster)}).Read(t.Context()); err != nil || string(got) != want {
 				t.Errorf("%s has %q (%v), want %q", cluster, got, err, want)
 			}
 		}
 	})
 }
 
-func TestOnlyADaemonWithACopyDoesWithoutClaimsThatAreApart(t *testing.T) {
+func TestAnEditedREADMEHidesNeitherClaimsNorMilestones(t *testing.T) {
 	r := newRemote(t)
-	branch := r.writer("eu")
-	testenv.Check(t, os.Rename(r.Bare, r.Bare+".away"))
-	for _, apart := range []bool{false, true} {
-		for _, hasCopy := range []bool{false, true} {
-			branch.SameRepo = !apart
-			if _, err := (Claims{branch}).Read(t.Context(), hasCopy); (err == nil) != (apart && hasCopy) {
-				t.Errorf("apart is %t and hasCopy %t: the error is %v", apart, hasCopy, err)
-			}
-		}
+	r.publish(map[string]string{
+		readmeFile:                     "# Ours\n",
+		"trimtab/eu/platform/.claims":  "first\n",
+		"trimtab/eu/platform/web.yaml": "milestone: k.here-1000\n",
+	})
+	claims, err := Claims{r.writer("eu")}.Read(t.Context())
+	testenv.Check(t, err)
+	traces, err := r.writer("eu").traces(t.Context())
+	if err != nil || string(claims) != "first\n" || len(traces) != 1 {
+		t.Errorf("it has the claims %q and the traces %v (%v)", claims, traces, err)
 	}
-	testenv.Check(t, os.Rename(r.Bare+".away", r.Bare))
 }

@@ -2,8 +2,11 @@ package report
 
 import (
 	"context"
+	"maps"
+	"path"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing/object"
 	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -80,11 +83,16 @@ func (b *Branch) traces(ctx context.Context) (traces []inventory.Trace, err erro
 		return nil, err
 	}
 	defer b.turn.Release(1)
-	tree, files, err := b.readNewest(ctx)
+	tree, err := b.newest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for name, f := range b.marked(files) {
+	maps.DeleteFunc(tree, func(name string, _ object.TreeEntry) bool { return path.Dir(name) != b.dir() })
+	files, err := b.decode(tree)
+	if err != nil {
+		return nil, err
+	}
+	for name, f := range files {
 		traces = append(traces, f.traces(subjectOf(name), f.Objects)...)
 	}
 	content, err := b.content(tree, milestoneFile)

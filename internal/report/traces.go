@@ -32,13 +32,8 @@ type Traces struct {
 	failing bool
 }
 
-// withPatience bounds the wait for a status branch that is not needed.
-func withPatience(ctx context.Context, isOptional bool) (context.Context, context.CancelFunc) {
-	if isOptional {
-		return context.WithTimeout(ctx, 10*time.Second)
-	}
-	return context.WithCancel(ctx)
-}
+// branchPatience bounds the wait for a status branch that is not needed.
+const branchPatience = 10 * time.Second
 
 // OpenTraces makes no connection. branch may be nil, and only a daemon has a folder of its own.
 func OpenTraces(s setup.Setup, cluster *trimsync.Cluster, job trimsync.Job, branch *Branch, ownFolder string) *Traces {
@@ -57,10 +52,16 @@ func (t *Traces) Fetch(ctx context.Context, isNew bool) error {
 	if t.branch == nil {
 		return nil
 	}
-	// A daemon's whole folder has all of it, and a one-shot may never have been given its credential.
-	isOptional := isNew || t.branch.isApart() && (t.own == "" || t.own.isWhole())
-	reading, cancel := withPatience(ctx, isOptional)
-	defer cancel()
+	// One that is apart can be away while the source is not. A daemon's
+	// whole folder has all of it, and a one-shot may never have been given its credential.
+	isApart := !t.branch.SameRepo || t.branch.ownCredential
+	isOptional := isNew || isApart && (t.own == "" || t.own.isWhole())
+	reading := ctx
+	if isOptional {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, branchPatience)
+		defer cancel()
+	}
 	fetched, err := t.branch.traces(reading)
 	switch {
 	case err == nil:

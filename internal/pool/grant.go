@@ -1,0 +1,40 @@
+package pool
+
+import "log/slog"
+
+// grant answers the claims that no restore of etcd can give to another user. canStart says whether the template is known.
+func (a *archivist) grant(b *book, canStart bool) {
+	for i := range b.Instances {
+		in := &b.Instances[i]
+		switch {
+		case in.User == "" || in.Retired:
+			in.Asked = ""
+		case a.covers(in.Name, in.tenure), a.failure != nil && (in.Handed || in.Cold):
+			in.Asked, in.Handed = "", in.Handed || in.Lent
+		case a.failure != nil && canStart:
+			// The archive may have got the claim after all, so this one cannot be idle again.
+			claimed := in.tenure
+			in.tenure, in.Asked = tenure{Retired: true}, ""
+			fresh := b.add()
+			fresh.tenure, fresh.Cold, fresh.Handed = claimed, true, claimed.Lent
+		}
+	}
+}
+
+// withholdIllegible keeps the instances from use that have had a user whom the archive does not tell.
+func (a *archivist) withholdIllegible(b *book) {
+	for i := range b.Instances {
+		in := &b.Instances[i]
+		if _, known := a.uses[in.Name]; a.illegible[in.Name] && !known && !in.Handed && !in.Cold {
+			b.withhold(in)
+		}
+	}
+}
+
+// withhold gives an instance to a user who stands for whoever may have had it, until a person releases it.
+func (b *book) withhold(in *instance) {
+	in.tenure, in.Handed = tenure{User: unknownUser(in.Name)}, true
+	slog.Warn("an instance may have had a user who is not known; release it if nobody needs its data", "pool", b.Pool, "instance", in.Name, "user", in.User)
+}
+
+func unknownUser(instance string) string { return "unknown-" + instance }
