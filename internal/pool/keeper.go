@@ -2,11 +2,9 @@ package pool
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -18,7 +16,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/await"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
-	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -149,20 +146,27 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	if next = time.Hour; !k.retryAt.IsZero() {
 		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due
 	}
+	var stored []book
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		b, failure := k.tend(ctx, name, guests)
-		err = errors.Join(err, failure)
+		if err = errors.Join(err, failure); failure == nil {
+			stored = append(stored, b)
+		}
+	}
+	k.refuseUnknown()
+	// Somebody may wait for the archive, which is quicker while no instance starts.
+	if !isRace(err) {
+		next = min(next, k.archivist.follow(ctx))
+	}
+	for _, b := range stored {
+		err = errors.Join(err, k.carryOut(ctx, b, k.templates[b.Pool], guests))
 		for _, in := range b.Instances {
 			if !in.Expires.IsZero() && !in.Retired {
 				next = min(next, time.Until(in.Expires))
 			}
 		}
 	}
-	k.refuseUnknown()
-	if isRace(err) {
-		return 0, err
-	}
-	return min(next, k.archivist.follow(ctx)), err
+	return next, err
 }
 
 // takeBase renders the templates of a new snapshot. One that does not say which pools there are changes nothing.
@@ -204,7 +208,7 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 	return nil
 }
 
-// tend writes down what is to happen to a pool's instances, and only then does it.
+// tend writes down what is to happen to a pool's instances. None of it is done before that is stored.
 func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsync.Standing) (book, error) {
 	t := k.templates[name]
 	b, _ := bookIn(k.ledgers[name]) // one that is lost or damaged is made again from the records
@@ -241,35 +245,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	}
 	k.Used.note(b)
 	k.noteLoans(b, refusals)
-	return b, k.carryOut(ctx, b, t, guests)
-}
-
-// noteFailure has a book say why its claims are not archived, and tells the log once for each spell.
-func (k *Keeper) noteFailure(b *book) {
-	failure := k.archivist.failure
-	if failure == nil {
-		b.Notice = ""
-		return
-	}
-	if b.Notice == "" {
-		slog.Warn("claims cannot be committed to the status branch; trying again", "source", b.Source, "pool", b.Pool, "error", failure)
-	}
-	b.Notice = "a new user waits for an instance to start, since claims cannot be committed to the status branch: " + failure.Error()
-}
-
-// halt tells those who claim why nothing is granted, and returns that cause.
-func (k *Keeper) halt(ctx context.Context, cause error) error {
-	cause = fmt.Errorf("no claim is granted or ended until the status branch, which would show a restore of the cluster, has been read: %w", cause)
-	for name, ledger := range k.ledgers {
-		if b, ok := bookIn(ledger); ok && b.Notice == "" {
-			b.Notice = cause.Error()
-			content, _ := json.Marshal(b) // it is only text and numbers
-			if err := k.store(ctx, name, content); err != nil {
-				return errors.Join(cause, err)
-			}
-		}
-	}
-	return cause
+	return b, nil
 }
 
 // store writes a pool's ledger if it differs, or with no content deletes it.
@@ -287,55 +263,4 @@ func (k *Keeper) store(ctx context.Context, name string, content []byte) error {
 		delete(k.ledgers, name)
 	}
 	return nil
-}
-
-func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[string]trimsync.Standing) (err error) {
-	// One that is being destroyed keeps its place until it is gone.
-	room := b.Max - b.count(func(in instance) bool { return guests[in.Name].Record != nil })
-	for _, claimed := range []bool{true, false} {
-		for _, in := range b.Instances {
-			guest, exists := guests[in.Name]
-			switch {
-			case (in.User != "") != claimed:
-			case k.strays[in.Name]:
-				// Under a user's name, nothing is applied to it that it does not have.
-				if !in.idle() {
-					in.User, in.Lent = cmp.Or(in.User, unknownUser(in.Name)), false
-				}
-				err = errors.Join(err, k.set(ctx, in, t, nil))
-			case in.Retired:
-				k.host.Remove(in.Name)
-			case exists && guest.Terms.Confined:
-			case exists || room > 0:
-				if err = errors.Join(err, k.set(ctx, in, t, guest.Record)); !exists {
-					room--
-				}
-			}
-		}
-	}
-	return err
-}
-
-// set keeps an instance at the output that it was started with. record is nil if it has not been.
-func (k *Keeper) set(ctx context.Context, in instance, t *template, record *inventory.Record) (err error) {
-	g, known := k.guests[in.Name]
-	if known && (in.Lent || g.Terms.Owner == in.User && g.Terms.Expires.Equal(in.Expires)) {
-		return nil
-	}
-	if !known && record != nil {
-		g, known, err = k.host.Stored(ctx, record)
-	}
-	if !known && err == nil && t != nil && t.Err == nil {
-		g, err = k.instantiate(ctx, t, in.Name)
-		known = err == nil
-	}
-	if !known {
-		return err
-	}
-	if !in.Lent {
-		g.Terms.Owner, g.Terms.Expires = in.User, in.Expires
-	}
-	g.Terms.ServiceAccount = k.Job.ServiceAccount
-	k.guests[in.Name] = g
-	return k.host.Set(g)
 }
