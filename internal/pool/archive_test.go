@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // memoryArchive counts the changes of its content.
@@ -86,6 +88,18 @@ func TestWhileTheArchiveIsAwayANewUserGetsAnInstanceThatWasNeverIdle(t *testing.
 	}
 	first, second := b.of("one", false), b.of("two", false)
 	if first.Name != "own" || first.Asked != "" || !second.Cold || second.Asked != "" || !b.named("warm").Retired {
+		t.Errorf("got %+v", b.Instances)
+	}
+}
+
+func TestAPreviewThatRunsKeepsItsInstanceWhileTheArchiveIsAway(t *testing.T) {
+	b := bookOf(instance{Name: "workspace-lent", tenure: tenure{User: "pr-1", Lent: true}})
+	b.reconcile(map[string]trimsync.Standing{"workspace-lent": {Record: &inventory.Record{Terms: inventory.Terms{Confined: true}}}})
+	a := startOn(t, &memoryArchive{refuses: true}, "key", uses{})
+	for range 3 {
+		a.tend(t.Context(), &b)
+	}
+	if len(b.Instances) != 1 || !b.Instances[0].Handed {
 		t.Errorf("got %+v", b.Instances)
 	}
 }

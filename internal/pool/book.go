@@ -206,7 +206,11 @@ func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*invent
 		return twice || in.Retired || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
 	})
 	for _, name := range slices.Sorted(maps.Keys(guests)) {
-		if guest := guests[name]; guest.Declaration.Set == b.Pool && records[name] == nil {
+		guest := guests[name]
+		if in := b.named(name); in != nil && guest.Terms.Confined {
+			in.Handed = true
+		}
+		if guest.Declaration.Set == b.Pool && records[name] == nil {
 			terms := guest.Terms
 			records[name] = guest.Record
 			had := tenure{User: terms.Owner, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 )
 
 // noteFailure has a book say why its claims are not archived, and tells the log once for each spell.
@@ -23,9 +24,10 @@ func (k *Keeper) noteFailure(b *book) {
 
 // halt tells those who claim why nothing is granted, and returns that cause.
 func (k *Keeper) halt(ctx context.Context, cause error) error {
-	cause = fmt.Errorf("no claim is granted or ended until the status branch, which would show a restore of the cluster, has been read: %w", cause)
+	const halted = "no claim is granted or ended until the status branch, which would show a restore of the cluster, has been read"
+	cause = fmt.Errorf("%s: %w", halted, cause)
 	for name, ledger := range k.ledgers {
-		if b, ok := bookIn(ledger); ok && b.Notice == "" {
+		if b, ok := bookIn(ledger); ok && !strings.HasPrefix(b.Notice, halted) {
 			b.Notice = cause.Error()
 			content, _ := json.Marshal(b) // it is only text and numbers
 			if err := k.store(ctx, name, content); err != nil {
