@@ -44,8 +44,8 @@ func (e *engine) admit(g Guest) {
 }
 
 // Host syncs the guests that are recorded under one source's name. Until it is
-// told otherwise, it holds each to the output that was last applied. Its
-// methods are safe for concurrent use.
+// told otherwise, it holds each to the output that was last applied, or goes on
+// deleting it. Its methods are safe for concurrent use.
 type Host struct {
 	// base has what the engines share. It runs no App.
 	base *engine
@@ -67,7 +67,11 @@ func (c *Cluster) Host(ctx context.Context, source string, progress func(Event),
 			if err != nil {
 				return err
 			}
-			guest.unsettle()
+			if record.Status.Phase == inventory.Deleting {
+				guest.publish(statement{settled: true, alone: true})
+			} else {
+				guest.unsettle()
+			}
 			e.setRecord(record.App, nil)
 		}
 		e.start(func(ctx context.Context) { c.state.WatchRequests(ctx, source, h.setRequests) })
