@@ -63,11 +63,12 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	for needed := false; !needed && ctx.Err() == nil; {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
 			ledgers, err := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
-			if err != nil {
+			instances, unread := cluster.Inventory().Records(ctx, name, "")
+			if err != nil || unread != nil {
 				await.Sleep(ctx, 5*time.Second)
 				return
 			}
-			for needed = len(ledgers) > 0; !needed && ctx.Err() == nil; {
+			for needed = len(ledgers)+len(instances) > 0; !needed && ctx.Err() == nil; {
 				select {
 				case <-ctx.Done():
 				case <-changed:

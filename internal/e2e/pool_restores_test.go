@@ -38,9 +38,9 @@ func (e *env) isNotGranted(user, why string) {
 }
 
 // staysWith wants an instance to be its user's, and no other's.
-func (e *env) staysWith(first pool.Claim, other string) {
+func (e *env) staysWith(first pool.Claim) {
 	e.Helper()
-	if theirs, again := e.claim(other), e.claim(first.User); theirs.Instance == first.Instance || again.Instance != first.Instance {
+	if theirs, again := e.claim("second-user"), e.claim(first.User); theirs.Instance == first.Instance || again.Instance != first.Instance {
 		e.Errorf("%s was the first user's; the other got %s, and the first now has %s", first.Instance, theirs.Instance, again.Instance)
 	}
 }
@@ -60,11 +60,11 @@ func TestARestoreGivesNoUsedInstanceToAnotherUser(t *testing.T) {
 		},
 		after: func(e *env) {
 			// The first takes the used instance, and the second the one that is to be free for it.
-			e.isNotGranted("second-user", "only trimtab run grants a claim")
-			e.isNotGranted("first-user", "only trimtab run grants a claim")
+			e.isNotGranted("second-user", "the daemon has yet to grant it")
+			e.isNotGranted("first-user", "the daemon has yet to grant it")
 			local.start(e, ownFolder...)
 			e.pooled("1 claimed, 1 ready")
-			e.staysWith(local.first, "second-user")
+			e.staysWith(local.first)
 		},
 	}, {
 		name:   "only the status branch knows of a claim, and is away",
@@ -83,7 +83,7 @@ func TestARestoreGivesNoUsedInstanceToAnotherUser(t *testing.T) {
 			claimed.Down.Store(false)
 			e.check(waiting.Wait())
 			testenv.Lacks(e, waiting.log(), claimed.first.URL)
-			e.staysWith(claimed.first, "second-user")
+			e.staysWith(claimed.first)
 		},
 	}, {
 		name: "no daemon saw a claim",
@@ -117,7 +117,7 @@ func caseOfARenewalAndARelease() acrossARestore {
 			p.daemon.Kill()
 		},
 		after: func(e *env) {
-			e.isNotGranted("second-user", "only trimtab run grants a claim")
+			e.isNotGranted("second-user", "the daemon has yet to grant it")
 			p.start(e)
 			e.vanishes("Namespace/" + p.second.Instance)
 			e.pooled("1 claimed")
@@ -139,7 +139,7 @@ func caseOfRefusedClaims() acrossARestore {
 			e.check(os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte("#!/bin/sh\nexit 1\n"), 0o700))
 			p.first = e.claim("first-user")
 			e.contains(p.first.Notice+e.ok("list"), "In the pool workspace, a new user waits", "in the pool workspace, a new user waits")
-			e.staysWith(p.first, "second-user")
+			e.staysWith(p.first)
 			p.daemon.Kill()
 		},
 		after: func(e *env) { e.absent("Namespace/" + p.first.Instance) },
@@ -162,7 +162,7 @@ func caseOfALostKey() acrossARestore {
 			p.start(e)
 			p.first.User = "unknown-" + p.first.Instance
 			e.logs(p.daemon, p.first.User)
-			e.staysWith(p.first, "second-user")
+			e.staysWith(p.first)
 			e.ok("release", "workspace", p.first.User, "--wait")
 		},
 	}
@@ -198,4 +198,39 @@ func TestAClaimedInstanceOutlastsTheLossOfItsRecordAsItWas(t *testing.T) {
 	e.is("Deployment.apps/"+mine.Instance+"/web", ".spec.template.spec.containers[0].image", "web:1")
 	e.ok("release", "workspace", "one", "--wait")
 	e.absent("Namespace/" + mine.Instance)
+}
+
+func TestTheInstancesOfARemovedPoolCanBeReleasedAfterALoss(t *testing.T) {
+	e := setUp(t)
+	e.write(workspaces("minIdle: 0, max: 2", workspace("web:1")))
+	daemon := e.run("src")
+	e.pooled("")
+	claims := map[string]pool.Claim{"ledger": e.claim("one"), "app": e.claim("two")}
+	e.write(files{"trimtab.yaml": app("other", ""), "other/a.yaml": stay})
+	e.eventually("the pool is closed", func() bool { return e.pool().Max == 0 })
+	for _, lost := range []string{"ledger", "app"} {
+		e.stop(daemon)
+		e.loseState("state.trimtab.dev/type=" + lost)
+		daemon = e.run("src")
+		e.eventually("the pool is known", func() bool { return e.pool().Name != "" })
+		e.ok("release", "workspace", claims[lost].User, "--wait")
+		e.absent("Namespace/" + claims[lost].Instance)
+	}
+}
+
+func TestAReleasedInstanceDoesNotComeBackWhileGitIsAway(t *testing.T) {
+	e := setUp(t)
+	var p restoredPool
+	p.create(e, "minIdle: 2, max: 2")
+	mine := e.claim("one").Instance
+	e.patch("PersistentVolumeClaim/"+mine+"/data", "somebody", `{"metadata": {"finalizers": ["example.com/slow"]}}`)
+	e.ok("release", "workspace", "one")
+	e.eventually("it is being destroyed", func() bool { return strings.Contains(e.ok("list"), "Deleting") })
+	e.stop(p.daemon)
+	e.patch("PersistentVolumeClaim/"+mine+"/data", "somebody", `{"metadata": {"finalizers": null}}`)
+	e.vanishes("Namespace/" + mine)
+	p.Down.Store(true)
+	p.start(e)
+	e.eventually("its record has gone", func() bool { return !strings.Contains(e.ok("list"), mine) })
+	e.absent("Namespace/" + mine)
 }

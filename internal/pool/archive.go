@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/lease"
@@ -141,16 +140,14 @@ func (a *archivist) follow(ctx context.Context) time.Duration {
 	return 0
 }
 
-// close leaves the archive with no reserves, unless another daemon may be drawing on them. ctx has ended.
+// close leaves the archive whole and with no reserves, unless another daemon may be drawing on them. ctx has ended.
 func (a *archivist) close(ctx context.Context) {
-	exact := func(_ entry, u use) entry { return entry{use: u} }
-	isExact := maps.EqualFunc(a.entries, a.uses, func(e entry, u use) bool { return e == exact(e, u) })
-	if a.entries == nil || isExact || errors.Is(context.Cause(ctx), lease.ErrLost) {
+	if a.entries == nil || len(a.uses) == 0 || errors.Is(context.Cause(ctx), lease.ErrLost) {
 		return
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastArchiveTime)
 	defer cancel()
-	_ = a.write(last, exact) // what has been granted is there already
+	_ = a.write(last, func(_ entry, u use) entry { return entry{use: u} }) // it has had all that was promised
 }
 
 func (a *archivist) write(ctx context.Context, replace func(entry, use) entry) error {

@@ -104,6 +104,32 @@ func TestAPreviewThatRunsKeepsItsInstanceWhileTheArchiveIsAway(t *testing.T) {
 	}
 }
 
+func TestARenewalIsPromisedOnlyOnceTheArchiveHasIt(t *testing.T) {
+	archive, b := &memoryArchive{}, bookOf(instance{Name: "warm", Handed: true, tenure: tenure{User: "one", Expires: sooner}})
+	a := startOn(t, archive, "key", uses{})
+	a.tend(t.Context(), &b)
+	b.Instances[0].Expires = later
+	for _, want := range []time.Time{sooner, later} {
+		archive.refuses, a.due = want.Equal(sooner), time.Time{}
+		a.tend(t.Context(), &b)
+		a.tend(t.Context(), &b)
+		if got := b.Instances[0].promised(later); !got.Equal(want) {
+			t.Errorf("%s is promised, want %s", got, want)
+		}
+	}
+}
+
+func TestAnArchiveThatWasEmptiedIsWholeAgainAfterAStop(t *testing.T) {
+	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	a := startOn(t, archive, "key", uses{})
+	a.tend(t.Context(), &b)
+	archive.content = nil
+	a.close(t.Context())
+	if got := startOn(t, archive, "key", uses{}).uses; got["warm"].User != "one" {
+		t.Errorf("it has %+v", got)
+	}
+}
+
 func TestRenewalsAreCoveredByFewWrites(t *testing.T) {
 	const ttl = 10 * time.Hour
 	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))

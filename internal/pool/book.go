@@ -48,6 +48,8 @@ type instance struct {
 	Handed bool `json:"handed,omitempty"`
 	// Asked is a random text while a claim waits for the daemon, which alone knows what a restore of etcd has undone.
 	Asked string `json:"asked,omitempty"`
+	// Assured is set while a restore could take back a renewal. It is the expiry that would then be left.
+	Assured time.Time `json:"assured,omitzero"`
 	// Cold is true if it was started for its user, so that no snapshot has it as idle.
 	Cold bool `json:"cold,omitempty"`
 	tenure
@@ -85,6 +87,14 @@ func (i instance) standing(r *inventory.Record) fitness {
 		return ready
 	}
 	return fitnessOf(r)
+}
+
+// promised is the expiry that its user is told, of one that was asked for.
+func (i instance) promised(asked time.Time) time.Time {
+	if lastsUntil(i.Assured, asked) {
+		return asked
+	}
+	return i.Assured
 }
 
 // ErrFull means that every instance that a pool may have is claimed.

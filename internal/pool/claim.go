@@ -46,7 +46,7 @@ func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance s
 		case err != nil:
 			return Claim{}, err
 		case taken:
-			return Claim{h.book.Pool, h.cluster, user, mine.Name, record.Declaration.URL, mine.Expires, h.Notice()}, nil
+			return Claim{h.book.Pool, h.cluster, user, mine.Name, record.Declaration.URL, h.book.named(mine.Name).promised(mine.Expires), h.Notice()}, nil
 		}
 	}
 }
@@ -120,13 +120,15 @@ func (h *Handle) awaitGrant(ctx context.Context, mine instance) error {
 func (h *Handle) whyNot(mine instance, record *inventory.Record) string {
 	switch now := h.book.named(mine.Name); {
 	case now != nil && now.Asked == mine.Asked:
-		return cmp.Or(h.book.Notice, "only trimtab run grants a claim")
+		return cmp.Or(h.book.Notice, "the daemon has yet to grant it")
 	case record != nil:
 		return cmp.Or(record.Status.Message, "it is starting")
+	case mine.Handed:
+		return "its record was lost, and the pool has no template to go on from"
 	case h.book.count(func(i instance) bool { return i.Retired }) > 0:
 		return "it waits for the place of one that is being destroyed"
 	}
-	return "only trimtab run starts one"
+	return "the daemon has yet to start it"
 }
 
 // Release has the user's instance destroyed, with its data. To have none is no error.
@@ -148,7 +150,7 @@ func (h *Handle) Release(ctx context.Context, user string, wait bool) (Claim, er
 }
 
 func (h *Handle) awaitGone(ctx context.Context, name string) error {
-	why := "only trimtab run destroys one"
+	why := cmp.Or(h.book.Notice, "the daemon has yet to destroy it")
 	err := h.until(ctx, func() (bool, error) {
 		err := h.reread(ctx)
 		if _, gone := errors.AsType[NotFoundError](err); gone {

@@ -1,6 +1,10 @@
 package pool
 
-import "log/slog"
+import (
+	"cmp"
+	"log/slog"
+	"time"
+)
 
 // grant answers the claims that no restore of etcd can give to another user. canStart says whether the template is known.
 func (a *archivist) grant(b *book, canStart bool) {
@@ -9,8 +13,10 @@ func (a *archivist) grant(b *book, canStart bool) {
 		switch {
 		case in.User == "" || in.Retired:
 			in.Asked = ""
-		case a.covers(in.Name, in.tenure), a.failure != nil && (in.Handed || in.Cold):
-			in.Asked, in.Handed = "", in.Handed || in.Lent
+		case a.covers(in.Name, in.tenure):
+			in.answer(time.Time{})
+		case a.failure != nil && (in.Handed || in.Cold):
+			in.answer(a.assured(*in))
 		case a.failure != nil && canStart:
 			// The archive may have got the claim after all, so this one cannot be idle again.
 			claimed := in.tenure
@@ -19,6 +25,18 @@ func (a *archivist) grant(b *book, canStart bool) {
 			fresh.tenure, fresh.Cold, fresh.Handed = claimed, true, claimed.Lent
 		}
 	}
+}
+
+func (i *instance) answer(assured time.Time) {
+	i.Asked, i.Assured, i.Handed = "", assured, i.Handed || i.Lent
+}
+
+// assured returns the expiry that a restore would leave to a claim which the archive does not cover.
+func (a *archivist) assured(in instance) time.Time {
+	if e := a.entries[in.Name]; e.User == in.User {
+		return cmp.Or(e.Reserve, e.Expires)
+	}
+	return cmp.Or(in.Assured, in.Expires)
 }
 
 // withholdIllegible keeps the instances from use that have had a user whom the archive does not tell.

@@ -1,11 +1,12 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
+	"github.com/trimtab-dev/trimtab/internal/enclose"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -18,11 +19,9 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 			guest, exists := guests[in.Name]
 			switch {
 			case (in.User != "") != claimed:
+			case k.strays[in.Name] && in.Retired:
+				err = errors.Join(err, k.recordHome(b.Pool, in.Name))
 			case k.strays[in.Name]:
-				// Under a user's name, nothing is applied to it that it does not have.
-				if !in.idle() {
-					in.User, in.Lent = cmp.Or(in.User, unknownUser(in.Name)), false
-				}
 				err = errors.Join(err, k.set(ctx, in, t, nil))
 			case in.Retired:
 				k.host.Remove(in.Name)
@@ -35,6 +34,22 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 		}
 	}
 	return err
+}
+
+// recordHome gives a stray a record of its namespace, by which to destroy it. That needs no template.
+func (k *Keeper) recordHome(pool, name string) (err error) {
+	if _, known := k.guests[name]; known {
+		return nil
+	}
+	// With an owner, it is not changed.
+	terms := inventory.Terms{Home: name, Owner: unknownUser(name), ServiceAccount: k.Job.ServiceAccount}
+	g := trimsync.Guest{App: enclose.Alone(render.App{}, name), Terms: terms}
+	g.App.Set = pool
+	if g.Output, err = (enclose.Enclosure{Home: name}).Move(&render.Output{}); err != nil {
+		return err
+	}
+	k.guests[name] = g
+	return k.host.Set(g)
 }
 
 // set keeps an instance at the output that it was started with. record is nil if it has not been.

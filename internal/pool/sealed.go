@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // seal encrypts entries with a cluster's key, each on a line after its instance's name. So whoever reads an
@@ -36,24 +37,29 @@ func (s seal) line(e entry) string {
 	return e.Name + " " + base64.RawStdEncoding.EncodeToString(s.Seal(nil, nil, plain, nil))
 }
 
-// open returns false, and only the name, for a line that is damaged or that another key has sealed.
+// open returns false for a line that is damaged or that another key has sealed.
 func (s seal) open(line string) (e entry, ok bool) {
 	name, encoded, _ := strings.Cut(strings.TrimSpace(line), " ")
 	sealed, undecoded := base64.RawStdEncoding.DecodeString(encoded)
 	plain, unopened := s.Open(nil, nil, sealed, nil)
 	if errors.Join(undecoded, unopened, json.Unmarshal(plain, &e)) != nil || e.Name != name {
-		return entry{use: use{Name: name}}, false
+		return entry{}, false
 	}
 	return e, true
 }
 
+func isNotInAName(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// read also returns the names on the lines that it cannot open.
 func (s seal) read(content []byte) (entries map[string]entry, illegible map[string]bool) {
 	entries, illegible = map[string]entry{}, map[string]bool{}
 	for line := range strings.Lines(string(content)) {
 		if e, ok := s.open(line); ok {
 			entries[e.Name] = e
-		} else {
-			illegible[e.Name] = true
+			continue
+		}
+		for _, word := range strings.FieldsFunc(line, isNotInAName) {
+			illegible[word] = true
 		}
 	}
 	return entries, illegible

@@ -45,7 +45,7 @@ func TestTwoClustersShareAnArchiveAndReadOnlyTheirOwnClaims(t *testing.T) {
 func TestAnEditedArchiveGivesNoOrders(t *testing.T) {
 	s := sealWith(t, "here")
 	moved := strings.Replace(string(s.rewrite(nil, entriesOf("moved"))), "of-moved", "of-another", 1)
-	plain := "of-plain " + base64.RawStdEncoding.EncodeToString([]byte(`{"name": "of-plain", "retired": true}`))
+	plain := "#of-plain " + base64.RawStdEncoding.EncodeToString([]byte(`{"name": "of-plain", "retired": true}`))
 	content := string(s.rewrite(nil, entriesOf("one"))) + "<<<<<<< HEAD\n" + moved + plain
 	got, illegible := s.read([]byte(strings.ReplaceAll(content, "\n", "\r\n")))
 	if !maps.Equal(got, entriesOf("one")) || !illegible["of-another"] || !illegible["of-plain"] {

@@ -31,7 +31,7 @@ func (u uses) mend(b *book) {
 		case in.User == known.User:
 			in.catchUp(known.tenure)
 		default:
-			slog.Warn("a restore has undone the use of an instance, which is put back", "pool", b.Pool, "instance", in.Name)
+			slog.Warn("the ledger had lost the use of an instance, as in a restore, and it is put back", "pool", b.Pool, "instance", in.Name)
 			in.tenure, in.Handed = known.tenure, true
 		}
 	}
@@ -49,7 +49,7 @@ func (u uses) freeSecondClaims(b *book) {
 	for i := range b.Instances {
 		in := &b.Instances[i]
 		if _, used := u[in.Name]; !used && !in.Handed && !in.Lent && has[in.User] {
-			in.tenure, in.Cold = tenure{Retired: in.Retired}, false
+			*in = instance{Name: in.Name, Template: in.Template, tenure: tenure{Retired: in.Retired}}
 		}
 	}
 }
