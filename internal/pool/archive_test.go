@@ -94,7 +94,7 @@ func TestWhileTheArchiveIsAwayANewUserGetsAnInstanceThatWasNeverIdle(t *testing.
 
 func TestAPreviewThatRunsKeepsItsInstanceWhileTheArchiveIsAway(t *testing.T) {
 	b := bookOf(instance{Name: "workspace-lent", tenure: tenure{User: "pr-1", Lent: true}})
-	b.reconcile(map[string]trimsync.Standing{"workspace-lent": {Record: &inventory.Record{Terms: inventory.Terms{Confined: true}}}})
+	b.reconcile(map[string]trimsync.Standing{"workspace-lent": {Record: &inventory.Record{Terms: inventory.Terms{Confined: true}}}}, nil)
 	a := startOn(t, &memoryArchive{refuses: true}, "key", uses{})
 	for range 3 {
 		a.tend(t.Context(), &b)

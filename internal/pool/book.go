@@ -203,7 +203,7 @@ func (b *book) balance(template string, records map[string]*inventory.Record) {
 
 // reconcile makes the book agree with what there is, and returns the instances' records.
 // An instance that the book lacks is taken in: a claimed one is kept, and an idle one then replaced.
-func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*inventory.Record {
+func (b *book) reconcile(guests map[string]trimsync.Standing, unrecorded strays) map[string]*inventory.Record {
 	records := map[string]*inventory.Record{}
 	b.Instances = slices.DeleteFunc(b.Instances, func(in instance) bool {
 		// Whoever may claim can write any name into the book.
@@ -213,7 +213,8 @@ func (b *book) reconcile(guests map[string]trimsync.Standing) map[string]*invent
 		if records[in.Name] = guest.Record; exists {
 			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
 		}
-		return twice || in.Retired || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
+		gone := in.Retired && !unrecorded[in.Name]
+		return twice || gone || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
 	})
 	for _, name := range slices.Sorted(maps.Keys(guests)) {
 		guest := guests[name]

@@ -213,7 +213,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	t := k.templates[name]
 	b, _ := bookIn(k.ledgers[name]) // one that is lost or damaged is made again from the records
 	b.Source, b.Pool = k.Job.SourceName(), name
-	records := b.reconcile(guests)
+	records := b.reconcile(guests, k.strays)
 	k.strays.enter(&b, k.Used.uses)
 	k.Used.uses.mend(&b)
 	k.archivist.withholdIllegible(&b)

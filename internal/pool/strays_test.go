@@ -16,3 +16,16 @@ func TestAPoolKnowsItsOwnInstancesByName(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleasedInstanceStaysReleasedWhileItLacksARecord(t *testing.T) {
+	b := book{Pool: "web"}
+	released := b.add()
+	released.User, released.Retired = "one", true
+	name := released.Name
+	unrecorded := strays{name: true}
+	b.reconcile(nil, unrecorded)
+	unrecorded.enter(&b, uses{name: {tenure: tenure{User: "one"}}})
+	if in := b.named(name); in == nil || !in.Retired {
+		t.Errorf("it is %+v", in)
+	}
+}
