@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/forge"
 	"github.com/trimtab-dev/trimtab/internal/forge/forgetest"
@@ -176,4 +177,24 @@ func TestP2PreviewsHaveFreshNamespacesACapAndATimeToLive(t *testing.T) {
 	e.absent("Namespace/$NS-pr-2")
 	h.amend(second, files{e.id + "/a.yaml": configMap("a", "back")})
 	e.appears("Namespace/$NS-pr-2")
+}
+
+func TestAPreviewThatAPushHasRenewedOutlastsTheExpiryInItsRecord(t *testing.T) {
+	e := setUp(t)
+	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": stay}, "previews: {}")
+	daemon := e.daemon()
+	number, head := h.open(forgetest.Team, files{"web/b.yaml": claim("data", "")})
+	h.check(head, "(preview)", forge.Success)
+	const data = "PersistentVolumeClaim/$NS-pr-1/data"
+	before := e.uid(data)
+	e.stop(daemon)
+	records, err := e.store.Records(t.Context(), "src.previews", "")
+	e.check(err)
+	records[0].Terms.Expires = time.Now().Add(-time.Hour)
+	e.check(e.store.Save(t.Context(), records[0]))
+
+	head = h.amend(number, files{"web/a.yaml": configMap("stay", "changed")})
+	e.daemon()
+	h.check(head, "(preview)", forge.Success)
+	e.is(data, ".metadata.uid", before)
 }

@@ -54,6 +54,8 @@ type desk struct {
 	host   *trimsync.Host
 	poster checks.Poster
 	key    []byte
+	// started is when Run began, which it also does after stored state was lost.
+	started time.Time
 	// renderers are by cluster, and that of the previews under "".
 	renderers map[string]*render.Renderer
 	drawn     drawn
@@ -78,6 +80,7 @@ const retryAfter = 15 * time.Second
 func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, options Options) (err error) {
 	d := &desk{Options: options, home: home, host: host, poster: checks.Poster{Forge: options.Forge}, renderers: map[string]*render.Renderer{}, pulls: map[int64]*pull{}}
 	d.complaints = map[string]time.Time{}
+	d.started = time.Now()
 	defer func() {
 		for _, r := range d.renderers {
 			r.Close()

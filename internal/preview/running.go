@@ -84,6 +84,23 @@ func (d *desk) expiry(p *pull) time.Time {
 	return time.Time{}
 }
 
+// end is when a preview is removed with no word from the forge, if ever. Its record may be from before
+// the last push, as after a restore, so a head that is not known to be previewed counts as pushed at the start.
+func (d *desk) end(r running, p *pull) time.Time {
+	terms := d.Source.Previews
+	switch {
+	case terms == nil || r.Terms.Expires.IsZero():
+		return r.Terms.Expires
+	case terms.TTL.Duration == 0:
+		return time.Time{}
+	}
+	ends := []time.Time{r.Terms.Expires, d.expiry(p)}
+	if !p.missing && (p.Head == "" || p.Head != p.Previewed) {
+		ends = append(ends, d.started.Add(terms.TTL.Duration))
+	}
+	return slices.MaxFunc(ends, time.Time.Compare)
+}
+
 // labelled reports whether the operator lets a pull request have previews.
 func (d *desk) labelled(p *pull) bool {
 	terms := d.Source.Previews
@@ -104,15 +121,18 @@ func (d *desk) withdraw(p *pull) {
 func (d *desk) survey() time.Time {
 	next := never()
 	for _, r := range d.running() {
-		if number, err := strconv.ParseInt(strings.TrimPrefix(r.owner, ownerPrefix), 10, 64); err == nil && d.pulls[number] == nil {
-			d.pull(number)
-			d.Poll.Send()
+		end := r.Terms.Expires
+		if number, err := strconv.ParseInt(strings.TrimPrefix(r.owner, ownerPrefix), 10, 64); err == nil {
+			if d.pulls[number] == nil {
+				d.Poll.Send()
+			}
+			end = d.end(r, d.pull(number))
 		}
 		// A restart may have come between the deletion of the namespace and that of the record.
-		if r.Terms.Expired() || r.Status.Phase == inventory.Deleting {
+		if (inventory.Terms{Expires: end}).Expired() || r.Status.Phase == inventory.Deleting {
 			r.remove()
-		} else if !r.Terms.Expires.IsZero() {
-			next = earliest(next, r.Terms.Expires)
+		} else if !end.IsZero() {
+			next = earliest(next, end)
 		}
 	}
 	return next
