@@ -7,9 +7,6 @@ import (
 	gosync "sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/marker"
 	"github.com/trimtab-dev/trimtab/internal/statestore"
@@ -53,6 +50,7 @@ type Host struct {
 
 	mu       gosync.Mutex
 	engines  map[string]*engine
+	strays   map[string]bool
 	requests statestore.Requests
 }
 
@@ -73,6 +71,9 @@ func (c *Cluster) Host(ctx context.Context, source string, progress func(Event),
 				guest.unsettle()
 			}
 			e.setRecord(record.App, nil)
+		}
+		if err := h.findStrays(ctx); err != nil {
+			return err
 		}
 		e.start(func(ctx context.Context) { c.state.WatchRequests(ctx, source, h.setRequests) })
 		return work(ctx, h)
@@ -168,7 +169,11 @@ func (h *Host) Guests() (all []Standing) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(h.engines)) {
-		if s, present := h.engines[name].standing(name); present {
+		s, present := h.engines[name].standing(name)
+		if s.Has(namespaceKey(name)) || s.Err != nil {
+			delete(h.strays, name)
+		}
+		if present {
 			all = append(all, s)
 		} else {
 			h.engines[name].close()
@@ -191,25 +196,6 @@ func (e *engine) standing(app string) (s Standing, present bool) {
 	}
 	s.Current = t != nil && s.Progress.Seen == t.digest && s.Terms == t.terms
 	return s, present
-}
-
-// Strays returns the guests that have a Home, and no record. An account that may not list namespaces finds none.
-func (h *Host) Strays(ctx context.Context) (map[string]bool, error) {
-	own := labels.Set(h.base.owner("").Labels())
-	delete(own, marker.AppLabel)
-	homes, _, err := h.base.cluster.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
-	if err != nil && !apierrors.IsForbidden(err) {
-		return nil, err
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	strays := map[string]bool{}
-	for _, home := range homes {
-		if marker.OwnerOf(home).App == home.Name && home.DeletionTimestamp == nil && h.engines[home.Name] == nil {
-			strays[home.Name] = true
-		}
-	}
-	return strays, nil
 }
 
 // Vacant reports whether a namespace could be the Home of the guest of that name.

@@ -198,3 +198,30 @@ func TestAPreviewThatAPushHasRenewedOutlastsTheExpiryInItsRecord(t *testing.T) {
 	h.check(head, "(preview)", forge.Success)
 	e.is(data, ".metadata.uid", before)
 }
+
+func TestAPreviewThatHasLostItsRecordGoesWithItsPullRequest(t *testing.T) {
+	e := setUp(t)
+	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": stay}, "previews: {}")
+	daemon := e.daemon()
+	for range 3 {
+		_, head := h.open(forgetest.Team, files{"web/b.yaml": claim("data", "")})
+		h.check(head, "(preview)", forge.Success)
+	}
+	const data = "PersistentVolumeClaim/$NS-pr-1/data"
+	before := e.uid(data)
+	e.stop(daemon)
+	e.loseState("")
+	kept := h.amend(1, files{"web/a.yaml": configMap("stay", "changed")})
+	h.api.Close(2)
+	broken := h.amend(3, files{"web/a.yaml": "{"})
+
+	e.daemon()
+	e.vanishes("Namespace/$NS-pr-2")
+	h.check(kept, "(preview)", forge.Success)
+	e.is(data, ".metadata.uid", before)
+	h.check(broken, "(preview)", forge.Failure)
+	e.exist("PersistentVolumeClaim/$NS-pr-3/data")
+	h.api.Close(3)
+	e.vanishes("Namespace/$NS-pr-3")
+	e.eventually("their records have gone", func() bool { return strings.Count(e.ok("list"), "src.previews") == 1 })
+}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/trimtab-dev/trimtab/internal/enclose"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -20,7 +18,7 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 			switch {
 			case (in.User != "") != claimed:
 			case k.strays[in.Name] && in.Retired:
-				err = errors.Join(err, k.recordHome(b.Pool, in.Name))
+				err = errors.Join(err, k.host.RemoveStray(in.Name, b.Pool))
 			case k.strays[in.Name]:
 				err = errors.Join(err, k.set(ctx, in, t, nil))
 			case in.Retired:
@@ -34,22 +32,6 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 		}
 	}
 	return err
-}
-
-// recordHome gives a stray a record of its namespace, by which to destroy it. That needs no template.
-func (k *Keeper) recordHome(pool, name string) (err error) {
-	if _, known := k.guests[name]; known {
-		return nil
-	}
-	// With an owner, it is not changed.
-	terms := inventory.Terms{Home: name, Owner: unknownUser(name), ServiceAccount: k.Job.ServiceAccount}
-	g := trimsync.Guest{App: enclose.Alone(render.App{}, name), Terms: terms}
-	g.App.Set = pool
-	if g.Output, err = (enclose.Enclosure{Home: name}).Move(&render.Output{}); err != nil {
-		return err
-	}
-	k.guests[name] = g
-	return k.host.Set(g)
 }
 
 // set keeps an instance at the output that it was started with. record is nil if it has not been.

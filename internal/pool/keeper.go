@@ -83,9 +83,6 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer k.archivist.close(ctx)
-	if k.strays, err = k.host.Strays(ctx); err != nil {
-		return err
-	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	k.stale.Store(true)
@@ -138,10 +135,10 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 			names = append(names, guest.Declaration.Set)
 		}
 	}
+	k.strays = k.host.Strays()
 	if unread := k.archivist.recall(ctx, len(k.ledgers)+len(guests)+len(k.strays) == 0); unread != nil {
 		return retryAfter, k.halt(ctx, unread)
 	}
-	k.strays.dropRecorded(guests)
 	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
 	if next = time.Hour; !k.retryAt.IsZero() {
 		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due

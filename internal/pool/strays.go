@@ -5,19 +5,10 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // strays are the instances that run, and have lost their records.
 type strays map[string]bool
-
-// dropRecorded leaves those that could not yet be destroyed, since no record lists their namespace.
-func (s strays) dropRecorded(guests map[string]trimsync.Standing) {
-	maps.DeleteFunc(s, func(name string, _ bool) bool {
-		record := guests[name].Record
-		return record != nil && len(record.Entries) > 0
-	})
-}
 
 // enter has a book list those of its pool.
 func (s strays) enter(b *book, known uses) {

@@ -30,10 +30,8 @@ type running struct {
 	remove func()
 }
 
-func (d *desk) running() (all []running) {
-	for _, guest := range d.host.Guests() {
-		all = append(all, running{Standing: guest, owner: guest.Terms.Owner, remove: func() { d.host.Remove(guest.App) }})
-	}
+func (d *desk) running() []running {
+	all := d.own()
 	if keeper := d.Pools(); keeper != nil {
 		for _, loan := range keeper.Loans() {
 			r := running{Standing: loan.Standing, loan: loan, remove: func() { keeper.Return(loan.Borrower) }}

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +40,20 @@ func TestAPreviewEndsNoSoonerThanAMissedPushWouldHaveIt(t *testing.T) {
 		r.Record = &inventory.Record{Terms: inventory.Terms{Expires: day(4)}}
 		if got := d.end(r, p); !got.Equal(c.want) {
 			t.Errorf("where %s, it ends at %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestEachNameOfAPreviewTellsItsPullRequest(t *testing.T) {
+	for _, app := range []string{"web", "web.shop", "web-pr-7", "pr-7", strings.Repeat("long", 15)} {
+		for _, number := range []int64{1, 123456} {
+			p := &pull{}
+			p.Number = number
+			for _, name := range (&desk{}).namesOf(p, app) {
+				if got := ownerInName(name); got != p.owner() {
+					t.Errorf("%s is of %q, want %s", name, got, p.owner())
+				}
+			}
 		}
 	}
 }

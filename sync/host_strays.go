@@ -1,0 +1,63 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// findStrays takes every Home for one, until Guests has seen its record. It finds none with
+// an account that may not list namespaces.
+func (h *Host) findStrays(ctx context.Context) error {
+	own := labels.Set(h.base.owner("").Labels())
+	delete(own, marker.AppLabel)
+	homes, _, err := h.base.cluster.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	h.strays = map[string]bool{}
+	for _, home := range homes {
+		if marker.OwnerOf(home).App == home.Name && home.DeletionTimestamp == nil {
+			h.strays[home.Name] = true
+		}
+	}
+	return nil
+}
+
+// Strays returns the guests that have a Home which, as of the last call of Guests, no record lists.
+func (h *Host) Strays() map[string]bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.strays)
+}
+
+// RemoveStray starts to delete one of the Strays. Until it is gone, its record names that set, if any.
+func (h *Host) RemoveStray(name, set string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.strays[name] {
+		return nil
+	}
+	record := inventory.Record{Source: h.base.name, App: name}
+	if e := h.engines[name]; e != nil {
+		e.close()
+		record = *cmp.Or(e.record(name), &record)
+	}
+	record.Terms.Home = name
+	record.Declaration.Set = set
+	record.Entries = []inventory.Entry{unrecordedEntry(namespaceKey(name))}
+	e, err := h.open(name, record.Terms, &record)
+	if err != nil {
+		return err
+	}
+	delete(h.strays, name)
+	e.publish(statement{settled: true, alone: true})
+	return nil
+}
