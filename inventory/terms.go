@@ -6,6 +6,8 @@ import "time"
 type Terms struct {
 	// Owner is whom it is for.
 	Owner string `json:"owner,omitempty"`
+	// PreviewOf is the App of which it is a preview, if it is one.
+	PreviewOf string `json:"previewOf,omitempty"`
 	// Expires is when it is due to be torn down, if ever.
 	Expires time.Time `json:"expires,omitzero"`
 	// Home is a namespace that is created for it, and goes with it, data included.

@@ -50,15 +50,20 @@ type Host struct {
 
 	mu       gosync.Mutex
 	engines  map[string]*engine
-	strays   map[string]bool
 	requests statestore.Requests
+	// strays starts with every Home, and Guests takes out those that a record lists.
+	strays map[string]bool
 }
 
 // Host runs work under the Lease of a source that has only guests, again and
 // again until ctx ends. Of options, Observe and Report are not used.
 func (c *Cluster) Host(ctx context.Context, source string, progress func(Event), options RunOptions, work func(context.Context, *Host) error) error {
 	return c.persist(ctx, mode{daemon: true, only: []string{}}, Job{Name: source, Progress: progress}, options, func(ctx context.Context, e *engine) error {
-		h := &Host{base: e, ctx: ctx, engines: map[string]*engine{}, requests: e.requests}
+		homes, err := c.Homes(ctx, source)
+		if err != nil {
+			return err
+		}
+		h := &Host{base: e, ctx: ctx, engines: map[string]*engine{}, strays: homes, requests: e.requests}
 		defer h.close()
 		for _, record := range e.sortedRecords() {
 			guest, err := h.open(record.App, record.Terms, record)
@@ -71,9 +76,6 @@ func (c *Cluster) Host(ctx context.Context, source string, progress func(Event),
 				guest.unsettle()
 			}
 			e.setRecord(record.App, nil)
-		}
-		if err := h.findStrays(ctx); err != nil {
-			return err
 		}
 		e.start(func(ctx context.Context) { c.state.WatchRequests(ctx, source, h.setRequests) })
 		return work(ctx, h)

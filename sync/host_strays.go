@@ -13,22 +13,21 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// findStrays takes every Home for one, until Guests has seen its record. It finds none with
-// an account that may not list namespaces.
-func (h *Host) findStrays(ctx context.Context) error {
-	own := labels.Set(h.base.owner("").Labels())
-	delete(own, marker.AppLabel)
-	homes, _, err := h.base.cluster.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
+// Homes returns the namespaces that were made for a source's guests, whether or not
+// a record lists them. An account that may not list namespaces finds none.
+func (c *Cluster) Homes(ctx context.Context, source string) (map[string]bool, error) {
+	own := labels.Set{marker.OriginLabel: c.options.Origin, marker.SourceLabel: source}
+	found, _, err := c.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
 	if err != nil && !apierrors.IsForbidden(err) {
-		return err
+		return nil, err
 	}
-	h.strays = map[string]bool{}
-	for _, home := range homes {
+	homes := map[string]bool{}
+	for _, home := range found {
 		if marker.OwnerOf(home).App == home.Name && home.DeletionTimestamp == nil {
-			h.strays[home.Name] = true
+			homes[home.Name] = true
 		}
 	}
-	return nil
+	return homes, nil
 }
 
 // Strays returns the guests that have a Home which, as of the last call of Guests, no record lists.

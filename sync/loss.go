@@ -58,6 +58,11 @@ func (p *pass) listFound(steps []*step) {
 // noticeLoss starts the recovery of an App whose objects show that a record was
 // lost, and reports whether they do. Of the guests, only a claimed instance must stay as it is.
 func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
+	// A preview is held to nothing, but must find what it no longer declares.
+	if p.terms().Confined && slices.ContainsFunc(steps, func(s *step) bool { return p.isUnrecorded(s.key, s.live) }) {
+		p.draft.Progress.Searching = true
+		p.searchStrays(ctx)
+	}
 	// A record that has been made from a trace has yet to learn what is in the cluster.
 	progress := p.draft.Progress
 	if p.world.alone && !p.isClaimedInstance() || progress.Lost && (progress.LostAt != "" || progress.Change > 0) {

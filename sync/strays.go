@@ -57,9 +57,12 @@ func (p *pass) takeBereft() []string {
 	return bereft
 }
 
-// recordStrays lists those that the App does not declare, so that their deletion is held.
+// recordStrays lists those that the App does not declare, so that their deletion is held. That of a preview's is not.
 func (p *pass) recordStrays(strays []inventory.Entry) {
 	for _, entry := range strays {
+		if p.terms().Confined {
+			entry.Doubt = inventory.Doubt{}
+		}
 		if _, recorded := p.entries[entry.Key]; !recorded && !p.world.declares(p.app, entry.Key) && !p.world.obscure(p.app) {
 			p.entries[entry.Key] = entry
 		}

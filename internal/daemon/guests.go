@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -46,6 +47,14 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 	}
 }
 
+// hasLeftovers reports whether a cluster has anything of the pools that are recorded under a name.
+func hasLeftovers(ctx context.Context, cluster *trimsync.Cluster, name string) (bool, error) {
+	ledgers, noLedgers := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
+	records, noRecords := cluster.Inventory().Records(ctx, name, "")
+	homes, noHomes := cluster.Homes(ctx, name)
+	return len(ledgers)+len(records)+len(homes) > 0, errors.Join(noLedgers, noRecords, noHomes)
+}
+
 // keepPools takes no Lease and starts no watch until the source has a pool in the cluster, or has had one.
 func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, branch *report.Branch) {
 	var base atomic.Pointer[source.Snapshot]
@@ -62,13 +71,12 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	})
 	for needed := false; !needed && ctx.Err() == nil; {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			ledgers, err := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
-			instances, unread := cluster.Inventory().Records(ctx, name, "")
-			if err != nil || unread != nil {
+			left, err := hasLeftovers(ctx, cluster, name)
+			if err != nil {
 				await.Sleep(ctx, 5*time.Second)
 				return
 			}
-			for needed = len(ledgers)+len(instances) > 0; !needed && ctx.Err() == nil; {
+			for needed = left; !needed && ctx.Err() == nil; {
 				select {
 				case <-ctx.Done():
 				case <-changed:

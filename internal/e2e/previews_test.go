@@ -204,20 +204,22 @@ func TestAPreviewThatHasLostItsRecordGoesWithItsPullRequest(t *testing.T) {
 	h := e.hub(files{"trimtab.yaml": previewed(""), "web/a.yaml": stay}, "previews: {}")
 	daemon := e.daemon()
 	for range 3 {
-		_, head := h.open(forgetest.Team, files{"web/b.yaml": claim("data", "")})
+		_, head := h.open(forgetest.Team, files{"web/b.yaml": claim("data", ""), "web/c.yaml": claim("dropped", "")})
 		h.check(head, "(preview)", forge.Success)
 	}
 	const data = "PersistentVolumeClaim/$NS-pr-1/data"
 	before := e.uid(data)
 	e.stop(daemon)
 	e.loseState("")
-	kept := h.amend(1, files{"web/a.yaml": configMap("stay", "changed")})
+	kept := h.amend(1, files{"web/c.yaml": configMap("c", "")})
 	h.api.Close(2)
 	broken := h.amend(3, files{"web/a.yaml": "{"})
 
 	e.daemon()
 	e.vanishes("Namespace/$NS-pr-2")
+	h.comment(2, "closed")
 	h.check(kept, "(preview)", forge.Success)
+	e.vanishes("PersistentVolumeClaim/$NS-pr-1/dropped")
 	e.is(data, ".metadata.uid", before)
 	h.check(broken, "(preview)", forge.Failure)
 	e.exist("PersistentVolumeClaim/$NS-pr-3/data")

@@ -164,8 +164,11 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 	best.User, best.Lent = user, lent
 	best.Asked = cmp.Or(best.Asked, rand.Text()[:drawnLetters])
 	var expires time.Time
-	if b.ClaimTTL.Duration > 0 && !lent {
+	switch {
+	case b.ClaimTTL.Duration > 0 && !lent:
 		expires = time.Now().Add(b.ClaimTTL.Duration).UTC().Round(time.Second)
+	case b.Max == 0: // its ClaimTTL may have been lost with the ledger
+		expires = best.Expires
 	}
 	if !expires.Equal(best.Expires) {
 		best.renew(expires)
@@ -225,6 +228,9 @@ func (b *book) reconcile(guests map[string]trimsync.Standing, unrecorded strays)
 			terms := guest.Terms
 			records[name] = guest.Record
 			had := tenure{User: terms.Owner, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving}
+			if terms.PreviewOf != "" {
+				had.User = Borrower(terms.Owner, terms.PreviewOf)
+			}
 			b.Instances = append(b.Instances, instance{Name: name, Handed: terms.Owner != "", tenure: had})
 		}
 	}

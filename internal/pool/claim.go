@@ -46,6 +46,7 @@ func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance s
 		case err != nil:
 			return Claim{}, err
 		case taken:
+			h.Unheard = "" // a daemon has granted it
 			return Claim{h.book.Pool, h.cluster, user, mine.Name, record.Declaration.URL, h.book.named(mine.Name).promised(mine.Expires), h.Notice()}, nil
 		}
 	}

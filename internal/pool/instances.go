@@ -19,6 +19,7 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 			case (in.User != "") != claimed:
 			case k.strays[in.Name] && in.Retired:
 				err = errors.Join(err, k.host.RemoveStray(in.Name, b.Pool))
+			case k.strays[in.Name] && in.Lent: // the template alone would lift its confinement
 			case k.strays[in.Name]:
 				err = errors.Join(err, k.set(ctx, in, t, nil))
 			case in.Retired:

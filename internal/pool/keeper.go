@@ -143,6 +143,9 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	if next = time.Hour; !k.retryAt.IsZero() {
 		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due
 	}
+	if k.templates != nil {
+		names = k.strays.withTheirPools(names, k.Used.uses)
+	}
 	var stored []book
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		b, failure := k.tend(ctx, name, guests)
@@ -219,7 +222,7 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	switch {
 	case k.templates == nil:
 	case t == nil:
-		b.Size, b.Error = render.Size{}, ""
+		b.Size, b.Error = render.Size{ClaimTTL: b.ClaimTTL}, ""
 	case t.Err != nil:
 		if b.Error != t.Err.Error() {
 			slog.Error("the pool can start no instance", "source", b.Source, "pool", name, "error", t.Err)

@@ -22,9 +22,14 @@ type Loan struct {
 	Err      error
 	// Returned is true while it is being destroyed.
 	Returned bool
+	// Stray is true if it runs, and has lost its record.
+	Stray bool
 	// Standing has no Record until the instance has been started.
 	trimsync.Standing
 }
+
+// Borrower names the preview that a pull request has of an App.
+func Borrower(owner, app string) string { return owner + "/" + app }
 
 // Borrow asks for an instance, unless the borrower has one.
 func (k *Keeper) Borrow(borrower, pool string) {
@@ -49,10 +54,12 @@ func (k *Keeper) Return(borrower string) {
 // Loans returns them all, sorted by borrower.
 func (k *Keeper) Loans() (all []Loan) {
 	guests := k.host.Guests()
+	strays := k.host.Strays()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, borrower := range slices.Sorted(maps.Keys(k.loans)) {
 		loan := *k.loans[borrower]
+		loan.Stray = strays[loan.Instance]
 		if i := slices.IndexFunc(guests, func(guest trimsync.Standing) bool { return guest.App == loan.Instance }); i >= 0 {
 			loan.Standing = guests[i]
 		}
@@ -61,14 +68,14 @@ func (k *Keeper) Loans() (all []Loan) {
 	return all
 }
 
-// Dress puts a guest on top of a loan's template: its objects take the place of those with their
-// names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
-func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
+// Dress puts a guest on top of the template of a pool, which need not be the loan's. Its objects take the place
+// of those with their names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
+func (k *Keeper) Dress(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
 	k.mu.Lock()
-	t := k.templates[loan.Pool]
+	t := k.templates[pool]
 	k.mu.Unlock()
 	if t == nil {
-		return fmt.Errorf("the pool %s is not known", loan.Pool)
+		return k.undeclared(pool)
 	}
 	under, err := k.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
 		r.AgeKeys, r.Read = ageKeys, withoutSecrets(r.Read, loan.Instance)
@@ -77,7 +84,7 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, top trimsync.Guest, confi
 		return err
 	}
 	if under.Err != nil && t.Err == nil {
-		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", loan.Pool, under.Err)
+		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", pool, under.Err)
 	}
 	top.App.Set = loan.Pool
 	top.App.Spec.Ignore, top.App.Spec.Health = slices.Concat(top.App.Spec.Ignore, t.Spec.Ignore), slices.Concat(top.App.Spec.Health, t.Spec.Health)
@@ -153,7 +160,11 @@ func (k *Keeper) refuseUnknown() {
 		case loan.Returned:
 			delete(k.loans, borrower)
 		default:
-			loan.Err = NotFoundError(fmt.Sprintf("the base branch has no Pool %s in the cluster %s", loan.Pool, k.cluster.Name()))
+			loan.Err = k.undeclared(loan.Pool)
 		}
 	}
+}
+
+func (k *Keeper) undeclared(pool string) error {
+	return NotFoundError(fmt.Sprintf("the base branch has no Pool %s in the cluster %s", pool, k.cluster.Name()))
 }

@@ -19,7 +19,7 @@ func (k *Keeper) noteFailure(b *book) {
 	if b.Notice == "" {
 		slog.Warn("claims cannot be committed to the status branch; trying again", "source", b.Source, "pool", b.Pool, "error", failure)
 	}
-	b.Notice = "a new user waits for an instance to start, and a renewal is not promised, since claims cannot be committed to the status branch: " + failure.Error()
+	b.Notice = "a new user waits for an instance to start, and a restore of the cluster could undo a renewal or a release, since claims cannot be committed to the status branch: " + failure.Error()
 }
 
 // halt tells those who claim why nothing is granted, and returns that cause.

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,26 +14,32 @@ type strays map[string]bool
 // enter has a book list those of its pool.
 func (s strays) enter(b *book, known uses) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		in := b.named(name)
-		if in == nil && b.couldHaveDrawn(name) {
-			b.Instances = append(b.Instances, instance{Name: name, Handed: true, tenure: known[name].tenure})
-			in = b.named(name)
-			if in.idle() {
-				b.withhold(in)
-			}
+		if b.named(name) != nil || !couldDraw(b.Pool, name) {
+			continue
 		}
-		// Nothing says any more that it is confined, and its pull request can borrow another.
-		if in != nil && in.Lent {
-			in.Retired = true
+		b.Instances = append(b.Instances, instance{Name: name, Handed: true, tenure: known[name].tenure})
+		if in := b.named(name); in.idle() {
+			b.withhold(in)
 		}
 	}
 }
 
-// couldHaveDrawn reports whether add gives such names.
-func (b *book) couldHaveDrawn(name string) bool {
-	const drawn = 1 + drawnLetters
-	for end := len(name); end >= max(drawn, len(name)-drawn); end -= drawn { // a digest of that length may follow
-		if suffix := name[end-drawn : end]; suffix[0] == '-' && naming.Label(b.Pool, suffix, "") == name {
+// withTheirPools adds to pools those of which nothing is left but strays.
+func (s strays) withTheirPools(pools []string, known uses) []string {
+	for name := range s {
+		if !slices.ContainsFunc(pools, func(pool string) bool { return couldDraw(pool, name) }) && len(name) > drawnSuffix {
+			pools = append(pools, cmp.Or(known[name].Pool, name[:len(name)-drawnSuffix]))
+		}
+	}
+	return pools
+}
+
+const drawnSuffix = len("-") + drawnLetters
+
+// couldDraw reports whether a pool gives its instances such names.
+func couldDraw(pool, name string) bool {
+	for end := len(name); end >= max(drawnSuffix, len(name)-drawnSuffix); end -= drawnSuffix { // a digest of that length may follow
+		if suffix := name[end-drawnSuffix : end]; suffix[0] == '-' && naming.Label(pool, suffix, "") == name {
 			return true
 		}
 	}

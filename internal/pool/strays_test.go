@@ -3,6 +3,7 @@ package pool
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestAPoolKnowsItsOwnInstancesByName(t *testing.T) {
@@ -10,7 +11,7 @@ func TestAPoolKnowsItsOwnInstancesByName(t *testing.T) {
 	for _, drawing := range pools {
 		name := (&book{Pool: drawing}).add().Name
 		for _, asked := range pools {
-			if got := (&book{Pool: asked}).couldHaveDrawn(name); got != (asked == drawing) {
+			if got := couldDraw(asked, name); got != (asked == drawing) {
 				t.Errorf("%s could have drawn %s: %t", asked, name, got)
 			}
 		}
@@ -27,5 +28,14 @@ func TestAReleasedInstanceStaysReleasedWhileItLacksARecord(t *testing.T) {
 	unrecorded.enter(&b, uses{name: {tenure: tenure{User: "one"}}})
 	if in := b.named(name); in == nil || !in.Retired {
 		t.Errorf("it is %+v", in)
+	}
+}
+
+func TestAClaimKeepsItsExpiryWhereTheTimeOfARemovedPoolIsLost(t *testing.T) {
+	b := book{Pool: "web"}
+	expires := time.Now().Add(time.Hour)
+	b.add().tenure = tenure{User: "one", Expires: expires}
+	if in, err := b.claim("one", false, nil); err != nil || !in.Expires.Equal(expires) {
+		t.Errorf("a claim until %v has become %+v, with the error %v", expires, in, err)
 	}
 }

@@ -39,7 +39,7 @@ func (d *desk) asPreview(app, base render.App) render.App {
 func (d *desk) guest(ctx context.Context, p *pull, name, home string, confinement *enclose.Confinement, proposal *source.Proposal) (trimsync.Guest, error) {
 	terms, base := d.Source.Previews, d.declared[name]
 	g := trimsync.Guest{Revision: p.Head, Terms: inventory.Terms{
-		Owner: p.owner(), Expires: d.expiry(p), Home: home, ServiceAccount: confinement.ServiceAccount, Confined: true,
+		Owner: p.owner(), PreviewOf: name, Expires: d.expiry(p), Home: home, ServiceAccount: confinement.ServiceAccount, Confined: true,
 	}}
 	apps, err := d.Home.Declared(proposal.Head)
 	if enclose.Passing(err) {

@@ -28,6 +28,9 @@ type memory struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
+// forgottenHead is Told for a pull request that has a preview, and so may have a comment, but no memory.
+const forgottenHead = "unknown"
+
 // ledger keeps the memories, by number.
 type ledger struct {
 	statestore.Ledger

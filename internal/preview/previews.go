@@ -85,7 +85,7 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	case !exists && len(d.running()) >= *terms.Max:
 		s.Text = fmt.Sprintf("waiting for its turn, as at most %s may run", show.Count(*terms.Max, "preview"))
 		return s, nil
-	case lender != "" && len(preview.Outputs) == 0:
+	case lender != "" && !preview.runs():
 		s.Verdict, err = d.borrow(p, app, lender, preview)
 		return s, err
 	case p.Previewed != p.Head:
@@ -94,7 +94,8 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	spec, _ := json.Marshal(d.declared[app].Spec) // it was decoded from JSON
 	if made := p.Head + string(spec); !exists || p.placed[app] != made {
 		if err := d.deploy(ctx, p, app, preview, proposal); err != nil {
-			if _, taken := errors.AsType[takenError](err); taken {
+			_, taken := errors.AsType[takenError](err)
+			if _, noPool := errors.AsType[pool.NotFoundError](err); taken || noPool {
 				s.Verdict = checks.Verdict{Outcome: forge.Failure, Text: err.Error()}
 			}
 			return s, err
@@ -191,6 +192,6 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 	case keeper == nil:
 		return errEarly
 	default:
-		return keeper.Dress(ctx, preview.loan, guest, confinement, d.ageKeys)
+		return keeper.Dress(ctx, preview.loan, d.declared[app].Spec.Previews.Pool, guest, confinement, d.ageKeys)
 	}
 }

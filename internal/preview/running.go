@@ -19,23 +19,28 @@ const ownerPrefix = "pr-"
 
 func (p *pull) owner() string { return ownerPrefix + strconv.FormatInt(p.Number, 10) }
 
-func (p *pull) borrower(app string) string { return p.owner() + "/" + app }
+func (p *pull) borrower(app string) string { return pool.Borrower(p.owner(), app) }
 
 // running is a preview that there is: a guest of the desk's own, or an instance of a pool.
 type running struct {
 	trimsync.Standing
 	owner string
 	// loan has no Borrower for one of the desk's own.
-	loan   pool.Loan
+	loan pool.Loan
+	// stray is true if it has lost its record.
+	stray  bool
 	remove func()
 }
+
+// runs is false for a loan whose instance has yet to be started.
+func (r running) runs() bool { return r.stray || len(r.Outputs) > 0 }
 
 func (d *desk) running() []running {
 	all := d.own()
 	if keeper := d.Pools(); keeper != nil {
 		for _, loan := range keeper.Loans() {
-			r := running{Standing: loan.Standing, loan: loan, remove: func() { keeper.Return(loan.Borrower) }}
-			r.Record, r.Leaving = cmp.Or(r.Record, &inventory.Record{}), loan.Returned
+			r := running{Standing: loan.Standing, loan: loan, stray: loan.Stray, remove: func() { keeper.Return(loan.Borrower) }}
+			r.Record, r.Leaving = cmp.Or(r.Record, &inventory.Record{App: loan.Instance}), loan.Returned
 			r.owner, _, _ = strings.Cut(loan.Borrower, "/")
 			all = append(all, r)
 		}
@@ -59,7 +64,8 @@ func (d *desk) namesOf(p *pull, app string) []string {
 // serves reports whether r is an App's preview, and of the sort that the base asks for.
 func (d *desk) serves(r running, p *pull, app string) bool {
 	if name := d.declared[app].Spec.Previews.Pool; name != "" {
-		return r.loan.Borrower == p.borrower(app) && r.loan.Pool == name
+		// One that runs stays on its instance, as when the pool is renamed.
+		return r.loan.Borrower == p.borrower(app) && (r.loan.Pool == name || r.runs())
 	}
 	return r.loan.Borrower == "" && slices.Contains(d.namesOf(p, app), r.App)
 }
@@ -87,13 +93,13 @@ func (d *desk) expiry(p *pull) time.Time {
 func (d *desk) end(r running, p *pull) time.Time {
 	terms := d.Source.Previews
 	switch {
-	case terms == nil || r.Terms.Expires.IsZero():
+	case terms == nil || r.Terms.Expires.IsZero() && !r.stray:
 		return r.Terms.Expires
 	case terms.TTL.Duration == 0:
 		return time.Time{}
 	}
 	ends := []time.Time{r.Terms.Expires, d.expiry(p)}
-	if !p.missing && (p.Head == "" || p.Head != p.Previewed) {
+	if r.stray || !p.missing && (p.Head == "" || p.Head != p.Previewed) {
 		ends = append(ends, d.started.Add(terms.TTL.Duration))
 	}
 	return slices.MaxFunc(ends, time.Time.Compare)
@@ -124,7 +130,11 @@ func (d *desk) survey() time.Time {
 			if d.pulls[number] == nil {
 				d.Poll.Send()
 			}
-			end = d.end(r, d.pull(number))
+			p := d.pull(number)
+			if p.Told == "" && r.runs() {
+				p.Told = forgottenHead
+			}
+			end = d.end(r, p)
 		}
 		// A restart may have come between the deletion of the namespace and that of the record.
 		if (inventory.Terms{Expires: end}).Expired() || r.Status.Phase == inventory.Deleting {

@@ -21,6 +21,7 @@ func TestAPreviewEndsNoSoonerThanAMissedPushWouldHaveIt(t *testing.T) {
 		terms   *v1alpha1.Previews
 		head    string
 		missing bool
+		stray   bool
 		since   time.Time
 		want    time.Time
 	}{
@@ -29,6 +30,7 @@ func TestAPreviewEndsNoSoonerThanAMissedPushWouldHaveIt(t *testing.T) {
 		"there was none":             {terms: threeDays, head: "previewed", since: day(1), want: day(4)},
 		"a push is being deployed":   {terms: threeDays, head: "previewed", since: day(11), want: day(14)},
 		"the forge does not have it": {terms: threeDays, missing: true, since: day(1), want: day(4)},
+		"its record is lost":         {terms: threeDays, head: "previewed", stray: true, want: day(13)},
 		"previews are turned off":    {since: day(1), want: day(4)},
 		"previews now last for ever": {terms: lasting(0), head: "previewed", since: day(1)},
 	} {
@@ -36,7 +38,7 @@ func TestAPreviewEndsNoSoonerThanAMissedPushWouldHaveIt(t *testing.T) {
 		d.Source.Previews = c.terms
 		p := &pull{memory: memory{Previewed: "previewed", Since: c.since}, missing: c.missing}
 		p.Head = c.head
-		var r running
+		r := running{stray: c.stray}
 		r.Record = &inventory.Record{Terms: inventory.Terms{Expires: day(4)}}
 		if got := d.end(r, p); !got.Equal(c.want) {
 			t.Errorf("where %s, it ends at %v, want %v", name, got, c.want)

@@ -29,7 +29,7 @@ func (d *desk) own() (all []running) {
 }
 
 func (d *desk) stray(s trimsync.Standing) running {
-	return running{Standing: s, owner: ownerInName(s.App), remove: func() {
+	return running{Standing: s, owner: ownerInName(s.App), stray: true, remove: func() {
 		if err := d.host.RemoveStray(s.App, ""); err != nil {
 			slog.Warn("a preview cannot be removed yet", "source", d.Source.Name, "preview", s.App, "error", err)
 		}
