@@ -40,6 +40,10 @@ func TestAPreviewKeepsItsInstanceThroughLossesAndARenamedPool(t *testing.T) {
 	e.vanishes("ConfigMap/" + home + "/dropped")
 	e.exist(policyKind + home + "/trimtab.confinement")
 
+	e.loseState("state.trimtab.dev/type=app,state.trimtab.dev/app=" + home)
+	e.eventually("it is recorded again", func() bool { return strings.Contains(e.ok("list", "--owner=pr-1"), "Synced") })
+	h.comment(number, "applied and healthy")
+
 	e.stop(daemon)
 	e.loseState("state.trimtab.dev/type=ledger")
 	e.daemon("--state-dir=" + e.TempDir())

@@ -61,6 +61,8 @@ type desk struct {
 	drawn     drawn
 	ledger    ledger
 	pulls     map[int64]*pull
+	// keeper is the one that has been given the previews on its instances.
+	keeper *pool.Keeper
 	// stopgaps says, of each namespace that has been seen to, whether it has one.
 	stopgaps map[string]bool
 
@@ -93,6 +95,7 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 		return err
 	}
 	for pollAt := time.Now(); ; {
+		d.takeKeeper()
 		next := d.survey()
 		moved, unread := d.takeBase()
 		if err := errors.Join(d.keepStopgaps(ctx), unread); err != nil {
@@ -123,6 +126,16 @@ func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.
 
 // never is later than anything that is waited for.
 func never() time.Time { return time.Now().AddDate(10, 0, 0) }
+
+// takeKeeper has the previews placed again when the pools start anew, as they do after a loss.
+func (d *desk) takeKeeper() {
+	if keeper := d.Pools(); keeper != d.keeper {
+		d.keeper = keeper
+		for _, p := range d.pulls {
+			clear(p.placed)
+		}
+	}
+}
 
 // takeBase reports whether the tracked branch has moved. After an error it must be called again.
 func (d *desk) takeBase() (bool, error) {

@@ -135,12 +135,11 @@ var errEarly = errors.New("the pools have not been read yet")
 // borrow asks a pool for an instance, and says why there is none to put the preview on yet.
 func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdict, error) {
 	delete(p.placed, app)
-	keeper := d.Pools()
 	_, reached := d.Jobs[d.home.Name()]
 	switch err := preview.loan.Err; {
 	case !reached || !slices.Contains(pool.Declared(d.Home, d.home.Name(), d.base), name):
 		return checks.Verdict{Outcome: forge.Failure, Text: fmt.Sprintf("the base branch has no Pool %s in the cluster %s", name, d.home.Name())}, nil
-	case keeper == nil:
+	case d.keeper == nil:
 		return deploying, errEarly
 	case errors.Is(err, pool.ErrFull):
 		return checks.Verdict{Outcome: forge.Pending, Text: "waiting for an instance of the pool " + name + ", which is full"}, nil
@@ -149,7 +148,7 @@ func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdic
 	case preview.Progress.Stuck:
 		return checks.Verdict{Outcome: forge.Failure, Text: "the pool's instance has failed: " + preview.Status.Message}, nil
 	}
-	keeper.Borrow(p.borrower(app), name)
+	d.keeper.Borrow(p.borrower(app), name)
 	return deploying, nil
 }
 
@@ -184,14 +183,14 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 	confinement := d.confinement(home)
 	confinement.Unfenced = !p.Fenced && unfenced(preview.Record)
 	guest, err := d.guest(ctx, p, app, home, confinement, proposed)
-	switch keeper := d.Pools(); {
+	switch {
 	case err != nil:
 		return err
 	case preview.loan.Borrower == "":
 		return d.host.Set(guest)
-	case keeper == nil:
+	case d.keeper == nil:
 		return errEarly
 	default:
-		return keeper.Dress(ctx, preview.loan, d.declared[app].Spec.Previews.Pool, guest, confinement, d.ageKeys)
+		return d.keeper.Dress(ctx, preview.loan, d.declared[app].Spec.Previews.Pool, guest, confinement, d.ageKeys)
 	}
 }

@@ -37,7 +37,7 @@ func (r running) runs() bool { return r.stray || len(r.Outputs) > 0 }
 
 func (d *desk) running() []running {
 	all := d.own()
-	if keeper := d.Pools(); keeper != nil {
+	if keeper := d.keeper; keeper != nil {
 		for _, loan := range keeper.Loans() {
 			r := running{Standing: loan.Standing, loan: loan, stray: loan.Stray, remove: func() { keeper.Return(loan.Borrower) }}
 			r.Record, r.Leaving = cmp.Or(r.Record, &inventory.Record{App: loan.Instance}), loan.Returned
