@@ -57,7 +57,7 @@ func (p *pass) takeBereft() []string {
 	return bereft
 }
 
-// recordStrays lists those that the App does not declare, so that their deletion is held. That of a preview's is not.
+// recordStrays lists those that the App does not declare, so that their deletion is held, or in a preview done.
 func (p *pass) recordStrays(strays []inventory.Entry) {
 	for _, entry := range strays {
 		if p.terms().Confined {

@@ -120,20 +120,29 @@ func (d *desk) withdraw(p *pull) {
 	p.Previewed, p.Since = "", time.Time{}
 }
 
+// follow returns the pull request of a preview, or nil if its owner names none.
+func (d *desk) follow(r running) *pull {
+	number, err := strconv.ParseInt(strings.TrimPrefix(r.owner, ownerPrefix), 10, 64)
+	if err != nil {
+		return nil
+	}
+	if d.pulls[number] == nil {
+		d.Poll.Send()
+	}
+	p := d.pull(number)
+	if p.Told == "" && r.runs() {
+		p.Told = forgottenHead
+	}
+	return p
+}
+
 // survey has the pull request of every preview followed, and removes those that
 // have expired, for which it needs no forge. It returns when the next one does.
 func (d *desk) survey() time.Time {
 	next := never()
 	for _, r := range d.running() {
 		end := r.Terms.Expires
-		if number, err := strconv.ParseInt(strings.TrimPrefix(r.owner, ownerPrefix), 10, 64); err == nil {
-			if d.pulls[number] == nil {
-				d.Poll.Send()
-			}
-			p := d.pull(number)
-			if p.Told == "" && r.runs() {
-				p.Told = forgottenHead
-			}
+		if p := d.follow(r); p != nil {
 			end = d.end(r, p)
 		}
 		// A restart may have come between the deletion of the namespace and that of the record.
