@@ -66,6 +66,7 @@ type engine struct {
 	// lease, if set, is held for each pass and not in between.
 	lease      *lease.Lease
 	labelled   labelled
+	writes     writes
 	milestones *milestones
 
 	mu    gosync.Mutex

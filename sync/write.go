@@ -30,7 +30,7 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 		if s.verb.repairs() && p.backingOff(s.key) {
 			return
 		}
-		if err := p.write(p.withWarnings(ctx, s), s); err != nil {
+		if err := p.writeInTurn(p.withWarnings(ctx, s), s); err != nil {
 			s.fault, s.webhook = p.faultOf(s, err), failedWebhook(err)
 			p.retractRun(s)
 		}
