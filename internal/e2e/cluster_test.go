@@ -21,14 +21,19 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// kubectl runs the real kubectl in the test's namespace, as the sandbox's admin.
-func (e *env) kubectl(stdin string, args ...string) string {
+// kubectlCommand is the real kubectl in the test's namespace, as the sandbox's admin.
+func (e *env) kubectlCommand(args ...string) *exec.Cmd {
 	e.Helper()
 	all := []string{"--kubeconfig", e.sandbox.Kubeconfig(), "--cache-dir", e.home, "--namespace", e.id}
 	for _, arg := range args {
 		all = append(all, e.expand(arg))
 	}
-	cmd := exec.Command(testenv.Tool(e, "kubectl"), all...)
+	return exec.Command(testenv.Tool(e, "kubectl"), all...)
+}
+
+func (e *env) kubectl(stdin string, args ...string) string {
+	e.Helper()
+	cmd := e.kubectlCommand(args...)
 	cmd.Stdin = strings.NewReader(e.expand(stdin))
 	out, err := cmd.CombinedOutput()
 	if err != nil {

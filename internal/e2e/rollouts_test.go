@@ -70,7 +70,11 @@ func (e *env) consumersAre(worker, store, suspend, phase string) {
 
 func (e *env) becomesReady(name string) {
 	e.Helper()
-	e.eventually(name+" is healthy", func() bool { e.steer("app="+name, "ready"); return strings.Contains(e.state(name), "Synced Healthy") })
+	e.eventually(name+" is healthy", func() bool {
+		// That fails if an old pod goes just then, and is tried again.
+		_ = e.kubectlCommand("annotate", "pods", "--overwrite", "--selector=app="+name, "sandbox.trimtab.dev/state=ready").Run()
+		return strings.Contains(e.state(name), "Synced Healthy")
+	})
 }
 
 func TestConsumersDrainWhileTheirBrokersRoll(t *testing.T) {
