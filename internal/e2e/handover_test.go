@@ -12,7 +12,7 @@ func TestASlowSyncOfARenamedAppDoesNotTakeItsObjectsBack(t *testing.T) {
 	e := setUp(t)
 	at := func(name, value string) files {
 		return files{
-			"trimtab.yaml": object("trimtab.dev/v1alpha1", "App", name, "spec: {path: web, namespace: $NS}"),
+			"trimtab.yaml": appAt(name, "web", "namespace: $NS"),
 			"web/a.yaml":   docs(configMap("a", value), configMap("b", value)),
 		}
 	}

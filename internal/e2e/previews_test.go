@@ -196,7 +196,7 @@ func TestAPreviewThatAPushHasRenewedOutlastsTheExpiryInItsRecord(t *testing.T) {
 	head = h.amend(number, files{"web/a.yaml": configMap("stay", "changed")})
 	e.daemon()
 	h.check(head, "(preview)", forge.Success)
-	e.is(data, ".metadata.uid", before)
+	e.stillIs(data, before)
 }
 
 func TestAPreviewThatHasLostItsRecordGoesWithItsPullRequest(t *testing.T) {
@@ -220,7 +220,7 @@ func TestAPreviewThatHasLostItsRecordGoesWithItsPullRequest(t *testing.T) {
 	h.comment(2, "closed")
 	h.check(kept, "(preview)", forge.Success)
 	e.vanishes("PersistentVolumeClaim/$NS-pr-1/dropped")
-	e.is(data, ".metadata.uid", before)
+	e.stillIs(data, before)
 	h.check(broken, "(preview)", forge.Failure)
 	e.exist("PersistentVolumeClaim/$NS-pr-3/data")
 	h.api.Close(3)
