@@ -254,14 +254,17 @@ func (p *pass) patchDrainee(ctx context.Context, d *drainee, patch map[string]an
 	if err := unstructured.SetNestedField(patch, value, "metadata", "annotations", marker.DrainAnnotation); err != nil {
 		return err
 	}
-	result, err := p.client.Write().Patch(ctx, d.ref, patch)
-	if err != nil {
-		return err
-	}
-	d.live = result
-	p.serveKey(ctx, d.Key).view.wrote(d.Key, p.key.observe(d.ref.Kind, result))
-	p.emit(Event{App: p.app, Object: d.Key, Action: action})
-	return nil
+	view := p.serveKey(ctx, d.Key).view
+	return p.inTurn(ctx, view, d.Key, func() error {
+		result, err := p.client.Write().Patch(ctx, d.ref, patch)
+		if err != nil {
+			return err
+		}
+		d.live = result
+		view.wrote(d.Key, p.key.observe(d.ref.Kind, result))
+		p.emit(Event{App: p.app, Object: d.Key, Action: action})
+		return nil
+	})
 }
 
 // fieldAt returns a field as JSON, which is null if it is absent.

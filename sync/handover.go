@@ -7,18 +7,30 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// writeInTurn keeps a slow pass from undoing what an App has written that took the object
+// inTurn keeps a slow pass from undoing what an App has written that took the object
 // meanwhile. Either its write ends before the taker's begins, or it learns of the taker.
-func (p *pass) writeInTurn(ctx context.Context, s *step) error {
-	end, err := p.writes.begin(ctx, s.key)
+// A deletion needs no turn, since it names the version that was read.
+func (p *pass) inTurn(ctx context.Context, view *kindView, key inventory.Key, write func() error) error {
+	end, err := p.writes.begin(ctx, key)
 	if err != nil {
 		return err
 	}
 	defer end()
-	if p.currentWorld().takerOf(p.app, s.key) != "" && p.world.takerOf(p.app, s.key) == "" {
+	if p.hasLost(key, view.get(key)) {
 		return errChanged
 	}
-	return p.write(ctx, s)
+	return write()
+}
+
+// hasLost reports whether, by the newest world, an object is another App's or has begun to leave. live may be nil.
+func (p *pass) hasLost(key inventory.Key, live *observed) bool {
+	current := p.currentWorld()
+	if live == nil || !p.isOfSource(live.owner) || live.owner.App == "" || live.owner.App == p.app {
+		leaves := func(w *world) bool { return w.removed(p.app) || w.takerOf(p.app, key) != "" }
+		return leaves(current) && !leaves(p.world)
+	}
+	isWanted := current.declares(p.app, key) || current.withheld[key] == p.app
+	return !isWanted || current.mayKeep(live.owner.App, key)
 }
 
 // writes lets one App at a time write an object.

@@ -82,7 +82,7 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 // mayTake is false for a step whose live object is another App's, which may still want it.
 func (p *pass) mayTake(s *step) bool {
 	owner := s.live.owner.App
-	return owner == p.app || !p.world.obscure(owner) && !p.world.declares(owner, s.key)
+	return owner == p.app || !p.world.mayKeep(owner, s.key)
 }
 
 func (p *pass) showsLoss(ctx context.Context, steps []*step) (bool, error) {

@@ -215,6 +215,11 @@ func (w *world) removed(app string) bool { return w.known && w.apps[app] == nil 
 // obscure reports whether the App may declare anything at all.
 func (w *world) obscure(app string) bool { return !w.known || slices.Contains(w.unknown, app) }
 
+// mayKeep reports whether an App declares an object, or may do so for all that is known.
+func (w *world) mayKeep(app string, key inventory.Key) bool {
+	return w.obscure(app) || w.declares(app, key)
+}
+
 // tally counts recorded objects, and those of them that leave the source.
 type tally struct{ all, leaving int }
 

@@ -30,7 +30,8 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 		if s.verb.repairs() && p.backingOff(s.key) {
 			return
 		}
-		if err := p.writeInTurn(p.withWarnings(ctx, s), s); err != nil {
+		write := func() error { return p.write(p.withWarnings(ctx, s), s) }
+		if err := p.inTurn(ctx, s.view, s.key, write); err != nil {
 			s.fault, s.webhook = p.faultOf(s, err), failedWebhook(err)
 			p.retractRun(s)
 		}

@@ -2,45 +2,93 @@ package e2e
 
 import (
 	"bytes"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 )
 
+// stall holds back the requests of a kind until it is resumed.
+type stall struct {
+	reached atomic.Bool
+	resume  func()
+}
+
+// stall needs the test to defer resume, as the proxy waits for its requests.
+func (p *proxy) stall(matches func(*proxied) bool) *stall {
+	resumed := make(chan struct{})
+	s := &stall{resume: sync.OnceFunc(func() { close(resumed) })}
+	p.observe.Store(new(func(r *proxied) {
+		if matches(r) {
+			s.reached.Store(true)
+			<-resumed
+		}
+	}))
+	return s
+}
+
 func TestASlowSyncOfARenamedAppDoesNotTakeItsObjectsBack(t *testing.T) {
-	e := setUp(t)
 	at := func(name, value string) files {
 		return files{
 			"trimtab.yaml": appAt(name, "web", "namespace: $NS"),
 			"web/a.yaml":   docs(configMap("a", value), configMap("b", value)),
 		}
 	}
-	var stalled atomic.Bool
-	resumed := make(chan struct{})
-	resume := sync.OnceFunc(func() { close(resumed) })
-	defer resume()
-	e.throughProxy().observe.Store(new(func(r *proxied) {
-		if r.URL.Query().Has("dryRun") && bytes.Contains(r.body, []byte("overtaken")) {
-			stalled.Store(true)
-			<-resumed
-		}
-	}))
-	remote := e.remote()
-	remote.push(at("earlier", "first"))
-	e.run(remote.URL)
-	e.reaches("earlier", "Synced")
+	for name, breaks := range map[string]bool{"the new App renders": false, "the new App no longer renders": true} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			check := e.throughProxy().stall(func(r *proxied) bool {
+				return r.URL.Query().Has("dryRun") && bytes.Contains(r.body, []byte("overtaken"))
+			})
+			defer check.resume()
+			remote := e.remote()
+			remote.push(at("earlier", "first"))
+			e.run(remote.URL)
+			e.reaches("earlier", "Synced")
 
-	remote.push(at("earlier", "overtaken"))
-	e.eventually("its check is stalled", stalled.Load)
-	remote.push(at("later", "last"))
-	e.reaches("later", "Synced")
-	e.ok("suspend", "later")
-	e.reaches("later", "Suspended")
-	resume()
-	e.eventually("the slow sync has ended", func() bool {
-		return !strings.Contains(e.ok("list"), "earlier") || e.field("ConfigMap/a", ".data.k") != "last"
+			remote.push(at("earlier", "overtaken"))
+			e.eventually("its check is stalled", check.reached.Load)
+			remote.push(at("later", "last"))
+			e.reaches("later", "Synced")
+			if breaks {
+				remote.push(files{"web/b.yaml": "kind: ["})
+				e.reaches("later", "Failed")
+			}
+			e.ok("suspend", "later")
+			e.reaches("later", "Suspended")
+			check.resume()
+			e.eventually("the slow sync has ended", func() bool {
+				earlier := e.record("earlier")
+				return earlier == nil || earlier.Progress.Seen == "removed"
+			})
+			e.is("ConfigMap/a", ".data.k", "last")
+			e.is("ConfigMap/b", ".data.k", "last")
+		})
+	}
+}
+
+func TestASlowDrainLeavesAloneWhatHasMovedMeanwhile(t *testing.T) {
+	e := setUp(t)
+	drain := e.throughProxy().stall(func(r *proxied) bool {
+		return r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/first") && bytes.Contains(r.body, []byte("drained"))
 	})
-	e.is("ConfigMap/a", ".data.k", "last")
-	e.is("ConfigMap/b", ".data.k", "last")
+	defer drain.resume()
+	mover := workload{name: "mover"}.deployment()
+	r, _ := e.serving(merged(broker("one", "v1", ""), files{
+		"trimtab.yaml":    docs(app("one", pauseOnDrain), app("consumer", "dependsOn: [one]"), app("other", "")),
+		"consumer/a.yaml": workload{name: "first"}.deployment(),
+		"consumer/b.yaml": mover,
+		"other/a.yaml":    stay,
+	}))
+	e.reaches("consumer", "Synced Healthy")
+	r.push(broker("one", "v2", "pending"))
+	e.eventually("the drain is stalled", drain.reached.Load)
+	r.push(files{"consumer/b.yaml": remove, "other/b.yaml": mover})
+	e.becomes("Deployment.apps/mover", appLabel, "other")
+	e.ok("suspend", "other")
+	e.reaches("other", "Suspended")
+	drain.resume()
+	e.reaches("consumer", "Drained")
+	e.is("Deployment.apps/mover", ".spec.replicas", "1")
 }
