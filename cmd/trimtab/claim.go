@@ -51,10 +51,14 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 		if err != nil {
 			return err
 		}
-		if notice := handle.Notice(); notice != "" {
+		notice := handle.Notice()
+		if notice != "" {
 			fmt.Fprintln(os.Stderr, notice)
 		}
 		claim, err := do(ctx, handle, args[1])
+		if claim.Notice != "" && claim.Notice != notice {
+			fmt.Fprintln(os.Stderr, claim.Notice)
+		}
 		if err == nil && output != "" {
 			return printAs(output, claim)
 		}

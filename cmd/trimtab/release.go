@@ -20,9 +20,12 @@ func releaseCommand(g *globalFlags) *cobra.Command {
 	}, func(ctx context.Context, h *pool.Handle, user string) (pool.Claim, error) {
 		return h.Release(ctx, user, wait)
 	}, func(claim pool.Claim) {
-		if claim.Instance == "" {
+		switch {
+		case claim.Instance == "":
 			fmt.Fprintf(os.Stderr, "Nothing to do: %s has no instance of %s.\n", claim.User, claim.Pool)
-		} else {
+		case claim.Notice != "" && !wait:
+			fmt.Fprintf(os.Stderr, "Asked for the release of %s.\n", claim.Instance)
+		default:
 			fmt.Fprintf(os.Stderr, "Released %s.\n", claim.Instance)
 		}
 	})

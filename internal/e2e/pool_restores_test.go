@@ -113,7 +113,12 @@ func caseOfARenewalAndARelease() acrossARestore {
 			p.push(workspaces("minIdle: 0, max: 3, claimTTL: 100h", workspace("web:1")))
 			e.eventually("claims last longer", func() bool { return e.pool().Max == 3 })
 			p.first = e.claim("first-user")
-			e.ok("release", "workspace", "second-user", "--wait")
+			e.claim("third-user")
+			p.Down.Store(true)
+			e.contains(e.ok("release", "workspace", "third-user"), "could undo a renewal or a release", "Asked for the release of")
+			p.Down.Store(false)
+			e.eventually("the branch is written again", func() bool { return e.pool().Notice == "" })
+			e.contains(e.ok("release", "workspace", "second-user"), "Released "+p.second.Instance)
 			p.daemon.Kill()
 		},
 		after: func(e *env) {

@@ -119,6 +119,21 @@ func TestARenewalIsPromisedOnlyOnceTheArchiveHasIt(t *testing.T) {
 	}
 }
 
+func TestAReleaseIsAnsweredOnlyOnceTheArchiveHasIt(t *testing.T) {
+	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	a := startOn(t, archive, "key", uses{})
+	a.tend(t.Context(), &b)
+	b.release("one")
+	for _, refuses := range []bool{true, false} {
+		archive.refuses, a.due = refuses, time.Time{}
+		a.tend(t.Context(), &b)
+		a.tend(t.Context(), &b)
+		if got := b.Instances[0]; (got.Asked != "") != refuses {
+			t.Errorf("with an archive that refuses: %t, the instance is %+v", refuses, got)
+		}
+	}
+}
+
 func TestAnArchiveThatWasEmptiedIsWholeAgainAfterAStop(t *testing.T) {
 	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
 	a := startOn(t, archive, "key", uses{})

@@ -46,7 +46,7 @@ type instance struct {
 	Template string `json:"template,omitempty"`
 	// Handed is true once its user has been given its address.
 	Handed bool `json:"handed,omitempty"`
-	// Asked is a random text while a claim waits for the daemon, which alone knows what a restore of etcd has undone.
+	// Asked is a random text while a claim or a release waits for the daemon, which alone knows what a restore of etcd has undone.
 	Asked string `json:"asked,omitempty"`
 	// Assured is set while a restore could take back a renewal. It is the expiry that would then be left.
 	Assured time.Time `json:"assured,omitzero"`
@@ -162,7 +162,7 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 		best.Handed = false
 	}
 	best.User, best.Lent = user, lent
-	best.Asked = cmp.Or(best.Asked, rand.Text()[:drawnLetters])
+	best.ask()
 	var expires time.Time
 	switch {
 	case b.ClaimTTL.Duration > 0 && !lent:
@@ -175,6 +175,19 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 	}
 	return best, nil
 }
+
+// release retires a user's instances, and returns the name of the newest, or "".
+func (b *book) release(user string) (name string) {
+	for i := range b.Instances {
+		if in := &b.Instances[i]; in.User == user && !in.Lent {
+			in.ask()
+			in.Retired, name = true, in.Name
+		}
+	}
+	return name
+}
+
+func (i *instance) ask() { i.Asked = cmp.Or(i.Asked, rand.Text()[:drawnLetters]) }
 
 func (b *book) retireExpired() {
 	for i := range b.Instances {

@@ -6,13 +6,15 @@ import (
 	"time"
 )
 
-// grant answers the claims that no restore of etcd can give to another user. canStart says whether the template is known.
+// grant answers the claims that no restore of etcd can give to another user, and the releases that none can undo.
+// canStart says whether the template is known.
 func (a *archivist) grant(b *book, canStart bool) {
 	for i := range b.Instances {
 		in := &b.Instances[i]
 		switch {
-		case in.User == "" || in.Retired:
+		case in.User == "", in.Retired && a.covers(in.Name, in.tenure):
 			in.Asked = ""
+		case in.Retired:
 		case a.covers(in.Name, in.tenure):
 			in.answer(time.Time{})
 		case a.failure != nil && (in.Handed || in.Cold):
