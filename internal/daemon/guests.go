@@ -49,10 +49,13 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 
 // hasLeftovers reports whether a cluster has anything of the pools that are recorded under a name.
 func hasLeftovers(ctx context.Context, cluster *trimsync.Cluster, name string) (bool, error) {
-	ledgers, noLedgers := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
+	ledgers, err := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
+	if err != nil || len(ledgers) > 0 {
+		return len(ledgers) > 0, err
+	}
 	records, noRecords := cluster.Inventory().Records(ctx, name, "")
 	homes, noHomes := cluster.Homes(ctx, name)
-	return len(ledgers)+len(records)+len(homes) > 0, errors.Join(noLedgers, noRecords, noHomes)
+	return len(records)+len(homes) > 0, errors.Join(noRecords, noHomes)
 }
 
 // keepPools takes no Lease and starts no watch until the source has a pool in the cluster, or has had one.

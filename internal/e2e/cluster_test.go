@@ -171,8 +171,11 @@ func (e *env) pods(selector string) []*kube.Object {
 // steer tells the simulated node what becomes of the pods with a label.
 func (e *env) steer(selector, state string) {
 	e.Helper()
-	e.eventually("a pod has "+selector, func() bool { return len(e.pods(selector)) > 0 })
-	e.kubectl("", "annotate", "pods", "--overwrite", "--selector", selector, sandbox.StateAnnotation+"="+state)
+	e.eventually("the pods with "+selector+" are steered", func() bool {
+		// That fails if an old pod goes just then.
+		annotate := e.kubectlCommand("annotate", "pods", "--overwrite", "--selector", selector, sandbox.StateAnnotation+"="+state)
+		return len(e.pods(selector)) > 0 && annotate.Run() == nil
+	})
 }
 
 // record returns an App's record in the source src, or nil.

@@ -190,7 +190,7 @@ func TestABadImageStopsAtTheFirstGroupAndRollsBackByItself(t *testing.T) {
 	us.reaches("web", "Pending", next, "waiting for the cluster eu")
 	e.becomes(deployment, image, "web:2")
 	us.is(deployment, image, "web:1")
-	e.eventually("eu is healthy", func() bool { e.steer("app=web", "ready"); return strings.Contains(e.state("web"), "Healthy") })
+	e.becomesReady("web")
 	us.becomes(deployment, image, "web:2")
 
 	r.push(merged(web("web:3", ""), files{"trimtab.yaml": app("web", "clusters: [eu, us], rollout: {order: [ue, us]}")}))

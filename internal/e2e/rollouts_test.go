@@ -71,8 +71,7 @@ func (e *env) consumersAre(worker, store, suspend, phase string) {
 func (e *env) becomesReady(name string) {
 	e.Helper()
 	e.eventually(name+" is healthy", func() bool {
-		// That fails if an old pod goes just then, and is tried again.
-		_ = e.kubectlCommand("annotate", "pods", "--overwrite", "--selector=app="+name, "sandbox.trimtab.dev/state=ready").Run()
+		e.steer("app="+name, "ready")
 		return strings.Contains(e.state(name), "Synced Healthy")
 	})
 }

@@ -75,7 +75,7 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, pool string, top trimsync
 	t := k.templates[pool]
 	k.mu.Unlock()
 	if t == nil {
-		return k.undeclared(pool)
+		return Undeclared(pool, k.cluster.Name())
 	}
 	under, err := k.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
 		r.AgeKeys, r.Read = ageKeys, withoutSecrets(r.Read, loan.Instance)
@@ -160,11 +160,12 @@ func (k *Keeper) refuseUnknown() {
 		case loan.Returned:
 			delete(k.loans, borrower)
 		default:
-			loan.Err = k.undeclared(loan.Pool)
+			loan.Err = Undeclared(loan.Pool, k.cluster.Name())
 		}
 	}
 }
 
-func (k *Keeper) undeclared(pool string) error {
-	return NotFoundError(fmt.Sprintf("the base branch has no Pool %s in the cluster %s", pool, k.cluster.Name()))
+// Undeclared says that a preview names a pool which there is not.
+func Undeclared(pool, cluster string) error {
+	return NotFoundError(fmt.Sprintf("the base branch has no Pool %s in the cluster %s", pool, cluster))
 }

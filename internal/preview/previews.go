@@ -138,7 +138,7 @@ func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdic
 	_, reached := d.Jobs[d.home.Name()]
 	switch err := preview.loan.Err; {
 	case !reached || !slices.Contains(pool.Declared(d.Home, d.home.Name(), d.base), name):
-		return checks.Verdict{Outcome: forge.Failure, Text: fmt.Sprintf("the base branch has no Pool %s in the cluster %s", name, d.home.Name())}, nil
+		return checks.Verdict{Outcome: forge.Failure, Text: pool.Undeclared(name, d.home.Name()).Error()}, nil
 	case d.keeper == nil:
 		return deploying, errEarly
 	case errors.Is(err, pool.ErrFull):
