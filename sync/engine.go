@@ -216,7 +216,7 @@ func (e *engine) setRequests(requests statestore.Requests) {
 	for name, w := range e.workers {
 		if requests.Syncs(before, name) {
 			w.wake(wakeThorough)
-		} else if record := e.records[name]; record != nil && requests.Approves(name, record.HeldToken()) || requests.Differ(before, name) {
+		} else if requests.Differ(before, name) {
 			w.wake(wakeAfresh)
 		}
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -215,4 +216,36 @@ func TestTheHoldForAnUnknownAppPassesWhenItIsMended(t *testing.T) {
 	e.reaches("old", "Deleting", "db, which cannot be rendered")
 	r.push(files{"db/b.yaml": remove})
 	e.vanishes("ConfigMap/old")
+}
+
+func TestAnApprovalCountsWhileTheDaemonStillWaitsToHearThatTheHoldIsSaved(t *testing.T) {
+	e := setUp(t)
+	isHeld := func() bool {
+		records, _ := e.store.Records(e.Context(), "src", "web") // a failure lets the answer through
+		return len(records) == 1 && len(records[0].Held()) > 0
+	}
+	approved := make(chan struct{})
+	answer := sync.OnceFunc(func() { close(approved) })
+	defer answer()
+	e.throughProxy().upstream.ModifyResponse = func(r *http.Response) error {
+		if r.Request.Method != http.MethodGet && strings.Contains(r.Request.URL.Path, "/trimtab.app.web.") && isHeld() {
+			<-approved
+		}
+		return nil
+	}
+	r, _ := e.serving(files{
+		"trimtab.yaml": docs(app("web", ""), app("other", "")),
+		"web/a.yaml":   configMap("a", ""),
+		"web/b.yaml":   claim("data", ""),
+		"other/a.yaml": stay,
+	})
+	e.reaches("web", "Synced Healthy")
+	r.push(files{"web/b.yaml": remove})
+	e.eventually("the deletion is held", isHeld)
+	e.ok("approve", "web")
+	// Requests arrive in order, so this shows that the approval has.
+	e.ok("suspend", "other")
+	e.reaches("other", "Suspended")
+	answer()
+	e.vanishes("PersistentVolumeClaim/data")
 }

@@ -63,16 +63,14 @@ func (r Requests) Resumption(app string) (Wish, bool) { return r.wish(resumePref
 // Rollback returns the last wish that an App go back.
 func (r Requests) Rollback(app string) (Wish, bool) { return r.wish(rollbackPrefix + app) }
 
-// Differ reports whether an App's wishes are other than they were.
+// Differ reports whether the requests about an App are other than they were.
 func (r Requests) Differ(before Requests, app string) bool {
-	return slices.ContainsFunc([]string{suspendPrefix, resumePrefix, rollbackPrefix, syncPrefix}, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
+	prefixes := []string{approvePrefix, suspendPrefix, resumePrefix, rollbackPrefix, syncPrefix}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return r.data[prefix+app] != before.data[prefix+app] })
 }
 
 // Mention reports whether there is any request about an App.
-func (r Requests) Mention(app string) bool {
-	_, approved := r.data[approvePrefix+app]
-	return approved || r.Differ(Requests{}, app)
-}
+func (r Requests) Mention(app string) bool { return r.Differ(Requests{}, app) }
 
 // Approve asks for the held deletions that a token identifies to go ahead.
 func (c *Client) Approve(ctx context.Context, source, app, heldToken string) error {
