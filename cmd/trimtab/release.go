@@ -21,6 +21,8 @@ func releaseCommand(g *globalFlags) *cobra.Command {
 		return h.Release(ctx, user, wait)
 	}, func(claim pool.Claim) {
 		switch {
+		case claim.Instance == "" && claim.Notice != "":
+			fmt.Fprintf(os.Stderr, "The pool %s lists no instance for %s.\n", claim.Pool, claim.User)
 		case claim.Instance == "":
 			fmt.Fprintf(os.Stderr, "Nothing to do: %s has no instance of %s.\n", claim.User, claim.Pool)
 		case claim.Notice != "" && !wait:

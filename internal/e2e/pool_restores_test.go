@@ -97,7 +97,7 @@ func TestARestoreGivesNoUsedInstanceToAnotherUser(t *testing.T) {
 			e.claim("second-user")
 			e.pooled("1 claimed, 1 ready")
 		},
-	}, caseOfARenewalAndARelease(), caseOfRefusedClaims(), caseOfALostKey()})
+	}, caseOfARenewalAndARelease(), caseOfAReleaseOfALostClaim(), caseOfRefusedClaims(), caseOfALostKey()})
 }
 
 func caseOfARenewalAndARelease() acrossARestore {
@@ -129,6 +129,29 @@ func caseOfARenewalAndARelease() acrossARestore {
 			if got := e.pool().Instances[0]; got.Expires.Before(p.first.Expires) {
 				e.Errorf("a claim until %s has become %+v", p.first.Expires, got)
 			}
+		},
+	}
+}
+
+func caseOfAReleaseOfALostClaim() acrossARestore {
+	var p restoredPool
+	return acrossARestore{
+		name:   "a claim is released before the daemon has put it back",
+		before: func(e *env) { p.create(e, "minIdle: 2, max: 2") },
+		between: func(e *env) {
+			p.first = e.claim("first-user")
+			p.daemon.Kill()
+		},
+		after: func(e *env) {
+			isAnswered := func() bool {
+				return asJSON[pool.Claim](e, 0, "release", "workspace", "first-user", "--timeout=10s").Notice == ""
+			}
+			if isAnswered() {
+				e.Error("a release was answered by a ledger that no daemon had mended")
+			}
+			p.start(e)
+			e.eventually("a release is answered", isAnswered)
+			e.vanishes("Namespace/" + p.first.Instance)
 		},
 	}
 }
@@ -221,6 +244,18 @@ func TestTheInstancesOfARemovedPoolCanBeReleasedAfterALoss(t *testing.T) {
 		e.ok("release", "workspace", claims[lost].User, "--wait")
 		e.absent("Namespace/" + claims[lost].Instance)
 	}
+}
+
+func TestAReleaseThatNoDaemonAnswersSaysSoAndStands(t *testing.T) {
+	e := setUp(t)
+	e.write(workspaces("minIdle: 0, max: 1", workspace("web:1")))
+	daemon := e.run("src")
+	e.pooled("")
+	mine := e.claim("one").Instance
+	daemon.Kill()
+	e.contains(e.ok("release", "workspace", "one", "--timeout=10s"), "Asked for the release of "+mine)
+	e.run("src")
+	e.vanishes("Namespace/" + mine)
 }
 
 func TestAReleasedInstanceDoesNotComeBackWhileGitIsAway(t *testing.T) {

@@ -120,17 +120,21 @@ func TestARenewalIsPromisedOnlyOnceTheArchiveHasIt(t *testing.T) {
 }
 
 func TestAReleaseIsAnsweredOnlyOnceTheArchiveHasIt(t *testing.T) {
-	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	archive, b := &memoryArchive{}, bookOf(asked("workspace-cold", "one"))
 	a := startOn(t, archive, "key", uses{})
 	a.tend(t.Context(), &b)
 	b.release("one")
-	for _, refuses := range []bool{true, false} {
-		archive.refuses, a.due = refuses, time.Time{}
+	for round, isAnswered := range []bool{false, true} {
+		b.reconcile(nil, nil) // it has not been started
 		a.tend(t.Context(), &b)
-		a.tend(t.Context(), &b)
-		if got := b.Instances[0]; (got.Asked != "") != refuses {
-			t.Errorf("with an archive that refuses: %t, the instance is %+v", refuses, got)
+		if len(b.Instances) != 1 || (b.Instances[0].Asked == "") != isAnswered {
+			t.Fatalf("after round %d, the instances are %+v", round, b.Instances)
 		}
+	}
+	restored := bookOf(asked("workspace-cold", "one"))
+	startOn(t, archive, "key", uses{}).tend(t.Context(), &restored)
+	if !restored.Instances[0].Retired {
+		t.Errorf("a restore has brought back %+v", restored.Instances[0])
 	}
 }
 

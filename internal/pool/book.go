@@ -36,7 +36,9 @@ type book struct {
 	// Error says why no instance can be started.
 	Error string `json:"error,omitempty"`
 	// Notice says what follows from an Archive that cannot be read, or written.
-	Notice    string     `json:"notice,omitempty"`
+	Notice string `json:"notice,omitempty"`
+	// Asked is a random text while a release waits for the daemon to put back what a restore of etcd has undone.
+	Asked     string     `json:"asked,omitempty"`
 	Instances []instance `json:"instances"`
 }
 
@@ -162,7 +164,7 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 		best.Handed = false
 	}
 	best.User, best.Lent = user, lent
-	best.ask()
+	best.Asked = question(best.Asked)
 	var expires time.Time
 	switch {
 	case b.ClaimTTL.Duration > 0 && !lent:
@@ -180,14 +182,14 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 func (b *book) release(user string) (name string) {
 	for i := range b.Instances {
 		if in := &b.Instances[i]; in.User == user && !in.Lent {
-			in.ask()
-			in.Retired, name = true, in.Name
+			in.Retired, in.Asked, name = true, question(in.Asked), in.Name
 		}
 	}
 	return name
 }
 
-func (i *instance) ask() { i.Asked = cmp.Or(i.Asked, rand.Text()[:drawnLetters]) }
+// question returns a value for Asked. One that is still open serves all who ask.
+func question(open string) string { return cmp.Or(open, rand.Text()[:drawnLetters]) }
 
 func (b *book) retireExpired() {
 	for i := range b.Instances {
@@ -229,7 +231,7 @@ func (b *book) reconcile(guests map[string]trimsync.Standing, unrecorded strays)
 		if records[in.Name] = guest.Record; exists {
 			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
 		}
-		gone := in.Retired && !unrecorded[in.Name]
+		gone := in.Retired && in.Asked == "" && !unrecorded[in.Name]
 		return twice || gone || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
 	})
 	for _, name := range slices.Sorted(maps.Keys(guests)) {

@@ -6,13 +6,14 @@ import (
 	"time"
 )
 
-// grant answers the claims that no restore of etcd can give to another user, and the releases that none can undo.
-// canStart says whether the template is known.
+// grant answers the claims that no restore of etcd can give to another user, and the releases that none
+// can undo or whose book has a Notice. The book must have been mended. canStart says whether the template is known.
 func (a *archivist) grant(b *book, canStart bool) {
+	b.Asked = ""
 	for i := range b.Instances {
 		in := &b.Instances[i]
 		switch {
-		case in.User == "", in.Retired && a.covers(in.Name, in.tenure):
+		case in.User == "", in.Retired && (a.covers(in.Name, in.tenure) || a.failure != nil):
 			in.Asked = ""
 		case in.Retired:
 		case a.covers(in.Name, in.tenure):

@@ -5,13 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
+// answerPatience is how long a release waits for each answer of a daemon, which may have crashed just now.
+const answerPatience = archivePatience + 5*time.Second
+
 // Release has the user's instance destroyed, with its data. To have none is no error.
 // It returns once no restore of etcd can undo that, or with a Notice that says why one can.
 func (h *Handle) Release(ctx context.Context, user string, wait bool) (Claim, error) {
+	if err := h.awaitAnswer(ctx, h.awaitMending); err != nil {
+		return Claim{}, err
+	}
 	released := Claim{Pool: h.book.Pool, Cluster: h.cluster, User: user}
 	err := h.edit(ctx, func(b *book) error {
 		released.Instance = b.release(user)
@@ -21,19 +28,50 @@ func (h *Handle) Release(ctx context.Context, user string, wait bool) (Claim, er
 	case err != nil || released.Instance == "":
 	case wait:
 		err = h.awaitGone(ctx, released.Instance)
-	case h.Unheard == "":
-		err = h.awaitAnswer(ctx, released.Instance)
+	default:
+		err = h.awaitAnswer(ctx, func(ctx context.Context) error { return h.awaitArchiving(ctx, released.Instance) })
 	}
 	released.Notice = h.Notice()
 	return released, err
 }
 
-func (h *Handle) awaitAnswer(ctx context.Context, name string) error {
-	err := h.untilGoneOr(ctx, name, func(in instance) (bool, error) { return in.Asked == "" || h.book.Notice != "", nil })
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("the release of %s stands, but the daemon has yet to take it up: %w", name, err)
+// awaitAnswer gives up on a daemon that does not answer, in time for the release to be written all the same.
+func (h *Handle) awaitAnswer(ctx context.Context, await func(context.Context) error) error {
+	if h.Unheard != "" {
+		return nil
 	}
-	return err
+	patience := answerPatience
+	if deadline, bounded := ctx.Deadline(); bounded {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	brief, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := await(brief)
+	if err == nil || brief.Err() == nil || ctx.Err() != nil {
+		return err
+	}
+	h.Unheard = fmt.Sprintf("No daemon has answered for the pool %s, so nobody may be there to destroy its instances.", h.book.Pool)
+	return h.reread(ctx) // an edit may have been cut short
+}
+
+// awaitMending returns once the book lists all that a restore of etcd had taken from it, or has a Notice.
+func (h *Handle) awaitMending(ctx context.Context) error {
+	err := h.edit(ctx, func(b *book) error {
+		b.Asked = question(b.Asked)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	asked := h.book.Asked
+	return h.until(ctx, func() (bool, error) {
+		err := h.reread(ctx)
+		return h.book.Asked != asked || h.book.Notice != "", err
+	})
+}
+
+func (h *Handle) awaitArchiving(ctx context.Context, name string) error {
+	return h.untilGoneOr(ctx, name, func(in instance) (bool, error) { return in.Asked == "" || h.book.Notice != "", nil })
 }
 
 func (h *Handle) awaitGone(ctx context.Context, name string) error {
