@@ -33,7 +33,8 @@ func (w *world) findMoves(records map[string]*inventory.Record) moves {
 			// A namespace or CRD in common makes no App another's successor.
 			if entry.Order[0] != phaseDefinitions {
 				all++
-				if taker != "" {
+				// A rollback under the new name leaves it a rename.
+				if taker != "" || w.withheld[entry.Key] != "" {
 					moving++
 				}
 			}

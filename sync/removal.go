@@ -180,7 +180,7 @@ func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
 
 // fateOf decides all but the holds. rolledBack are the records that have a rollback.
 func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*inventory.Record) (fate, string) {
-	taker := p.takerOf(r.Key, rolledBack)
+	taker := p.takerOf(r.Entry, rolledBack)
 	// A hook's run counts only for the App that is the same under a new name.
 	runMoves := r.Run.ID != "" && taker != "" && (!isHookRun(r.Run.ID) || p.world.moves.carriesOn(taker, p.app))
 	switch {
@@ -211,11 +211,12 @@ func (p *pass) fateOf(r *removal, applied map[string]bool, rolledBack []*invento
 }
 
 // takerOf returns the App that has a claim to an object which leaves this one, or "".
-func (p *pass) takerOf(key inventory.Key, rolledBack []*inventory.Record) string {
+func (p *pass) takerOf(entry inventory.Entry, rolledBack []*inventory.Record) string {
+	key := entry.Key
 	if takers := p.world.declared[key]; len(takers) > 0 {
 		return takers[0]
 	}
-	if taker := p.world.withheld[key]; taker != p.app && taker != "" {
+	if taker := p.world.withheld[key]; taker != p.app && taker != "" && !p.prunesFor(taker, entry) {
 		return taker
 	}
 	// What a rollback declares is not known until its stored output has been read.

@@ -17,6 +17,17 @@ func (p *pass) claimant(key inventory.Key) string {
 	return cmp.Or(p.world.takerOf(p.app, key), p.world.withheld[key])
 }
 
+// goesOnAs reports whether the App is removed, and another has taken over its record as its new name.
+func (p *pass) goesOnAs(taker string) bool {
+	record := p.record(taker)
+	return p.world.removed(p.app) && !isVacant(record) && (p.world.moves.carriesOn(taker, p.app) || succeeds(record, p.app))
+}
+
+// prunesFor reports whether the App's new name has a rollback that would prune an entry, had it taken that already.
+func (p *pass) prunesFor(taker string, entry inventory.Entry) bool {
+	return p.goesOnAs(taker) && !p.world.outlastsRollback(taker, entry) && !prunesLess(p.policy(), p.world.apps[taker].app.Spec.Prune)
+}
+
 // unfinishedTaker says which of them a removed App waits for, or returns nil.
 func (p *pass) unfinishedTaker() *blockage {
 	if !p.world.removed(p.app) || p.dry {
@@ -30,7 +41,7 @@ func (p *pass) unfinishedTaker() *blockage {
 	for _, taker := range slices.Sorted(maps.Keys(takers)) {
 		t, record := p.world.apps[taker], p.record(taker)
 		// Under a new name it has the stored outputs, whose rollback would bring everything back.
-		if p.world.moves.carriesOn(taker, p.app) && !isVacant(record) && appliedWhole(record) && record.Progress.Target == t.digest {
+		if p.goesOnAs(taker) && appliedWhole(record) && record.Progress.Target == t.digest {
 			continue
 		}
 		if b := unmet("the App "+taker, t, record); b != nil {

@@ -223,6 +223,25 @@ func TestARollbackFollowsARenameToAnOldNameEvenBeforeItIsCarriedOut(t *testing.T
 	e.is("ConfigMap/a", ".data.k", "good")
 }
 
+func TestARollbackPrunesWhatTheBadRevisionAddedUnderAnEarlierName(t *testing.T) {
+	e := setUp(t)
+	at := func(name, v string) files {
+		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, configMap("a", v), configMap("only-"+v, ""))}
+	}
+	e.apply(at("earlier", "good"), "--wait")
+	e.create(configMap("adopted", ""))
+	e.apply(merged(at("earlier", "bad"), files{"web/b.yaml": docs(configMap("adopted", ""), claim("data", ""))}), "--wait")
+	e.ok("rollback", "earlier")
+	e.apply(at("later", "bad"))
+	e.absent("ConfigMap/only-bad")
+	e.exist("ConfigMap/only-good", "ConfigMap/adopted", "PersistentVolumeClaim/data")
+	e.holds("earlier", inventory.HoldVolume, "data")
+
+	e.apply(at("later", "fixed"), "--wait")
+	e.is("PersistentVolumeClaim/data", appLabel, "later")
+	e.reaches("earlier", "<absent>")
+}
+
 func TestAnEarlierResumptionDoesNotReleaseWhatMovesFromASuspendedApp(t *testing.T) {
 	e := setUp(t)
 	e.apply(files{"trimtab.yaml": folders, "one/a.yaml": stay, "one/b.yaml": configMap("b", "git"), "two/a.yaml": configMap("two", "")})
