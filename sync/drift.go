@@ -104,7 +104,7 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 // a crash has kept out of the record. To repair that would undo a good change.
 func (p *pass) isAheadOfRecord(ctx context.Context, s *step) bool {
 	recorded := p.entries[s.key].AppliedAt
-	if s.live == nil || recorded == 0 || s.live.appliedAt <= recorded {
+	if s.live == nil || p.isNeighbours(s.live) || recorded == 0 || s.live.appliedAt <= recorded {
 		return false
 	}
 	agrees, err := p.agrees(ctx, s)

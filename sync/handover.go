@@ -7,8 +7,8 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// inTurn keeps a slow pass from undoing what an App has written that took the object
-// meanwhile. Either its write ends before the taker's begins, or it learns of the taker.
+// inTurn keeps a slow pass from writing after a suspension, or over what an App has written that took
+// the object meanwhile. Either its write ends before the taker's begins, or it learns of the taker.
 // A deletion needs no turn, since it names the version that was read.
 func (p *pass) inTurn(ctx context.Context, view *kindView, key inventory.Key, write func() error) error {
 	end, err := p.writes.begin(ctx, key)
@@ -16,7 +16,7 @@ func (p *pass) inTurn(ctx context.Context, view *kindView, key inventory.Key, wr
 		return err
 	}
 	defer end()
-	if p.hasLost(key, view.get(key)) {
+	if p.suspendedMeanwhile(p.app) || p.hasLost(key, view.get(key)) {
 		return errChanged
 	}
 	return write()
@@ -25,12 +25,17 @@ func (p *pass) inTurn(ctx context.Context, view *kindView, key inventory.Key, wr
 // hasLost reports whether, by the newest world, an object is another App's or has begun to leave. live may be nil.
 func (p *pass) hasLost(key inventory.Key, live *observed) bool {
 	current := p.currentWorld()
-	if live == nil || !p.isOfSource(live.owner) || live.owner.App == "" || live.owner.App == p.app {
+	if !p.isNeighbours(live) {
 		leaves := func(w *world) bool { return w.removed(p.app) || w.takerOf(p.app, key) != "" }
 		return leaves(current) && !leaves(p.world)
 	}
-	isWanted := current.declares(p.app, key) || current.withheld[key] == p.app
-	return !isWanted || current.mayKeep(live.owner.App, key)
+	isWanted := current.mayKeep(p.app, key) || current.withheld[key] == p.app
+	return !isWanted || current.mayKeep(live.owner.App, key) || p.suspendedMeanwhile(live.owner.App)
+}
+
+// isNeighbours reports whether an object, which may be nil, belongs to another App of the source.
+func (p *pass) isNeighbours(live *observed) bool {
+	return live != nil && p.isOfSource(live.owner) && live.owner.App != "" && live.owner.App != p.app
 }
 
 // writes lets one App at a time write an object.

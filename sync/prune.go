@@ -208,6 +208,10 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 		r.reason = "waits for a newer revision"
 		return nil
 	}
+	if p.suspendedMeanwhile(p.app) {
+		r.fate, r.reason = fateMove, "waits until the App is resumed"
+		return nil
+	}
 	if r.fate == fateRelease {
 		return p.release(ctx, r)
 	}

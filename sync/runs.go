@@ -108,6 +108,9 @@ func (p *pass) deleteHook(ctx context.Context, s *step) error {
 	if live == nil || string(live.UID) != s.live.uid {
 		return err
 	}
+	if p.suspendedMeanwhile(p.app) {
+		return errChanged
+	}
 	_, err = p.gate().Delete(ctx, p.judged(ctx, guard.DeleteRun, s, live))
 	return err
 }

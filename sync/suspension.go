@@ -50,6 +50,13 @@ func (p *pass) suspension() *blockage {
 	return p.awaitSuspendedGivers(inventory.Suspended)
 }
 
+// suspendedMeanwhile reports whether a person has suspended an App since the pass began.
+func (p *pass) suspendedMeanwhile(app string) bool {
+	_, was := p.requests.Suspension(app)
+	_, is := p.currentRequests().Suspension(app)
+	return is && !was && !p.teardown
+}
+
 // awaitSuspendedGivers keeps an App from taking objects that a person has asked to be left alone.
 func (p *pass) awaitSuspendedGivers(phase inventory.Phase) *blockage {
 	for _, giver := range p.givers(p.world, p.app) {

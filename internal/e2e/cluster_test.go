@@ -178,6 +178,13 @@ func (e *env) steer(selector, state string) {
 	})
 }
 
+// awaitRequests waits until the daemon has heard all that were made so far. They arrive in order, so it suspends a bystander.
+func (e *env) awaitRequests(bystander string) {
+	e.Helper()
+	e.ok("suspend", bystander)
+	e.reaches(bystander, "Suspended")
+}
+
 // record returns an App's record in the source src, or nil.
 func (e *env) record(app string) *inventory.Record {
 	e.Helper()

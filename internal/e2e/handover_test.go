@@ -92,3 +92,60 @@ func TestASlowDrainLeavesAloneWhatHasMovedMeanwhile(t *testing.T) {
 	e.reaches("consumer", "Drained")
 	e.is("Deployment.apps/mover", ".spec.replicas", "1")
 }
+
+func TestASlowSyncStopsWhenItsAppIsSuspended(t *testing.T) {
+	at := func(v string) files {
+		return files{
+			"trimtab.yaml": docs(app("web", ""), app("other", "")),
+			"web/a.yaml":   docs(configMap("a", v), configMap("b", v)),
+			"other/a.yaml": stay,
+		}
+	}
+	for name, c := range map[string]struct {
+		change files
+		stalls func(*proxied) bool
+	}{
+		"a change":   {at("second"), func(r *proxied) bool { return bytes.Contains(r.body, []byte("second")) }},
+		"a deletion": {files{"web/a.yaml": configMap("a", "first")}, func(r *proxied) bool { return strings.HasSuffix(r.URL.Path, "/configmaps/b") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			proxy := e.throughProxy()
+			r, _ := e.serving(at("first"))
+			e.reaches("web", "Synced Healthy")
+			check := proxy.stall(c.stalls)
+			defer check.resume()
+			r.push(c.change)
+			e.eventually("its check is stalled", check.reached.Load)
+			e.ok("suspend", "web")
+			e.awaitRequests("other")
+			check.resume()
+			e.reaches("web", "Suspended")
+			e.is("ConfigMap/b", ".data.k", "first")
+
+			e.ok("resume", "web")
+			e.eventually("it goes on", func() bool { return e.field("ConfigMap/b", ".data.k") != "first" })
+			e.reaches("web", "Synced Healthy")
+		})
+	}
+}
+
+func TestAnAppThatNoLongerRendersRepairsWhatASlowWriteHasTaken(t *testing.T) {
+	e := setUp(t)
+	write := e.throughProxy().stall(func(r *proxied) bool {
+		return !r.URL.Query().Has("dryRun") && strings.HasSuffix(r.URL.Path, "/configmaps/mover") && bytes.Contains(r.body, []byte("overtaken"))
+	})
+	defer write.resume()
+	inOne := files{"one/b.yaml": configMap("mover", "own"), "two/b.yaml": remove}
+	r, _ := e.serving(merged(inOne, files{"trimtab.yaml": folders, "one/a.yaml": stay, "two/a.yaml": configMap("a", "")}))
+	e.reaches("one", "Synced Healthy")
+	r.push(files{"one/b.yaml": remove, "two/b.yaml": configMap("mover", "overtaken")})
+	e.eventually("the write is stalled", write.reached.Load)
+	e.reaches("one", "Synced Healthy", r.push(inOne))
+	r.push(files{"one/c.yaml": "kind: ["})
+	e.reaches("one", "Failed")
+	write.resume()
+	e.eventually("it is repaired", func() bool { return len(e.record("one").Repairs) > 0 })
+	e.is("ConfigMap/mover", ".data.k", "own")
+	e.is("ConfigMap/mover", appLabel, "one")
+}

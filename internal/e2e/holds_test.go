@@ -243,9 +243,7 @@ func TestAnApprovalCountsWhileTheDaemonStillWaitsToHearThatTheHoldIsSaved(t *tes
 	r.push(files{"web/b.yaml": remove})
 	e.eventually("the deletion is held", isHeld)
 	e.ok("approve", "web")
-	// Requests arrive in order, so this shows that the approval has.
-	e.ok("suspend", "other")
-	e.reaches("other", "Suspended")
+	e.awaitRequests("other")
 	answer()
 	e.vanishes("PersistentVolumeClaim/data")
 }
