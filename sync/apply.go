@@ -34,6 +34,12 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 	if lost {
 		return p.apply(ctx, b)
 	}
+	// The plan lacks what that App knows, such as its runs.
+	if giver := p.lateGiver(); giver != "" {
+		p.waiting.text = "taking over from the App " + giver
+		p.again(0)
+		return nil, nil
+	}
 	if f := pl.fault(); f.stops() {
 		return nil, f
 	}

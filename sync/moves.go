@@ -97,3 +97,27 @@ func (e *engine) givers(w *world, app string) (records []*inventory.Record) {
 	}
 	return records
 }
+
+// noteMoves finds the moves anew if a slow pass has recorded objects that were moving already. The caller holds e.mu.
+func (e *engine) noteMoves(giver *inventory.Record) {
+	isNews := func(entry inventory.Entry) bool {
+		taker := e.world.takerOf(giver.App, entry.Key)
+		return taker != "" && !slices.Contains(e.world.moves.takers[giver.App], taker)
+	}
+	if e.dry || e.world.obscure(giver.App) || !slices.ContainsFunc(giver.Entries, isNews) {
+		return
+	}
+	next := *e.world
+	next.moves = next.findMoves(e.records)
+	e.world = &next
+}
+
+// lateGiver returns an App that has turned out to give objects to this one since the pass began, or "".
+func (p *pass) lateGiver() string {
+	for _, giver := range p.currentWorld().moves.givers[p.app] {
+		if !slices.Contains(p.world.moves.givers[p.app], giver) {
+			return giver
+		}
+	}
+	return ""
+}

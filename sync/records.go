@@ -28,6 +28,7 @@ func (e *engine) setRecord(app string, record *inventory.Record) {
 	e.mu.Lock()
 	before, after := cmp.Or(e.records[app], &inventory.Record{}), cmp.Or(record, &inventory.Record{})
 	e.index(app, record)
+	e.noteMoves(after)
 	e.wakeRelatives(app, before, after)
 	t := e.world.apps[app]
 	e.mu.Unlock()

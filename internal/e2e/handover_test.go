@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // stall holds back the requests of a kind until it is resumed.
@@ -19,7 +21,11 @@ type stall struct {
 func (p *proxy) stall(matches func(*proxied) bool) *stall {
 	resumed := make(chan struct{})
 	s := &stall{resume: sync.OnceFunc(func() { close(resumed) })}
+	earlier := p.observe.Load()
 	p.observe.Store(new(func(r *proxied) {
+		if earlier != nil {
+			(*earlier)(r)
+		}
 		if matches(r) {
 			s.reached.Store(true)
 			<-resumed
@@ -148,4 +154,33 @@ func TestAnAppThatNoLongerRendersRepairsWhatASlowWriteHasTaken(t *testing.T) {
 	e.eventually("it is repaired", func() bool { return len(e.record("one").Repairs) > 0 })
 	e.is("ConfigMap/mover", ".data.k", "own")
 	e.is("ConfigMap/mover", appLabel, "one")
+}
+
+func TestARenamedAppLearnsOfARunThatASlowRecoveryRecordsAfterTheRename(t *testing.T) {
+	e := setUp(t)
+	remote := e.remote()
+	remote.push(files{
+		"trimtab.yaml": appAt("earlier", "web", ""),
+		"web/a.yaml":   docs(stay, workload{name: "once", spec: "ttlSecondsAfterFinished: 0"}.job()),
+	})
+	e.ok("apply", remote.URL, "--wait")
+	e.vanishes("Job.batch/once")
+	e.loseState("")
+
+	requests := e.countRequests()
+	proxy := e.throughProxy()
+	recovery := proxy.stall(func(r *proxied) bool { return r.URL.Query().Has("dryRun") })
+	defer recovery.resume()
+	e.run(remote.URL)
+	e.eventually("the recovery is stalled", recovery.reached.Load)
+	firstLook := proxy.stall(func(r *proxied) bool { return r.URL.Path == "/api/v1/limitranges" })
+	defer firstLook.resume()
+	remote.push(files{"trimtab.yaml": appAt("later", "web", ""), "web/b.yaml": object("v1", "LimitRange", "new", "spec: {limits: []}")})
+	e.eventually("the new App is stalled", firstLook.reached.Load)
+	recovery.resume()
+	e.reaches("earlier", "Deleting")
+	firstLook.resume()
+	e.reaches("later", "Synced Healthy")
+	e.none("the Job was run again", requests.to("patch", "once"))
+	e.holds("later", inventory.HoldMayHaveRun, "once")
 }
