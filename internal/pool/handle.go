@@ -118,8 +118,9 @@ func (h *Handle) until(ctx context.Context, done func() (bool, error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	changed := await.NewSignal()
-	watching.Go(func() { statestore.Of(h.store).WatchLedgers(ctx, h.ledger.Source, changed.Send) })
-	watching.Go(func() { h.store.WatchRecords(ctx, h.ledger.Source, func(*inventory.Record, bool) { changed.Send() }) })
+	source := h.ledger.Source // done may replace the ledger
+	watching.Go(func() { statestore.Of(h.store).WatchLedgers(ctx, source, changed.Send) })
+	watching.Go(func() { h.store.WatchRecords(ctx, source, func(*inventory.Record, bool) { changed.Send() }) })
 	for {
 		if ended, err := done(); ended || err != nil {
 			return cmp.Or(context.Cause(ctx), err)
