@@ -82,13 +82,14 @@ func changedSetting(was, is inventory.Settings) string {
 // approveIfAsked marks the holds as approved if they are, judged now, exactly
 // those that the approver saw.
 func (p *pass) approveIfAsked(ctx context.Context, steps []*step, leaving []inventory.Entry) {
-	if !p.world.settled || !p.requests.Approves(p.app, p.draft.HeldToken()) {
+	approves := func(token string) bool { return token == p.approvedRest || p.requests.Approves(p.app, token) }
+	if !p.world.settled || !approves(p.draft.HeldToken()) {
 		return
 	}
 	p.afresh = true
 	p.recordHolds(p.assess(ctx, steps, leaving))
 	judged := inventory.Record{Entries: p.sortedEntries()}
-	if !p.requests.Approves(p.app, judged.HeldToken()) {
+	if !approves(judged.HeldToken()) {
 		return
 	}
 	for _, entry := range judged.Held() {

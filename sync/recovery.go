@@ -60,6 +60,9 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 		for _, s := range held {
 			p.edit(s.key, func(entry *inventory.Entry) { entry.Hold = inventory.Hold{} })
 		}
+		if rest := (inventory.Record{Entries: p.sortedEntries()}); len(rest.Held()) > 0 {
+			p.approvedRest = rest.HeldToken()
+		}
 	default:
 		message := fmt.Sprintf("its record was lost, and it differs from the cluster, first at %s; nothing is changed until you run trimtab approve %s/%s, or the source agrees with what runs",
 			held[0].key, p.name, p.app)

@@ -98,6 +98,8 @@ type memory struct {
 	rechecks  int
 	// holdsUnjudged is true if a pass that was to look at them again did not get that far.
 	holdsUnjudged bool
+	// approvedRest is the token of the deletions that were approved along with a recovery, and have yet to be judged.
+	approvedRest string
 	// awaitedTaker is what keeps a removed App from deleting, if anything.
 	awaitedTaker blockage
 

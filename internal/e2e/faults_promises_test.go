@@ -15,8 +15,9 @@ import (
 type promises struct {
 	// claims holds each claim's UID, and passwords each generated Secret's data, as first seen.
 	claims, passwords map[string]string
-	// approved holds the claims that may go, and each App's tokens that have been approved.
-	approved map[string]bool
+	// approved holds the claims that may go, and lastApproval each App's token.
+	approved     map[string]bool
+	lastApproval map[string]string
 	// rolledBack holds the version at which a role must stay.
 	rolledBack map[role]string
 	// ended holds the number of restores that there had been when a rollback was last ended.
@@ -33,7 +34,7 @@ type promises struct {
 
 func (s *storm) watchPromises() *promises {
 	p := &promises{
-		claims: map[string]string{}, passwords: map[string]string{}, approved: map[string]bool{},
+		claims: map[string]string{}, passwords: map[string]string{}, approved: map[string]bool{}, lastApproval: map[string]string{},
 		rolledBack: map[role]string{}, ended: map[inventory.Pin]int{}, suspended: map[string]string{},
 	}
 	p.runs = &runs{violate: p.violate, finished: map[run]string{}, seen: map[string]bool{}}

@@ -58,6 +58,7 @@ func (s *storm) settle() {
 	s.checkPromises()
 	s.amnesia = false
 	clear(s.promises.approved)
+	clear(s.promises.lastApproval)
 }
 
 func (s *storm) resumeSuspended(records []*inventory.Record) {
@@ -78,10 +79,10 @@ func (s *storm) approveExpected(records []*inventory.Record) {
 	for _, record := range records {
 		held := record.Held()
 		expected := !slices.ContainsFunc(held, func(entry inventory.Entry) bool { return !unwanted(entry) })
-		if len(held) == 0 || !expected && !s.amnesia || s.promises.approved[record.App+record.HeldToken()] {
+		if len(held) == 0 || !expected && !s.amnesia || s.promises.lastApproval[record.App] == record.HeldToken() {
 			continue
 		}
-		s.promises.approved[record.App+record.HeldToken()] = true
+		s.promises.lastApproval[record.App] = record.HeldToken()
 		for _, entry := range held {
 			s.note("approving %s of %s: %s", entry.Key, record.App, entry.Hold.Reason)
 			if unwanted(entry) {

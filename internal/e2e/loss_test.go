@@ -235,3 +235,23 @@ func TestAnAppThatIsEmptiedWhileItsRecordIsLostKeepsItsObjects(t *testing.T) {
 	e.holds("web", inventory.HoldMassRemoval, "a")
 	e.is("ConfigMap/a", ".data.k", "one")
 }
+
+func TestOneApprovalCoversARecoveryAndTheDeletionsThatItPrints(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{
+		"trimtab.yaml": folders,
+		"one/a.yaml":   stay,
+		"one/b.yaml":   claim("data", ""),
+		"two/a.yaml":   configMap("two", ""),
+		"two/b.yaml":   configMap("mover", "before"),
+	})
+	e.apply(files{"one/b.yaml": remove})
+	e.holds("one", inventory.HoldVolume, "data")
+	e.loseState("state.trimtab.dev/app=two")
+	e.applyFails(files{"two/b.yaml": remove, "one/c.yaml": configMap("mover", "after")})
+
+	e.contains(e.ok("approve", "one"), "PersistentVolumeClaim/$NS/data", "ConfigMap/$NS/mover")
+	e.apply(nil)
+	e.is("ConfigMap/mover", ".data.k", "after")
+	e.vanishes("PersistentVolumeClaim/data")
+}
