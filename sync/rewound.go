@@ -46,7 +46,7 @@ func (r *rewinding) heed(traces []inventory.Trace) {
 		if !trace.Milestone.After(r.removal) {
 			continue
 		}
-		if record == nil && r.hasReached(trace.Milestone) {
+		if record == nil && r.hasReached(trace) {
 			continue
 		}
 		if record == nil {
@@ -89,9 +89,12 @@ func (r *rewinding) unprotect(undone inventory.Milestone) {
 	}
 }
 
-// hasReached reports whether a record has the very milestone, as one under an App's earlier name may.
-func (r *rewinding) hasReached(milestone inventory.Milestone) bool {
-	return slices.ContainsFunc(r.stored, func(record *inventory.Record) bool { return record.Progress.Milestone == milestone })
+// hasReached reports whether a record under the App's earlier name has the very milestone of its trace.
+// Only the objects tell that from the milestone which another App has passed in the same millisecond.
+func (r *rewinding) hasReached(trace inventory.Trace) bool {
+	return slices.ContainsFunc(r.stored, func(record *inventory.Record) bool {
+		return record.Progress.Milestone == trace.Milestone && (len(trace.Objects) == 0 || slices.ContainsFunc(trace.Objects, record.Has))
+	})
 }
 
 // edit returns the copy of a record that may be changed.

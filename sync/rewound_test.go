@@ -36,6 +36,22 @@ func TestWhichRecordsTheTracesOfARenameRewind(t *testing.T) {
 	}
 }
 
+func TestAnotherAppsMilestoneOfTheSameMillisecondHidesNoRestore(t *testing.T) {
+	const milestone = "k.p-2000"
+	own, theirs := inventory.Key{Kind: "Job", Name: "own"}, inventory.Key{Kind: "Job", Name: "theirs"}
+	r := rewinding{changed: map[string]*inventory.Record{}, stored: []*inventory.Record{
+		{App: "old", Entries: []inventory.Entry{{Key: own}}},
+		{App: "other", Entries: []inventory.Entry{{Key: theirs}}, Progress: inventory.Progress{Milestone: milestone}},
+	}}
+	r.heed([]inventory.Trace{
+		{App: "new", Milestone: milestone, Objects: []inventory.Key{own}},
+		{App: "other", Milestone: milestone, Objects: []inventory.Key{theirs}},
+	})
+	if got := r.records(); len(got) != 1 || got[0].App != "old" || !got[0].Progress.Lost {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestUndoneProtectionHoldsNothingOfAPreviewOrAnInstance(t *testing.T) {
 	stored := []*inventory.Record{{App: "web"}, {App: "preview", Terms: inventory.Terms{Home: "preview"}}}
 	r := rewinding{stored: stored, changed: map[string]*inventory.Record{}}
