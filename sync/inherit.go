@@ -12,7 +12,8 @@ import (
 // inheritRecord has a renamed App go on where it was under its old name: with its
 // changes, stored outputs, rollback, request to drain and history.
 func (p *pass) inheritRecord(ctx context.Context) error {
-	lingering := filter(strings.Fields(p.draft.Progress.Succeeds), func(name string) bool { return p.record(name) != nil })
+	earlier := p.world.earlierNames(&p.draft, p.givers(p.world, p.app))
+	lingering := filter(earlier, func(name string) bool { return p.record(name) != nil })
 	p.draft.Progress.Succeeds = strings.Join(lingering, " ")
 	old := p.record(p.world.moves.renamed[p.app])
 	if old == nil || old.Progress.Change == 0 || !isVacant(&p.draft) {

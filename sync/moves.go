@@ -74,6 +74,19 @@ func succeeds(record *inventory.Record, app string) bool {
 	return slices.Contains(strings.Fields(record.Progress.Succeeds), app)
 }
 
+// earlierNames returns those that a record succeeds, with the removed givers that succeed one of them too.
+// Where renames follow each other closely, two names can each inherit from the one before them.
+func (w *world) earlierNames(record *inventory.Record, givers []*inventory.Record) []string {
+	names := strings.Fields(record.Progress.Succeeds)
+	for _, giver := range givers {
+		isSibling := slices.ContainsFunc(names, func(name string) bool { return succeeds(giver, name) })
+		if isSibling && w.removed(giver.App) && !slices.Contains(names, giver.App) {
+			names = append(names, giver.App)
+		}
+	}
+	return names
+}
+
 // carriesOn reports whether giver is an earlier name of taker.
 func (m moves) carriesOn(taker, giver string) bool {
 	return m.renamed[taker] != "" && slices.Contains(m.givers[taker], giver)

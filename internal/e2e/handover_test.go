@@ -184,3 +184,36 @@ func TestARenamedAppLearnsOfARunThatASlowRecoveryRecordsAfterTheRename(t *testin
 	e.none("the Job was run again", requests.to("patch", "once"))
 	e.holds("later", inventory.HoldMayHaveRun, "once")
 }
+
+func TestTwoNamesThatInheritAtOnceLeaveTheNextRenameARename(t *testing.T) {
+	e := setUp(t)
+	proxy := e.throughProxy()
+	named := func(name string) files { return files{"trimtab.yaml": appAt(name, "web", "")} }
+	// While the earlier records cannot be changed, they go on listing the objects.
+	var frozen atomic.Bool
+	proxy.failing(func(r *proxied) failure {
+		isEarlier := strings.Contains(r.URL.Path, "trimtab.app.first.") || strings.Contains(r.URL.Path, "trimtab.app.second.")
+		if frozen.Load() && isEarlier && r.Method != http.MethodGet {
+			return unavailable
+		}
+		return noFailure
+	})
+	firstSave := proxy.stall(func(r *proxied) bool {
+		return r.Method == http.MethodPost && bytes.Contains(r.body, []byte("trimtab.app.second."))
+	})
+	defer firstSave.resume()
+	r, _ := e.serving(merged(named("first"), migration("1"), files{"web/a.yaml": stay}))
+	e.reaches("first", "Synced Healthy")
+	hook := e.uid("Job.batch/migrate")
+
+	frozen.Store(true)
+	r.push(named("second"))
+	e.eventually("the second name is stalled", firstSave.reached.Load)
+	r.push(named("third"))
+	e.reaches("third", "Synced Healthy")
+	firstSave.resume()
+	e.eventually("the third name knows the second", func() bool { return strings.Contains(e.record("third").Progress.Succeeds, "second") })
+	r.push(named("fourth"))
+	e.reaches("fourth", "Synced Healthy")
+	e.stillIs("Job.batch/migrate", hook)
+}
