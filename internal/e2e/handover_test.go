@@ -205,6 +205,7 @@ func TestTwoNamesThatInheritAtOnceLeaveTheNextRenameARename(t *testing.T) {
 	r, _ := e.serving(merged(named("first"), migration("1"), files{"web/a.yaml": stay}))
 	e.reaches("first", "Synced Healthy")
 	hook := e.uid("Job.batch/migrate")
+	installed := e.record("first").Status.Revision
 
 	frozen.Store(true)
 	r.push(named("second"))
@@ -216,4 +217,5 @@ func TestTwoNamesThatInheritAtOnceLeaveTheNextRenameARename(t *testing.T) {
 	r.push(named("fourth"))
 	e.reaches("fourth", "Synced Healthy")
 	e.stillIs("Job.batch/migrate", hook)
+	e.contains(e.ok("status", "fourth"), installed[:12])
 }
