@@ -45,20 +45,20 @@ test: ## RACE=1 adds the race detector
 	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=35m ./...
 
 bench: build ## BENCH=Claim picks some
-	CGO_ENABLED=0 go test -trimpath ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)
+	CGO_ENABLED=0 go test -trimpath ./internal/test/bench -run '^$$' -bench '$(BENCH)' -benchtime=1x -timeout=0 -v -args $(ARGS)
 
 lint:
 	"$$(go run ./cmd/trimtab-sandbox tool golangci-lint)" run
 	go vet ./...
 
 soak: ## the fault test at length: FAULTS for each of SEEDS seeds from SEED, side by side
-	go test -count=1 -timeout=0 -v ./internal/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED) -seeds=$(SEEDS)
+	go test -count=1 -timeout=0 -v ./internal/test/e2e -run '^TestRandomCommitsUnderFaults$$' -args -faults=$(FAULTS) -seed=$(SEED) -seeds=$(SEEDS)
 
 image-test: ## build the image with buildah, as root, and run it against the sandbox
-	go test -count=1 -timeout=30m -tags=image,disable_grpc_modules ./internal/e2e -run '^TestTheImage$$'
+	go test -count=1 -timeout=30m -tags=image,disable_grpc_modules ./internal/test/e2e -run '^TestTheImage$$'
 
 release-test: ## make dist and make install in a fresh clone, and use what they make
-	go test -count=1 -timeout=0 -tags=release,disable_grpc_modules ./internal/e2e -run '^TestARelease$$'
+	go test -count=1 -timeout=0 -tags=release,disable_grpc_modules ./internal/test/e2e -run '^TestARelease$$'
 
 fuzz: ## every fuzz target, for FUZZTIME each
 	git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r dir name; do \

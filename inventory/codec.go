@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // partBytes leaves room, in the 1 MiB that an object may hold, for the record
@@ -33,29 +33,29 @@ func decodeRecord(stored *corev1.ConfigMap, parts map[string][]byte) *Record {
 		return record
 	}
 	name := stored.Namespace + "/" + stored.Name
-	if errors.Is(err, statestore.ErrNewer) {
+	if errors.Is(err, state.ErrNewer) {
 		err = fmt.Errorf("the record in ConfigMap %s cannot be read: %w; upgrade trimtab", name, err)
 	} else {
 		err = fmt.Errorf("the record in ConfigMap %s is damaged: %w; restore it, or delete it to start a new one, which forgets objects that have left the source", name, err)
 	}
 	return &Record{
-		Source: stored.Labels[statestore.SourceLabel], App: stored.Labels[statestore.AppLabel], Err: err,
+		Source: stored.Labels[state.SourceLabel], App: stored.Labels[state.AppLabel], Err: err,
 		Status: Status{Phase: Failed, Health: Unknown, Message: err.Error()},
 	}
 }
 
 func decodeHead(object *corev1.ConfigMap, parts map[string][]byte) (*Record, error) {
-	if err := statestore.CheckFormat(object.Data[statestore.FormatKey]); err != nil {
+	if err := state.CheckFormat(object.Data[state.FormatKey]); err != nil {
 		return nil, err
 	}
 	var h head
-	if err := json.Unmarshal([]byte(object.Data[statestore.RecordKey]), &h); err != nil {
-		return nil, fmt.Errorf("%s: %w", statestore.RecordKey, err)
+	if err := json.Unmarshal([]byte(object.Data[state.RecordKey]), &h); err != nil {
+		return nil, fmt.Errorf("%s: %w", state.RecordKey, err)
 	}
-	if h.Source != object.Labels[statestore.SourceLabel] || h.App != object.Labels[statestore.AppLabel] {
+	if h.Source != object.Labels[state.SourceLabel] || h.App != object.Labels[state.AppLabel] {
 		return nil, errors.New("its labels name another App than its content")
 	}
-	payload := bytes.Clone(object.BinaryData[statestore.PayloadKey])
+	payload := bytes.Clone(object.BinaryData[state.PayloadKey])
 	for _, name := range h.Parts {
 		part, found := parts[name]
 		if !found {
@@ -64,7 +64,7 @@ func decodeHead(object *corev1.ConfigMap, parts map[string][]byte) (*Record, err
 		payload = append(payload, part...)
 	}
 	var err error
-	if h.Entries, err = statestore.Unpack[[]Entry](payload); err != nil {
+	if h.Entries, err = state.Unpack[[]Entry](payload); err != nil {
 		return nil, fmt.Errorf("its entries: %w", err)
 	}
 	if len(h.Entries) != h.Count {
@@ -77,9 +77,9 @@ func decodeHead(object *corev1.ConfigMap, parts map[string][]byte) (*Record, err
 // encodeHead fills in a ConfigMap. payload is nil where parts hold the entries.
 func encodeHead(object *corev1.ConfigMap, record *Record, parts []string, payload []byte) error {
 	encoded, err := json.MarshalIndent(head{Record: *record, Count: len(record.Entries), Parts: parts}, "", " ")
-	object.Data = map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format), statestore.RecordKey: string(encoded)}
+	object.Data = map[string]string{state.FormatKey: strconv.Itoa(state.Format), state.RecordKey: string(encoded)}
 	if payload != nil {
-		object.BinaryData = map[string][]byte{statestore.PayloadKey: payload}
+		object.BinaryData = map[string][]byte{state.PayloadKey: payload}
 	}
 	return err
 }

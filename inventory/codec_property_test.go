@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 var oddText = rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
@@ -64,9 +64,9 @@ type encodedRecord struct {
 
 // encodeInParts cuts the entries into about so many parts. With none, the head holds them.
 func encodeInParts(t rapid.TB, record *Record, parts int) encodedRecord {
-	store := &statestore.Client{Namespace: "trimtab-system", Origin: "trimtab"}
+	store := &state.Client{Namespace: "trimtab-system", Origin: "trimtab"}
 	e := encodedRecord{&corev1.ConfigMap{ObjectMeta: store.Meta("app", record.Source, record.App)}, map[string][]byte{}}
-	payload, err := statestore.Pack(record.Entries)
+	payload, err := state.Pack(record.Entries)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +95,7 @@ func (e encodedRecord) decode() *Record { return decodeRecord(e.head, e.parts) }
 // drawPiece returns where one piece of the payload is kept.
 func (e encodedRecord) drawPiece(t *rapid.T) (holder map[string][]byte, key string) {
 	if len(e.parts) == 0 {
-		return e.head.BinaryData, statestore.PayloadKey
+		return e.head.BinaryData, state.PayloadKey
 	}
 	return e.parts, rapid.SampledFrom(slices.Sorted(maps.Keys(e.parts))).Draw(t, "part")
 }
@@ -109,7 +109,7 @@ func (e encodedRecord) mustBeUnreadable(t rapid.TB, remedy string) {
 	if text := got.Err.Error(); !strings.Contains(text, remedy) || !strings.Contains(text, e.head.Name) {
 		t.Fatalf("%q does not name the ConfigMap and say %q", text, remedy)
 	}
-	if got.Source != e.head.Labels[statestore.SourceLabel] || got.App != e.head.Labels[statestore.AppLabel] || got.Status.Phase != Failed || got.Entries != nil {
+	if got.Source != e.head.Labels[state.SourceLabel] || got.App != e.head.Labels[state.AppLabel] || got.Status.Phase != Failed || got.Entries != nil {
 		t.Fatalf("an unreadable record is %+v", got)
 	}
 }
@@ -137,8 +137,8 @@ func TestAnyRecordIsDecodedAsItWasEncoded(t *testing.T) {
 func TestAnyTruncatedRecordIsDamaged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		_, e := drawEncodedRecord(t, 0)
-		if text := e.head.Data[statestore.RecordKey]; rapid.Bool().Draw(t, "in the head") {
-			e.head.Data[statestore.RecordKey] = text[:rapid.IntRange(0, len(text)-1).Draw(t, "length")]
+		if text := e.head.Data[state.RecordKey]; rapid.Bool().Draw(t, "in the head") {
+			e.head.Data[state.RecordKey] = text[:rapid.IntRange(0, len(text)-1).Draw(t, "length")]
 		} else {
 			holder, key := e.drawPiece(t)
 			holder[key] = holder[key][:rapid.IntRange(0, len(holder[key])-1).Draw(t, "length")]
@@ -150,7 +150,7 @@ func TestAnyTruncatedRecordIsDamaged(t *testing.T) {
 func TestAnyRecordThatLacksAPieceIsDamaged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		_, e := drawEncodedRecord(t, 0)
-		if key := rapid.SampledFrom([]string{statestore.PayloadKey, statestore.RecordKey, statestore.FormatKey}).Draw(t, "key"); key == statestore.PayloadKey {
+		if key := rapid.SampledFrom([]string{state.PayloadKey, state.RecordKey, state.FormatKey}).Draw(t, "key"); key == state.PayloadKey {
 			holder, piece := e.drawPiece(t)
 			delete(holder, piece)
 		} else {
@@ -173,7 +173,7 @@ func TestAFlippedByteNeverChangesTheEntries(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want, e := drawEncodedRecord(t, 0)
 		if rapid.Bool().Draw(t, "in the head") {
-			e.head.Data[statestore.RecordKey] = string(flipOneByte(t, []byte(e.head.Data[statestore.RecordKey])))
+			e.head.Data[state.RecordKey] = string(flipOneByte(t, []byte(e.head.Data[state.RecordKey])))
 		} else {
 			holder, key := e.drawPiece(t)
 			holder[key] = flipOneByte(t, holder[key])
@@ -200,9 +200,9 @@ func TestAnIntactPayloadWithFewerEntriesIsDamage(t *testing.T) {
 func TestAnyNewerFormatSaysToUpgrade(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		_, e := drawEncodedRecord(t, 0)
-		e.head.Data[statestore.FormatKey] = strconv.Itoa(rapid.IntMin(statestore.Format+1).Draw(t, "format"))
+		e.head.Data[state.FormatKey] = strconv.Itoa(rapid.IntMin(state.Format+1).Draw(t, "format"))
 		if rapid.Bool().Draw(t, "another layout") {
-			e.head.Data[statestore.RecordKey], e.head.BinaryData = "not JSON", nil
+			e.head.Data[state.RecordKey], e.head.BinaryData = "not JSON", nil
 		}
 		e.mustBeUnreadable(t, "upgrade trimtab")
 		if text := e.decode().Err.Error(); strings.Contains(text, "delete it") {
@@ -218,13 +218,13 @@ func FuzzDecodeRecord(f *testing.F) {
 	}}
 	for _, parts := range []int{0, 1, 2} {
 		e := encodeInParts(f, seed, parts)
-		f.Add("1", e.head.Data[statestore.RecordKey], e.head.BinaryData[statestore.PayloadKey], e.parts["part-0"])
+		f.Add("1", e.head.Data[state.RecordKey], e.head.BinaryData[state.PayloadKey], e.parts["part-0"])
 	}
 	f.Add("2", "{}", []byte{}, []byte{})
 	f.Add("", "null", []byte{0x1f, 0x8b}, []byte{})
 	f.Fuzz(func(t *testing.T, stated, text string, payload, part []byte) {
 		e := encodeInParts(t, seed, 0)
-		e.head.Data[statestore.FormatKey], e.head.Data[statestore.RecordKey], e.head.BinaryData[statestore.PayloadKey], e.parts["part-0"] = stated, text, payload, part
+		e.head.Data[state.FormatKey], e.head.Data[state.RecordKey], e.head.BinaryData[state.PayloadKey], e.parts["part-0"] = stated, text, payload, part
 		got := e.decode()
 		if got.Err != nil {
 			e.mustBeUnreadable(t, "the record in ConfigMap")

@@ -92,3 +92,25 @@ func (r *Record) HeldToken() string {
 	}
 	return fmt.Sprintf("%.16x", sum.Sum(nil))
 }
+
+// Held is the deletion or the change of an object, which waits for approval.
+type Held struct {
+	Key
+	// Code says why, for programs.
+	Code   HoldCode `json:"reasonCode,omitempty"`
+	Reason string   `json:"reason"`
+}
+
+// Deletes reports whether the object would be deleted, and not only changed.
+func (h Held) Deletes() bool { return Hold{Code: h.Code}.Deletes() }
+
+func (h Held) String() string { return h.Key.String() + ": " + h.Reason }
+
+// HeldIn lists what a record holds back.
+func HeldIn(record *Record) []Held {
+	held := []Held{}
+	for _, entry := range record.Held() {
+		held = append(held, Held{Key: entry.Key, Code: entry.Hold.Code, Reason: entry.Hold.Reason})
+	}
+	return held
+}

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,6 +20,19 @@ type Trace struct {
 	App       string    `json:"app"`
 	Milestone Milestone `json:"milestone"`
 	Objects   []Key     `json:"objects,omitempty"`
+}
+
+// Traces keeps copies of the milestones outside the cluster, where they show a restore of etcd.
+// Its methods are called from many goroutines.
+type Traces interface {
+	// Fetch reads the copies that are kept elsewhere. For a source that is new to the cluster, it does without those that are away.
+	Fetch(ctx context.Context, isNew bool) error
+	// Known returns those that are at hand, and those that have been fetched.
+	Known() []Trace
+	// Keep takes the place of an App's own copy. One with no milestone removes it.
+	Keep(Trace)
+	// KeepOnly takes the place of all, once the records have what the fetched ones show.
+	KeepOnly([]Trace)
 }
 
 // WholeSource stands for the App in the Trace of a source. That one's milestone is the last time

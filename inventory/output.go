@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // Output is an App's rendered objects, kept so that drift can be repaired
@@ -76,19 +76,19 @@ type OutputRef struct {
 // SaveOutput stores an output in Secrets and returns their names. They last
 // for as long as a saved record refers to them.
 func (s *Store) SaveOutput(ctx context.Context, source, app string, output Output) ([]string, error) {
-	payload, err := statestore.Pack(output)
+	payload, err := state.Pack(output)
 	if err != nil {
 		return nil, err
 	}
 	var parts []string
 	for chunk := range slices.Chunk(payload, partBytes) {
 		part := &corev1.Secret{
-			ObjectMeta: s.state().PartMeta("output", source, app),
+			ObjectMeta: s.state.PartMeta("output", source, app),
 			Type:       "trimtab.dev/output",
 			Immutable:  new(true),
-			Data:       map[string][]byte{statestore.FormatKey: []byte(strconv.Itoa(statestore.Format)), statestore.PayloadKey: chunk},
+			Data:       map[string][]byte{state.FormatKey: []byte(strconv.Itoa(state.Format)), state.PayloadKey: chunk},
 		}
-		if _, err := s.state().Secrets.Create(ctx, part, metav1.CreateOptions{}); err != nil {
+		if _, err := s.state.Secrets.Create(ctx, part, metav1.CreateOptions{}); err != nil {
 			return nil, fmt.Errorf("storing the output: %w", err)
 		}
 		parts = append(parts, part.Name)
@@ -100,16 +100,16 @@ func (s *Store) SaveOutput(ctx context.Context, source, app string, output Outpu
 func (s *Store) Output(ctx context.Context, ref OutputRef) (Output, error) {
 	var payload []byte
 	for _, name := range ref.Parts {
-		part, err := s.state().Secrets.Get(ctx, name, metav1.GetOptions{})
+		part, err := s.state.Secrets.Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
-			err = statestore.CheckFormat(string(part.Data[statestore.FormatKey]))
+			err = state.CheckFormat(string(part.Data[state.FormatKey]))
 		}
 		if err != nil {
 			return Output{}, fmt.Errorf("reading the stored output %s: %w", name, err)
 		}
-		payload = append(payload, part.Data[statestore.PayloadKey]...)
+		payload = append(payload, part.Data[state.PayloadKey]...)
 	}
-	output, err := statestore.Unpack[Output](payload)
+	output, err := state.Unpack[Output](payload)
 	if err != nil {
 		return Output{}, fmt.Errorf("the stored output of revision %s is damaged: %w", ref.Revision, err)
 	}

@@ -1,156 +1,14 @@
 package inventory
 
 import (
-	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
-
-// Key identifies an object whatever its API version.
-type Key struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-// String gives Kind/namespace/name, or Kind/name.
-func (k Key) String() string {
-	if k.Namespace == "" {
-		return k.Kind + "/" + k.Name
-	}
-	return k.Kind + "/" + k.Namespace + "/" + k.Name
-}
-
-// Compare orders keys by kind, group, namespace and name.
-func (k Key) Compare(other Key) int {
-	return cmp.Or(strings.Compare(k.Kind, other.Kind), strings.Compare(k.Group, other.Group),
-		strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
-}
-
-// Entry is an object that an App owns, or was about to apply.
-type Entry struct {
-	Key
-	// Resource is the kind's plural, by which its CRD is found.
-	Resource string `json:"resource"`
-	// Order is where it was applied: phase, wave and stage.
-	Order [3]int `json:"order"`
-	// UID, Digest and Fingerprint are empty until it has been applied.
-	UID string `json:"uid,omitempty"`
-	// Digest is a keyed digest of the manifest that was applied.
-	Digest string `json:"digest,omitempty"`
-	// Fingerprint stays the same for as long as nobody else edits the object.
-	Fingerprint string `json:"fingerprint,omitempty"`
-	// AppliedAt is when the server says that it was, in seconds since 1970.
-	AppliedAt int64 `json:"appliedAt,omitempty"`
-	// Sensitive says that it was applied with secret values in it.
-	Sensitive bool `json:"sensitive,omitempty"`
-	// WasSensitive says that an earlier version was, whose pods may still run.
-	WasSensitive bool `json:"wasSensitive,omitempty"`
-	// Generated lists, with commas between them, the keys of a Secret whose values a chart drew.
-	Generated string `json:"generated,omitempty"`
-	// IgnoresData says that an ignore rule leaves some of a Secret's data to others.
-	IgnoresData bool `json:"ignoresData,omitempty"`
-	// Rewound says that a restore has taken its App back, and that no App has judged it since.
-	Rewound bool `json:"rewound,omitempty"`
-	// Mark is what the source had against its deletion when it last declared it, whether or not that was applied.
-	Mark Mark `json:"mark,omitempty"`
-	// Adopted says that it existed before this App applied it.
-	Adopted bool  `json:"adopted,omitempty"`
-	Run     Run   `json:"run,omitzero"`
-	Doubt   Doubt `json:"doubt,omitzero"`
-	Hold    Hold  `json:"hold,omitzero"`
-	Drain   Drain `json:"drain,omitzero"`
-}
-
-// Mark is what a manifest says against the deletion of its object.
-type Mark string
-
-// The marks.
-const (
-	MarkKeep    Mark = "keep"
-	MarkConfirm Mark = "confirm"
-)
-
-// Run remembers a Job or hook, which may be gone once it has ended.
-type Run struct {
-	// ID says which spec, or which change of the App, it ran for.
-	ID string `json:"id"`
-	// Result is empty until it ends.
-	Result  Health `json:"result,omitempty"`
-	Message string `json:"message,omitempty"`
-}
-
-// Phase is how far an App's sync has come.
-type Phase string
-
-// The phases.
-const (
-	Pending   Phase = "Pending"
-	Applying  Phase = "Applying"
-	Synced    Phase = "Synced"
-	Failed    Phase = "Failed"
-	Suspended Phase = "Suspended"
-	Drained   Phase = "Drained"
-	Deleting  Phase = "Deleting"
-)
-
-// Health is how an App's objects are doing, whatever its Phase.
-type Health string
-
-// The healths.
-const (
-	Healthy     Health = "Healthy"
-	Progressing Health = "Progressing"
-	Degraded    Health = "Degraded"
-	Unknown     Health = "Unknown"
-)
-
-// Status is how an App stands.
-type Status struct {
-	// Revision is the one whose output the App runs, or has begun to apply.
-	Revision string `json:"revision"`
-	// PendingRevision is a later one whose change waits, or has been refused.
-	PendingRevision string `json:"pendingRevision,omitempty"`
-	Phase           Phase  `json:"phase"`
-	Health          Health `json:"health"`
-	Message         string `json:"message,omitempty"`
-	// Since is when Revision, Phase or Health last changed.
-	Since time.Time `json:"since"`
-	// Problems are the first few objects that are not healthy, worst first.
-	Problems []Problem `json:"problems,omitempty"`
-	Notices  []string  `json:"notices,omitempty"`
-}
-
-// Latest is the revision that last changed the App's output, whether or not that runs.
-func (s Status) Latest() string { return cmp.Or(s.PendingRevision, s.Revision) }
-
-// Problem is an object that is not healthy.
-type Problem struct {
-	Key
-	Health  Health `json:"health"`
-	Message string `json:"message"`
-}
-
-// Repair is an object that was put back as the source has it.
-type Repair struct {
-	Key
-	Time time.Time `json:"time"`
-	// Deleted is true if it was missing. Otherwise Editor is the field manager that last changed it, if that is known.
-	Deleted bool   `json:"deleted,omitempty"`
-	Editor  string `json:"editor,omitempty"`
-}
-
-// Cause says what had happened to the object.
-func (r Repair) Cause() string {
-	if r.Deleted {
-		return "it was deleted"
-	}
-	return strings.TrimSuffix("it was edited by "+r.Editor, " by ")
-}
 
 // Settings are the operator's choices that decide what a source declares.
 type Settings struct {
@@ -222,6 +80,14 @@ type Progress struct {
 	Waiting time.Time `json:"waiting,omitzero"`
 }
 
+// SeenRemoved is what Progress.Seen has once the source no longer has the App.
+const SeenRemoved = "removed"
+
+// HookRunID names the runs of the hooks of the present change.
+func (p Progress) HookRunID() string {
+	return fmt.Sprintf("%s%d-%s", hookRunPrefix, p.Change, p.Target)
+}
+
 // Record is everything stored about one App in one cluster.
 type Record struct {
 	Source      string      `json:"source"`
@@ -281,4 +147,44 @@ func (r *Record) Entry(key Key) (Entry, bool) {
 func (r *Record) Has(key Key) bool {
 	_, found := r.Entry(key)
 	return found
+}
+
+// Output returns the stored output that has a digest.
+func (r *Record) Output(digest string) (OutputRef, bool) {
+	i := slices.IndexFunc(r.Outputs, func(o OutputRef) bool { return o.Digest == digest })
+	if i < 0 {
+		return OutputRef{}, false
+	}
+	return r.Outputs[i], true
+}
+
+// AppliedWhole reports whether all of the output last accepted has been in the cluster.
+func (r *Record) AppliedWhole() bool {
+	return len(r.Outputs) > 0 && r.Outputs[0].Digest == r.Progress.Target
+}
+
+// Vacant reports whether an App is new, or returns to the record that its removal left, and so may
+// carry on another's. One that is recovering from a loss goes by the cluster alone. r may be nil.
+func (r *Record) Vacant() bool {
+	return r == nil || r.Err == nil && !r.Progress.Lost && (r.Progress.Change == 0 || r.Progress.Seen == SeenRemoved)
+}
+
+// Succeeds reports whether an App is an earlier name of this one.
+func (r *Record) Succeeds(app string) bool {
+	return slices.Contains(strings.Fields(r.Progress.Succeeds), app)
+}
+
+// Equal reports whether two records of one App would be stored alike.
+func (r *Record) Equal(other *Record) bool {
+	return r.Settings == other.Settings &&
+		r.Declaration == other.Declaration &&
+		r.Terms == other.Terms &&
+		r.Progress == other.Progress &&
+		slices.Equal(r.Entries, other.Entries) &&
+		slices.Equal(r.History, other.History) &&
+		slices.Equal(r.Repairs, other.Repairs) &&
+		reflect.DeepEqual(r.Status, other.Status) &&
+		reflect.DeepEqual(r.Outputs, other.Outputs) &&
+		reflect.DeepEqual(r.Rollout, other.Rollout) &&
+		reflect.DeepEqual(r.Basis, other.Basis)
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // stored is what a Record was when it was last read or written.
@@ -27,7 +27,7 @@ type stored struct {
 // of every source if both are. They are sorted by source and App.
 func (s *Store) Records(ctx context.Context, source, app string) ([]*Record, error) {
 	// One unpaged list is one moment: a head comes with exactly its parts.
-	list, err := s.state().ConfigMaps.List(ctx, s.state().Selector(source, app, "app", "part"))
+	list, err := s.state.ConfigMaps.List(ctx, s.state.Selector(source, app, "app", "part"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the inventory: %w", err)
 	}
@@ -37,11 +37,11 @@ func (s *Store) Records(ctx context.Context, source, app string) ([]*Record, err
 func decodeRecords(objects []corev1.ConfigMap) []*Record {
 	parts := map[string][]byte{}
 	for _, object := range objects {
-		parts[object.Name] = object.BinaryData[statestore.PayloadKey]
+		parts[object.Name] = object.BinaryData[state.PayloadKey]
 	}
 	var records []*Record
 	for _, object := range objects {
-		if object.Labels[statestore.TypeLabel] == "app" {
+		if object.Labels[state.TypeLabel] == "app" {
 			records = append(records, decodeRecord(&object, parts))
 		}
 	}
@@ -59,16 +59,16 @@ func (s *Store) Save(ctx context.Context, record *Record) error {
 	if record.Err != nil {
 		return record.Err
 	}
-	object := &corev1.ConfigMap{ObjectMeta: s.state().Meta("app", record.Source, record.App)}
+	object := &corev1.ConfigMap{ObjectMeta: s.state.Meta("app", record.Source, record.App)}
 	parts, payload, err := s.saveEntries(ctx, record)
 	if err == nil {
 		err = encodeHead(object, record, parts, payload)
 	}
 	if err == nil {
 		if object.ResourceVersion = record.stored.version; record.Stored() {
-			object, err = s.state().ConfigMaps.Update(ctx, object, metav1.UpdateOptions{})
+			object, err = s.state.ConfigMaps.Update(ctx, object, metav1.UpdateOptions{})
 		} else {
-			object, err = s.state().ConfigMaps.Create(ctx, object, metav1.CreateOptions{})
+			object, err = s.state.ConfigMaps.Create(ctx, object, metav1.CreateOptions{})
 		}
 	}
 	if err != nil {
@@ -86,16 +86,16 @@ func (s *Store) saveEntries(ctx context.Context, record *Record) (parts []string
 	if record.stored.parts != nil && slices.Equal(record.Entries, record.stored.entries) {
 		return record.stored.parts, nil, nil
 	}
-	if payload, err = statestore.Pack(record.Entries); err != nil || len(payload) <= partBytes {
+	if payload, err = state.Pack(record.Entries); err != nil || len(payload) <= partBytes {
 		return nil, payload, err
 	}
 	for chunk := range slices.Chunk(payload, partBytes) {
 		part := &corev1.ConfigMap{
-			ObjectMeta: s.state().PartMeta("part", record.Source, record.App),
+			ObjectMeta: s.state.PartMeta("part", record.Source, record.App),
 			Immutable:  new(true),
-			BinaryData: map[string][]byte{statestore.PayloadKey: chunk},
+			BinaryData: map[string][]byte{state.PayloadKey: chunk},
 		}
-		if _, err := s.state().ConfigMaps.Create(ctx, part, metav1.CreateOptions{}); err != nil {
+		if _, err := s.state.ConfigMaps.Create(ctx, part, metav1.CreateOptions{}); err != nil {
 			return nil, nil, err
 		}
 		parts = append(parts, part.Name)
@@ -108,16 +108,16 @@ func (s *Store) Delete(ctx context.Context, record *Record) error {
 	if record.Err != nil || !record.Stored() {
 		return record.Err
 	}
-	err := s.state().ConfigMaps.Delete(ctx, s.state().Meta("app", record.Source, record.App).Name, *metav1.NewRVDeletionPrecondition(record.stored.version))
+	err := s.state.ConfigMaps.Delete(ctx, s.state.Meta("app", record.Source, record.App).Name, *metav1.NewRVDeletionPrecondition(record.stored.version))
 	if err != nil && !kube.Absent(err) {
 		return fmt.Errorf("deleting the inventory: %w", err)
 	}
 	s.discard(ctx, record.stored, stored{})
-	_ = s.state().Secrets.Delete(ctx, s.state().Meta("drawn", record.Source, record.App).Name, metav1.DeleteOptions{}) // as a rule there is none
+	_ = s.state.Secrets.Delete(ctx, s.state.Meta("drawn", record.Source, record.App).Name, metav1.DeleteOptions{}) // as a rule there is none
 	return nil
 }
 
 // Reference names a record's ConfigMap, which is what the App's Events are about.
 func (s *Store) Reference(record *Record) *corev1.ObjectReference {
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.state().Namespace, Name: s.state().Meta("app", record.Source, record.App).Name, UID: record.stored.uid}
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.state.Namespace, Name: s.state.Meta("app", record.Source, record.App).Name, UID: record.stored.uid}
 }

@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // Source is how a source stands as a whole. No deletion rests on it.
@@ -24,7 +24,7 @@ type Source struct {
 
 // Sources returns the record of the named source, or of all if name is empty.
 func (s *Store) Sources(ctx context.Context, name string) ([]Source, error) {
-	list, err := s.state().ConfigMaps.List(ctx, s.state().Selector(name, "", "source"))
+	list, err := s.state.ConfigMaps.List(ctx, s.state.Selector(name, "", "source"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the sources: %w", err)
 	}
@@ -36,12 +36,12 @@ func (s *Store) Sources(ctx context.Context, name string) ([]Source, error) {
 }
 
 func decodeSource(object corev1.ConfigMap) (source Source) {
-	err := statestore.CheckFormat(object.Data[statestore.FormatKey])
+	err := state.CheckFormat(object.Data[state.FormatKey])
 	if err == nil {
-		err = json.Unmarshal([]byte(object.Data[statestore.RecordKey]), &source)
+		err = json.Unmarshal([]byte(object.Data[state.RecordKey]), &source)
 	}
 	if err != nil {
-		return Source{Name: object.Labels[statestore.SourceLabel], Error: fmt.Sprintf("ConfigMap %s/%s cannot be read: %v", object.Namespace, object.Name, err)}
+		return Source{Name: object.Labels[state.SourceLabel], Error: fmt.Sprintf("ConfigMap %s/%s cannot be read: %v", object.Namespace, object.Name, err)}
 	}
 	return source
 }
@@ -53,8 +53,8 @@ func (s *Store) SaveSource(ctx context.Context, source Source) error {
 		return err
 	}
 	object := &corev1.ConfigMap{
-		ObjectMeta: s.state().Meta("source", source.Name, ""),
-		Data:       map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format), statestore.RecordKey: string(encoded)},
+		ObjectMeta: s.state.Meta("source", source.Name, ""),
+		Data:       map[string]string{state.FormatKey: strconv.Itoa(state.Format), state.RecordKey: string(encoded)},
 	}
-	return s.state().Put(ctx, object)
+	return s.state.Put(ctx, object)
 }

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 func (s stored) refersTo(name string) bool {
@@ -21,13 +21,13 @@ func (s stored) refersTo(name string) bool {
 func (s *Store) discard(ctx context.Context, before, after stored) {
 	for _, name := range before.parts {
 		if !after.refersTo(name) {
-			_ = s.state().ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
+			_ = s.state.ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
 		}
 	}
 	for _, output := range before.outputs {
 		for _, name := range output.Parts {
 			if !after.refersTo(name) {
-				_ = s.state().Secrets.Delete(ctx, name, metav1.DeleteOptions{})
+				_ = s.state.Secrets.Delete(ctx, name, metav1.DeleteOptions{})
 			}
 		}
 	}
@@ -43,13 +43,13 @@ func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record
 		byApp[record.App] = record
 	}
 	for _, resource := range []string{"configmaps", "secrets"} {
-		client := s.state().Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.state().Namespace)
-		list, err := client.List(ctx, s.state().Selector(source, app, "part", "output"))
+		client := s.state.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(s.state.Namespace)
+		list, err := client.List(ctx, s.state.Selector(source, app, "part", "output"))
 		if err != nil {
 			return nil, err
 		}
 		for _, piece := range list.Items {
-			owner := piece.Labels[statestore.AppLabel]
+			owner := piece.Labels[state.AppLabel]
 			record := byApp[owner]
 			if record == nil && resource == "secrets" {
 				unrecorded = append(unrecorded, owner)
@@ -69,13 +69,13 @@ func (s *Store) Sweep(ctx context.Context, source, app string, records []*Record
 
 // DiscardOutputs deletes those of an App that has no record, and has left nothing else behind.
 func (s *Store) DiscardOutputs(ctx context.Context, source, app string) error {
-	return s.state().Secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, s.state().Selector(source, app, "output"))
+	return s.state.Secrets.DeleteCollection(ctx, metav1.DeleteOptions{}, s.state.Selector(source, app, "output"))
 }
 
 // HadRecord reports whether an output of an App is stored. If the App has no
 // record, that shows that it has lost one.
 func (s *Store) HadRecord(ctx context.Context, source, app string) (bool, error) {
-	client := s.state().Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.state().Namespace)
-	list, err := client.List(ctx, s.state().Selector(source, app, "output"))
+	client := s.state.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.state.Namespace)
+	list, err := client.List(ctx, s.state.Selector(source, app, "output"))
 	return err == nil && len(list.Items) > 0, err
 }

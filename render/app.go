@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )

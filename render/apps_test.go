@@ -8,7 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
-	"github.com/trimtab-dev/trimtab/internal/worker"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // build is one render of one App.

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/rendertest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

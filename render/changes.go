@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 // Changes are what an override or a preview changes in an App. Path and

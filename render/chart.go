@@ -15,10 +15,10 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 	"sigs.k8s.io/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/internal/fetch/versions"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/versions"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 const chartFile = "Chart.yaml"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // withStandInsOf marks in an output what follows from secrets. other is that of

@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
-	"github.com/trimtab-dev/trimtab/internal/worker"
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // chartDraw is a draw of one of the App's releases.

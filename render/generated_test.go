@@ -16,8 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/rendertest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

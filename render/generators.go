@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
-	"github.com/trimtab-dev/trimtab/internal/vars"
 )
 
 // expansion is how variables go into a value of a secretGenerator.

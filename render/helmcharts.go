@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 // inflate turns a kustomization's helmCharts into resources, where kustomize would run helm.

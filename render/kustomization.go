@@ -18,10 +18,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/trimtab-dev/trimtab/internal/kustomize"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
-	"github.com/trimtab-dev/trimtab/internal/service"
+	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
 // role is what a kustomization uses a file for. The code compares roles: whole

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/trimtab-dev/trimtab/internal/kustomize"
-	"github.com/trimtab-dev/trimtab/internal/redact"
-	"github.com/trimtab-dev/trimtab/internal/service"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
 // kustomization renders the folder of a kustomization file.

@@ -9,8 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 // memos are what an App's charts left to chance.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 var (

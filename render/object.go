@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
-	"github.com/trimtab-dev/trimtab/internal/service"
 )
 
 // Object is one rendered Kubernetes object.

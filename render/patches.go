@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/trimtab-dev/trimtab/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/redact"
-	"github.com/trimtab-dev/trimtab/internal/service"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
 // edits are an App's patches and images, as a kustomization has them.

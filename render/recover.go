@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 // recovery takes the values that live Secrets were once rendered from, in place

@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/vars"
-	"github.com/trimtab-dev/trimtab/internal/worker"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // release is a chart that is ready to be rendered.

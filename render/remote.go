@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/kustomize"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
 // mount is something remote, which a build sees as a folder of the source.

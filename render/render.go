@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/worker"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // Files is an unchanging tree of files, such as a source.Snapshot.

@@ -18,9 +18,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 )

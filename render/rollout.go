@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
-	"github.com/trimtab-dev/trimtab/internal/window"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/render/internal/window"
 )
 
 // PauseAndDrain is the Strategy that drains an App's dependants before a disruptive change.
@@ -108,4 +109,15 @@ func (r Rollout) validate(check checker) {
 		_, err := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny)
 		check(err == nil, "rollout.windows[%d]: %v", i, err)
 	}
+}
+
+// NextWindow returns the first moment from now on at which a change may start. It looks
+// only so far, and then returns found as false with the time that it has reached.
+func (r Rollout) NextWindow(now time.Time) (at time.Time, found bool) {
+	var windows []window.Window
+	for _, w := range r.Windows {
+		parsed, _ := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny) // validate has checked it
+		windows = append(windows, parsed)
+	}
+	return window.Next(windows, now)
 }

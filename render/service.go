@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/service"
-	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
 func (o Object) isService() bool { return o.Group == apiGroup }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

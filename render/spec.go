@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
 // Reference names a ConfigMap or Secret in the destination.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
-	"github.com/trimtab-dev/trimtab/internal/worker"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // trace is what the second build of an App needs of the first. The second has

@@ -9,9 +9,9 @@ import (
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/trimtab-dev/trimtab/internal/helm"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
+	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 // appValues merges the values of an App's helm section, as JSON.

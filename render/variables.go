@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
 // variables are an App's, from all of their sources.

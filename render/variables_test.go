@@ -3,8 +3,8 @@ package render_test
 import (
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/rendertest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 

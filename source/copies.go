@@ -10,7 +10,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/pinned"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // storeOf returns where a source keeps its pinned remotes, or nil. The scope

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/rendertest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func withToken(t *testing.T, url, token string) Credential {

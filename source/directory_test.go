@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 // watching holds the last thing that Watch reported.

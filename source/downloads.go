@@ -9,10 +9,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
-	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/versions"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/versions"
 )
 
 // downloadIntervals spares public servers, which limit their rate.

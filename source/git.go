@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 )
 
 type gitSource struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 // linkedTree has these folders and files, and the links x, a/y and a/b/z.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/fetch/outage"
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // copyPatience is how long a server gets at first, where a copy on disk could answer in its place.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 )
 
 // Proposal is a commit that somebody wants merged, and that is not trusted.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func propose(t *testing.T, base *Snapshot, ancestor string) *Proposal {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
-	"github.com/trimtab-dev/trimtab/internal/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/fetch/pinned"
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
 )
 
 // Remotes fetches what the files of a source refer to: other repositories,

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestARangeFollowsTheHighestTag(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestOnlyACommitSignedByAListedKeyIsRead(t *testing.T) {

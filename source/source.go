@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 )
 
 // Options configure a Source.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // AdHoc is the source of the Apps that Deploy makes. It is locked App by App,
@@ -24,7 +26,7 @@ type DeployOptions struct {
 	// Owner is the caller, who is the owner unless the Terms name another.
 	Owner string
 	// Progress is as in Job.
-	Progress func(Event)
+	Progress func(event.Event)
 	// Draw, if set, renders the guest again and stores what its charts draw. Deploy calls
 	// it under the App's lock, so that two calls agree, and only for one that it does not refuse.
 	Draw func(context.Context) (*render.Output, error)
@@ -134,19 +136,19 @@ func (c *Cluster) retract(ctx context.Context, before, after *inventory.Record) 
 }
 
 // PlanDeploy returns what Deploy would do.
-func (c *Cluster) PlanDeploy(ctx context.Context, g Guest, options DeployOptions) (Plan, error) {
+func (c *Cluster) PlanDeploy(ctx context.Context, g Guest, options DeployOptions) (diff.Plan, error) {
 	e, err := c.dryEngine(ctx, mode{only: []string{g.App.Name}}, guestJob(AdHoc, g.Terms, options.Progress))
 	if err != nil {
-		return Plan{}, err
+		return diff.Plan{}, err
 	}
 	defer e.close()
 	before := e.record(g.App.Name)
 	g, err = withOwner(g, options, before)
 	if err != nil {
-		return Plan{}, err
+		return diff.Plan{}, err
 	}
 	if wish, suspended := e.requests.Suspension(g.App.Name); suspended && before != nil {
-		return Plan{App: g.App.Name, Err: fmt.Errorf("it is suspended %s; resume it first", wish)}, nil
+		return diff.Plan{App: g.App.Name, Err: fmt.Errorf("it is suspended %s; resume it first", wish)}, nil
 	}
 	e.admit(g)
 	return e.plans(ctx)[0], context.Cause(ctx)

@@ -11,31 +11,32 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // keeper looks after the ad-hoc Apps, with an engine for each.
 type keeper struct {
 	cluster  *Cluster
 	identity string
-	progress func(Event)
+	progress func(event.Event)
 	key      []byte
 	engines  map[string]*engine
 	// heeded are the requests that the engines were last given.
-	heeded statestore.Requests
+	heeded state.Requests
 
 	mu gosync.Mutex
 	// news holds the records that have changed, and nil for one that is gone.
 	news     map[string]*inventory.Record
-	requests statestore.Requests
+	requests state.Requests
 }
 
 // KeepAdHoc repairs the drift of ad-hoc Apps, follows their health, and tears
 // down those that expire, until ctx ends. Of options it uses only the ID.
-func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options RunOptions) {
+func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(event.Event), options RunOptions) {
 	k := &keeper{
 		cluster: c, identity: identity("run", cmp.Or(options.ID, rand.Text()[:8])), progress: progress,
 		engines: map[string]*engine{}, news: map[string]*inventory.Record{},
@@ -76,7 +77,7 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(Event), options R
 		}
 		if !begun && k.key != nil {
 			watching.Go(func() {
-				c.state.WatchRequests(ctx, AdHoc, func(requests statestore.Requests) { note(func() { k.requests = requests }) })
+				c.state.WatchRequests(ctx, AdHoc, func(requests state.Requests) { note(func() { k.requests = requests }) })
 			})
 		}
 	}
@@ -148,7 +149,7 @@ func (k *keeper) catchUp(ctx context.Context) error {
 }
 
 // withUndone puts back the suspensions that the requests have lost, before any engine goes by them.
-func (k *keeper) withUndone(ctx context.Context, requests statestore.Requests) (statestore.Requests, error) {
+func (k *keeper) withUndone(ctx context.Context, requests state.Requests) (state.Requests, error) {
 	undone, err := k.cluster.state.Undone(ctx, AdHoc, k.heeded, requests)
 	if err == nil {
 		err = k.cluster.state.PutBack(ctx, AdHoc, undone)
@@ -159,7 +160,7 @@ func (k *keeper) withUndone(ctx context.Context, requests statestore.Requests) (
 	return k.heeded, err
 }
 
-func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests statestore.Requests) error {
+func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests state.Requests) error {
 	if record != nil && record.Err != nil {
 		var err error
 		if record, err = k.cluster.readRecord(ctx, AdHoc, app); err != nil {
@@ -173,7 +174,7 @@ func (k *keeper) follow(ctx context.Context, app string, record *inventory.Recor
 		e.close()
 		delete(k.engines, app)
 		if record == nil && e.record(app) != nil { // a command has torn it down
-			k.progress(Event{App: app, Action: Status, Detail: "removed"})
+			k.progress(event.Event{App: app, Action: event.Status, Detail: "removed"})
 		}
 	}
 	if record == nil {
@@ -181,7 +182,7 @@ func (k *keeper) follow(ctx context.Context, app string, record *inventory.Recor
 	}
 	e, err := k.cluster.newEngine(ctx, mode{daemon: true, only: []string{app}}, guestJob(AdHoc, record.Terms, k.progress), k.key, []*inventory.Record{record})
 	if err != nil {
-		k.progress(Event{App: app, Action: Failure, Detail: err.Error()})
+		k.progress(event.Event{App: app, Action: event.Failure, Detail: err.Error()})
 		return nil
 	}
 	e.lease, k.engines[app] = &lease.Lease{Client: k.cluster.leases, Name: k.cluster.state.LeaseName(AdHoc, app), Identity: k.identity}, e

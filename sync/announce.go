@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // startEvents sends Events until ctx ends. No sync waits for one, and client-go drops a flood.
@@ -69,7 +70,7 @@ func (p *pass) announce(before, after *inventory.Record) {
 	}
 	for _, notice := range after.Status.Notices {
 		if !slices.Contains(before.Status.Notices, notice) {
-			p.emit(Event{App: p.app, Action: Notice, Detail: notice})
+			p.emit(event.Event{App: p.app, Action: event.Notice, Detail: notice})
 		}
 	}
 	wasHeld := map[inventory.Key]inventory.Hold{}
@@ -78,7 +79,7 @@ func (p *pass) announce(before, after *inventory.Record) {
 	}
 	for _, entry := range after.Held() {
 		if was := wasHeld[entry.Key]; was.Reason != entry.Hold.Reason || !was.Since.Equal(entry.Hold.Since) {
-			p.emit(Event{App: p.app, Object: entry.Key, Action: Held, Detail: entry.Hold.Reason})
+			p.emit(event.Event{App: p.app, Object: entry.Key, Action: event.Held, Detail: entry.Hold.Reason})
 		}
 	}
 	p.recordEvent(before, after)
@@ -86,22 +87,22 @@ func (p *pass) announce(before, after *inventory.Record) {
 	if was.Since.Equal(is.Since) && was.Phase == is.Phase && was.Message == is.Message || is.Phase == inventory.Applying && is.Message == "" {
 		return
 	}
-	event := Event{App: p.app, Action: Status, Detail: strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", is.Phase, is.Health, is.Message), ": ")}
+	ev := event.Event{App: p.app, Action: event.Status, Detail: strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", is.Phase, is.Health, is.Message), ": ")}
 	if is.Phase == inventory.Failed {
-		event.Action, event.Detail = Failure, is.Message
+		ev.Action, ev.Detail = event.Failure, is.Message
 	}
-	p.emit(event)
+	p.emit(ev)
 }
 
 func (p *pass) announceApplied() {
 	if p.changeBegan.IsZero() {
 		return
 	}
-	event := Event{App: p.app, Action: Applied, Took: time.Since(p.changeBegan)}
+	ev := event.Event{App: p.app, Action: event.Applied, Took: time.Since(p.changeBegan)}
 	// A change of variables or remotes comes with no new revision.
 	if p.draft.Progress.Change > 1 && p.world.revision != p.appliedRevision {
-		event.Lag = max(time.Since(p.world.time), event.Took)
+		ev.Lag = max(time.Since(p.world.time), ev.Took)
 	}
 	p.changeBegan = time.Time{}
-	p.emit(event)
+	p.emit(ev)
 }

@@ -9,7 +9,7 @@ import (
 	gosync "sync"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"

@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/redact"
-	"github.com/trimtab-dev/trimtab/internal/route"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/route"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -95,7 +95,7 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 		if !rendered.Sensitive {
 			b.address.Consider(content, rendered.Namespace)
 		}
-		if rendered.GroupKind() == kube.CRD.GroupKind {
+		if rendered.GroupKind() == kinds.CRD.GroupKind {
 			b.define(objects[0], content)
 		}
 	}

@@ -8,8 +8,9 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -57,7 +58,7 @@ func (r *resolver) refreshCapabilities(ctx context.Context) bool {
 // discover also returns the version of the list of CRDs, or "" without the right to it.
 func (r *resolver) discover(ctx context.Context) (found render.Capabilities, version string, err error) {
 	client := r.engine.cluster.client
-	crds, version, _ := client.List(ctx, kube.Query{Kind: kube.CRD})
+	crds, version, _ := client.List(ctx, kube.Query{Kind: kinds.CRD})
 	if found.KubeVersion, err = client.Version(ctx); err != nil {
 		return found, "", err
 	}
@@ -83,7 +84,7 @@ func (r *resolver) followCapabilities(ctx context.Context, version string) {
 	crds := anyChange{await.NewSignal()}
 	if version != "" {
 		r.engine.start(func(ctx context.Context) {
-			r.engine.cluster.client.Follow(ctx, kube.Query{Kind: kube.CRD}, version, crds)
+			r.engine.cluster.client.Follow(ctx, kube.Query{Kind: kinds.CRD}, version, crds)
 		})
 	}
 	for {

@@ -9,7 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // plan is what a pass means to do for a bundle. A sync and a diff share it.
@@ -177,7 +179,7 @@ func (p *pass) namespaceToCreate(ctx context.Context, pl *plan, b *bundle) (stri
 		return "", nil
 	}
 	// Without the right to read namespaces, the apply itself will tell.
-	if found, err := p.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name}); found != nil || apierrors.IsForbidden(err) {
+	if found, err := p.client.Get(ctx, kube.Ref{Kind: kinds.Namespace, Name: name}); found != nil || apierrors.IsForbidden(err) {
 		return "", nil
 	} else if err != nil {
 		return "", err
@@ -191,9 +193,9 @@ func (p *pass) ensureNamespace(ctx context.Context, pl *plan, b *bundle) error {
 	if name == "" {
 		return err
 	}
-	if _, err = p.client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, kube.NamespaceBody(name)); err == nil {
+	if _, err = p.client.Write().Create(ctx, kube.Ref{Kind: kinds.Namespace}, kube.NamespaceBody(name)); err == nil {
 		p.defined = true
-		p.emit(Event{App: p.app, Object: namespaceKey(name), Action: Created})
+		p.emit(event.Event{App: p.app, Object: namespaceKey(name), Action: event.Created})
 	}
 	if apierrors.IsAlreadyExists(err) {
 		return nil

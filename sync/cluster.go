@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/internal/sealed"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -39,16 +39,14 @@ type Options struct {
 
 // Cluster is one origin's connection to one cluster.
 type Cluster struct {
-	// sealedClient is client, for kube.Of.
-	sealedClient
 	options Options
 	// client has trimtab's own identity.
 	client *kube.Client
 	store  *inventory.Store
 	// state is the client under store.
-	state *statestore.Client
+	state *state.Client
 	// unhurried and leases queue behind no sync.
-	unhurried *statestore.Client
+	unhurried *state.Client
 	leases    coordinationclient.LeaseInterface
 	events    corev1client.EventInterface
 	// remembered has the records of the engines that have ended.
@@ -56,14 +54,12 @@ type Cluster struct {
 
 	mu gosync.Mutex
 	// witnesses are by the name of the source. Each is used only under that source's Lease.
-	witnesses map[string]*statestore.Witness
+	witnesses map[string]*state.Witness
 	// engines are those that are running.
 	engines map[*engine]bool
 	// view is for the next engine to share, and nil if that needs a new one.
 	view *view
 }
-
-type sealedClient = sealed.Value[*kube.Client]
 
 // Connect checks that the cluster answers and has the expected name. It writes nothing.
 func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluster, error) {
@@ -89,7 +85,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	}
 	c := &Cluster{
 		options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace),
-		witnesses: map[string]*statestore.Witness{}, engines: map[*engine]bool{},
+		witnesses: map[string]*state.Witness{}, engines: map[*engine]bool{},
 	}
 	if c.client, err = kube.New(config); err != nil {
 		return nil, err
@@ -97,11 +93,11 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if c.store, err = inventory.NewStore(config, options.StateNamespace, options.Origin); err != nil {
 		return nil, err
 	}
-	if c.unhurried, err = statestore.New(unhurried, options.StateNamespace, options.Origin); err != nil {
+	if c.unhurried, err = state.New(unhurried, options.StateNamespace, options.Origin); err != nil {
 		return nil, err
 	}
-	c.sealedClient, c.state = sealed.New(c.client), statestore.Of(c.store)
-	c.state.Copies = statestore.Copies{Folder: options.RequestCopies, Server: config.Host}
+	c.state = c.store.State()
+	c.state.Copies = state.Copies{Folder: options.RequestCopies, Server: config.Host}
 	if c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName); err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", config.Host, err)
 	}
@@ -113,6 +109,9 @@ func (c *Cluster) Name() string { return c.options.ClusterName }
 
 // Inventory returns the origin's records in the cluster.
 func (c *Cluster) Inventory() *inventory.Store { return c.store }
+
+// Client has trimtab's own identity. It serves trimtab's own packages, and is no promise to other programs.
+func (c *Cluster) Client() *kube.Client { return c.client }
 
 // clientFor returns the client for a job's objects, with no fallback.
 func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
@@ -128,7 +127,7 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 		return client, err
 	}
 	return client.Except(c.client, func(ref kube.Ref) bool {
-		return kube.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == job.confinedTo
+		return kinds.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == job.confinedTo
 	}), nil
 }
 

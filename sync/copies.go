@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // heedCopies takes a source's requests, with those put back that a restore has undone before any sync took
 // them up. An ad-hoc App's record gets its later deploys too.
-func (e *engine) heedCopies(ctx context.Context, requests statestore.Requests) error {
-	undone, err := e.cluster.state.Undone(ctx, e.name, statestore.Requests{}, requests)
+func (e *engine) heedCopies(ctx context.Context, requests state.Requests) error {
+	undone, err := e.cluster.state.Undone(ctx, e.name, state.Requests{}, requests)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,10 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // RunOptions configure the daemon.
@@ -175,14 +176,14 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 	}
 	d.note(func() {
 		if text := textOf(failure); text != d.status.Error && text != "" {
-			d.emit(Event{Action: Failure, Detail: text + " (nothing is deleted meanwhile)"})
+			d.emit(event.Event{Action: event.Failure, Detail: text + " (nothing is deleted meanwhile)"})
 		}
 		if errors.Is(failure, source.ErrUntrusted) {
 			d.declarationError = textOf(failure)
 		}
 		if d.status.Error = textOf(failure); snapshot != nil {
 			if snapshot.Revision() != d.status.Revision {
-				d.emit(Event{Action: Status, Detail: "at revision " + snapshot.Revision()})
+				d.emit(event.Event{Action: event.Status, Detail: "at revision " + snapshot.Revision()})
 			}
 			d.snapshot, d.status.Revision, d.declarationError = snapshot, snapshot.Revision(), textOf(declarationErr)
 		}

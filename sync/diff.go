@@ -10,37 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
-
-// Plan is what a sync would do to one App.
-type Plan struct {
-	App     string
-	Changes []Change
-	Notices []string
-	// Err says why the App would fail.
-	Err error
-}
-
-// Change is what a sync would do to one object.
-type Change struct {
-	Object inventory.Key
-	Action Action
-	// Reason says why it is held or released, or could not be checked.
-	Reason string
-	// Before and After are YAML, with the values of Secrets masked. Either is
-	// empty for an object that is absent, and both for one that stays as it is.
-	Before, After string
-}
 
 // Diff returns what Apply would do, from server-side dry runs. It writes
 // nothing and needs no Lease.
-func (c *Cluster) Diff(ctx context.Context, job Job) ([]Plan, error) {
+func (c *Cluster) Diff(ctx context.Context, job Job) ([]diff.Plan, error) {
 	snapshot, err := job.Source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -105,27 +87,27 @@ func (e *engine) rereadState(ctx context.Context) error {
 	return nil
 }
 
-func (e *engine) plans(ctx context.Context) []Plan {
+func (e *engine) plans(ctx context.Context) []diff.Plan {
 	e.mu.Lock()
 	names := e.appNames()
 	e.mu.Unlock()
-	plans, slots := make([]Plan, len(names)), make([]*Plan, len(names))
+	plans, slots := make([]diff.Plan, len(names)), make([]*diff.Plan, len(names))
 	for i, name := range names {
 		plans[i].App, slots[i] = name, &plans[i]
 	}
-	each(e.cluster.options.Concurrency, slots, func(plan *Plan) {
+	each(e.cluster.options.Concurrency, slots, func(plan *diff.Plan) {
 		if p := newWorker(e, plan.App).begin(); p.load(ctx) == nil {
 			_, plan.Err = p.followPin(ctx)
 		}
 	})
-	each(e.cluster.options.Concurrency, slots, func(plan *Plan) {
+	each(e.cluster.options.Concurrency, slots, func(plan *diff.Plan) {
 		plan.Err = cmp.Or(plan.Err, newWorker(e, plan.App).begin().foresee(ctx, plan))
 	})
 	return plans
 }
 
 // foresee is a pass that stops short of every write.
-func (p *pass) foresee(ctx context.Context, result *Plan) error {
+func (p *pass) foresee(ctx context.Context, result *diff.Plan) error {
 	if err := errors.Join(p.load(ctx), p.draft.Err); err != nil {
 		return err
 	}
@@ -153,10 +135,10 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 	var failures []error
 	for _, r := range removals {
 		failures = append(failures, r.err)
-		if action := r.fate.action(); action == Pruned {
+		if action := r.fate.action(); action == event.Pruned {
 			result.Changes = append(result.Changes, p.change(ctx, r.Key, action, "", essence(r.live), nil))
 		} else if action != "" {
-			result.Changes = append(result.Changes, Change{Object: r.Key, Action: action, Reason: r.reason})
+			result.Changes = append(result.Changes, diff.Change{Object: r.Key, Action: action, Reason: r.reason})
 		}
 	}
 	if p.target != nil && len(p.entries) == 0 && p.emptyMessage() != "" {
@@ -165,10 +147,10 @@ func (p *pass) foresee(ctx context.Context, result *Plan) error {
 	return errors.Join(failures...)
 }
 
-func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
+func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []diff.Change) {
 	if name, _ := p.namespaceToCreate(ctx, pl, p.target.bundle); name != "" { // the dry runs report an error
 		pl.missing[name] = true
-		changes = append(changes, p.change(ctx, namespaceKey(name), Created, "", nil, kube.NamespaceBody(name)))
+		changes = append(changes, p.change(ctx, namespaceKey(name), event.Created, "", nil, kube.NamespaceBody(name)))
 	}
 	trials := map[*step]*trial{}
 	p.check(ctx, pl, filter(pl.steps, func(s *step) bool { return s.fault == nil && s.verb > verbAwait }), func(s *step, t *trial) {
@@ -185,9 +167,9 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 		body := func() map[string]any { return s.body(p.owner(p.app)) }
 		switch t := trials[s]; {
 		case s.held() && t != nil && t.live != nil && t.result != nil:
-			changes = append(changes, p.change(ctx, s.key, Held, s.hold.Reason, essence(t.live), essence(t.result)))
+			changes = append(changes, p.change(ctx, s.key, event.Held, s.hold.Reason, essence(t.live), essence(t.result)))
 		case s.held():
-			changes = append(changes, Change{Object: s.key, Action: Held, Reason: s.hold.Reason})
+			changes = append(changes, diff.Change{Object: s.key, Action: event.Held, Reason: s.hold.Reason})
 		case s.deferred || s.verb == verbAwait || s.fault != nil && s.fault.class == awaited:
 			s.fault = nil
 			changes = append(changes, p.foreseeUnchecked(ctx, s, body())...)
@@ -200,7 +182,7 @@ func (p *pass) foreseeSteps(ctx context.Context, pl *plan) (changes []Change) {
 			}
 			changes = append(changes, p.change(ctx, s.key, actionOf(s), reason, essence(t.live), essence(t.result)))
 		case t.result == nil:
-			changes = append(changes, p.change(ctx, s.key, Recreated, "", essence(t.live), body()))
+			changes = append(changes, p.change(ctx, s.key, event.Recreated, "", essence(t.live), body()))
 		}
 	}
 	return changes
@@ -210,12 +192,12 @@ const uncheckedYet = "not checked by the server, as it needs something else appl
 
 // foreseeUnchecked shows the manifest itself, where the server cannot say yet
 // what it would make of it.
-func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]any) []Change {
+func (p *pass) foreseeUnchecked(ctx context.Context, s *step, body map[string]any) []diff.Change {
 	if s.live == nil {
-		return []Change{p.change(ctx, s.key, Created, uncheckedYet, nil, body)}
+		return []diff.Change{p.change(ctx, s.key, event.Created, uncheckedYet, nil, body)}
 	}
 	live, _ := p.client.Get(ctx, s.ref()) // without it the whole manifest shows
-	return []Change{p.change(ctx, s.key, Configured, uncheckedYet, essence(live), body)}
+	return []diff.Change{p.change(ctx, s.key, event.Configured, uncheckedYet, essence(live), body)}
 }
 
 // afterTakeOver corrects a dry run for the fields that would be taken over and
@@ -240,7 +222,7 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 }
 
 // change takes the live object and what it would become, and masks them.
-func (p *pass) change(ctx context.Context, key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+func (p *pass) change(ctx context.Context, key inventory.Key, action event.Action, reason string, before, after map[string]any) diff.Change {
 	was, is := mask.Version{Content: before}, mask.Version{Content: after}
 	if p.target != nil {
 		is.From = traced(p.target.bundle.byKey()[key])
@@ -279,7 +261,7 @@ func lastApplied(ctx context.Context, p *pass, key inventory.Key, owner marker.O
 }
 
 // newChange takes objects that have been masked.
-func newChange(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+func newChange(key inventory.Key, action event.Action, reason string, before, after map[string]any) diff.Change {
 	text := func(content map[string]any) string {
 		if content == nil {
 			return ""
@@ -287,7 +269,7 @@ func newChange(key inventory.Key, action Action, reason string, before, after ma
 		encoded, _ := yaml.Marshal(content) // it was decoded from JSON
 		return string(encoded)
 	}
-	return Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
+	return diff.Change{Object: key, Action: action, Reason: reason, Before: text(before), After: text(after)}
 }
 
 // foreseeRecovery goes through what follows the loss of a record, and tells if it would hold the App.

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 func (p *pass) load(ctx context.Context) error {
@@ -39,7 +40,7 @@ func (p *pass) reload(ctx context.Context) error {
 		return err
 	}
 	if p.handOver != nil && p.knowsMoreThan(stored) {
-		err := fmt.Errorf("%w: the record of the App %s is gone, or has gone back in time", statestore.ErrStateLost, p.app)
+		err := fmt.Errorf("%w: the record of the App %s is gone, or has gone back in time", state.ErrStateLost, p.app)
 		p.handOver(err)
 		return err
 	}
@@ -183,7 +184,7 @@ func (p *pass) vanish(ctx context.Context) error {
 	p.unsaved = nil
 	p.milestones.keepTrace(p.app, &p.draft, nil)
 	if p.setRecord(p.app, nil); p.draft.Stored() {
-		p.emit(Event{App: p.app, Action: Status, Detail: "removed"})
+		p.emit(event.Event{App: p.app, Action: event.Status, Detail: "removed"})
 	}
 	p.outcome = repose{final: true}
 	return nil

@@ -15,12 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
@@ -154,7 +156,7 @@ func (p *pass) readDrainee(ctx context.Context, d *drainee) (err error) {
 	if d.ref, err = (kube.Ref{Kind: found.kind, Namespace: d.Namespace, Name: d.Name}), found.err; err == nil {
 		d.live, err = p.client.Get(ctx, d.ref)
 	}
-	if err != nil && !errors.Is(err, kube.ErrNoKind) {
+	if err != nil && !errors.Is(err, kinds.ErrNoKind) {
 		return fmt.Errorf("%s: %w", d.Key, err)
 	}
 	if d.live != nil && marker.OwnerOf(d.live) != p.owner(p.app) {
@@ -165,7 +167,7 @@ func (p *pass) readDrainee(ctx context.Context, d *drainee) (err error) {
 
 func (p *pass) drainObject(ctx context.Context, d *drainee) error {
 	if fieldAt(d.live, d.Drain.Path) != d.Drain.Value {
-		if err := p.patchDrainee(ctx, d, patchOf(d.Drain.Path, d.Drain.Value), new(asJSON(d.Drain)), Drained); err != nil {
+		if err := p.patchDrainee(ctx, d, patchOf(d.Drain.Path, d.Drain.Value), new(asJSON(d.Drain)), event.Drained); err != nil {
 			return err
 		}
 	}
@@ -178,7 +180,7 @@ func (p *pass) drainObject(ctx context.Context, d *drainee) error {
 	}
 	// A workload's status does not count the pods that are still finishing their work.
 	if selector := podSelector(d.live.Content()); d.Group == "apps" && selector != "" {
-		pods, _, err := p.client.List(ctx, kube.Query{Kind: kube.Pod, Namespace: d.Namespace, Labels: selector, Fields: "status.phase!=Succeeded,status.phase!=Failed"})
+		pods, _, err := p.client.List(ctx, kube.Query{Kind: kinds.Pod, Namespace: d.Namespace, Labels: selector, Fields: "status.phase!=Succeeded,status.phase!=Failed"})
 		for _, pod := range pods {
 			if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind != "Job" && strings.HasPrefix(owner.Name, d.Name) {
 				return fmt.Errorf("its pod %s has not ended", pod.Name)
@@ -224,7 +226,7 @@ func (p *pass) resumeObject(ctx context.Context, entry inventory.Entry) (*kube.O
 			patch = patchOf(d.Drain.Path, d.Drain.Earlier)
 		}
 		if _, marked := d.live.Annotations[marker.DrainAnnotation]; marked || len(patch) > 0 {
-			err = p.patchDrainee(ctx, d, patch, nil, Resumed)
+			err = p.patchDrainee(ctx, d, patch, nil, event.Resumed)
 		}
 	}
 	if err == nil {
@@ -244,7 +246,7 @@ func patchOf(pointer, value string) map[string]any {
 }
 
 // patchDrainee sends a patch, and in the same write sets the drain's annotation, or with nil removes it.
-func (p *pass) patchDrainee(ctx context.Context, d *drainee, patch map[string]any, annotation *string, action Action) error {
+func (p *pass) patchDrainee(ctx context.Context, d *drainee, patch map[string]any, annotation *string, action event.Action) error {
 	body := unstructured.Unstructured{Object: patch}
 	body.SetUID(d.live.UID)
 	var value any
@@ -262,7 +264,7 @@ func (p *pass) patchDrainee(ctx context.Context, d *drainee, patch map[string]an
 		}
 		d.live = result
 		view.wrote(d.Key, p.key.observe(d.ref.Kind, result))
-		p.emit(Event{App: p.app, Object: d.Key, Action: action})
+		p.emit(event.Event{App: p.app, Object: d.Key, Action: action})
 		return nil
 	})
 }

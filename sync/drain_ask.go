@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // podTemplates are the fields whose change is disruptive by default.
@@ -114,7 +115,7 @@ func (p *pass) awaitDrain(b *bundle, apps []string) *blockage {
 	}
 	straggler := fmt.Sprintf("the App %s did not drain within %s (%s)", apps[i], p.timeout(), cmp.Or(p.record(apps[i]), &inventory.Record{}).Status.Message)
 	if p.rollout().AllowDataLoss {
-		p.emit(Event{App: p.app, Action: Notice, Detail: straggler + "; going on, as allowDataLoss is set"})
+		p.emit(event.Event{App: p.app, Action: event.Notice, Detail: straggler + "; going on, as allowDataLoss is set"})
 		return nil
 	}
 	p.asking = false

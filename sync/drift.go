@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // repair puts back what has drifted while the App cannot move forward, and what
@@ -111,14 +112,14 @@ func (p *pass) isAheadOfRecord(ctx context.Context, s *step) bool {
 	if err != nil {
 		p.repairFailed(ctx, p.faultOf(s, err).text)
 	} else if !agrees {
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.key.String() + " was changed just before a crash, and is left as it is until the App can be applied again"})
+		p.warnOnce(event.Event{App: p.app, Action: event.Notice, Detail: s.key.String() + " was changed just before a crash, and is left as it is until the App can be applied again"})
 	}
 	return !agrees
 }
 
 func (p *pass) repairFailed(ctx context.Context, why string) {
 	if p.again(10 * time.Second); ctx.Err() == nil && p.fault == nil {
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: "drift could not be repaired: " + why})
+		p.warnOnce(event.Event{App: p.app, Action: event.Notice, Detail: "drift could not be repaired: " + why})
 	}
 }
 

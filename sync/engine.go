@@ -9,12 +9,12 @@ import (
 
 	"k8s.io/client-go/tools/record"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/gate"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -80,7 +80,7 @@ type engine struct {
 	rolledBack map[string]bool
 	records    map[string]*inventory.Record // never changed in place
 	workers    map[string]*worker
-	requests   statestore.Requests
+	requests   state.Requests
 	// bereft are the Apps that had stored outputs and no record at the start, until a pass has taken them up.
 	bereft []string
 }
@@ -204,7 +204,7 @@ func (e *engine) nudge(app string, released bool) {
 	}
 }
 
-func (e *engine) setRequests(requests statestore.Requests) {
+func (e *engine) setRequests(requests state.Requests) {
 	e.milestones.resume(requests)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -229,7 +229,7 @@ func (e *engine) setRequests(requests statestore.Requests) {
 	}
 }
 
-func (e *engine) currentRequests() statestore.Requests {
+func (e *engine) currentRequests() state.Requests {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.requests

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
@@ -76,7 +77,7 @@ func keptBecause(entry inventory.Entry, live *kube.Object, stateNamespace string
 		return "the source has marked it to be kept"
 	}
 	system := []string{"default", "kube-system", "kube-public", "kube-node-lease", stateNamespace}
-	if kindOf(entry.Key) == kube.Namespace.GroupKind && slices.Contains(system, entry.Name) {
+	if kindOf(entry.Key) == kinds.Namespace.GroupKind && slices.Contains(system, entry.Name) {
 		return "it is a system namespace"
 	}
 	return ""

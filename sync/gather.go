@@ -11,12 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // served is a kind with its view, or the reason why there is neither.
 type served struct {
-	kind kube.Kind
+	kind kinds.Kind
 	view *kindView
 	err  error
 }
@@ -88,7 +89,7 @@ func (p *pass) unserved(s *step, err error) {
 	s.key = keyOf(s.Object, defined.namespaced || !inSource && !recordedWithout && (s.kind.Resource == "" || s.kind.Namespaced))
 	s.fault = &fault{class: classify(err), text: s.describe(err.Error())}
 	switch {
-	case !errors.Is(err, kube.ErrNoKind):
+	case !errors.Is(err, kinds.ErrNoKind):
 	case inSource || p.world.rendering:
 		s.fault = &fault{class: awaited, text: s.describe(fmt.Sprintf("waiting for the cluster to serve %s in %s", s.Kind, s.GroupVersion()))}
 	default:
@@ -171,7 +172,7 @@ func (p *pass) gather(ctx context.Context, steps []*step) (missing map[string]bo
 		over := entry.Run.Result != "" && entry.Run.ID == id || s.isRunHook() && id == "" && p.draft.Progress.Change > 0
 		return s.live == nil && s.fault == nil && !over
 	})
-	isNamespace := func(s *step) bool { return s.GroupKind() == kube.Namespace.GroupKind }
+	isNamespace := func(s *step) bool { return s.GroupKind() == kinds.Namespace.GroupKind }
 	p.lookUp(ctx, filter(unseen, isNamespace), false)
 	missing = map[string]bool{}
 	for _, s := range unseen {

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // Guest is an App that no source declares. Whoever wants it renders it.
@@ -25,7 +27,7 @@ type Guest struct {
 }
 
 // guestJob is what the engine of a guest is told.
-func guestJob(source string, terms inventory.Terms, progress func(Event)) Job {
+func guestJob(source string, terms inventory.Terms, progress func(event.Event)) Job {
 	job := Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}
 	if terms.Confined {
 		job.confinedTo = terms.Home
@@ -50,14 +52,14 @@ type Host struct {
 
 	mu       gosync.Mutex
 	engines  map[string]*engine
-	requests statestore.Requests
+	requests state.Requests
 	// strays starts with every Home, and Guests takes out those that a record lists.
 	strays map[string]bool
 }
 
 // Host runs work under the Lease of a source that has only guests, again and
 // again until ctx ends. Of options, Observe and Report are not used.
-func (c *Cluster) Host(ctx context.Context, source string, progress func(Event), options RunOptions, work func(context.Context, *Host) error) error {
+func (c *Cluster) Host(ctx context.Context, source string, progress func(event.Event), options RunOptions, work func(context.Context, *Host) error) error {
 	return c.persist(ctx, mode{daemon: true, only: []string{}}, Job{Name: source, Progress: progress}, options, func(ctx context.Context, e *engine) error {
 		homes, err := c.Homes(ctx, source)
 		if err != nil {
@@ -101,7 +103,7 @@ func (h *Host) close() {
 	}
 }
 
-func (h *Host) setRequests(requests statestore.Requests) {
+func (h *Host) setRequests(requests state.Requests) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.requests = requests
@@ -202,6 +204,6 @@ func (e *engine) standing(app string) (s Standing, present bool) {
 
 // Vacant reports whether a namespace could be the Home of the guest of that name.
 func (h *Host) Vacant(ctx context.Context, name string) (bool, error) {
-	found, err := h.base.cluster.client.Get(ctx, kube.Ref{Kind: kube.Namespace, Name: name})
+	found, err := h.base.cluster.client.Get(ctx, kube.Ref{Kind: kinds.Namespace, Name: name})
 	return found == nil && err == nil || found != nil && marker.OwnerOf(found) == h.base.owner(name), err
 }

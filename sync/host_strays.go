@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -17,7 +18,7 @@ import (
 // a record lists them. An account that may not list namespaces finds none.
 func (c *Cluster) Homes(ctx context.Context, source string) (map[string]bool, error) {
 	own := labels.Set{marker.OriginLabel: c.options.Origin, marker.SourceLabel: source}
-	found, _, err := c.client.List(ctx, kube.Query{Kind: kube.Namespace, Labels: own.String()})
+	found, _, err := c.client.List(ctx, kube.Query{Kind: kinds.Namespace, Labels: own.String()})
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // Job says what to sync.
@@ -49,9 +50,9 @@ type Job struct {
 	// AgeKeys, if set, returns the text of an age key file, for SOPS.
 	AgeKeys func() (string, error)
 	// Traces, if set, show a restore of etcd. Nothing is synced for as long as they cannot be fetched.
-	Traces Traces
+	Traces inventory.Traces
 	// Progress, if set, is called for each Event, from many goroutines.
-	Progress func(Event)
+	Progress func(event.Event)
 
 	// confinedTo is the Home of an App that is confined.
 	confinedTo string

@@ -9,9 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -19,7 +20,7 @@ import (
 // that is missing from it may only have lost its label.
 type kindView struct {
 	view *view
-	kind kube.Kind
+	kind kinds.Kind
 	// namespace is set where trimtab may watch the kind only there.
 	namespace string
 	// listed is closed once err and objects are set.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
 
 // watchPatience is how long a watch may fail before the Apps that rest on it say so.

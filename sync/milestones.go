@@ -8,17 +8,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // milestones marks the steps of an engine that a restore of etcd must not undo unseen, and has them copied.
 type milestones struct {
-	state  *statestore.Client
+	state  *state.Client
 	source string
 	era    inventory.Era
 	// traces may be nil.
-	traces Traces
+	traces inventory.Traces
 	// ofGuests is true if the Apps come from no source. Their milestones have no copies, so their era needs no place.
 	ofGuests bool
 	// heeded is true once the records have all that the traces show.
@@ -47,7 +47,7 @@ func (c *Cluster) milestonesOf(ctx context.Context, job Job, key digester) (m *m
 }
 
 // resume goes on from those that earlier writers have noted.
-func (m *milestones) resume(requests statestore.Requests) {
+func (m *milestones) resume(requests state.Requests) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.removal = m.removal.OrLater(inventory.Milestone(requests.LastRemoval()))

@@ -5,10 +5,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -42,12 +43,12 @@ type observed struct {
 }
 
 // needsStatus reports whether metadata is not enough to judge a kind's health.
-func needsStatus(kind kube.Kind) bool {
-	return !kube.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
+func needsStatus(kind kinds.Kind) bool {
+	return !kinds.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
 }
 
 // observe takes a whole object if its kind needsStatus, and else metadata will do.
-func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
+func (key digester) observe(kind kinds.Kind, object *kube.Object) *observed {
 	if object == nil {
 		return nil
 	}
@@ -66,7 +67,7 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	content := object.Content()
 	content.SetManagedFields(nil)
 	status, _ := content.Object["status"].(map[string]any)
-	if o.health = health.Of(content, kind.HasStatus); !kube.BuiltIn(kind.Group) {
+	if o.health = health.Of(content, kind.HasStatus); !kinds.BuiltIn(kind.Group) {
 		o.custom = content
 	} else if o.health.State != health.Healthy && len(status) > 0 && makesPods(kind) {
 		o.pods = podSelector(content)
@@ -74,7 +75,7 @@ func (key digester) observe(kind kube.Kind, object *kube.Object) *observed {
 	return o
 }
 
-func makesPods(kind kube.Kind) bool { return kind.Group == "apps" || kind.Group == "batch" }
+func makesPods(kind kinds.Kind) bool { return kind.Group == "apps" || kind.Group == "batch" }
 
 func podSelector(workload *unstructured.Unstructured) string {
 	var selector metav1.LabelSelector

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/source"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // ApplyOptions say when Apply is done.
@@ -71,11 +72,11 @@ func (e *engine) takeOnce(ctx context.Context, s *survey, snapshot *source.Snaps
 	}
 	pools, err := e.job.Pools(snapshot)
 	for _, pool := range pools {
-		e.emit(Event{Action: Notice, Detail: "the Pool " + pool.Name + " is passed over: only trimtab run keeps pools"})
+		e.emit(event.Event{Action: event.Notice, Detail: "the Pool " + pool.Name + " is passed over: only trimtab run keeps pools"})
 		err = errors.Join(err, pool.Err)
 	}
 	if err != nil {
-		e.emit(Event{Action: Notice, Detail: "trimtab run would refuse a Pool: " + err.Error()})
+		e.emit(event.Event{Action: event.Notice, Detail: "trimtab run would refuse a Pool: " + err.Error()})
 	}
 	if err := e.fetchTraces(ctx); err != nil {
 		return err

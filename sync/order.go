@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/cli-utils/pkg/ordering"
 
-	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -32,7 +32,7 @@ const (
 )
 
 func stageOf(kind schema.GroupKind) int {
-	if !kube.BuiltIn(kind.Group) {
+	if !kinds.BuiltIn(kind.Group) {
 		return stageCustom
 	}
 	switch kind.Kind {

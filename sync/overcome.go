@@ -11,8 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
@@ -176,7 +177,7 @@ func (p *pass) recreate(ctx context.Context, s *step, judged *guard.Step) error 
 	}
 	result, err := p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, nil))
 	if err == nil {
-		p.settle(s, result, Recreated)
+		p.settle(s, result, event.Recreated)
 	}
 	return err
 }

@@ -6,8 +6,9 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // pass is one attempt to bring an App closer to its target.
@@ -16,7 +17,7 @@ type pass struct {
 	world *world
 	// target is nil if the App is removed, or the world not known.
 	target   *target
-	requests statestore.Requests
+	requests state.Requests
 	started  time.Time
 	// afresh ignores backoffs and judges holds anew; thorough compares every object.
 	afresh, thorough bool
@@ -97,7 +98,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if p.draft.Err != nil {
 		p.outcome, p.stale = repose{final: true}, true
 		p.again(time.Minute)
-		p.warnOnce(Event{App: p.app, Action: Failure, Detail: p.draft.Err.Error()})
+		p.warnOnce(event.Event{App: p.app, Action: event.Failure, Detail: p.draft.Err.Error()})
 		return nil
 	}
 	outdated, err := p.followPin(ctx)
@@ -200,5 +201,5 @@ func (p *pass) abandon(ctx context.Context, err error) {
 	p.recordRetryAt = time.Now().Add(passingFault(err).backoff(p.recordFailures))
 	p.again(time.Until(p.recordRetryAt))
 	p.outcome = repose{final: p.recordFailures >= quickAttempts}
-	p.warnOnce(Event{App: p.app, Action: Failure, Detail: err.Error()})
+	p.warnOnce(event.Event{App: p.app, Action: event.Failure, Detail: err.Error()})
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -38,7 +39,7 @@ type step struct {
 	*object
 	bundle *bundle
 	key    inventory.Key
-	kind   kube.Kind
+	kind   kinds.Kind
 	view   *kindView // nil while the kind is not served
 	live   *observed // nil if absent
 	// runID is set for a Job, and for a hook that is due.

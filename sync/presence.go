@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/contact"
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 )
 
 // Leases are those of the state namespace, by which daemons show that they run.

@@ -10,8 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -121,10 +122,10 @@ func (w *worker) startProbe(ctx context.Context, pr *probe, key inventory.Key, p
 	following, stop := context.WithCancel(context.WithoutCancel(ctx)) // it outlasts the pass
 	pr.stop = stop
 	watches := map[kube.Query]*reasons{
-		{Kind: kube.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {pr, pr.pods, podTrouble, nil},
+		{Kind: kinds.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {pr, pr.pods, podTrouble, nil},
 	}
 	if key.Kind != "Deployment" && key.Kind != "ReplicaSet" { // which have it in a condition
-		query := kube.Query{Kind: kube.Event, Namespace: key.Namespace, Fields: "reason=FailedCreate,involvedObject.uid=" + pr.uid, Full: true}
+		query := kube.Query{Kind: kinds.Event, Namespace: key.Namespace, Fields: "reason=FailedCreate,involvedObject.uid=" + pr.uid, Full: true}
 		watches[query] = &reasons{pr, pr.refusals, eventTrouble, nil}
 	}
 	for query, follower := range watches {

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // prune deals with the entries that steps no longer cover.
@@ -220,7 +221,7 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 	if err != nil {
 		return err
 	}
-	p.emit(Event{App: p.app, Object: r.Key, Action: Pruned})
+	p.emit(event.Event{App: p.app, Object: r.Key, Action: event.Pruned})
 	if r.fate = fateDying; gone {
 		r.fate = fateForget
 		r.view.deleted(r.Key, string(r.live.UID))
@@ -245,6 +246,6 @@ func (p *pass) release(ctx context.Context, r *removal) error {
 	r.view.deleted(r.Key, string(r.live.UID))
 	p.protects.Store(true)
 	p.forget(r.Key)
-	p.emit(Event{App: p.app, Object: r.Key, Action: Released, Detail: r.reason})
+	p.emit(event.Event{App: p.app, Object: r.Key, Action: event.Released, Detail: r.reason})
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -68,7 +69,7 @@ func (r *reading) loaded() bool {
 func (r *reading) load(ctx context.Context) error {
 	e := r.resolver.engine
 	kind, err := e.client.Kind(ctx, schema.FromAPIVersionAndKind(r.query.APIVersion, r.query.Kind), time.Now().Add(-time.Second))
-	if errors.Is(err, kube.ErrNoKind) {
+	if errors.Is(err, kinds.ErrNoKind) {
 		r.set(nil)
 		return nil
 	}

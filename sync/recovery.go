@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

@@ -10,9 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
@@ -35,14 +37,14 @@ const (
 )
 
 // action is what a plan shows, if anything.
-func (f fate) action() Action {
-	return map[fate]Action{fateDelete: Pruned, fateHold: Held, fateRelease: Released}[f]
+func (f fate) action() event.Action {
+	return map[fate]event.Action{fateDelete: event.Pruned, fateHold: event.Held, fateRelease: event.Released}[f]
 }
 
 // removal is one such entry in one pass.
 type removal struct {
 	inventory.Entry
-	kind kube.Kind
+	kind kinds.Kind
 	view *kindView
 	live *kube.Object
 	// awaits are the finalizers that the watch shows, where live was not read.
@@ -117,7 +119,7 @@ func judgeRemovals(ctx context.Context, gate *guard.Gate, removals []*removal) {
 // read fetches a removal's object, and reports whether its fate is still open.
 func (p *pass) read(ctx context.Context, r *removal) bool {
 	found := p.serveKey(ctx, r.Key)
-	if r.kind, r.view, r.err = found.kind, found.view, found.err; errors.Is(r.err, kube.ErrNoKind) {
+	if r.kind, r.view, r.err = found.kind, found.view, found.err; errors.Is(r.err, kinds.ErrNoKind) {
 		r.err = p.confirmKindGone(ctx, r)
 		if r.err == nil {
 			r.fate = fateForget
@@ -162,11 +164,11 @@ func keptIf(unchanged bool, digest string) string {
 // confirmKindGone does not take discovery's word alone: it lags behind CRDs and
 // APIServices when the API server starts, and omits a CRD with no served version.
 func (p *pass) confirmKindGone(ctx context.Context, r *removal) error {
-	crd, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kube.CRD, Name: r.Resource + "." + r.Group})
+	crd, err := p.cluster.client.Get(ctx, kube.Ref{Kind: kinds.CRD, Name: r.Resource + "." + r.Group})
 	if crd != nil {
 		return fmt.Errorf("its CRD %s exists, but is not served", crd.Name)
 	}
-	apis, _, listErr := p.cluster.client.List(ctx, kube.Query{Kind: kube.APIService, Full: true})
+	apis, _, listErr := p.cluster.client.List(ctx, kube.Query{Kind: kinds.APIService, Full: true})
 	for _, api := range apis {
 		if spec, _ := api.Content().Object["spec"].(map[string]any); spec["group"] == r.Group && spec["service"] != nil {
 			return fmt.Errorf("its APIService %s exists, but does not serve it", api.Name)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

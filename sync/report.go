@@ -5,8 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 const (
@@ -92,7 +93,7 @@ func (d *daemon) observeChanges(ctx context.Context) {
 func (d *daemon) noteReport(err error) {
 	d.note(func() {
 		if err != nil && d.status.ReportError == "" {
-			d.emit(Event{Action: Notice, Detail: "status cannot be committed, and syncing goes on (status.auth gives it a credential of its own, and --status-branch \"\" turns it off): " + err.Error()})
+			d.emit(event.Event{Action: event.Notice, Detail: "status cannot be committed, and syncing goes on (status.auth gives it a credential of its own, and --status-branch \"\" turns it off): " + err.Error()})
 		}
 		d.status.ReportError = textOf(err)
 	})

@@ -15,9 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -79,7 +80,7 @@ func (r *resolver) bequests(ctx context.Context) (all [][]byte, err error) {
 	return all, nil
 }
 
-var secretKind = kube.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version: "v1", Resource: "secrets", Namespaced: true}
+var secretKind = kinds.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version: "v1", Resource: "secrets", Namespaced: true}
 
 // secret reads a Secret with the job's rights. No watch follows it, since few renders ask.
 func (r *resolver) secret(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
 // Review asks what merging a change that is not trusted would do.
@@ -42,7 +43,7 @@ type version struct {
 // writes nothing. A Plan shows only the objects that the change touches, and of
 // live ones only the App's own. Of an App with secret values it shows nothing
 // live, and none of the server's words.
-func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]Plan, error) {
+func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]diff.Plan, error) {
 	job.Progress, job.Fleet = nil, nil
 	e, err := c.dryEngine(ctx, mode{}, job)
 	if err != nil {
@@ -52,7 +53,7 @@ func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]Plan, e
 	base, _, _ := e.versions(ctx, review, review.Base, nil) // a change may mend a base that declares nothing
 	merged, elsewhere, err := e.versions(ctx, review, review.Merged, base)
 	if err != nil {
-		return []Plan{{Err: err}}, context.Cause(ctx)
+		return []diff.Plan{{Err: err}}, context.Cause(ctx)
 	}
 	said := statement{settled: true, apps: map[string]*target{}, elsewhere: elsewhere}
 	for name, v := range merged {
@@ -63,8 +64,8 @@ func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]Plan, e
 	names := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(merged))
 	slices.Sort(names)
 	affected := filter(slices.Compact(names), func(name string) bool { return !base[name].same(merged[name]) })
-	plans, failures := mapEach(c.options.Concurrency, affected, func(name string) (Plan, error) {
-		r := &reviewer{pass: newWorker(e, name).begin(), before: base[name], after: merged[name], result: Plan{App: name}}
+	plans, failures := mapEach(c.options.Concurrency, affected, func(name string) (diff.Plan, error) {
+		r := &reviewer{pass: newWorker(e, name).begin(), before: base[name], after: merged[name], result: diff.Plan{App: name}}
 		err := r.run(ctx)
 		return r.result, err
 	})

@@ -10,8 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // reviewer is a dry pass over one App that a change affects.
@@ -19,7 +21,7 @@ type reviewer struct {
 	*pass
 	// before is nil for a new App, and after for one that is removed.
 	before, after *version
-	result        Plan
+	result        diff.Plan
 
 	was map[inventory.Key]*object
 	// blind is true if nothing live may be shown, and nothing that the server says.
@@ -160,22 +162,22 @@ func manifestOf(o *object, key inventory.Key) map[string]any {
 }
 
 // changeOf takes nil for a step that was not tried.
-func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
+func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) diff.Change {
 	before, after := manifestOf(r.was[s.key], s.key), manifestOf(s.object, s.key)
-	action, reason := Configured, r.unchecked(s)
+	action, reason := event.Configured, r.unchecked(s)
 	switch {
 	case s.live == nil && (before == nil || !r.blind):
-		action, before = Created, nil
+		action, before = event.Created, nil
 	case r.foreign(s) && s.live.owner.Source != r.name:
-		action = Adopted
+		action = event.Adopted
 	case t == nil || s.live == nil:
 	case t.result == nil && s.verb != verbRerun:
-		action, reason = Recreated, r.quiet(r.holdOn(ctx, s, t).Reason)
+		action, reason = event.Recreated, r.quiet(r.holdOn(ctx, s, t).Reason)
 		if reason != "" {
-			action = Held
+			action = event.Held
 		}
 	case t.result == nil:
-		action = Recreated
+		action = event.Recreated
 	// Whether a guess equals a live Secret's value would show in its masks.
 	case !r.blind && s.Kind != "Secret" && t.live != nil:
 		before, after = essence(t.live), essence(r.afterTakeOver(ctx, s, t))
@@ -183,7 +185,7 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) Change {
 	// Whether a Secret's change is held would also tell a guess from the live value.
 	if t != nil && t.result != nil && s.Kind != "Secret" {
 		if hold := r.holdOn(ctx, s, t); hold.Reason != "" {
-			action, reason = Held, r.quiet(hold.Reason)
+			action, reason = event.Held, r.quiet(hold.Reason)
 		}
 	}
 	if reason == "" && (s.deferred || s.fault != nil) {
@@ -211,11 +213,11 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 			return errUnanswered
 		}
 		if action := removal.fate.action(); action != "" {
-			if action == Held && removal.code == inventory.HoldInUse {
-				action, removal.reason = Pruned, "once no pod uses it"
+			if action == event.Held && removal.code == inventory.HoldInUse {
+				action, removal.reason = event.Pruned, "once no pod uses it"
 			}
 			before := manifestOf(r.was[removal.Key], removal.Key)
-			if action != Pruned {
+			if action != event.Pruned {
 				before = nil
 			}
 			r.result.Changes = append(r.result.Changes, r.masked(removal.Key, action, r.quiet(removal.reason), before, nil))
@@ -227,14 +229,14 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 	// A name that follows from a secret value is another one in the cluster.
 	for _, o := range r.before.bundle.objects {
 		if key := keyOf(o.Object, true); !shown[key] && !shown[keyOf(o.Object, false)] && len(r.world.declared[key]) == 0 {
-			r.result.Changes = append(r.result.Changes, r.masked(key, Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
+			r.result.Changes = append(r.result.Changes, r.masked(key, event.Pruned, "not checked, as its real name is not known", manifestOf(o, key), nil))
 		}
 	}
 	return nil
 }
 
 // masked is change for a review, which knows the manifests of both sides.
-func (r *reviewer) masked(key inventory.Key, action Action, reason string, before, after map[string]any) Change {
+func (r *reviewer) masked(key inventory.Key, action event.Action, reason string, before, after map[string]any) diff.Change {
 	was := mask.Version{Content: before, From: traced(r.was[key])}
 	is := mask.Version{Content: after, From: traced(r.after.objects()[key])}
 	mask.Versions(was, is, r.scrubbed)

@@ -4,14 +4,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // rewinding works out what the records must say once a restore has taken the cluster back past some milestones.
 type rewinding struct {
 	stored   []*inventory.Record
-	requests statestore.Requests
+	requests state.Requests
 	// removal and protection are the milestones that the cluster has noted.
 	removal, protection inventory.Milestone
 	// blank is what the record of an App that has none begins as.

@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // followPin makes the world agree with the App's rollback, if it has or is asked
@@ -88,7 +89,7 @@ func (p *pass) heedRollback() {
 }
 
 // grantRollback starts a rollback, unless the App has changed since it was asked for.
-func (p *pass) grantRollback(wish statestore.Wish) {
+func (p *pass) grantRollback(wish state.Wish) {
 	i := slices.IndexFunc(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Digest == wish.To })
 	// Only a restore takes away the output to go back to, and leaves the one to go back from.
 	if i < 0 && wish.From == p.target.digest && p.draft.Progress.Change > 0 && p.draft.Progress.Target != wish.From {
@@ -96,7 +97,7 @@ func (p *pass) grantRollback(wish statestore.Wish) {
 		return
 	}
 	if i < 0 || wish.From != p.target.digest && wish.From != p.draft.Rollout.Pin.To || p.draft.Rollout.Pin.To == wish.From && p.draft.Rollout.Pin.Replaces() != p.target.rendered().digest {
-		p.emit(Event{App: p.app, Action: Notice, Detail: "the rollback " + wish.String() + " has lapsed, as the App has changed since"})
+		p.emit(event.Event{App: p.app, Action: event.Notice, Detail: "the rollback " + wish.String() + " has lapsed, as the App has changed since"})
 		return
 	}
 	p.rollBack(p.draft.Outputs[i], wish.String(), false)
@@ -110,7 +111,7 @@ func (p *pass) rollBack(to inventory.OutputRef, why string, automatic bool) {
 		Inputs: p.key.inputsOf(rendered), Objects: joinMarks(marksOf(rendered)),
 	}
 	p.draft.Rollout.GaveUp, p.draft.Progress.LostRollback = inventory.GaveUp{}, false
-	p.emit(Event{App: p.app, Action: Notice, Detail: "rolling back to " + to.Revision + " " + reason})
+	p.emit(event.Event{App: p.app, Action: event.Notice, Detail: "rolling back to " + to.Revision + " " + reason})
 }
 
 // rollBackIfFailed gives up a change that has been begun and will not become

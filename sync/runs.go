@@ -3,7 +3,7 @@ package sync
 import (
 	"context"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )

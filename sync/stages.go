@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

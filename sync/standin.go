@@ -11,8 +11,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/inventory"
 )

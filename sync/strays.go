@@ -10,9 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -125,10 +126,10 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 	if time.Now().Before(l.last.until) {
 		return l.last
 	}
-	kinds, unanswered, err := client.Kinds(ctx, time.Now().Add(-searchLasts))
-	kinds = filter(kinds, func(kind kube.Kind) bool { return kind.Stored && kind.Kind != "Event" })
+	all, unanswered, err := client.Kinds(ctx, time.Now().Add(-searchLasts))
+	all = filter(all, func(kind kinds.Kind) bool { return kind.Stored && kind.Kind != "Event" })
 	selector := labels.Set{marker.OriginLabel: owner.Origin, marker.SourceLabel: owner.Source}.String()
-	lists, failures := mapEach(8, kinds, func(kind kube.Kind) ([]*kube.Object, error) {
+	lists, failures := mapEach(8, all, func(kind kinds.Kind) ([]*kube.Object, error) {
 		objects, _, err := client.List(ctx, kube.Query{Kind: kind, Labels: selector})
 		if err != nil && classify(err) != passing {
 			return nil, nil
@@ -136,7 +137,7 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 		return objects, err
 	})
 	found := finds{byApp: map[string][]inventory.Entry{}, complete: errors.Join(append(failures, err)...) == nil && len(unanswered) == 0}
-	for i, kind := range kinds {
+	for i, kind := range all {
 		for _, object := range lists[i] {
 			if app := marker.OwnerOf(object).App; fields.Read(kind.Kind, &object.ObjectMeta).Managed() {
 				found.byApp[app] = append(found.byApp[app], foundEntry(kind, object))
@@ -152,7 +153,7 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 	return found
 }
 
-func foundEntry(kind kube.Kind, object *kube.Object) inventory.Entry {
+func foundEntry(kind kinds.Kind, object *kube.Object) inventory.Entry {
 	entry := unrecordedEntry(inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name})
 	entry.Resource, entry.UID, entry.Adopted = kind.Resource, string(object.UID), true
 	return entry

@@ -13,9 +13,10 @@ import (
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/gate"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // renderPatience is how long the Apps of a snapshot wait for each other. Seen
@@ -132,7 +133,7 @@ func (s *survey) place(apps []render.App) (placed []render.App) {
 			continue
 		}
 		if unknown != told[app.Name] && s.engine.covers(app.Name) {
-			s.engine.emit(Event{App: app.Name, Action: Notice, Detail: unknown + "; it is skipped there"})
+			s.engine.emit(event.Event{App: app.Name, Action: event.Notice, Detail: unknown + "; it is skipped there"})
 		}
 		s.skipped[app.Name] = unknown
 	}

@@ -4,22 +4,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // suspensionOf returns the suspension that stands for an App. The one in its record,
 // which may be nil, ends only with a resumption, and not with the loss of the requests.
-func suspensionOf(requests statestore.Requests, app string, record *inventory.Record) (statestore.Wish, bool) {
+func suspensionOf(requests state.Requests, app string, record *inventory.Record) (state.Wish, bool) {
 	if wish, suspended := requests.Suspension(app); suspended || record == nil {
 		return wish, suspended
 	}
 	kept := record.Rollout.Suspension
 	resumption, resumed := requests.Resumption(app)
 	if kept == (inventory.Suspension{}) || resumed && !resumption.Time.Equal(record.Rollout.Heeded.Resume) {
-		return statestore.Wish{}, false
+		return state.Wish{}, false
 	}
-	return statestore.Wish{By: kept.By, Reason: kept.Reason, Time: kept.Time}, true
+	return state.Wish{By: kept.By, Reason: kept.Reason, Time: kept.Time}, true
 }
 
 // suspension returns the blockage of an App that a person has suspended. A teardown is a person's word too.

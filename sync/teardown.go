@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/contact"
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // ErrKept means that a daemon syncs the source, and would bring back what was torn down.
@@ -31,8 +33,8 @@ type Teardown struct {
 	Shown map[string]*inventory.Record
 	// ServiceAccount, Traces and Progress are as in Job.
 	ServiceAccount string
-	Traces         Traces
-	Progress       func(Event)
+	Traces         inventory.Traces
+	Progress       func(event.Event)
 }
 
 func (t Teardown) mode() mode { return mode{teardown: true, deleteData: t.DeleteData, only: t.Apps} }
@@ -78,12 +80,12 @@ func (c *Cluster) stillIs(shown, now *inventory.Record) bool {
 }
 
 // PlanTeardown returns what Teardown would do, or the error with which it would refuse.
-func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]Plan, error) {
+func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]diff.Plan, error) {
 	if len(t.Apps) == 0 {
 		return nil, errNoApps
 	}
 	if t.Source == AdHoc && len(t.Apps) > 1 {
-		return appByApp(c, t, func(one Teardown) ([]Plan, error) { return c.PlanTeardown(ctx, one) })
+		return appByApp(c, t, func(one Teardown) ([]diff.Plan, error) { return c.PlanTeardown(ctx, one) })
 	}
 	l := lease.Lease{Client: c.leases, Name: c.state.LeaseName(t.Source, t.mode().locked(t.Source))}
 	if held, err := l.Holder(ctx); err != nil {

@@ -5,22 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
-
-// Traces keeps copies of the milestones outside the cluster, where they show a restore of etcd.
-// Its methods are called from many goroutines.
-type Traces interface {
-	// Fetch reads the copies that are kept elsewhere. For a source that is new to the cluster, it does without those that are away.
-	Fetch(ctx context.Context, isNew bool) error
-	// Known returns those that are at hand, and those that have been fetched.
-	Known() []inventory.Trace
-	// Keep takes the place of an App's own copy. One with no milestone removes it.
-	Keep(inventory.Trace)
-	// KeepOnly takes the place of all, once the records have what the fetched ones show.
-	KeepOnly([]inventory.Trace)
-}
 
 // fetchTraces must have succeeded once before the engine takes a snapshot.
 func (e *engine) fetchTraces(ctx context.Context) error {
@@ -92,7 +79,7 @@ func (e *engine) rewind(ctx context.Context, undo func(*rewinding)) error {
 	}
 	for _, record := range r.records() {
 		if begun {
-			err := fmt.Errorf("%w: the App %s had got further than its record says, as after a restore of etcd", statestore.ErrStateLost, record.App)
+			err := fmt.Errorf("%w: the App %s had got further than its record says, as after a restore of etcd", state.ErrStateLost, record.App)
 			e.handOver(err)
 			return err
 		}

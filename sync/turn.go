@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/window"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -35,12 +34,7 @@ func (p *pass) awaitTurn(b *bundle) *blockage {
 }
 
 func (p *pass) awaitWindow() *blockage {
-	var windows []window.Window
-	for _, w := range p.rollout().Windows {
-		parsed, _ := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny) // render has checked it
-		windows = append(windows, parsed)
-	}
-	opens, found := window.Next(windows, p.started)
+	opens, found := p.rollout().NextWindow(p.started)
 	if opens.Equal(p.started) {
 		return nil
 	}

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -92,7 +93,7 @@ func (v *view) changed(owner marker.Owner) {
 }
 
 // of returns the view of a kind that covers a namespace, and starts its watch on first use.
-func (v *view) of(ctx context.Context, kind kube.Kind, namespace string) (*kindView, error) {
+func (v *view) of(ctx context.Context, kind kinds.Kind, namespace string) (*kindView, error) {
 	v.mu.Lock()
 	at := scope{kind: kind.GroupKind}
 	if v.confined[at.kind] {

@@ -5,8 +5,9 @@ import (
 	"strings"
 	gosync "sync"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // warnings hands the API server's warnings to the App whose request drew them,
@@ -42,19 +43,19 @@ func (p *pass) withWarnings(ctx context.Context, s *step) context.Context {
 		if text == redact.Mask {
 			text = "the server warns of it, in words that may quote a secret value"
 		}
-		p.warnOnce(Event{App: p.app, Action: Notice, Detail: s.describe(text)})
+		p.warnOnce(event.Event{App: p.app, Action: event.Notice, Detail: s.describe(text)})
 	})
 }
 
-func (p *pass) warnOnce(event Event) {
+func (p *pass) warnOnce(ev event.Event) {
 	const remembered = 100
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if !p.warned[event.Detail] {
+	if !p.warned[ev.Detail] {
 		if len(p.warned) >= remembered {
 			clear(p.warned)
 		}
-		p.warned[event.Detail] = true
-		p.emit(event)
+		p.warned[ev.Detail] = true
+		p.emit(ev)
 	}
 }

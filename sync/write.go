@@ -9,10 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 )
 
@@ -125,7 +127,7 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	if mendable(s, err) {
 		return p.overcome(ctx, s, err)
 	}
-	if err == nil && s.live != nil && !kube.BuiltIn(s.Group) && fields.Nulled(body, result.Content().Object) {
+	if err == nil && s.live != nil && !kinds.BuiltIn(s.Group) && fields.Nulled(body, result.Content().Object) {
 		result, err = p.client.Write().Apply(ctx, s.ref(), p.bodyFor(s, result))
 	}
 	if err != nil {
@@ -140,18 +142,18 @@ func (p *pass) write(ctx context.Context, s *step) error {
 	return nil
 }
 
-func actionOf(s *step) Action {
+func actionOf(s *step) event.Action {
 	switch {
 	case s.verb.repairs():
-		return Repaired
+		return event.Repaired
 	case s.live == nil:
-		return Created
+		return event.Created
 	}
-	return Configured
+	return event.Configured
 }
 
 // settle records that a step's object is as it should be.
-func (p *pass) settle(s *step, result *kube.Object, action Action) {
+func (p *pass) settle(s *step, result *kube.Object, action event.Action) {
 	changed := s.verb.changes()
 	s.live, s.verb = p.key.observe(s.kind, result), verbNone
 	s.view.wrote(s.key, s.live)
@@ -165,13 +167,13 @@ func (p *pass) settle(s *step, result *kube.Object, action Action) {
 		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
 		s.describeData(entry)
 		p.changed = p.changed || changed
-		if action == Configured {
+		if action == event.Configured {
 			p.changedAt[s.Kind] = time.Now()
 		}
 	})
 	p.noteRun(s)
 	if action != "" {
-		p.emit(Event{App: p.app, Object: s.key, Action: action})
+		p.emit(event.Event{App: p.app, Object: s.key, Action: action})
 	}
 }
 
@@ -222,7 +224,7 @@ func (p *pass) relabel(ctx context.Context, s *step, live *kube.Object) error {
 	if err != nil {
 		return err
 	}
-	p.settle(s, result, Configured)
+	p.settle(s, result, event.Configured)
 	if s.isRunHook() && s.runID != "" && s.live.runID != s.runID {
 		s.verb = verbRerun
 		return p.recreate(ctx, s, p.judged(ctx, guard.DeleteRun, s, result))

@@ -11,10 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 func identity(what, id string) string {
@@ -61,7 +62,7 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 		}
 		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
 			last = err.Error()
-			job.Progress(Event{Action: Failure, Detail: last + "; trying again"})
+			job.Progress(event.Event{Action: event.Failure, Detail: last + "; trying again"})
 		}
 		if !await.Sleep(ctx, delay) {
 			return nil
@@ -70,7 +71,7 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 }
 
 // witness returns a source's own, which outlasts a change of its job and a lost election.
-func (c *Cluster) witness(source string) *statestore.Witness {
+func (c *Cluster) witness(source string) *state.Witness {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.witnesses[source] == nil {
@@ -81,13 +82,13 @@ func (c *Cluster) witness(source string) *statestore.Witness {
 
 // write takes the source's Lease, and runs work on an engine under it. A daemon
 // has a witness, which ends the work if the stored state is lost or goes back in time.
-func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore.Witness, m mode, job Job, work func(context.Context, *engine) error) error {
+func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witness, m mode, job Job, work func(context.Context, *engine) error) error {
 	name := job.SourceName()
 	if err := job.checkBinding(nil); err != nil {
 		return refusal{err}
 	}
 	key, err := c.state.Initialize(ctx, c.Name())
-	if errors.Is(err, statestore.ErrOtherCluster) {
+	if errors.Is(err, state.ErrOtherCluster) {
 		return refusal{err}
 	}
 	if err != nil {
@@ -130,7 +131,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *statestore
 		}
 		return witness.Run(ctx, isNeeded, run)
 	})
-	if errors.Is(err, lease.ErrLost) || errors.Is(err, statestore.ErrStateLost) {
+	if errors.Is(err, lease.ErrLost) || errors.Is(err, state.ErrStateLost) {
 		c.retire(used)
 	}
 	return err
@@ -217,7 +218,7 @@ func acquire(ctx context.Context, l *lease.Lease, job Job) (waited bool, err err
 		waited = true
 		if !told && pause > briefly && job.Progress != nil {
 			told = true
-			job.Progress(Event{Action: Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
+			job.Progress(event.Event{Action: event.Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
 		}
 		if !await.Sleep(ctx, pause) {
 			return waited, fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
-	"github.com/trimtab-dev/trimtab/internal/tools"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
 )
 
 func main() {

@@ -10,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 func applyCommand(g *globalFlags) *cobra.Command {
@@ -39,7 +41,7 @@ if any App failed. It waits for health only with --wait, or where order needs it
 			}
 			results, err := inClusters(ctx, &s, func(cluster *trimsync.Cluster, t task) ([]*inventory.Record, error) {
 				defer time.AfterFunc(15*time.Second, func() {
-					t.job.Progress(trimsync.Event{Action: trimsync.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
+					t.job.Progress(event.Event{Action: event.Notice, Detail: "still at work, up to the --timeout; Ctrl-C leaves what is applied as it is"})
 				}).Stop()
 				return cluster.Apply(ctx, t.job, options)
 			})
@@ -60,26 +62,26 @@ func rehearse(ctx context.Context, s *sourceFlags, output outputFlag) error {
 	if plans == nil && err != nil {
 		return err
 	}
-	err = errors.Join(err, printPlans(plans, output, show.Screen.Changes))
-	fmt.Fprintf(os.Stderr, "Dry run: %s planned, and none made.\n", show.Count(countChanges(plans), "change"))
+	err = errors.Join(err, printPlans(plans, output, terminal.Screen.Changes))
+	fmt.Fprintf(os.Stderr, "Dry run: %s planned, and none made.\n", wording.Count(countChanges(plans), "change"))
 	return err
 }
 
 func printOutcome(results []result[[]*inventory.Record], output outputFlag) error {
-	listing := discover.Listing{Apps: []discover.App{}, Errors: []discover.Error{}}
+	listing := catalog.Listing{Apps: []catalog.App{}, Errors: []catalog.Error{}}
 	for _, r := range results {
 		for _, record := range r.value {
-			listing.Apps = append(listing.Apps, discover.Row(r.cluster, record))
+			listing.Apps = append(listing.Apps, catalog.Row(r.cluster, record))
 		}
 		if r.err != nil {
-			listing.Errors = append(listing.Errors, discover.Error{Cluster: r.cluster, Source: r.source, Message: r.err.Error()})
+			listing.Errors = append(listing.Errors, catalog.Error{Cluster: r.cluster, Source: r.source, Message: r.err.Error()})
 		}
 	}
 	if output != "" && results != nil {
 		return printAs(output, listing)
 	}
 	if len(listing.Apps) > 0 {
-		show.On(os.Stdout).List(listing.Apps)
+		terminal.On(os.Stdout).List(listing.Apps)
 	}
 	return nil
 }
@@ -101,5 +103,5 @@ func failures(results []result[[]*inventory.Record], wantHealthy bool) error {
 	if lines == nil {
 		return nil
 	}
-	return fmt.Errorf("%d of %s did not succeed:\n%s", len(lines), show.Count(all, "App"), strings.Join(lines, "\n"))
+	return fmt.Errorf("%d of %s did not succeed:\n%s", len(lines), wording.Count(all, "App"), strings.Join(lines, "\n"))
 }

@@ -7,9 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/request"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/request"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 func approveCommand(g *globalFlags) *cobra.Command {
@@ -28,13 +30,13 @@ It refuses while the App is suspended.`,
 }
 
 // showHeld returns the token of the held steps that it has printed.
-func showHeld(ctx context.Context, app discover.Found, at place) (token string, err error) {
-	all := discover.HeldIn(app.Record)
+func showHeld(ctx context.Context, app catalog.Found, at place) (token string, err error) {
+	all := inventory.HeldIn(app.Record)
 	for _, held := range all {
-		fmt.Println(show.Printable(held.String()))
+		fmt.Println(wording.Printable(held.String()))
 	}
-	if len(all) > 0 && show.IsTerminal(os.Stdin) {
-		holds, refusal := show.HoldsOf(all), "nothing was deleted"
+	if len(all) > 0 && terminal.IsTerminal(os.Stdin) {
+		holds, refusal := wording.HoldsOf(all), "nothing was deleted"
 		if holds.Changes > 0 {
 			refusal = "nothing was approved"
 		}

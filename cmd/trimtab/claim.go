@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/internal/pool"
 )
 
 func claimCommand(g *globalFlags) *cobra.Command {
@@ -47,7 +47,7 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 		if err != nil {
 			return err
 		}
-		handle, err := discover.Pool(ctx, c, args[0])
+		handle, err := catalog.Pool(ctx, c, args[0])
 		if err != nil {
 			return err
 		}

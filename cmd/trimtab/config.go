@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/config"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 )
 
 func configCommand(g *globalFlags) *cobra.Command {
@@ -46,7 +46,7 @@ func validateCommand(g *globalFlags) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			c, err := g.setup()
 			if err == nil {
-				fmt.Printf("%s is valid: %s, %s.\n", g.config, show.Count(len(c.Sources), "source"), show.Count(len(c.Clusters), "cluster"))
+				fmt.Printf("%s is valid: %s, %s.\n", g.config, wording.Count(len(c.Sources), "source"), wording.Count(len(c.Clusters), "cluster"))
 			}
 			return err
 		},

@@ -12,11 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/demand"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
 type deployFlags struct {
@@ -136,13 +138,13 @@ func (f *deployFlags) print(deployed demand.Deployed) error {
 	}
 	for i, step := range []demand.Step{deployed.Apply, deployed.Register} {
 		if f.DryRun {
-			plan := trimsync.Plan{App: f.Name}
+			plan := diff.Plan{App: f.Name}
 			for _, c := range step.Changes {
-				plan.Changes = append(plan.Changes, trimsync.Change{Object: c.Key, Action: c.Action, Reason: c.Reason})
+				plan.Changes = append(plan.Changes, diff.Change{Object: c.Key, Action: c.Action, Reason: c.Reason})
 			}
-			show.On(os.Stdout).Changes(plan)
+			terminal.On(os.Stdout).Changes(plan)
 		}
-		line := fmt.Sprintf("%s: %s, %s", []string{"Apply", "Register"}[i], step.Outcome, show.Count(len(step.Changes), "change"))
+		line := fmt.Sprintf("%s: %s, %s", []string{"Apply", "Register"}[i], step.Outcome, wording.Count(len(step.Changes), "change"))
 		if step.Message != "" && step.Outcome != demand.Failed {
 			line += "; " + step.Message
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
 )
 
 func diffCommand(g *globalFlags) *cobra.Command {
@@ -26,7 +26,7 @@ and 2 on an error.`,
 				plans[i].Err = unmask.of(plans[i].Err)
 			}
 			if plans != nil || err == nil {
-				err = errors.Join(err, printPlans(plans, output, show.Screen.Diff))
+				err = errors.Join(err, printPlans(plans, output, terminal.Screen.Diff))
 			}
 			switch {
 			case err != nil:

@@ -18,8 +18,9 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/show"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // globalFlags are those that every command takes.
@@ -123,12 +124,12 @@ func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, e
 }
 
 // progress is a one-shot command's: plain lines, unless JSON was asked for.
-func (g *globalFlags) progress(at place) func(trimsync.Event) {
-	screen := show.On(os.Stderr)
-	return func(e trimsync.Event) {
+func (g *globalFlags) progress(at place) func(event.Event) {
+	screen := terminal.On(os.Stderr)
+	return func(e event.Event) {
 		if g.logFormat == "json" {
-			show.Log(e, at.source, at.cluster)
-		} else if e.App = at.name(e.App); show.Level(e) >= g.logLevel {
+			terminal.Log(e, at.source, at.cluster)
+		} else if e.App = at.name(e.App); terminal.Level(e) >= g.logLevel {
 			screen.Event(e)
 		}
 	}
@@ -152,7 +153,7 @@ func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.Cance
 func takes(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != n {
-			return fmt.Errorf("that is %s, but the usage is: trimtab %s", show.Count(len(args), "argument"), cmd.Use)
+			return fmt.Errorf("that is %s, but the usage is: trimtab %s", wording.Count(len(args), "argument"), cmd.Use)
 		}
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -43,14 +43,14 @@ type task struct {
 // withTraces runs do with the copies of the milestones: a daemon's on the
 // status branch, and those that earlier commands have left in the user's cache.
 func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() error) error {
-	branch, err := report.OpenBranch(t.from, t.job, c.Origin, cluster.Name(), "")
+	branch, err := statusbranch.OpenBranch(t.from, t.job, c.Origin, cluster.Name(), "")
 	if err != nil {
 		return err
 	}
 	if branch != nil {
 		defer branch.Repo.Close()
 	}
-	t.job.Traces = report.OpenTraces(c, cluster, t.job, branch, "")
+	t.job.Traces = statusbranch.OpenTraces(c, cluster, t.job, branch, "")
 	return do()
 }
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
 )
 
 func listCommand(g *globalFlags) *cobra.Command {
-	var filter discover.Filter
+	var filter catalog.Filter
 	var output outputFlag
 	cmd := &cobra.Command{
 		Use:   "list [APP]",
@@ -27,12 +27,12 @@ in that namespace. A cluster or kind that cannot be read is listed as an error.`
 			return errors.Join(cobra.MaximumNArgs(1)(cmd, args), filter.Check())
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			catalog, err := g.catalog(cmd.Context())
+			known, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			catalog.Select(cmd.Context(), filter)
-			return printListing(catalog.List(), output)
+			known.Select(cmd.Context(), filter)
+			return printListing(known.List(), output)
 		},
 	}
 	cmd.Flags().StringVar(&filter.Prefix, "prefix", "", "only Apps whose names start with this")
@@ -43,28 +43,28 @@ in that namespace. A cluster or kind that cannot be read is listed as an error.`
 	return cmd
 }
 
-func (g *globalFlags) catalog(ctx context.Context) (*discover.Catalog, error) {
+func (g *globalFlags) catalog(ctx context.Context) (*catalog.Catalog, error) {
 	c, err := g.setup()
 	if err != nil {
 		return nil, err
 	}
-	return discover.Read(ctx, c)
+	return catalog.Read(ctx, c)
 }
 
-func printListing(listing discover.Listing, output outputFlag) error {
+func printListing(listing catalog.Listing, output outputFlag) error {
 	if output != "" {
 		return printAs(output, listing)
 	}
 	switch {
 	case len(listing.Apps) > 0:
-		show.On(os.Stdout).List(listing.Apps)
+		terminal.On(os.Stdout).List(listing.Apps)
 	case len(listing.Errors) > 0:
 		fmt.Fprintln(os.Stderr, "No Apps found in what could be read.")
 	default:
 		fmt.Fprintln(os.Stderr, "No Apps found.")
 	}
-	show.On(os.Stdout).Pools(listing.Pools)
-	show.On(os.Stdout).Connections(listing.Clusters)
-	show.On(os.Stderr).Errors(listing.Errors)
+	terminal.On(os.Stdout).Pools(listing.Pools)
+	terminal.On(os.Stdout).Connections(listing.Clusters)
+	terminal.On(os.Stderr).Errors(listing.Errors)
 	return nil
 }

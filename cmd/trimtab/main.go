@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 )
 
 // stopDeadline is how long work gets to stop after a signal. Whatever is cut
@@ -64,7 +64,7 @@ func execute(ctx context.Context) int {
 		exit = exitError{exitUsage, err}
 	}
 	if exit.err != nil {
-		fmt.Fprintln(os.Stderr, "trimtab:", show.Printable(exit.err.Error()))
+		fmt.Fprintln(os.Stderr, "trimtab:", wording.Printable(exit.err.Error()))
 	}
 	if !started {
 		fmt.Fprintf(os.Stderr, "See %s --help.\n", cmd.CommandPath())

@@ -5,18 +5,21 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 type placedPlan struct {
 	place
-	trimsync.Plan
+	diff.Plan
 }
 
 func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
-	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, t task) ([]trimsync.Plan, error) {
+	results, err := inClusters(ctx, s, func(cluster *trimsync.Cluster, t task) ([]diff.Plan, error) {
 		return cluster.Diff(ctx, t.job)
 	})
 	for _, r := range results {
@@ -45,21 +48,21 @@ type planJSON struct {
 
 type changeJSON struct {
 	inventory.Key
-	Action trimsync.Action `json:"action"`
-	Reason string          `json:"reason,omitempty"`
-	Before string          `json:"before,omitempty"`
-	After  string          `json:"after,omitempty"`
+	Action event.Action `json:"action"`
+	Reason string       `json:"reason,omitempty"`
+	Before string       `json:"before,omitempty"`
+	After  string       `json:"after,omitempty"`
 }
 
 // printPlans prints the plans, and returns an error if any App would fail.
-func printPlans(plans []placedPlan, output outputFlag, asText func(show.Screen, trimsync.Plan)) error {
+func printPlans(plans []placedPlan, output outputFlag, asText func(terminal.Screen, diff.Plan)) error {
 	failed, apps := 0, []planJSON{}
 	for _, plan := range plans {
 		app := planJSON{Name: plan.App, Source: plan.source, Cluster: plan.cluster, Changes: []changeJSON{}}
 		if plan.App = plan.name(plan.App); output == "" {
-			asText(show.On(os.Stdout), plan.Plan)
+			asText(terminal.On(os.Stdout), plan.Plan)
 		}
-		show.On(os.Stderr).Remarks(plan.Plan)
+		terminal.On(os.Stderr).Remarks(plan.Plan)
 		for _, c := range plan.Changes {
 			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
 		}
@@ -74,7 +77,7 @@ func printPlans(plans []placedPlan, output outputFlag, asText func(show.Screen, 
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s would fail", failed, show.Count(len(plans), "App"))
+		return fmt.Errorf("%d of %s would fail", failed, wording.Count(len(plans), "App"))
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/pool"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 )
 
 func releaseCommand(g *globalFlags) *cobra.Command {

@@ -13,11 +13,12 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/show"
-	"github.com/trimtab-dev/trimtab/internal/vars"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/render"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
 func renderCommand(g *globalFlags) *cobra.Command {
@@ -122,7 +123,7 @@ func placed(apps []render.App, t task) (here []render.App) {
 		if goes {
 			here = append(here, app)
 		} else if unknown != "" {
-			show.On(os.Stderr).Remarks(trimsync.Plan{App: app.Name, Notices: []string{unknown + "; to render it, give --cluster or --config"}})
+			terminal.On(os.Stderr).Remarks(diff.Plan{App: app.Name, Notices: []string{unknown + "; to render it, give --cluster or --config"}})
 		}
 	}
 	return here
@@ -133,19 +134,19 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 	for _, r := range rendered {
 		if r.err != nil {
 			failed++
-			show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Err: r.err})
+			terminal.On(os.Stderr).Remarks(diff.Plan{App: r.app.Name, Err: r.err})
 			continue
 		}
 		notices := r.output.Notices
 		if r.template {
-			notices = append(slices.Clip(notices), "the Pool's template renders to "+show.Count(len(r.output.Objects), "object")+", which only its instances get")
-			show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Notices: notices})
+			notices = append(slices.Clip(notices), "the Pool's template renders to "+wording.Count(len(r.output.Objects), "object")+", which only its instances get")
+			terminal.On(os.Stderr).Remarks(diff.Plan{App: r.app.Name, Notices: notices})
 			continue
 		}
 		if len(r.output.Objects) == 0 {
 			notices = append(slices.Clip(notices), "the path "+r.app.Spec.Path+" holds no objects")
 		}
-		show.On(os.Stderr).Remarks(trimsync.Plan{App: r.app.Name, Notices: notices})
+		terminal.On(os.Stderr).Remarks(diff.Plan{App: r.app.Name, Notices: notices})
 		for _, object := range r.output.Objects {
 			content := presentable(object, r.app.Spec.Namespace)
 			if output == "json" {
@@ -164,7 +165,7 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s could not be rendered", failed, show.Count(len(rendered), "App"))
+		return fmt.Errorf("%d of %s could not be rendered", failed, wording.Count(len(rendered), "App"))
 	}
 	return nil
 }

@@ -8,9 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/request"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/request"
 )
 
 // requesting completes a command that makes a request of an App, in each cluster that has it.
@@ -22,18 +21,18 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 	}
 	cmd.Args = takes(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		catalog, err := g.catalog(cmd.Context())
+		known, err := g.catalog(cmd.Context())
 		if err != nil {
 			return err
 		}
-		found, err := catalog.Find(args[0])
+		found, err := known.Find(args[0])
 		if err != nil {
 			return err
 		}
-		failures := []error{catalog.Incomplete()}
+		failures := []error{known.Incomplete()}
 		for _, app := range found {
 			if app.Cluster != nil {
-				at := place{cluster: app.Cluster.Name(), manyClusters: catalog.Several()}
+				at := place{cluster: app.Cluster.Name(), manyClusters: known.Several()}
 				failures = append(failures, at.explain(ask(cmd.Context(), *r, signed, app, at)))
 			}
 		}
@@ -42,9 +41,9 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 	return cmd
 }
 
-func ask(ctx context.Context, r request.Request, signed bool, app discover.Found, at place) (err error) {
+func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found, at place) (err error) {
 	if signed {
-		if r.By, err = kube.Of(app.Cluster).User(ctx); err != nil {
+		if r.By, err = app.Cluster.Client().User(ctx); err != nil {
 			return err
 		}
 	}

@@ -16,12 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/vars"
 	"github.com/trimtab-dev/trimtab/source"
 )
 

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 )
 
 func statusCommand(g *globalFlags) *cobra.Command {
@@ -27,11 +28,11 @@ APP is SOURCE/APP, or the bare name where that is unique.`,
 			if watch {
 				return watchStatus(cmd.Context(), g, name, output)
 			}
-			catalog, err := g.catalog(cmd.Context())
+			known, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return printStatus(catalog, name, output)
+			return printStatus(known, name, output)
 		},
 	}
 	output.register(cmd)
@@ -45,18 +46,18 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 		return err
 	}
 	last := ""
-	discover.Watch(ctx, c, func(catalog *discover.Catalog, err error) {
-		if now := summarize(catalog, name, err); now != last {
+	catalog.Watch(ctx, c, func(known *catalog.Catalog, err error) {
+		if now := summarize(known, name, err); now != last {
 			if last != "" && output == "" {
-				show.On(os.Stdout).Clear()
+				terminal.On(os.Stdout).Clear()
 			} else if last != "" && output == "yaml" {
 				fmt.Println("---")
 			}
 			if last = now; err == nil {
-				err = printStatus(catalog, name, output)
+				err = printStatus(known, name, output)
 			}
 			if err != nil {
-				fmt.Fprintln(os.Stderr, "trimtab:", show.Printable(err.Error()))
+				fmt.Fprintln(os.Stderr, "trimtab:", wording.Printable(err.Error()))
 			}
 		}
 	})
@@ -64,14 +65,14 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 }
 
 // summarize returns text that changes whenever what would be printed does.
-func summarize(catalog *discover.Catalog, name string, err error) string {
+func summarize(known *catalog.Catalog, name string, err error) string {
 	if err != nil {
 		return err.Error()
 	}
 	if name == "" {
-		return fmt.Sprint(catalog.List())
+		return fmt.Sprint(known.List())
 	}
-	found, err := catalog.Find(name)
+	found, err := known.Find(name)
 	text := fmt.Sprint(err)
 	for _, app := range found {
 		text += fmt.Sprint(app.Detail())
@@ -80,23 +81,23 @@ func summarize(catalog *discover.Catalog, name string, err error) string {
 }
 
 // printStatus gives one screen, or one document, for each cluster that has the App.
-func printStatus(catalog *discover.Catalog, name string, output outputFlag) error {
+func printStatus(known *catalog.Catalog, name string, output outputFlag) error {
 	if name == "" {
-		return printListing(catalog.List(), output)
+		return printListing(known.List(), output)
 	}
-	found, err := catalog.Find(name)
+	found, err := known.Find(name)
 	for i, app := range found {
 		if i > 0 {
 			fmt.Print(map[outputFlag]string{"": "\n", "yaml": "---\n"}[output])
 		}
 		if output == "" {
-			show.On(os.Stdout).Status(app.Detail())
+			terminal.On(os.Stdout).Status(app.Detail())
 		} else if err := printAs(output, app.Detail()); err != nil {
 			return err
 		}
 	}
 	if err == nil {
-		show.On(os.Stderr).Errors(catalog.Unread)
+		terminal.On(os.Stderr).Errors(known.Unread)
 	}
 	return err
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/request"
+	"github.com/trimtab-dev/trimtab/internal/catalog/request"
 )
 
 func suspendCommand(g *globalFlags) *cobra.Command {

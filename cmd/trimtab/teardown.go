@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/demand"
-	"github.com/trimtab-dev/trimtab/internal/show"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 )
 
 type teardownFlags struct {
@@ -61,7 +62,7 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 		return err
 	}
 	for _, missing := range teardown.Missing {
-		fmt.Fprintln(os.Stderr, "Nothing to do:", show.Printable(missing))
+		fmt.Fprintln(os.Stderr, "Nothing to do:", wording.Printable(missing))
 	}
 	if teardown.Parts == nil {
 		if teardown.Missing == nil {
@@ -90,12 +91,12 @@ func (f *teardownFlags) confirm(ctx context.Context, plans []placedPlan, cluster
 	if f.yes && !f.dryRun {
 		return true, nil
 	}
-	if err := printPlans(plans, "", show.Screen.Changes); err != nil || f.dryRun {
+	if err := printPlans(plans, "", terminal.Screen.Changes); err != nil || f.dryRun {
 		return false, err
 	}
-	if !show.IsTerminal(os.Stdin) {
+	if !terminal.IsTerminal(os.Stdin) {
 		return false, usageError("nothing was deleted: there is no terminal to ask on; add --yes")
 	}
-	err := confirm(ctx, fmt.Sprintf("Tear down %s in the cluster %s?", show.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and ")), "nothing was deleted")
+	err := confirm(ctx, fmt.Sprintf("Tear down %s in the cluster %s?", wording.Count(len(plans), "App"), strings.Join(slices.Compact(clusters), " and ")), "nothing was deleted")
 	return err == nil, err
 }

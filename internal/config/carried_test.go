@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 

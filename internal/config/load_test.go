@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 const header = "apiVersion: trimtab.dev/v1alpha1\nkind: Configuration\n"

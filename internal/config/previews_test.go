@@ -3,7 +3,7 @@ package config
 import (
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestAPreviewsNetworkAndSchedulingAreChecked(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/service"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
@@ -50,7 +50,7 @@ func opaque(t reflect.Type) *generator.Schema {
 
 func derive(t *testing.T) string {
 	reflector := generator.Reflector{DoNotReference: true, Anonymous: true, RequiredFromJSONSchemaTags: true, Mapper: opaque}
-	for _, dir := range []string{"internal/config/v1alpha1", "internal/service", "render"} {
+	for _, dir := range []string{"internal/config/v1alpha1", "internal/manifest/service", "render"} {
 		testenv.Check(t, reflector.AddGoComments("github.com/trimtab-dev/trimtab", dir))
 	}
 	type object = map[string]any

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -63,34 +63,34 @@ type LastKnown struct {
 // noteType is the type label of notes and marks.
 const noteType = "connection"
 
-func noteMeta(state *statestore.Client, cluster string, shard int) metav1.ObjectMeta {
-	meta := state.Meta(noteType, "", fmt.Sprintf("%s.%d", cluster, shard))
-	delete(meta.Labels, statestore.AppLabel)
+func noteMeta(client *state.Client, cluster string, shard int) metav1.ObjectMeta {
+	meta := client.Meta(noteType, "", fmt.Sprintf("%s.%d", cluster, shard))
+	delete(meta.Labels, state.AppLabel)
 	return meta
 }
 
 // SaveNote writes the note of one shard's daemon. If that has never reached the
 // cluster, the Apps of the earlier note stay.
-func SaveNote(ctx context.Context, state *statestore.Client, shard int, note Note) error {
+func SaveNote(ctx context.Context, client *state.Client, shard int, note Note) error {
 	if note.State != Connected && note.Apps == nil {
-		object, err := state.ConfigMaps.Get(ctx, noteMeta(state, note.Cluster, shard).Name, metav1.GetOptions{})
+		object, err := client.ConfigMaps.Get(ctx, noteMeta(client, note.Cluster, shard).Name, metav1.GetOptions{})
 		if err == nil {
-			earlier, _ := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey]) // one that is damaged is replaced
+			earlier, _ := state.Unpack[Note](object.BinaryData[state.PayloadKey]) // one that is damaged is replaced
 			note.Apps = earlier.Apps
 		} else if !kube.Absent(err) {
 			return err
 		}
 	}
-	payload, err := statestore.Pack(note)
+	payload, err := state.Pack(note)
 	if err != nil {
 		return err
 	}
-	return state.Put(ctx, &corev1.ConfigMap{ObjectMeta: noteMeta(state, note.Cluster, shard), Data: map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format)}, BinaryData: map[string][]byte{statestore.PayloadKey: payload}})
+	return client.Put(ctx, &corev1.ConfigMap{ObjectMeta: noteMeta(client, note.Cluster, shard), Data: map[string]string{state.FormatKey: strconv.Itoa(state.Format)}, BinaryData: map[string][]byte{state.PayloadKey: payload}})
 }
 
 // DeleteNote removes the note of one shard's daemon.
-func DeleteNote(ctx context.Context, state *statestore.Client, shard int, cluster string) error {
-	if err := state.ConfigMaps.Delete(ctx, noteMeta(state, cluster, shard).Name, metav1.DeleteOptions{}); !kube.Absent(err) {
+func DeleteNote(ctx context.Context, client *state.Client, shard int, cluster string) error {
+	if err := client.ConfigMaps.Delete(ctx, noteMeta(client, cluster, shard).Name, metav1.DeleteOptions{}); !kube.Absent(err) {
 		return err
 	}
 	return nil
@@ -98,6 +98,6 @@ func DeleteNote(ctx context.Context, state *statestore.Client, shard int, cluste
 
 // noteIn returns false for a ConfigMap that holds no note which can be read.
 func noteIn(object *corev1.ConfigMap) (Note, bool) {
-	note, err := statestore.Unpack[Note](object.BinaryData[statestore.PayloadKey])
-	return note, err == nil && statestore.CheckFormat(object.Data[statestore.FormatKey]) == nil
+	note, err := state.Unpack[Note](object.BinaryData[state.PayloadKey])
+	return note, err == nil && state.CheckFormat(object.Data[state.FormatKey]) == nil
 }

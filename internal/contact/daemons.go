@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // Silence is how long a daemon may give no sign before it counts as gone. By
@@ -23,22 +23,22 @@ type Daemons struct {
 	// Err is set if the reader may not list Leases, and so cannot see a daemon die.
 	Err error
 
-	state *statestore.Client
-	at    time.Time
-	notes []Note
-	marks map[string]mark
+	client *state.Client
+	at     time.Time
+	notes  []Note
+	marks  map[string]mark
 	// renewed holds, by name, when a daemon last renewed each Lease.
 	renewed map[string]time.Time
 }
 
 // Read reads the notes, marks and Leases of a state namespace.
-func Read(ctx context.Context, state *statestore.Client, leases coordinationclient.LeaseInterface) (Daemons, error) {
-	d := Daemons{state: state, at: time.Now(), marks: map[string]mark{}, renewed: map[string]time.Time{}}
+func Read(ctx context.Context, client *state.Client, leases coordinationclient.LeaseInterface) (Daemons, error) {
+	d := Daemons{client: client, at: time.Now(), marks: map[string]mark{}, renewed: map[string]time.Time{}}
 	// A daemon marks its end before it gives up its Lease, so the marks are read second.
 	held, err := leases.List(ctx, metav1.ListOptions{})
 	switch {
 	case apierrors.IsForbidden(err):
-		d.Err = fmt.Errorf("whether the daemon still runs is not known without the right to list the Leases of the namespace %s", state.Namespace)
+		d.Err = fmt.Errorf("whether the daemon still runs is not known without the right to list the Leases of the namespace %s", client.Namespace)
 	case err != nil:
 		return d, fmt.Errorf("reading the Leases: %w", err)
 	default:
@@ -46,14 +46,14 @@ func Read(ctx context.Context, state *statestore.Client, leases coordinationclie
 			d.renewed[held.Items[i].Name] = lease.Sighting(&held.Items[i])
 		}
 	}
-	list, err := state.ConfigMaps.List(ctx, state.Selector("", "", noteType))
+	list, err := client.ConfigMaps.List(ctx, client.Selector("", "", noteType))
 	if err != nil {
 		return d, fmt.Errorf("reading the connections: %w", err)
 	}
 	for i := range list.Items {
 		object := &list.Items[i]
 		if m, ok := markIn(object); ok {
-			d.marks[object.Labels[statestore.SourceLabel]] = m
+			d.marks[object.Labels[state.SourceLabel]] = m
 		}
 		if note, ok := noteIn(object); ok {
 			d.notes = append(d.notes, note)
@@ -105,10 +105,10 @@ func (d Daemons) recent(sign time.Time) bool { return d.at.Sub(sign) < Silence }
 
 // lastRenewal is that of the source's Lease, or of any whose name goes on from its name.
 func (d Daemons) lastRenewal(source string) (last time.Time) {
-	if d.state == nil {
+	if d.client == nil {
 		return last
 	}
-	prefix := d.state.LeaseName(source, "")
+	prefix := d.client.LeaseName(source, "")
 	for name, renewed := range d.renewed {
 		if strings.HasPrefix(name, prefix) && renewed.After(last) {
 			last = renewed

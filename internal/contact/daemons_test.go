@@ -5,19 +5,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 var (
-	state = &statestore.Client{Origin: "test"}
-	now   = time.Now().Truncate(time.Second)
+	client = &state.Client{Origin: "test"}
+	now    = time.Now().Truncate(time.Second)
 )
 
 func ago(seconds int) time.Time { return now.Add(-time.Duration(seconds) * time.Second) }
 
 // seen is a cluster with the source src. A zero mark or renewal is none.
 func seen(m mark, renewed time.Time, err error) Daemons {
-	d := Daemons{Err: err, state: state, at: now, marks: map[string]mark{}, renewed: map[string]time.Time{state.LeaseName("src", ""): renewed}}
+	d := Daemons{Err: err, client: client, at: now, marks: map[string]mark{}, renewed: map[string]time.Time{client.LeaseName("src", ""): renewed}}
 	d.notes = []Note{{Connection: Connection{Cluster: "eu", State: Connected}}}
 	if m != (mark{}) {
 		d.marks["src"] = m
@@ -59,7 +59,7 @@ func TestAStatusIsStaleOnlyOnceItsDaemonIsKnownToBeGone(t *testing.T) {
 
 func TestAReaderLooksAgainOnlyWhenRenewalsStop(t *testing.T) {
 	var renewals Renewals
-	d, name := seen(mark{Started: ago(900)}, ago(30), nil), state.LeaseName("src", "")
+	d, name := seen(mark{Started: ago(900)}, ago(30), nil), client.LeaseName("src", "")
 	if due := renewals.Due(d); !due.Equal(ago(30).Add(Silence)) {
 		t.Errorf("with no renewal it is due at %s", due)
 	}

@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 )
 
 // mark says that a daemon has followed a source in a cluster. It outlasts the
@@ -26,35 +26,35 @@ type mark struct {
 	Stopped time.Time `json:"stopped,omitzero"`
 }
 
-func markMeta(state *statestore.Client, source string) metav1.ObjectMeta {
-	return state.Meta(noteType, source, "")
+func markMeta(client *state.Client, source string) metav1.ObjectMeta {
+	return client.Meta(noteType, source, "")
 }
 
-func (m mark) save(ctx context.Context, state *statestore.Client, source string) error {
+func (m mark) save(ctx context.Context, client *state.Client, source string) error {
 	encoded, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	return state.Put(ctx, &corev1.ConfigMap{
-		ObjectMeta: markMeta(state, source),
-		Data:       map[string]string{statestore.FormatKey: strconv.Itoa(statestore.Format), statestore.RecordKey: string(encoded)},
+	return client.Put(ctx, &corev1.ConfigMap{
+		ObjectMeta: markMeta(client, source),
+		Data:       map[string]string{state.FormatKey: strconv.Itoa(state.Format), state.RecordKey: string(encoded)},
 	})
 }
 
 // markIn returns false for a ConfigMap that holds no mark which can be read.
 func markIn(object *corev1.ConfigMap) (m mark, ok bool) {
-	if statestore.CheckFormat(object.Data[statestore.FormatKey]) != nil {
+	if state.CheckFormat(object.Data[state.FormatKey]) != nil {
 		return m, false
 	}
-	err := json.Unmarshal([]byte(object.Data[statestore.RecordKey]), &m)
+	err := json.Unmarshal([]byte(object.Data[state.RecordKey]), &m)
 	return m, err == nil
 }
 
 // MarkFollowed marks a source as followed, and once ctx has ended as left. app
 // is empty unless only that one is followed. The caller holds the source's Lease.
-func MarkFollowed(ctx context.Context, state *statestore.Client, source, app string) {
+func MarkFollowed(ctx context.Context, client *state.Client, source, app string) {
 	m := mark{App: app, Started: time.Now().UTC()}
-	for pause := 2 * time.Second; m.save(ctx, state, source) != nil; pause = min(2*pause, 5*time.Minute) {
+	for pause := 2 * time.Second; m.save(ctx, client, source) != nil; pause = min(2*pause, 5*time.Minute) {
 		if !await.Sleep(ctx, pause) {
 			return
 		}
@@ -66,13 +66,13 @@ func MarkFollowed(ctx context.Context, state *statestore.Client, source, app str
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	m.Stopped = time.Now().UTC()
-	_ = m.save(leaving, state, source) // the Lease still tells whoever may read it
+	_ = m.save(leaving, client, source) // the Lease still tells whoever may read it
 }
 
 // MarkLeft says that the daemon which followed a source, if one did, is gone. It
 // is for a writer that has taken over its Lease, which was the only sign of that.
-func MarkLeft(ctx context.Context, state *statestore.Client, source string) error {
-	object, err := state.ConfigMaps.Get(ctx, markMeta(state, source).Name, metav1.GetOptions{})
+func MarkLeft(ctx context.Context, client *state.Client, source string) error {
+	object, err := client.ConfigMaps.Get(ctx, markMeta(client, source).Name, metav1.GetOptions{})
 	if err != nil {
 		return unlessAbsent(err)
 	}
@@ -81,15 +81,15 @@ func MarkLeft(ctx context.Context, state *statestore.Client, source string) erro
 		return nil
 	}
 	m.Stopped = time.Now().UTC()
-	return m.save(ctx, state, source)
+	return m.save(ctx, client, source)
 }
 
 // Unmark forgets that a daemon has followed a source. It writes nothing if none has.
-func Unmark(ctx context.Context, state *statestore.Client, source string) error {
-	name := markMeta(state, source).Name
-	_, err := state.ConfigMaps.Get(ctx, name, metav1.GetOptions{})
+func Unmark(ctx context.Context, client *state.Client, source string) error {
+	name := markMeta(client, source).Name
+	_, err := client.ConfigMaps.Get(ctx, name, metav1.GetOptions{})
 	if err == nil {
-		err = state.ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
+		err = client.ConfigMaps.Delete(ctx, name, metav1.DeleteOptions{})
 	}
 	return unlessAbsent(err)
 }

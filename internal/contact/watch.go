@@ -11,7 +11,7 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/trimtab-dev/trimtab/internal/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 )
 
 // Renewals follows the daemons' Leases, so that a reader need not poll to see

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 

@@ -14,14 +14,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
+	"github.com/trimtab-dev/trimtab/internal/web/server"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -46,7 +46,7 @@ type daemon struct {
 	dir     *statedir.Dir
 	metrics *metrics
 	board   board
-	feed    *discover.Feed
+	feed    *catalog.Feed
 	fail    context.CancelCauseFunc
 
 	// plan is replaced whole, after which replanned is signalled.
@@ -79,7 +79,7 @@ func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}, subscribers: map[string]func(){}}}
-	d.metrics, d.feed = newMetrics(d), &discover.Feed{Watch: d.watch}
+	d.metrics, d.feed = newMetrics(d), &catalog.Feed{Watch: d.watch}
 	files, err := d.read()
 	if err != nil {
 		return err

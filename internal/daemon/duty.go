@@ -15,11 +15,12 @@ import (
 
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -77,7 +78,7 @@ func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, e
 		return lease.Election{}, err
 	}
 	// The Lease says so if the namespace is neither there nor can be made.
-	_, _ = client.Write().Create(ctx, kube.Ref{Kind: kube.Namespace}, kube.NamespaceBody(s.StateNamespace))
+	_, _ = client.Write().Create(ctx, kube.Ref{Kind: kinds.Namespace}, kube.NamespaceBody(s.StateNamespace))
 	leases, err := coordinationclient.NewForConfig(config)
 	host, _ := os.Hostname() // it is only there to be read
 	return lease.Election{

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/shared"
 	"github.com/trimtab-dev/trimtab/source"
 )
 

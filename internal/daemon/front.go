@@ -10,14 +10,14 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/trimtab-dev/trimtab/internal/api"
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
-	"github.com/trimtab-dev/trimtab/internal/dashboard"
-	"github.com/trimtab-dev/trimtab/internal/discover"
-	"github.com/trimtab-dev/trimtab/internal/server"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/web/api"
+	"github.com/trimtab-dev/trimtab/internal/web/dashboard"
+	"github.com/trimtab-dev/trimtab/internal/web/server"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -52,8 +52,8 @@ func (d *daemon) connections() (all []contact.Connection) {
 	return all
 }
 
-// watch is discover.Watch, begun again whenever the Setup or a connection has changed.
-func (d *daemon) watch(ctx context.Context, found func(*discover.Catalog, error)) {
+// watch is catalog.Watch, begun again whenever the Setup or a connection has changed.
+func (d *daemon) watch(ctx context.Context, found func(*catalog.Catalog, error)) {
 	for ; ctx.Err() == nil; await.Sleep(ctx, 100*time.Millisecond) {
 		p := d.plan.Load()
 		if p == nil {
@@ -73,7 +73,7 @@ func (d *daemon) watch(ctx context.Context, found func(*discover.Catalog, error)
 			go endWith(changed)
 		}
 		s, _ := d.connected()
-		discover.Watch(round, s, found)
+		catalog.Watch(round, s, found)
 		end()
 	}
 }

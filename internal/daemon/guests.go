@@ -8,13 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/pool"
-	"github.com/trimtab-dev/trimtab/internal/report"
-	"github.com/trimtab-dev/trimtab/internal/show"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 func (d *daemon) keepAdHoc(ctx context.Context, l *link) {
@@ -26,10 +26,10 @@ func (d *daemon) keepAdHoc(ctx context.Context, l *link) {
 	}
 }
 
-func (d *daemon) progress(at place) func(trimsync.Event) {
-	return func(e trimsync.Event) {
+func (d *daemon) progress(at place) func(event.Event) {
+	return func(e event.Event) {
 		d.metrics.count(at, e)
-		show.Log(e, at.source, at.cluster)
+		terminal.Log(e, at.source, at.cluster)
 	}
 }
 
@@ -49,7 +49,7 @@ func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(co
 
 // hasLeftovers reports whether a cluster has anything of the pools that are recorded under a name.
 func hasLeftovers(ctx context.Context, cluster *trimsync.Cluster, name string) (bool, error) {
-	ledgers, err := statestore.Of(cluster.Inventory()).Ledgers(ctx, name)
+	ledgers, err := cluster.Inventory().State().Ledgers(ctx, name)
 	if err != nil || len(ledgers) > 0 {
 		return len(ledgers) > 0, err
 	}
@@ -59,7 +59,7 @@ func hasLeftovers(ctx context.Context, cluster *trimsync.Cluster, name string) (
 }
 
 // keepPools takes no Lease and starts no watch until the source has a pool in the cluster, or has had one.
-func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, branch *report.Branch) {
+func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, branch *statusbranch.Branch) {
 	var base atomic.Pointer[source.Snapshot]
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -90,7 +90,7 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	}
 	var archive pool.Archive
 	if branch != nil {
-		archive = report.Claims{Branch: branch}
+		archive = statusbranch.Claims{Branch: branch}
 	}
 	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"))
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
-	"github.com/trimtab-dev/trimtab/internal/server"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/web/server"
 )
 
 // startHooks serves the webhooks of all sources, since a Service sends each to any replica.

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/setup"

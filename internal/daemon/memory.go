@@ -7,7 +7,7 @@ import (
 	gometrics "runtime/metrics"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 )
 
 // tidyMemory gives back what a burst of work has left, once the daemon is quiet.

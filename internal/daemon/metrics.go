@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // metrics counts events as they come, and reads states when it is scraped.
@@ -58,17 +58,17 @@ func (m *metrics) handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
-func (m *metrics) count(at place, e trimsync.Event) {
+func (m *metrics) count(at place, e event.Event) {
 	switch {
-	case e.Action == trimsync.Applied:
+	case e.Action == event.Applied:
 		if m.took.WithLabelValues(at.source, at.cluster).Observe(e.Took.Seconds()); e.Lag > 0 {
 			m.lag.WithLabelValues(at.source, at.cluster).Observe(e.Lag.Seconds())
 		}
-	case e.Action == trimsync.Repaired:
+	case e.Action == event.Repaired:
 		m.repairs.WithLabelValues(at.source, at.cluster, e.App).Inc()
-	case e.Action == trimsync.Status && e.App != "" && e.Detail == "removed":
+	case e.Action == event.Status && e.App != "" && e.Detail == "removed":
 		m.repairs.DeleteLabelValues(at.source, at.cluster, e.App)
-	case e.Action == trimsync.Failure && e.App == "":
+	case e.Action == event.Failure && e.App == "":
 		m.sourceErrors.WithLabelValues(at.source, at.cluster).Inc()
 	}
 }

@@ -8,8 +8,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/contact"
-	"github.com/trimtab-dev/trimtab/internal/lease"
-	"github.com/trimtab-dev/trimtab/internal/statestore"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -62,9 +61,9 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 				switch {
 				case seen && wanted == before:
 				case wanted == contact.Connection{}:
-					err = contact.DeleteNote(ctx, statestore.Of(cluster.Inventory()), p.Shard.Index, at.about)
+					err = contact.DeleteNote(ctx, cluster.Inventory().State(), p.Shard.Index, at.about)
 				default:
-					err = contact.SaveNote(ctx, statestore.Of(cluster.Inventory()), p.Shard.Index, d.noteOf(state))
+					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.Shard.Index, d.noteOf(state))
 				}
 				// After an error, the next change tries again.
 				if mu.Lock(); err == nil {

@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
-	"github.com/trimtab-dev/trimtab/internal/pool"
-	"github.com/trimtab-dev/trimtab/internal/report"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
 	"github.com/trimtab-dev/trimtab/internal/setup"
-	"github.com/trimtab-dev/trimtab/internal/shared"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -66,7 +66,7 @@ func (r *sourceRun) run(ctx context.Context) {
 
 // serve keeps the source's Apps and pools in one cluster.
 func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
-	branch, err := report.OpenBranch(r.source, job, r.plan.Origin, l.awaitName(ctx), r.dir.Cache)
+	branch, err := statusbranch.OpenBranch(r.source, job, r.plan.Origin, l.awaitName(ctx), r.dir.Cache)
 	if err != nil {
 		r.refused(unsynced, err)
 		return
@@ -83,7 +83,7 @@ func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
 }
 
 // deliver syncs to one cluster, through every session of its link. branch may be nil.
-func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, branch *report.Branch) {
+func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, branch *statusbranch.Branch) {
 	at := place{job.SourceName(), l.awaitName(ctx)}
 	defer r.board.forget(at)
 	job.Progress = r.progress(at)
@@ -101,7 +101,7 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, bran
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
 			slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
-			job.Traces = report.OpenTraces(r.plan.Setup, cluster, job, branch, r.dir.Milestones)
+			job.Traces = statusbranch.OpenTraces(r.plan.Setup, cluster, job, branch, r.dir.Milestones)
 			if err := cluster.Run(ctx, job, options); err != nil {
 				r.refused(unsynced, err)
 				await.Sleep(ctx, time.Minute)
@@ -119,7 +119,7 @@ func (r *sourceRun) refused(what string, err error) {
 }
 
 // markStale has the status branch say when a cluster is away, which its engine cannot.
-func markStale(ctx context.Context, l *link, branch *report.Branch) {
+func markStale(ctx context.Context, l *link, branch *statusbranch.Branch) {
 	var marked contact.ConnectionState
 	for warned := false; ; {
 		_, state, changed := l.current()

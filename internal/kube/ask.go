@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
 
 // recently is how old discovery may be when it says that a kind is missing.
@@ -36,7 +37,7 @@ func (c *Client) User(ctx context.Context) (string, error) {
 // The plural is empty if the cluster does not serve the kind.
 func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (plural string, namespaced bool, err error) {
 	kind, err := c.Kind(ctx, gvk, time.Now().Add(-recently))
-	if errors.Is(err, ErrNoKind) {
+	if errors.Is(err, kinds.ErrNoKind) {
 		err = nil
 	}
 	return kind.Resource, kind.Namespaced, err
@@ -47,7 +48,7 @@ func (c *Client) Resource(ctx context.Context, gvk schema.GroupVersionKind) (plu
 // metadata. A kind that is not served has none.
 func (c *Client) Objects(ctx context.Context, origin string, of schema.GroupKind, namespace, selector string, whole bool) (all []*unstructured.Unstructured, err error) {
 	kind, err := c.Kind(ctx, of.WithVersion(""), time.Now().Add(-recently))
-	if errors.Is(err, ErrNoKind) {
+	if errors.Is(err, kinds.ErrNoKind) {
 		return nil, nil
 	}
 	if err != nil {

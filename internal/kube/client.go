@@ -15,15 +15,15 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/trimtab-dev/trimtab/internal/marker"
-	"github.com/trimtab-dev/trimtab/internal/sealed"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
 
 // Client talks to one cluster.
 type Client struct {
 	config *rest.Config
 	rest   rest.Interface
-	kinds  *kinds
+	kinds  *discoveryCache
 	// other, if set, sends the requests for the objects that are exempt.
 	other  rest.Interface
 	exempt func(Ref) bool
@@ -40,11 +40,8 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	disco, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
-	return &Client{config: config, rest: client, kinds: &kinds{client: disco}}, err
+	return &Client{config: config, rest: client, kinds: &discoveryCache{client: disco}}, err
 }
-
-// Of returns the client that has trimtab's own identity in a *sync.Cluster.
-func Of(cluster sealed.Holder[*Client]) *Client { return sealed.Open(cluster) }
 
 // Server is the address of the API server.
 func (c *Client) Server() string { return c.config.Host }
@@ -68,7 +65,7 @@ func (c *Client) Except(other *Client, exempt func(Ref) bool) *Client {
 
 // Ref names one object.
 type Ref struct {
-	Kind            Kind
+	Kind            kinds.Kind
 	Namespace, Name string
 }
 
@@ -132,7 +129,7 @@ func (c *Client) Write() Writer { return Writer{client: c} }
 // DryRun returns the writer whose requests are checked in full but not stored.
 func (c *Client) DryRun() Writer { return Writer{client: c, dryRun: true} }
 
-func (w Writer) send(ctx context.Context, request *rest.Request, kind Kind, contentType string, body map[string]any) (*Object, error) {
+func (w Writer) send(ctx context.Context, request *rest.Request, kind kinds.Kind, contentType string, body map[string]any) (*Object, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return nil, err

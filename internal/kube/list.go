@@ -8,11 +8,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 )
 
 // Query selects objects of one kind.
 type Query struct {
-	Kind                      Kind
+	Kind                      kinds.Kind
 	Namespace, Labels, Fields string
 	// Full asks for whole objects in place of their metadata.
 	Full bool

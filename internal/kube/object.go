@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 )
 
 // Object is an object as the server sent it. Only its metadata is decoded up
@@ -16,11 +18,11 @@ type Object struct {
 	metav1.ObjectMeta
 	// Created is true in the answer to a write that found no such object.
 	Created bool
-	kind    Kind
+	kind    kinds.Kind
 	raw     []byte
 }
 
-func decode(kind Kind, raw []byte) (*Object, error) {
+func decode(kind kinds.Kind, raw []byte) (*Object, error) {
 	var envelope struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 	}

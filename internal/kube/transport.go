@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 
-	"github.com/trimtab-dev/trimtab/internal/gate"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/gate"
 )
 
 // requestTimeout is just past the API server's own, whose message says more.

@@ -15,7 +15,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/trimtab-dev/trimtab/internal/await"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 )
 
 const (
@@ -54,7 +55,7 @@ type Watcher struct{ client *Client }
 
 // WatcherOver returns a watcher that has the identity and the bounds of client.
 func WatcherOver(client rest.Interface) Watcher {
-	return Watcher{&Client{rest: client, kinds: &kinds{client: discovery.NewDiscoveryClient(client)}}}
+	return Watcher{&Client{rest: client, kinds: &discoveryCache{client: discovery.NewDiscoveryClient(client)}}}
 }
 
 // List is as Client.List.
@@ -107,13 +108,13 @@ func longestPause(err error) time.Duration {
 }
 
 // withdrawn reports whether discovery agrees that a kind is no longer served as it was. A 404 alone may be a proxy's.
-func (c *Client) withdrawn(ctx context.Context, kind Kind) bool {
+func (c *Client) withdrawn(ctx context.Context, kind kinds.Kind) bool {
 	known, err := c.kinds.load(ctx, time.Now())
 	if err != nil {
 		return false
 	}
 	served, err := known.find(kind.WithVersion(kind.Version))
-	return errors.Is(err, ErrNoKind) || err == nil && !BuiltIn(kind.Group) && served != kind
+	return errors.Is(err, kinds.ErrNoKind) || err == nil && !kinds.BuiltIn(kind.Group) && served != kind
 }
 
 // followOnce lists if there is no version, and watches until the first failure. It returns for how long it has watched.

@@ -8,7 +8,7 @@ import (
 
 	kubectlyaml "sigs.k8s.io/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {

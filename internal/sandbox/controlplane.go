@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/proc"
-	"github.com/trimtab-dev/trimtab/internal/tools"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/proc"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
 )
 
 const startTimeout = 3 * time.Minute

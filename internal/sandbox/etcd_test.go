@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/gittest"
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestAFolderCalledEtcdIsLeftAlone(t *testing.T) {

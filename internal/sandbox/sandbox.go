@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/trimtab-dev/trimtab/internal/proc"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/proc"
 )
 
 // Options configure a Sandbox.

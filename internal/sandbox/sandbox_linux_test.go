@@ -15,8 +15,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
-	"github.com/trimtab-dev/trimtab/internal/tools"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func TestASandboxListensOnLoopbackOnlyAndLeavesNoProcess(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
 
 // Proven is the last Configuration with which an installation that manages

@@ -7,11 +7,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
-	"github.com/trimtab-dev/trimtab/internal/encrypted"
-	"github.com/trimtab-dev/trimtab/internal/forge"
-	"github.com/trimtab-dev/trimtab/internal/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/report/forge"
+	"github.com/trimtab-dev/trimtab/internal/secret/encrypted"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"

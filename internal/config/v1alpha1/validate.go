@@ -12,8 +12,8 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/internal/vars"
 )
 
 // Problem is something wrong with one field. It quotes no URL, which may hold a password.

@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
-	"github.com/trimtab-dev/trimtab/internal/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 

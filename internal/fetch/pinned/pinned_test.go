@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/testenv"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func put(s Store, key, content string) error {

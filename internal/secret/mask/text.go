@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // word matches what lies between spaces and the signs that quote or join values.

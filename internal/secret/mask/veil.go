@@ -8,7 +8,7 @@ import (
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // Unknown is the stand-in of an object of which nothing is known to be public.

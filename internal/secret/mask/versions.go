@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
 // The masks of a value that a diff changes.

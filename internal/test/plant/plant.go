@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/rendertest"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
 )
 
 // Break is what the second version of an App fails at.

@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // ofContents names what would be lost inside a CRD or Namespace.
@@ -23,9 +24,9 @@ func (g *Gate) ofContents(ctx context.Context, s *Step) Reason {
 	var text string
 	var err error
 	switch s.Kind.GroupKind {
-	case kube.CRD.GroupKind:
+	case kinds.CRD.GroupKind:
 		text, err = g.hasInstances(ctx, s)
-	case kube.Namespace.GroupKind:
+	case kinds.Namespace.GroupKind:
 		text, err = g.isInhabited(ctx, s.Entry.Name)
 	}
 	return checked(Reason{Code: inventory.HoldNotEmpty, Text: text}, err)
@@ -97,7 +98,7 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 
 // contents lists everything in a namespace.
 func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
-	kinds, failed, err := g.Client.Kinds(ctx, g.Since)
+	served, failed, err := g.Client.Kinds(ctx, g.Since)
 	if err != nil {
 		return nil, err
 	}
@@ -107,10 +108,10 @@ func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
 			return nil, fmt.Errorf("the API %s does not answer", api)
 		}
 	}
-	listings := make([]listing, len(kinds))
+	listings := make([]listing, len(served))
 	var group errgroup.Group
 	group.SetLimit(g.Concurrency)
-	for i, kind := range kinds {
+	for i, kind := range served {
 		if kind.Namespaced && kind.Stored && kind.Kind != "Event" {
 			group.Go(func() error {
 				listings[i] = g.fetch(ctx, kube.Query{Kind: kind, Namespace: namespace})

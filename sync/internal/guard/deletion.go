@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 

@@ -14,7 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -87,7 +88,7 @@ func (g *Gate) Judge(ctx context.Context, steps ...*Step) {
 }
 
 func rank(s *Step) int {
-	return slices.Index([]string{"ConfigMap", "Secret", kube.CRD.String(), "Namespace"}, s.kind())
+	return slices.Index([]string{"ConfigMap", "Secret", kinds.CRD.String(), "Namespace"}, s.kind())
 }
 
 func (g *Gate) reasons(ctx context.Context, s *Step) []Reason {

@@ -8,7 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -18,7 +19,7 @@ type item struct {
 	*kube.Object
 }
 
-func itemOf(kind kube.Kind, object *kube.Object) item {
+func itemOf(kind kinds.Kind, object *kube.Object) item {
 	return item{inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name}, object}
 }
 
@@ -65,7 +66,7 @@ func (g *Gate) goes(i item) bool {
 // ownerOf returns an item with no Object if the owner is gone.
 func (g *Gate) ownerOf(ctx context.Context, i item, reference metav1.OwnerReference) (item, error) {
 	kind, err := g.ownerKind(ctx, reference)
-	if errors.Is(err, kube.ErrNoKind) {
+	if errors.Is(err, kinds.ErrNoKind) {
 		return item{}, nil
 	}
 	if err != nil {
@@ -82,6 +83,6 @@ func (g *Gate) ownerOf(ctx context.Context, i item, reference metav1.OwnerRefere
 	return itemOf(kind, owner), nil
 }
 
-func (g *Gate) ownerKind(ctx context.Context, reference metav1.OwnerReference) (kube.Kind, error) {
+func (g *Gate) ownerKind(ctx context.Context, reference metav1.OwnerReference) (kinds.Kind, error) {
 	return g.Client.Kind(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind().WithVersion(""), g.Since)
 }

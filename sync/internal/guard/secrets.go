@@ -8,11 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/trimtab-dev/trimtab/internal/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/marker"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 func dataOf(secret map[string]any) map[string]string {
@@ -65,7 +66,7 @@ func (g *Gate) generatedData(ctx context.Context, s *Step) (Reason, error) {
 	if len(keys) == 0 {
 		return Reason{}, nil
 	}
-	claims, err := g.list(ctx, kube.Query{Kind: kube.Claim, Namespace: s.Entry.Namespace})
+	claims, err := g.list(ctx, kube.Query{Kind: kinds.Claim, Namespace: s.Entry.Namespace})
 	for _, claim := range claims {
 		owner := marker.OwnerOf(claim)
 		if g.goes(claim) || claim.DeletionTimestamp != nil || owner != (marker.Owner{}) && owner != marker.OwnerOf(s.Live) {

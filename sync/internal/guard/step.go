@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -28,7 +29,7 @@ type Step struct {
 	Action Action
 	// Entry is what the App's record has of the object, with any approval.
 	Entry inventory.Entry
-	Kind  kube.Kind
+	Kind  kinds.Kind
 	Live  *kube.Object
 	// Desired is what an Update would apply.
 	Desired map[string]any

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -59,7 +60,7 @@ func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory
 		return users, nil
 	}
 	users := map[inventory.Key][]item{}
-	for _, kind := range []kube.Kind{kube.ReplicaSet, kube.Pod} {
+	for _, kind := range []kinds.Kind{kinds.ReplicaSet, kinds.Pod} {
 		items, err := g.list(ctx, kube.Query{Kind: kind, Namespace: namespace, Full: true})
 		if err != nil {
 			return nil, err

@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/wording"
 )
 
 // volumeOwners maps everything above a claim or volume to one that it owns.
@@ -31,12 +32,12 @@ func (g *Gate) volumeOwners(ctx context.Context, namespace string) (volumeOwners
 	if owners, known := g.volumes[namespace]; known {
 		return owners, nil
 	}
-	kinds := []kube.Kind{kube.Claim}
+	stored := []kinds.Kind{kinds.Claim}
 	if namespace == "" {
-		kinds = append(kinds, kube.Volume)
+		stored = append(stored, kinds.Volume)
 	}
 	owners := volumeOwners{}
-	for _, kind := range kinds {
+	for _, kind := range stored {
 		volumes, err := g.list(ctx, kube.Query{Kind: kind, Namespace: namespace})
 		if err != nil {
 			return nil, err
@@ -120,7 +121,7 @@ func (g *Gate) scalesVolumes(ctx context.Context, s *Step) (Reason, error) {
 	if lost == nil {
 		return Reason{}, nil
 	}
-	claims, err := g.list(ctx, kube.Query{Kind: kube.Claim, Namespace: s.Entry.Namespace})
+	claims, err := g.list(ctx, kube.Query{Kind: kinds.Claim, Namespace: s.Entry.Namespace})
 	var names []string
 	for _, claim := range claims {
 		if lost(claim.Name) {

@@ -1,0 +1,165 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Catalog is an origin's Apps in all the clusters of a Setup.
+type Catalog struct {
+	// Apps are sorted by source, App and the order of the clusters.
+	Apps []Found
+	// Unread are the clusters, and after Select the kinds, that could not be read.
+	Unread      []Error
+	clusters    []*contents
+	connections []contact.Connection
+	filtered    bool
+}
+
+// Found is an App in one cluster.
+type Found struct {
+	*inventory.Record
+	// Cluster is nil if it cannot be reached, and the Record is what a daemon last knew.
+	Cluster  *trimsync.Cluster
+	in       *contents
+	services []Service
+}
+
+// assemble joins what each cluster holds, and what the others say of it.
+func assemble(all []contents) (*Catalog, error) {
+	c := &Catalog{}
+	notes := map[string]contact.Note{}
+	for _, in := range all {
+		for _, note := range in.daemons.Notes(in.sourceNames()) {
+			before := notes[note.Cluster]
+			if before.Attempts >= note.Attempts && before.Cluster != "" {
+				note.Connection = before.Connection
+			}
+			notes[note.Cluster] = contact.Note{Connection: note.Connection, Apps: slices.Concat(before.Apps, note.Apps)}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
+		c.connections = append(c.connections, notes[name].Connection)
+	}
+	for _, in := range all {
+		if in.connection = notes[in.name].Connection; in.err != nil {
+			c.Unread = append(c.Unread, Error{Cluster: in.name, Message: in.err.Error()})
+			in.cluster, in.records = nil, lastKnown(notes[in.name].Apps)
+		}
+		c.clusters = append(c.clusters, &in)
+		for _, record := range in.records {
+			c.Apps = append(c.Apps, Found{Record: record, Cluster: in.cluster, in: &in})
+		}
+	}
+	if len(c.Unread) == len(all) {
+		return nil, all[0].err
+	}
+	slices.SortStableFunc(c.Apps, func(a, b Found) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.App, b.App)) })
+	return c, nil
+}
+
+func lastKnown(apps []contact.LastKnown) (records []*inventory.Record) {
+	seen := map[[2]string]bool{}
+	for _, app := range apps {
+		if name := [2]string{app.Source, app.App}; !seen[name] {
+			status := inventory.Status{Revision: app.Revision, Phase: app.Phase, Health: app.Health, Message: app.Message, Since: app.Time}
+			seen[name], records = true, append(records, &inventory.Record{Source: app.Source, App: app.App, Status: status})
+		}
+	}
+	return records
+}
+
+// Several reports whether it is of more than one cluster.
+func (c *Catalog) Several() bool { return len(c.clusters) > 1 }
+
+// Sources returns how those of a cluster stand.
+func (c *Catalog) Sources(cluster string) []inventory.Source {
+	for _, in := range c.clusters {
+		if in.name == cluster {
+			return in.sources
+		}
+	}
+	return nil
+}
+
+// Incomplete returns an error if a cluster could not be read.
+func (c *Catalog) Incomplete() error {
+	if len(c.Unread) == 0 {
+		return nil
+	}
+	if first := c.Unread[0]; first.Kind+first.Source != "" {
+		return IncompleteError(fmt.Sprintf("in the cluster %s, %s cannot be read: %s", first.Cluster, cmp.Or(first.Kind, "a record of "+first.Source), first.Message))
+	}
+	return IncompleteError(fmt.Sprintf("the cluster %s cannot be read: %s; to go on without it, name another cluster", c.Unread[0].Cluster, c.Unread[0].Message))
+}
+
+// IncompleteError means that there may be more Apps than were found.
+type IncompleteError string
+
+func (e IncompleteError) Error() string { return string(e) }
+
+// NotFoundError means that no App has a name.
+type NotFoundError struct{ name, where string }
+
+func (e NotFoundError) Error() string {
+	return fmt.Sprintf("there is no App %s in the cluster %s; trimtab list shows those of this --origin, and the errors of its sources", e.name, e.where)
+}
+
+// Find returns, for each cluster that has it, the App called SOURCE/APP, or APP where that is unique.
+func (c *Catalog) Find(name string) ([]Found, error) {
+	var found []Found
+	var names, clusters []string
+	for _, app := range c.Apps {
+		if full := app.Source + "/" + app.App; name == full || name == app.App {
+			found, names = append(found, app), append(names, full)
+		}
+	}
+	for _, in := range c.clusters {
+		clusters = append(clusters, in.name)
+	}
+	switch names = slices.Compact(names); len(names) {
+	case 0:
+		return nil, cmp.Or(c.Incomplete(), error(NotFoundError{name, strings.Join(clusters, " or ")}))
+	case 1:
+		return found, nil
+	}
+	return nil, fmt.Errorf("several Apps are called %s; name one of %s", name, strings.Join(names, ", "))
+}
+
+// List returns the Apps and pools, and the errors of every cluster and source.
+func (c *Catalog) List() Listing {
+	listing := Listing{Apps: []App{}, Errors: append([]Error{}, c.Unread...), Clusters: c.connections}
+	for _, app := range c.Apps {
+		listing.Apps = append(listing.Apps, app.Row())
+	}
+	for _, in := range c.clusters {
+		note := func(source, problem, before string) {
+			if problem != "" {
+				listing.Errors = append(listing.Errors, Error{Cluster: in.name, Source: source, Message: before + problem})
+			}
+		}
+		if in.daemons.Any(nil).Unknown {
+			listing.Errors = append(listing.Errors, Error{Cluster: in.name, Kind: "Lease.coordination.k8s.io", Message: in.daemons.Err.Error()})
+		}
+		for _, source := range in.sources {
+			note(source.Name, source.Error, "")
+			note(source.Name, source.ReportError, "status cannot be committed: ")
+		}
+		for _, handle := range in.pools {
+			summary := in.summary(handle)
+			note(summary.Source, summary.Error, "the pool "+summary.Name+" can start no instance: ")
+			note(summary.Source, summary.Notice, "in the pool "+summary.Name+", ")
+			if !c.filtered {
+				listing.Pools = append(listing.Pools, summary)
+			}
+		}
+	}
+	return listing
+}

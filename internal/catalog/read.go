@@ -1,0 +1,176 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// patience is how long one of several clusters may keep a person from seeing the others.
+const patience = 5 * time.Second
+
+// contents is what one cluster holds.
+type contents struct {
+	name     string
+	cluster  *trimsync.Cluster
+	records  []*inventory.Record
+	sources  []inventory.Source
+	requests map[string]state.Requests
+	daemons  contact.Daemons
+	pools    []*pool.Handle
+	err      error
+	// connection is from the notes of all clusters.
+	connection contact.Connection
+}
+
+// read connects unless it is given a cluster.
+func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *trimsync.Cluster) contents {
+	in := contents{name: spec.Name, cluster: cluster}
+	if cluster == nil {
+		reaching := ctx
+		if len(s.Destinations(nil)) > 1 {
+			var cancel context.CancelFunc
+			reaching, cancel = context.WithTimeout(ctx, patience)
+			defer cancel()
+		}
+		if in.cluster, in.err = s.Reach(reaching, spec); in.err != nil {
+			return in
+		}
+	}
+	store := in.cluster.Inventory()
+	in.name = in.cluster.Name()
+	if in.records, in.err = store.Records(ctx, "", ""); in.err == nil {
+		in.sources, in.err = store.Sources(ctx, "")
+	}
+	if in.err == nil {
+		in.requests, in.err = store.State().AllRequests(ctx)
+	}
+	if in.err == nil {
+		in.daemons, in.err = contact.Read(ctx, store.State(), in.cluster.Leases())
+	}
+	if in.err == nil {
+		in.pools, in.err = pool.All(ctx, store, in.name)
+	}
+	return in
+}
+
+// Read reads the inventories. It fails only if none can be read.
+func Read(ctx context.Context, s setup.Setup) (*Catalog, error) {
+	all := make([]contents, len(s.Destinations(nil)))
+	var reading sync.WaitGroup
+	for i, spec := range s.Destinations(nil) {
+		reading.Go(func() { all[i] = read(ctx, s, spec, nil) })
+	}
+	reading.Wait()
+	return assemble(all)
+}
+
+// Watch calls found with what Read would return, at first and after each change, until ctx ends.
+func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
+	var mu sync.Mutex
+	var running sync.WaitGroup
+	defer running.Wait()
+	all := make([]contents, len(s.Destinations(nil)))
+	unread := len(all)
+	for i, spec := range s.Destinations(nil) {
+		running.Go(func() {
+			first := sync.OnceFunc(func() { unread-- })
+			follow(ctx, s, spec, func(in contents) {
+				mu.Lock()
+				defer mu.Unlock()
+				all[i] = in
+				if first(); unread == 0 && ctx.Err() == nil {
+					found(assemble(slices.Clone(all)))
+				}
+			})
+		})
+	}
+}
+
+func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found func(contents)) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	var cluster *trimsync.Cluster
+	var renewals contact.Renewals
+	changed := await.NewSignal()
+	watchLeases := sync.OnceFunc(func() {
+		watching.Go(func() { renewals.Watch(ctx, cluster.Leases(), changed.Send) })
+	})
+	for {
+		began := time.Now()
+		in := read(ctx, s, spec, cluster)
+		// Changes come in bursts, and reading a thousand records must not slow their writer.
+		pause := min(max(100*time.Millisecond, 4*time.Since(began)), patience)
+		if cluster == nil && in.cluster != nil {
+			cluster = in.cluster
+			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
+		}
+		if in.err == nil && in.daemons.Err == nil {
+			watchLeases()
+		}
+		found(in)
+		if in.err != nil && await.Sleep(ctx, patience) {
+			continue
+		}
+		if !awaitNews(ctx, changed, func() time.Time { return renewals.Due(in.daemons) }) {
+			return
+		}
+		await.Sleep(ctx, pause)
+	}
+}
+
+// awaitNews returns true after a change, or once due has come: a daemon that dies writes nothing.
+func awaitNews(ctx context.Context, changed await.Signal, due func() time.Time) bool {
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-changed:
+			return true
+		case <-time.After(time.Until(due())):
+			if !time.Now().Before(due()) {
+				return true
+			}
+		}
+	}
+}
+
+// Pool finds the pool called SOURCE/POOL, or POOL where that is unique. It reads no inventory.
+func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error) {
+	var all []*pool.Handle
+	clusters := map[*pool.Handle]*trimsync.Cluster{}
+	for _, spec := range s.Destinations(nil) {
+		cluster, err := s.Reach(ctx, spec)
+		var here []*pool.Handle
+		if err == nil {
+			here, err = pool.All(ctx, cluster.Inventory(), cluster.Name())
+		}
+		if err != nil && len(s.Destinations(nil)) > 1 {
+			err = (&Catalog{Unread: []Error{{Cluster: spec.Name, Message: err.Error()}}}).Incomplete()
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, handle := range here {
+			clusters[handle] = cluster
+		}
+		all = append(all, here...)
+	}
+	handle, err := pool.Find(all, name)
+	if err != nil {
+		return nil, err
+	}
+	daemons, err := contact.Read(ctx, clusters[handle].Inventory().State(), clusters[handle].Leases())
+	handle.Unheard = unheardBy(daemons, handle)
+	return handle, err
+}

@@ -1,0 +1,109 @@
+// Package request makes the requests about one App that the commands, the API and
+// the dashboard offer. Each is stored in the cluster, for the App's writer to carry out.
+package request
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// Kind is what is asked for.
+type Kind string
+
+// The kinds.
+const (
+	Sync     Kind = "sync"
+	Suspend  Kind = "suspend"
+	Resume   Kind = "resume"
+	Approve  Kind = "approve"
+	Rollback Kind = "rollback"
+)
+
+// Request is one for an App.
+type Request struct {
+	Kind Kind
+	// By and Reason go into the App's status and history.
+	By, Reason string
+	// To is the start of the revision of a Rollback. The default is the last healthy one.
+	To string
+	// HeldToken is that of the held steps that were shown to whoever approves them.
+	HeldToken string
+}
+
+// RefusedError means that a request makes no sense as the App stands.
+type RefusedError string
+
+func (e RefusedError) Error() string { return string(e) }
+
+func refused(format string, args ...any) error { return RefusedError(fmt.Sprintf(format, args...)) }
+
+// reasonBytes keeps the requests of a thousand Apps within their one ConfigMap.
+const reasonBytes = 500
+
+// Check refuses a request that the App cannot take as it stands.
+func (r Request) Check(app catalog.Found) error {
+	if app.Cluster == nil {
+		return fmt.Errorf("the cluster %s cannot be reached; try again when it is back", app.Row().Cluster)
+	}
+	if len(r.Reason) > reasonBytes {
+		return refused("the reason has %d bytes; shorten it to %d", len(r.Reason), reasonBytes)
+	}
+	// An approval would lie in wait, and be carried out by whoever resumes the App.
+	if app.Row().Phase == inventory.Suspended && r.Kind != Suspend && r.Kind != Resume {
+		return refused("%s is suspended; resume it first", app.App)
+	}
+	return nil
+}
+
+// Make stores the request, and returns a sentence that says so, in which the App is called name.
+func (r Request) Make(ctx context.Context, app catalog.Found, name string) (string, error) {
+	if err := r.Check(app); err != nil {
+		return "", err
+	}
+	store, wish := app.Cluster.Inventory(), inventory.Wish{By: r.By, Reason: r.Reason}
+	switch r.Kind {
+	case Sync:
+		return fmt.Sprintf("Asked the daemon to sync %s now.", name), store.Sync(ctx, app.Record)
+	case Suspend:
+		return fmt.Sprintf("Suspended %s.", name), store.Suspend(ctx, app.Record, wish)
+	case Resume:
+		return fmt.Sprintf("Resumed %s.", name), store.Resume(ctx, app.Record, wish)
+	case Approve:
+		return r.approve(ctx, app, name)
+	case Rollback:
+		to, err := RollbackTarget(app, r.To)
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("Asked for %s to go back to %s.", name, wording.Short(to.Revision)), store.RollBack(ctx, app.Record, to, wish)
+	}
+	return "", refused("%.30q is not something that can be asked for", r.Kind)
+}
+
+func (r Request) approve(ctx context.Context, app catalog.Found, name string) (string, error) {
+	held := inventory.HeldIn(app.Record)
+	if len(held) == 0 {
+		return name + " has nothing that is held.", app.Err
+	}
+	if r.HeldToken != app.HeldToken() {
+		return "", refused("the held %s of %s are not those that were shown; look at them again, and approve anew", wording.HoldsOf(held).Kinds(), app.App)
+	}
+	return fmt.Sprintf("Approved %s of %s, for the daemon or the next apply to carry out.", wording.HoldsOf(held), name), app.Cluster.Inventory().Approve(ctx, app.Record)
+}
+
+// RollbackTarget returns the stored output that a Rollback to a revision would bring back.
+func RollbackTarget(app catalog.Found, revision string) (inventory.OutputRef, error) {
+	if app.Source == trimsync.AdHoc || app.Terms.Home != "" {
+		return inventory.OutputRef{}, refused("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.App)
+	}
+	to, err := app.RollbackTarget(revision)
+	if err != nil {
+		return to, RefusedError(err.Error())
+	}
+	return to, nil
+}

@@ -1,0 +1,28 @@
+package request
+
+import (
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
+	const commit = "9c1f0c6b1f0d4b6e8a1d2f3c4b5a69788796a5b4"
+	app := catalog.Found{Record: &inventory.Record{App: "web"}}
+	for _, revision := range []string{commit + "+21", commit + "+2", commit, "2026-01-02T03:04:05Z+2", "2026-01-02T03:04:05Z"} {
+		app.Outputs = append(app.Outputs, inventory.OutputRef{Revision: revision, Digest: revision, Healthy: true})
+	}
+	for _, output := range app.Outputs {
+		for _, name := range []string{output.Revision, wording.Short(output.Revision)} {
+			to, err := RollbackTarget(app, name)
+			if testenv.Check(t, err); to.Revision != output.Revision {
+				t.Errorf("%s leads to %s, want %s", name, to.Revision, output.Revision)
+			}
+		}
+	}
+	_, err := RollbackTarget(app, "9c1f+3")
+	testenv.Fails(t, err, "is not one of the stored healthy revisions")
+}

@@ -1,0 +1,150 @@
+package access
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
+	"github.com/trimtab-dev/trimtab/internal/secret/secretfile"
+)
+
+// Auth says how to reach a host. Its files are read each time they are needed,
+// so that a rotated one is picked up.
+type Auth struct {
+	// Over HTTP, one of TokenFile, PasswordFile and GitHubApp.
+	TokenFile    string
+	Username     string
+	PasswordFile string
+	GitHubApp    struct {
+		AppID, InstallationID  int64
+		PrivateKeyFile, APIURL string
+	}
+	// CAFile adds to the system's certificate authorities.
+	CAFile string
+	// Proxy is a URL, in place of the environment's.
+	Proxy string
+
+	// Over SSH. With neither a key nor the agent, the user's own are tried.
+	SSHKeyFile     string
+	SSHAgent       bool
+	KnownHostsFile string
+}
+
+// Credential is the Auth of the scheme, host and port of a URL.
+type Credential struct {
+	URL  string
+	Auth Auth
+}
+
+// account is a Credential with what has been made from its files.
+type account struct {
+	Auth
+	endpoint *transport.Endpoint
+	// anonymous reaches the host in the same way, and does not sign in.
+	anonymous *account
+
+	mu          sync.Mutex
+	sent        redact.Values
+	authorities []byte
+	custom      *http.Transport
+	appKey      string
+	app         *ghinstallation.Transport
+}
+
+func newAccount(endpoint *transport.Endpoint, auth Auth) *account {
+	bare := *endpoint
+	bare.User, bare.Password = "", ""
+	anonymous := &account{endpoint: &bare, Auth: Auth{CAFile: auth.CAFile, Proxy: auth.Proxy, KnownHostsFile: auth.KnownHostsFile}}
+	anonymous.anonymous = anonymous
+	return &account{endpoint: endpoint, Auth: auth, anonymous: anonymous}
+}
+
+func (a *account) transport() (http.RoundTripper, error) {
+	if a.CAFile == "" && a.Proxy == "" {
+		return http.DefaultTransport, nil
+	}
+	authorities, err := os.ReadFile(a.CAFile)
+	if err != nil && a.CAFile != "" {
+		return nil, fmt.Errorf("the CA file: %w", err)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.custom != nil && bytes.Equal(authorities, a.authorities) {
+		return a.custom, nil
+	}
+	custom := http.DefaultTransport.(*http.Transport).Clone()
+	if a.CAFile != "" {
+		roots, _ := x509.SystemCertPool() // an image may have none
+		if roots = cmp.Or(roots, x509.NewCertPool()); !roots.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.CAFile)
+		}
+		custom.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	if a.Proxy != "" {
+		proxy, err := url.Parse(a.Proxy)
+		if err != nil {
+			return nil, errors.New("the proxy's URL cannot be parsed") // the parser would quote its password
+		}
+		custom.Proxy = http.ProxyURL(proxy)
+	}
+	a.custom, a.authorities = custom, authorities
+	return custom, nil
+}
+
+// basic returns what to sign in with. Every forge takes a token as a password.
+func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, password string, err error) {
+	user, password = cmp.Or(a.Username, a.endpoint.User, "x-access-token"), a.endpoint.Password
+	switch {
+	case a.GitHubApp.PrivateKeyFile != "":
+		password, err = a.appToken(ctx, next)
+	case a.TokenFile+a.PasswordFile != "":
+		if password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile)); err != nil {
+			err = fmt.Errorf("%w; check the tokenFile or passwordFile of its auth", err)
+		}
+	case a.endpoint.User == "":
+		return "", "", nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.sent.Add(password)
+	a.sent.Add(user + ":" + password)
+	return user, password, err
+}
+
+// appToken returns a token of a GitHub App's installation, which the library renews before it expires.
+func (a *account) appToken(ctx context.Context, next http.RoundTripper) (string, error) {
+	key, err := secretfile.Read(a.GitHubApp.PrivateKeyFile)
+	if err != nil {
+		return "", err
+	}
+	a.mu.Lock()
+	if key != a.appKey {
+		if a.app, err = ghinstallation.New(next, a.GitHubApp.AppID, a.GitHubApp.InstallationID, []byte(key)); err == nil {
+			a.app.BaseURL, a.appKey = cmp.Or(a.GitHubApp.APIURL, a.app.BaseURL), key
+		} else {
+			a.appKey = ""
+		}
+	}
+	app := a.app
+	a.mu.Unlock()
+	if err != nil {
+		return "", fmt.Errorf("%s is not a GitHub App's private key", a.GitHubApp.PrivateKeyFile)
+	}
+	token, err := app.Token(ctx)
+	if err != nil {
+		return "", fmt.Errorf("the GitHub App: %w; check its IDs and key", err)
+	}
+	return token, nil
+}

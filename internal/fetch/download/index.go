@@ -1,0 +1,81 @@
+package download
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+)
+
+// Index is what a chart repository's index.yaml says of each chart.
+type Index map[string][]Release
+
+// Release is one version of a chart in an Index.
+type Release struct {
+	Version string   `yaml:"version"`
+	URLs    []string `yaml:"urls"`
+	Digest  string   `yaml:"digest"`
+}
+
+// IndexURL is where a repository's index lies.
+func IndexURL(repository string) string { return strings.TrimSuffix(repository, "/") + "/index.yaml" }
+
+// ParseIndex reads an index.yaml.
+func ParseIndex(content []byte) (Index, error) {
+	var file struct {
+		APIVersion string `yaml:"apiVersion"`
+		Entries    Index  `yaml:"entries"`
+	}
+	if err := yaml.Unmarshal(content, &file); err != nil || file.APIVersion == "" {
+		return nil, errors.New("it is not the index of a chart repository; check the repository's URL")
+	}
+	return file.Entries, nil
+}
+
+// Versions lists a chart's versions.
+func (index Index) Versions(chart string) []string {
+	var all []string
+	for _, release := range index[chart] {
+		all = append(all, release.Version)
+	}
+	return all
+}
+
+// Archive downloads a version that the index lists, and checks its digest.
+func (index Index) Archive(ctx context.Context, client *http.Client, repository, chart, version string) ([]byte, error) {
+	i := slices.IndexFunc(index[chart], func(r Release) bool { return r.Version == version && len(r.URLs) > 0 })
+	if i < 0 {
+		return nil, errors.New("the index gives no URL for it")
+	}
+	release := index[chart][i]
+	address, err := url.Parse(IndexURL(repository))
+	if err == nil {
+		address, err = address.Parse(release.URLs[0])
+	}
+	if err != nil {
+		return nil, errors.New("the index gives a URL for it that cannot be parsed")
+	}
+	if address.Scheme == "oci" {
+		// The index's own version need not be spelled as its URL's tag is.
+		bare, pin, err := SplitReference(address.String(), "")
+		if err != nil {
+			return nil, fmt.Errorf("its URL in the index: %w", err)
+		}
+		return Registry{client, bare}.Archive(ctx, cmp.Or(pin, Pin{Tag: version}))
+	}
+	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes}).Fetch(access.For(ctx, repository))
+	if wanted := strings.TrimPrefix(release.Digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
+		return nil, errors.New("it does not match its digest in the repository's index; the repository's owner must index it again")
+	}
+	return content, err
+}

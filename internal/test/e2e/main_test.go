@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+)
+
+var (
+	scratch string
+	// shared is started by the first test that needs it.
+	shared *sandbox.Sandbox
+	// second is likewise shared by the tests that need two clusters.
+	second *sandbox.Sandbox
+)
+
+var otherProgram = flag.String("program", "", "run this build of trimtab, such as an earlier release, in place of the checkout's")
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so more of them run at once than there are cores.
+	_ = flag.Set("test.parallel", "6")
+	klog.SetLogger(logr.Discard())
+	var err error
+	if scratch, err = os.MkdirTemp("", "trimtab-e2e-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch)
+	m.Run()
+	for _, s := range []*sandbox.Sandbox{shared, second} {
+		if s != nil {
+			s.Close()
+		}
+	}
+}
+
+// build builds the programs, with the race detector if the tests have it.
+var build = sync.OnceValue(func() error {
+	args := []string{"build", "-o", scratch + "/bin/"}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if out, err := exec.Command("go", append(args, "../../../cmd/...")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return nil
+})
+
+func binDir(t *testing.T) string {
+	t.Helper()
+	testenv.Check(t, build())
+	return filepath.Join(scratch, "bin")
+}
+
+var startShared = sync.OnceValue(func() (err error) {
+	shared, err = sandbox.Start(context.Background(), sandbox.Options{Dir: filepath.Join(scratch, "sandbox"), Audit: true})
+	return err
+})
+
+var startSecond = sync.OnceValue(func() (err error) {
+	second, err = sandbox.Start(context.Background(), sandbox.Options{Dir: filepath.Join(scratch, "second"), Audit: true})
+	return err
+})
+
+func needControlPlane(t *testing.T) {
+	t.Helper()
+	_, err := tools.Find(t.Context(), "kube-apiserver")
+	testenv.Need(t, "kube-apiserver", err)
+}
+
+func sharedSandbox(t *testing.T) *sandbox.Sandbox {
+	t.Helper()
+	needControlPlane(t)
+	testenv.Check(t, startShared())
+	return shared
+}
+
+// ownSandbox is for a test that would disturb the others.
+func ownSandbox(t *testing.T, options sandbox.Options) *sandbox.Sandbox {
+	t.Helper()
+	needControlPlane(t)
+	options.Dir = t.TempDir()
+	s, err := sandbox.Start(t.Context(), options)
+	testenv.Check(t, err)
+	t.Cleanup(s.Close)
+	return s
+}

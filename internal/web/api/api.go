@@ -1,0 +1,212 @@
+// Package api is the daemon's JSON API, over the same code as the commands.
+// openapi.json describes it, and a test derives that from the routes.
+package api
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
+	"github.com/trimtab-dev/trimtab/internal/catalog/request"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/web/server"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+)
+
+// OpenAPI is the document that describes the routes.
+//
+//go:embed openapi.json
+var OpenAPI string
+
+// Backend is what the API asks of the daemon.
+type Backend struct {
+	// Setup returns the one in force, or false before there is one.
+	Setup  func() (setup.Setup, bool)
+	Tokens server.Tokens
+	Feed   *catalog.Feed
+}
+
+// Error is the body of a reply that is no success.
+type Error struct {
+	Error string `json:"error" jsonschema:"required"`
+}
+
+// statusError is an error with its HTTP status.
+type statusError struct {
+	status int
+	error
+}
+
+func refuse(status int, format string, args ...any) error {
+	return statusError{status, fmt.Errorf(format, args...)}
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+func statusOf(err error) int {
+	switch given, ok := errors.AsType[statusError](err); {
+	case ok:
+		return given.status
+	case is[demand.InvalidError](err):
+		return http.StatusBadRequest
+	case is[pool.NotFoundError](err), is[catalog.NotFoundError](err):
+		return http.StatusNotFound
+	case errors.Is(err, pool.ErrFull), errors.Is(err, trimsync.ErrOwned), errors.Is(err, trimsync.ErrKept), is[request.RefusedError](err):
+		return http.StatusConflict
+	case is[pool.UnfitError](err):
+		return http.StatusUnprocessableEntity
+	case errors.Is(err, errTimeout):
+		return http.StatusGatewayTimeout
+	case is[catalog.IncompleteError](err):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusBadGateway
+}
+
+// route is one method and path.
+type route struct {
+	method, path, summary string
+	// query names its parameters, each with what it means.
+	query [][2]string
+	// request is nil for a route with no body.
+	request, reply reflect.Type
+	serve          func(*http.Request, setup.Setup) (status int, reply any, err error)
+}
+
+// post makes a route that needs the right to write. do may give a reply with a status that is no success.
+func post[Request, Reply any](path, summary string, do func(*http.Request, setup.Setup, Request) (int, Reply, error)) route {
+	return route{
+		method: http.MethodPost, path: path, summary: summary, request: reflect.TypeFor[Request](), reply: reflect.TypeFor[Reply](),
+		serve: func(r *http.Request, s setup.Setup) (int, any, error) {
+			var body Request
+			if err := decode(r.Body, &body); err != nil {
+				return 0, nil, err
+			}
+			return do(r, s, body)
+		},
+	}
+}
+
+func get[Reply any](path, summary string, query [][2]string, do func(*http.Request, setup.Setup) (Reply, error)) route {
+	return route{
+		method: http.MethodGet, path: path, summary: summary, query: query, reply: reflect.TypeFor[Reply](),
+		serve: func(r *http.Request, s setup.Setup) (int, any, error) {
+			reply, err := do(r, s)
+			return http.StatusOK, reply, err
+		},
+	}
+}
+
+func decode[T any](body io.Reader, into *T) error {
+	content, err := io.ReadAll(body)
+	if is[*http.MaxBytesError](err) {
+		return refuse(http.StatusRequestEntityTooLarge, "the body is past the limit of %d MiB; split it, or use trimtab deploy -f", limit.RequestBytes>>20)
+	}
+	var unknown []error
+	if err == nil {
+		unknown, err = strictjson.UnmarshalStrict(content, into)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		// The path starts with the names of embedded types.
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		wanted := strings.NewReplacer("slice", "array", "struct", "object", "map", "object", "int32", "number").Replace(mismatch.Type.Kind().String())
+		err = fmt.Errorf("%s wants %s, and is given %s", cmp.Or(field, "it"), wanted, mismatch.Value)
+	}
+	if err = errors.Join(err, errors.Join(unknown...)); err != nil {
+		return refuse(http.StatusBadRequest, "the body is not the JSON that /v1/openapi.json describes: %.300s", err.Error())
+	}
+	return nil
+}
+
+// maxCalls bounds those under way, each of which may hold a body and a watch.
+const maxCalls = 128
+
+// New returns the handler of all paths under /v1/.
+func New(backend Backend) http.Handler {
+	mux, calls := http.NewServeMux(), make(chan struct{}, maxCalls)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		fail(w, refuse(http.StatusNotFound, "there is no such route; /v1/openapi.json lists them"))
+	})
+	mux.HandleFunc("GET /v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, json.RawMessage(OpenAPI)) })
+	mux.HandleFunc("GET "+eventsPath, func(w http.ResponseWriter, r *http.Request) { events(w, r, backend) })
+	for _, route := range routes {
+		mux.HandleFunc(route.path, func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case calls <- struct{}{}:
+				defer func() { <-calls }()
+				route.handle(w, r, backend)
+			default:
+				w.Header().Set("Retry-After", "1")
+				fail(w, refuse(http.StatusTooManyRequests, "%d calls are under way; try again", maxCalls))
+			}
+		})
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch right, err := backend.Tokens.OfRequest(r); {
+		case err != nil:
+			fail(w, statusError{http.StatusServiceUnavailable, err})
+		case right == server.None:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			fail(w, refuse(http.StatusUnauthorized, "the bearer token is missing or wrong; the daemon's log says which file has it"))
+		case right == server.Read && r.Method != http.MethodGet:
+			fail(w, refuse(http.StatusForbidden, "this token can only read"))
+		default:
+			r.Body = http.MaxBytesReader(w, r.Body, limit.RequestBytes)
+			mux.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (route route) handle(w http.ResponseWriter, r *http.Request, backend Backend) {
+	if r.Method != route.method {
+		w.Header().Set("Allow", route.method)
+		fail(w, refuse(http.StatusMethodNotAllowed, "this route takes %s", route.method))
+		return
+	}
+	s, ready := backend.Setup()
+	if !ready {
+		fail(w, refuse(http.StatusServiceUnavailable, "the daemon is starting; try again"))
+		return
+	}
+	// A filter that is misspelt must not be taken for none.
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	for name, values := range query {
+		if len(values) > 1 || !slices.ContainsFunc(route.query, func(known [2]string) bool { return known[0] == name }) {
+			err = fmt.Errorf("%.60q is not a parameter of this route, or is given twice", name)
+		}
+	}
+	if err != nil {
+		fail(w, statusError{http.StatusBadRequest, err})
+	} else if status, reply, err := route.serve(r, s); err != nil {
+		fail(w, err)
+	} else {
+		send(w, status, reply)
+	}
+}
+
+func fail(w http.ResponseWriter, err error) { send(w, statusOf(err), Error{err.Error()}) }
+
+func send(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the caller has gone
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/request"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+)
+
+const appPath = "/v1/apps/{source}/{app}"
+
+// withApp finds the App of a path, in each cluster that has it.
+func withApp(r *http.Request, s setup.Setup, scope Scope, do func(context.Context, *catalog.Catalog, []catalog.Found) error) error {
+	ctx, cancel, err := scope.enter(r.Context(), &s)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	known, err := catalog.Read(ctx, s)
+	if err != nil {
+		return statusError{http.StatusServiceUnavailable, err}
+	}
+	found, err := known.Find(r.PathValue("source") + "/" + r.PathValue("app"))
+	if err != nil {
+		return err
+	}
+	return do(ctx, known, found)
+}
+
+// Status is an App in each cluster that has it.
+type Status struct {
+	Apps []catalog.Detail `json:"apps"`
+	// Errors are of the clusters that could not be read.
+	Errors []catalog.Error `json:"errors"`
+}
+
+func explain(r *http.Request, s setup.Setup) (status Status, err error) {
+	err = withApp(r, s, Scope{Cluster: r.FormValue("cluster")}, func(_ context.Context, known *catalog.Catalog, found []catalog.Found) error {
+		status.Errors = append([]catalog.Error{}, known.Unread...)
+		for _, app := range found {
+			status.Apps = append(status.Apps, app.Detail())
+		}
+		return nil
+	})
+	return status, err
+}
+
+// ReasonRequest is the body of a suspend or a resume.
+type ReasonRequest struct {
+	// Reason goes into the App's status and history.
+	Reason string `json:"reason,omitempty"`
+	Scope
+}
+
+// RollbackRequest is the body of a rollback.
+type RollbackRequest struct {
+	ReasonRequest
+	// To is a healthy revision, or the start of one. The default is the last.
+	To string `json:"to,omitempty"`
+}
+
+// ApproveRequest is the body of an approval.
+type ApproveRequest struct {
+	// HeldToken is from the App's status, so that exactly the held steps shown there are approved.
+	HeldToken string `json:"heldToken" jsonschema:"required"`
+	Scope
+}
+
+// Asked is the reply to a request about an App, which its writer then carries out.
+type Asked struct {
+	// Results says, for each cluster in which it is stored, what was asked, and if nobody is there to take it.
+	Results []string `json:"results"`
+	// Error is set if there is another in which it is not.
+	Error string `json:"error,omitempty"`
+}
+
+func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ int, asked Asked, err error) {
+	what.By = "the API"
+	err = withApp(r, s, scope, func(ctx context.Context, known *catalog.Catalog, found []catalog.Found) (failure error) {
+		if what.Kind == request.Approve && len(found) > 1 {
+			return refuse(http.StatusBadRequest, "the App is in several clusters; name the cluster whose held steps are approved")
+		}
+		for _, app := range found {
+			done, err := what.Make(ctx, app, app.App+" in "+app.Row().Cluster)
+			if failure = errors.Join(failure, err); err == nil {
+				asked.Results = append(asked.Results, strings.TrimSpace(done+" "+app.Unheard()))
+			}
+		}
+		return errors.Join(known.Incomplete(), failure)
+	})
+	if err != nil && asked.Results != nil {
+		asked.Error = err.Error()
+		return statusOf(err), asked, nil
+	}
+	return http.StatusOK, asked, err
+}
+
+func syncNow(r *http.Request, s setup.Setup, scope Scope) (int, Asked, error) {
+	return ask(r, s, scope, request.Request{Kind: request.Sync})
+}
+
+func withReason(kind request.Kind) func(*http.Request, setup.Setup, ReasonRequest) (int, Asked, error) {
+	return func(r *http.Request, s setup.Setup, body ReasonRequest) (int, Asked, error) {
+		return ask(r, s, body.Scope, request.Request{Kind: kind, Reason: body.Reason})
+	}
+}
+
+func approve(r *http.Request, s setup.Setup, body ApproveRequest) (int, Asked, error) {
+	return ask(r, s, body.Scope, request.Request{Kind: request.Approve, HeldToken: body.HeldToken})
+}
+
+func rollBack(r *http.Request, s setup.Setup, body RollbackRequest) (int, Asked, error) {
+	return ask(r, s, body.Scope, request.Request{Kind: request.Rollback, Reason: body.Reason, To: body.To})
+}

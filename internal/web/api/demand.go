@@ -1,0 +1,131 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
+	"github.com/trimtab-dev/trimtab/internal/setup"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
+	"github.com/trimtab-dev/trimtab/inventory"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
+)
+
+// DeployRequest is the body of a deploy.
+type DeployRequest struct {
+	demand.Deployment
+	Scope
+}
+
+func deploy(r *http.Request, s setup.Setup, request DeployRequest) (int, demand.Deployed, error) {
+	if s.AdHoc.ServiceAccount == "" {
+		return 0, demand.Deployed{}, refuse(http.StatusForbidden, "deploys are off; name the service account that they run as in the Configuration's adhoc.serviceAccount")
+	}
+	ctx, cancel, err := request.enter(r.Context(), &s)
+	if err != nil {
+		return 0, demand.Deployed{}, err
+	}
+	defer cancel()
+	deployed, err := demand.Deploy(ctx, s, request.Deployment, demand.Caller{Name: "api", Progress: logged(trimsync.AdHoc, s.Only)})
+	if deployed.Error != "" {
+		return http.StatusUnprocessableEntity, deployed, err
+	}
+	return http.StatusOK, deployed, err
+}
+
+func logged(source, cluster string) func(event.Event) {
+	return func(e event.Event) { terminal.Log(e, source, cmp.Or(cluster, "default")) }
+}
+
+func readListing(r *http.Request, s setup.Setup, filter *catalog.Filter) (catalog.Listing, error) {
+	ctx, cancel, err := Scope{Cluster: r.FormValue("cluster")}.enter(r.Context(), &s)
+	if err != nil {
+		return catalog.Listing{}, err
+	}
+	defer cancel()
+	found, err := catalog.Read(ctx, s)
+	if err != nil {
+		return catalog.Listing{}, statusError{http.StatusServiceUnavailable, err}
+	}
+	if filter != nil {
+		found.Select(ctx, *filter)
+	}
+	return found.List(), nil
+}
+
+func find(r *http.Request, s setup.Setup) (catalog.Listing, error) {
+	filter := catalog.Filter{
+		Name: r.FormValue("name"), Prefix: r.FormValue("prefix"), Contains: r.FormValue("contains"),
+		Owner: r.FormValue("owner"), Namespace: r.FormValue("namespace"), Selector: r.FormValue("selector"),
+	}
+	if err := filter.Check(); err != nil {
+		return catalog.Listing{}, statusError{http.StatusBadRequest, err}
+	}
+	return readListing(r, s, &filter)
+}
+
+// TeardownRequest is the body of a teardown.
+type TeardownRequest struct {
+	demand.Selection
+	Scope
+	// DryRun only shows what would go.
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// TornDown is the reply to a teardown. An App that was gone already is not in it.
+type TornDown struct {
+	Apps []Removal `json:"apps"`
+	// Error is set if something is left.
+	Error string `json:"error,omitempty"`
+}
+
+// Removal is what becomes of one App's objects.
+type Removal struct {
+	Name    string          `json:"name"`
+	Source  string          `json:"source"`
+	Cluster string          `json:"cluster"`
+	Changes []demand.Change `json:"changes"`
+	// Gone is true once nothing of it is left.
+	Gone bool `json:"gone"`
+}
+
+func tearDown(r *http.Request, s setup.Setup, request TeardownRequest) (int, TornDown, error) {
+	reply := TornDown{Apps: []Removal{}}
+	ctx, cancel, err := request.enter(r.Context(), &s)
+	if err != nil {
+		return 0, reply, err
+	}
+	defer cancel()
+	teardown, err := demand.PlanTeardown(ctx, s, request.Selection)
+	if err != nil {
+		return 0, reply, err
+	}
+	for _, part := range teardown.Parts {
+		part.Progress = logged(part.Source, part.Cluster.Name())
+	}
+	if !request.DryRun {
+		err = teardown.Run(ctx)
+	}
+	for _, part := range teardown.Parts {
+		for _, plan := range part.Plans {
+			left := slices.ContainsFunc(part.Left, func(record *inventory.Record) bool { return record.App == plan.App })
+			removal := Removal{Name: plan.App, Source: part.Source, Cluster: part.Cluster.Name(), Changes: []demand.Change{}, Gone: part.Ended && !left}
+			for _, c := range plan.Changes {
+				removal.Changes = append(removal.Changes, demand.Change{Key: c.Object, Action: c.Action, Reason: c.Reason})
+			}
+			if reply.Apps = append(reply.Apps, removal); request.DryRun && plan.Err != nil {
+				err = errors.Join(err, plan.Err)
+			}
+		}
+	}
+	if err != nil {
+		reply.Error = strings.ReplaceAll(err.Error(), "add --delete-data", "set deleteData")
+		return http.StatusUnprocessableEntity, reply, nil
+	}
+	return http.StatusOK, reply, nil
+}

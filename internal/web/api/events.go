@@ -1,0 +1,56 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/web/server"
+)
+
+const (
+	eventsPath    = "/v1/events"
+	eventsSummary = "Follow the Apps as server-sent events: app has one that is new or has changed, removed one that is gone, and errors the whole list of them"
+)
+
+// events starts with an event for every App, and ends when the token is rotated.
+func events(w http.ResponseWriter, r *http.Request, backend Backend) {
+	stream := server.NewStream(w)
+	var apps map[[3]string]catalog.App
+	var failures []catalog.Error
+	for view := range backend.Feed.Follow(r.Context(), 15*time.Second) {
+		if right, _ := backend.Tokens.OfRequest(r); right == server.None {
+			return
+		}
+		listing, before := view.List(), apps
+		if view.Err != nil {
+			listing.Errors = append(listing.Errors, catalog.Error{Message: view.Err.Error()})
+		}
+		apps = map[[3]string]catalog.App{}
+		for _, app := range listing.Apps {
+			id := [3]string{app.Cluster, app.Source, app.Name}
+			app.Stale = app.Stale || view.Err != nil
+			if apps[id] = app; !reflect.DeepEqual(app, before[id]) {
+				stream.Send("app", app)
+			}
+		}
+		for id, app := range before {
+			_, stays := apps[id]
+			// An App of a cluster that cannot be read is not known to be gone.
+			if unread := slices.ContainsFunc(view.Unread, func(e catalog.Error) bool { return e.Cluster == app.Cluster }); !stays && unread {
+				apps[id] = app
+			} else if !stays {
+				stream.Send("removed", app)
+			}
+		}
+		if !slices.Equal(listing.Errors, failures) {
+			failures = listing.Errors
+			stream.Send("errors", failures)
+		}
+		if stream.Flush() != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package dashboard
+
+import (
+	"testing"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+func TestEveryPageTellsWhatIsStalePendingOrHeld(t *testing.T) {
+	const running, pending = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa+2", "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
+	left := time.Now().Add(-3 * time.Hour)
+	app := catalog.App{
+		Name: "web", Revision: running, PendingRevision: pending, Stale: true, StaleSince: left,
+		Held: []inventory.Held{{Code: inventory.HoldVolume}, {Code: inventory.HoldScalesVolumes}},
+	}
+	history := []inventory.Outcome{{Revision: running, Cause: inventory.CauseChart, Chart: "web 1.2.0"}}
+	one := &detail{Detail: catalog.Detail{App: app, Chart: "web 1.2.0", History: history}, Row: row{App: app}, Left: true}
+	for _, c := range []struct {
+		page
+		wanted []string
+	}{
+		{page{Name: "apps", Apps: &listing{Groups: []group{{Rows: []row{{App: app}}}}}}, []string{"Stale for", ">3h<", ">aaaaaaaaaaaa&#43;2<", ">bbbbbbbbbbbb<"}},
+		{page{Name: "previews", Previews: []row{{App: app}}}, []string{"Stale for", ">bbbbbbbbbbbb<"}},
+		{page{Name: "pools", Pools: []poolRows{{pool.Summary{Stale: true, StaleSince: left}}}}, []string{"Stale for"}},
+		{page{Name: "clusters", Clusters: []cluster{{Sources: []source{{Left: left}, {Source: inventory.Source{Error: "no such ref"}}}}}}, []string{"No daemon has followed it", "no such ref"}},
+		{page{Name: "app", App: one, Writes: true}, []string{
+			"No daemon has followed this App", "Sync now", "<dt>Pending</dt>", "the new chart web 1.2.0", "Held deletions and changes", "Delete 1 object and change 1 object",
+		}},
+	} {
+		t.Run(c.Name, func(t *testing.T) { testenv.Contains(t, c.render("layout"), c.wanted...) })
+	}
+}

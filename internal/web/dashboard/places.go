@@ -1,0 +1,70 @@
+package dashboard
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// cluster is a card of the page of clusters.
+type cluster struct {
+	contact.Connection
+	Tallies []tally
+	Sources []source
+}
+
+// source is a row of a cluster's card.
+type source struct {
+	inventory.Source
+	// Left is the last sign of the daemon that followed it, if that is gone.
+	Left time.Time
+}
+
+func clustersPage(v *visit) page {
+	p := page{Name: "clusters", Tab: "clusters", Title: "Clusters"}
+	rows := v.rows(func(catalog.Found) bool { return true })
+	for _, connection := range v.backend.Connections() {
+		c := cluster{Connection: connection}
+		for _, s := range v.Sources(c.Cluster) {
+			c.Sources = append(c.Sources, source{s, v.Following(c.Cluster, s.Name).Left})
+		}
+		for _, s := range standings {
+			c.Tallies = append(c.Tallies, tally{Label: s.label, Tone: s.tone, Link: "/?" + url.Values{"cluster": {c.Cluster}, "show": {s.name}}.Encode()})
+		}
+		for _, r := range rows {
+			if r.Cluster == c.Cluster {
+				c.Tallies[r.standing].Count++
+			}
+		}
+		p.Clusters = append(p.Clusters, c)
+	}
+	return p
+}
+
+func previewsPage(v *visit) page {
+	return page{Name: "previews", Tab: "previews", Title: "Previews", Previews: v.rows(func(app catalog.Found) bool { return app.Terms.Confined })}
+}
+
+// poolRows is a pool whose instances link to their Apps.
+type poolRows struct{ pool.Summary }
+
+func (p poolRows) Link(instance string) string {
+	return row{App: catalog.App{Cluster: p.Cluster, Source: pool.SourceOf(p.Source), Name: instance}}.Link()
+}
+
+func (p poolRows) Count(state string) int {
+	return len(slices.DeleteFunc(slices.Clone(p.Instances), func(i pool.Instance) bool { return i.State != state }))
+}
+
+func poolsPage(v *visit) page {
+	p := page{Name: "pools", Tab: "pools", Title: "Pools"}
+	for _, summary := range v.List().Pools {
+		p.Pools = append(p.Pools, poolRows{summary})
+	}
+	return p
+}

@@ -1,0 +1,17 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// Short abbreviates a commit, and leaves a directory's revision whole. The outputs of one commit stay apart.
+func Short(revision string) string {
+	if strings.Contains(revision, ":") {
+		return revision
+	}
+	commit := inventory.CommitOf(revision)
+	return fmt.Sprintf("%.12s%s", commit, strings.TrimPrefix(revision, commit))
+}

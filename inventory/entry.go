@@ -1,0 +1,116 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Key identifies an object whatever its API version.
+type Key struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// String gives Kind/namespace/name, or Kind/name.
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Kind + "/" + k.Name
+	}
+	return k.Kind + "/" + k.Namespace + "/" + k.Name
+}
+
+// GroupKind is the object's kind.
+func (k Key) GroupKind() schema.GroupKind { return schema.GroupKind{Group: k.Group, Kind: k.Kind} }
+
+// Compare orders keys by kind, group, namespace and name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(strings.Compare(k.Kind, other.Kind), strings.Compare(k.Group, other.Group),
+		strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
+}
+
+// Entry is an object that an App owns, or was about to apply.
+type Entry struct {
+	Key
+	// Resource is the kind's plural, by which its CRD is found.
+	Resource string `json:"resource"`
+	// Order is where it was applied.
+	Order Order `json:"order"`
+	// UID, Digest and Fingerprint are empty until it has been applied.
+	UID string `json:"uid,omitempty"`
+	// Digest is a keyed digest of the manifest that was applied.
+	Digest string `json:"digest,omitempty"`
+	// Fingerprint stays the same for as long as nobody else edits the object.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// AppliedAt is when the server says that it was, in seconds since 1970.
+	AppliedAt int64 `json:"appliedAt,omitempty"`
+	// Sensitive says that it was applied with secret values in it.
+	Sensitive bool `json:"sensitive,omitempty"`
+	// WasSensitive says that an earlier version was, whose pods may still run.
+	WasSensitive bool `json:"wasSensitive,omitempty"`
+	// Generated lists, with commas between them, the keys of a Secret whose values a chart drew.
+	Generated string `json:"generated,omitempty"`
+	// IgnoresData says that an ignore rule leaves some of a Secret's data to others.
+	IgnoresData bool `json:"ignoresData,omitempty"`
+	// Rewound says that a restore has taken its App back, and that no App has judged it since.
+	Rewound bool `json:"rewound,omitempty"`
+	// Mark is what the source had against its deletion when it last declared it, whether or not that was applied.
+	Mark Mark `json:"mark,omitempty"`
+	// Adopted says that it existed before this App applied it.
+	Adopted bool  `json:"adopted,omitempty"`
+	Run     Run   `json:"run,omitzero"`
+	Doubt   Doubt `json:"doubt,omitzero"`
+	Hold    Hold  `json:"hold,omitzero"`
+	Drain   Drain `json:"drain,omitzero"`
+}
+
+// Undone is true for the entry of an object that its App may have had before a loss, and of which nothing more is known.
+func (e Entry) Undone() bool {
+	held := e.Hold.Code == HoldRecordLost || e.Hold.Code == HoldMayHaveRun
+	return e.UID == "" && e.Run.ID == "" && (held || e.Doubt.Unrecorded)
+}
+
+// Order is the place of an object among those of its App: its hook phase, its wave, and its stage in that wave.
+type Order [3]int
+
+// Phase is 0 for an object that is no hook.
+func (o Order) Phase() int { return o[0] }
+
+// Stage is shared by the objects of a wave that are applied together.
+func (o Order) Stage() int { return o[2] }
+
+// AtStage returns another place in the same wave.
+func (o Order) AtStage(stage int) Order { return Order{o[0], o[1], stage} }
+
+// SameWave reports whether two places differ in their stage at most.
+func (o Order) SameWave(other Order) bool { return o[0] == other[0] && o[1] == other[1] }
+
+// Compare orders places as they are applied.
+func (o Order) Compare(other Order) int { return slices.Compare(o[:], other[:]) }
+
+// Mark is what a manifest says against the deletion of its object.
+type Mark string
+
+// The marks.
+const (
+	MarkKeep    Mark = "keep"
+	MarkConfirm Mark = "confirm"
+)
+
+// Run remembers a Job or hook, which may be gone once it has ended.
+type Run struct {
+	// ID says which spec, or which change of the App, it ran for.
+	ID string `json:"id"`
+	// Result is empty until it ends.
+	Result  Health `json:"result,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+const hookRunPrefix = "change-"
+
+// OfHook reports whether the run was for a change of the App, and not for the spec of a Job.
+func (r Run) OfHook() bool { return strings.HasPrefix(r.ID, hookRunPrefix) }

@@ -1,0 +1,209 @@
+// Package helm renders charts in workers, as helm template does.
+package helm
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
+)
+
+// File is a file of a chart, or of its output, named from the chart's root.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Release is a chart with all that its author decides.
+type Release struct {
+	// A chart is given as its Archive or as its Files.
+	Archive []byte
+	Files   []File
+	// Values, as JSON, win over the chart's own, which win over Fallback.
+	Values, Fallback []byte
+	Name, Namespace  string
+	// App is the App that will own the objects.
+	App      string
+	SkipCRDs bool
+}
+
+// Output is what a Release renders to.
+type Output struct {
+	Files   []File
+	Notices []string
+	// Memo is for the next render, if there is something to remember.
+	Memo  []byte
+	Draws []Draw
+	// Chart is the top chart, as "NAME VERSION".
+	Chart string
+	// Confided are those of the chart's values that it has put into Secrets.
+	Confided []string
+}
+
+// Cluster is where a Release goes.
+type Cluster struct {
+	Capabilities Capabilities
+	// Lookup returns an object, or with no name a list, as JSON, or nil.
+	Lookup func(apiVersion, kind, namespace, name string) ([]byte, error)
+	// Memo returns the last Output.Memo of the Release, or nil.
+	Memo     func() ([]byte, error)
+	StandIns StandIns
+	Steering Steering
+}
+
+type request struct {
+	Release      Release
+	Capabilities Capabilities
+	StandIns     StandIns
+	Steering     Steering
+}
+
+var task = worker.Define("Helm", render)
+
+// Template renders a release.
+func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering}, func(q worker.Question) (a worker.Answer, err error) {
+		if q.Verb == "lookup" {
+			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
+		} else {
+			a.Content, err = cluster.Memo()
+		}
+		return a, err
+	})
+}
+
+// Merge lays values over others, as a later values file of helm's does.
+func Merge(under, over map[string]any) map[string]any { return loader.MergeMaps(under, over) }
+
+func render(r request, ask worker.Ask) (Output, error) {
+	first := newChance(r, ask)
+	output, err := renderWith(r, first)
+	if err == nil || !first.keyless {
+		return output, err
+	}
+	second := newChance(r, ask)
+	second.renewing = true
+	return renderWith(r, second)
+}
+
+func renderWith(r request, chance *chance) (Output, error) {
+	c, values, err := load(r.Release)
+	if err != nil {
+		return Output{}, err
+	}
+	output := Output{Chart: c.Name() + " " + c.Metadata.Version}
+	if !r.Release.SkipCRDs {
+		output.Files = crds(c)
+	}
+	open, err := closeSchemas(c)
+	if err != nil {
+		return Output{}, err
+	}
+	for _, name := range open {
+		output.Notices = append(output.Notices, "the values of "+name+" are not checked against the other files that its values.schema.json refers to")
+	}
+	capabilities, err := r.Capabilities.offer(c, output.Files)
+	if err != nil {
+		return Output{}, err
+	}
+	options := common.ReleaseOptions{Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(c, values, options, nil, r.StandIns.Unchecked)
+	if err != nil {
+		return Output{}, err
+	}
+	top["Capabilities"] = capabilities
+	r.StandIns.replace(top)
+
+	rendered, err := engine.Engine{CustomTemplateFuncs: chance.functions(c)}.RenderWithContext(context.Background(), c, top)
+	if err != nil {
+		return Output{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(rendered)) {
+		if path.Base(name) != "NOTES.txt" && strings.TrimSpace(rendered[name]) != "" {
+			output.Files = append(output.Files, File{fromRoot(name), joinedSeparator.ReplaceAll([]byte(rendered[name]), []byte("---\n$1"))})
+		}
+	}
+	output.Confided = confided(top, output.Files)
+	output.Draws = chance.draws
+	output.Memo, err = chance.memo(rendered)
+	return output, err
+}
+
+// joinedSeparator is what a template's -}} makes of ---. Helm splits there.
+var joinedSeparator = regexp.MustCompile(`(?m)^---([A-Za-z#])`)
+
+func fromRoot(name string) string {
+	_, name, _ = strings.Cut(name, "/")
+	return name
+}
+
+func load(r Release) (c *chart.Chart, values map[string]any, err error) {
+	if r.Archive != nil {
+		c, err = loader.LoadArchive(bytes.NewReader(r.Archive))
+	} else {
+		files := make([]*archive.BufferedFile, len(r.Files))
+		for i, file := range r.Files {
+			files[i] = &archive.BufferedFile{Name: file.Name, Data: file.Data}
+		}
+		c, err = loader.LoadFiles(files)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.Metadata.Type == "library" {
+		return nil, nil, fmt.Errorf("%s is a library chart, which has no objects; make it a dependency of another", c.Name())
+	}
+	for _, wanted := range c.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.Dependencies(), func(have *chart.Chart) bool { return have.Name() == wanted.Name }) {
+			return nil, nil, fmt.Errorf("the dependency %s is missing from its charts folder; run helm dependency build, and package it again", wanted.Name)
+		}
+	}
+	if r.Fallback != nil {
+		var fallback map[string]any
+		if err := json.Unmarshal(r.Fallback, &fallback); err != nil {
+			return nil, nil, err
+		}
+		c.Values = Merge(fallback, c.Values)
+	}
+	if err := json.Unmarshal(r.Values, &values); err != nil {
+		return nil, nil, err
+	}
+	return c, values, chartutil.ProcessDependencies(c, values)
+}
+
+// crds lists the files of crds folders, once each: a chart may be a dependency under several aliases.
+func crds(c *chart.Chart) (files []File) {
+	all := c.CRDObjects()
+	slices.SortFunc(all, func(a, b chart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
+	for _, crd := range all {
+		if !slices.ContainsFunc(files, func(f File) bool { return bytes.Equal(f.Data, crd.File.Data) }) {
+			files = append(files, File{fromRoot(crd.Filename), crd.File.Data})
+		}
+	}
+	return files
+}
+
+// family lists a chart and all below it.
+func family(c *chart.Chart) []*chart.Chart {
+	all := []*chart.Chart{c}
+	for _, dependency := range c.Dependencies() {
+		all = append(all, family(dependency)...)
+	}
+	return all
+}
