@@ -64,7 +64,8 @@ func decodeHead(object *corev1.ConfigMap, parts map[string][]byte) (*Record, err
 		payload = append(payload, part...)
 	}
 	var err error
-	if h.Entries, err = state.Unpack[[]Entry](payload); err != nil {
+	h.Entries, err = state.Unpack[[]Entry](payload)
+	if err != nil {
 		return nil, fmt.Errorf("its entries: %w", err)
 	}
 	if len(h.Entries) != h.Count {

@@ -125,7 +125,8 @@ func TestAnyRecordIsDecodedAsItWasEncoded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want, e := drawEncodedRecord(t, 0)
 		got := e.decode()
-		if got.stored = (stored{}); !reflect.DeepEqual(got, want) {
+		got.stored = (stored{})
+		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %+v\nwant %+v", got, want)
 		}
 		if got.HeldToken() != want.HeldToken() {

@@ -65,7 +65,8 @@ func (s *Store) Save(ctx context.Context, record *Record) error {
 		err = encodeHead(object, record, parts, payload)
 	}
 	if err == nil {
-		if object.ResourceVersion = record.stored.version; record.Stored() {
+		object.ResourceVersion = record.stored.version
+		if record.Stored() {
 			object, err = s.state.ConfigMaps.Update(ctx, object, metav1.UpdateOptions{})
 		} else {
 			object, err = s.state.ConfigMaps.Create(ctx, object, metav1.CreateOptions{})
@@ -86,7 +87,8 @@ func (s *Store) saveEntries(ctx context.Context, record *Record) (parts []string
 	if record.stored.parts != nil && slices.Equal(record.Entries, record.stored.entries) {
 		return record.stored.parts, nil, nil
 	}
-	if payload, err = state.Pack(record.Entries); err != nil || len(payload) <= partBytes {
+	payload, err = state.Pack(record.Entries)
+	if err != nil || len(payload) <= partBytes {
 		return nil, payload, err
 	}
 	for chunk := range slices.Chunk(payload, partBytes) {

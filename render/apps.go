@@ -66,7 +66,9 @@ func Declare(files Files, dir, file string, content []byte) ([]App, error) {
 			if first, taken := positions[app.Name]; taken {
 				return nil, fmt.Errorf("%s: the App %s (%s) has the name of one at %s; rename or exclude one", position, app.Name, app.Spec.Path, first)
 			}
-			positions[app.Name], app.Position, app.bare = position, position, document.Bare
+			positions[app.Name] = position
+			app.Position = position
+			app.bare = document.Bare
 			if app.Err != nil {
 				app.Err = fmt.Errorf("%s: App %s: %w", position, app.Name, app.Err)
 			}

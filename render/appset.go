@@ -76,7 +76,8 @@ func (m match) app(set string, spec AppSetSpec) (App, error) {
 	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
 	app.Spec.Path = path.Join(m.dir, filled.Path)
 	app.Spec.rootChanges(m.dir)
-	if app.Err = app.Spec.validate(); path.IsAbs(filled.Path) || !fs.ValidPath(app.Spec.Path) {
+	app.Err = app.Spec.validate()
+	if path.IsAbs(filled.Path) || !fs.ValidPath(app.Spec.Path) {
 		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
 	}
 	return app, nil
@@ -92,7 +93,8 @@ func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
 	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
 	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
 	spec.Previews.Path, spec.Previews.Namespace = fill(spec.Previews.Path), fill(spec.Previews.Namespace)
-	spec.Clusters, spec.Overrides = slices.Clone(spec.Clusters), slices.Clone(spec.Overrides)
+	spec.Clusters = slices.Clone(spec.Clusters)
+	spec.Overrides = slices.Clone(spec.Overrides)
 	spec.DependsOn = slices.Clone(spec.DependsOn)
 	for _, names := range [][]string{spec.Clusters, spec.DependsOn} {
 		for i, name := range names {
@@ -102,7 +104,8 @@ func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
 	for i, o := range spec.Overrides {
 		spec.Overrides[i].Path, spec.Overrides[i].Namespace = fill(o.Path), fill(o.Namespace)
 	}
-	spec.Vars, spec.VarsFrom = maps.Clone(spec.Vars), slices.Clone(spec.VarsFrom)
+	spec.Vars = maps.Clone(spec.Vars)
+	spec.VarsFrom = slices.Clone(spec.VarsFrom)
 	for name, value := range spec.Vars {
 		spec.Vars[name] = fill(value)
 	}
@@ -184,7 +187,8 @@ func (r *reader) children(parent match, step string) ([]match, error) {
 	}
 	var matches []match
 	for _, entry := range entries {
-		name, found := path.Join(parent.dir, entry.Name()), expression.FindStringSubmatch(entry.Name())
+		name := path.Join(parent.dir, entry.Name())
+		found := expression.FindStringSubmatch(entry.Name())
 		if found == nil || entry.Type().IsRegular() || len(found) > 1 && ignored.matches(name, true) {
 			continue
 		}

@@ -136,7 +136,8 @@ func (b *build) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.dir = resolved; !isDir {
+	b.dir = resolved
+	if !isDir {
 		b.dir = path.Dir(resolved)
 	}
 	spec := b.app.Spec.Helm

@@ -22,12 +22,15 @@ type Changes struct {
 }
 
 func (s AppSpec) with(c Changes) AppSpec {
-	s.Path, s.Namespace, s.Helm = cmp.Or(c.Path, s.Path), cmp.Or(c.Namespace, s.Namespace), s.Helm.with(c.Helm)
+	s.Path = cmp.Or(c.Path, s.Path)
+	s.Namespace = cmp.Or(c.Namespace, s.Namespace)
+	s.Helm = s.Helm.with(c.Helm)
 	if c.Path != "" && s.Helm != nil {
 		s.Helm = new(*s.Helm)
 		s.Helm.alone = false
 	}
-	s.Patches, s.Images = slices.Concat(s.Patches, c.Patches), slices.Concat(s.Images, c.Images)
+	s.Patches = slices.Concat(s.Patches, c.Patches)
+	s.Images = slices.Concat(s.Images, c.Images)
 	if c.Vars != nil {
 		own := s.Vars
 		s.Vars = map[string]string{}

@@ -42,7 +42,8 @@ type chartFolder struct {
 
 // localChart gives a release the chart that is a folder or an archive of the source.
 func (b *build) localChart(ctx context.Context, name string, r *release) (err error) {
-	if r.root = name; path.Ext(name) == ".tgz" {
+	r.root = name
+	if path.Ext(name) == ".tgz" {
 		r.Archive, err = b.read(name)
 		return err
 	}
@@ -90,7 +91,8 @@ func (c *chartReader) chart(ctx context.Context, dir, prefix string) (string, er
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if folder.ignored, err = ignore.Parse(bytes.NewReader(rules)); err != nil {
+	folder.ignored, err = ignore.Parse(bytes.NewReader(rules))
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", path.Join(dir, ignore.HelmIgnore), err)
 	}
 	if err := c.folder(ctx, folder, dir, "."); err != nil {
@@ -126,13 +128,15 @@ func (c *chartReader) dependency(ctx context.Context, folder *chartFolder, i int
 	var archive []byte
 	switch local, isLocal := strings.CutPrefix(d.Repository, "file://"); {
 	case isLocal:
-		if local, _, err = c.follow(folder.dir, local); err == nil {
+		local, _, err = c.follow(folder.dir, local)
+		if err == nil {
 			_, err = c.chart(ctx, local, name+"/")
 		}
 	case !isChartRepository(d.Repository):
 		err = errors.New("it is not in the charts folder, and its repository is not a URL; give it one with https://, oci:// or file://, or commit it there")
 	default:
-		if d.Version, err = lockedVersion(d, locked); err == nil {
+		d.Version, err = lockedVersion(d, locked)
+		if err == nil {
 			archive, err = c.remoteChart(ctx, d.Repository, d.Name, d.Version)
 			c.files = append(c.files, helm.File{Name: name + ".tgz", Data: archive})
 		}
@@ -170,7 +174,8 @@ func (c *chartReader) folder(ctx context.Context, chart *chartFolder, dir, inner
 		err = fmt.Errorf("%s: the chart is past the limit of %d files; list what it does not need in %s", dir, limit.SourceFiles, ignore.HelmIgnore)
 	}
 	for _, entry := range entries {
-		name, inner := path.Join(dir, entry.Name()), path.Join(inner, entry.Name())
+		name := path.Join(dir, entry.Name())
+		inner := path.Join(inner, entry.Name())
 		info, _ := entry.Info() // a snapshot has it at hand
 		switch needed := chartText.MatchString(inner) || path.Dir(inner) == "charts"; {
 		case err != nil:
@@ -211,7 +216,8 @@ func (c *chartReader) entry(ctx context.Context, chart *chartFolder, name, inner
 		return nil
 	}
 	if err == nil && chartText.MatchString(inner) {
-		if content, _, err = c.plainText(ctx, name, content); err == nil && path.Dir(inner) == "." {
+		content, _, err = c.plainText(ctx, name, content)
+		if err == nil && path.Dir(inner) == "." {
 			_, err = manifest.DecodeGenerated(name, content) // Helm's error would name neither file nor line
 		}
 	}

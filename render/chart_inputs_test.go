@@ -115,7 +115,8 @@ func TestAnOverrideGivesAChartAPathOrLeavesItWithout(t *testing.T) {
 	for cluster, want := range map[string]int{"eu": 1, "us": 2} {
 		placed, _, _ := apps[0].In(cluster, []render.Cluster{{Name: "eu"}, {Name: "us"}})
 		output, err := renderer(t, render.Options{}).Render(t.Context(), s, placed)
-		if testenv.Check(t, err); len(output.Objects) != want {
+		testenv.Check(t, err)
+		if len(output.Objects) != want {
 			t.Errorf("in %s it renders\n%s", cluster, describe(output, nil))
 		}
 	}

@@ -43,7 +43,8 @@ func (b *build) data(ctx context.Context, field string, r Reference) (map[string
 	case content == nil:
 		return nil, fmt.Errorf("%s does not exist; create it by hand or in another App, or mark it optional", about)
 	}
-	configMap, secret := corev1.ConfigMap{Data: map[string]string{}}, corev1.Secret{}
+	configMap := corev1.ConfigMap{Data: map[string]string{}}
+	secret := corev1.Secret{}
 	if r.Kind == "ConfigMap" {
 		err = json.Unmarshal(content, &configMap)
 	} else {
@@ -57,7 +58,8 @@ func (b *build) data(ctx context.Context, field string, r Reference) (map[string
 
 // lookUp answers a chart's lookup. What may not be read counts as absent.
 func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
-	if b.lookups++; b.lookups > limit.Lookups {
+	b.lookups++
+	if b.lookups > limit.Lookups {
 		return nil, fmt.Errorf("the App is past the limit of %d lookups; give its charts those facts as values", limit.Lookups)
 	}
 	content, err := b.readCluster(ctx, query)

@@ -30,7 +30,8 @@ func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
 		case partner != nil:
 			b.compare(o, []byte(names.Replace(string(partner.JSON))), exposed)
 		case exposed || o.Kind == "Secret":
-			o.Sensitive, o.StandIn = true, []byte(mask.Unknown)
+			o.Sensitive = true
+			o.StandIn = []byte(mask.Unknown)
 			opaque++
 		}
 		if o.Sensitive {
@@ -69,7 +70,8 @@ func (b *build) compare(o *Object, standIn []byte, exposed bool) {
 		standIn, _ = json.Marshal(content) // it was decoded from JSON
 	}
 	holdsSecrets := o.Sensitive && o.Kind == "Secret" && exposed
-	o.Sensitive, o.StandIn = false, standIn
+	o.Sensitive = false
+	o.StandIn = standIn
 	o.Sensitive = holdsSecrets || !bytes.Equal(o.JSON, standIn) && len(o.traced().Pieces()) > 0
 	if !o.Sensitive {
 		o.StandIn = nil
@@ -80,7 +82,8 @@ func (b *build) compare(o *Object, standIn []byte, exposed bool) {
 // the content, by its turn. A wrong partner shows nothing secret, as it has none.
 func pair(objects, others []Object) []*Object {
 	type place struct{ kind, namespace, name string }
-	partners, taken := make([]*Object, len(objects)), make([]bool, len(others))
+	partners := make([]*Object, len(objects))
+	taken := make([]bool, len(others))
 	for _, placeOf := range []func(Object) place{
 		func(o Object) place { return place{versionedKind(o), o.Namespace, o.Name} },
 		func(o Object) place { return place{kind: versionedKind(o), name: o.Position} },

@@ -44,7 +44,8 @@ func (d draft) with(u unstructured.Unstructured) (_ draft, err error) {
 	} else if u.GetName() == "" {
 		d.generateName = u.GetGenerateName()
 	}
-	if d.Object, err = newObject(u); err != nil {
+	d.Object, err = newObject(u)
+	if err != nil {
 		return d, fmt.Errorf("%s: %w", d.position, err)
 	}
 	d.Position = d.position
@@ -84,7 +85,8 @@ func (b *build) add(d draft, u unstructured.Unstructured) error {
 }
 
 func (b *build) keep(d draft) error {
-	if b.written += len(d.JSON); b.written > limit.AppBytes {
+	b.written += len(d.JSON)
+	if b.written > limit.AppBytes {
 		return fmt.Errorf("%s: %w", d.position, errTooBig)
 	}
 	b.drafts = append(b.drafts, d)
@@ -104,7 +106,8 @@ func (b *build) items(from origin, list unstructured.Unstructured, items []any) 
 			return fmt.Errorf("%s: item %d of the %s is not an object", from.position, i+1, list.GetKind())
 		}
 		if !looksLikeObject(item) {
-			fields["apiVersion"], fields["kind"] = list.GetAPIVersion(), strings.TrimSuffix(list.GetKind(), "List")
+			fields["apiVersion"] = list.GetAPIVersion()
+			fields["kind"] = strings.TrimSuffix(list.GetKind(), "List")
 		}
 		if err := b.document(from, item); err != nil {
 			return err
@@ -118,7 +121,8 @@ func (b *build) items(from origin, list unstructured.Unstructured, items []any) 
 func looksLikeObject(value any) bool {
 	fields, _ := value.(map[string]any)
 	for key := range fields {
-		if key = strings.Trim(key, "\ufeff\u200b\u00a0"); strings.EqualFold(key, "apiVersion") || strings.EqualFold(key, "kind") {
+		key = strings.Trim(key, "\ufeff\u200b\u00a0")
+		if strings.EqualFold(key, "apiVersion") || strings.EqualFold(key, "kind") {
 			return true
 		}
 	}

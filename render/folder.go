@@ -43,7 +43,8 @@ func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) erro
 		b.unreliable = true
 		return fmt.Errorf("%s: the render is past the limit of %s or %d files; split the App", dir, b.timeout, limit.SourceFiles)
 	}
-	if ignored, err = b.ignoredIn(dir, ignored); err != nil {
+	ignored, err = b.ignoredIn(dir, ignored)
+	if err != nil {
 		return err
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
@@ -89,7 +90,8 @@ func (b *build) enter(dir string) (leave func(), err error) {
 }
 
 func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ignored ignoreList) error {
-	before, program := len(b.drafts), ""
+	before := len(b.drafts)
+	program := ""
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		started := time.Now()
@@ -105,7 +107,8 @@ func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ig
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
 			b.plainFiles[resolved] = true
 			if err = b.file(ctx, name); !b.unreliable && !errors.Is(err, errTooBig) {
-				b.fault, err = cmp.Or(b.fault, err), nil
+				b.fault = cmp.Or(b.fault, err)
+				err = nil
 			}
 		case extension == ".jsonnet" || extension == ".libsonnet" || extension == ".cue":
 			program = name

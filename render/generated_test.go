@@ -229,7 +229,8 @@ func TestGitStillChangesWhatSurroundsAGeneratedValue(t *testing.T) {
 		d.memo = nil
 		d.sync("{path: chart, helm: {values: {password: one}}}", chart)
 		d.has("k", before)
-		if d.sync("{path: chart, helm: {values: {password: two}}}", chart); d.value("k") == before {
+		d.sync("{path: chart, helm: {values: {password: two}}}", chart)
+		if d.value("k") == before {
 			t.Error("the hash of the old password stays")
 		}
 	})
@@ -373,7 +374,8 @@ func TestASecretIsReadAgainOnlyUntilItIsTheApps(t *testing.T) {
 	d.foreign["default/db"] = false
 	rendered()
 	before := d.reads
-	if rendered(); d.reads != before {
+	rendered()
+	if d.reads != before {
 		t.Error("the App's own Secret is read for a cached render")
 	}
 }

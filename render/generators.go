@@ -42,7 +42,8 @@ func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
 		encoded, _ := data[key].(string)
 		decoded, _ := base64.StdEncoding.DecodeString(encoded) // applying it reports the error
 		value := string(decoded)
-		filled, err := value, error(nil)
+		filled := value
+		err := error(nil)
 		switch b.variables.generated[value] {
 		case expandAll:
 			filled, err = vars.Expand(value, lookup)
@@ -97,7 +98,8 @@ func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
 		at := strings.Index(line, "=") + 1
 		// The later lines of a value become keys. The last one of base64 may end in padding.
 		if at == 0 && !isBlank(line) || k.strays && strings.Trim(line[at:], "=") == "" {
-			at, k.strays = 0, true
+			at = 0
+			k.strays = true
 		}
 		value := line[at:]
 		if k.hidesPlainSecrets() && !decrypted {

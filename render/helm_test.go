@@ -190,7 +190,8 @@ func cluster(objects map[string]string) func(context.Context, render.Query) ([]b
 func stored(kind string, data map[string]string) string {
 	encoded := map[string]any{}
 	for key, value := range data {
-		if encoded[key] = value; kind == "Secret" {
+		encoded[key] = value
+		if kind == "Secret" {
 			encoded[key] = []byte(value)
 		}
 	}

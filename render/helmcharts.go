@@ -44,14 +44,17 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 				u.SetAnnotations(annotations)
 			}
 			encoded, _ := json.Marshal(u.Object) // it was decoded from JSON
-			objects, k.origin.exposed, k.written = append(objects, encoded), k.origin.exposed || d.exposed, k.written-len(d.JSON)
+			objects = append(objects, encoded)
+			k.origin.exposed = k.origin.exposed || d.exposed
+			k.written = k.written - len(d.JSON)
 			k.quotable.AddObject(u.Object)
 			k.positions[d.Kind] = append(k.positions[d.Kind], declaration{d.Name, d.position})
 		}
 		k.drafts = k.drafts[:first]
 		v.Resources = append(v.Resources, k.addFile(v, fmt.Sprint("chart-", i), manifest.Join(objects...)))
 	}
-	v.HelmCharts, v.HelmGlobals = nil, nil
+	v.HelmCharts = nil
+	v.HelmGlobals = nil
 	return nil
 }
 
@@ -64,8 +67,11 @@ func (k *kustomizeFiles) chartRelease(ctx context.Context, v *visit, chart types
 	case !slices.Contains([]string{"", "override", "merge", "replace"}, chart.ValuesMerge):
 		return r, errors.New("valuesMerge must be override, merge or replace")
 	}
-	r.Name, r.Namespace = cmp.Or(chart.ReleaseName, "release-name"), cmp.Or(chart.Namespace, v.Namespace, v.inherited, k.namespace())
-	r.SkipCRDs, r.kubeVersion, r.apiVersions = !chart.IncludeCRDs, chart.KubeVersion, chart.ApiVersions
+	r.Name = cmp.Or(chart.ReleaseName, "release-name")
+	r.Namespace = cmp.Or(chart.Namespace, v.Namespace, v.inherited, k.namespace())
+	r.SkipCRDs = !chart.IncludeCRDs
+	r.kubeVersion = chart.KubeVersion
+	r.apiVersions = chart.ApiVersions
 	if err := k.chartValues(ctx, v, chart, &r); err != nil {
 		return r, err
 	}
@@ -97,7 +103,8 @@ func (k *kustomizeFiles) chartValues(ctx context.Context, v *visit, chart types.
 	}
 	var values map[string]any
 	if chart.ValuesFile != "" && (chart.ValuesMerge != "replace" || len(inline) == 0) {
-		if values, err = k.valuesFiles(ctx, v.dir, chart.ValuesFile); err != nil {
+		values, err = k.valuesFiles(ctx, v.dir, chart.ValuesFile)
+		if err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,8 @@ func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited strin
 	v := &visit{dir: dir, inherited: inherited}
 	k.visited[dir] = v
 	for _, name := range kustomizationFiles {
-		if v.file, _, err = k.resolve(path.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+		v.file, _, err = k.resolve(path.Join(dir, name))
+		if !errors.Is(err, fs.ErrNotExist) {
 			if err == nil {
 				err = k.prepareKustomization(ctx, v)
 			}
@@ -115,7 +116,8 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 // addFile puts a virtual file beside a kustomization, and returns its name there.
 func (k *kustomizeFiles) addFile(v *visit, name string, content []byte) string {
 	name = ".trimtab-" + name + ".yaml"
-	k.virtual[path.Join(v.dir, name)], v.rewritten = content, true
+	k.virtual[path.Join(v.dir, name)] = content
+	v.rewritten = true
 	return name
 }
 
@@ -167,7 +169,8 @@ func (k *kustomizeFiles) positionOf(v *visit, reference string) string {
 func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use role) error {
 	key, reference := "", *field
 	if before, after, named := strings.Cut(reference, "="); named && use <= roleSecretData {
-		key, reference = before+"=", after
+		key = before + "="
+		reference = after
 	}
 	if reference == "" || use >= roleYAML && (strings.ContainsAny(reference, "\n{") || strings.Contains(reference, ": ")) {
 		documents, err := manifest.Decode("a patch or other inline document", []byte(reference))
@@ -175,15 +178,18 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 			return fmt.Errorf("%s: %w", v.file, err)
 		}
 		if anchored := k.note(v, documents, v.dir); anchored != nil {
-			*field, v.rewritten = string(anchored), true
+			*field = string(anchored)
+			v.rewritten = true
 		}
 		return nil
 	}
 	name, isDir, err := k.follow(v.dir, reference)
 	if err != nil && kustomize.IsRemote(reference) {
-		if name, err = k.remote(ctx, v.dir, reference, use); err == nil {
+		name, err = k.remote(ctx, v.dir, reference, use)
+		if err == nil {
 			relative, _ := filepath.Rel(v.dir, name) // both are relative to the source
-			*field, v.rewritten = key+relative, true
+			*field = key + relative
+			v.rewritten = true
 			_, isDir, err = k.Resolve(name)
 		}
 	}

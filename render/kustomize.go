@@ -27,7 +27,8 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 		return err
 	}
 	if values := k.quotable.All(); (k.copies || k.strays) && len(values) > 0 {
-		b.trace.copiesSecrets, b.trace.values = true, append(b.trace.values, values...)
+		b.trace.copiesSecrets = true
+		b.trace.values = append(b.trace.values, values...)
 	}
 	objects, err := kustomize.Build(ctx, b.pool, k, k.origin.dir)
 	if err != nil {

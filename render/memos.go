@@ -33,7 +33,8 @@ func (m *memos) count(key string) int {
 func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {
 	m := &b.memos
 	if m.byRelease == nil && b.resolver.Recall != nil {
-		if m.stored, err = b.resolver.Recall(ctx, b.app.Name); err == nil && m.stored != nil {
+		m.stored, err = b.resolver.Recall(ctx, b.app.Name)
+		if err == nil && m.stored != nil {
 			err = json.Unmarshal(m.stored, &m.byRelease)
 		}
 		if err != nil {

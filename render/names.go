@@ -30,7 +30,8 @@ const (
 // give a secret value away. standIn is its partner, if it has any, among the objects of the second build.
 func (b *build) checkName(o Object, standIn *Object, second []Object) error {
 	const remedy = "names are shown everywhere, so keep secrets out of them"
-	name, public := o.Namespace+"/"+o.Name, ""
+	name := o.Namespace + "/" + o.Name
+	public := ""
 	if standIn != nil {
 		public = standIn.Namespace + "/" + standIn.Name
 	}
@@ -83,7 +84,8 @@ func givesAway(name, value string) bool {
 	if len(value) < shortestInName {
 		return false
 	}
-	bare, raw := drawn.LettersAndDigits(name), []byte(value)
+	bare := drawn.LettersAndDigits(name)
+	raw := []byte(value)
 	for _, form := range []string{value, hex.EncodeToString(raw), base32.StdEncoding.EncodeToString(raw), base64.StdEncoding.EncodeToString(raw)} {
 		form = drawn.LettersAndDigits(form)
 		isPiece := func(word string) bool {

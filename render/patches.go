@@ -45,7 +45,9 @@ func (b *build) patch(ctx context.Context, ofServices bool, images []Image) erro
 			return fmt.Errorf("the App's patches[%d]: %w", i, err)
 		}
 		if isOfService == ofServices {
-			e.Patches, e.bare, e.exposed = append(e.Patches, loaded), append(e.bare, from.bare...), e.exposed || from.exposed
+			e.Patches = append(e.Patches, loaded)
+			e.bare = append(e.bare, from.bare...)
+			e.exposed = e.exposed || from.exposed
 		}
 	}
 	if len(e.Patches)+len(e.Images) == 0 || len(b.drafts) == 0 {
@@ -66,9 +68,12 @@ func (b *build) patchFiles() map[string]bool {
 
 // loadPatch returns a patch with its text inline.
 func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origin, isOfService bool, err error) {
-	name, dir, text := "patch", b.dir, []byte(patch.Patch)
+	name := "patch"
+	dir := b.dir
+	text := []byte(patch.Patch)
 	if patch.Path != "" {
-		if name, _, err = b.follow(b.dir, patch.Path); err == nil {
+		name, _, err = b.follow(b.dir, patch.Path)
+		if err == nil {
 			dir = path.Dir(name)
 			text, from.exposed, err = b.text(ctx, name)
 		}
@@ -79,7 +84,8 @@ func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origi
 	documents, err := manifest.Decode(name, text)
 	isOfService = patch.Target != nil && patch.Target.Kind == service.Kind
 	for _, document := range documents {
-		from.bare, isOfService = append(from.bare, document.Bare...), anchor(document.Value, dir) || isOfService
+		from.bare = append(from.bare, document.Bare...)
+		isOfService = anchor(document.Value, dir) || isOfService
 		if fields, ok := document.Value.(map[string]any); ok && patch.Target == nil {
 			u := unstructured.Unstructured{Object: fields}
 			u.SetNamespace(cmp.Or(u.GetNamespace(), b.namespace()))
@@ -119,7 +125,8 @@ func (b *build) edit(ctx context.Context, e edits) error {
 		}
 		quotable.AddObject(u.Object)
 		encoded, _ := json.Marshal(u.Object) // it was decoded from JSON
-		objects, before[id] = append(objects, encoded), d
+		objects = append(objects, encoded)
+		before[id] = d
 	}
 	kustomization, err := json.Marshal(e)
 	if err == nil {
@@ -135,7 +142,9 @@ func (b *build) edit(ctx context.Context, e edits) error {
 		if known && d.Namespace == "" {
 			u.SetNamespace("")
 		}
-		d.position, d.dir, d.bare = cmp.Or(d.position, position), cmp.Or(d.dir, b.dir), slices.Concat(d.bare, e.bare)
+		d.position = cmp.Or(d.position, position)
+		d.dir = cmp.Or(d.dir, b.dir)
+		d.bare = slices.Concat(d.bare, e.bare)
 		d.exposed = d.exposed || e.exposed || !known
 		if err := errors.Join(err, b.add(d, u)); err != nil {
 			return err

@@ -149,11 +149,13 @@ func (a App) overridden(c Cluster) App {
 	overrides, changed := a.Spec.Overrides, false
 	for _, o := range overrides {
 		if o.Selects(c) {
-			a.Spec, changed = a.Spec.with(o.Changes), true
+			a.Spec = a.Spec.with(o.Changes)
+			changed = true
 		}
 	}
 	// What other clusters get is none of this one's business.
-	if a.Spec.Overrides = nil; !changed {
+	a.Spec.Overrides = nil
+	if !changed {
 		return a
 	}
 	if err := a.Spec.validate(); err != nil {

@@ -87,11 +87,13 @@ func (p *Pool) decode(dir string, fields map[string]any) error {
 	var pool declared[PoolSpec]
 	err := decodeStrictly(fields, &pool)
 	s := pool.Spec
-	p.Size, p.Spec = s.Size, AppSpec{Placement: s.Placement, VarsFrom: s.VarsFrom, Ignore: s.Ignore, Health: s.Health}.with(s.Changes)
+	p.Size = s.Size
+	p.Spec = AppSpec{Placement: s.Placement, VarsFrom: s.VarsFrom, Ignore: s.Ignore, Health: s.Health}.with(s.Changes)
 	if p.Spec.Helm != nil {
 		p.Spec.Helm.alone = s.Path == ""
 	}
-	switch p.Spec.Path = path.Join(dir, s.Path); {
+	p.Spec.Path = path.Join(dir, s.Path)
+	switch {
 	case err != nil:
 		return err
 	case s.Path == "" && (s.Helm == nil || s.Helm.Chart == ""):

@@ -72,7 +72,8 @@ func (r *reader) record(q question) (files Files, root, name string, err error) 
 }
 
 func resolve(files Files, name string) (resolved string, isDir bool, err error) {
-	if resolved, err = files.Resolve(name); err != nil {
+	resolved, err = files.Resolve(name)
+	if err != nil {
 		return "", false, err
 	}
 	info, err := fs.Stat(files, resolved)
@@ -97,7 +98,8 @@ func (r *reader) follow(dir, reference string) (resolved string, isDir bool, err
 	case r.mountOf(dir) != r.mountOf(name):
 		return "", false, fmt.Errorf("%s is outside its own repository", reference)
 	}
-	if resolved, isDir, err = r.resolve(name); errors.Is(err, fs.ErrNotExist) {
+	resolved, isDir, err = r.resolve(name)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = explained{fmt.Sprintf("it names %s, which does not exist", reference), err}
 	}
 	return resolved, isDir, err
@@ -120,7 +122,8 @@ func (r *reader) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	content, err := fs.ReadFile(files, inner)
-	if r.bytes += len(content); r.bytes > limit.AppBytes {
+	r.bytes += len(content)
+	if r.bytes > limit.AppBytes {
 		return nil, fmt.Errorf("%s: %w", name, errTooBig)
 	}
 	return content, r.failed(root, err)

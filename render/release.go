@@ -35,7 +35,8 @@ type release struct {
 func (b *build) appChart(ctx context.Context, name string) (err error) {
 	spec := *cmp.Or(b.app.Spec.Helm, &Helm{})
 	r := release{Release: helm.Release{Name: cmp.Or(spec.ReleaseName, b.app.Name), Namespace: b.namespace(), SkipCRDs: spec.SkipCRDs}}
-	if r.Values, err = b.appValues(ctx, spec); err != nil {
+	r.Values, err = b.appValues(ctx, spec)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -46,7 +47,8 @@ func (b *build) appChart(ctx context.Context, name string) (err error) {
 		spec.Repo, r.root = path.Split(spec.Chart)
 		r.Archive, err = b.remoteChart(ctx, strings.TrimSuffix(spec.Repo, "/"), r.root, spec.Version)
 	case spec.Chart != "":
-		if name, _, err = b.follow(b.dir, spec.Chart); err != nil {
+		name, _, err = b.follow(b.dir, spec.Chart)
+		if err != nil {
 			return fmt.Errorf("the App's helm.chart: %w; for a chart in a repository, add helm.repo", err)
 		}
 		fallthrough

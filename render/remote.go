@@ -47,7 +47,8 @@ var errNoRemotes = errors.New("remote content is not fetched here; copy it into 
 
 // fetch is consult for something remote.
 func fetch[T any](ctx context.Context, b *build, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (value T, err error) {
-	if b.fetched++; b.fetched > limit.Remotes {
+	b.fetched++
+	if b.fetched > limit.Remotes {
 		return value, fmt.Errorf("the App is past the limit of %d remote bases, files and charts; split it into several", limit.Remotes)
 	}
 	return consult(ctx, b, ask, identify)
@@ -74,7 +75,8 @@ func (k *kustomizeFiles) remote(ctx context.Context, dir, reference string, use 
 	isFile := use < roleYAML || slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address))
 	if strings.HasPrefix(reference, "http") && (isFile || !base.Marked) {
 		// Like kustomize, take it for a repository only if it is no file of manifests.
-		if name, err = k.remoteFile(ctx, dir, reference); isFile || notGit != nil || err == nil && holdsObjects(k.virtual[name]) {
+		name, err = k.remoteFile(ctx, dir, reference)
+		if isFile || notGit != nil || err == nil && holdsObjects(k.virtual[name]) {
 			return name, withoutCredentials(address, err)
 		}
 	}
@@ -105,14 +107,16 @@ func (k *kustomizeFiles) remoteFile(ctx context.Context, dir, url string) (strin
 		}
 		return r.File(ctx, url)
 	}, itself)
-	if k.bytes += len(content); k.bytes > limit.AppBytes {
+	k.bytes += len(content)
+	if k.bytes > limit.AppBytes {
 		err = errTooBig
 	}
 	address, _, _ := strings.Cut(redact.URLs(url), "?")
 	folder, file := path.Split(address)
 	m := mount{root: k.mountPoint(dir), label: strings.TrimSuffix(folder, "/")}
 	name := path.Join(m.root, file)
-	k.mounts, k.virtual[name] = append(k.mounts, m), content
+	k.mounts = append(k.mounts, m)
+	k.virtual[name] = content
 	return name, err
 }
 
@@ -133,7 +137,8 @@ func (k *kustomizeFiles) remoteBase(ctx context.Context, base kustomize.Base) (s
 		if err != nil {
 			return "", err
 		}
-		i, k.mounts = len(k.mounts), append(k.mounts, mount{k.mountPoint("."), found.files, key, redact.URLs(base.URL) + "/"})
+		i = len(k.mounts)
+		k.mounts = append(k.mounts, mount{k.mountPoint("."), found.files, key, redact.URLs(base.URL) + "/"})
 	}
 	name, _, err := k.follow(k.mounts[i].root, base.Path)
 	return name, err

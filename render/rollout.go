@@ -61,7 +61,8 @@ func (g *Group) UnmarshalJSON(encoded []byte) error {
 	if json.Unmarshal(encoded, &fields) == nil {
 		return decodeStrictly(fields, (*Placement)(g))
 	}
-	if g.Clusters = []string{""}; json.Unmarshal(encoded, &g.Clusters[0]) != nil && json.Unmarshal(encoded, &g.Clusters) != nil {
+	g.Clusters = []string{""}
+	if json.Unmarshal(encoded, &g.Clusters[0]) != nil && json.Unmarshal(encoded, &g.Clusters) != nil {
 		return errors.New("rollout.order: a group is a cluster's name, a list of names, or a mapping with a clusterSelector")
 	}
 	return nil

@@ -126,7 +126,8 @@ func (b *build) serviceObjects(d *draft, u *unstructured.Unstructured) ([]map[st
 		if err != nil {
 			return nil, err
 		}
-		definition.Spec.Config.Files[i], files[path.Base(reference)] = reference, content
+		definition.Spec.Config.Files[i] = reference
+		files[path.Base(reference)] = content
 	}
 	if err := definition.Validate(); err != nil {
 		return nil, err

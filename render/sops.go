@@ -30,7 +30,8 @@ func (b *build) plainText(ctx context.Context, name string, content []byte) (tex
 
 // decrypt is plainText in the format of a Secret's key, if that is not empty.
 func (b *build) decrypt(ctx context.Context, name string, content []byte, secretKey string) (text []byte, decrypted bool, err error) {
-	if text, err = manifest.Text(name, content); err != nil || !encrypted.Is(name, text) {
+	text, err = manifest.Text(name, content)
+	if err != nil || !encrypted.Is(name, text) {
 		return text, false, err
 	}
 	keys, err := consult(ctx, b, func(_ context.Context, r Resolver) (string, error) {
@@ -103,7 +104,8 @@ func (b *build) decryptData(ctx context.Context) error {
 			continue
 		}
 		d.exposed = true
-		if b.drafts[i], err = d.with(u); err != nil {
+		b.drafts[i], err = d.with(u)
+		if err != nil {
 			return err
 		}
 	}
@@ -129,7 +131,8 @@ func (b *build) decryptValues(ctx context.Context, secret unstructured.Unstructu
 		if err != nil {
 			return false, err
 		}
-		data[key], changed = base64.StdEncoding.EncodeToString(plain), true
+		data[key] = base64.StdEncoding.EncodeToString(plain)
+		changed = true
 	}
 	return changed, nil
 }

@@ -42,7 +42,8 @@ func TestWhatSopsEncryptedIsDecryptedOrRefused(t *testing.T) {
 		{encoded("pw: hunter2\n"), generator("files", "a.yaml", "pw: hunter2\n")},
 	} {
 		output, err := right.declared(t, "{path: app}", c.content)
-		if testenv.Contains(t, describe(output, err), c.want); err == nil && !slices.ContainsFunc(output.Secrets, func(s string) bool { return strings.Contains(s, "hunter2") }) {
+		testenv.Contains(t, describe(output, err), c.want)
+		if err == nil && !slices.ContainsFunc(output.Secrets, func(s string) bool { return strings.Contains(s, "hunter2") }) {
 			t.Errorf("the secrets of %s are %q", c.want, output.Secrets)
 		}
 		_, err = none.declared(t, "{path: app}", c.content)

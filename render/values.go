@@ -76,7 +76,8 @@ func decodeValues(name string, text []byte) (values map[string]any, bare []manif
 		if !ok {
 			return nil, nil, fmt.Errorf("%s:%d: values must be a mapping", name, document.Line)
 		}
-		values, bare = helm.Merge(values, more), append(bare, document.Bare...)
+		values = helm.Merge(values, more)
+		bare = append(bare, document.Bare...)
 	}
 	return values, bare, err
 }

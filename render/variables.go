@@ -47,14 +47,17 @@ func (b *build) loadVariables(ctx context.Context) error {
 		}
 		for name, value := range data {
 			if !strings.HasPrefix(name, vars.BuiltInPrefix) {
-				v.values[name], v.secret[name] = value, reference.Kind == "Secret"
+				v.values[name] = value
+				v.secret[name] = reference.Kind == "Secret"
 			}
 		}
 	}
 	for name, value := range spec.Vars {
-		v.values[name], v.secret[name] = value, false
+		v.values[name] = value
+		v.secret[name] = false
 	}
-	b.variables, v.partial = v, b.unread || b.trace.lenient()
+	b.variables = v
+	v.partial = b.unread || b.trace.lenient()
 	return nil
 }
 

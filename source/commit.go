@@ -28,7 +28,8 @@ func (c *commitReader) read(ctx context.Context, ref string) (*Snapshot, error) 
 	tip, err := c.repo.Fetch(ctx, ref)
 	if err == nil && len(c.keyFiles) > 0 {
 		var keys gitrepo.Keys
-		if keys, err = gitrepo.ReadKeys(c.keyFiles); err == nil {
+		keys, err = gitrepo.ReadKeys(c.keyFiles)
+		if err == nil {
 			err = c.repo.Verify(tip.Commit, keys)
 		}
 	}
@@ -85,12 +86,14 @@ func (r *treeReader) folder(hash plumbing.Hash, before *node, depth int) (*node,
 	if err != nil {
 		return nil, err
 	}
-	if r.seen += len(entries); r.seen > limit.SourceFiles {
+	r.seen += len(entries)
+	if r.seen > limit.SourceFiles {
 		return nil, errTooMany
 	}
 	children := make(map[string]*node, len(entries))
 	for _, entry := range entries {
-		if children[entry.Name], err = r.entry(entry, before.children[entry.Name], depth); err != nil {
+		children[entry.Name], err = r.entry(entry, before.children[entry.Name], depth)
+		if err != nil {
 			return nil, err
 		}
 	}

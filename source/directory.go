@@ -57,11 +57,13 @@ func (d *directory) read(s *scan) (*Snapshot, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a file; give the folder that holds it, and the file as --path", d.path)
 	}
-	if s.root, err = filepath.EvalSymlinks(d.path); err != nil {
+	s.root, err = filepath.EvalSymlinks(d.path)
+	if err != nil {
 		return nil, err
 	}
 	s.started = time.Now()
-	if s.partial = s.partial && s.root == d.root; s.partial {
+	s.partial = s.partial && s.root == d.root
+	if s.partial {
 		s.newest = d.newest
 	}
 	s.saw(info)
@@ -75,7 +77,8 @@ func (d *directory) read(s *scan) (*Snapshot, error) {
 	if root.content != d.last.content {
 		d.newest = s.newest
 	}
-	d.root, d.last = s.root, root
+	d.root = s.root
+	d.last = root
 	return &Snapshot{
 		root:     root,
 		revision: d.newest.UTC().Format("2006-01-02T15:04:05.000Z"),
@@ -93,7 +96,8 @@ func gitIsBusy(dir string) bool {
 	}
 	// In a linked work tree, .git is a file that names the real folder.
 	if pointer, err := os.ReadFile(gitDir); err == nil {
-		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
+		gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
+		if !filepath.IsAbs(gitDir) {
 			gitDir = filepath.Join(dir, gitDir)
 		}
 	}

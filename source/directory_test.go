@@ -48,7 +48,8 @@ func (w *watching) until(what string, condition func(*Snapshot, error) bool) {
 func (w *watching) untilFile(name, want string) (found *Snapshot) {
 	w.t.Helper()
 	w.until(name+" holds "+want, func(s *Snapshot, _ error) bool {
-		if found = s; s == nil {
+		found = s
+		if s == nil {
 			return false
 		}
 		content, _ := s.ReadFile(name)

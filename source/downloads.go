@@ -40,7 +40,8 @@ func (r *Remotes) File(ctx context.Context, url string) ([]byte, error) {
 func (r *Remotes) Chart(ctx context.Context, repository, name, version string) (_ []byte, err error) {
 	var pin download.Pin
 	if isRegistry(repository) {
-		if name, pin, err = download.SplitReference(name, version); err != nil {
+		name, pin, err = download.SplitReference(name, version)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +50,8 @@ func (r *Remotes) Chart(ctx context.Context, repository, name, version string) (
 		return nil, err
 	}
 	if pin == (download.Pin{}) {
-		if pin.Tag, err = r.exact(ctx, repository, name, version); err != nil {
+		pin.Tag, err = r.exact(ctx, repository, name, version)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,8 @@ func (m *merger) merge(name string, shared, ours, theirs *node) (*node, error) {
 	}
 	merged, err := mergeLines(shared, ours, theirs)
 	if merged == nil {
-		merged, m.conflicts = theirs, append(m.conflicts, name)
+		merged = theirs
+		m.conflicts = append(m.conflicts, name)
 	}
 	return merged, err
 }
@@ -55,7 +56,8 @@ func (m *merger) folder(name string, shared, ours, theirs map[string]*node) (*no
 		if err != nil {
 			return nil, err
 		}
-		if children[child] = merged; merged == nil {
+		children[child] = merged
+		if merged == nil {
 			delete(children, child)
 		}
 	}

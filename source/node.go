@@ -39,7 +39,8 @@ var (
 
 func newFolder(children map[string]*node) (*node, error) {
 	n := &node{mode: fs.ModeDir, children: children}
-	listing, content := sha256.New(), sha256.New()
+	listing := sha256.New()
+	content := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(children)) {
 		child := children[name]
 		fmt.Fprintf(listing, "%s\x00%d\x00", name, child.mode)
@@ -49,7 +50,8 @@ func newFolder(children map[string]*node) (*node, error) {
 	if n.below > limit.SourceFiles {
 		return nil, errTooMany
 	}
-	n.listing, n.content = string(listing.Sum(nil)), string(content.Sum(nil))
+	n.listing = string(listing.Sum(nil))
+	n.content = string(content.Sum(nil))
 	return n, nil
 }
 
@@ -67,7 +69,8 @@ func unreadable(mode fs.FileMode, err error) *node {
 // a Snapshot's walk. Each commit asks this of every file that any App has read.
 func (n *node) descendant(name string) *node {
 	for step := range strings.SplitSeq(name, "/") {
-		if n = n.children[step]; n == nil || n.mode == fs.ModeSymlink || n.commit != "" {
+		n = n.children[step]
+		if n == nil || n.mode == fs.ModeSymlink || n.commit != "" {
 			return nil
 		}
 	}

@@ -101,7 +101,8 @@ func (p *poller) takeCopy(why error) bool {
 // poll looks again if that can be of use. before is the last look's failure.
 func (p *poller) poll(ctx context.Context, before error) error {
 	p.remotes.mu.Lock()
-	followers, current := slices.Collect(maps.Keys(p.remotes.followers)), p.known.answer
+	followers := slices.Collect(maps.Keys(p.remotes.followers))
+	current := p.known.answer
 	p.remotes.mu.Unlock()
 	if followers == nil {
 		return before

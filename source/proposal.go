@@ -44,10 +44,12 @@ func (s *Snapshot) Propose(ctx context.Context, ref, ancestor string) (_ *Propos
 		p.repos = append(p.repos, repo)
 		return (&commitReader{repo: repo, url: s.url, remotes: p.Remotes}).read(ctx, ref)
 	}
-	if p.Head, err = read(ref); err != nil {
+	p.Head, err = read(ref)
+	if err != nil {
 		return nil, err
 	}
-	if p.Merged = p.Head; ancestor == s.commit {
+	p.Merged = p.Head
+	if ancestor == s.commit {
 		return p, nil
 	}
 	shared, err := read(ancestor)
@@ -56,11 +58,14 @@ func (s *Snapshot) Propose(ctx context.Context, ref, ancestor string) (_ *Propos
 	}
 	var m merger
 	merged := *p.Head
-	if merged.root, err = m.merge(".", shared.root, s.root, p.Head.root); err != nil {
+	merged.root, err = m.merge(".", shared.root, s.root, p.Head.root)
+	if err != nil {
 		return nil, err
 	}
-	merged.mounts, merged.modules = &sync.Map{}, onceSuccessful(merged.readModules)
-	p.Merged, p.Conflicts = &merged, slices.Sorted(slices.Values(m.conflicts))
+	merged.mounts = &sync.Map{}
+	merged.modules = onceSuccessful(merged.readModules)
+	p.Merged = &merged
+	p.Conflicts = slices.Sorted(slices.Values(m.conflicts))
 	return p, nil
 }
 

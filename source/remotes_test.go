@@ -44,7 +44,8 @@ func TestF5ASubmoduleIsReadAtItsRecordedCommit(t *testing.T) {
 
 	s := open(t, url, Options{AllowedHosts: []string{"127.0.0.*"}})
 	polls := middleServer.Polls.Load()
-	if wantFile(t, take(t, s), "a", "outer"); middleServer.Polls.Load() != polls {
+	wantFile(t, take(t, s), "a", "outer")
+	if middleServer.Polls.Load() != polls {
 		t.Error("a submodule that nothing read was fetched")
 	}
 	wantFile(t, take(t, s), "vendor/middle/a", "recorded")
@@ -67,7 +68,8 @@ func TestF5ASubmoduleIsReadAtItsRecordedCommit(t *testing.T) {
 func TestCredentialsAndRedirectsKeepToThePolicy(t *testing.T) {
 	var reached atomic.Int32
 	echo := func(w http.ResponseWriter, r *http.Request) {
-		if reached.Add(1); r.URL.Query().Has("to") {
+		reached.Add(1)
+		if r.URL.Query().Has("to") {
 			http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusFound)
 		}
 		_, password, _ := r.BasicAuth()

@@ -44,7 +44,8 @@ func (s *scan) folder(name string, before *node, depth int) (*node, error) {
 	if len(entries) == 0 && s.isSubmodule(name) {
 		return unreadable(fs.ModeDir, errors.New("it is a submodule that is not checked out; run git submodule update --init")), nil
 	}
-	if s.seen += len(entries); s.seen > limit.SourceFiles {
+	s.seen += len(entries)
+	if s.seen > limit.SourceFiles {
 		return nil, errTooMany
 	}
 	children := make(map[string]*node, len(entries))
@@ -56,7 +57,8 @@ func (s *scan) folder(name string, before *node, depth int) (*node, error) {
 		if old == nil {
 			old = &node{}
 		}
-		if children[entry.Name()], err = s.entry(path.Join(name, entry.Name()), old, depth); err != nil {
+		children[entry.Name()], err = s.entry(path.Join(name, entry.Name()), old, depth)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -92,7 +92,8 @@ func (s *Snapshot) ReadFile(name string) ([]byte, error) {
 	case n.mode.IsDir():
 		err = errors.New("it is a folder")
 	default:
-		if content, err = n.read(); bytes.HasPrefix(content, lfsPointer) {
+		content, err = n.read()
+		if bytes.HasPrefix(content, lfsPointer) {
 			err = errors.New("it is a Git LFS pointer, and LFS content is not fetched; commit the file itself")
 		}
 	}
@@ -182,7 +183,8 @@ func (s *Snapshot) walk(n *node, at, name string, links *int) (*node, string, er
 			}
 			n = mounted.root
 		default:
-			n, at = child, path.Join(at, step)
+			n = child
+			at = path.Join(at, step)
 		}
 		if err != nil {
 			return nil, "", err
@@ -193,8 +195,10 @@ func (s *Snapshot) walk(n *node, at, name string, links *int) (*node, string, er
 
 func (s *Snapshot) follow(folder *node, at, name string, links *int) (*node, string, error) {
 	const maxLinks = 40
-	link, target := path.Join(at, name), folder.children[name].target
-	if *links++; *links > maxLinks {
+	link := path.Join(at, name)
+	target := folder.children[name].target
+	*links++
+	if *links > maxLinks {
 		return nil, "", fmt.Errorf("the link %s is part of a loop; mend it or remove it", link)
 	}
 	n, at, err := s.walk(folder, at, target, links)

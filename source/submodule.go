@@ -38,11 +38,15 @@ func submodules(content []byte) (map[string]string, error) {
 // submodule fetches the submodule at a link-free path. That happens only when
 // something reads it, so one that no App needs may be private or slow.
 func (s *Snapshot) submodule(at, commit string) (*Snapshot, error) {
-	owner, relative, depth := s, at, 0
+	owner := s
+	relative := at
+	depth := 0
 	for dir := path.Dir(at); dir != "."; dir = path.Dir(dir) {
 		if mounted, found := s.mounts.Load(dir); found {
-			if depth++; owner == s {
-				owner, relative = mounted.(*Snapshot), strings.TrimPrefix(at, dir+"/")
+			depth++
+			if owner == s {
+				owner = mounted.(*Snapshot)
+				relative = strings.TrimPrefix(at, dir+"/")
 			}
 		}
 	}

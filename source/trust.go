@@ -27,7 +27,8 @@ func (r *Remotes) via(u use) *Remotes {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		now := time.Now()
-		r.used[u], r.used[use{u.place, anyVersion}] = now, now
+		r.used[u] = now
+		r.used[use{u.place, anyVersion}] = now
 		return r
 	}
 	source := r.trust.source

@@ -39,14 +39,17 @@ func (d *directory) Watch(ctx context.Context, found func(*Snapshot, error)) {
 	var events <-chan fsnotify.Event
 	var overflows <-chan error
 	var err error
-	if w.notify, err = fsnotify.NewWatcher(); err != nil {
+	w.notify, err = fsnotify.NewWatcher()
+	if err != nil {
 		w.warn(err)
 	} else {
 		defer w.notify.Close()
-		events, overflows = w.notify.Events, w.notify.Errors
+		events = w.notify.Events
+		overflows = w.notify.Errors
 	}
 
-	hints, poll := time.NewTimer(0), time.NewTimer(0)
+	hints := time.NewTimer(0)
+	poll := time.NewTimer(0)
 	hints.Stop()
 	for {
 		select {

@@ -55,7 +55,8 @@ func (c *Cluster) KeepAdHoc(ctx context.Context, progress func(event.Event), opt
 	watching.Go(func() {
 		c.store.WatchRecords(ctx, AdHoc, func(record *inventory.Record, deleted bool) {
 			note(func() {
-				if k.news[record.App] = record; deleted {
+				k.news[record.App] = record
+				if deleted {
 					k.news[record.App] = nil
 				}
 			})
@@ -108,7 +109,9 @@ func (k *keeper) takeKey(ctx context.Context) error {
 		}
 	}
 	clear(k.engines)
-	k.key, k.requests, k.heeded = key, requests, requests
+	k.key = key
+	k.requests = requests
+	k.heeded = requests
 	return nil
 }
 
@@ -123,7 +126,8 @@ func (k *keeper) catchUp(ctx context.Context) error {
 		}
 	}
 	k.mu.Lock()
-	news, requests := maps.Clone(k.news), k.requests
+	news := maps.Clone(k.news)
+	requests := k.requests
 	k.mu.Unlock()
 	requests, err := k.withUndone(ctx, requests)
 	if err != nil {
@@ -163,7 +167,8 @@ func (k *keeper) withUndone(ctx context.Context, requests state.Requests) (state
 func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record, requests state.Requests) error {
 	if record != nil && record.Err != nil {
 		var err error
-		if record, err = k.cluster.readRecord(ctx, AdHoc, app); err != nil {
+		record, err = k.cluster.readRecord(ctx, AdHoc, app)
+		if err != nil {
 			return err
 		}
 	}
@@ -211,12 +216,14 @@ func (w *worker) passUnderLease(ctx context.Context) (p *pass) {
 			if err != nil || record != nil && record.Terms.ServiceAccount != w.job.ServiceAccount {
 				return err
 			}
-			if record, err = w.heedDeploys(ctx, record); err != nil {
+			record, err = w.heedDeploys(ctx, record)
+			if err != nil {
 				return err
 			}
 			w.goBy(record)
 			p = w.begin()
-			if p.run(ctx); record != nil && !record.Terms.Expires.IsZero() && !p.world.known {
+			p.run(ctx)
+			if record != nil && !record.Terms.Expires.IsZero() && !p.world.known {
 				p.again(time.Until(record.Terms.Expires))
 			}
 			return nil
@@ -238,7 +245,8 @@ func (w *worker) goBy(record *inventory.Record) {
 	defer w.mu.Unlock()
 	w.index(w.app, record)
 	if ending := record == nil || record.Terms.Expired() || record.Status.Phase == inventory.Deleting; ending != w.world.known {
-		w.world, w.woken = &world{known: ending, statement: statement{settled: ending, alone: true}}, wakeAfresh
+		w.world = &world{known: ending, statement: statement{settled: ending, alone: true}}
+		w.woken = wakeAfresh
 		w.fault = nil
 	}
 }

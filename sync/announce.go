@@ -33,7 +33,8 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 	var reason string
 	switch changed := !is.Since.Equal(before.Status.Since); {
 	case after.Rollout.Pin.To != "" && (after.Rollout.Pin.To != before.Rollout.Pin.To || after.Rollout.Pin.Reason != before.Rollout.Pin.Reason):
-		reason, is.Message = "RolledBack", "rolled back "+after.Rollout.Pin.Reason
+		reason = "RolledBack"
+		is.Message = "rolled back " + after.Rollout.Pin.Reason
 	case changed && is.Phase == inventory.Failed:
 		reason = string(is.Phase)
 	case changed && is.Health == inventory.Degraded:
@@ -41,7 +42,8 @@ func (e *engine) recordEvent(before, after *inventory.Record) {
 	case len(after.Held()) > len(before.Held()):
 		reason = "DeletionHeld"
 	case changed && is.Phase != inventory.Applying && is.Health != inventory.Progressing:
-		kind, reason = corev1.EventTypeNormal, string(is.Phase)
+		kind = corev1.EventTypeNormal
+		reason = string(is.Phase)
 	default:
 		return
 	}
@@ -89,7 +91,8 @@ func (p *pass) announce(before, after *inventory.Record) {
 	}
 	ev := event.Event{App: p.app, Action: event.Status, Detail: strings.TrimSuffix(fmt.Sprintf("%s, %s: %s", is.Phase, is.Health, is.Message), ": ")}
 	if is.Phase == inventory.Failed {
-		ev.Action, ev.Detail = event.Failure, is.Message
+		ev.Action = event.Failure
+		ev.Detail = is.Message
 	}
 	p.emit(ev)
 }

@@ -19,7 +19,8 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 			return nil, f
 		}
 	}
-	if p.blocked = p.awaitTurn(b); p.blocked != nil {
+	p.blocked = p.awaitTurn(b)
+	if p.blocked != nil {
 		return nil, nil
 	}
 	toDrain, err := p.toDrain(ctx, b)
@@ -57,10 +58,12 @@ func (p *pass) apply(ctx context.Context, b *bundle) ([]*step, *fault) {
 		return pl.steps, nil
 	}
 	if toDrain != nil {
-		if p.blocked = p.awaitDrain(b, toDrain); p.blocked != nil {
+		p.blocked = p.awaitDrain(b, toDrain)
+		if p.blocked != nil {
 			return nil, nil
 		}
-		p.asking, p.draft.Rollout.Asked.Begun = false, true
+		p.asking = false
+		p.draft.Rollout.Asked.Begun = true
 	}
 	if err := p.accept(ctx, pl); err != nil {
 		return nil, passingFault(err)
@@ -107,7 +110,8 @@ func (p *pass) accept(ctx context.Context, pl *plan) error {
 	urgent := p.unsaved != nil && (changes || len(pl.pending) > 0)
 	if changes {
 		urgent = urgent || p.draft.Rollout.Asked.Begun
-		pl.progress.Waiting, p.changeBegan = time.Time{}, p.started
+		pl.progress.Waiting = time.Time{}
+		p.changeBegan = p.started
 	}
 	p.draft.Progress = pl.progress
 	p.markDoubts(pl.steps)
@@ -142,7 +146,9 @@ func (p *pass) entryFor(s *step) inventory.Entry {
 
 // acceptedEntry brings an entry up to date with a step that is about to be taken.
 func acceptedEntry(s *step, entry inventory.Entry) inventory.Entry {
-	entry.Key, entry.Order, entry.Hold = s.key, s.order, standingHold(s, entry.Hold)
+	entry.Key = s.key
+	entry.Order = s.order
+	entry.Hold = standingHold(s, entry.Hold)
 	entry.Rewound = false
 	if s.view != nil {
 		entry.Resource = s.kind.Resource
@@ -151,7 +157,8 @@ func acceptedEntry(s *step, entry inventory.Entry) inventory.Entry {
 		return entry
 	}
 	if s.createOnly || s.isRunHook() {
-		entry.UID, entry.Digest = s.live.uid, s.digest
+		entry.UID = s.live.uid
+		entry.Digest = s.digest
 	}
 	s.describeData(&entry)
 	return entry
@@ -164,7 +171,8 @@ const keptOutputs = 4
 func (p *pass) finish(ctx context.Context, b *bundle) error {
 	clear(p.checked)
 	if progress := &p.draft.Progress; progress.Installing {
-		progress.Installing, progress.Installed = false, progress.Change
+		progress.Installing = false
+		progress.Installed = progress.Change
 	}
 	chart := p.target.chart(p.draft.Outputs)
 	if len(p.draft.Outputs) > 0 && p.draft.Outputs[0].Digest == b.digest {
@@ -190,7 +198,8 @@ func (p *pass) finish(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	ref.Revision, ref.Chart = outputName(p.draft.Outputs, p.revision(), b.digest), chart
+	ref.Revision = outputName(p.draft.Outputs, p.revision(), b.digest)
+	ref.Chart = chart
 	outputs := append([]inventory.OutputRef{ref}, filter(p.draft.Outputs, func(o inventory.OutputRef) bool { return o.Healthy && o.Digest != b.digest })...)
 	p.draft.Outputs = outputs[:min(len(outputs), keptOutputs)]
 	p.supersede(b)

@@ -104,13 +104,15 @@ func (s *survey) standIn(ctx context.Context, snapshot *source.Snapshot, t, prev
 	if standing.bundle == nil || wouldPrune(standing.bundle, record) {
 		return t
 	}
-	standing.bundle.deleteHook, standing.basis = record.Declaration.DeleteHook, now.basis(e, standing.digest)
+	standing.bundle.deleteHook = record.Declaration.DeleteHook
+	standing.basis = now.basis(e, standing.digest)
 	return standing
 }
 
 func (s *survey) originsNow(ctx context.Context, snapshot *source.Snapshot, app render.App, basis inventory.Basis) (now origins, err error) {
 	now.asked = render.Asked{Read: basis.Read, Probed: basis.Probed}
-	now.inputs, now.references = now.asked.Inputs(snapshot, app), map[inventory.Key][]byte{}
+	now.inputs = now.asked.Inputs(snapshot, app)
+	now.references = map[inventory.Key][]byte{}
 	for _, key := range basis.Objects {
 		now.references[key], err = s.resolver.read(ctx, render.Query{APIVersion: "v1", Kind: key.Kind, Namespace: key.Namespace, Name: key.Name})
 		if err != nil {
@@ -126,7 +128,8 @@ func (s *survey) originsNow(ctx context.Context, snapshot *source.Snapshot, app 
 func wouldPrune(b *bundle, record *inventory.Record) bool {
 	declared := map[inventory.Key]bool{}
 	for _, o := range b.objects {
-		declared[keyOf(o.Object, true)], declared[keyOf(o.Object, false)] = true, true
+		declared[keyOf(o.Object, true)] = true
+		declared[keyOf(o.Object, false)] = true
 	}
 	return slices.ContainsFunc(record.Entries, func(entry inventory.Entry) bool { return !declared[entry.Key] && entry.Hold.Reason == "" })
 }

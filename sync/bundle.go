@@ -89,7 +89,8 @@ func newBundle(output *render.Output, spec render.AppSpec, key digester, stateNa
 			continue
 		}
 		for _, o := range objects {
-			b.objects, digests = append(b.objects, o), append(digests, o.digest)
+			b.objects = append(b.objects, o)
+			digests = append(digests, o.digest)
 		}
 		b.noteMark(rendered, markIn(content))
 		if !rendered.Sensitive {
@@ -124,7 +125,8 @@ func withoutForerunners(objects []*object) []*object {
 func indexObjects(objects []*object) map[inventory.Key]*object {
 	byKey := make(map[inventory.Key]*object, 2*len(objects))
 	for _, o := range objects {
-		byKey[keyOf(o.Object, true)], byKey[keyOf(o.Object, false)] = o, o
+		byKey[keyOf(o.Object, true)] = o
+		byKey[keyOf(o.Object, false)] = o
 	}
 	return byKey
 }
@@ -217,7 +219,9 @@ func restoreOutput(stored inventory.Output) (_ *render.Output, spec render.AppSp
 	for _, m := range stored.Guarded() {
 		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive, StandIn: m.StandIn, Generated: m.Generated}
 		content := o.Content()
-		o.GroupVersionKind, o.Namespace, o.Name = content.GroupVersionKind(), content.GetNamespace(), content.GetName()
+		o.GroupVersionKind = content.GroupVersionKind()
+		o.Namespace = content.GetNamespace()
+		o.Name = content.GetName()
 		output.Objects = append(output.Objects, o)
 	}
 	err = json.Unmarshal(stored.Spec, &spec)

@@ -29,7 +29,8 @@ func (r *resolver) served(ctx context.Context) (render.Capabilities, error) {
 		if err != nil {
 			return render.Capabilities{}, err
 		}
-		if c.known = &found; r.engine.daemon {
+		c.known = &found
+		if r.engine.daemon {
 			r.engine.start(func(ctx context.Context) { r.followCapabilities(ctx, version) })
 		}
 	}
@@ -59,7 +60,8 @@ func (r *resolver) refreshCapabilities(ctx context.Context) bool {
 func (r *resolver) discover(ctx context.Context) (found render.Capabilities, version string, err error) {
 	client := r.engine.cluster.client
 	crds, version, _ := client.List(ctx, kube.Query{Kind: kinds.CRD})
-	if found.KubeVersion, err = client.Version(ctx); err != nil {
+	found.KubeVersion, err = client.Version(ctx)
+	if err != nil {
 		return found, "", err
 	}
 	served, failed, err := client.Served(ctx, time.Now())

@@ -46,7 +46,8 @@ func (p *pass) plan(ctx context.Context, b *bundle) *plan {
 	for _, s := range pl.steps {
 		entry := p.entries[s.key]
 		if entry.Hold.Code == inventory.HoldMayHaveRun && entry.Hold.Approved {
-			entry.Run, entry.Hold = inventory.Run{}, inventory.Hold{}
+			entry.Run = inventory.Run{}
+			entry.Hold = inventory.Hold{}
 			p.entries[s.key] = entry
 			if s.isRunHook() {
 				pl.progress.Unhooked = 0
@@ -106,7 +107,8 @@ func (p *pass) planStep(s *step) {
 func (p *pass) check(ctx context.Context, pl *plan, steps []*step, tried func(*step, *trial)) {
 	each(p.cluster.options.Concurrency, steps, func(s *step) {
 		crd := s.bundle.kinds[s.GroupKind()].crd
-		if s.deferred = pl.missing[s.key.Namespace] || pl.pending[crd]; s.deferred {
+		s.deferred = pl.missing[s.key.Namespace] || pl.pending[crd]
+		if s.deferred {
 			return
 		}
 		result, err := p.try(ctx, s)

@@ -125,7 +125,8 @@ func TestAnObjectIsNotTakenFromAnAppThatMayStillDeclareIt(t *testing.T) {
 func TestAnotherToolsObjectIsTakenOnlyWithAdopt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := drawContest(t)
-		if c.live = (&observed{tool: "Helm"}); !c.adopt {
+		c.live = (&observed{tool: "Helm"})
+		if !c.adopt {
 			c.refusesAll(t, "Helm")
 		} else if winners, _ := c.settle(); len(winners) != 1 {
 			t.Fatalf("%q may adopt it", winners)

@@ -72,7 +72,8 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = warnings{}
 	unhurried := rest.CopyConfig(config)
-	unhurried.QPS, unhurried.RateLimiter = 0, nil
+	unhurried.QPS = 0
+	unhurried.RateLimiter = nil
 	unhurried = kube.Bounded(unhurried, 16)
 	leases, err := coordinationclient.NewForConfig(unhurried)
 	if err != nil {
@@ -87,18 +88,22 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 		options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace),
 		witnesses: map[string]*state.Witness{}, engines: map[*engine]bool{},
 	}
-	if c.client, err = kube.New(config); err != nil {
+	c.client, err = kube.New(config)
+	if err != nil {
 		return nil, err
 	}
-	if c.store, err = inventory.NewStore(config, options.StateNamespace, options.Origin); err != nil {
+	c.store, err = inventory.NewStore(config, options.StateNamespace, options.Origin)
+	if err != nil {
 		return nil, err
 	}
-	if c.unhurried, err = state.New(unhurried, options.StateNamespace, options.Origin); err != nil {
+	c.unhurried, err = state.New(unhurried, options.StateNamespace, options.Origin)
+	if err != nil {
 		return nil, err
 	}
 	c.state = c.store.State()
 	c.state.Copies = state.Copies{Folder: options.RequestCopies, Server: config.Host}
-	if c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName); err != nil {
+	c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName)
+	if err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", config.Host, err)
 	}
 	return c, nil

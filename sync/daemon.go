@@ -158,7 +158,8 @@ func (d *daemon) follow(ctx context.Context, s *survey, sightings <-chan sightin
 func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot, readErr error) (listed bool) {
 	if snapshot != nil {
 		if err := d.fetchTraces(ctx); err != nil {
-			snapshot, readErr = nil, err
+			snapshot = nil
+			readErr = err
 		}
 	}
 	var declarationErr error
@@ -181,11 +182,14 @@ func (d *daemon) take(ctx context.Context, s *survey, snapshot *source.Snapshot,
 		if errors.Is(failure, source.ErrUntrusted) {
 			d.declarationError = textOf(failure)
 		}
-		if d.status.Error = textOf(failure); snapshot != nil {
+		d.status.Error = textOf(failure)
+		if snapshot != nil {
 			if snapshot.Revision() != d.status.Revision {
 				d.emit(event.Event{Action: event.Status, Detail: "at revision " + snapshot.Revision()})
 			}
-			d.snapshot, d.status.Revision, d.declarationError = snapshot, snapshot.Revision(), textOf(declarationErr)
+			d.snapshot = snapshot
+			d.status.Revision = snapshot.Revision()
+			d.declarationError = textOf(declarationErr)
 		}
 	})
 	d.recorded.Send()

@@ -51,7 +51,8 @@ func (w *world) neededBy(app string) []string {
 	for queue := []string{app}; len(queue) > 0; queue = queue[1:] {
 		for _, dependant := range w.dependants[queue[0]] {
 			if !seen[dependant] {
-				seen[dependant], queue = true, append(queue, dependant)
+				seen[dependant] = true
+				queue = append(queue, dependant)
 			}
 		}
 	}

@@ -34,7 +34,8 @@ func (c *Cluster) Diff(ctx context.Context, job Job) ([]diff.Plan, error) {
 	defer e.close()
 	survey := e.newSurvey(0)
 	err = e.takeOnce(ctx, survey, snapshot)
-	if survey.close(); err != nil || ctx.Err() != nil {
+	survey.close()
+	if err != nil || ctx.Err() != nil {
 		return nil, errors.Join(err, context.Cause(ctx))
 	}
 	return e.plans(ctx), context.Cause(ctx)
@@ -91,7 +92,8 @@ func (e *engine) plans(ctx context.Context) []diff.Plan {
 	e.mu.Lock()
 	names := e.appNames()
 	e.mu.Unlock()
-	plans, slots := make([]diff.Plan, len(names)), make([]*diff.Plan, len(names))
+	plans := make([]diff.Plan, len(names))
+	slots := make([]*diff.Plan, len(names))
 	for i, name := range names {
 		plans[i].App, slots[i] = name, &plans[i]
 	}
@@ -121,7 +123,8 @@ func (p *pass) foresee(ctx context.Context, result *diff.Plan) error {
 		}
 		result.Notices = slices.Concat(p.target.bundle.notices, p.foreseeRecovery(ctx), p.foreseeDelays(ctx))
 		pl := p.plan(ctx, p.target.bundle)
-		if result.Changes = p.foreseeSteps(ctx, pl); pl.fault() != nil {
+		result.Changes = p.foreseeSteps(ctx, pl)
+		if pl.fault() != nil {
 			return pl.fault().err()
 		}
 		steps = pl.steps
@@ -223,7 +226,8 @@ func (p *pass) afterTakeOver(ctx context.Context, s *step, t *trial) *kube.Objec
 
 // change takes the live object and what it would become, and masks them.
 func (p *pass) change(ctx context.Context, key inventory.Key, action event.Action, reason string, before, after map[string]any) diff.Change {
-	was, is := mask.Version{Content: before}, mask.Version{Content: after}
+	was := mask.Version{Content: before}
+	is := mask.Version{Content: after}
 	if p.target != nil {
 		is.From = traced(p.target.bundle.byKey()[key])
 	}

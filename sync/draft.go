@@ -19,7 +19,8 @@ func (p *pass) load(ctx context.Context) error {
 		if err := p.reload(ctx); err != nil {
 			return err
 		}
-		p.stale, p.afresh = false, p.afresh || p.unsaved == nil
+		p.stale = false
+		p.afresh = p.afresh || p.unsaved == nil
 	}
 	p.draft = inventory.Record{Source: p.name, App: p.app, Settings: p.settings}
 	if record := cmp.Or(p.unsaved, p.record(p.app)); record != nil {
@@ -29,7 +30,8 @@ func (p *pass) load(ctx context.Context) error {
 	for _, entry := range p.draft.Entries {
 		p.entries[entry.Key] = entry
 	}
-	p.served, p.passedOver = map[place]served{}, map[inventory.Key]bool{}
+	p.served = map[place]served{}
+	p.passedOver = map[inventory.Key]bool{}
 	return p.inheritRecord(ctx)
 }
 
@@ -103,7 +105,8 @@ func (p *pass) save(ctx context.Context) error {
 		p.protects.Store(true)
 	}
 	if err := p.noteProtection(ctx); err != nil {
-		p.stale, p.recordErr = true, err
+		p.stale = true
+		p.recordErr = err
 		return err
 	}
 	if before != nil && p.unsaved == nil && sameRecord(*before, p.draft) {
@@ -114,11 +117,13 @@ func (p *pass) save(ctx context.Context) error {
 		p.draft.Progress.Milestone = p.milestones.next(&p.draft)
 	}
 	if err := p.cluster.store.Save(ctx, &p.draft); err != nil {
-		p.stale, p.recordErr = true, err
+		p.stale = true
+		p.recordErr = err
 		return err
 	}
 	saved := p.draft
-	p.savedAt, p.unsaved = time.Now(), nil
+	p.savedAt = time.Now()
+	p.unsaved = nil
 	p.setRecord(p.app, &saved)
 	p.milestones.keepTrace(p.app, before, &saved)
 	p.keepDeploy(&saved)
@@ -159,7 +164,9 @@ func (p *pass) onlyCountsChanged() bool {
 		return false
 	}
 	same := p.draft
-	same.Entries, same.Status.Message, same.Status.Problems = p.sortedEntries(), stored.Status.Message, stored.Status.Problems
+	same.Entries = p.sortedEntries()
+	same.Status.Message = stored.Status.Message
+	same.Status.Problems = stored.Status.Problems
 	return sameRecord(*stored, same)
 }
 
@@ -183,7 +190,8 @@ func (p *pass) vanish(ctx context.Context) error {
 	}
 	p.unsaved = nil
 	p.milestones.keepTrace(p.app, &p.draft, nil)
-	if p.setRecord(p.app, nil); p.draft.Stored() {
+	p.setRecord(p.app, nil)
+	if p.draft.Stored() {
 		p.emit(event.Event{App: p.app, Action: event.Status, Detail: "removed"})
 	}
 	p.outcome = repose{final: true}

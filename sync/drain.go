@@ -50,7 +50,8 @@ func (p *pass) askers() (apps, ids []string) {
 	defer p.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(p.drains)) {
 		if slices.Contains(p.drains[name].Apps, p.app) {
-			apps, ids = append(apps, name), append(ids, p.drains[name].ID)
+			apps = append(apps, name)
+			ids = append(ids, p.drains[name].ID)
 		}
 	}
 	return apps, ids
@@ -80,7 +81,8 @@ func (p *pass) drain(ctx context.Context) *blockage {
 
 // drainObjects returns nil once every object is seen to be drained.
 func (p *pass) drainObjects(ctx context.Context) error {
-	rules, fresh := p.rollout().Drain, false
+	rules := p.rollout().Drain
+	fresh := false
 	for _, taker := range p.world.moves.takers[p.app] {
 		rules = slices.Concat(rules, p.world.apps[taker].app.Spec.Rollout.Drain)
 	}
@@ -105,11 +107,13 @@ func (p *pass) drainObjects(ctx context.Context) error {
 			first = fmt.Errorf("%s is not scaled down, as that would delete its volumes; set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain", d.Key)
 			continue
 		}
-		if open = append(open, d); d.Drain.Path == "" {
+		open = append(open, d)
+		if d.Drain.Path == "" {
 			var value any
 			_ = json.Unmarshal(d.rule.Value, &value) // it was decoded from JSON
 			d.Drain = cmp.Or(drainOf(d.live), inventory.Drain{Path: d.rule.Path, Value: asJSON(value), Earlier: fieldAt(d.live, d.rule.Path)})
-			p.entries[d.Key], fresh = d.Entry, true
+			p.entries[d.Key] = d.Entry
+			fresh = true
 		}
 	}
 	if fresh {
@@ -153,7 +157,9 @@ func (p *pass) knownDrained(ctx context.Context, key inventory.Key) bool {
 // readDrainee leaves live nil for an object that is absent, or no longer this App's.
 func (p *pass) readDrainee(ctx context.Context, d *drainee) (err error) {
 	found := p.serveKey(ctx, d.Key)
-	if d.ref, err = (kube.Ref{Kind: found.kind, Namespace: d.Namespace, Name: d.Name}), found.err; err == nil {
+	d.ref = (kube.Ref{Kind: found.kind, Namespace: d.Namespace, Name: d.Name})
+	err = found.err
+	if err == nil {
 		d.live, err = p.client.Get(ctx, d.ref)
 	}
 	if err != nil && !errors.Is(err, kinds.ErrNoKind) {
@@ -231,7 +237,10 @@ func (p *pass) resumeObject(ctx context.Context, entry inventory.Entry) (*kube.O
 	}
 	if err == nil {
 		// The next pass holds it to its manifest again.
-		p.edit(entry.Key, func(entry *inventory.Entry) { entry.Drain, entry.Fingerprint = inventory.Drain{}, "" })
+		p.edit(entry.Key, func(entry *inventory.Entry) {
+			entry.Drain = inventory.Drain{}
+			entry.Fingerprint = ""
+		})
 	}
 	return d.live, err
 }

@@ -79,7 +79,8 @@ func disrupts(before []*object, after *bundle, pointers []string) bool {
 		next[keyOf(o.Object, true)] = o
 	}
 	return slices.ContainsFunc(before, func(was *object) bool {
-		is, content := next[keyOf(was.Object, true)], map[string]any{}
+		is := next[keyOf(was.Object, true)]
+		content := map[string]any{}
 		if was.isRunHook() || is != nil && is.digest == was.digest {
 			return false
 		}
@@ -98,9 +99,11 @@ func (p *pass) awaitDrain(b *bundle, apps []string) *blockage {
 		return &blockage{inventory.Failed, "the App " + apps[i] + " must be drained first, which --app rules out", true}
 	}
 	if asked.ID == "" {
-		asked.ID, asked.Since = fmt.Sprint(p.app, "@", time.Now().UnixNano()), now()
+		asked.ID = fmt.Sprint(p.app, "@", time.Now().UnixNano())
+		asked.Since = now()
 	}
-	asked.Apps, p.asking = apps, true
+	asked.Apps = apps
+	p.asking = true
 	i := slices.IndexFunc(apps, func(name string) bool {
 		record := p.record(name)
 		return record != nil && !slices.Contains(record.Rollout.DrainedFor, asked.ID)

@@ -74,7 +74,8 @@ func (p *pass) repairFrom(ctx context.Context, b *bundle, suspects map[inventory
 	})
 	p.lookUp(ctx, filter(steps, func(s *step) bool { return s.live == nil }), false)
 	for _, s := range steps {
-		if delete(suspects, s.key); s.fault == nil {
+		delete(suspects, s.key)
+		if s.fault == nil {
 			p.planStep(s)
 		}
 	}
@@ -118,7 +119,8 @@ func (p *pass) isAheadOfRecord(ctx context.Context, s *step) bool {
 }
 
 func (p *pass) repairFailed(ctx context.Context, why string) {
-	if p.again(10 * time.Second); ctx.Err() == nil && p.fault == nil {
+	p.again(10 * time.Second)
+	if ctx.Err() == nil && p.fault == nil {
 		p.warnOnce(event.Event{App: p.app, Action: event.Notice, Detail: "drift could not be repaired: " + why})
 	}
 }
@@ -157,7 +159,8 @@ func (p *pass) noteRepair(s *step, before *kube.Object) {
 		p.fights[s.key] = f
 	}
 	repair := inventory.Repair{Key: s.key, Time: now(), Deleted: before == nil}
-	if f.rival = "something that deletes it"; before != nil {
+	f.rival = "something that deletes it"
+	if before != nil {
 		repair.Editor = fields.Read(s.Kind, &before.ObjectMeta).LastEditor()
 		f.rival = fmt.Sprintf("the field manager %q", repair.Editor)
 	}

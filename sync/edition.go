@@ -28,7 +28,9 @@ func (c *Cluster) revisionBeforeUpgrade(ctx context.Context, source string, reco
 // noteUpgrade keeps an App as it runs if a new edition has changed its output:
 // because nothing else has happened, or because the output rests on one of the new rules.
 func (p *pass) noteUpgrade() {
-	progress, rollout, rendered := &p.draft.Progress, &p.draft.Rollout, p.target.rendered()
+	progress := &p.draft.Progress
+	rollout := &p.draft.Rollout
+	rendered := p.target.rendered()
 	if progress.Edition >= render.Edition || rendered.bundle == nil {
 		return
 	}

@@ -115,7 +115,8 @@ func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, re
 	ctx, cancel := context.WithCancel(ctx)
 	var running gosync.WaitGroup
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
-	leaveView, leaveFleet := c.join(e), job.Fleet.join(e)
+	leaveView := c.join(e)
+	leaveFleet := job.Fleet.join(e)
 	e.close = gosync.OnceFunc(func() { cancel(); running.Wait(); leaveFleet(); leaveView() })
 	return e, nil
 }
@@ -143,7 +144,8 @@ func (e *engine) unsettle() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	next := *e.world
-	next.settled, e.said.settled = false, false
+	next.settled = false
+	e.said.settled = false
 	e.enforce(&next)
 }
 

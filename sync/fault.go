@@ -57,9 +57,11 @@ func passingFault(err error) *fault { return &fault{class: passing, text: err.Er
 const quickAttempts = 5
 
 func (f *fault) backoff(attempts int) time.Duration {
-	first, longest := 200*time.Millisecond, 30*time.Second
+	first := 200 * time.Millisecond
+	longest := 30 * time.Second
 	if f.stops() {
-		first, longest = 5*time.Second, 10*time.Minute
+		first = 5 * time.Second
+		longest = 10 * time.Minute
 	}
 	return wait.Jitter(min(first<<min(attempts-1, 10), longest), 0.1)
 }
@@ -75,14 +77,17 @@ func joinFaults(faults []*fault) *fault {
 	joined := &fault{class: faults[0].class}
 	var texts, unmasked []string
 	for _, f := range faults {
-		if joined.webhook = joined.webhook || f.webhook; len(texts) < shown && !slices.Contains(texts, f.text) {
-			texts, unmasked = append(texts, f.text), append(unmasked, cmp.Or(f.unmasked, f.text))
+		joined.webhook = joined.webhook || f.webhook
+		if len(texts) < shown && !slices.Contains(texts, f.text) {
+			texts = append(texts, f.text)
+			unmasked = append(unmasked, cmp.Or(f.unmasked, f.text))
 		}
 	}
 	if len(faults) > shown && len(texts) == shown {
 		texts = append(texts, fmt.Sprintf("and %d more", len(faults)-shown))
 	}
-	joined.text, joined.unmasked = strings.Join(texts, "\n"), strings.Join(unmasked, "\n")
+	joined.text = strings.Join(texts, "\n")
+	joined.unmasked = strings.Join(unmasked, "\n")
 	return joined
 }
 
@@ -134,7 +139,8 @@ func (p *pass) faultOf(s *step, err error) *fault {
 	f := &fault{class: classify(err), text: wordsOf(s, err), webhook: unreachableWebhook(err), policy: refusedByPolicy(err)}
 	switch {
 	case missingNamespace(err) && (len(p.world.declared[namespaceKey(s.key.Namespace)]) > 0 || p.world.rendering):
-		f.class, f.text = awaited, fmt.Sprintf("waiting for its namespace %s", s.key.Namespace)
+		f.class = awaited
+		f.text = fmt.Sprintf("waiting for its namespace %s", s.key.Namespace)
 	case missingNamespace(err):
 		f.text = fmt.Sprintf("the namespace %s does not exist; add it to the source, or make it the App's spec.namespace", s.key.Namespace)
 	case f.class == rejected && s.order[2] >= stageCustom && time.Since(p.definedAt) < 2*time.Second:
@@ -146,7 +152,8 @@ func (p *pass) faultOf(s *step, err error) *fault {
 	case f.class == rejected && s.Kind != "Secret" && p.justLifted(err):
 		f.class = passing
 	}
-	f.unmasked, f.text = s.describe(f.text), s.describe(maskRefusal(p, s, err, p.scrub(s, f.text)))
+	f.unmasked = s.describe(f.text)
+	f.text = s.describe(maskRefusal(p, s, err, p.scrub(s, f.text)))
 	return f
 }
 

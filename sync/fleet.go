@@ -87,7 +87,9 @@ func (f *Fleet) changed(in *engine) {
 
 // peers returns the App's other clusters whose turn is before, and after, this one's.
 func (p *pass) peers() (earlier, later []string) {
-	rollout, members, known := p.rollout(), p.job.Fleet.snapshot(), p.job.known(p.cluster.Name())
+	rollout := p.rollout()
+	members := p.job.Fleet.snapshot()
+	known := p.job.known(p.cluster.Name())
 	here := slices.IndexFunc(known, func(c render.Cluster) bool { return c.Name == p.cluster.Name() })
 	if len(rollout.Order) == 0 || here < 0 {
 		return nil, nil
@@ -109,7 +111,8 @@ func (p *pass) awaitEarlierClusters() *blockage {
 	members := p.job.Fleet.snapshot()
 	var first *blockage
 	for _, name := range earlier {
-		m, who := members[name], "the cluster "+name
+		m := members[name]
+		who := "the cluster " + name
 		b := &blockage{inventory.Pending, "waiting for " + who + ", whose turn is first, to be reached", false}
 		if m.engine != nil {
 			if w := m.engine.currentWorld(); w.revision == p.world.revision && w.apps[p.app] != nil {

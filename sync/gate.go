@@ -49,7 +49,8 @@ func (p *pass) judged(ctx context.Context, action guard.Action, s *step, live *k
 	gate := p.gate()
 	switch action {
 	case guard.Update:
-		judged.Desired, judged.Repair = p.bodyFor(s, live), entry.Digest == s.digest
+		judged.Desired = p.bodyFor(s, live)
+		judged.Repair = entry.Digest == s.digest
 		judged.Redrawn = s.Redrawn
 		// Nobody is there to approve for a preview or an instance.
 		gate.Intent.Disposable = p.terms().Home != ""
@@ -108,7 +109,8 @@ func (p *pass) holdOn(ctx context.Context, s *step, t *trial) inventory.Hold {
 // hold records a hold. One whose reason is the same stays as old as it is, and so does its token.
 func (p *pass) hold(key inventory.Key, hold inventory.Hold) {
 	p.edit(key, func(entry *inventory.Entry) {
-		hold.Since, hold.Approved = entry.Hold.Since, false
+		hold.Since = entry.Hold.Since
+		hold.Approved = false
 		if entry.Hold.Reason != hold.Reason || entry.Hold.Approved {
 			hold.Since = now()
 		}

@@ -35,7 +35,8 @@ func (p *pass) serve(ctx context.Context, gvk schema.GroupVersionKind, namespace
 	if known {
 		return s
 	}
-	if s.kind, s.err = p.client.Kind(ctx, gvk, p.started); s.err == nil {
+	s.kind, s.err = p.client.Kind(ctx, gvk, p.started)
+	if s.err == nil {
 		s.view, s.err = p.view.of(ctx, s.kind, namespace)
 	}
 	if apierrors.IsNotFound(s.err) {
@@ -65,7 +66,8 @@ func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
 		if found.err != nil {
 			p.unserved(s, found.err)
 		} else {
-			s.view, s.live = found.view, found.view.get(s.key)
+			s.view = found.view
+			s.live = found.view.get(s.key)
 		}
 		if rolledBack && p.world.takerOf(p.app, s.key) != "" {
 			continue
@@ -77,7 +79,8 @@ func (p *pass) resolve(ctx context.Context, b *bundle) []*step {
 		if other := first[s.key]; other != nil {
 			s.fault = &fault{class: rejected, own: true, text: s.describe("it is declared at " + other.Position + " too; remove one, or point the App at a single overlay")}
 		}
-		steps, first[s.key] = append(steps, s), s
+		steps = append(steps, s)
+		first[s.key] = s
 	}
 	return steps
 }
@@ -138,7 +141,8 @@ func (p *pass) lookUp(ctx context.Context, steps []*step, checking bool) {
 		}
 		found.Store(true)
 		object, err := p.client.Get(ctx, s.ref())
-		if s.live = p.key.observe(s.kind, object); err != nil {
+		s.live = p.key.observe(s.kind, object)
+		if err != nil {
 			s.fault = p.faultOf(s, err)
 		}
 	})
@@ -158,7 +162,8 @@ func (p *pass) provesAbsent(ctx context.Context, s *step) bool {
 	}
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.checked[s.key], s.proven = s.digest, true
+	p.checked[s.key] = s.digest
+	s.proven = true
 	return true
 }
 
@@ -194,7 +199,8 @@ func (p *pass) intended(b *bundle, fresh bool) inventory.Progress {
 	progress := p.draft.Progress
 	if progress.Target != b.digest {
 		progress.Installing = progress.Installing || progress.Change == 0 && fresh
-		progress.Target, progress.Change = b.digest, progress.Change+1
+		progress.Target = b.digest
+		progress.Change = progress.Change + 1
 	}
 	if progress.Hooked == b.digest {
 		progress.Unhooked = progress.Change

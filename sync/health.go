@@ -87,11 +87,13 @@ func (p *pass) ailments(ctx context.Context) []ailment {
 			p.again(time.Until(p.fights[key].until) + fightWindow)
 		default:
 			a.live = served.view.get(key)
-			if a.Result = p.healthOf(entry, a.live); p.spent(entry) {
+			a.Result = p.healthOf(entry, a.live)
+			if p.spent(entry) {
 				a.Result = health.Result{}
 			}
 		}
-		if a.lasting = a.State >= health.Unknown; a.State != health.Healthy {
+		a.lasting = a.State >= health.Unknown
+		if a.State != health.Healthy {
 			found = append(found, a)
 		}
 	}
@@ -122,11 +124,14 @@ func (p *pass) assessHealth(ctx context.Context) (problems []inventory.Problem, 
 	for i := range ailments {
 		a := &ailments[i]
 		if left := timeout - time.Since(progress.Waiting); !a.patient && !a.lasting && left <= 0 {
-			a.State, a.lasting, a.Message = health.Degraded, true, fmt.Sprintf("not ready after %s: %s", timeout, a.Message)
+			a.State = health.Degraded
+			a.lasting = true
+			a.Message = fmt.Sprintf("not ready after %s: %s", timeout, a.Message)
 		} else if !a.patient && !a.lasting {
 			p.again(left)
 		}
-		overall, lasting = max(overall, a.State), lasting || a.lasting
+		overall = max(overall, a.State)
+		lasting = lasting || a.lasting
 	}
 	// What exists and ails says more than what waits behind it.
 	rank := func(a ailment) int {

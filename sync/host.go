@@ -126,7 +126,8 @@ func (h *Host) Set(g Guest) (err error) {
 			e.close()
 			record = e.record(name)
 		}
-		if e, err = h.open(name, g.Terms, record); err != nil {
+		e, err = h.open(name, g.Terms, record)
+		if err != nil {
 			return err
 		}
 	}
@@ -192,7 +193,8 @@ func (e *engine) standing(app string) (s Standing, present bool) {
 	defer e.mu.Unlock()
 	t := e.world.apps[app]
 	s = Standing{Record: e.records[app], Leaving: e.world.removed(app)}
-	if present = s.Record != nil || t != nil || e.workers[app] != nil; s.Record == nil {
+	present = s.Record != nil || t != nil || e.workers[app] != nil
+	if s.Record == nil {
 		s.Record = &inventory.Record{Source: e.name, App: app, Status: inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown}}
 		if t != nil {
 			s.Terms = t.terms

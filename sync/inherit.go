@@ -22,15 +22,19 @@ func (p *pass) inheritRecord(ctx context.Context) error {
 	outputs := old.Outputs
 	if !p.dry {
 		var err error
-		if outputs, err = copyOutputs(ctx, p.cluster.store, old, p.app); err != nil {
+		outputs, err = copyOutputs(ctx, p.cluster.store, old, p.app)
+		if err != nil {
 			return err
 		}
 	}
-	p.draft.Outputs, p.draft.History = outputs, old.History
+	p.draft.Outputs = outputs
+	p.draft.History = old.History
 	p.draft.Progress = old.Progress
-	p.draft.Progress.Seen, p.draft.Progress.Succeeds = "", strings.TrimSpace(old.App+" "+old.Progress.Succeeds)
+	p.draft.Progress.Seen = ""
+	p.draft.Progress.Succeeds = strings.TrimSpace(old.App + " " + old.Progress.Succeeds)
 	p.draft.Status.Revision = old.Status.Revision
-	p.draft.Rollout.Pin, p.draft.Rollout.Asked = old.Rollout.Pin, old.Rollout.Asked
+	p.draft.Rollout.Pin = old.Rollout.Pin
+	p.draft.Rollout.Asked = old.Rollout.Asked
 	p.draft.Rollout.Deferred = old.Rollout.Deferred
 	// A rollback that was asked for under the old name has yet to happen.
 	wish, asked := p.requests.Rollback(old.App)
@@ -104,7 +108,8 @@ func (p *pass) inheritEntries(steps []*step) {
 			if held {
 				run.Hold = entry.Hold
 			}
-			p.entries[s.key], p.released = run, true
+			p.entries[s.key] = run
+			p.released = true
 		}
 	}
 }
@@ -118,7 +123,8 @@ func (p *pass) inheritRewound(steps []*step) {
 	for _, s := range steps {
 		entry, _ := old.Entry(s.key)
 		if _, recorded := p.entries[s.key]; entry.Rewound && !recorded {
-			p.entries[s.key], p.released = entry, true
+			p.entries[s.key] = entry
+			p.released = true
 		}
 	}
 }

@@ -60,7 +60,8 @@ func followers(i config.Installation, source string) (outlines []config.Outline)
 
 // locksOut says how the next installation would stop applying the source that the running one follows, or returns "".
 func locksOut(running, next config.Installation, source, origin string) string {
-	before, after := followers(running, source), followers(next, source)
+	before := followers(running, source)
+	after := followers(next, source)
 	if len(before) == 0 {
 		return ""
 	}

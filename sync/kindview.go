@@ -95,7 +95,8 @@ func (k *kindView) reset(objects []*kube.Object, version string) (affected map[m
 			affected[now.owner] = true
 		}
 	}
-	k.objects, k.version = listed, version
+	k.objects = listed
+	k.version = version
 	return affected
 }
 
@@ -117,7 +118,8 @@ func (k *kindView) Change(object *kube.Object, deleted bool) {
 	followed := len(k.view.enginesOf(now.owner)) > 0
 	k.mu.Lock()
 	k.version = now.version
-	switch before = k.objects[key]; {
+	before = k.objects[key]
+	switch {
 	case before != nil && newer(before.version, now.version):
 	case deleted:
 		delete(k.objects, key)
@@ -132,7 +134,8 @@ func (k *kindView) Change(object *kube.Object, deleted bool) {
 }
 
 func (k *kindView) notify(before *observed, owner marker.Owner) {
-	if k.view.changed(owner); before != nil && before.owner != owner {
+	k.view.changed(owner)
+	if before != nil && before.owner != owner {
 		k.view.changed(before.owner)
 	}
 }

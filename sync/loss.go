@@ -72,7 +72,8 @@ func (p *pass) noticeLoss(ctx context.Context, steps []*step) (bool, error) {
 	if !lost {
 		return false, err
 	}
-	p.draft.Progress.Lost, p.draft.Progress.LostAt = true, p.world.revision
+	p.draft.Progress.Lost = true
+	p.draft.Progress.LostAt = p.world.revision
 	p.listFound(steps)
 	p.draft.Progress.Searching = !p.world.alone
 	p.searchStrays(ctx)

@@ -24,7 +24,9 @@ func (w *world) findMoves(records map[string]*inventory.Record) moves {
 		if w.obscure(giver) {
 			continue
 		}
-		takers, moving, all := map[string]bool{}, 0, 0
+		takers := map[string]bool{}
+		moving := 0
+		all := 0
 		for _, entry := range record.Entries {
 			taker := w.takerOf(giver, entry.Key)
 			if taker != "" {
@@ -42,14 +44,16 @@ func (w *world) findMoves(records map[string]*inventory.Record) moves {
 		if len(takers) == 0 {
 			continue
 		}
-		m.takers[giver], mostly[giver] = slices.Sorted(maps.Keys(takers)), 2*moving >= all
+		m.takers[giver] = slices.Sorted(maps.Keys(takers))
+		mostly[giver] = 2*moving >= all
 		for taker := range takers {
 			m.givers[taker] = append(m.givers[taker], giver)
 		}
 	}
 	for taker, givers := range m.givers {
 		slices.Sort(givers)
-		old, record := latestName(givers, records), records[taker]
+		old := latestName(givers, records)
+		record := records[taker]
 		isNew := isVacant(record) || succeeds(record, old)
 		if old != "" && isNew && len(m.takers[old]) == 1 && w.removed(old) && mostly[old] {
 			m.renamed[taker] = old

@@ -51,10 +51,12 @@ func newObjects(rendered render.Object, content *unstructured.Unstructured, igno
 	var twins []*object
 	for _, hook := range hooks[1:] {
 		if !runs(rendered.GroupKind()) {
-			hooks[0].OnInstall, hooks[0].OnChange = hooks[0].OnInstall || hook.OnInstall, hooks[0].OnChange || hook.OnChange
+			hooks[0].OnInstall = hooks[0].OnInstall || hook.OnInstall
+			hooks[0].OnChange = hooks[0].OnChange || hook.OnChange
 			continue
 		}
-		renamed, copied := rendered, content.DeepCopy()
+		renamed := rendered
+		copied := content.DeepCopy()
 		renamed.Name = naming.Derive(rendered.Name + map[marker.Phase]string{marker.Sync: "-sync", marker.PostSync: "-post"}[hook.Phase])
 		copied.SetName(renamed.Name)
 		renamed.JSON, _ = json.Marshal(copied.Object) // it was decoded from JSON
@@ -89,7 +91,8 @@ func newObject(rendered render.Object, content *unstructured.Unstructured, hook 
 	for _, d := range dependencies {
 		o.dependsOn = append(o.dependsOn, inventory.Key{Group: d.GroupKind.Group, Kind: d.GroupKind.Kind, Namespace: d.Namespace, Name: d.Name})
 	}
-	o.order, o.last = firstOrder(o, wave), content.GetAnnotations()[marker.RegistersAnnotation] != ""
+	o.order = firstOrder(o, wave)
+	o.last = content.GetAnnotations()[marker.RegistersAnnotation] != ""
 	// What an install hook sets up, such as a password, is set up once.
 	o.createOnly = o.createOnly || o.hook.OnInstall && !o.hook.OnChange
 

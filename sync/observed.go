@@ -67,7 +67,8 @@ func (key digester) observe(kind kinds.Kind, object *kube.Object) *observed {
 	content := object.Content()
 	content.SetManagedFields(nil)
 	status, _ := content.Object["status"].(map[string]any)
-	if o.health = health.Of(content, kind.HasStatus); !kinds.BuiltIn(kind.Group) {
+	o.health = health.Of(content, kind.HasStatus)
+	if !kinds.BuiltIn(kind.Group) {
 		o.custom = content
 	} else if o.health.State != health.Healthy && len(status) > 0 && makesPods(kind) {
 		o.pods = podSelector(content)

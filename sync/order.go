@@ -74,7 +74,8 @@ func sameWave(a, b [3]int) bool { return a[0] == b[0] && a[1] == b[1] }
 func order(objects []*object) error {
 	o := orderer{byKey: make(map[inventory.Key]*object, len(objects)), done: map[*object]bool{}}
 	for _, object := range objects {
-		o.byKey[keyOf(object.Object, true)], o.byKey[keyOf(object.Object, false)] = object, object
+		o.byKey[keyOf(object.Object, true)] = object
+		o.byKey[keyOf(object.Object, false)] = object
 	}
 	for _, object := range objects {
 		if err := o.place(object); err != nil {
@@ -135,6 +136,7 @@ func (r *orderer) place(o *object) error {
 				o.Position, o.Kind, o.Name, dependency.Kind, dependency.Name)
 		}
 	}
-	r.path, r.done[o] = r.path[:len(r.path)-1], true
+	r.path = r.path[:len(r.path)-1]
+	r.done[o] = true
 	return nil
 }

@@ -32,14 +32,16 @@ func (p *pass) try(ctx context.Context, s *step) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, dry := &trial{live: live}, p.client.DryRun()
+	t := &trial{live: live}
+	dry := p.client.DryRun()
 	switch s.verb {
 	case verbRelabel:
 		t.result, err = dry.PatchMetadata(ctx, s.ref(), p.relabelPatch(s, live))
 	case verbRerun:
 		err = p.creatable(ctx, s)
 	default:
-		if t.result, err = dry.Apply(ctx, s.ref(), p.bodyFor(s, live)); mendable(s, err) {
+		t.result, err = dry.Apply(ctx, s.ref(), p.bodyFor(s, live))
+		if mendable(s, err) {
 			t, _, err = p.findWay(ctx, s, err)
 		}
 	}
@@ -54,14 +56,16 @@ func mendable(s *step, err error) bool { return s.live != nil && apierrors.IsInv
 // or none if the object must be recreated and that was asked for.
 func (p *pass) findWay(ctx context.Context, s *step, refusal error) (t *trial, replacement map[string]any, err error) {
 	t = &trial{}
-	if t.live, err = p.liveFor(ctx, s, true); err != nil {
+	t.live, err = p.liveFor(ctx, s, true)
+	if err != nil {
 		return nil, nil, err
 	}
 	var complaints []string
 	for _, cause := range causesOf(refusal) {
 		complaints = append(complaints, cause.Field)
 	}
-	if replacement = t.live.Content().Object; fields.Mend(replacement, p.bodyFor(s, t.live), complaints) {
+	replacement = t.live.Content().Object
+	if fields.Mend(replacement, p.bodyFor(s, t.live), complaints) {
 		// The server may fill in again what was taken out, which mends nothing.
 		t.result, err = p.client.DryRun().Replace(ctx, s.ref(), replacement)
 		if !apierrors.IsInvalid(err) && (err != nil || !sameContent(t.live, t.result)) {
@@ -129,7 +133,8 @@ func (p *pass) overcome(ctx context.Context, s *step, refusal error) error {
 	// replacement repaired as drift, and the same race run again.
 	var live *kube.Object
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if live, err = p.liveFor(ctx, s, true); err == nil {
+		live, err = p.liveFor(ctx, s, true)
+		if err == nil {
 			live, err = p.takeOver(ctx, s, live)
 		}
 		if err == nil {
@@ -166,11 +171,13 @@ func (p *pass) recreate(ctx context.Context, s *step, judged *guard.Step) error 
 	if err != nil {
 		return err
 	}
-	if s.verb = verbAwait; !gone {
+	s.verb = verbAwait
+	if !gone {
 		return nil
 	}
 	s.view.deleted(s.key, string(judged.Live.UID))
-	s.live, s.verb = nil, verbCreate
+	s.live = nil
+	s.verb = verbCreate
 	if s.vanishes {
 		p.again(0) // which records the run before it starts
 		return nil

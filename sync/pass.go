@@ -81,7 +81,8 @@ func (p *pass) run(ctx context.Context) {
 	if err := p.reconcile(ctx); err != nil {
 		p.abandon(ctx, err)
 	} else {
-		p.recordErr, p.recordFailures = nil, 0
+		p.recordErr = nil
+		p.recordFailures = 0
 	}
 	// A worker that no longer counts as pruning is not woken by what lifts a hold.
 	p.holdsUnjudged = !p.assessed && (p.afresh || p.holdsUnjudged || p.pruning && !p.outcome.pruning)
@@ -96,7 +97,8 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	if p.draft.Err != nil {
-		p.outcome, p.stale = repose{final: true}, true
+		p.outcome = repose{final: true}
+		p.stale = true
 		p.again(time.Minute)
 		p.warnOnce(event.Event{App: p.app, Action: event.Failure, Detail: p.draft.Err.Error()})
 		return nil
@@ -130,7 +132,8 @@ func (p *pass) work(ctx context.Context) {
 	if t := p.target; t != nil && t.bundle != nil && (len(p.entries) == 0 || p.draft.Progress.Change == 0) {
 		_, _ = p.noticeLoss(ctx, p.resolve(ctx, t.bundle)) // apply looks again, and reports the error
 	}
-	if p.blocked = p.drain(ctx); p.blocked == nil {
+	p.blocked = p.drain(ctx)
+	if p.blocked == nil {
 		// A failure is not tried again for every watch event, but drift is still repaired.
 		if p.fault == nil || p.afresh || !p.started.Before(p.retryAt) {
 			p.noteFault(p.advance(ctx))
@@ -155,7 +158,8 @@ func (p *pass) advance(ctx context.Context) *fault {
 	switch {
 	case p.world.removed(p.app):
 		p.markDoubts(nil)
-		if p.blocked = p.awaitDependants(); p.blocked != nil {
+		p.blocked = p.awaitDependants()
+		if p.blocked != nil {
 			return nil
 		}
 		return p.prune(ctx, nil)
@@ -177,7 +181,8 @@ func (p *pass) advance(ctx context.Context) *fault {
 }
 
 func (p *pass) noteFault(f *fault) {
-	if p.fault = f; f == nil {
+	p.fault = f
+	if f == nil {
 		p.attempts = 0
 		return
 	}

@@ -27,7 +27,8 @@ func (e *engine) withPins() statement {
 		if pinned.replaced != t || !reflect.DeepEqual(pinned.app, t.app) {
 			pinned = &target{app: t.app, rules: t.rules, terms: t.terms, bundle: pinned.bundle, digest: pinned.digest, pin: pinned.pin, replaced: t}
 		}
-		said.apps[name], e.pinned[name] = pinned, pinned
+		said.apps[name] = pinned
+		e.pinned[name] = pinned
 	}
 	return said
 }

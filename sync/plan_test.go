@@ -177,10 +177,12 @@ func TestAFinishedJobRunsAgainOnlyForANewSpec(t *testing.T) {
 		if got := s.verb(); got == verbCreate || got == verbRestore || got == verbRerun {
 			t.Fatalf("verb %d while it is still there: %+v", got, s)
 		}
-		if s.live = nil; s.verb() != verbNone {
+		s.live = nil
+		if s.verb() != verbNone {
 			t.Fatalf("verb %d once it is gone: %+v", s.verb(), s)
 		}
-		if s.object.specDigest, s.object.digest = "new spec", "newer"; s.verb() != verbCreate {
+		s.object.specDigest, s.object.digest = "new spec", "newer"
+		if s.verb() != verbCreate {
 			t.Fatalf("verb %d for a new spec: %+v", s.verb(), s)
 		}
 	})
@@ -198,7 +200,8 @@ func TestAHookRunsOnceForEachChange(t *testing.T) {
 			t.Fatalf("verb %d and run %q within one change: %+v", got, s.run(), s)
 		}
 		// The target stays, as it does when a commit is reverted.
-		if s.progress.Change += 2; s.verb() != want {
+		s.progress.Change += 2
+		if s.verb() != want {
 			t.Fatalf("verb %d, want %d, at a later change: %+v", s.verb(), want, s)
 		}
 	})
@@ -207,14 +210,16 @@ func TestAHookRunsOnceForEachChange(t *testing.T) {
 func TestAnInstallHookRunsUntilItSucceedsAndNeverAfterTheInstall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSituation(t).hooked(marker.Hook{OnInstall: true})
-		if s.progress.Installing = false; !s.leavesHookAlone() {
+		s.progress.Installing = false
+		if !s.leavesHookAlone() {
 			t.Fatalf("verb %d after the install: %+v", s.verb(), s)
 		}
 		s.progress.Installing, s.entry.Run = true, inventory.Run{}
 		s = s.applied()
 		s.progress.Change++
 		for result, want := range map[inventory.Health]verb{inventory.Healthy: verbNone, inventory.Degraded: verbRerun} {
-			if s.entry.Run.Result = result; s.verb() != want {
+			s.entry.Run.Result = result
+			if s.verb() != want {
 				t.Fatalf("verb %d, want %d, for a fix during the install: %+v", s.verb(), want, s)
 			}
 		}

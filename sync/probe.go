@@ -160,7 +160,8 @@ func (r *reasons) Reset(objects []*kube.Object, _ string) {
 // Change implements kube.Follower.
 func (r *reasons) Change(object *kube.Object, deleted bool) {
 	r.update(func() {
-		if r.byName[object.Name] = r.explain(object.Content()); deleted {
+		r.byName[object.Name] = r.explain(object.Content())
+		if deleted {
 			delete(r.byName, object.Name)
 		}
 	})

@@ -56,7 +56,8 @@ func (b *bundle) noteMark(o render.Object, mark inventory.Mark) {
 	if b.marks == nil {
 		b.marks = map[inventory.Key]inventory.Mark{}
 	}
-	b.marks[keyOf(o, true)], b.marks[keyOf(o, false)] = mark, mark
+	b.marks[keyOf(o, true)] = mark
+	b.marks[keyOf(o, false)] = mark
 }
 
 // declaredMark returns the App for which the source declares an object, or "", and its mark. A rollback has no say in either.

@@ -45,7 +45,8 @@ func (p *pass) markDoubts(steps []*step) {
 	returned := false
 	for _, s := range steps {
 		if entry := p.entries[s.key]; entry.Doubt != (inventory.Doubt{}) && !entry.Doubt.Restored {
-			entry.Doubt, returned = inventory.Doubt{}, true
+			entry.Doubt = inventory.Doubt{}
+			returned = true
 			p.entries[s.key] = entry
 		}
 	}
@@ -117,7 +118,8 @@ func (p *pass) recordHolds(removals []*removal) {
 // remove works through entries stage by stage. A stage starts once the objects
 // of the one before are gone, since their finalizers may need it.
 func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.Entry) *fault {
-	if p.outcome.pruning = len(entries) > 0; len(entries) == 0 {
+	p.outcome.pruning = len(entries) > 0
+	if len(entries) == 0 {
 		return nil
 	}
 	if !p.world.settled || p.world.rendering {
@@ -154,7 +156,9 @@ func (p *pass) remove(ctx context.Context, steps []*step, entries []inventory.En
 				faults = append(faults, &fault{class: classify(r.err), text: fmt.Sprintf("pruning %s: %s", r.Key, p.safe(r.err.Error()))})
 				failed = failed || r.fate != fateUnknown
 			case r.fate == fateDying:
-				slow, p.lingering, p.dying = r, fmt.Sprintf("%s is being deleted%s", r.Key, r.finalizers()), true
+				slow = r
+				p.lingering = fmt.Sprintf("%s is being deleted%s", r.Key, r.finalizers())
+				p.dying = true
 			case r.fate == fateMove:
 				p.lingering = fmt.Sprintf("%s %s", r.Key, r.reason)
 			}
@@ -174,7 +178,8 @@ func (p *pass) scheduleRecheck(removals []*removal) {
 		p.recheckAt = time.Now().Add(min(time.Second<<min(p.rechecks, 10), 10*time.Minute))
 		p.rechecks++
 	case p.judgesAnew():
-		p.recheckAt, p.rechecks = time.Time{}, 0
+		p.recheckAt = time.Time{}
+		p.rechecks = 0
 	}
 	if !p.recheckAt.IsZero() {
 		p.again(time.Until(p.recheckAt))
@@ -211,7 +216,8 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 		return nil
 	}
 	if p.suspendedMeanwhile(p.app) {
-		r.fate, r.reason = fateMove, "waits until the App is resumed"
+		r.fate = fateMove
+		r.reason = "waits until the App is resumed"
 		return nil
 	}
 	if r.fate == fateRelease {
@@ -222,7 +228,8 @@ func (p *pass) carryOut(ctx context.Context, r *removal) error {
 		return err
 	}
 	p.emit(event.Event{App: p.app, Object: r.Key, Action: event.Pruned})
-	if r.fate = fateDying; gone {
+	r.fate = fateDying
+	if gone {
 		r.fate = fateForget
 		r.view.deleted(r.Key, string(r.live.UID))
 		p.forget(r.Key)

@@ -99,7 +99,8 @@ func (r *reading) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.set(objects); e.daemon {
+	r.set(objects)
+	if e.daemon {
 		r.follow(query, version)
 	}
 	return nil
@@ -148,7 +149,8 @@ func (r *reading) Reset(objects []*kube.Object, _ string) {
 func (r *reading) Change(object *kube.Object, deleted bool) {
 	r.mu.Lock()
 	key := object.Namespace + "/" + object.Name
-	if r.objects[key] = object; deleted {
+	r.objects[key] = object
+	if deleted {
 		delete(r.objects, key)
 	}
 	r.mu.Unlock()

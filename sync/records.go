@@ -26,7 +26,8 @@ func (e *engine) lists(app string, key inventory.Key) bool {
 // setRecord publishes an App's record, or with nil its absence.
 func (e *engine) setRecord(app string, record *inventory.Record) {
 	e.mu.Lock()
-	before, after := cmp.Or(e.records[app], &inventory.Record{}), cmp.Or(record, &inventory.Record{})
+	before := cmp.Or(e.records[app], &inventory.Record{})
+	after := cmp.Or(record, &inventory.Record{})
 	e.index(app, record)
 	e.noteMoves(after)
 	e.wakeRelatives(app, before, after)

@@ -81,7 +81,8 @@ func (p *pass) recoverRecord(ctx context.Context, b *bundle) (*blockage, *fault)
 
 // endLoss has the App and the objects of its steps go on as any others.
 func (p *pass) endLoss(steps []*step) {
-	p.draft.Progress.Lost, p.draft.Progress.LostRollback = false, false
+	p.draft.Progress.Lost = false
+	p.draft.Progress.LostRollback = false
 	for _, s := range steps {
 		entry, listed := p.entries[s.key]
 		switch {
@@ -121,7 +122,10 @@ func (p *pass) holdAfterLoss(ctx context.Context, s *step, exists bool) inventor
 	// Otherwise its labels, or the name of its run, are still to be written.
 	if s.live.owner == p.owner(p.app) && s.live.runID == s.specDigest {
 		p.edit(s.key, func(entry *inventory.Entry) {
-			entry.UID, entry.Digest, entry.Fingerprint, entry.Sensitive = s.live.uid, s.digest, s.live.fingerprint, s.Sensitive
+			entry.UID = s.live.uid
+			entry.Digest = s.digest
+			entry.Fingerprint = s.live.fingerprint
+			entry.Sensitive = s.Sensitive
 		})
 	}
 	return inventory.Hold{}
@@ -190,7 +194,10 @@ func (p *pass) holdDifferences(steps []*step) {
 	}
 	for _, s := range filter(steps, (*step).held) {
 		p.hold(s.key, s.hold)
-		p.edit(s.key, func(entry *inventory.Entry) { entry.Resource, entry.Order = s.kind.Resource, s.order })
+		p.edit(s.key, func(entry *inventory.Entry) {
+			entry.Resource = s.kind.Resource
+			entry.Order = s.order
+		})
 	}
 }
 
@@ -198,8 +205,10 @@ func (p *pass) holdDifferences(steps []*step) {
 // absent count as having run, until a person approves their holds.
 func (p *pass) takeAsApplied(b *bundle, absentJobs []*step) {
 	progress := &p.draft.Progress
-	progress.Target, progress.Change = b.digest, progress.Change+1
-	progress.Installing, progress.Unhooked = false, progress.Change
+	progress.Target = b.digest
+	progress.Change = progress.Change + 1
+	progress.Installing = false
+	progress.Unhooked = progress.Change
 	for _, s := range absentJobs {
 		p.edit(s.key, func(entry *inventory.Entry) { entry.Run = inventory.Run{ID: s.specDigest, Result: inventory.Healthy} })
 	}

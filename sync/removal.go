@@ -111,7 +111,10 @@ func judgeRemovals(ctx context.Context, gate *guard.Gate, removals []*removal) {
 	for _, r := range removals {
 		if r.judged != nil && !r.judged.Passed() {
 			hold := r.judged.Hold()
-			r.fate, r.code, r.reason, r.fleeting = fateHold, hold.Code, hold.Reason, r.judged.Recheck()
+			r.fate = fateHold
+			r.code = hold.Code
+			r.reason = hold.Reason
+			r.fleeting = r.judged.Recheck()
 		}
 	}
 }
@@ -119,7 +122,10 @@ func judgeRemovals(ctx context.Context, gate *guard.Gate, removals []*removal) {
 // read fetches a removal's object, and reports whether its fate is still open.
 func (p *pass) read(ctx context.Context, r *removal) bool {
 	found := p.serveKey(ctx, r.Key)
-	if r.kind, r.view, r.err = found.kind, found.view, found.err; errors.Is(r.err, kinds.ErrNoKind) {
+	r.kind = found.kind
+	r.view = found.view
+	r.err = found.err
+	if errors.Is(r.err, kinds.ErrNoKind) {
 		r.err = p.confirmKindGone(ctx, r)
 		if r.err == nil {
 			r.fate = fateForget
@@ -131,10 +137,13 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 		seen := r.view.get(r.Key)
 		switch mine := seen != nil && seen.owner == p.owner(p.app); {
 		case mine && seen.deleting && !p.judgesAnew():
-			r.fate, r.awaits = fateDying, seen.finalizers
+			r.fate = fateDying
+			r.awaits = seen.finalizers
 			return false
 		case mine && r.Hold.Reason != "" && r.Hold.Deletes() && !r.Hold.Approved && !p.judgesAnew() && seen.fingerprint == r.Fingerprint:
-			r.fate, r.code, r.reason = fateHold, r.Hold.Code, r.Hold.Reason
+			r.fate = fateHold
+			r.code = r.Hold.Code
+			r.reason = r.Hold.Reason
 			return false
 		case mine:
 			p.edit(r.Key, func(entry *inventory.Entry) {
@@ -145,8 +154,11 @@ func (p *pass) read(ctx context.Context, r *removal) bool {
 	}
 	if r.err != nil && found.err != nil && !p.teardown {
 		// An API that is down must not fail the App that has dropped its objects.
-		r.fate, r.code, r.reason = fateHold, inventory.HoldUnverified, "it cannot be checked: "+r.err.Error()
-		r.fleeting, r.err = true, nil
+		r.fate = fateHold
+		r.code = inventory.HoldUnverified
+		r.reason = "it cannot be checked: " + r.err.Error()
+		r.fleeting = true
+		r.err = nil
 		return false
 	}
 	return r.err == nil

@@ -44,7 +44,8 @@ func (d *daemon) reportChanges(ctx context.Context) {
 				continue
 			}
 			d.noteReport(err)
-			if first = (time.Time{}); err == nil {
+			first = (time.Time{})
+			if err == nil {
 				retry = 0
 			} else {
 				retry = min(max(2*retry, 2*time.Second), 5*time.Minute)
@@ -67,11 +68,14 @@ func (d *daemon) current() State {
 	state := State{Records: d.sortedRecords(), Milestone: d.milestones.sourceTrace().Milestone}
 	d.state.Lock()
 	defer d.state.Unlock()
-	if state.Error, state.ReportError = d.declarationError, d.status.ReportError; d.status.Error != state.Error {
+	state.Error = d.declarationError
+	state.ReportError = d.status.ReportError
+	if d.status.Error != state.Error {
 		state.ReadError = d.status.Error
 	}
 	if d.snapshot != nil {
-		state.Branch, state.Revision = d.snapshot.Branch(), d.snapshot.Revision()
+		state.Branch = d.snapshot.Branch()
+		state.Revision = d.snapshot.Revision()
 		state.Current = caughtUp == state.Revision
 	}
 	return state

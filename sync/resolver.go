@@ -47,9 +47,12 @@ func (r *resolver) forRender() render.Resolver {
 	if e.job.Source != nil {
 		resolver = e.job.Resolver()
 	}
-	resolver.Cluster, resolver.Read, resolver.Capabilities = e.cluster.Name(), r.read, r.served
+	resolver.Cluster = e.cluster.Name()
+	resolver.Read = r.read
+	resolver.Capabilities = r.served
 	drawings := e.cluster.state.Drawings(e.name)
-	resolver.Secret, resolver.Recall = r.secret, drawings.Recall
+	resolver.Secret = r.secret
+	resolver.Recall = drawings.Recall
 	resolver.Bequests = r.bequests
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
 		if e.dry || !e.covers(app) {

@@ -37,7 +37,8 @@ func holderOfMost(objects []inventory.Key, stored []*inventory.Record) (same *in
 	for _, record := range stored {
 		shared := len(filter(objects, record.Has))
 		if shared > most && record.Progress.Seen != seenRemoved && 2*shared >= len(record.Entries) {
-			same, most = record, shared
+			same = record
+			most = shared
 		}
 	}
 	return same
@@ -64,10 +65,12 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	if !sameKey {
 		return restored.Progress != before.Progress
 	}
-	restored.Progress.Milestone, restored.Progress.LostRollback = known.Progress.Milestone, known.Progress.LostRollback
+	restored.Progress.Milestone = known.Progress.Milestone
+	restored.Progress.LostRollback = known.Progress.LostRollback
 	restored.Rollout.Heeded.Rollback = known.Rollout.Heeded.Rollback // its request is put back
 	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
-		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
+		restored.Rollout.Pin = known.Rollout.Pin
+		restored.Rollout.Heeded = known.Rollout.Heeded
 	}
 	for _, run := range runs {
 		if !isHookRun(run.Run.ID) || run.Run.ID == hookRunID(known.Progress) && restored.Progress.Hooked != "" {

@@ -44,7 +44,8 @@ type version struct {
 // live ones only the App's own. Of an App with secret values it shows nothing
 // live, and none of the server's words.
 func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]diff.Plan, error) {
-	job.Progress, job.Fleet = nil, nil
+	job.Progress = nil
+	job.Fleet = nil
 	e, err := c.dryEngine(ctx, mode{}, job)
 	if err != nil {
 		return nil, err
@@ -75,10 +76,13 @@ func (c *Cluster) Review(ctx context.Context, job Job, review Review) ([]diff.Pl
 // versions renders the Apps that a snapshot sends here, and takes from known what is the same.
 func (e *engine) versions(ctx context.Context, review Review, of *source.Snapshot, known map[string]*version) (map[string]*version, map[string]string, error) {
 	apps, err := e.declaredApps(of)
-	all, elsewhere, here := map[string]*version{}, map[string]string{}, e.cluster.Name()
+	all := map[string]*version{}
+	elsewhere := map[string]string{}
+	here := e.cluster.Name()
 	for _, app := range apps {
 		app, goes, unknown := app.In(here, e.job.known(here))
-		if app.Spec.Namespace = cmp.Or(app.Spec.Namespace, e.settings.Namespace); goes {
+		app.Spec.Namespace = cmp.Or(app.Spec.Namespace, e.settings.Namespace)
+		if goes {
 			all[app.Name] = &version{target: &target{app: app}}
 		} else {
 			elsewhere[app.Name] = unknown
@@ -90,7 +94,8 @@ func (e *engine) versions(ctx context.Context, review Review, of *source.Snapsho
 			v.target = was.target
 			return
 		}
-		v.output, v.err = v.Output, v.Err
+		v.output = v.Output
+		v.err = v.Err
 		if v.Partial {
 			e.complete(v.target) // a Configuration cannot be judged by its stand-ins
 			return

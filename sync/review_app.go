@@ -46,7 +46,8 @@ func (r *reviewer) run(ctx context.Context) error {
 		}
 		r.notices(ctx)
 		pl := r.plan(ctx, r.after.bundle)
-		if steps = pl.steps; !r.changes(ctx, pl) {
+		steps = pl.steps
+		if !r.changes(ctx, pl) {
 			return errUnanswered
 		}
 	}
@@ -58,7 +59,8 @@ func (r *reviewer) renders() bool {
 		r.result.Notices = []string{"it is not checked: with or without the change, it cannot be rendered without its secrets: " + r.after.err.Error()}
 		return false
 	}
-	if r.result.Err = r.after.err; r.result.Err == nil {
+	r.result.Err = r.after.err
+	if r.result.Err == nil {
 		_, r.result.Err = r.world.needs(r.app)
 	}
 	return r.result.Err == nil
@@ -70,7 +72,9 @@ func (r *reviewer) notices(ctx context.Context) {
 		if r.before.digest == r.after.digest && !reflect.DeepEqual(r.before.app.Spec, r.after.app.Spec) {
 			notices = append(notices, "its settings change, and its objects do not")
 		}
-		r.draft.Progress.Target, r.draft.Outputs, r.stored = r.before.digest, []inventory.OutputRef{{Digest: r.before.digest}}, r.before.bundle
+		r.draft.Progress.Target = r.before.digest
+		r.draft.Outputs = []inventory.OutputRef{{Digest: r.before.digest}}
+		r.stored = r.before.bundle
 	}
 	if apps, _ := r.toDrain(ctx, r.after.bundle); apps != nil { // an error is the sync's to report
 		notices = append(notices, "the change would drain "+wording.FirstFew(apps))
@@ -163,16 +167,20 @@ func manifestOf(o *object, key inventory.Key) map[string]any {
 
 // changeOf takes nil for a step that was not tried.
 func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) diff.Change {
-	before, after := manifestOf(r.was[s.key], s.key), manifestOf(s.object, s.key)
-	action, reason := event.Configured, r.unchecked(s)
+	before := manifestOf(r.was[s.key], s.key)
+	after := manifestOf(s.object, s.key)
+	action := event.Configured
+	reason := r.unchecked(s)
 	switch {
 	case s.live == nil && (before == nil || !r.blind):
-		action, before = event.Created, nil
+		action = event.Created
+		before = nil
 	case r.foreign(s) && s.live.owner.Source != r.name:
 		action = event.Adopted
 	case t == nil || s.live == nil:
 	case t.result == nil && s.verb != verbRerun:
-		action, reason = event.Recreated, r.quiet(r.holdOn(ctx, s, t).Reason)
+		action = event.Recreated
+		reason = r.quiet(r.holdOn(ctx, s, t).Reason)
 		if reason != "" {
 			action = event.Held
 		}
@@ -180,12 +188,14 @@ func (r *reviewer) changeOf(ctx context.Context, s *step, t *trial) diff.Change 
 		action = event.Recreated
 	// Whether a guess equals a live Secret's value would show in its masks.
 	case !r.blind && s.Kind != "Secret" && t.live != nil:
-		before, after = essence(t.live), essence(r.afterTakeOver(ctx, s, t))
+		before = essence(t.live)
+		after = essence(r.afterTakeOver(ctx, s, t))
 	}
 	// Whether a Secret's change is held would also tell a guess from the live value.
 	if t != nil && t.result != nil && s.Kind != "Secret" {
 		if hold := r.holdOn(ctx, s, t); hold.Reason != "" {
-			action, reason = event.Held, r.quiet(hold.Reason)
+			action = event.Held
+			reason = r.quiet(hold.Reason)
 		}
 	}
 	if reason == "" && (s.deferred || s.fault != nil) {
@@ -209,12 +219,14 @@ func (r *reviewer) removals(ctx context.Context, steps []*step) error {
 	r.markDoubts(steps)
 	shown := map[inventory.Key]bool{}
 	for _, removal := range r.assess(ctx, steps, r.leaving(steps)) {
-		if shown[removal.Key] = true; removal.err != nil {
+		shown[removal.Key] = true
+		if removal.err != nil {
 			return errUnanswered
 		}
 		if action := removal.fate.action(); action != "" {
 			if action == event.Held && removal.code == inventory.HoldInUse {
-				action, removal.reason = event.Pruned, "once no pod uses it"
+				action = event.Pruned
+				removal.reason = "once no pod uses it"
 			}
 			before := manifestOf(r.was[removal.Key], removal.Key)
 			if action != event.Pruned {

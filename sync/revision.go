@@ -28,7 +28,8 @@ func (p *pass) keepsRevision() bool {
 
 // revisions returns the revision that runs, and a later one that waits or was refused.
 func (p *pass) revisions(phase inventory.Phase) (running, pending string) {
-	before, latest := p.draft.Status, p.revision()
+	before := p.draft.Status
+	latest := p.revision()
 	switch {
 	case p.keepsRevision():
 		return before.Revision, before.PendingRevision
@@ -116,8 +117,10 @@ func (p *pass) noteCause() {
 	if !isNew {
 		return
 	}
-	inputs, earlier := p.key.inputsOf(p.target), cmp.Or(p.lastInputs, progress.Inputs)
-	progress.Inputs, p.lastInputs = inputs, earlier
+	inputs := p.key.inputsOf(p.target)
+	earlier := cmp.Or(p.lastInputs, progress.Inputs)
+	progress.Inputs = inputs
+	p.lastInputs = earlier
 	switch outputs := p.draft.Outputs; {
 	case p.target.pin != nil:
 		progress.Cause = inventory.CauseRollback
@@ -137,7 +140,8 @@ func (p *pass) outcomeOf(status inventory.Status) inventory.Outcome {
 	outcome := inventory.Outcome{Revision: status.Latest(), Time: status.Since, Phase: status.Phase, Health: status.Health, Message: status.Message}
 	if t := p.target; t != nil && t.bundle != nil {
 		outcome.Revision = outputName(p.draft.Outputs, outcome.Revision, t.digest)
-		outcome.Cause, outcome.Chart = p.draft.Progress.Cause, t.chart(p.draft.Outputs)
+		outcome.Cause = p.draft.Progress.Cause
+		outcome.Chart = t.chart(p.draft.Outputs)
 	}
 	return outcome
 }

@@ -57,7 +57,8 @@ func (p *pass) followPin(ctx context.Context) (outdated bool, err error) {
 // carryPin keeps a rollback standing over a change of the App's output that no commit
 // made, or that only moved objects. It returns false if that cannot be told yet.
 func (p *pass) carryPin() (decided bool) {
-	pin, rendered := &p.draft.Rollout.Pin, p.target.rendered()
+	pin := &p.draft.Rollout.Pin
+	rendered := p.target.rendered()
 	inputs := p.key.inputsOf(rendered)
 	if pin.To == "" || inputs == "" || rendered.bundle == nil {
 		return true
@@ -75,7 +76,9 @@ func (p *pass) carryPin() (decided bool) {
 		return shift.changed || !p.world.rendering
 	}
 	maps.Copy(shift.moved, marksOf(rendered))
-	pin.Later, pin.Inputs, pin.Objects = rendered.digest, inputs, joinMarks(shift.moved)
+	pin.Later = rendered.digest
+	pin.Inputs = inputs
+	pin.Objects = joinMarks(shift.moved)
 	return true
 }
 
@@ -110,7 +113,8 @@ func (p *pass) rollBack(to inventory.OutputRef, why string, automatic bool) {
 		From: rendered.digest, To: to.Digest, Revision: to.Revision, Reason: reason, Automatic: automatic,
 		Inputs: p.key.inputsOf(rendered), Objects: joinMarks(marksOf(rendered)),
 	}
-	p.draft.Rollout.GaveUp, p.draft.Progress.LostRollback = inventory.GaveUp{}, false
+	p.draft.Rollout.GaveUp = inventory.GaveUp{}
+	p.draft.Progress.LostRollback = false
 	p.emit(event.Event{App: p.app, Action: event.Notice, Detail: "rolling back to " + to.Revision + " " + reason})
 }
 

@@ -41,11 +41,13 @@ func (p *pass) runOf(run inventory.Run, id string, last *observed, gone bool) in
 	if last != nil && last.runID == id {
 		run = inventory.Run{ID: id}
 		if state := p.judge(last); state.State == health.Healthy || state.State == health.Degraded {
-			run.Result, run.Message = inventory.Health(state.State.String()), p.safe(state.Message)
+			run.Result = inventory.Health(state.State.String())
+			run.Message = p.safe(state.Message)
 		}
 	}
 	if gone && run.ID == id && run.Result == "" {
-		run.Result, run.Message = inventory.Unknown, "it is gone, and nobody saw how it ended; change it to run it again"
+		run.Result = inventory.Unknown
+		run.Message = "it is gone, and nobody saw how it ended; change it to run it again"
 	}
 	return run
 }
@@ -58,7 +60,10 @@ func (p *pass) announceRuns(ctx context.Context, steps []*step) error {
 		return nil
 	}
 	for _, s := range starting {
-		p.edit(s.key, func(entry *inventory.Entry) { entry.Run, entry.Digest = inventory.Run{ID: s.runID}, s.digest })
+		p.edit(s.key, func(entry *inventory.Entry) {
+			entry.Run = inventory.Run{ID: s.runID}
+			entry.Digest = s.digest
+		})
 	}
 	return p.save(ctx)
 }
@@ -67,7 +72,10 @@ func (p *pass) announceRuns(ctx context.Context, steps []*step) error {
 // was created all the same, the watch will show it.
 func (p *pass) retractRun(s *step) {
 	if s.vanishes && s.verb == verbCreate {
-		p.edit(s.key, func(entry *inventory.Entry) { entry.Run, entry.Digest = inventory.Run{}, "" })
+		p.edit(s.key, func(entry *inventory.Entry) {
+			entry.Run = inventory.Run{}
+			entry.Digest = ""
+		})
 	}
 }
 

@@ -20,7 +20,9 @@ func each[T any](concurrency int, items []T, do func(T)) {
 
 // mapEach is each with a result for every item, in their order.
 func mapEach[T, R any](concurrency int, items []T, do func(T) (R, error)) ([]R, []error) {
-	results, failures, places := make([]R, len(items)), make([]error, len(items)), make([]int, len(items))
+	results := make([]R, len(items))
+	failures := make([]error, len(items))
+	places := make([]int, len(items))
 	for i := range places {
 		places[i] = i
 	}
@@ -44,7 +46,8 @@ func batches[T any](items []T, orderOf func(T) [3]int) [][]T {
 	var all [][]T
 	for start, i := 0, 1; i <= len(items); i++ {
 		if i == len(items) || orderOf(items[i]) != orderOf(items[start]) {
-			all, start = append(all, items[start:i]), i
+			all = append(all, items[start:i])
+			start = i
 		}
 	}
 	return all

@@ -18,7 +18,9 @@ func (p *pass) execute(ctx context.Context, pl *plan) {
 		byKey[s.key] = s
 	}
 	var blocker *step // the first of an earlier wave that is not ready
-	stopped, waveStart, at := false, 0, 0
+	stopped := false
+	waveStart := 0
+	at := 0
 	for _, batch := range batches(pl.steps, func(s *step) [3]int { return s.order }) {
 		if !sameWave(batch[0].order, pl.steps[waveStart].order) {
 			if blocker == nil {
@@ -68,7 +70,8 @@ func (p *pass) unlocksChecks(pl *plan, applied []*step) bool {
 	defined := false
 	for _, s := range applied {
 		if s.order[0] == phaseDefinitions && s.done() {
-			if defined = true; s.Kind != "Namespace" {
+			defined = true
+			if s.Kind != "Namespace" {
 				p.definedAt = time.Now()
 			}
 		}

@@ -29,21 +29,24 @@ func (p *pass) conclude(ctx context.Context) error {
 	var overall health.State
 	var lasting bool
 	if p.world.removed(p.app) || p.undecided() && len(p.entries) == 0 && status.Phase != inventory.Synced {
-		status.Problems, status.Health = nil, inventory.Unknown
+		status.Problems = nil
+		status.Health = inventory.Unknown
 	} else {
 		status.Problems, overall, lasting = p.assessHealth(ctx)
 		status.Health = inventory.Health(overall.String())
 	}
 	p.outcome.blocked = p.blocked != nil
 	if p.undecided() && (p.blocked == nil || p.blocked.phase != inventory.Suspended) {
-		if p.outcome.final = true; !p.draft.Stored() {
+		p.outcome.final = true
+		if !p.draft.Stored() {
 			return nil
 		}
 		if status.Phase == inventory.Synced {
 			status.Message = cmp.Or(p.healthMessage(status), p.pinMessage())
 		}
 		if status.Phase == inventory.Suspended && !p.world.known {
-			status.Phase, status.Message = inventory.Pending, "it has been resumed, and waits until the source can be read"
+			status.Phase = inventory.Pending
+			status.Message = "it has been resumed, and waits until the source can be read"
 		}
 	} else {
 		p.decideStatus(&status, lasting)
@@ -71,7 +74,9 @@ func (p *pass) decideStatus(status *inventory.Status, lastingAilment bool) {
 		working = inventory.Deleting
 	}
 	set := func(phase inventory.Phase, message string, final bool) {
-		status.Phase, status.Message, p.outcome.final = phase, message, final
+		status.Phase = phase
+		status.Message = message
+		p.outcome.final = final
 	}
 	switch tired := p.attempts >= quickAttempts; {
 	case p.blocked != nil && p.target != nil && p.target.err != nil:
@@ -142,7 +147,8 @@ func (p *pass) setStatus(status inventory.Status) {
 	before := p.draft.Status
 	isNew := !p.undecided() && p.target != nil && p.target.bundle != nil && !p.sameOutput()
 	status.Revision, status.PendingRevision = p.revisions(status.Phase)
-	status.Since, status.Message = before.Since, truncate(status.Message)
+	status.Since = before.Since
+	status.Message = truncate(status.Message)
 	if isNew || status.Latest() != before.Latest() || status.Phase != before.Phase || status.Health != before.Health {
 		status.Since = now()
 		if status.Phase != inventory.Applying {
@@ -150,12 +156,15 @@ func (p *pass) setStatus(status inventory.Status) {
 		}
 	}
 	if !p.undecided() {
-		p.draft.Progress.Seen, status.Notices = p.target.seen(), watchNotices(p.served)
+		p.draft.Progress.Seen = p.target.seen()
+		status.Notices = watchNotices(p.served)
 	}
 	if t := p.target; t != nil && !t.rendering() {
 		declaration := &p.draft.Declaration
 		p.draft.Terms = t.terms
-		declaration.Position, declaration.Set, declaration.Path = t.app.Position, t.app.Set, t.app.Spec.Path
+		declaration.Position = t.app.Position
+		declaration.Set = t.app.Set
+		declaration.Path = t.app.Spec.Path
 		if t.app.Err == nil {
 			declaration.Prune = t.app.Spec.Prune
 		}
@@ -167,7 +176,8 @@ func (p *pass) setStatus(status inventory.Status) {
 			if t.pin == nil {
 				p.draft.Basis = t.basis
 			}
-			if declaration.DeleteHook = t.bundle.deleteHook; p.applied {
+			declaration.DeleteHook = t.bundle.deleteHook
+			if p.applied {
 				declaration.URL = t.bundle.address.URL()
 			}
 			for _, notice := range t.bundle.notices[:min(len(t.bundle.notices), limit.Listed)] {

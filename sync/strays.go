@@ -155,7 +155,9 @@ func (l *labelled) search(ctx context.Context, client *kube.Client, owner marker
 
 func foundEntry(kind kinds.Kind, object *kube.Object) inventory.Entry {
 	entry := unrecordedEntry(inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name})
-	entry.Resource, entry.UID, entry.Adopted = kind.Resource, string(object.UID), true
+	entry.Resource = kind.Resource
+	entry.UID = string(object.UID)
+	entry.Adopted = true
 	return entry
 }
 

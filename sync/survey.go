@@ -97,9 +97,12 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 	s.resolver.forget(s.unusedSince())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.snapshot, s.round, s.taken = snapshot, s.round+1, time.Now()
+	s.snapshot = snapshot
+	s.round = s.round + 1
+	s.taken = time.Now()
 	s.failing = false
-	s.apps, s.targets = make(map[string]render.App, len(apps)), make(map[string]*target, len(apps))
+	s.apps = make(map[string]render.App, len(apps))
+	s.targets = make(map[string]*target, len(apps))
 	for _, app := range s.place(apps) {
 		app.Spec.Namespace = cmp.Or(app.Spec.Namespace, s.engine.settings.Namespace)
 		s.apps[app.Name] = app
@@ -110,7 +113,8 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 	}
 	s.resolver.declared.Store(new(s.apps))
 	maps.DeleteFunc(s.last, func(name string, _ *target) bool { _, declared := s.apps[name]; return !declared })
-	if s.overdue = false; s.patience > 0 && s.deadline == nil {
+	s.overdue = false
+	if s.patience > 0 && s.deadline == nil {
 		s.deadline = time.AfterFunc(s.patience, s.giveUpWaiting)
 	}
 	s.publishIfDue()
@@ -121,7 +125,8 @@ func (s *survey) take(ctx context.Context, snapshot *source.Snapshot) error {
 func (s *survey) place(apps []render.App) (placed []render.App) {
 	here := s.engine.cluster.Name()
 	told := s.skipped
-	s.elsewhere, s.skipped = map[string]string{}, map[string]string{}
+	s.elsewhere = map[string]string{}
+	s.skipped = map[string]string{}
 	for _, app := range apps {
 		app, goes, unknown := app.In(here, s.engine.job.known(here))
 		if goes {
@@ -159,7 +164,8 @@ func (s *survey) fail() {
 func (s *survey) giveUpWaiting() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.overdue, s.deadline = true, nil
+	s.overdue = true
+	s.deadline = nil
 	s.publishIfDue()
 }
 
@@ -169,7 +175,9 @@ func (s *survey) render(ctx context.Context, name string) {
 	defer s.mu.Unlock()
 	defer delete(s.running, name)
 	for ctx.Err() == nil {
-		snapshot, round, previous := s.snapshot, s.round, s.last[name]
+		snapshot := s.snapshot
+		round := s.round
+		previous := s.last[name]
 		app, declared := s.apps[name]
 		if !declared {
 			s.renderer.Keep(slices.Collect(maps.Values(s.apps))) // it may have left while it was rendered
@@ -257,7 +265,8 @@ func (s *survey) publishIfDue() {
 	}
 	if !complete {
 		// Gather the stragglers in batches, not a world for each.
-		s.overdue, s.deadline = false, time.AfterFunc(s.patience/4, s.giveUpWaiting)
+		s.overdue = false
+		s.deadline = time.AfterFunc(s.patience/4, s.giveUpWaiting)
 	}
 	targets := maps.Clone(s.targets)
 	for name, app := range s.apps {

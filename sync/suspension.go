@@ -31,12 +31,14 @@ func (p *pass) suspension() *blockage {
 		if p.draft.Rollout.AwaitsResume {
 			p.draft.Rollout.Released = resumption.Time
 		}
-		p.draft.Rollout.Heeded.Resume, p.draft.Rollout.GaveUp = resumption.Time, inventory.GaveUp{}
+		p.draft.Rollout.Heeded.Resume = resumption.Time
+		p.draft.Rollout.GaveUp = inventory.GaveUp{}
 		p.draft.Rollout.Deferred = ""
 		p.addToHistory(inventory.Outcome{Revision: p.draft.Status.Latest(), Time: resumption.Time, Message: truncate("resumed " + resumption.String())})
 	}
 	if p.target != nil && p.target.bundle != nil && !p.draft.Progress.Lost && len(p.givers(p.world, p.app)) == 0 {
-		p.draft.Rollout.AwaitsResume, p.draft.Rollout.Released = false, time.Time{}
+		p.draft.Rollout.AwaitsResume = false
+		p.draft.Rollout.Released = time.Time{}
 	}
 	switch {
 	case p.teardown:

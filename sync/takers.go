@@ -39,7 +39,8 @@ func (p *pass) unfinishedTaker() *blockage {
 	}
 	delete(takers, "")
 	for _, taker := range slices.Sorted(maps.Keys(takers)) {
-		t, record := p.world.apps[taker], p.record(taker)
+		t := p.world.apps[taker]
+		record := p.record(taker)
 		// Under a new name it has the stored outputs, whose rollback would bring everything back.
 		if p.goesOnAs(taker) && appliedWhole(record) && record.Progress.Target == t.digest {
 			continue

@@ -26,7 +26,8 @@ func (p *pass) awaitTurn(b *bundle) *blockage {
 	case p.draft.Rollout.Deferred == b.digest:
 		return deferredByUpgrade(p.name, p.app)
 	}
-	p.draft.Rollout.GaveUp, p.draft.Rollout.Deferred = inventory.GaveUp{}, ""
+	p.draft.Rollout.GaveUp = inventory.GaveUp{}
+	p.draft.Rollout.Deferred = ""
 	if blocked := cmp.Or(p.awaitDependencies(needs), p.awaitEarlierClusters()); blocked != nil || p.draft.Rollout.Asked.ID != "" {
 		return blocked // a drain is part of the change
 	}
@@ -38,7 +39,8 @@ func (p *pass) awaitWindow() *blockage {
 	if opens.Equal(p.started) {
 		return nil
 	}
-	if p.again(time.Until(opens)); !found {
+	p.again(time.Until(opens))
+	if !found {
 		return &blockage{inventory.Pending, "waiting for a deploy window, and none is in sight", true}
 	}
 	return &blockage{inventory.Pending, "waiting for the deploy window that opens at " + opens.Format("2006-01-02 15:04 MST"), true}

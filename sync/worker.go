@@ -174,8 +174,11 @@ func (w *worker) begin() *pass {
 		afresh: w.woken >= wakeAfresh, started: time.Now(),
 	}
 	p.thorough = w.woken == wakeThorough || p.started.After(w.fullCheck)
-	if w.woken, w.running = 0, true; p.thorough {
-		p.afresh, w.fullCheck = true, p.started.Add(wait.Jitter(fullCheckEvery, 0.25))
+	w.woken = 0
+	w.running = true
+	if p.thorough {
+		p.afresh = true
+		w.fullCheck = p.started.Add(wait.Jitter(fullCheckEvery, 0.25))
 	}
 	p.next = w.fullCheck
 	return p
@@ -186,11 +189,13 @@ func (w *worker) end(p *pass) (gone bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer w.rested.Send()
-	w.running, w.repose = false, p.outcome
+	w.running = false
+	w.repose = p.outcome
 	if !p.next.After(time.Now()) {
 		w.final = false // its next pass is due at once
 	}
-	if gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale && w.woken == 0; gone {
+	gone = w.world.removed(w.app) && w.records[w.app] == nil && !w.stale && w.woken == 0
+	if gone {
 		delete(w.workers, w.app)
 		w.recorded.Send()
 	}

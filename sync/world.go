@@ -51,7 +51,8 @@ func (e *engine) complete(t *target) *target {
 		t.bundle, t.err = newBundle(t.output, t.app.Spec, e.key, e.cluster.options.StateNamespace)
 	}
 	if t.err != nil {
-		t.bundle, t.digest = nil, e.key.of(t.err.Error())
+		t.bundle = nil
+		t.digest = e.key.of(t.err.Error())
 	} else {
 		t.digest = t.bundle.digest
 	}
@@ -115,7 +116,9 @@ func (w *world) next(said statement, records map[string]*inventory.Record) *worl
 	names := slices.Sorted(maps.Keys(said.apps))
 	next.relate(names)
 	// Most commits change objects, and leave alone which there are.
-	next.declared, next.withheld, next.moves = w.declared, w.withheld, w.moves
+	next.declared = w.declared
+	next.withheld = w.withheld
+	next.moves = w.moves
 	if !w.known || !slices.Equal(w.unknown, next.unknown) || !maps.EqualFunc(w.apps, said.apps, declareAlike) {
 		next.declared, next.withheld = declarations(names, said.apps)
 		next.moves = next.findMoves(records)
@@ -131,7 +134,8 @@ func (w *world) relate(names []string) {
 			w.dependants[dependency] = append(w.dependants[dependency], name)
 		}
 		if t.bundle == nil {
-			w.unknown, w.rendering = append(w.unknown, name), w.rendering || t.rendering()
+			w.unknown = append(w.unknown, name)
+			w.rendering = w.rendering || t.rendering()
 			continue
 		}
 		maps.Copy(w.kinds, t.bundle.kinds)
@@ -164,15 +168,18 @@ func (t *target) keys(yield func(inventory.Key) bool) {
 // declarations gives each object its Apps, in the order of names. A rollback takes
 // no object back from an App that declares it now.
 func declarations(names []string, apps map[string]*target) (declared map[inventory.Key][]string, withheld map[inventory.Key]string) {
-	declared, withheld = map[inventory.Key][]string{}, map[inventory.Key]string{}
+	declared = map[inventory.Key][]string{}
+	withheld = map[inventory.Key]string{}
 	revived := map[inventory.Key]string{}
 	for _, name := range names {
-		t, only := apps[name], []string{name}
+		t := apps[name]
+		only := []string{name}
 		var rendered map[inventory.Key]bool
 		if t.replaced != nil {
 			rendered = map[inventory.Key]bool{}
 			for key := range t.replaced.keys {
-				rendered[key], withheld[key] = true, name
+				rendered[key] = true
+				withheld[key] = name
 			}
 		}
 		for key := range t.keys {
@@ -223,7 +230,10 @@ func (w *world) mayKeep(app string, key inventory.Key) bool {
 // tally counts recorded objects, and those of them that leave the source.
 type tally struct{ all, leaving int }
 
-func (t *tally) add(other tally) { t.all, t.leaving = t.all+other.all, t.leaving+other.leaving }
+func (t *tally) add(other tally) {
+	t.all = t.all + other.all
+	t.leaving = t.leaving + other.leaving
+}
 func (t tally) everything() bool { return t.all > 0 && t.leaving == t.all }
 
 func (w *world) tally(record *inventory.Record) (t tally) {
@@ -233,7 +243,8 @@ func (w *world) tally(record *inventory.Record) (t tally) {
 		if leaves && entry.Hold.Reason != "" && entry.Doubt.Reason == "" && w.keepsSomething(record.App) {
 			continue
 		}
-		if t.all++; leaves {
+		t.all++
+		if leaves {
 			t.leaving++
 		}
 	}
@@ -249,9 +260,12 @@ func (w *world) keepsSomething(app string) bool {
 func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]doubt {
 	var whole tally
 	doubts := map[string]doubt{}
-	byApp, bySet, setStays := map[string]tally{}, map[string]tally{}, map[string]bool{}
+	byApp := map[string]tally{}
+	bySet := map[string]tally{}
+	setStays := map[string]bool{}
 	for name, record := range records {
-		t, set := w.tally(record), record.Declaration.Set
+		t := w.tally(record)
+		set := record.Declaration.Set
 		// To name another cluster is as plain a wish as there is.
 		if reason, moved := w.elsewhere[name]; moved {
 			doubts[name] = doubt{reason: reason, code: inventory.HoldUnknownCluster}
@@ -260,7 +274,9 @@ func (w *world) weighRemovals(records map[string]*inventory.Record) map[string]d
 		inSet := bySet[set]
 		inSet.add(t)
 		whole.add(t)
-		byApp[name], bySet[set], setStays[set] = t, inSet, setStays[set] || !w.removed(name)
+		byApp[name] = t
+		bySet[set] = inSet
+		setStays[set] = setStays[set] || !w.removed(name)
 	}
 
 	for name, t := range byApp {

@@ -34,7 +34,8 @@ func (p *pass) perform(ctx context.Context, steps []*step) {
 		}
 		write := func() error { return p.write(p.withWarnings(ctx, s), s) }
 		if err := p.inTurn(ctx, s.view, s.key, write); err != nil {
-			s.fault, s.webhook = p.faultOf(s, err), failedWebhook(err)
+			s.fault = p.faultOf(s, err)
+			s.webhook = failedWebhook(err)
 			p.retractRun(s)
 		}
 	})
@@ -109,7 +110,8 @@ func (p *pass) write(ctx context.Context, s *step) error {
 		return err
 	}
 	before := live
-	if live, err = p.takeOver(ctx, s, live); err != nil {
+	live, err = p.takeOver(ctx, s, live)
+	if err != nil {
 		return err
 	}
 	body := p.bodyFor(s, live)
@@ -155,16 +157,20 @@ func actionOf(s *step) event.Action {
 // settle records that a step's object is as it should be.
 func (p *pass) settle(s *step, result *kube.Object, action event.Action) {
 	changed := s.verb.changes()
-	s.live, s.verb = p.key.observe(s.kind, result), verbNone
+	s.live = p.key.observe(s.kind, result)
+	s.verb = verbNone
 	s.view.wrote(s.key, s.live)
 	p.edit(s.key, func(entry *inventory.Entry) {
-		entry.UID, entry.Digest, entry.Fingerprint = s.live.uid, s.digest, s.live.fingerprint
+		entry.UID = s.live.uid
+		entry.Digest = s.digest
+		entry.Fingerprint = s.live.fingerprint
 		entry.AppliedAt = s.live.appliedAt
 		if !s.isIdleHook() {
 			entry.Hold = inventory.Hold{}
 		}
 		entry.WasSensitive = !s.Sensitive && (entry.Sensitive || entry.WasSensitive) && makesPods(s.kind)
-		entry.Run, entry.Sensitive = inventory.Run{ID: s.live.runID}, s.Sensitive
+		entry.Run = inventory.Run{ID: s.live.runID}
+		entry.Sensitive = s.Sensitive
 		s.describeData(entry)
 		p.changed = p.changed || changed
 		if action == event.Configured {

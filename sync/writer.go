@@ -58,7 +58,8 @@ func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptio
 			return err
 		}
 		if time.Since(started) > lastDelay {
-			delay, last = firstDelay, ""
+			delay = firstDelay
+			last = ""
 		}
 		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
 			last = err.Error()
@@ -94,7 +95,8 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witn
 	if err != nil {
 		return err
 	}
-	l.Client, l.Name = c.leases, c.state.LeaseName(name, m.locked(name))
+	l.Client = c.leases
+	l.Name = c.state.LeaseName(name, m.locked(name))
 	waited, err := acquire(ctx, l, job)
 	if err != nil {
 		return err

@@ -36,7 +36,8 @@ func showHeld(ctx context.Context, app catalog.Found, at place) (token string, e
 		fmt.Println(wording.Printable(held.String()))
 	}
 	if len(all) > 0 && terminal.IsTerminal(os.Stdin) {
-		holds, refusal := wording.HoldsOf(all), "nothing was deleted"
+		holds := wording.HoldsOf(all)
+		refusal := "nothing was deleted"
 		if holds.Changes > 0 {
 			refusal = "nothing was approved"
 		}

@@ -71,7 +71,8 @@ func printCommand(g *globalFlags) *cobra.Command {
 	f.register(cmd)
 	f.registerAdopt(cmd)
 	f.registerOwn(cmd.Flags())
-	cmd.Args, cmd.Long = cobra.NoArgs, ""
+	cmd.Args = cobra.NoArgs
+	cmd.Long = ""
 	output.register(cmd)
 	return cmd
 }

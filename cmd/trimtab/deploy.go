@@ -70,7 +70,8 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 	f.Env = map[string]string{}
 	for _, assignment := range f.env {
 		name, value, assigned := strings.Cut(assignment, "=")
-		if f.Env[name] = value; !assigned {
+		f.Env[name] = value
+		if !assigned {
 			return usageError("--env: write it as NAME=VALUE")
 		}
 	}
@@ -78,7 +79,8 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.Namespace = g.namespace; c.AdHoc.ServiceAccount == "" {
+	f.Namespace = g.namespace
+	if c.AdHoc.ServiceAccount == "" {
 		ofContext, _, _ := c.Loader(c.Destinations(nil)[0]).Namespace() // connecting reports the error
 		f.Namespace = cmp.Or(f.Namespace, ofContext)
 	}
@@ -117,7 +119,8 @@ func readManifests(ctx context.Context, name string, into *demand.Caller) (done 
 		return func() { _ = folder.Close() }, err
 	}
 	if name != "-" {
-		if input, err = os.Open(name); err != nil {
+		input, err = os.Open(name)
+		if err != nil {
 			return nil, err
 		}
 		defer input.Close()
@@ -127,7 +130,8 @@ func readManifests(ctx context.Context, name string, into *demand.Caller) (done 
 	if len(content) > limit.FileBytes {
 		return nil, fmt.Errorf("%s is past the limit of %d MiB; split it into a folder of files", title, limit.FileBytes>>20)
 	}
-	into.Files, into.Path = demand.File(title, content), title
+	into.Files = demand.File(title, content)
+	into.Path = title
 	return func() {}, err
 }
 

@@ -88,7 +88,8 @@ func (g *globalFlags) setup(own ...overlay) (setup.Setup, error) {
 	var files config.Files
 	if g.config != "" {
 		var err error
-		if files, err = config.Read(g.config); err != nil {
+		files, err = config.Read(g.config)
+		if err != nil {
 			return setup.Setup{}, fmt.Errorf("--config: %w", err)
 		}
 	}
@@ -104,7 +105,8 @@ func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, e
 			c.Clusters = []v1alpha1.Cluster{{}}
 		}
 		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, g.cluster)
-		if s.Configuration = c; len(s.Destinations(nil)) == 0 {
+		s.Configuration = c
+		if len(s.Destinations(nil)) == 0 {
 			return usageError("--cluster: the Configuration has no cluster %s; trimtab config print lists them", g.cluster)
 		}
 		for _, source := range c.Sources {

@@ -94,7 +94,8 @@ type result[T any] struct {
 func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cluster, task) (T, error)) (results []result[T], err error) {
 	err = s.withTasks(func(c setup.Setup, tasks []task) error {
 		results = make([]result[T], len(tasks))
-		failures, connections := make([]error, len(tasks)), map[string]func() (*trimsync.Cluster, error){}
+		failures := make([]error, len(tasks))
+		connections := map[string]func() (*trimsync.Cluster, error){}
 		for _, to := range c.Destinations(nil) {
 			connections[to.Name] = sync.OnceValues(func() (*trimsync.Cluster, error) { return c.Reach(ctx, to) })
 		}
@@ -111,7 +112,9 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 						return err
 					})
 				}
-				results[i].place, results[i].err, failures[i] = t.place, err, t.explain(err)
+				results[i].place = t.place
+				results[i].err = err
+				failures[i] = t.explain(err)
 			})
 		}
 		running.Wait()

@@ -23,7 +23,8 @@ func listCommand(g *globalFlags) *cobra.Command {
 in that namespace. A cluster or kind that cannot be read is listed as an error.`,
 		Example: "  trimtab list --prefix shop- -o json\n  trimtab list -l team=search --owner ci",
 		Args: func(cmd *cobra.Command, args []string) error {
-			filter.Name, filter.Namespace = strings.Join(args, ""), g.namespace
+			filter.Name = strings.Join(args, "")
+			filter.Namespace = g.namespace
 			return errors.Join(cobra.MaximumNArgs(1)(cmd, args), filter.Check())
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -46,7 +46,8 @@ func parses(t *testing.T, where, script string) (calls int) {
 		if err == nil {
 			err = cmd.ValidateArgs(cmd.Flags().Args())
 		}
-		if calls++; err != nil {
+		calls++
+		if err != nil {
 			t.Errorf("%s: trimtab %s: %v", where, match[1], err)
 		}
 	}

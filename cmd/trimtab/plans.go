@@ -56,10 +56,12 @@ type changeJSON struct {
 
 // printPlans prints the plans, and returns an error if any App would fail.
 func printPlans(plans []placedPlan, output outputFlag, asText func(terminal.Screen, diff.Plan)) error {
-	failed, apps := 0, []planJSON{}
+	failed := 0
+	apps := []planJSON{}
 	for _, plan := range plans {
 		app := planJSON{Name: plan.App, Source: plan.source, Cluster: plan.cluster, Changes: []changeJSON{}}
-		if plan.App = plan.name(plan.App); output == "" {
+		plan.App = plan.name(plan.App)
+		if output == "" {
 			asText(terminal.On(os.Stdout), plan.Plan)
 		}
 		terminal.On(os.Stderr).Remarks(plan.Plan)
@@ -67,7 +69,8 @@ func printPlans(plans []placedPlan, output outputFlag, asText func(terminal.Scre
 			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
 		}
 		if plan.Err != nil {
-			failed, app.Error = failed+1, plan.Err.Error()
+			failed = failed + 1
+			app.Error = plan.Err.Error()
 		}
 		apps = append(apps, app)
 	}

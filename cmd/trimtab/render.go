@@ -77,7 +77,8 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 		return nil, err
 	}
 	if job.App != "" {
-		if apps = slices.DeleteFunc(apps, func(app render.App) bool { return app.Name != job.App }); len(apps) == 0 {
+		apps = slices.DeleteFunc(apps, func(app render.App) bool { return app.Name != job.App })
+		if len(apps) == 0 {
 			return nil, fmt.Errorf("the source has no App %s; leave --app out to see them all", job.App)
 		}
 	}
@@ -130,7 +131,8 @@ func placed(apps []render.App, t task) (here []render.App) {
 }
 
 func printRendered(rendered []renderedApp, output outputFlag) error {
-	failed, items := 0, []map[string]any{}
+	failed := 0
+	items := []map[string]any{}
 	for _, r := range rendered {
 		if r.err != nil {
 			failed++

@@ -43,7 +43,8 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 
 func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found, at place) (err error) {
 	if signed {
-		if r.By, err = app.Cluster.Client().User(ctx); err != nil {
+		r.By, err = app.Cluster.Client().User(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -51,7 +52,8 @@ func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found,
 		return err
 	}
 	if r.Kind == request.Approve && r.HeldToken == "" {
-		if r.HeldToken, err = showHeld(ctx, app, at); err != nil {
+		r.HeldToken, err = showHeld(ctx, app, at)
+		if err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,8 @@ reloaded when it changes, and on SIGHUP.`,
 			if f.statusBranch != "" && plumbing.NewBranchReferenceName(f.statusBranch).Validate() != nil {
 				return usageError("--status-branch: %q is not a valid branch name", f.statusBranch)
 			}
-			ctx, reload := cmd.Context(), make(chan os.Signal, 1)
+			ctx := cmd.Context()
+			reload := make(chan os.Signal, 1)
 			if g.config != "" {
 				signal.Notify(reload, syscall.SIGHUP)
 			} else if !signal.Ignored(syscall.SIGHUP) { // with nothing to reload, it means that the terminal has closed
@@ -86,7 +87,8 @@ func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
 }
 
 func (f *runFlags) overlay(c setup.Setup) error {
-	g, interval := f.globalFlags, &metav1.Duration{Duration: f.interval}
+	g := f.globalFlags
+	interval := &metav1.Duration{Duration: f.interval}
 	ifGiven(g, "listen", &c.Server.Address, &f.listen)
 	ifGiven(g, "state-dir", &c.StateDir, f.stateDir)
 	ifGiven(g, "leader-elect", &c.LeaderElection.Enabled, f.leaderElect)
@@ -109,7 +111,8 @@ func (f *runFlags) overlay(c setup.Setup) error {
 func (f *runFlags) defaultStateDir(c setup.Setup) string {
 	name, what := "config", f.config
 	if f.location != "" {
-		name, what = "source", locationOf(c.Sources[0])+" "+c.Sources[0].Path+" "+c.Sources[0].Name
+		name = "source"
+		what = locationOf(c.Sources[0]) + " " + c.Sources[0].Path + " " + c.Sources[0].Name
 	} else {
 		what, _ = filepath.Abs(what) // it has been read
 	}

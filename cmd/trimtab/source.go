@@ -66,7 +66,8 @@ func (s *sourceFlags) check(args []string) error {
 	if len(args) > 1 || len(args) == 0 && s.config == "" {
 		return fmt.Errorf("give one SOURCE, a directory or a git URL, or a --config; %d were given", len(args))
 	}
-	if s.location = strings.Join(args, ""); len(args) == 1 && s.location == "" {
+	s.location = strings.Join(args, "")
+	if len(args) == 1 && s.location == "" {
 		return errors.New("the SOURCE is an empty string; give a directory or a git URL")
 	}
 	if err := naming.Check(s.name); err != nil && s.name != "" {
@@ -150,7 +151,8 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 	if named >= 0 { // it keeps its rights, and at its own location its credentials
 		configured := c.Sources[named]
 		if locationOf(configured) != location {
-			configured.Git, configured.Directory = given.Git, given.Directory
+			configured.Git = given.Git
+			configured.Directory = given.Directory
 		}
 		given = configured
 	}
@@ -164,7 +166,8 @@ func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, locati
 		return given, "", err
 	}
 	defer opened.Close()
-	given, location = v1alpha1.Source{Name: s.name, Given: true}, opened.Location()
+	given = v1alpha1.Source{Name: s.name, Given: true}
+	location = opened.Location()
 	switch {
 	case strings.HasPrefix(location, "file://"):
 		given.Git = &v1alpha1.Git{URL: location}

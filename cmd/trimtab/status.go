@@ -53,7 +53,8 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 			} else if last != "" && output == "yaml" {
 				fmt.Println("---")
 			}
-			if last = now; err == nil {
+			last = now
+			if err == nil {
 				err = printStatus(known, name, output)
 			}
 			if err != nil {

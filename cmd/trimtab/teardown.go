@@ -74,7 +74,8 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	var clusters []string
 	for _, part := range teardown.Parts {
 		at := place{source: part.Source, cluster: part.Cluster.Name(), manyClusters: teardown.Several}
-		part.Progress, clusters = g.progress(at), append(clusters, at.cluster)
+		part.Progress = g.progress(at)
+		clusters = append(clusters, at.cluster)
 		for _, plan := range part.Plans {
 			plans = append(plans, placedPlan{at, plan})
 		}

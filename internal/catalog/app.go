@@ -113,9 +113,11 @@ func (f Found) Row() App {
 	resumption, resumed := requests.Resumption(f.App)
 	switch {
 	case suspended:
-		row.Phase, row.Message = inventory.Suspended, wish.AsSuspension(row.Approved)
+		row.Phase = inventory.Suspended
+		row.Message = wish.AsSuspension(row.Approved)
 	case row.Phase == inventory.Suspended && resumed && !resumption.Time.Equal(f.Rollout.Heeded.Resume):
-		row.Phase, row.Message = inventory.Pending, "resumed; waiting for the daemon or the next apply"
+		row.Phase = inventory.Pending
+		row.Message = "resumed; waiting for the daemon or the next apply"
 	}
 	row.Services = f.services
 	row.StaleSince = f.Left()
@@ -135,7 +137,9 @@ func (f Found) Detail() Detail {
 		DependsOn: listed(f.DependsOn()), Objects: objectsOf(record), RollbackTargets: []string{},
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
-		d.SourceRevision, d.SourceError, d.ReportError = sources[i].Revision, sources[i].Error, sources[i].ReportError
+		d.SourceRevision = sources[i].Revision
+		d.SourceError = sources[i].Error
+		d.ReportError = sources[i].ReportError
 	}
 	if f.in.daemons.Of(f.Source, f.App).Unknown {
 		d.Notices = append(d.Notices, f.in.daemons.Err.Error())
@@ -163,7 +167,9 @@ func (f Found) DependsOn() []string {
 }
 
 func objectsOf(record *inventory.Record) []Object {
-	objects, status, ailing := []Object{}, record.Status, map[inventory.Key]inventory.Health{}
+	objects := []Object{}
+	status := record.Status
+	ailing := map[inventory.Key]inventory.Health{}
 	for _, problem := range status.Problems {
 		ailing[problem.Key] = problem.Health
 	}

@@ -49,9 +49,11 @@ func assemble(all []contents) (*Catalog, error) {
 		c.connections = append(c.connections, notes[name].Connection)
 	}
 	for _, in := range all {
-		if in.connection = notes[in.name].Connection; in.err != nil {
+		in.connection = notes[in.name].Connection
+		if in.err != nil {
 			c.Unread = append(c.Unread, Error{Cluster: in.name, Message: in.err.Error()})
-			in.cluster, in.records = nil, lastKnown(notes[in.name].Apps)
+			in.cluster = nil
+			in.records = lastKnown(notes[in.name].Apps)
 		}
 		c.clusters = append(c.clusters, &in)
 		for _, record := range in.records {
@@ -70,7 +72,8 @@ func lastKnown(apps []contact.LastKnown) (records []*inventory.Record) {
 	for _, app := range apps {
 		if name := [2]string{app.Source, app.App}; !seen[name] {
 			status := inventory.Status{Revision: app.Revision, Phase: app.Phase, Health: app.Health, Message: app.Message, Since: app.Time}
-			seen[name], records = true, append(records, &inventory.Record{Source: app.Source, App: app.App, Status: status})
+			seen[name] = true
+			records = append(records, &inventory.Record{Source: app.Source, App: app.App, Status: status})
 		}
 	}
 	return records
@@ -118,13 +121,15 @@ func (c *Catalog) Find(name string) ([]Found, error) {
 	var names, clusters []string
 	for _, app := range c.Apps {
 		if full := app.Source + "/" + app.App; name == full || name == app.App {
-			found, names = append(found, app), append(names, full)
+			found = append(found, app)
+			names = append(names, full)
 		}
 	}
 	for _, in := range c.clusters {
 		clusters = append(clusters, in.name)
 	}
-	switch names = slices.Compact(names); len(names) {
+	names = slices.Compact(names)
+	switch len(names) {
 	case 0:
 		return nil, cmp.Or(c.Incomplete(), error(NotFoundError{name, strings.Join(clusters, " or ")}))
 	case 1:

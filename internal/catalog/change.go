@@ -44,7 +44,8 @@ func (f Found) LastChange(ctx context.Context) (change Change, err error) {
 	}
 	var before, after map[inventory.Key]inventory.Manifest
 	change.To = f.Outputs[0].Revision
-	if after, err = f.manifests(ctx, f.Outputs[0]); err == nil && len(f.Outputs) > 1 {
+	after, err = f.manifests(ctx, f.Outputs[0])
+	if err == nil && len(f.Outputs) > 1 {
 		change.From = f.Outputs[1].Revision
 		before, err = f.manifests(ctx, f.Outputs[1])
 	}

@@ -59,15 +59,18 @@ func (f *Feed) Follow(ctx context.Context, pause time.Duration) iter.Seq[View] {
 func (f *Feed) join() (leave func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.followers++; f.stop == nil {
+	f.followers++
+	if f.stop == nil {
 		ctx, stop := context.WithCancel(context.Background())
-		f.stop, f.changed = stop, make(chan struct{})
+		f.stop = stop
+		f.changed = make(chan struct{})
 		go f.Watch(ctx, func(catalog *Catalog, err error) { f.publish(ctx, View{catalog, err}) })
 	}
 	return func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.followers--; f.ending == nil {
+		f.followers--
+		if f.ending == nil {
 			f.ending = time.AfterFunc(linger, f.endIfUnused)
 		}
 		f.ending.Reset(linger)
@@ -79,7 +82,8 @@ func (f *Feed) endIfUnused() {
 	defer f.mu.Unlock()
 	if f.followers == 0 && f.stop != nil {
 		f.stop()
-		f.stop, f.view = nil, View{}
+		f.stop = nil
+		f.view = View{}
 	}
 }
 
@@ -93,5 +97,6 @@ func (f *Feed) publish(ctx context.Context, view View) {
 		view.Catalog = cmp.Or(f.view.Catalog, &Catalog{})
 	}
 	close(f.changed)
-	f.view, f.changed = view, make(chan struct{})
+	f.view = view
+	f.changed = make(chan struct{})
 }

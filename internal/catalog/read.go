@@ -43,13 +43,15 @@ func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *tr
 			reaching, cancel = context.WithTimeout(ctx, patience)
 			defer cancel()
 		}
-		if in.cluster, in.err = s.Reach(reaching, spec); in.err != nil {
+		in.cluster, in.err = s.Reach(reaching, spec)
+		if in.err != nil {
 			return in
 		}
 	}
 	store := in.cluster.Inventory()
 	in.name = in.cluster.Name()
-	if in.records, in.err = store.Records(ctx, "", ""); in.err == nil {
+	in.records, in.err = store.Records(ctx, "", "")
+	if in.err == nil {
 		in.sources, in.err = store.Sources(ctx, "")
 	}
 	if in.err == nil {
@@ -89,7 +91,8 @@ func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
 				mu.Lock()
 				defer mu.Unlock()
 				all[i] = in
-				if first(); unread == 0 && ctx.Err() == nil {
+				first()
+				if unread == 0 && ctx.Err() == nil {
 					found(assemble(slices.Clone(all)))
 				}
 			})

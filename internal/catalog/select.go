@@ -108,7 +108,8 @@ func (c *Catalog) objects(ctx context.Context, wanted func(schema.GroupKind) boo
 			}
 		}
 	}
-	found, unread := map[identity][]*unstructured.Unstructured{}, []Error{}
+	found := map[identity][]*unstructured.Unstructured{}
+	unread := []Error{}
 	var mu sync.Mutex
 	var listing sync.WaitGroup
 	for q, places := range namespaces {
@@ -136,14 +137,16 @@ func (c *Catalog) objects(ctx context.Context, wanted func(schema.GroupKind) boo
 func (in *contents) list(ctx context.Context, kind schema.GroupKind, namespaces []string, selector string, whole bool) (all []*unstructured.Unstructured, failure error) {
 	origin := in.cluster.Inventory().State().Origin
 	if len(namespaces) > 1 {
-		if all, failure = in.cluster.Client().Objects(ctx, origin, kind, "", selector, whole); !apierrors.IsForbidden(failure) {
+		all, failure = in.cluster.Client().Objects(ctx, origin, kind, "", selector, whole)
+		if !apierrors.IsForbidden(failure) {
 			return all, failure
 		}
 	}
 	failure = nil
 	for _, namespace := range namespaces {
 		objects, err := in.cluster.Client().Objects(ctx, origin, kind, namespace, selector, whole)
-		all, failure = append(all, objects...), cmp.Or(failure, err)
+		all = append(all, objects...)
+		failure = cmp.Or(failure, err)
 	}
 	return all, failure
 }

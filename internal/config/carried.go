@@ -82,7 +82,8 @@ func firstPosition(files map[string]value) string {
 func gather(files map[string]value, position string, whole bool) Carried {
 	c := Carried{Position: position, Files: Files{}, Whole: whole}
 	for name, v := range files {
-		c.Files[name], c.secret = v.text(), c.secret || v.holder.secret
+		c.Files[name] = v.text()
+		c.secret = c.secret || v.holder.secret
 	}
 	return c
 }

@@ -61,7 +61,9 @@ func (f Files) Outline() (o Outline) {
 	if err != nil {
 		return o
 	}
-	o.Origin, o.StateNamespace, o.ShardIndex = c.Origin, c.StateNamespace, c.Shard.Index
+	o.Origin = c.Origin
+	o.StateNamespace = c.StateNamespace
+	o.ShardIndex = c.Shard.Index
 	o.Cramped = c.Render.Memory != nil && c.Render.Memory.Value() < leastRenderMemory ||
 		c.Render.Timeout != nil && c.Render.Timeout.Duration < leastRenderTime
 	for _, source := range c.Sources {

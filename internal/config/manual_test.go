@@ -54,7 +54,8 @@ func TestEveryExampleOfTheManualIsValid(t *testing.T) {
 			for _, whole := range wholes(part) {
 				failures = append(failures, check(whole))
 			}
-			if checked++; !slices.Contains(failures, nil) && part["kind"] != "AppStatus" {
+			checked++
+			if !slices.Contains(failures, nil) && part["kind"] != "AppStatus" {
 				t.Errorf("%s: %v fits nowhere: %v", page.Name, part, errors.Join(failures...))
 			}
 		}

@@ -42,7 +42,8 @@ func (m *merger) addFile(name string, content []byte) {
 			continue
 		}
 		conform(fields, reflect.TypeFor[v1alpha1.Configuration](), "", func(field, text string) {
-			m.problems, m.dropped = append(m.problems, name+": "+field+": "+text), append(m.dropped, name+": "+field)
+			m.problems = append(m.problems, name+": "+field+": "+text)
+			m.dropped = append(m.dropped, name+": "+field)
 			m.unknownField = m.unknownField || text == notKnown
 		})
 		m.add(name, fields)
@@ -61,7 +62,8 @@ func (m *merger) add(file string, fields map[string]any) {
 			}
 			m.fields[key] = append(all, items...)
 		case !set:
-			m.fields[key], m.origins[key] = fields[key], file+": "+key
+			m.fields[key] = fields[key]
+			m.origins[key] = file + ": " + key
 		case !reflect.DeepEqual(before, fields[key]):
 			m.problems = append(m.problems, fmt.Sprintf("%s: %s: differs from %s; keep it in one file", file, key, m.origins[key]))
 		}

@@ -85,7 +85,8 @@ func configPath(words []string) (found string) {
 // filesAt returns what Read would find at a path in a container.
 func (p podSpec) filesAt(c container, at string, find func(kind, name string) *holder) (files map[string]value, whole bool) {
 	files = map[string]value{}
-	covered, known := false, !strings.Contains(at, "$(")
+	covered := false
+	known := !strings.Contains(at, "$(")
 	for _, mount := range c.VolumeMounts {
 		root := path.Clean(mount.MountPath)
 		covers := root == at || strings.HasPrefix(at, root+"/")
@@ -94,7 +95,8 @@ func (p podSpec) filesAt(c container, at string, find func(kind, name string) *h
 			continue
 		}
 		content, complete := p.Volumes[i].content(find)
-		covered, known = covered || covers, known && complete
+		covered = covered || covers
+		known = known && complete
 		for name, v := range content {
 			inner, mounted := strings.CutPrefix(name+"/", strings.TrimLeft(path.Clean("/"+mount.SubPath)+"/", "/"))
 			full := path.Join(root, inner)
@@ -112,11 +114,13 @@ func (v volume) content(find func(kind, name string) *holder) (files map[string]
 	if sources == nil {
 		sources = []projection{v.projection}
 	}
-	files, complete = map[string]value{}, true
+	files = map[string]value{}
+	complete = true
 	for _, source := range sources {
 		kind, selected := "ConfigMap", source.ConfigMap
 		if selected == nil {
-			kind, selected = "Secret", cmp.Or(source.Secret, &selection{})
+			kind = "Secret"
+			selected = cmp.Or(source.Secret, &selection{})
 		}
 		h := find(kind, cmp.Or(selected.Name, selected.SecretName))
 		if h == nil || h.values == nil {

@@ -18,7 +18,8 @@ func Printable(c *v1alpha1.Configuration) *v1alpha1.Configuration {
 	}
 	for i := range c.Sources {
 		s := &c.Sources[i]
-		if mask(&s.Status.URL, &s.Status.Auth); s.Git != nil {
+		mask(&s.Status.URL, &s.Status.Auth)
+		if s.Git != nil {
 			mask(&s.Git.URL, &s.Git.Auth)
 		}
 		for i := range s.Credentials {

@@ -97,7 +97,8 @@ func TestTheSchemaIsCurrentAndJudgesTheExamples(t *testing.T) {
 			}
 		}
 	}
-	if slices.Sort(kinds); len(slices.Compact(kinds)) != 5 {
+	slices.Sort(kinds)
+	if len(slices.Compact(kinds)) != 5 {
 		t.Errorf("the examples have only the kinds %q", kinds)
 	}
 }

@@ -87,7 +87,8 @@ func (d Daemons) Of(source, app string) Following {
 	if app != "" && m.App != "" && m.App != app {
 		return Following{Left: m.Started}
 	}
-	renewed, running := d.lastRenewal(source), marked && m.Stopped.IsZero()
+	renewed := d.lastRenewal(source)
+	running := marked && m.Stopped.IsZero()
 	switch {
 	case d.Err != nil:
 		return Following{Unknown: running, Left: m.Stopped, gone: m.Stopped}

@@ -31,7 +31,8 @@ func (b *board) post(at place, state trimsync.State) {
 	if _, known := b.states[at]; !known {
 		b.changed.Send()
 	}
-	if b.states[at] = state; b.subscribers[at.source] != nil {
+	b.states[at] = state
+	if b.subscribers[at.source] != nil {
 		b.subscribers[at.source]()
 	}
 }

@@ -79,7 +79,8 @@ func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}, subscribers: map[string]func(){}}}
-	d.metrics, d.feed = newMetrics(d), &catalog.Feed{Watch: d.watch}
+	d.metrics = newMetrics(d)
+	d.feed = &catalog.Feed{Watch: d.watch}
 	files, err := d.read()
 	if err != nil {
 		return err
@@ -95,7 +96,8 @@ func Run(parent context.Context, options Options) error {
 	defer release()
 	defer d.stop()
 	go tidyMemory(ctx)
-	if d.follow(ctx, files); parent.Err() != nil {
+	d.follow(ctx, files)
+	if parent.Err() != nil {
 		return nil
 	}
 	return context.Cause(ctx)
@@ -146,14 +148,16 @@ func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(
 	case path != "":
 	case s.LeaderElection.Enabled:
 		// Replicas on one machine would wait for each other's folder, not for the election.
-		if path, err = os.MkdirTemp("", "trimtab-"); err != nil {
+		path, err = os.MkdirTemp("", "trimtab-")
+		if err != nil {
 			return nil, fmt.Errorf("the state directory: %w; name one with --state-dir", err)
 		}
 		remove = func() { _ = os.RemoveAll(path) }
 	default:
 		path = d.StateDir(s)
 	}
-	if d.dir, err = statedir.Lock(ctx, path); err != nil {
+	d.dir, err = statedir.Lock(ctx, path)
+	if err != nil {
 		return nil, err
 	}
 	var keeping sync.WaitGroup
@@ -186,7 +190,8 @@ func (d *daemon) follow(ctx context.Context, tried config.Files) {
 		files, err := d.read()
 		// A file that is being written may be valid, and lack its last lines.
 		steady := maps.Equal(files, seen)
-		if seen = files; asked || steady && !maps.Equal(files, tried) {
+		seen = files
+		if asked || steady && !maps.Equal(files, tried) {
 			tried = files
 			d.reload(ctx, files, err)
 		}
@@ -209,7 +214,8 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 			d.fallback.refused.Store(refused)
 		}
 	}
-	if d.metrics.reloaded(err); err != nil {
+	d.metrics.reloaded(err)
+	if err != nil {
 		slog.Error("the Configuration was not reloaded, and the old one stays in force", "error", err)
 	} else {
 		slog.Info("reloaded the Configuration")
@@ -223,7 +229,8 @@ func (d *daemon) apply(ctx context.Context, s setup.Setup, files config.Files) e
 		return err
 	}
 	next := &plan{Setup: s, files: files, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s), replaced: make(chan struct{})}
-	if d.plan.Store(next); before != nil {
+	d.plan.Store(next)
+	if before != nil {
 		close(before.replaced)
 	}
 	d.duty.set(ctx, map[string]chore{"": {digest: digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})

@@ -97,7 +97,8 @@ func (d *daemon) lead(ctx context.Context, predecessor string) {
 	var sources crew[struct{}]
 	defer sources.stop()
 	for {
-		p, wanted := d.plan.Load(), map[string]chore{}
+		p := d.plan.Load()
+		wanted := map[string]chore{}
 		for _, source := range p.Sources {
 			if shardOf(source.Name, *p.Shard.Count) == p.Shard.Index {
 				run := &sourceRun{daemon: d, plan: p, source: source, predecessor: predecessor}

@@ -99,7 +99,8 @@ func (f *fallback) lookUp(ctx context.Context, s setup.Setup) {
 		slog.Debug("the proven Configuration cannot be read", "error", err)
 		return
 	}
-	f.proven, f.looked = nil, true
+	f.proven = nil
+	f.looked = true
 	if proven != nil && proven.Path == f.path {
 		f.proven = proven
 	}
@@ -125,7 +126,8 @@ func (f *fallback) prove(ctx context.Context, p *plan) {
 		f.nextTry = time.Now().Add(time.Minute)
 		return
 	}
-	f.proven, f.looked = &proven, true
+	f.proven = &proven
+	f.looked = true
 }
 
 func sourceNamed(s setup.Setup, name string) (v1alpha1.Source, bool) {
@@ -154,7 +156,8 @@ func (d *daemon) tendFallback(ctx context.Context) {
 
 // fallBackIfLockedOut acts only if the proven Configuration reads what the one in force cannot.
 func (d *daemon) fallBackIfLockedOut(ctx context.Context) {
-	f, p := &d.fallback, d.plan.Load()
+	f := &d.fallback
+	p := d.plan.Load()
 	var failing []string
 	for at, state := range d.board.all() {
 		if state.ReadError+state.Error != "" && f.proofs.Get(at.source) == "" {

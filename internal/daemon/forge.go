@@ -54,7 +54,8 @@ func (r *sourceRun) liaise(ctx context.Context, opened polled, jobs []trimsync.J
 	}
 	for i, c := range r.plan.Destinations(&r.source) {
 		name := r.plan.links[c.Name].awaitName(ctx)
-		l.links[name], l.jobs[name] = r.plan.links[c.Name], jobs[i]
+		l.links[name] = r.plan.links[c.Name]
+		l.jobs[name] = jobs[i]
 	}
 	forStatuses := await.NewSignal()
 	changed := func() { forStatuses.Send(); r.forPulls.Send() }
@@ -72,7 +73,8 @@ func (r *sourceRun) liaise(ctx context.Context, opened polled, jobs []trimsync.J
 }
 
 func (l *liaison) fleet() checks.Fleet {
-	fleet, all := checks.Fleet{}, l.board.all()
+	fleet := checks.Fleet{}
+	all := l.board.all()
 	for name := range l.links {
 		fleet[name] = all[place{l.source.Name, name}]
 	}
@@ -107,7 +109,8 @@ func (l *liaison) postStatuses(ctx context.Context, changed await.Signal) {
 
 // homeOf is the cluster that holds a source's previews, and its ledger of pull requests.
 func (r *sourceRun) homeOf() v1alpha1.Cluster {
-	all, wanted := r.plan.Destinations(nil), cmp.Or(r.source.Previews, &v1alpha1.Previews{}).Cluster
+	all := r.plan.Destinations(nil)
+	wanted := cmp.Or(r.source.Previews, &v1alpha1.Previews{}).Cluster
 	if i := slices.IndexFunc(all, func(c v1alpha1.Cluster) bool { return c.Name == wanted }); i >= 0 {
 		return all[i]
 	}

@@ -25,13 +25,15 @@ import (
 func (d *daemon) front(backend *server.Backend, settings v1alpha1.Server) (err error) {
 	tokens := server.Tokens{WriteFile: settings.TokenFile, ReadFile: settings.ReadTokenFile}
 	if tokens.WriteFile == "" && *settings.Address != "" {
-		if tokens.WriteFile, err = server.GenerateToken(d.dir.Path); err != nil {
+		tokens.WriteFile, err = server.GenerateToken(d.dir.Path)
+		if err != nil {
 			return fmt.Errorf("the API's token: %w", err)
 		}
 		slog.Info("the API takes the token in a file", "file", tokens.WriteFile)
 	}
 	pages := dashboard.New(dashboard.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed, Connections: d.connections, Version: d.Version})
-	backend.API, backend.Dashboard = api.New(api.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed}), pages
+	backend.API = api.New(api.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed})
+	backend.Dashboard = pages
 	backend.Listening = func(url string, loopback bool) {
 		// Whoever reads a collected log must not gain the right to write.
 		if loopback || term.IsTerminal(int(os.Stderr.Fd())) {

@@ -63,7 +63,8 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	var base atomic.Pointer[source.Snapshot]
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	changed, name := await.NewSignal(), pool.SourceOf(job.SourceName())
+	changed := await.NewSignal()
+	name := pool.SourceOf(job.SourceName())
 	watching.Go(func() {
 		job.Source.Watch(ctx, func(snapshot *source.Snapshot, _ error) {
 			if snapshot != nil {

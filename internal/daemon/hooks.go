@@ -37,7 +37,8 @@ func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*serv
 // refresh has a source looked at, through its clusters if another replica syncs it.
 func (d *daemon) refresh(ctx context.Context, name string) {
 	if refresh := d.refreshers.Get(name); refresh != nil {
-		if refresh(); d.board.has(name) { // else it waits for another writer's Lease
+		refresh()
+		if d.board.has(name) { // else it waits for another writer's Lease
 			return
 		}
 	}

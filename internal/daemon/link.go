@@ -129,11 +129,16 @@ func (l *link) attempt(ctx context.Context) error {
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return monitor{next, l.troubled} })
 	s := &session{config: config}
-	if s.cluster, err = l.setup.Connect(ctx, l.spec, config); err != nil {
+	s.cluster, err = l.setup.Connect(ctx, l.spec, config)
+	if err != nil {
 		return err
 	}
 	s.ctx, s.end = context.WithCancel(ctx)
-	if l.update(func() { l.session, l.state.Cluster = s, s.cluster.Name() }); before != nil {
+	l.update(func() {
+		l.session = s
+		l.state.Cluster = s.cluster.Name()
+	})
+	if before != nil {
 		slog.Info("the kubeconfig has changed", "cluster", s.cluster.Name())
 		before.end()
 	}
@@ -149,14 +154,19 @@ func (l *link) note(err error) (retry <-chan time.Time) {
 	}
 	if err != nil {
 		pause := min(firstRetry<<min(was.Attempts, 10), lastRetry)
-		is.State, is.Message, is.Attempts, is.NextRetry, retry = contact.Reconnecting, err.Error(), was.Attempts+1, time.Now().Add(pause), time.After(pause)
+		is.State = contact.Reconnecting
+		is.Message = err.Error()
+		is.Attempts = was.Attempts + 1
+		is.NextRetry = time.Now().Add(pause)
+		retry = time.After(pause)
 		if setup.Misconfigured(err) {
 			is.State = contact.BadConfig
 		} else if time.Since(is.Since) > lostAfter {
 			is.State = contact.Lost
 		}
 	}
-	if l.update(func() { l.state = is }); is != was {
+	l.update(func() { l.state = is })
+	if is != was {
 		l.daemon.board.changed.Send()
 	}
 	switch {

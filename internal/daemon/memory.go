@@ -16,7 +16,8 @@ func tidyMemory(ctx context.Context) {
 	const every, quiet, burst = 3 * time.Second, 1 << 20, 32 << 20
 	allocated := []gometrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	for last, tidied := uint64(0), uint64(0); await.Sleep(ctx, every); last = allocated[0].Value.Uint64() {
-		if gometrics.Read(allocated); allocated[0].Value.Uint64()-last < quiet && last-tidied > burst {
+		gometrics.Read(allocated)
+		if allocated[0].Value.Uint64()-last < quiet && last-tidied > burst {
 			runtime.GC() // what is in a sync.Pool outlasts one collection
 			debug.FreeOSMemory()
 			tidied = last

@@ -61,7 +61,8 @@ func (m *metrics) handler() http.Handler {
 func (m *metrics) count(at place, e event.Event) {
 	switch {
 	case e.Action == event.Applied:
-		if m.took.WithLabelValues(at.source, at.cluster).Observe(e.Took.Seconds()); e.Lag > 0 {
+		m.took.WithLabelValues(at.source, at.cluster).Observe(e.Took.Seconds())
+		if e.Lag > 0 {
 			m.lag.WithLabelValues(at.source, at.cluster).Observe(e.Lag.Seconds())
 		}
 	case e.Action == event.Repaired:

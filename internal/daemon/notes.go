@@ -47,7 +47,8 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 				continue
 			}
 			writing.Go(func() {
-				at, wanted := posting{state.Cluster, cluster.Name()}, contact.Connection{}
+				at := posting{state.Cluster, cluster.Name()}
+				wanted := contact.Connection{}
 				switch away := state.State != contact.Connected; {
 				case away && (leaving || state.Attempts == 0):
 					return // the next daemon takes over what was last known
@@ -66,7 +67,8 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.Shard.Index, d.noteOf(state))
 				}
 				// After an error, the next change tries again.
-				if mu.Lock(); err == nil {
+				mu.Lock()
+				if err == nil {
 					posted[at] = wanted
 				}
 				mu.Unlock()

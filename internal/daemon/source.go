@@ -113,7 +113,8 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, bran
 const unsynced = "the source cannot be synced"
 
 func (r *sourceRun) refused(what string, err error) {
-	if r.needsPerson(err); r.Path != "" {
+	r.needsPerson(err)
+	if r.Path != "" {
 		slog.Error(what, "source", r.source.Name, "error", err)
 	}
 }
@@ -124,7 +125,8 @@ func markStale(ctx context.Context, l *link, branch *statusbranch.Branch) {
 	for warned := false; ; {
 		_, state, changed := l.current()
 		// One failed attempt is not worth a commit.
-		away, retry := state.State, (<-chan time.Time)(nil)
+		away := state.State
+		retry := (<-chan time.Time)(nil)
 		if state.Attempts < 2 {
 			away = ""
 		}

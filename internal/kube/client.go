@@ -71,7 +71,8 @@ type Ref struct {
 
 // request is for the collection that ref is in.
 func (c *Client) request(verb string, ref Ref) *rest.Request {
-	client, prefix := c.rest, "/apis/"+ref.Kind.Group
+	client := c.rest
+	prefix := "/apis/" + ref.Kind.Group
 	if ref.Kind.Group == "" {
 		prefix = "/api"
 	}

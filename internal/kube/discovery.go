@@ -47,7 +47,8 @@ func (k *discoveryCache) load(ctx context.Context, since time.Time) (*catalog, e
 	c := &catalog{asOf: time.Now(), versions: map[schema.GroupKind][]kinds.Kind{}}
 	groups, lists, err := k.client.ServerGroupsAndResourcesWithContext(ctx)
 	var partial bool
-	if c.failed, partial = discovery.GroupDiscoveryFailedErrorGroups(err); err != nil && !partial {
+	c.failed, partial = discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
 		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
 	}
 	byVersion := map[string]*metav1.APIResourceList{}
@@ -108,10 +109,12 @@ func (c *catalog) find(gvk schema.GroupVersionKind) (kinds.Kind, error) {
 func (c *Client) Kind(ctx context.Context, gvk schema.GroupVersionKind, since time.Time) (kind kinds.Kind, err error) {
 	for _, asOf := range []time.Time{{}, since} {
 		var known *catalog
-		if known, err = c.kinds.load(ctx, asOf); err != nil {
+		known, err = c.kinds.load(ctx, asOf)
+		if err != nil {
 			return kinds.Kind{}, err
 		}
-		if kind, err = known.find(gvk); err == nil {
+		kind, err = known.find(gvk)
+		if err == nil {
 			break
 		}
 	}
@@ -147,7 +150,8 @@ func (c *Client) Served(ctx context.Context, since time.Time) (names []string, f
 		}
 	}
 	for api := range known.failed {
-		names, failed = append(names, api.String()), append(failed, api)
+		names = append(names, api.String())
+		failed = append(failed, api)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), failed, nil

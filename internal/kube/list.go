@@ -59,7 +59,8 @@ func (c *Client) List(ctx context.Context, q Query) (objects []*Object, version 
 			}
 			objects = append(objects, object)
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			return objects, page.Metadata.ResourceVersion, nil
 		}
 	}

@@ -85,7 +85,8 @@ var tooDeep = fmt.Sprintf("values nest past the limit of %d levels", limit.Nesti
 func decodeJSON(text []byte) ([]Document, error) {
 	var documents []Document
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	line, counted := 1, int64(0)
+	line := 1
+	counted := int64(0)
 	lineAt := func(offset int64) int {
 		offset = min(max(offset, counted), int64(len(text)))
 		line += bytes.Count(text[counted:offset], []byte("\n"))

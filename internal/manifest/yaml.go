@@ -107,7 +107,8 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 		list := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			if list[i], err = c.value(item, depth+1); err != nil {
+			list[i], err = c.value(item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}

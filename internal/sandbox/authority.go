@@ -53,7 +53,8 @@ func (a *authority) issue(user string, groups []string) (keyPair, error) {
 		return keyPair{}, err
 	}
 	var pair keyPair
-	if pair.cert, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
+	pair.cert, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der})
+	if err != nil {
 		return keyPair{}, err
 	}
 	pair.key, err = keyutil.MarshalPrivateKeyToPEM(key)

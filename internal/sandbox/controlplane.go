@@ -81,7 +81,8 @@ func (s *Sandbox) launch(ctx context.Context, name string, args []string, probes
 	}
 	defer log.Close()
 	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	cmd.Env = []string{} // a proxy setting would send it off loopback
 	child, err := proc.Start(cmd)
 	if err != nil {

@@ -47,8 +47,10 @@ func etcdConfig(dir string) *embed.Config {
 	config := embed.NewConfig()
 	// The folder is emptied, so its name is one that nothing else in dir would have.
 	config.Dir = filepath.Join(dir, "trimtab-sandbox.etcd")
-	config.ListenClientUrls, config.AdvertiseClientUrls = anyPort, anyPort
-	config.ListenPeerUrls, config.AdvertisePeerUrls = anyPort, anyPort
+	config.ListenClientUrls = anyPort
+	config.AdvertiseClientUrls = anyPort
+	config.ListenPeerUrls = anyPort
+	config.AdvertisePeerUrls = anyPort
 	config.InitialCluster = config.InitialClusterFromName(config.Name)
 	config.EnableGRPCGateway = false
 	config.UnsafeNoFsync = true // the data lives only as long as this process

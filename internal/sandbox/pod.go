@@ -58,7 +58,9 @@ func simulate(pod *corev1.Pod, starting bool) {
 			status.Phase = corev1.PodFailed
 			c.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1}
 		default:
-			status.Phase, ready, c.Ready = corev1.PodRunning, corev1.ConditionTrue, true
+			status.Phase = corev1.PodRunning
+			ready = corev1.ConditionTrue
+			c.Ready = true
 			c.State.Running = &corev1.ContainerStateRunning{StartedAt: pod.CreationTimestamp}
 		}
 		status.ContainerStatuses = append(status.ContainerStatuses, c)

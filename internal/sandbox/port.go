@@ -20,7 +20,8 @@ func FreePort() (port int, err error) {
 	for range 100 {
 		port = firstPort + (portOffset+int(portsTried.Add(1)))%portCount
 		var l net.Listener
-		if l, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err == nil {
+		l, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+		if err == nil {
 			return port, l.Close()
 		}
 	}

@@ -56,20 +56,24 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if err := os.MkdirAll(s.options.Dir, 0o700); err != nil {
 		return err
 	}
-	if s.authority, err = newAuthority(); err != nil {
+	s.authority, err = newAuthority()
+	if err != nil {
 		return err
 	}
-	if s.port, err = FreePort(); err != nil {
+	s.port, err = FreePort()
+	if err != nil {
 		return err
 	}
 	if err := s.writeFiles(); err != nil {
 		return err
 	}
-	if s.admin, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig()); err != nil {
+	s.admin, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig())
+	if err != nil {
 		return err
 	}
 	s.admin.QPS = -1
-	if s.etcd, err = startEtcd(ctx, s.options.Dir); err != nil {
+	s.etcd, err = startEtcd(ctx, s.options.Dir)
+	if err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
 	return s.startKubernetes(ctx)
@@ -100,7 +104,10 @@ func (s *Sandbox) Close() {
 	if s.etcd != nil {
 		s.etcd.Close()
 	}
-	s.stopNode, s.controllers, s.apiserver, s.etcd = nil, nil, nil, nil
+	s.stopNode = nil
+	s.controllers = nil
+	s.apiserver = nil
+	s.etcd = nil
 }
 
 // RestartAPIServer kills kube-apiserver and starts it again at the same

@@ -34,7 +34,8 @@ func TestASandboxListensOnLoopbackOnlyAndLeavesNoProcess(t *testing.T) {
 	}
 	var ports []int
 	for _, address := range listeners(t, append([]string{self}, children...)) {
-		if ports = append(ports, address.Port); !address.IP.IsLoopback() {
+		ports = append(ports, address.Port)
+		if !address.IP.IsLoopback() {
 			t.Errorf("the sandbox listens on %s", address)
 		}
 	}

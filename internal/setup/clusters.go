@@ -52,9 +52,12 @@ func barred(source v1alpha1.Source, c v1alpha1.Cluster) bool {
 
 // Loader reads a cluster's kubeconfig file, which by default is trimtab's own.
 func (s Setup) Loader(c v1alpha1.Cluster) clientcmd.ClientConfig {
-	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{CurrentContext: c.Context}
-	if rules.ExplicitPath = c.Kubeconfig; c.Kubeconfig == "" {
-		rules.ExplicitPath, overrides.CurrentContext = s.Kubeconfig, cmp.Or(c.Context, s.Context)
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.Context}
+	rules.ExplicitPath = c.Kubeconfig
+	if c.Kubeconfig == "" {
+		rules.ExplicitPath = s.Kubeconfig
+		overrides.CurrentContext = cmp.Or(c.Context, s.Context)
 	}
 	// The deferred loader takes an empty file for the pod's own cluster.
 	if c.Kubeconfig != "" || c.Context != "" {
@@ -85,7 +88,9 @@ func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (config *rest
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.TrimSpace("the kubeconfig "+cmp.Or(c.Kubeconfig, c.KubeconfigSecret)), err)
 	}
-	config.UserAgent, config.QPS, config.Burst = s.UserAgent, s.ClientConnection.QPS, s.ClientConnection.Burst
+	config.UserAgent = s.UserAgent
+	config.QPS = s.ClientConnection.QPS
+	config.Burst = s.ClientConnection.Burst
 	return config, nil
 }
 

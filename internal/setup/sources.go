@@ -33,9 +33,14 @@ func Open(s v1alpha1.Source, folders Folders) (source.Source, error) {
 	var location string
 	var interval *metav1.Duration
 	if g := s.Git; g != nil {
-		location, interval, options.Ref, options.Auth, options.KeyFiles = g.URL, g.Interval, g.Ref, source.Auth(g.Auth), g.SigningKeyFiles
+		location = g.URL
+		interval = g.Interval
+		options.Ref = g.Ref
+		options.Auth = source.Auth(g.Auth)
+		options.KeyFiles = g.SigningKeyFiles
 	} else {
-		location, interval = s.Directory.Path, s.Directory.Interval
+		location = s.Directory.Path
+		interval = s.Directory.Interval
 	}
 	options.Interval = cmp.Or(interval.Duration, never)
 	opened, err := source.Open(location, options)
@@ -87,7 +92,9 @@ func StatusRepo(s v1alpha1.Source, cacheDir string) (*gitrepo.Repo, error) {
 	if s.Status.Auth != (v1alpha1.Auth{}) {
 		status := s.Status.Auth
 		// It is most often the same server, with another key.
-		status.CAFile, status.Proxy, status.KnownHostsFile = cmp.Or(status.CAFile, git.Auth.CAFile), cmp.Or(status.Proxy, git.Auth.Proxy), cmp.Or(status.KnownHostsFile, git.Auth.KnownHostsFile)
+		status.CAFile = cmp.Or(status.CAFile, git.Auth.CAFile)
+		status.Proxy = cmp.Or(status.Proxy, git.Auth.Proxy)
+		status.KnownHostsFile = cmp.Or(status.KnownHostsFile, git.Auth.KnownHostsFile)
 		own = access.Credential{URL: url, Auth: access.Auth(status)}
 	}
 	return gitrepo.Open(url, cacheDir, access.New(own, nil, []string{"*"}))

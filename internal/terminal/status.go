@@ -32,7 +32,8 @@ func (s Screen) List(apps []catalog.App) {
 		{"EXPIRES", func(a catalog.App) string { return Until(a.Expires) }},
 		{"URL", func(a catalog.App) string { return a.URL }},
 	}
-	titles, cells := "", make([]string, len(apps))
+	titles := ""
+	cells := make([]string, len(apps))
 	for _, column := range optional {
 		if slices.ContainsFunc(apps, func(a catalog.App) bool { return column.of(a) != "" }) {
 			titles += column.title + "\t"
@@ -93,7 +94,8 @@ func (s Screen) Pools(all []pool.Summary) {
 		}
 		tint, stale := plain, ""
 		if p.Stale {
-			tint, stale = yellow, " (stale"+since(p.StaleSince)+")"
+			tint = yellow
+			stale = " (stale" + since(p.StaleSince) + ")"
 		}
 		s.line(tint, "Pool %s/%s in %s: %d ready, %d starting, %d failed, %d claimed; at most %d%s",
 			p.Source, p.Name, p.Cluster, count["ready"], count["starting"], count["failed"], count["claimed"], p.Max, stale)

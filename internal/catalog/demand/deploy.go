@@ -136,7 +136,8 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 
 func (o *outcome) options(d Deployment, caller Caller) trimsync.DeployOptions {
 	return trimsync.DeployOptions{ApplyOptions: trimsync.ApplyOptions{Wait: d.Wait}, Owner: caller.Name, Progress: func(e event.Event) {
-		if o.note(Change{e.Object, e.Action, e.Detail}); caller.Progress != nil {
+		o.note(Change{e.Object, e.Action, e.Detail})
+		if caller.Progress != nil {
 			caller.Progress(e)
 		}
 	}}
@@ -183,13 +184,20 @@ func (o *outcome) note(c Change) {
 
 // failed takes whether the App's objects had been begun.
 func (o *outcome) failed(message string, begun bool) Deployed {
-	o.Error, o.Message = message, message
+	o.Error = message
+	o.Message = message
 	if !strings.HasPrefix(message, registration) {
-		o.Apply.Outcome, o.Apply.Message, o.Register.Outcome = Failed, message, Skipped
+		o.Apply.Outcome = Failed
+		o.Apply.Message = message
+		o.Register.Outcome = Skipped
 		return o.Deployed
 	}
-	if o.Apply.Outcome, o.Register.Outcome, o.Register.Message = Succeeded, Failed, message; !begun {
-		o.Apply.Outcome, o.Apply.Message = Skipped, "nothing was applied, as the Service would be refused"
+	o.Apply.Outcome = Succeeded
+	o.Register.Outcome = Failed
+	o.Register.Message = message
+	if !begun {
+		o.Apply.Outcome = Skipped
+		o.Apply.Message = "nothing was applied, as the Service would be refused"
 	}
 	return o.Deployed
 }
@@ -201,8 +209,12 @@ func (o *outcome) planned(plan diff.Plan, guest trimsync.Guest) Deployed {
 	if plan.Err != nil {
 		return o.failed(plan.Err.Error(), false)
 	}
-	o.Phase, o.URL, o.Owner, o.Expires = inventory.Pending, addressOf(guest), guest.Terms.Owner, guest.Terms.Expires
-	o.Apply.Outcome, o.Register.Outcome = Planned, Planned
+	o.Phase = inventory.Pending
+	o.URL = addressOf(guest)
+	o.Owner = guest.Terms.Owner
+	o.Expires = guest.Terms.Expires
+	o.Apply.Outcome = Planned
+	o.Register.Outcome = Planned
 	return o.Deployed
 }
 
@@ -214,7 +226,9 @@ func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
 	if o.Phase != inventory.Synced {
 		return o.failed(cmp.Or(o.Message, "it is "+string(o.Phase)), record.Progress.Seen != "" && record.Progress.Target == record.Progress.Seen)
 	}
-	if o.Apply.Outcome, o.Register.Outcome = Succeeded, Succeeded; o.URL == "" {
+	o.Apply.Outcome = Succeeded
+	o.Register.Outcome = Succeeded
+	if o.URL == "" {
 		o.Register.Message = "it is listed, but has no Service or route; give a port to have one made"
 	}
 	if wantHealthy && o.Health != inventory.Healthy {

@@ -73,12 +73,16 @@ func (f oneFile) Resolve(name string) (string, error) {
 // render returns the App's objects, and which of them is the Service that is registered.
 // Given drew, it stores nothing, and says there whether a chart has drawn new values.
 func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, caller Caller, drew *bool) (*render.Output, inventory.Key, error) {
-	files, output := caller.Files, &render.Output{}
-	switch app.Spec.Path = caller.Path; {
+	files := caller.Files
+	output := &render.Output{}
+	app.Spec.Path = caller.Path
+	switch {
 	case d.Image != "":
-		files, app.Spec.Path = File("image", d.definition()), "image"
+		files = File("image", d.definition())
+		app.Spec.Path = "image"
 	case d.Manifests != "":
-		files, app.Spec.Path = File("manifests", []byte(d.Manifests)), "manifests"
+		files = File("manifests", []byte(d.Manifests))
+		app.Spec.Path = "manifests"
 	}
 	if files != nil {
 		resolver, err := cluster.Resolver(trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.AdHoc.ServiceAccount})
@@ -93,7 +97,8 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		}
 		renderer := render.New(render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()})
 		defer renderer.Close()
-		if output, err = renderer.Render(ctx, files, app, resolver); err != nil {
+		output, err = renderer.Render(ctx, files, app, resolver)
+		if err != nil {
 			return nil, inventory.Key{}, err
 		}
 		if len(output.Objects) == 0 {
@@ -134,7 +139,8 @@ func (d Deployment) service(objects []render.Object, namespace string) (render.O
 		}
 		if path != nil && d.Selector == "" {
 			selector, _, _ = unstructured.NestedStringMap(o.Content().Object, path...)
-			workloads, namespace = workloads+1, cmp.Or(o.Namespace, namespace)
+			workloads = workloads + 1
+			namespace = cmp.Or(o.Namespace, namespace)
 		}
 	}
 	if workloads > 1 || len(selector) == 0 {

@@ -33,7 +33,8 @@ type Term string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (t *Term) UnmarshalText(text []byte) error {
-	if *t = Term(text); *t == "" {
+	*t = Term(text)
+	if *t == "" {
 		return errors.New("an empty filter would select more than is meant; leave it out, or give one that is not empty")
 	}
 	return nil
@@ -92,14 +93,17 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 		if i < 0 {
 			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]*inventory.Record{}}
 			part.Traces = statusbranch.OpenTraces(s, app.Cluster, trimsync.Job{Name: app.Source}, nil, "")
-			i, t.Parts = len(t.Parts), append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
+			i = len(t.Parts)
+			t.Parts = append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
 		}
 		if _, twice := t.Parts[i].Shown[app.App]; !twice {
-			t.Parts[i].Apps, t.Parts[i].Shown[app.App] = append(t.Parts[i].Apps, app.App), app.Record
+			t.Parts[i].Apps = append(t.Parts[i].Apps, app.App)
+			t.Parts[i].Shown[app.App] = app.Record
 		}
 	}
 	for _, part := range t.Parts {
-		if part.Plans, err = part.Cluster.PlanTeardown(ctx, part.Teardown); err != nil {
+		part.Plans, err = part.Cluster.PlanTeardown(ctx, part.Teardown)
+		if err != nil {
 			return nil, t.explain(part, err)
 		}
 	}

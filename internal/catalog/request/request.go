@@ -65,7 +65,8 @@ func (r Request) Make(ctx context.Context, app catalog.Found, name string) (stri
 	if err := r.Check(app); err != nil {
 		return "", err
 	}
-	store, wish := app.Cluster.Inventory(), inventory.Wish{By: r.By, Reason: r.Reason}
+	store := app.Cluster.Inventory()
+	wish := inventory.Wish{By: r.By, Reason: r.Reason}
 	switch r.Kind {
 	case Sync:
 		return fmt.Sprintf("Asked the daemon to sync %s now.", name), store.Sync(ctx, app.Record)

@@ -18,7 +18,8 @@ func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
 	for _, output := range app.Outputs {
 		for _, name := range []string{output.Revision, wording.Short(output.Revision)} {
 			to, err := RollbackTarget(app, name)
-			if testenv.Check(t, err); to.Revision != output.Revision {
+			testenv.Check(t, err)
+			if to.Revision != output.Revision {
 				t.Errorf("%s leads to %s, want %s", name, to.Revision, output.Revision)
 			}
 		}

@@ -27,8 +27,10 @@ func duration(given *metav1.Duration, otherwise time.Duration) *metav1.Duration 
 
 // Default fills in what was left out.
 func (c *Configuration) Default() {
-	c.APIVersion, c.Kind = APIVersion, Kind
-	c.Origin, c.StateNamespace = cmp.Or(c.Origin, DefaultOrigin), cmp.Or(c.StateNamespace, DefaultStateNamespace)
+	c.APIVersion = APIVersion
+	c.Kind = Kind
+	c.Origin = cmp.Or(c.Origin, DefaultOrigin)
+	c.StateNamespace = cmp.Or(c.StateNamespace, DefaultStateNamespace)
 	c.Server.Address = cmp.Or(c.Server.Address, new(DefaultAddress))
 	c.Server.TLS.Validity = duration(c.Server.TLS.Validity, 90*24*time.Hour)
 	c.Events.Enabled = cmp.Or(c.Events.Enabled, new(true))
@@ -46,7 +48,8 @@ func (c *Configuration) Default() {
 	for i := range c.Sources {
 		s := &c.Sources[i]
 		ownNamespace, _, _ := strings.Cut(s.ServiceAccount, "/")
-		s.Path, s.Namespace = cmp.Or(s.Path, "."), cmp.Or(s.Namespace, ownNamespace, "default")
+		s.Path = cmp.Or(s.Path, ".")
+		s.Namespace = cmp.Or(s.Namespace, ownNamespace, "default")
 		s.Status.Branch = cmp.Or(s.Status.Branch, new(DefaultStatusBranch))
 		if s.Git != nil {
 			s.Git.Interval = duration(s.Git.Interval, DefaultInterval)

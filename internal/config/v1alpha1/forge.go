@@ -88,7 +88,9 @@ func (f *Forge) setDefaults(git *Git) {
 }
 
 func (p *Previews) setDefaults() {
-	p.Max, p.TTL, p.PodSecurity = cmp.Or(p.Max, new(20)), duration(p.TTL, 72*time.Hour), cmp.Or(p.PodSecurity, "baseline")
+	p.Max = cmp.Or(p.Max, new(20))
+	p.TTL = duration(p.TTL, 72*time.Hour)
+	p.PodSecurity = cmp.Or(p.PodSecurity, "baseline")
 	p.MemoryLimit = cmp.Or(p.MemoryLimit, new(resource.MustParse("1Gi")))
 	if p.Quota == nil {
 		p.Quota = map[string]resource.Quantity{}
@@ -99,7 +101,8 @@ func (p *Previews) setDefaults() {
 }
 
 func (f *Forge) validate(check checker, git *Git) {
-	if check.that(git != nil, "", "needs a git source"); git == nil {
+	check.that(git != nil, "", "needs a git source")
+	if git == nil {
 		return
 	}
 	address, err := url.Parse(f.URL)

@@ -16,7 +16,8 @@ import (
 )
 
 func (s Source) validate(check checker, clusters []string) {
-	if check.that(s.Name != "" || s.Given, "name", "is required"); s.Name != "" {
+	check.that(s.Name != "" || s.Given, "name", "is required")
+	if s.Name != "" {
 		check.no(naming.Check(s.Name), "name")
 		check.that(s.Name != "adhoc" && !strings.HasSuffix(s.Name, ".previews") && !strings.HasSuffix(s.Name, ".pools"),
 			"name", "adhoc, and names that end in .previews or .pools, are kept for the Apps that no source declares")
@@ -61,12 +62,14 @@ func (s Source) validate(check checker, clusters []string) {
 // validate checks a URL, which may be of HTTP or the given schemes, with its Auth.
 func (a Auth) validate(check checker, address string, schemes ...string) {
 	endpoint, err := transport.NewEndpoint(address)
-	if schemes = append([]string{"https", "http"}, schemes...); err != nil || !slices.Contains(schemes, endpoint.Protocol) || !strings.Contains(address, ":") {
+	schemes = append([]string{"https", "http"}, schemes...)
+	if err != nil || !slices.Contains(schemes, endpoint.Protocol) || !strings.Contains(address, ":") {
 		check.that(false, "url", "must be a URL of %s, or a path that starts with / or .", strings.Join(schemes, ", "))
 		return
 	}
 	check = check.at("auth")
-	app, ssh := a.GitHubApp, endpoint.Protocol == "ssh"
+	app := a.GitHubApp
+	ssh := endpoint.Protocol == "ssh"
 	hasApp := app != Auth{}.GitHubApp
 	ways := len(slices.DeleteFunc([]bool{a.TokenFile != "", a.PasswordFile != "", hasApp}, func(given bool) bool { return !given }))
 	check.that(ways <= 1, "", "takes only one of tokenFile, passwordFile and githubApp")

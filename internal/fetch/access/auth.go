@@ -65,7 +65,8 @@ type account struct {
 
 func newAccount(endpoint *transport.Endpoint, auth Auth) *account {
 	bare := *endpoint
-	bare.User, bare.Password = "", ""
+	bare.User = ""
+	bare.Password = ""
 	anonymous := &account{endpoint: &bare, Auth: Auth{CAFile: auth.CAFile, Proxy: auth.Proxy, KnownHostsFile: auth.KnownHostsFile}}
 	anonymous.anonymous = anonymous
 	return &account{endpoint: endpoint, Auth: auth, anonymous: anonymous}
@@ -87,7 +88,8 @@ func (a *account) transport() (http.RoundTripper, error) {
 	custom := http.DefaultTransport.(*http.Transport).Clone()
 	if a.CAFile != "" {
 		roots, _ := x509.SystemCertPool() // an image may have none
-		if roots = cmp.Or(roots, x509.NewCertPool()); !roots.AppendCertsFromPEM(authorities) {
+		roots = cmp.Or(roots, x509.NewCertPool())
+		if !roots.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.CAFile)
 		}
 		custom.TLSClientConfig = &tls.Config{RootCAs: roots}
@@ -99,18 +101,21 @@ func (a *account) transport() (http.RoundTripper, error) {
 		}
 		custom.Proxy = http.ProxyURL(proxy)
 	}
-	a.custom, a.authorities = custom, authorities
+	a.custom = custom
+	a.authorities = authorities
 	return custom, nil
 }
 
 // basic returns what to sign in with. Every forge takes a token as a password.
 func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, password string, err error) {
-	user, password = cmp.Or(a.Username, a.endpoint.User, "x-access-token"), a.endpoint.Password
+	user = cmp.Or(a.Username, a.endpoint.User, "x-access-token")
+	password = a.endpoint.Password
 	switch {
 	case a.GitHubApp.PrivateKeyFile != "":
 		password, err = a.appToken(ctx, next)
 	case a.TokenFile+a.PasswordFile != "":
-		if password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile)); err != nil {
+		password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile))
+		if err != nil {
 			err = fmt.Errorf("%w; check the tokenFile or passwordFile of its auth", err)
 		}
 	case a.endpoint.User == "":
@@ -131,8 +136,10 @@ func (a *account) appToken(ctx context.Context, next http.RoundTripper) (string,
 	}
 	a.mu.Lock()
 	if key != a.appKey {
-		if a.app, err = ghinstallation.New(next, a.GitHubApp.AppID, a.GitHubApp.InstallationID, []byte(key)); err == nil {
-			a.app.BaseURL, a.appKey = cmp.Or(a.GitHubApp.APIURL, a.app.BaseURL), key
+		a.app, err = ghinstallation.New(next, a.GitHubApp.AppID, a.GitHubApp.InstallationID, []byte(key))
+		if err == nil {
+			a.app.BaseURL = cmp.Or(a.GitHubApp.APIURL, a.app.BaseURL)
+			a.appKey = key
 		} else {
 			a.appKey = ""
 		}

@@ -78,7 +78,8 @@ func serves(at, e *transport.Endpoint) bool {
 // nearest returns the account with the longest path that wanted lies under, or
 // nil. Of two as long, one that is spelled as wanted is wins.
 func nearest(candidates []*account, wanted string) (found *account) {
-	best, target := 0, steps(wanted)
+	best := 0
+	target := steps(wanted)
 	for _, a := range candidates {
 		prefix := steps(a.endpoint.Path)
 		if len(prefix) == 0 || len(prefix) > len(target) || !slices.EqualFunc(prefix, target[:len(prefix)], sameName) {
@@ -89,7 +90,8 @@ func nearest(candidates []*account, wanted string) (found *account) {
 			score++
 		}
 		if score > best {
-			found, best = a, score
+			found = a
+			best = score
 		}
 	}
 	return found

@@ -55,7 +55,9 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 	}
 	if header := response.Header; err == nil {
 		// A file written in this very second could change again with the same time.
-		if f.etag, f.modified = header.Get("ETag"), header.Get("Last-Modified"); f.modified == header.Get("Date") {
+		f.etag = header.Get("ETag")
+		f.modified = header.Get("Last-Modified")
+		if f.modified == header.Get("Date") {
 			f.modified = ""
 		}
 	}

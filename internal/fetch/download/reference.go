@@ -30,7 +30,9 @@ func SplitReference(reference, version string) (bare string, pin Pin, err error)
 	name, tag, hasTag := strings.Cut(name, ":")
 	versionTag, versionDigest, hasVersionDigest := strings.Cut(version, "@")
 	if strings.Contains(versionTag, ":") {
-		versionTag, versionDigest, hasVersionDigest = "", version, true
+		versionTag = ""
+		versionDigest = version
+		hasVersionDigest = true
 	}
 	if !hasTag && !hasDigest && !hasVersionDigest {
 		return reference, Pin{}, nil

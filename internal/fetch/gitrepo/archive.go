@@ -56,7 +56,8 @@ func addFile(archive *tar.Writer, name, from string) error {
 // object is hashed anew, so a commit ID gives that commit or an error.
 func (r *Repo) Import(from io.Reader, ref string) (Tip, error) {
 	r.cache.forget()
-	archive, commit := tar.NewReader(from), ""
+	archive := tar.NewReader(from)
+	commit := ""
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) && commit != "" {

@@ -40,7 +40,11 @@ type cache struct {
 func (c *cache) reusable() bool { return !c.tip.Commit.IsZero() && c.packs < maxPacks && c.room > 0 }
 
 // forget has the next fetch start from nothing. Until then, the packs stay readable.
-func (c *cache) forget() { c.wanted, c.pinned, c.tip = plumbing.ZeroHash, "", Tip{} }
+func (c *cache) forget() {
+	c.wanted = plumbing.ZeroHash
+	c.pinned = ""
+	c.tip = Tip{}
+}
 
 // present reports whether the packs are still on disk.
 func (c *cache) present() bool {
@@ -56,7 +60,8 @@ func (c *cache) remove() error {
 		return nil
 	}
 	err := errors.Join(c.store.Close(), os.RemoveAll(c.dir))
-	c.store, c.packs = nil, 0
+	c.store = nil
+	c.packs = 0
 	return err
 }
 
@@ -89,12 +94,14 @@ func (r *Repo) keep(pack io.Reader, whole bool) error {
 		if err := c.remove(); err != nil {
 			return err
 		}
-		if c.dir, err = os.MkdirTemp(c.parent, "trimtab-git-"); err != nil {
+		c.dir, err = os.MkdirTemp(c.parent, "trimtab-git-")
+		if err != nil {
 			return err
 		}
 		c.store = filesystem.NewStorageWithOptions(osfs.New(c.dir), objectcache.NewObjectLRU(8*objectcache.MiByte),
 			filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: limit.FileBytes})
-		r.store, c.room = c.store, max(maxGrowth*size, minGrowthBytes)
+		r.store = c.store
+		c.room = max(maxGrowth*size, minGrowthBytes)
 	} else {
 		c.room -= size
 	}

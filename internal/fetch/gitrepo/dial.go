@@ -35,7 +35,8 @@ func dial[S io.Closer](ctx context.Context, r *Repo, open opener[S]) (session S,
 	}()
 	select {
 	case r := <-opened:
-		session, err = r.session, r.err
+		session = r.session
+		err = r.err
 	case <-ctx.Done():
 		err = ctx.Err()
 	}

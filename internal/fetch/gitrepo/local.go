@@ -57,7 +57,8 @@ func (r *Repo) pushLocal(branch plumbing.ReferenceName, parent, commit plumbing.
 	return swapRef(filepath.Join(heads.Root(), branch.Short()), commit, func() error {
 		current, err := store.Reference(branch)
 		if errors.Is(err, plumbing.ErrReferenceNotFound) {
-			current, err = plumbing.NewHashReference(branch, plumbing.ZeroHash), nil
+			current = plumbing.NewHashReference(branch, plumbing.ZeroHash)
+			err = nil
 		}
 		if err == nil && current.Hash() != parent {
 			return fmt.Errorf("%s has moved", branch.Short())

@@ -50,7 +50,8 @@ func (r *Repo) choose(ref string, matches []*plumbing.Reference) (*plumbing.Refe
 	if r.followed.ref != ref {
 		r.followed = followed{ref: ref}
 	}
-	first, ambiguous := matches[0], len(matches) > 1
+	first := matches[0]
+	ambiguous := len(matches) > 1
 	// To move a tag is to delete it for a moment, in which no branch may take its place.
 	if r.followed.tag && !first.Name().IsTag() {
 		return nil, fmt.Errorf("the tag %w (to follow the branch, name it as %s)", noRef(ref), first.Name())

@@ -65,7 +65,8 @@ func (r *Repo) fetchRemote(ctx context.Context, ref string) (Tip, error) {
 	}
 	// A tag that a range has picked was not followed by name.
 	tip.Pinned = found.Name().IsTag() && r.followed.ref == ref
-	r.cache.wanted, r.cache.tip = found.Hash(), tip
+	r.cache.wanted = found.Hash()
+	r.cache.tip = tip
 	return tip, nil
 }
 
@@ -84,7 +85,8 @@ func (r *Repo) fetchCommit(ctx context.Context, session transport.UploadPackSess
 	tip, err := r.findCommit(id)
 	if err == nil {
 		tip.Pinned = true
-		r.cache.pinned, r.cache.tip = id, tip
+		r.cache.pinned = id
+		r.cache.tip = tip
 	}
 	return tip, err
 }

@@ -75,7 +75,8 @@ func Open(url, cacheDir string, policy *access.Policy) (*Repo, error) {
 	path := strings.TrimRight(endpoint.Path, "/")
 	switch endpoint.Protocol {
 	case "file":
-		if endpoint.Path, err = filepath.Abs(endpoint.Path); err != nil {
+		endpoint.Path, err = filepath.Abs(endpoint.Path)
+		if err != nil {
 			return nil, err
 		}
 		r.location = "file://" + endpoint.Path

@@ -55,16 +55,19 @@ func dialSSH[S io.Closer](ctx context.Context, endpoint transport.Endpoint, with
 		return session, fmt.Errorf("%s cannot be read: %w", cmp.Or(with.KnownHostsFile, "~/.ssh/known_hosts"), err)
 	}
 	// Without the algorithms, the server may offer a key of a type that the file lacks.
-	auth.HostKeyCallback, auth.HostKeyAlgorithms = known.HostKeyCallback(), known.HostKeyAlgorithms(hostAndPort(endpoint))
+	auth.HostKeyCallback = known.HostKeyCallback()
+	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(hostAndPort(endpoint))
 	endpoint.Proxy.URL = with.Proxy
 	return open(gitssh.DefaultClient, &endpoint, auth)
 }
 
 // hostAndPort is where go-git will connect, which follows ~/.ssh/config.
 func hostAndPort(e transport.Endpoint) string {
-	host, port := strings.Trim(e.Host, "[]"), strconv.Itoa(cmp.Or(e.Port, gitssh.DefaultPort))
+	host := strings.Trim(e.Host, "[]")
+	port := strconv.Itoa(cmp.Or(e.Port, gitssh.DefaultPort))
 	if alias := gitssh.DefaultSSHConfig.Get(e.Host, "Hostname"); alias != "" {
-		host, port = alias, cmp.Or(gitssh.DefaultSSHConfig.Get(e.Host, "Port"), port)
+		host = alias
+		port = cmp.Or(gitssh.DefaultSSHConfig.Get(e.Host, "Port"), port)
 	}
 	return net.JoinHostPort(host, port)
 }

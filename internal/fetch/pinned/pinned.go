@@ -97,7 +97,8 @@ func (s Store) Get(key string, read func(io.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	size, sum := max(info.Size()-sha256.Size, 0), checksumOf(file.Name())
+	size := max(info.Size()-sha256.Size, 0)
+	sum := checksumOf(file.Name())
 	if _, err := io.CopyN(sum, file, size); err != nil {
 		return err
 	}

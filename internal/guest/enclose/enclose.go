@@ -51,8 +51,10 @@ type move struct {
 // Whatever is left out has a notice.
 func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 	m := &move{Enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
-	m.output.Notices, m.output.Secrets = slices.Clone(rendered.Notices), rendered.Secrets
-	m.output.Charts, m.output.Inputs = rendered.Charts, rendered.Inputs
+	m.output.Notices = slices.Clone(rendered.Notices)
+	m.output.Secrets = rendered.Secrets
+	m.output.Charts = rendered.Charts
+	m.output.Inputs = rendered.Inputs
 	objects, err := m.namespaced(rendered.Objects)
 	if err != nil {
 		return nil, err
@@ -76,7 +78,8 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 		}
 		m.secretHosts = m.secretHosts || o.Sensitive && route.Is(u)
 		o.Namespace = m.Home
-		if o.JSON, err = json.Marshal(u.Object); err != nil {
+		o.JSON, err = json.Marshal(u.Object)
+		if err != nil {
 			return nil, err
 		}
 		m.output.Objects = append(m.output.Objects, o)
@@ -138,7 +141,8 @@ func (m *move) namespaced(objects []render.Object) (kept []render.Object, err er
 			continue
 		}
 		m.plurals[o.GroupKind()] = plural
-		if m.old = cmp.Or(o.Namespace, m.From); m.old == m.Home {
+		m.old = cmp.Or(o.Namespace, m.From)
+		if m.old == m.Home {
 			m.old = m.From
 		}
 		if _, seen := first[m.old]; !seen {

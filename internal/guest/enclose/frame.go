@@ -38,7 +38,8 @@ func frameObject(group, kind string, object framed) render.Object {
 // frame returns the Namespace, and the objects that confine it.
 func (m *move) frame() (objects []render.Object) {
 	add := func(group, kind string, object framed) { objects = append(objects, frameObject(group, kind, object)) }
-	c, namespace := m.Confinement, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.Home}}
+	c := m.Confinement
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.Home}}
 	if c == nil {
 		add("", "Namespace", namespace)
 		return objects
@@ -68,7 +69,8 @@ func (m *move) customRules() (rules []rbacv1.PolicyRule) {
 	for _, o := range m.output.Objects {
 		if kind := o.GroupKind(); !seen[kind] && !kinds.BuiltIn(kind.Group) {
 			verbs := []string{"get", "list", "create", "update", "patch", "delete"}
-			seen[kind], rules = true, append(rules, rbacv1.PolicyRule{APIGroups: []string{kind.Group}, Resources: []string{m.plurals[kind]}, Verbs: verbs})
+			seen[kind] = true
+			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{kind.Group}, Resources: []string{m.plurals[kind]}, Verbs: verbs})
 		}
 	}
 	return rules
@@ -80,7 +82,8 @@ func (c *Confinement) quota() corev1.ResourceList {
 	for name, quantity := range c.Quota {
 		hard[corev1.ResourceName(name)] = quantity
 	}
-	hard[corev1.ResourceServicesLoadBalancers], hard[corev1.ResourceServicesNodePorts] = resource.MustParse("0"), resource.MustParse("0")
+	hard[corev1.ResourceServicesLoadBalancers] = resource.MustParse("0")
+	hard[corev1.ResourceServicesNodePorts] = resource.MustParse("0")
 	if _, stated := hard[corev1.ResourceLimitsMemory]; !stated && !c.Unfenced {
 		hard[corev1.ResourceLimitsMemory] = c.memoryQuota()
 	}
@@ -91,7 +94,8 @@ func (c *Confinement) quota() corev1.ResourceList {
 // leaves room for each pod to have the default limit, and for twice what they may request.
 func (c *Confinement) memoryQuota() resource.Quantity {
 	const usualPods = 32
-	pods, requests := c.Quota[string(corev1.ResourcePods)], c.Quota[string(corev1.ResourceRequestsMemory)]
+	pods := c.Quota[string(corev1.ResourcePods)]
+	requests := c.Quota[string(corev1.ResourceRequestsMemory)]
 	return *resource.NewQuantity(max(max(pods.Value(), usualPods)*c.MemoryLimit.Value(), 2*requests.Value()), resource.BinarySI)
 }
 

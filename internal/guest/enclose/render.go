@@ -17,7 +17,8 @@ import (
 // cluster stays in the namespace of the App proper.
 func (e Enclosure) Render(ctx context.Context, r *render.Renderer, files render.Files, app render.App, resolver render.Resolver) (*render.Output, error) {
 	spec := &app.Spec
-	spec.Namespace, spec.VarsFrom = e.Home, slices.Clone(spec.VarsFrom)
+	spec.Namespace = e.Home
+	spec.VarsFrom = slices.Clone(spec.VarsFrom)
 	for i := range spec.VarsFrom {
 		spec.VarsFrom[i].Namespace = cmp.Or(spec.VarsFrom[i].Namespace, e.From)
 	}

@@ -92,7 +92,8 @@ func (a *archivist) recall(ctx context.Context, isNew bool) error {
 		defer cancel()
 	}
 	var content []byte
-	if a.failure = nil; !isNew {
+	a.failure = nil
+	if !isNew {
 		content, a.failure = a.archive.Read(ctx)
 	}
 	if a.failure != nil {
@@ -131,11 +132,13 @@ func (a *archivist) follow(ctx context.Context) time.Duration {
 	}
 	ctx, cancel := context.WithTimeout(ctx, archivePatience)
 	defer cancel()
-	if a.failure = a.write(ctx, entry.following); a.failure != nil {
+	a.failure = a.write(ctx, entry.following)
+	if a.failure != nil {
 		a.pause = min(max(2*a.pause, 2*time.Second), archiveEvery)
 		a.due = time.Now().Add(a.pause)
 	} else {
-		a.pause, a.due = 0, time.Now().Add(archiveEvery)
+		a.pause = 0
+		a.due = time.Now().Add(archiveEvery)
 	}
 	return 0
 }

@@ -56,7 +56,8 @@ func TestAClaimIsGrantedOnlyOnceTheNextDaemonWouldKnowOfIt(t *testing.T) {
 	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
 	a := startOn(t, archive, "key", uses{})
 	for _, want := range []string{"asked", ""} {
-		if a.tend(t.Context(), &b); b.Instances[0].Asked != want || archive.changes != 1 {
+		a.tend(t.Context(), &b)
+		if b.Instances[0].Asked != want || archive.changes != 1 {
 			t.Fatalf("after %d changes of the archive, the instance is %+v", archive.changes, b.Instances[0])
 		}
 	}

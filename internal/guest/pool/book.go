@@ -163,7 +163,8 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 		}
 		best.Handed = false
 	}
-	best.User, best.Lent = user, lent
+	best.User = user
+	best.Lent = lent
 	best.Asked = question(best.Asked)
 	var expires time.Time
 	switch {
@@ -182,7 +183,9 @@ func (b *book) claim(user string, lent bool, records map[string]*inventory.Recor
 func (b *book) release(user string) (name string) {
 	for i := range b.Instances {
 		if in := &b.Instances[i]; in.User == user && !in.Lent {
-			in.Retired, in.Asked, name = true, question(in.Asked), in.Name
+			in.Retired = true
+			in.Asked = question(in.Asked)
+			name = in.Name
 		}
 	}
 	return name
@@ -228,7 +231,8 @@ func (b *book) reconcile(guests map[string]trimsync.Standing, unrecorded strays)
 		prefix, _, _ := strings.Cut(b.Pool[:min(len(b.Pool), 40)], ".")
 		guest, exists := guests[in.Name]
 		_, twice := records[in.Name]
-		if records[in.Name] = guest.Record; exists {
+		records[in.Name] = guest.Record
+		if exists {
 			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
 		}
 		gone := in.Retired && in.Asked == "" && !unrecorded[in.Name]

@@ -61,7 +61,8 @@ func (h *Handle) ask(ctx context.Context, user string) (mine instance, record *i
 		}
 		claimed, err := b.claim(user, false, records)
 		if err == nil {
-			mine, record = *claimed, records[claimed.Name]
+			mine = *claimed
+			record = records[claimed.Name]
 		}
 		return err
 	})
@@ -72,7 +73,8 @@ func (h *Handle) ask(ctx context.Context, user string) (mine instance, record *i
 func (h *Handle) take(ctx context.Context, mine instance) (taken bool, err error) {
 	err = h.edit(ctx, func(b *book) error {
 		now := b.of(mine.User, false)
-		if taken = now != nil && now.Name == mine.Name && now.Asked != mine.Asked; taken {
+		taken = now != nil && now.Name == mine.Name && now.Asked != mine.Asked
+		if taken {
 			now.Handed = true
 		}
 		return nil

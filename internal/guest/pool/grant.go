@@ -23,15 +23,20 @@ func (a *archivist) grant(b *book, canStart bool) {
 		case a.failure != nil && canStart:
 			// The archive may have got the claim after all, so this one cannot be idle again.
 			claimed := in.tenure
-			in.tenure, in.Asked = tenure{Retired: true}, ""
+			in.tenure = tenure{Retired: true}
+			in.Asked = ""
 			fresh := b.add()
-			fresh.tenure, fresh.Cold, fresh.Handed = claimed, true, claimed.Lent
+			fresh.tenure = claimed
+			fresh.Cold = true
+			fresh.Handed = claimed.Lent
 		}
 	}
 }
 
 func (i *instance) answer(assured time.Time) {
-	i.Asked, i.Assured, i.Handed = "", assured, i.Handed || i.Lent
+	i.Asked = ""
+	i.Assured = assured
+	i.Handed = i.Handed || i.Lent
 }
 
 // assured returns the expiry that a restore would leave to a claim which the archive does not cover.
@@ -54,7 +59,8 @@ func (a *archivist) withholdIllegible(b *book) {
 
 // withhold gives an instance to a user who stands for whoever may have had it, until a person releases it.
 func (b *book) withhold(in *instance) {
-	in.tenure, in.Handed = tenure{User: unknownUser(in.Name)}, true
+	in.tenure = tenure{User: unknownUser(in.Name)}
+	in.Handed = true
 	slog.Warn("an instance may have had a user who is not known; release it if nobody needs its data", "pool", b.Pool, "instance", in.Name, "user", in.User)
 }
 

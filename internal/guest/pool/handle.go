@@ -77,7 +77,8 @@ func (h *Handle) reread(ctx context.Context) error {
 	}
 	found, err := Find(all, h.book.Source+"/"+h.book.Pool)
 	if err == nil {
-		h.ledger, h.book = found.ledger, found.book
+		h.ledger = found.ledger
+		h.book = found.book
 	}
 	return err
 }
@@ -98,7 +99,8 @@ func (h *Handle) edit(ctx context.Context, change func(*book) error) error {
 		if err := change(&h.book); err != nil {
 			return err
 		}
-		if h.ledger.Content, _ = json.Marshal(h.book); bytes.Equal(before, h.ledger.Content) {
+		h.ledger.Content, _ = json.Marshal(h.book)
+		if bytes.Equal(before, h.ledger.Content) {
 			return nil
 		}
 		if err := h.store.State().SaveLedger(ctx, &h.ledger); !apierrors.IsConflict(err) {

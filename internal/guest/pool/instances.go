@@ -52,7 +52,8 @@ func (k *Keeper) set(ctx context.Context, in instance, t *template, record *inve
 		return err
 	}
 	if !in.Lent {
-		g.Terms.Owner, g.Terms.Expires = in.User, in.Expires
+		g.Terms.Owner = in.User
+		g.Terms.Expires = in.Expires
 	}
 	g.Terms.ServiceAccount = k.Job.ServiceAccount
 	k.guests[in.Name] = g

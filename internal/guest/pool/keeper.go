@@ -75,11 +75,13 @@ const retryAfter = 5 * time.Second
 // Run keeps the pools until ctx ends.
 func (k *Keeper) Run(ctx context.Context) (err error) {
 	defer k.renderer.Close()
-	if k.key, err = k.cluster.Inventory().State().Key(ctx); err != nil {
+	k.key, err = k.cluster.Inventory().State().Key(ctx)
+	if err != nil {
 		return err
 	}
 	k.archivist = archivist{archive: k.Archive, uses: k.Used.uses}
-	if k.archivist.seal, err = sealOf(k.key); err != nil {
+	k.archivist.seal, err = sealOf(k.key)
+	if err != nil {
 		return err
 	}
 	defer k.archivist.close(ctx)
@@ -91,14 +93,16 @@ func (k *Keeper) Run(ctx context.Context) (err error) {
 	})
 	for complaint, begun := "", false; ; {
 		next, err := k.round(ctx)
-		if begun = begun || err == nil && k.templates != nil; begun {
+		begun = begun || err == nil && k.templates != nil
+		if begun {
 			k.Tended(k)
 		}
 		switch {
 		case isRace(err):
 			next = 0
 		case err != nil && ctx.Err() == nil:
-			if next = min(next, retryAfter); err.Error() != complaint {
+			next = min(next, retryAfter)
+			if err.Error() != complaint {
 				complaint = err.Error()
 				slog.Warn("pools cannot be kept; trying again", "source", k.Job.SourceName(), "cluster", k.cluster.Name(), "error", err)
 			}
@@ -129,9 +133,11 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 			k.ledgers[ledger.Name] = ledger
 		}
 	}
-	names, guests := slices.AppendSeq(slices.Collect(maps.Keys(k.ledgers)), maps.Keys(k.templates)), map[string]trimsync.Standing{}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(k.ledgers)), maps.Keys(k.templates))
+	guests := map[string]trimsync.Standing{}
 	for _, guest := range k.host.Guests() {
-		if guests[guest.App] = guest; guest.Declaration.Set != "" {
+		guests[guest.App] = guest
+		if guest.Declaration.Set != "" {
 			names = append(names, guest.Declaration.Set)
 		}
 	}
@@ -140,7 +146,8 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 		return retryAfter, k.halt(ctx, unread)
 	}
 	maps.DeleteFunc(k.guests, func(name string, _ trimsync.Guest) bool { return guests[name].Record == nil })
-	if next = time.Hour; !k.retryAt.IsZero() {
+	next = time.Hour
+	if !k.retryAt.IsZero() {
 		next = max(time.Until(k.retryAt), time.Second) // an unsettled base leaves it due
 	}
 	if k.templates != nil {
@@ -181,15 +188,18 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 		return failure // the same snapshot may be readable in a moment
 	}
 	if err != nil || other != nil {
-		k.base, k.retryAt = base, time.Time{}
+		k.base = base
+		k.retryAt = time.Time{}
 		if other == nil { // else the sync reports it
 			slog.Error("the pools stay as they are", "source", k.Job.SourceName(), "error", err)
 		}
 		return nil
 	}
-	templates, retryAt := map[string]*template{}, time.Time{}
+	templates := map[string]*template{}
+	retryAt := time.Time{}
 	for _, pool := range pools {
-		if templates[pool.Name], err = k.load(ctx, pool, base); err != nil {
+		templates[pool.Name], err = k.load(ctx, pool, base)
+		if err != nil {
 			return err
 		}
 		// It may read what another App has yet to provide.
@@ -204,7 +214,9 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 	k.renderer.Keep(apps)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.base, k.templates, k.retryAt = base, templates, retryAt
+	k.base = base
+	k.templates = templates
+	k.retryAt = retryAt
 	return nil
 }
 
@@ -212,7 +224,8 @@ func (k *Keeper) takeBase(ctx context.Context) error {
 func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsync.Standing) (book, error) {
 	t := k.templates[name]
 	b, _ := bookIn(k.ledgers[name]) // one that is lost or damaged is made again from the records
-	b.Source, b.Pool = k.Job.SourceName(), name
+	b.Source = k.Job.SourceName()
+	b.Pool = name
 	records := b.reconcile(guests, k.strays)
 	k.strays.enter(&b, k.Used.uses)
 	k.Used.uses.mend(&b)
@@ -222,18 +235,22 @@ func (k *Keeper) tend(ctx context.Context, name string, guests map[string]trimsy
 	switch {
 	case k.templates == nil:
 	case t == nil:
-		b.Size, b.Error = render.Size{ClaimTTL: b.ClaimTTL}, ""
+		b.Size = render.Size{ClaimTTL: b.ClaimTTL}
+		b.Error = ""
 	case t.Err != nil:
 		if b.Error != t.Err.Error() {
 			slog.Error("the pool can start no instance", "source", b.Source, "pool", name, "error", t.Err)
 		}
 		b.Error = t.Err.Error()
 	default:
-		b.Size, b.Error, digest = t.Size, "", t.digest
+		b.Size = t.Size
+		b.Error = ""
+		digest = t.digest
 	}
 	refusals := k.lend(&b, records)
 	k.archivist.grant(&b, digest != "")
-	if b.retireExpired(); b.Max > 0 || k.templates != nil && t == nil {
+	b.retireExpired()
+	if b.Max > 0 || k.templates != nil && t == nil {
 		b.balance(digest, records)
 	}
 	content, _ := json.Marshal(b) // it is only text and numbers
@@ -254,12 +271,15 @@ func (k *Keeper) store(ctx context.Context, name string, content []byte) error {
 	if bytes.Equal(content, ledger.Content) {
 		return nil
 	}
-	ledger.Source, ledger.Name, ledger.Content = k.source, name, content
+	ledger.Source = k.source
+	ledger.Name = name
+	ledger.Content = content
 	if err := k.cluster.Inventory().State().SaveLedger(ctx, &ledger); err != nil {
 		k.stale.Store(true)
 		return err
 	}
-	if k.ledgers[name] = ledger; content == nil {
+	k.ledgers[name] = ledger
+	if content == nil {
 		delete(k.ledgers, name)
 	}
 	return nil

@@ -78,7 +78,8 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, pool string, top trimsync
 		return Undeclared(pool, k.cluster.Name())
 	}
 	under, err := k.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
-		r.AgeKeys, r.Read = ageKeys, withoutSecrets(r.Read, loan.Instance)
+		r.AgeKeys = ageKeys
+		r.Read = withoutSecrets(r.Read, loan.Instance)
 	})
 	if err != nil {
 		return err
@@ -87,8 +88,10 @@ func (k *Keeper) Dress(ctx context.Context, loan Loan, pool string, top trimsync
 		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", pool, under.Err)
 	}
 	top.App.Set = loan.Pool
-	top.App.Spec.Ignore, top.App.Spec.Health = slices.Concat(top.App.Spec.Ignore, t.Spec.Ignore), slices.Concat(top.App.Spec.Health, t.Spec.Health)
-	if top.Err = cmp.Or(top.Err, under.Err); top.Err != nil {
+	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.Spec.Ignore)
+	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.Spec.Health)
+	top.Err = cmp.Or(top.Err, under.Err)
+	if top.Err != nil {
 		top.Output = nil
 		return k.host.Set(top)
 	}
@@ -135,8 +138,12 @@ func (k *Keeper) noteLoans(b book, refusals map[string]error) {
 			has[in.User] = true
 		} else if in.Lent {
 			loan := cmp.Or(k.loans[in.User], &Loan{Borrower: in.User})
-			loan.Pool, loan.Instance, loan.Err, loan.Returned = b.Pool, in.Name, nil, loan.Returned || in.Retired
-			k.loans[in.User], has[in.User] = loan, true
+			loan.Pool = b.Pool
+			loan.Instance = in.Name
+			loan.Err = nil
+			loan.Returned = loan.Returned || in.Retired
+			k.loans[in.User] = loan
+			has[in.User] = true
 		}
 	}
 	for borrower, loan := range k.loans {

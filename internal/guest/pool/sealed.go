@@ -52,7 +52,8 @@ func isNotInAName(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !uni
 
 // read also returns the names on the lines that it cannot open.
 func (s seal) read(content []byte) (entries map[string]entry, illegible map[string]bool) {
-	entries, illegible = map[string]entry{}, map[string]bool{}
+	entries = map[string]entry{}
+	illegible = map[string]bool{}
 	for line := range strings.Lines(string(content)) {
 		if e, ok := s.open(line); ok {
 			entries[e.Name] = e

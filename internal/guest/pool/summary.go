@@ -35,7 +35,8 @@ type Instance struct {
 
 // Summary takes the records of the pool's cluster.
 func (h *Handle) Summary(records []*inventory.Record) Summary {
-	b, own := h.book, map[string]*inventory.Record{}
+	b := h.book
+	own := map[string]*inventory.Record{}
 	for _, record := range records {
 		if record.Source == h.ledger.Source {
 			own[record.App] = record

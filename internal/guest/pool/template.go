@@ -36,7 +36,8 @@ func declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (here
 	}
 	for _, pool := range pools {
 		var goes bool
-		if pool.App, goes, _ = pool.In(cluster, known); goes && naming.Check(pool.Name) == nil {
+		pool.App, goes, _ = pool.In(cluster, known)
+		if goes && naming.Check(pool.Name) == nil {
 			pool.Spec.Namespace = cmp.Or(pool.Spec.Namespace, job.Namespace, "default")
 			here = append(here, pool)
 		}
@@ -57,7 +58,8 @@ func Declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (name
 func (k *Keeper) load(ctx context.Context, pool render.Pool, snapshot *source.Snapshot) (*template, error) {
 	t := &template{Pool: pool, snapshot: snapshot}
 	guest, err := k.instantiate(ctx, t, naming.Label(pool.Name, "-template", ""))
-	if t.Err = guest.Err; err != nil || t.Err != nil {
+	t.Err = guest.Err
+	if err != nil || t.Err != nil {
 		return t, err
 	}
 	if len(guest.Output.Objects) == 1 {

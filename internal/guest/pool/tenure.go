@@ -34,7 +34,8 @@ func (t *tenure) renew(expires time.Time) {
 func (t *tenure) catchUp(other tenure) {
 	t.Retired = t.Retired || other.Retired
 	if other.User == t.User && !other.Renewed.Before(t.Renewed) && !lastsUntil(t.Expires, other.Expires) {
-		t.Expires, t.Renewed = other.Expires, other.Renewed
+		t.Expires = other.Expires
+		t.Renewed = other.Renewed
 	}
 }
 

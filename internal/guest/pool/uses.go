@@ -32,7 +32,8 @@ func (u uses) mend(b *book) {
 			in.catchUp(known.tenure)
 		default:
 			slog.Warn("the ledger had lost the use of an instance, as in a restore, and it is put back", "pool", b.Pool, "instance", in.Name)
-			in.tenure, in.Handed = known.tenure, true
+			in.tenure = known.tenure
+			in.Handed = true
 		}
 	}
 	u.freeSecondClaims(b)
@@ -69,7 +70,8 @@ func (u uses) note(b book) {
 		}
 		known.Gone = time.Now().UTC().Truncate(time.Second)
 		if known.Retired {
-			known.Pool, known.tenure = "", tenure{Retired: true}
+			known.Pool = ""
+			known.tenure = tenure{Retired: true}
 		}
 		u[name] = known
 	}

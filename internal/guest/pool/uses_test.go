@@ -52,7 +52,8 @@ func TestAnInstanceIsRememberedForAMonthAfterItHasGone(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	known["released"] = use{Name: "released", Gone: time.Now().Add(-usesLast - time.Hour)}
-	if known.note(bookOf()); len(known) != 1 {
+	known.note(bookOf())
+	if len(known) != 1 {
 		t.Errorf("it remembers %+v", known)
 	}
 }

@@ -44,7 +44,8 @@ func (d *desk) answer(ctx context.Context, p *pull, previews []standing) (err er
 	if worst.Outcome == "" {
 		return err
 	}
-	if worst.Text = worst.app + ": " + worst.Text; worst.Outcome != forge.Success || !worst.public {
+	worst.Text = worst.app + ": " + worst.Text
+	if worst.Outcome != forge.Success || !worst.public {
 		worst.url = ""
 	}
 	return errors.Join(err, d.post(ctx, p, "preview", worst.Verdict, worst.url))
@@ -55,7 +56,8 @@ func (d *desk) tellOutcome(ctx context.Context, p *pull) (ended bool, err error)
 	if err := d.findComment(ctx, p); err != nil || strings.Contains(newsOf(p.comment.Body), endedMark) {
 		return err == nil, err
 	}
-	fleet, tip := d.Fleet(), d.base.Revision()
+	fleet := d.Fleet()
+	tip := d.base.Revision()
 	p.landed = p.landed || tip == p.Merge || tip == p.holder
 	behind := fleet.Reached(tip)
 	if !p.landed || behind.Outcome == forge.Pending {
@@ -114,10 +116,12 @@ func (d *desk) say(ctx context.Context, p *pull, news, plan string) error {
 	}
 	var err error
 	// After an error it may have been stored all the same, or deleted by somebody.
-	if next.ID, err = d.Forge.PutComment(ctx, p.Number, next); err != nil {
+	next.ID, err = d.Forge.PutComment(ctx, p.Number, next)
+	if err != nil {
 		p.comment = nil
 		return err
 	}
-	p.comment, p.Told = &next, p.Head
+	p.comment = &next
+	p.Told = p.Head
 	return nil
 }

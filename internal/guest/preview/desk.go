@@ -87,7 +87,8 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 			r.Close()
 		}
 	}()
-	if d.key, err = home.Inventory().State().Key(ctx); err != nil {
+	d.key, err = home.Inventory().State().Key(ctx)
+	if err != nil {
 		return err
 	}
 	if err := d.recall(ctx); err != nil {
@@ -105,7 +106,8 @@ func Run(ctx context.Context, home *trimsync.Cluster, host *trimsync.Host, optio
 			if moved || !time.Now().Before(pollAt) {
 				pollAt = d.poll(ctx)
 			}
-			if next = earliest(next, pollAt, d.tendAll(ctx)); d.ledger.save(ctx, d) != nil {
+			next = earliest(next, pollAt, d.tendAll(ctx))
+			if d.ledger.save(ctx, d) != nil {
 				next = earliest(next, time.Now().Add(retryAfter))
 			}
 		}
@@ -146,7 +148,8 @@ func (d *desk) takeBase() (bool, error) {
 	if errors.Is(err, source.ErrStale) {
 		return false, err
 	}
-	if d.base = base; apps != nil {
+	d.base = base
+	if apps != nil {
 		d.declared = map[string]render.App{}
 	}
 	for _, app := range apps {
@@ -184,16 +187,19 @@ func (d *desk) list(ctx context.Context) error {
 	}
 	listed := map[int64]bool{}
 	for i, pr := range open {
-		if listed[pr.Number] = true; i >= len(open)-limit.PullRequests || d.pulls[pr.Number] != nil {
+		listed[pr.Number] = true
+		if i >= len(open)-limit.PullRequests || d.pulls[pr.Number] != nil {
 			p := d.pull(pr.Number)
-			p.PullRequest, p.missing = pr, false
+			p.PullRequest = pr
+			p.missing = false
 		}
 	}
 	// Only the pull request itself can say that it is closed.
 	for _, number := range slices.Sorted(maps.Keys(d.pulls)) {
 		if p := d.pulls[number]; !listed[number] && (p.State == "" || p.State == forge.StateOpen) {
 			pr, err := d.Forge.PullRequest(ctx, number)
-			if p.missing = errors.Is(err, forge.ErrNotFound); err == nil {
+			p.missing = errors.Is(err, forge.ErrNotFound)
+			if err == nil {
 				p.PullRequest = pr
 			} else if !p.missing {
 				return err
@@ -211,13 +217,15 @@ func (d *desk) findMerges(ctx context.Context) (err error) {
 		if err != nil && !errors.Is(err, forge.ErrNotFound) {
 			return err
 		}
-		if d.asked = commit; err == nil && pr.Base == d.base.Branch() {
+		d.asked = commit
+		if err == nil && pr.Base == d.base.Branch() {
 			d.pull(pr.Number).PullRequest = pr
 		}
 	}
 	for _, p := range d.pulls {
 		if p.State == forge.StateMerged && !p.landed && p.Merge != d.base.Revision() {
-			if p.holder, err = d.Forge.Tip(ctx, d.base.Branch()); err != nil {
+			p.holder, err = d.Forge.Tip(ctx, d.base.Branch())
+			if err != nil {
 				return err
 			}
 		}
@@ -227,10 +235,12 @@ func (d *desk) findMerges(ctx context.Context) (err error) {
 
 // tendAll returns when it should be called again at the latest.
 func (d *desk) tendAll(ctx context.Context) time.Time {
-	next, heads := never(), map[string]bool{}
+	next := never()
+	heads := map[string]bool{}
 	for _, number := range slices.Sorted(maps.Keys(d.pulls)) {
 		p := d.pulls[number]
-		if heads[p.Head] = true; time.Now().Before(p.retryAt) && p.failed == p.Head+string(p.State) {
+		heads[p.Head] = true
+		if time.Now().Before(p.retryAt) && p.failed == p.Head+string(p.State) {
 			next = earliest(next, p.retryAt)
 			continue
 		}
@@ -239,7 +249,8 @@ func (d *desk) tendAll(ctx context.Context) time.Time {
 		case err != nil:
 			d.complain(ctx, fmt.Errorf("pull request %d: %w", number, err))
 			p.pause = min(max(2*p.pause, time.Second), time.Minute)
-			p.retryAt, p.failed = time.Now().Add(p.pause), p.Head+string(p.State)
+			p.retryAt = time.Now().Add(p.pause)
+			p.failed = p.Head + string(p.State)
 			next = earliest(next, p.retryAt)
 		case done:
 			delete(d.pulls, number)

@@ -40,7 +40,8 @@ func (d *desk) keepStopgaps(ctx context.Context) (err error) {
 		if !r.Terms.Confined || r.Leaving || len(r.Entries) == 0 {
 			continue
 		}
-		home, wanted := r.Terms.Home, unfenced(r.Record)
+		home := r.Terms.Home
+		wanted := unfenced(r.Record)
 		var failure error
 		switch has, known := before[home]; {
 		case known && has == wanted:

@@ -46,7 +46,8 @@ func (d *desk) guest(ctx context.Context, p *pull, name, home string, confinemen
 	}
 	i := slices.IndexFunc(apps, func(app render.App) bool { return app.Name == name })
 	if i < 0 {
-		g.App, g.Err = enclose.Alone(base, home), cmp.Or(err, fmt.Errorf("the pull request's branch has no App %s; merge %s into it", name, p.Base))
+		g.App = enclose.Alone(base, home)
+		g.Err = cmp.Or(err, fmt.Errorf("the pull request's branch has no App %s; merge %s into it", name, p.Base))
 		return g, nil
 	}
 	app := d.asPreview(apps[i], base)

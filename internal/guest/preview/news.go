@@ -102,7 +102,8 @@ func (s standing) String() string {
 	case s.url != "":
 		text += "\nInside the cluster it is at " + code(s.url)
 	}
-	if text += "\n\n"; s.Outcome == forge.Failure && !s.told {
+	text += "\n\n"
+	if s.Outcome == forge.Failure && !s.told {
 		text += block("", cut(s.Text, 1000))
 	}
 	if s.notices != nil {

@@ -86,7 +86,8 @@ func (r *review) text(limit int) string {
 	var counts []string
 	for _, p := range r.plans {
 		var t tally
-		if t.add(p.Changes); p.Err == nil || p.Changes != nil {
+		t.add(p.Changes)
+		if p.Err == nil || p.Changes != nil {
 			counts = append(counts, "- "+p.title()+": "+t.String()+"\n")
 		}
 	}
@@ -96,7 +97,8 @@ func (r *review) text(limit int) string {
 		left += len(counts) - shown
 	}
 	left += r.writeDiffs(out)
-	if r.written = out.String(); left > 0 {
+	r.written = out.String()
+	if left > 0 {
 		r.written += fmt.Sprintf("✂️ To fit the forge's limit, %d diffs or lines are left out. `trimtab diff` on the branch shows them.", left)
 	}
 	return r.written
@@ -137,7 +139,8 @@ const objectBytes, comparedBytes = 8_000, 512 << 10
 // one. It returns how many objects found none.
 func (r *review) writeDiffs(out *page) (left int) {
 	const least = 2000
-	texts, order := make([]string, len(r.plans)), make([]int, len(r.plans))
+	texts := make([]string, len(r.plans))
+	order := make([]int, len(r.plans))
 	for i := range order {
 		order[i] = i
 	}
@@ -145,7 +148,9 @@ func (r *review) writeDiffs(out *page) (left int) {
 	room := out.limit - out.Len()
 	for done, i := range order {
 		text, more := r.plans[i].diff(min(room, max(least, room/(len(order)-done))))
-		texts[i], room, left = text, room-len(text), left+more
+		texts[i] = text
+		room = room - len(text)
+		left = left + more
 	}
 	out.add(strings.Join(texts, ""))
 	return left
@@ -161,7 +166,8 @@ func (p plan) size() (bytes int) {
 // diff gives at most limit bytes, and how many objects found no room.
 func (p plan) diff(limit int) (text string, left int) {
 	// The names of Apps and clusters have only letters, digits, - and dots.
-	head, tail := "<details open><summary><code>"+strings.TrimSuffix(p.App+" in "+p.cluster, " in ")+"</code></summary>\n\n", "</details>\n\n"
+	head := "<details open><summary><code>" + strings.TrimSuffix(p.App+" in "+p.cluster, " in ") + "</code></summary>\n\n"
+	tail := "</details>\n\n"
 	const fences = 100
 	body := page{limit: limit - len(head) - len(tail) - fences}
 	for _, notice := range p.Notices[:min(len(p.Notices), 10)] {
@@ -175,7 +181,8 @@ func (p plan) diff(limit int) (text string, left int) {
 	if body.Len() == 0 {
 		return "", left
 	}
-	if text = head + block("diff", body.String()) + tail; len(text) > limit {
+	text = head + block("diff", body.String()) + tail
+	if len(text) > limit {
 		return "", len(p.Changes)
 	}
 	return text, left
@@ -187,7 +194,8 @@ func diffOf(c diff.Change) string {
 	if len(c.Before)+len(c.After) <= comparedBytes {
 		_, text, _ = strings.Cut(udiff.Unified("", "", c.Before, c.After), "+++ \n")
 	}
-	if text = visible(text); len(text) > objectBytes {
+	text = visible(text)
+	if len(text) > objectBytes {
 		kept := cut(text, objectBytes)
 		text = kept + "\n# " + wording.Count(strings.Count(text, "\n")-strings.Count(kept, "\n"), "more line") + "\n"
 	}

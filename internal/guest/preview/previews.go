@@ -48,7 +48,8 @@ func (d *desk) place(ctx context.Context, p *pull, proposal func() (*source.Prop
 	}
 	for _, app := range r.previewed {
 		s, failure := d.placeOne(ctx, p, app, proposal)
-		all, err = append(all, s), errors.Join(err, failure)
+		all = append(all, s)
+		err = errors.Join(err, failure)
 	}
 	if r.failure != nil || r.undeclared || d.baseInDoubt() {
 		return all, err
@@ -75,7 +76,8 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	preview, exists := d.find(p, app)
 	switch {
 	case p.Previewed == p.Head && (inventory.Terms{Expires: d.expiry(p)}).Expired():
-		if s.Verdict = (checks.Verdict{Text: "has expired; the next push brings it back"}); exists {
+		s.Verdict = (checks.Verdict{Text: "has expired; the next push brings it back"})
+		if exists {
 			preview.remove()
 		}
 		return s, nil
@@ -89,7 +91,9 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 		s.Verdict, err = d.borrow(p, app, lender, preview)
 		return s, err
 	case p.Previewed != p.Head:
-		p.Previewed, p.Since, p.Fenced = p.Head, time.Now().UTC(), true
+		p.Previewed = p.Head
+		p.Since = time.Now().UTC()
+		p.Fenced = true
 	}
 	spec, _ := json.Marshal(d.declared[app].Spec) // it was decoded from JSON
 	if made := p.Head + string(spec); !exists || p.placed[app] != made {
@@ -103,8 +107,10 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 		p.placed[app] = made
 		preview, _ = d.find(p, app)
 	}
-	if d.locate(&s, p, preview); preview.Current {
-		s.Verdict, s.notices = checks.Of(preview.Record), preview.Status.Notices
+	d.locate(&s, p, preview)
+	if preview.Current {
+		s.Verdict = checks.Of(preview.Record)
+		s.notices = preview.Status.Notices
 	}
 	return s, nil
 }
@@ -112,7 +118,9 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 // locate says where a preview is, if any of it is there.
 func (d *desk) locate(s *standing, p *pull, preview running) {
 	if domain := d.Source.Previews.Domain; len(preview.Entries) > 0 {
-		s.namespace, s.expires, s.url = preview.Terms.Home, d.expiry(p), preview.Declaration.URL
+		s.namespace = preview.Terms.Home
+		s.expires = d.expiry(p)
+		s.url = preview.Declaration.URL
 		s.public = domain != "" && strings.HasSuffix(s.url, "."+domain)
 	}
 }

@@ -58,20 +58,24 @@ func (d *desk) tend(ctx context.Context, p *pull) (done bool, err error) {
 	case p.missing || p.State == "" || p.State == forge.StateOpen && p.Head == "":
 		return p.missing && len(d.previewsOf(p)) == 0, nil
 	case p.State == forge.StateOpen && p.Base == d.base.Branch():
-		p.Ended, p.landed = time.Time{}, false
+		p.Ended = time.Time{}
+		p.landed = false
 		return false, d.tendOpen(ctx, p)
 	}
 	d.withdraw(p)
 	if p.Ended.IsZero() {
-		p.Ended, p.review = time.Now().UTC(), nil
+		p.Ended = time.Now().UTC()
+		p.review = nil
 	}
-	if done = true; p.State == forge.StateMerged && p.Base == d.base.Branch() {
+	done = true
+	if p.State == forge.StateMerged && p.Base == d.base.Branch() {
 		done, err = d.tellOutcome(ctx, p)
 	} else if p.Told != "" {
 		err = d.say(ctx, p, closedNews, keepPlan)
 	}
 	if time.Since(p.Ended) > patience {
-		done, err = true, nil
+		done = true
+		err = nil
 	}
 	return done && len(d.previewsOf(p)) == 0, err
 }
@@ -139,12 +143,16 @@ func (d *desk) admits(ctx context.Context, p *pull) (trusted bool, err error) {
 		d.withdraw(p)
 		return false, nil
 	case !labelled:
-		p.vouched, p.refused, p.unverified = "", time.Time{}, nil
+		p.vouched = ""
+		p.refused = time.Time{}
+		p.unverified = nil
 	case p.vouched == p.Head:
 		return true, nil
 	case time.Since(p.refused) > max(d.Source.Forge.Interval.Duration, time.Second):
 		trusted, err = d.Forge.Vouched(ctx, p.Number, approvalOf(p.Head))
-		if p.refused, p.unverified = time.Now(), err; trusted {
+		p.refused = time.Now()
+		p.unverified = err
+		if trusted {
 			p.vouched = p.Head
 			return true, nil
 		}
@@ -154,7 +162,8 @@ func (d *desk) admits(ctx context.Context, p *pull) (trusted bool, err error) {
 		return false, p.unverified
 	}
 	// The previews of an earlier commit stay for as long as its label does.
-	if p.review = nil; p.Previewed == p.Head || !slices.Contains(p.Labels, approvalOf(p.Previewed)) || !d.labelled(p) {
+	p.review = nil
+	if p.Previewed == p.Head || !slices.Contains(p.Labels, approvalOf(p.Previewed)) || !d.labelled(p) {
 		d.withdraw(p)
 	}
 	waiting := checks.Verdict{Outcome: forge.Pending, Text: "waiting for a maintainer to add the label " + approvalOf(p.Head)}

@@ -79,13 +79,15 @@ func (d *desk) compare(ctx context.Context, proposal *source.Proposal) *review {
 	for _, name := range slices.Sorted(maps.Keys(d.Jobs)) {
 		plans, err := d.compareIn(ctx, name, proposal)
 		if err != nil {
-			r.away, r.failure = append(r.away, name), errors.Join(r.failure, fmt.Errorf("cluster %s: %w", name, err))
+			r.away = append(r.away, name)
+			r.failure = errors.Join(r.failure, fmt.Errorf("cluster %s: %w", name, err))
 		}
 		if len(d.Jobs) == 1 {
 			name = ""
 		}
 		for _, found := range plans {
-			r.plans, r.undeclared = append(r.plans, plan{found, name}), r.undeclared || found.App == ""
+			r.plans = append(r.plans, plan{found, name})
+			r.undeclared = r.undeclared || found.App == ""
 		}
 	}
 	slices.SortStableFunc(r.plans, func(a, b plan) int { return cmp.Compare(a.App, b.App) })
@@ -96,7 +98,8 @@ func (d *desk) compare(ctx context.Context, proposal *source.Proposal) *review {
 }
 
 func (d *desk) compareIn(ctx context.Context, name string, proposal *source.Proposal) ([]diff.Plan, error) {
-	cluster, job := d.Cluster(name), d.Jobs[name]
+	cluster := d.Cluster(name)
+	job := d.Jobs[name]
 	if cluster == nil {
 		return nil, errors.New("it is not connected")
 	}
@@ -156,7 +159,8 @@ func (d *desk) choosePreviews(ctx context.Context, proposal *source.Proposal, r 
 func (r *review) verdict() checks.Verdict {
 	var counts tally
 	for _, p := range r.plans {
-		if counts.add(p.Changes); p.Err != nil {
+		counts.add(p.Changes)
+		if p.Err != nil {
 			return checks.Verdict{Outcome: forge.Failure, Text: p.Err.Error()}
 		}
 	}

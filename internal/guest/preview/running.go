@@ -40,7 +40,8 @@ func (d *desk) running() []running {
 	if keeper := d.keeper; keeper != nil {
 		for _, loan := range keeper.Loans() {
 			r := running{Standing: loan.Standing, loan: loan, stray: loan.Stray, remove: func() { keeper.Return(loan.Borrower) }}
-			r.Record, r.Leaving = cmp.Or(r.Record, &inventory.Record{App: loan.Instance}), loan.Returned
+			r.Record = cmp.Or(r.Record, &inventory.Record{App: loan.Instance})
+			r.Leaving = loan.Returned
 			r.owner, _, _ = strings.Cut(loan.Borrower, "/")
 			all = append(all, r)
 		}
@@ -117,7 +118,8 @@ func (d *desk) withdraw(p *pull) {
 		r.remove()
 	}
 	clear(p.placed)
-	p.Previewed, p.Since = "", time.Time{}
+	p.Previewed = ""
+	p.Since = time.Time{}
 }
 
 // follow returns the pull request of a preview, or nil if its owner names none.

@@ -74,7 +74,8 @@ func (s seal) resolver(allowed []render.Query, denied *atomic.Bool) render.Resol
 		},
 	}
 	if s.remotes != nil {
-		sealed.File, sealed.Chart = s.remotes.File, s.remotes.Chart
+		sealed.File = s.remotes.File
+		sealed.Chart = s.remotes.Chart
 		sealed.Repository = func(ctx context.Context, url, ref string) (render.Files, string, error) {
 			snapshot, err := s.remotes.Repository(ctx, url, ref)
 			if err != nil {
@@ -90,7 +91,8 @@ func (s seal) resolver(allowed []render.Query, denied *atomic.Bool) render.Resol
 func (s seal) render(ctx context.Context, r *render.Renderer, values *drawn, of *source.Snapshot, app, base render.App) trimsync.Rendered {
 	var denied atomic.Bool
 	resolver := s.resolver(configMaps(base), &denied)
-	resolver.Recall, resolver.Remember = values.recall, values.remember
+	resolver.Recall = values.recall
+	resolver.Remember = values.remember
 	output, err := r.Render(ctx, of, app, resolver)
 	random, _ := values.recall(ctx, app.Name)
 	rendered := trimsync.Rendered{Output: output, Err: err, Partial: denied.Load() || random != nil}

@@ -47,6 +47,7 @@ func StateAccount(desired map[string]any, kind string) {
 	case alias != nil:
 		spec[accountName] = alias
 	default:
-		spec[accountName], spec[accountAlias] = "", ""
+		spec[accountName] = ""
+		spec[accountAlias] = ""
 	}
 }

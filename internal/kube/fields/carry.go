@@ -33,7 +33,8 @@ func (o Ownership) Lasting() []string {
 	var owned []string
 	for _, field := range lasting[o.kind] {
 		for _, set := range []*fieldpath.Set{o.ours, o.edited} {
-			spec, name := set.WithPrefix(fieldpath.FieldNameElement("spec")), fieldpath.FieldNameElement(field)
+			spec := set.WithPrefix(fieldpath.FieldNameElement("spec"))
+			name := fieldpath.FieldNameElement(field)
 			if spec.Members.Has(name) || !spec.WithPrefix(name).Empty() {
 				owned = append(owned, field)
 			}

@@ -51,7 +51,8 @@ func (o Ownership) isHandMade(entry metav1.ManagedFieldsEntry) bool {
 
 // earlierEntry also owns the map of keys, so that it stays when each of them has been edited.
 func earlierEntry(like metav1.ManagedFieldsEntry, keys *fieldpath.Set) metav1.ManagedFieldsEntry {
-	like.Manager, like.Operation = earlierManager, metav1.ManagedFieldsOperationUpdate
+	like.Manager = earlierManager
+	like.Operation = metav1.ManagedFieldsOperationUpdate
 	maps := fieldpath.NewSet()
 	for path := range keys.All() {
 		maps.Insert(path[:1].Copy())

@@ -49,7 +49,8 @@ func mend(liveNode, desiredNode any, path []string) bool {
 	if len(rest) == 0 && !isEmptyMap(desired[key]) || reflect.DeepEqual(live[key], desired[key]) {
 		return false
 	}
-	if live[key] = runtime.DeepCopyJSONValue(desired[key]); live[key] == nil {
+	live[key] = runtime.DeepCopyJSONValue(desired[key])
+	if live[key] == nil {
 		delete(live, key)
 	}
 	return true

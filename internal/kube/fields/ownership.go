@@ -148,7 +148,8 @@ func (o Ownership) Fingerprint(key []byte) string {
 	}
 	// Encoding the sets afresh makes this independent of the wire format.
 	_, _ = o.ours.ToJSONStream(sum), o.edited.ToJSONStream(sum) // a hash takes every write
-	if fmt.Fprint(sum, o.object.UID, " ", o.object.Generation); o.object.Generation == 0 {
+	fmt.Fprint(sum, o.object.UID, " ", o.object.Generation)
+	if o.object.Generation == 0 {
 		fmt.Fprint(sum, " ", o.object.ResourceVersion)
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:8])
@@ -182,13 +183,16 @@ func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 			ours = entry
 		case isEdit(entry) || adopt && isTool(entry):
 			taken := o.takeable(entry)
-			owned, took = owned.Union(taken), took || !taken.Empty()
+			owned = owned.Union(taken)
+			took = took || !taken.Empty()
 			if ours.APIVersion == "" {
-				ours.APIVersion, ours.Time = entry.APIVersion, entry.Time
+				ours.APIVersion = entry.APIVersion
+				ours.Time = entry.Time
 			}
 			left := setOf(entry).Difference(taken)
 			if o.isHandMade(entry) {
-				handMade, left = handMade.Union(dataIn(left)), left.Difference(dataIn(left))
+				handMade = handMade.Union(dataIn(left))
+				left = left.Difference(dataIn(left))
 			}
 			if !onlyMetadataMaps(left) {
 				entries = append(entries, withSet(entry, left))

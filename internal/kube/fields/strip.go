@@ -14,7 +14,8 @@ import (
 func StripTakenOver(content map[string]any, before, meta *metav1.ObjectMeta, adopt bool) {
 	kind, _ := content["kind"].(string)
 	ownership := Read(kind, before)
-	taken, kept := fieldpath.NewSet(), fieldpath.NewSet()
+	taken := fieldpath.NewSet()
+	kept := fieldpath.NewSet()
 	for _, entry := range meta.ManagedFields {
 		set := setOf(entry)
 		if isEdit(entry) || adopt && isTool(entry) {

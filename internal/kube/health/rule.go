@@ -28,13 +28,16 @@ func Compile(healthy, degraded, message string) (*Rule, error) {
 	}
 	var r Rule
 	var err error
-	if r.healthy, err = compile("healthy", healthy, cel.BoolType); err != nil {
+	r.healthy, err = compile("healthy", healthy, cel.BoolType)
+	if err != nil {
 		return nil, err
 	}
-	if r.degraded, err = compile("degraded", cmp.Or(degraded, "false"), cel.BoolType); err != nil {
+	r.degraded, err = compile("degraded", cmp.Or(degraded, "false"), cel.BoolType)
+	if err != nil {
 		return nil, err
 	}
-	if r.message, err = compile("message", cmp.Or(message, "''"), cel.StringType); err != nil {
+	r.message, err = compile("message", cmp.Or(message, "''"), cel.StringType)
+	if err != nil {
 		return nil, err
 	}
 	return &r, nil

@@ -75,7 +75,8 @@ func (l *watchfulLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil && record.HolderIdentity != l.Identity() {
-		if l.other = record.HolderIdentity; !l.renewed.IsZero() {
+		l.other = record.HolderIdentity
+		if !l.renewed.IsZero() {
 			l.lost()
 		}
 	}

@@ -107,7 +107,8 @@ func holderOf(current *coordinationv1.Lease) *HeldError {
 
 func (l *Lease) heldByOther(current *coordinationv1.Lease) bool {
 	if l.last == nil || l.last.ResourceVersion != current.ResourceVersion {
-		l.last, l.lastSeen = current, time.Now()
+		l.last = current
+		l.lastSeen = time.Now()
 	}
 	holder := ptr.Deref(current.Spec.HolderIdentity, "")
 	return holder != "" && holder != l.Identity && (l.Succeeds == "" || !strings.HasSuffix(holder, l.Succeeds)) && time.Since(l.lastSeen) < duration &&

@@ -88,7 +88,9 @@ func Hooks(annotations map[string]string) ([]Hook, error) {
 			hooks = append(hooks, common)
 		}
 		last := &hooks[len(hooks)-1]
-		last.Phase, last.OnInstall, last.OnChange = phase.Phase, last.OnInstall || phase.OnInstall, last.OnChange || phase.OnChange
+		last.Phase = phase.Phase
+		last.OnInstall = last.OnInstall || phase.OnInstall
+		last.OnChange = last.OnChange || phase.OnChange
 	}
 	return hooks, nil
 }

@@ -33,7 +33,8 @@ func FuzzHooks(f *testing.F) {
 		}
 		policies := words(strings.ReplaceAll(policy, "-", ""))
 		for i, hook := range hooks {
-			if others[i].NotRun = hook.NotRun; !reflect.DeepEqual(hook, others[i]) {
+			others[i].NotRun = hook.NotRun
+			if !reflect.DeepEqual(hook, others[i]) {
 				t.Fatalf("Helm's reads as %+v; Argo CD's as %+v", hook, others[i])
 			}
 			if hook.DeleteOnSuccess != slices.Contains(policies, "hooksucceeded") || hook.DeleteOnFailure != slices.Contains(policies, "hookfailed") {

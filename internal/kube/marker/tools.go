@@ -31,7 +31,8 @@ var tools = []tool{
 // Tool names the other tool that owns an object, with its evidence, or returns
 // "". managers are the field managers that own something in it.
 func Tool(object metav1.Object, managers []string) string {
-	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	labels := object.GetLabels()
+	annotations := object.GetAnnotations()
 	for _, t := range tools {
 		if value := labels[t.claim] + annotations[t.claim]; value != "" {
 			return t.name + " (" + t.claim + ": " + value + ")"

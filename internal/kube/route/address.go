@@ -28,7 +28,8 @@ func (a *Address) URL() string { return cmp.Or(a.route, a.service) }
 func (a *Address) Consider(u *unstructured.Unstructured, namespace string) {
 	if u.GroupVersionKind().GroupKind().String() == "Service" {
 		if url := serviceURL(u, namespace); url != "" && rankOf(u) > a.rank {
-			a.service, a.rank = url, rankOf(u)
+			a.service = url
+			a.rank = rankOf(u)
 		}
 		return
 	}
@@ -38,7 +39,8 @@ func (a *Address) Consider(u *unstructured.Unstructured, namespace string) {
 	}
 	kind.hosts(u.Object, func(host string) string {
 		if a.route == "" && len(validation.IsDNS1123Subdomain(host)) == 0 {
-			if a.route = "http://" + host; kind.secure(u.Object) {
+			a.route = "http://" + host
+			if kind.secure(u.Object) {
 				a.route = "https://" + host
 			}
 		}
@@ -75,7 +77,8 @@ func serviceURL(service *unstructured.Unstructured, namespace string) string {
 
 // rankOf takes a Service that has a port.
 func rankOf(service *unstructured.Unstructured) int {
-	spec, port := mapping(service.Object, "spec"), mappings(service.Object, "spec", "ports")[0]
+	spec := mapping(service.Object, "spec")
+	port := mappings(service.Object, "spec", "ports")[0]
 	switch {
 	case service.GetAnnotations()[marker.RegistersAnnotation] != "":
 		return 5

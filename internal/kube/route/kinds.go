@@ -68,7 +68,8 @@ func mappings(object map[string]any, path ...string) (all []map[string]any) {
 
 func changeOne(fields map[string]any, key string, change func(string) string) {
 	host, _ := fields[key].(string)
-	if host = change(host); host != "" && fields != nil {
+	host = change(host)
+	if host != "" && fields != nil {
 		fields[key] = host
 	}
 }
@@ -97,7 +98,8 @@ func ingressHosts(object map[string]any, change func(string) string) {
 	// A default backend takes whatever no other Ingress does.
 	spec := mapping(object, "spec")
 	if backend := spec["defaultBackend"]; backend != nil && change("") != "" {
-		if delete(spec, "defaultBackend"); len(mappings(spec, "rules")) == 0 {
+		delete(spec, "defaultBackend")
+		if len(mappings(spec, "rules")) == 0 {
 			paths := []any{map[string]any{"path": "/", "pathType": "Prefix", "backend": backend}}
 			spec["rules"] = []any{map[string]any{"host": change(""), "http": map[string]any{"paths": paths}}}
 		}
@@ -110,7 +112,8 @@ func gatewayHosts(object map[string]any, change func(string) string) {
 
 func openShiftHosts(object map[string]any, change func(string) string) {
 	spec := mapping(object, "spec")
-	if changeOne(spec, "host", change); change("") != "" {
+	changeOne(spec, "host", change)
+	if change("") != "" {
 		delete(spec, "subdomain")
 		delete(spec, "wildcardPolicy")
 	}

@@ -47,12 +47,14 @@ func (c *Client) SaveLedger(ctx context.Context, l *Ledger) (err error) {
 		ObjectMeta: c.Meta("ledger", l.Source, l.Name),
 		Data:       map[string]string{FormatKey: strconv.Itoa(Format), RecordKey: string(l.Content)},
 	}
-	switch object.ResourceVersion = l.version; {
+	object.ResourceVersion = l.version
+	switch {
 	case l.Err != nil:
 		return l.Err
 	case l.Content == nil:
 		if err = c.ConfigMaps.Delete(ctx, object.Name, *metav1.NewRVDeletionPrecondition(l.version)); err == nil || kube.Absent(err) {
-			object.ResourceVersion, err = "", nil
+			object.ResourceVersion = ""
+			err = nil
 		}
 	case l.version == "":
 		object, err = c.ConfigMaps.Create(ctx, object, metav1.CreateOptions{})

@@ -50,7 +50,8 @@ func (t *timeline) Reset(objects []*kube.Object, version string) {
 		t.end(err)
 		return
 	}
-	t.objects, t.position = listed, version
+	t.objects = listed
+	t.position = version
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.current != nil {

@@ -73,7 +73,8 @@ func (c *Client) ForgetWishes(ctx context.Context, source, app string, current R
 		}
 		keys[prefix+app] = nil
 	}
-	keys[approvePrefix+app], keys[syncPrefix+app] = nil, nil
+	keys[approvePrefix+app] = nil
+	keys[syncPrefix+app] = nil
 	return c.request(ctx, source, keys)
 }
 

@@ -31,7 +31,8 @@ func (d Definition) Expand(files map[string][]byte) ([]map[string]any, error) {
 	configName := ""
 	if len(files) > 0 {
 		config := d.configMap(files)
-		objects, configName = append(objects, config), config.Name
+		objects = append(objects, config)
+		configName = config.Name
 	}
 	objects = append(objects, d.deployment(configName))
 	if d.Spec.Port != 0 {
@@ -46,7 +47,8 @@ func (d Definition) Expand(files map[string][]byte) ([]map[string]any, error) {
 	expanded := make([]map[string]any, len(objects))
 	for i, object := range objects {
 		var err error
-		if expanded[i], err = runtime.DefaultUnstructuredConverter.ToUnstructured(object); err != nil {
+		expanded[i], err = runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
 			return nil, err
 		}
 		delete(expanded[i], "status")
@@ -153,7 +155,8 @@ func restricted(c corev1.SecurityContext) *corev1.SecurityContext {
 	c.AllowPrivilegeEscalation = cmp.Or(c.AllowPrivilegeEscalation, c.Privileged, new(false))
 	c.ReadOnlyRootFilesystem = cmp.Or(c.ReadOnlyRootFilesystem, new(true))
 	c.SeccompProfile = cmp.Or(c.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
-	if c.Capabilities = cmp.Or(c.Capabilities, &corev1.Capabilities{}); c.Capabilities.Drop == nil {
+	c.Capabilities = cmp.Or(c.Capabilities, &corev1.Capabilities{})
+	if c.Capabilities.Drop == nil {
 		c.Capabilities.Drop = []corev1.Capability{"ALL"}
 	}
 	return &c

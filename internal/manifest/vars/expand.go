@@ -56,7 +56,8 @@ func expand(text string, lookup Lookup, depth int) (string, error) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, Mark)
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String(), nil
 		}
 		if strings.HasSuffix(before, "$") {
@@ -72,7 +73,8 @@ func expand(text string, lookup Lookup, depth int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if out.WriteString(value); out.Len() > limit.FileBytes {
+		out.WriteString(value)
+		if out.Len() > limit.FileBytes {
 			return "", errTooLong
 		}
 		text = after[end+1:]
@@ -87,7 +89,8 @@ func closing(text string) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		}

@@ -51,7 +51,8 @@ func (f Filler) fill(key string, node any, schema reflect.Type) (any, error) {
 	case []any:
 		for i, item := range node {
 			var err error
-			if node[i], err = f.fill(key, item, child(schema, "")); err != nil {
+			node[i], err = f.fill(key, item, child(schema, ""))
+			if err != nil {
 				return nil, within(strconv.Itoa(i), err)
 			}
 		}

@@ -76,7 +76,8 @@ func (b *Branch) resume(ctx context.Context, tip string, fleet Fleet) error {
 		}
 	}
 	slices.SortFunc(outcomes, func(a, b inventory.Outcome) int { return b.Time.Compare(a.Time) })
-	touched, seen := map[string]map[string]bool{}, map[string]bool{}
+	touched := map[string]map[string]bool{}
+	seen := map[string]bool{}
 	for _, o := range slices.Concat([]inventory.Outcome{{Revision: tip}}, outcomes) {
 		if seen[o.Revision] || len(seen) > maxResumed || len(o.Revision) != len(tip) {
 			continue
@@ -97,7 +98,8 @@ func (b *Branch) resume(ctx context.Context, tip string, fleet Fleet) error {
 			}
 		}
 	}
-	b.touched, b.last = touched, fleet.Apps(every)
+	b.touched = touched
+	b.last = fleet.Apps(every)
 	return nil
 }
 
@@ -117,12 +119,14 @@ func (b *Branch) update(ctx context.Context, commit, tip string, fleet Fleet, be
 	for _, app := range fleet.Touched(commit) {
 		touched[app] = true
 	}
-	worst, current := Verdict{forge.Success, "its changes are applied and healthy"}, fleet.Apps(func(r *inventory.Record) bool { return judged(r) == commit })
+	worst := Verdict{forge.Success, "its changes are applied and healthy"}
+	current := fleet.Apps(func(r *inventory.Record) bool { return judged(r) == commit })
 	if len(touched) == 0 {
 		worst.Text = "no App is changed"
 	}
 	for i, app := range slices.Sorted(maps.Keys(touched)) {
-		v, name := fleet.App(app), b.Name+"/"+app
+		v := fleet.App(app)
+		name := b.Name + "/" + app
 		if commit != tip && !slices.Contains(current, app) {
 			v.Text = "superseded by " + wording.Short(tip) + ": " + v.Text
 		}

@@ -73,7 +73,8 @@ func (f Fleet) App(name string) Verdict {
 	var worst Verdict
 	for _, cluster := range slices.Sorted(maps.Keys(f)) {
 		if record := f.Record(cluster, name); record != nil && Of(record).Worse(worst) {
-			if worst = Of(record); len(f) > 1 && worst.Outcome != forge.Success {
+			worst = Of(record)
+			if len(f) > 1 && worst.Outcome != forge.Success {
 				worst.Text = "in " + cluster + ": " + worst.Text
 			}
 		}

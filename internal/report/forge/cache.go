@@ -81,7 +81,8 @@ func (c *cache) leastRecent() (key string) {
 	oldest := c.clock
 	for k, e := range c.entries {
 		if e.used <= oldest {
-			key, oldest = k, e.used
+			key = k
+			oldest = e.used
 		}
 	}
 	return key

@@ -26,7 +26,8 @@ func newGitea(web *url.URL, o Options) (Forge, error) {
 	t := newTransport(web, o, giteaScopes)
 	g := &giteaForge{web: web, http: &http.Client{Transport: t}}
 	g.owner, g.name, _ = strings.Cut(o.Repository, "/")
-	g.self.transport, g.self.ask = t, g.currentUser
+	g.self.transport = t
+	g.self.ask = g.currentUser
 	return g, nil
 }
 

@@ -94,7 +94,8 @@ func (g *giteaForge) timeline(ctx context.Context, number int64) ([]event, error
 	}, func(w *giteaEvent) (event, bool) {
 		e := event{id: w.ID, by: account{w.User.ID, w.User.UserName}}
 		if w.Type == "label" {
-			e.label, e.added = w.Label.Name, w.Body == "1"
+			e.label = w.Label.Name
+			e.added = w.Body == "1"
 		}
 		return e, w.ID > 0
 	})

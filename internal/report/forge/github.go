@@ -30,7 +30,8 @@ func newGitHub(web *url.URL, o Options) (Forge, error) {
 	}
 	g := &githubForge{client: client, graphQL: graphQL.String()}
 	g.owner, g.name, _ = strings.Cut(o.Repository, "/")
-	g.self.transport, g.self.ask = t, g.viewer
+	g.self.transport = t
+	g.self.ask = g.viewer
 	return g, nil
 }
 
@@ -104,7 +105,8 @@ func githubPull(w *github.PullRequest) (PullRequest, bool) {
 	switch {
 	case w.MergedAt != nil:
 		// Until then, merge_commit_sha is a trial merge that is on no branch.
-		p.State, p.Merge = StateMerged, w.GetMergeCommitSHA()
+		p.State = StateMerged
+		p.Merge = w.GetMergeCommitSHA()
 	case w.GetState() == "open":
 		p.State = StateOpen
 	case w.GetState() == "closed":

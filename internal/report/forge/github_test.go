@@ -36,7 +36,8 @@ func TestAListThatGrowsPastAnUnchangedPageIsSeenWhole(t *testing.T) {
 		s.SetPageSize(100)
 		f := connect(t, s.Options())
 		for count := 1; count <= 101; count++ {
-			if s.Open(team, "main"); count >= 99 {
+			s.Open(team, "main")
+			if count >= 99 {
 				equal(t, len(call(f.Open(t.Context(), "main")).ok(t)), count)
 			}
 		}

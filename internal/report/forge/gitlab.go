@@ -35,7 +35,8 @@ func newGitLab(web *url.URL, o Options) (Forge, error) {
 		return nil, err
 	}
 	g := &gitlabForge{project: o.Repository, client: client}
-	g.self.transport, g.self.ask = t, g.currentUser
+	g.self.transport = t
+	g.self.ask = g.currentUser
 	return g, nil
 }
 
@@ -98,7 +99,8 @@ func gitlabPull(w *gitlab.BasicMergeRequest) (PullRequest, bool) {
 		p.State = StateClosed
 	case "merged":
 		// A fast-forward makes no merge commit: it leaves the squashed commit, or the head.
-		p.State, p.Merge = StateMerged, cmp.Or(w.MergeCommitSHA, w.SquashCommitSHA, w.SHA)
+		p.State = StateMerged
+		p.Merge = cmp.Or(w.MergeCommitSHA, w.SquashCommitSHA, w.SHA)
 	}
 	return p, p.sound()
 }

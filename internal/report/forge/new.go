@@ -36,9 +36,11 @@ func New(o Options) (Forge, error) {
 	)
 	switch o.Type {
 	case "github":
-		connect, hosted = newGitHub, "https://github.com"
+		connect = newGitHub
+		hosted = "https://github.com"
 	case "gitlab":
-		connect, hosted = newGitLab, "https://gitlab.com"
+		connect = newGitLab
+		hosted = "https://gitlab.com"
 	case "gitea", "forgejo":
 		connect = newGitea
 	default:

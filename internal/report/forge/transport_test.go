@@ -56,7 +56,8 @@ func TestARateLimitLastsAsLongAsTheForgeSays(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				requests := 0
 				f := through(t, c.kind, func(*http.Request) (*http.Response, error) {
-					if requests++; requests > len(c.waits) {
+					requests++
+					if requests > len(c.waits) {
 						return respond(http.StatusOK, "[]")
 					}
 					return respond(c.status, c.body, c.header...)
@@ -127,7 +128,8 @@ func TestAnEndlessListIsRefused(t *testing.T) {
 func TestAFullCacheForgetsWhatWasAskedForLeastRecently(t *testing.T) {
 	var conditional bool
 	f := through(t, "github", func(r *http.Request) (*http.Response, error) {
-		if conditional = r.Header.Get("If-None-Match") == `"1"`; conditional {
+		conditional = r.Header.Get("If-None-Match") == `"1"`
+		if conditional {
 			return respond(http.StatusNotModified, "")
 		}
 		return respond(http.StatusOK, openPull+strings.Repeat(" ", 6<<20), `ETag: "1"`)

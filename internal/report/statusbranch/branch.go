@@ -108,7 +108,8 @@ func (b *Branch) tip(ctx context.Context) (gitrepo.Tip, error) {
 func (b *Branch) marked(files map[string]statusFile) map[string]statusFile {
 	own := map[string]statusFile{}
 	for name, f := range files {
-		if f.Stale = b.away; path.Dir(name) == b.dir() {
+		f.Stale = b.away
+		if path.Dir(name) == b.dir() {
 			own[name] = f
 		}
 	}
@@ -134,7 +135,9 @@ func (b *Branch) onTip(ctx context.Context, commit func(gitrepo.Tip) error) erro
 		if lost != nil && *lost == tip.Commit {
 			break // it was refused, not overtaken
 		}
-		if err, lost = commit(tip), &tip.Commit; err == nil {
+		err = commit(tip)
+		lost = &tip.Commit
+		if err == nil {
 			break
 		}
 	}
@@ -179,7 +182,8 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 	if err != nil {
 		return err
 	}
-	if b.milestone, err = b.milestoneIn(tree); err != nil {
+	b.milestone, err = b.milestoneIn(tree)
+	if err != nil {
 		return err
 	}
 	if wanted == nil {
@@ -192,7 +196,9 @@ func (b *Branch) commit(ctx context.Context, tip gitrepo.Tip, wanted map[string]
 		what := subjectOf(name)
 		if f, stays := wanted[name]; stays {
 			f.milestones = files[name].with(f.Milestone)
-			tree[name], files[name], lines = builder.file(f.encode()), f, append(lines, what+": "+f.summary())
+			tree[name] = builder.file(f.encode())
+			files[name] = f
+			lines = append(lines, what+": "+f.summary())
 			b.decoded[tree[name].Hash] = f
 		} else {
 			delete(tree, name)
@@ -254,7 +260,8 @@ func (b *Branch) read(tip gitrepo.Tip) (listing, map[string]statusFile, error) {
 }
 
 func (b *Branch) decode(tree listing) (map[string]statusFile, error) {
-	files, decoded := map[string]statusFile{}, map[plumbing.Hash]statusFile{}
+	files := map[string]statusFile{}
+	decoded := map[plumbing.Hash]statusFile{}
 	for name, entry := range tree {
 		if !statusPath.MatchString(name) || !entry.Mode.IsRegular() {
 			continue
@@ -267,7 +274,8 @@ func (b *Branch) decode(tree listing) (map[string]statusFile, error) {
 			}
 			f, _ = decodeFile(content) // a damaged file of ours differs, and is written again
 		}
-		files[name], decoded[entry.Hash] = f, f
+		files[name] = f
+		decoded[entry.Hash] = f
 	}
 	b.decoded = decoded
 	return files, nil

@@ -49,7 +49,8 @@ func overEachTransport(t *testing.T, test func(*testing.T, *remote)) {
 	for _, transport := range []string{"http", "path", "path with packed refs"} {
 		t.Run(transport, func(t *testing.T) {
 			r := newRemote(t)
-			if r.packed = transport == "path with packed refs"; transport == "http" {
+			r.packed = transport == "path with packed refs"
+			if transport == "http" {
 				r.url = r.Serve().URL
 			}
 			test(t, r)

@@ -50,7 +50,8 @@ func subjectOf(file string) string { return strings.TrimSuffix(path.Base(file), 
 func fileOf(record *inventory.Record) statusFile {
 	status := record.Status
 	f := statusFile{APIVersion: apiVersion, Kind: "AppStatus", Revision: status.Revision, Phase: status.Phase, Health: status.Health, Message: status.Message}
-	f.PendingRevision, f.Milestone = status.PendingRevision, record.Progress.Milestone
+	f.PendingRevision = status.PendingRevision
+	f.Milestone = record.Progress.Milestone
 	if i := slices.IndexFunc(record.History, func(o inventory.Outcome) bool {
 		return inventory.CommitOf(o.Revision) == status.Revision && o.Cause != ""
 	}); i >= 0 {

@@ -21,7 +21,8 @@ func readme(files map[string]statusFile) []byte {
 		"trimtab writes this branch, and reads no instruction from it.\n\n" +
 		"| App | Source | Cluster | Origin | Phase | Health | Revision | Held | Message |\n" + strings.Repeat("|---", 9) + "|\n")
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		f, path := files[name], strings.Split(strings.TrimSuffix(name, ".yaml"), "/")
+		f := files[name]
+		path := strings.Split(strings.TrimSuffix(name, ".yaml"), "/")
 		app := fmt.Sprintf("[%s](%s)", path[3], name)
 		if f.Kind == "SourceStatus" {
 			app = fmt.Sprintf("[(all)](%s)", name)

@@ -88,7 +88,9 @@ func Decrypt(name string, content []byte, keys string, options Options) (plain [
 	defer func() {
 		// The library trusts the shape of a value, such as the length of its nonce.
 		if recover() != nil {
-			plain, values, err = nil, nil, errDamaged
+			plain = nil
+			values = nil
+			err = errDamaged
 		}
 	}()
 	store := storeOf(name, content)
@@ -112,7 +114,8 @@ func Decrypt(name string, content []byte, keys string, options Options) (plain [
 	if options.SecretKey != "" {
 		store = storeForKey(options.SecretKey, store, tree)
 	}
-	if plain, err = store.EmitPlainFile(tree.Branches); err != nil {
+	plain, err = store.EmitPlainFile(tree.Branches)
+	if err != nil {
 		return nil, nil, errFormat
 	}
 	return plain, cipher.values, nil

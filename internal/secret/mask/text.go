@@ -27,7 +27,8 @@ func alike(a, b string) bool {
 // differing returns the words of text that neither public nor more has. Where
 // public is alike, a short word is held to the one in its place.
 func differing(text, public string, more ...string) (spans []span) {
-	words, others := word.FindAllStringIndex(text, -1), word.FindAllString(public, -1)
+	words := word.FindAllStringIndex(text, -1)
+	others := word.FindAllString(public, -1)
 	known := make(map[string]bool, len(others))
 	for _, other := range slices.Concat(others, word.FindAllString(strings.Join(more, " "), -1)) {
 		known[other] = true

@@ -64,7 +64,8 @@ type veil struct {
 
 func (o Object) veil() *veil {
 	v := &veil{shown: map[string]string{}, public: map[string]bool{}, keys: map[string]bool{}, fields: map[string]bool{}, pieces: map[string]bool{}}
-	manifest, standIn := decode(o.Manifest), decode(o.StandIn)
+	manifest := decode(o.Manifest)
+	standIn := decode(o.StandIn)
 	if !o.Veiled() {
 		standIn = manifest
 	}
@@ -98,7 +99,8 @@ func (v *veil) compare(field string, node, other any) {
 		others, _ := other.(map[string]any)
 		for key, child := range node {
 			if !v.standIn[key] && key != "metadata" {
-				v.keys[key], v.pieces[key] = true, true
+				v.keys[key] = true
+				v.pieces[key] = true
 			}
 			v.compare(key, child, others[key])
 		}
@@ -126,12 +128,14 @@ func (v *veil) compareLeaf(field string, leaf, other any) {
 	spans := differing(text, public)
 	shown := hide(text, spans)
 	if spans == nil || !word.MatchString(strings.ReplaceAll(shown, redact.Mask, "")) {
-		shown, v.pieces[text] = redact.Mask, true
+		shown = redact.Mask
+		v.pieces[text] = true
 	}
 	for _, s := range spans {
 		v.pieces[text[s.start:s.end]] = true
 	}
-	v.shown[text], v.fields[field] = shown, true
+	v.shown[text] = shown
+	v.fields[field] = true
 }
 
 // textsOf returns every key and value below node.

@@ -44,7 +44,8 @@ func Versions(before, after Version, scrub func(text string) string) {
 
 // Manifests returns two versions of a manifest, decoded and masked. Either may be absent.
 func Manifests(was, is Object) (before, after map[string]any) {
-	before, after = decode(was.Manifest), decode(is.Manifest)
+	before = decode(was.Manifest)
+	after = decode(is.Manifest)
 	Versions(Version{before, was}, Version{after, is}, func(text string) string { return text })
 	return before, after
 }

@@ -36,7 +36,8 @@ func (v *Values) All() []string { return slices.Sorted(maps.Keys(v.whole)) }
 // Add adds a value as it is, line by line, quoted, as part of a URL, and in base64.
 func (v *Values) Add(value string) {
 	if v.forms == nil {
-		v.whole, v.forms = map[string]bool{}, map[string]bool{}
+		v.whole = map[string]bool{}
+		v.forms = map[string]bool{}
 	}
 	if value == "" || v.whole[value] {
 		return
@@ -138,9 +139,11 @@ func (v *Values) Clean(text string) string {
 				secret = make([]bool, len(text))
 			}
 			from += at
-			start, end := from, from+len(form)
+			start := from
+			end := from + len(form)
 			if inBase64 {
-				start, end = len(strings.TrimRight(text[:start], base64Alphabet)), len(text)-len(strings.TrimLeft(text[end:], base64Alphabet+"="))
+				start = len(strings.TrimRight(text[:start], base64Alphabet))
+				end = len(text) - len(strings.TrimLeft(text[end:], base64Alphabet+"="))
 				from = end - 1
 			}
 			for i := start; i < end; i++ {
@@ -172,11 +175,13 @@ func Secrets(before, after map[string]any) {
 	var values Values
 	values.AddObject(before)
 	values.AddObject(after)
-	was, is := takeData(before, &values), takeData(after, &values)
+	was := takeData(before, &values)
+	is := takeData(after, &values)
 	for key, value := range was {
 		was[key] = Mask
 		if other, kept := is[key]; kept && fmt.Sprint(other) != fmt.Sprint(value) {
-			was[key], is[key] = Mask+" (before)", Mask+" (after)"
+			was[key] = Mask + " (before)"
+			is[key] = Mask + " (after)"
 		} else if kept {
 			is[key] = Mask
 		}

@@ -18,7 +18,8 @@ var alphanumeric = regexp.MustCompile(`[\pL\pN]+`)
 func keywordsOf(value string) (keywords []string) {
 	isFile := strings.ContainsFunc(strings.TrimSpace(value), unicode.IsSpace)
 	for _, word := range alphanumeric.FindAllString(value, -1) {
-		hasDigit, isLong := strings.ContainsFunc(word, unicode.IsDigit), len(word) >= longWord
+		hasDigit := strings.ContainsFunc(word, unicode.IsDigit)
+		isLong := len(word) >= longWord
 		if hasDigit && isLong || !isFile && len(word) >= minPiece && (hasDigit || isLong) {
 			keywords = append(keywords, strings.ToLower(word))
 		}

@@ -61,7 +61,8 @@ func (s *scale) firstSync() (c *cluster, d *daemon) {
 			d.stop()
 			s.repo.BareGit("branch", "--force", "--delete", "trimtab/status")
 		}
-		if d = nil; c != nil {
+		d = nil
+		if c != nil {
 			c.stop()
 		}
 		c = newCluster(s.b, false)
@@ -76,7 +77,8 @@ func (s *scale) firstSync() (c *cluster, d *daemon) {
 		own, d = append(own, started.awaitSynced(s.apps)), started
 		time.Sleep(rest)
 	}
-	if s.first = median(own); s.apps == 100 {
+	s.first = median(own)
+	if s.apps == 100 {
 		s.pipeline = median(pipelines)
 		row(s.name("pipeline"), short(s.pipeline), "", true)
 		row(s.name("floor"), short(median(floors)), "", true)

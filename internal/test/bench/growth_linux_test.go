@@ -104,7 +104,8 @@ func BenchmarkSuccessiveCommits(b *testing.B) {
 	names, figures := []string{"memory in MB", "goroutines", "open files", "cache in kB"}, make([][]float64, 4)
 	for i := range *commits {
 		// The cache starts again every few dozen fetches, and a prime step samples all over that cycle.
-		if d.push(r, appName(i%100), fmt.Sprint(i)); i%11 == 0 {
+		d.push(r, appName(i%100), fmt.Sprint(i))
+		if i%11 == 0 {
 			metrics := d.call(http.MethodGet, "/metrics", "")
 			for j, figure := range []float64{d.megabytes(), number(metrics, "go_goroutines"), number(metrics, "process_open_fds"), float64(d.cacheBytes()) / 1000} {
 				figures[j] = append(figures[j], figure)

@@ -44,7 +44,8 @@ func (c caller) call(status int, path, body string) string {
 	c.check(err)
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
-	if c.check(err); response.StatusCode != status {
+	c.check(err)
+	if response.StatusCode != status {
 		c.Fatalf("%s %s: %s, want %d: %s", method, path, response.Status, status, reply)
 	}
 	path = appPath.ReplaceAllString(poolPath.ReplaceAllString(request.URL.Path, "/pools/{pool}/"), "/apps/{source}/{app}")

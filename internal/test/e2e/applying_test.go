@@ -286,7 +286,8 @@ func TestA10AnAddedVariableGoesAndARestartStays(t *testing.T) {
 	e.becomes(web, firstContainer+".env", "")
 	e.kubectl("", "set", "env", "deployment/web", "AGAIN=1")
 	e.becomes(web, firstContainer+".env", "")
-	if e.is(web, restartedAt, restart); restart == "" {
+	e.is(web, restartedAt, restart)
+	if restart == "" {
 		t.Error("there was no restart")
 	}
 }

@@ -88,7 +88,8 @@ func (b browser) sees(selector string, wanted ...string) {
 func (b browser) tabTo(text string) {
 	b.Helper()
 	for range 60 {
-		if b.do(chromedp.KeyEvent("\t")); strings.TrimSpace(b.value("document.activeElement.textContent")) == text {
+		b.do(chromedp.KeyEvent("\t"))
+		if strings.TrimSpace(b.value("document.activeElement.textContent")) == text {
 			return
 		}
 	}

@@ -182,14 +182,16 @@ func TestQPSBurstAndConcurrencyBoundTheRequests(t *testing.T) {
 		e.ok("apply")
 		return sent.Load(), time.Since(started).Seconds()
 	}
-	if measure("concurrency: 1", "a"); most.Load() > 2 { // one may renew the Lease
+	measure("concurrency: 1", "a")
+	if most.Load() > 2 { // one may renew the Lease
 		t.Errorf("with a concurrency of 1, %d requests were under way", most.Load())
 	}
 	if requests, seconds := measure("clientConnection: {qps: 2}", "b"); requests < 20 || seconds < float64(requests-2)/2 {
 		t.Errorf("at 2 a second, %d requests took %.1f s", requests, seconds)
 	}
 	// Without the burst, this would take hours.
-	if measure("clientConnection: {qps: 0.001, burst: 200}", "c"); most.Load() <= 2 {
+	measure("clientConnection: {qps: 0.001, burst: 200}", "c")
+	if most.Load() <= 2 {
 		t.Error("no requests overlapped")
 	}
 }

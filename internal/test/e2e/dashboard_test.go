@@ -88,7 +88,8 @@ func TestTheDashboardFollowsAndSteersAnApp(t *testing.T) {
 	b.press("db")
 	b.sees("#held", "PersistentVolumeClaim/"+e.id+"/data")
 	light := b.value("getComputedStyle(document.body).backgroundColor")
-	if b.prefer("dark"); light == b.value("getComputedStyle(document.body).backgroundColor") {
+	b.prefer("dark")
+	if light == b.value("getComputedStyle(document.body).backgroundColor") {
 		t.Error("the page is as light in the dark")
 	}
 	b.press("Approve…")

@@ -35,7 +35,8 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6")
 	klog.SetLogger(logr.Discard())
 	var err error
-	if scratch, err = os.MkdirTemp("", "trimtab-e2e-"); err != nil {
+	scratch, err = os.MkdirTemp("", "trimtab-e2e-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)

@@ -182,7 +182,8 @@ func TestAnUnhealthyWorkloadGivesItsPodsOwnReason(t *testing.T) {
 		e.reaches(name, "Synced", reason)
 	}
 	screen := e.ok("status", "pull")
-	if e.contains(screen, "Degraded", "Deployment/$NS/pull", "no-such:tag"); strings.Count(screen, "\n") > 24 {
+	e.contains(screen, "Degraded", "Deployment/$NS/pull", "no-such:tag")
+	if strings.Count(screen, "\n") > 24 {
 		t.Errorf("more than a screen:\n%s", screen)
 	}
 }

@@ -27,7 +27,8 @@ func (e *env) pool() (s pool.Summary) {
 	all, err := pool.All(e.Context(), e.store, "default")
 	e.check(err)
 	records, err := e.store.Records(e.Context(), "src.pools", "")
-	if e.check(err); len(all) == 0 {
+	e.check(err)
+	if len(all) == 0 {
 		return s
 	}
 	return all[0].Summary(records)

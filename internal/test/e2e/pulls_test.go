@@ -214,7 +214,8 @@ func TestP1P3OnlyAChangeIsPostedAndOnlyAClosingRemovesAPreview(t *testing.T) {
 
 	writes := front.Writes()
 	for i := range 50 {
-		if e.check(e.store.Refresh(t.Context(), "src")); i == 25 {
+		e.check(e.store.Refresh(t.Context(), "src"))
+		if i == 25 {
 			daemon.Kill()
 			daemon = e.daemon()
 		}

@@ -129,7 +129,8 @@ func TestARemoteChartFollowsItsRangeFromAllowedHostsOnly(t *testing.T) {
 			}))
 			before, refused := server.Requests.Load(), e.run("src")
 			e.reaches("ranged", "Failed", "may not reach the host "+server.Host, "--allow-host")
-			if e.stop(refused); server.Requests.Load() != before {
+			e.stop(refused)
+			if server.Requests.Load() != before {
 				t.Error("a host that is not allowed was reached")
 			}
 			e.apply(nil)

@@ -84,7 +84,8 @@ func TestConsumersDrainWhileTheirBrokersRoll(t *testing.T) {
 				files{"trimtab.yaml": docs(app("one", pauseOnDrain), app("two", pauseOnDrain), app("consumer", "dependsOn: [one, two], "+drainWidgets))}))
 			step := func(app string, state ...string) {
 				e.Helper()
-				if e.reaches(app, state...); kill {
+				e.reaches(app, state...)
+				if kill {
 					daemon.Kill()
 					daemon = e.run(r.URL)
 				}
@@ -212,7 +213,8 @@ func TestAChangeWaitsForItsWindow(t *testing.T) {
 	ends := time.Now().Add(8 * time.Second).Truncate(time.Second)
 	e.write(window(began, "deny: true, duration: "+ends.Sub(began).String()))
 	e.run("src")
-	if e.becomes("ConfigMap/a", ".data.k", "two"); time.Now().Before(ends) {
+	e.becomes("ConfigMap/a", ".data.k", "two")
+	if time.Now().Before(ends) {
 		t.Error("the change was applied in a window that denies")
 	}
 }

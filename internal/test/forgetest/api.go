@@ -58,8 +58,10 @@ func (s *Server) start(t testing.TB, d dialect) *Server {
 			body, _ := json.Marshal(a.body)
 			if r.Method == http.MethodGet && a.status == http.StatusOK {
 				etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(body))
-				if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") == etag {
-					a.status, body = http.StatusNotModified, nil
+				w.Header().Set("ETag", etag)
+				if r.Header.Get("If-None-Match") == etag {
+					a.status = http.StatusNotModified
+					body = nil
 				}
 			}
 			if a.status != http.StatusNotModified {
@@ -71,7 +73,9 @@ func (s *Server) start(t testing.TB, d dialect) *Server {
 			_, _ = w.Write(body)
 		})
 	}
-	s.t, s.pageSize, s.front = t, 2, startFront(t, mux)
+	s.t = t
+	s.pageSize = 2
+	s.front = startFront(t, mux)
 	return s
 }
 
@@ -82,7 +86,8 @@ func page[Item any](s *Server, r *http.Request, items []Item, write func(Item) o
 	if err != nil || size < 1 {
 		size = 20
 	}
-	number, size = max(number, 1), min(size, s.pageSize)
+	number = max(number, 1)
+	size = min(size, s.pageSize)
 	objects := []object{}
 	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
 		objects = append(objects, write(item))

@@ -59,7 +59,8 @@ type source struct {
 // NewRepository makes a repository for the test or subtest t.
 func (g *Gitea) NewRepository(t testing.TB) *GiteaRepository {
 	t.Helper()
-	name, team := "src-"+strings.ToLower(rand.Text()), g.users[Team].For(t)
+	name := "src-" + strings.ToLower(rand.Text())
+	team := g.users[Team].For(t)
 	r := &GiteaRepository{Name: string(Team) + "/" + name, t: t, gitea: g, sources: map[int64]source{}}
 	r.Work, _ = team.NewRepo(name)
 	r.Work.Git("commit", "--allow-empty", "--message", "Start")
@@ -82,7 +83,8 @@ func (g *Gitea) NewRepository(t testing.TB) *GiteaRepository {
 // For returns the same repository for use in a subtest.
 func (r *GiteaRepository) For(t testing.TB) *GiteaRepository {
 	sub := *r
-	sub.t, sub.Work = t, r.Work.For(t)
+	sub.t = t
+	sub.Work = r.Work.For(t)
 	return &sub
 }
 

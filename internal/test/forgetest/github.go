@@ -95,13 +95,15 @@ func githubPull(p *pull) object {
 		"merged_at": nil, "merge_commit_sha": fmt.Sprintf("%040x", p.number), // a trial merge
 	}
 	if p.state == forge.StateMerged {
-		o["merged_at"], o["merge_commit_sha"] = "2026-01-01T00:00:00Z", p.merge
+		o["merged_at"] = "2026-01-01T00:00:00Z"
+		o["merge_commit_sha"] = p.merge
 	}
 	return o
 }
 
 func (g github) listPulls(r *http.Request) answer {
-	state, base := cmp.Or(r.URL.Query().Get("state"), "open"), r.URL.Query().Get("base")
+	state := cmp.Or(r.URL.Query().Get("state"), "open")
+	base := r.URL.Query().Get("base")
 	pulls := g.pullsWhere(func(p *pull) bool {
 		return (state == "all" || state == githubState(p)) && (base == "" || base == p.base)
 	})
@@ -185,7 +187,8 @@ func (g github) combinedStatus(r *http.Request) answer {
 }
 
 func (g github) createStatus(r *http.Request) answer {
-	f, commit := fields(r), r.PathValue("sha")
+	f := fields(r)
+	commit := r.PathValue("sha")
 	s := forge.Status{Name: cmp.Or(f["context"], "default"), Outcome: forge.Outcome(f["state"]), Description: f["description"], URL: f["target_url"]}
 	earlier := slices.DeleteFunc(g.statusesOn(commit), func(old forge.Status) bool { return !strings.EqualFold(old.Name, s.Name) })
 	switch {

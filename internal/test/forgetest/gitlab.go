@@ -40,7 +40,8 @@ func StartGitLab(t testing.TB) *Server {
 		},
 		named: func(r *http.Request) bool { return cmp.Or(r.PathValue("project"), s.name) == s.name },
 		link: func(header http.Header, _ *http.Request, a answer) {
-			if header.Set("X-Next-Page", ""); a.next != 0 {
+			header.Set("X-Next-Page", "")
+			if a.next != 0 {
 				header.Set("X-Next-Page", strconv.Itoa(a.next))
 			}
 		},
@@ -73,7 +74,8 @@ func gitlabPull(p *pull) object {
 }
 
 func (g gitlab) listPulls(r *http.Request) answer {
-	state, base := cmp.Or(r.URL.Query().Get("state"), "all"), r.URL.Query().Get("target_branch")
+	state := cmp.Or(r.URL.Query().Get("state"), "all")
+	base := r.URL.Query().Get("target_branch")
 	pulls := g.pullsWhere(func(p *pull) bool {
 		return (state == "all" || state == gitlabState(p)) && (base == "" || base == p.base)
 	})
@@ -126,7 +128,8 @@ func withGitLabBody(r *http.Request, p *pull, put func(body string) answer) answ
 	if closeAction.MatchString(body) && p.state == forge.StateOpen {
 		p.state = forge.StateClosed
 	}
-	if body = strings.TrimRight(closeAction.ReplaceAllString(body, ""), " \t\n"); body == "" {
+	body = strings.TrimRight(closeAction.ReplaceAllString(body, ""), " \t\n")
+	if body == "" {
 		return answer{status: http.StatusAccepted, body: object{"commands_changes": object{"state_event": "close"}}}
 	}
 	return put(body)
@@ -165,7 +168,8 @@ func (g gitlab) listStatuses(r *http.Request) answer {
 var gitlabOutcomes = map[string]forge.Outcome{"pending": forge.Pending, "success": forge.Success, "failed": forge.Failure}
 
 func (g gitlab) setStatus(r *http.Request) answer {
-	f, commit := fields(r), r.PathValue("sha")
+	f := fields(r)
+	commit := r.PathValue("sha")
 	s := forge.Status{Name: cmp.Or(f["name"], f["context"], "default"), Outcome: gitlabOutcomes[f["state"]], Description: f["description"], URL: f["target_url"]}
 	latest := g.latestStatuses(commit)
 	onlyInFork := slices.ContainsFunc(g.pullsWith(commit), func(p *pull) bool { return p.source != repositoryID && p.state != forge.StateMerged })

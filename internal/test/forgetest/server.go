@@ -159,7 +159,8 @@ func (s *Server) Merge(number int64) (commit string) {
 func (s *Server) MergeAt(number int64, commit string) {
 	defer s.lock()()
 	p := s.pull(number)
-	p.state, p.merge = forge.StateMerged, commit
+	p.state = forge.StateMerged
+	p.merge = commit
 }
 
 // Close closes a pull request without merging it.

@@ -126,7 +126,8 @@ func (g *Gitea) Transport() http.RoundTripper { return g.client.Transport }
 func (g *Gitea) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(g.dir, "gitea"), append(args, "--config", filepath.Join(g.dir, "app.ini"))...)
 	// Each push starts the program again for every hook, which is quicker with less garbage collection.
-	cmd.Dir, cmd.Env = g.dir, []string{"GOGC=400", "HOME=" + g.dir, "PATH=" + filepath.Dir(program) + ":/usr/bin:/bin"}
+	cmd.Dir = g.dir
+	cmd.Env = []string{"GOGC=400", "HOME=" + g.dir, "PATH=" + filepath.Dir(program) + ":/usr/bin:/bin"}
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
@@ -189,7 +190,8 @@ func (g *Gitea) try(method, path string, body map[string]any, result any) error 
 func (g *Gitea) NewRepo(name string) (*Repo, string) {
 	g.t.Helper()
 	g.API(http.MethodPost, "/user/repos", map[string]any{"name": name, "private": true, "default_branch": "main"}, nil)
-	r, url := New(g.t, name), g.URL+"/"+g.User+"/"+name+".git"
+	r := New(g.t, name)
+	url := g.URL + "/" + g.User + "/" + name + ".git"
 	r.Git("remote", "set-url", "origin", g.Remote(g.User+"/"+name))
 	r.Git("config", "http.sslCAInfo", g.CAFile)
 	r.Bare = filepath.Join(g.dir, "data", "gitea-repositories", g.User, name+".git")

@@ -148,7 +148,8 @@ func list[Item any](g *Gitea, path string) (all []Item) {
 	g.t.Helper()
 	for page := 1; ; page++ {
 		var items []Item
-		if g.API(http.MethodGet, fmt.Sprintf("%spage=%d", path, page), nil, &items); len(items) == 0 {
+		g.API(http.MethodGet, fmt.Sprintf("%spage=%d", path, page), nil, &items)
+		if len(items) == 0 {
 			return all
 		}
 		all = append(all, items...)

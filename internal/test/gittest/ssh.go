@@ -64,7 +64,8 @@ func inetd(listener *net.TCPListener, program string, args ...string) {
 		}
 		if socket, err := conn.File(); err == nil {
 			cmd := exec.Command(program, args...)
-			cmd.Stdin, cmd.Stdout = socket, socket
+			cmd.Stdin = socket
+			cmd.Stdout = socket
 			_, _ = proc.Start(cmd) // the client sees the connection close
 			_ = socket.Close()
 		}

@@ -25,7 +25,8 @@ type chartWay struct {
 
 var chartWays = []chartWay{
 	{"an encrypted values file", func(b *Bed, app *App) string {
-		app.Spec, app.Sound["secrets.yaml"] = "helm: {valuesFiles: [secrets.yaml]}", b.key.Encrypt("a.yaml", "db: {word: "+quote(app.Value)+"}")
+		app.Spec = "helm: {valuesFiles: [secrets.yaml]}"
+		app.Sound["secrets.yaml"] = b.key.Encrypt("a.yaml", "db: {word: "+quote(app.Value)+"}")
 		return ".Values.db.word"
 	}},
 	{"valuesFrom with a targetPath", func(_ *Bed, app *App) string {
@@ -121,14 +122,18 @@ var ruins = []ruin{
 
 func (b *Bed) chart(app *App, way chartWay) {
 	expression := way.plant(b, app)
-	change, place, fault := pick(b, transforms...), pick(b, places...), pick(b, ruins...)
+	change := pick(b, transforms...)
+	place := pick(b, places...)
+	fault := pick(b, ruins...)
 	if app.Value == "" && strings.Contains(fault.template, "SUM") {
 		fault = ruins[0]
 	}
 	sound := fmt.Sprintf("{{ $word := %s }}\n{{ $out := $word | %s }}\n", expression, change.pipeline) +
 		object("v1", "Secret", app.Name, "data: {value: {{ b64enc $word | quote }}}") + object("v1", "ConfigMap", app.Name, place)
-	app.Sound["Chart.yaml"], app.Sound["templates/all.yaml"] = "{apiVersion: v2, name: chart, version: 1.0.0}", sound
+	app.Sound["Chart.yaml"] = "{apiVersion: v2, name: chart, version: 1.0.0}"
+	app.Sound["templates/all.yaml"] = sound
 	app.Broken["templates/all.yaml"] = sound + strings.NewReplacer("NAME", app.Name, "SUM", fmt.Sprintf("%x", sha256.Sum256([]byte(app.Value)))).Replace(fault.template)
-	app.Breaks, app.transform = fault.breaks, change.apply
+	app.Breaks = fault.breaks
+	app.transform = change.apply
 	app.Story = fmt.Sprintf("%s, through %s, into %q, and then %q", way.name, change.pipeline, place, fault.template)
 }

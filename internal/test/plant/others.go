@@ -26,19 +26,23 @@ var otherWays = []func(*Bed, *App){
 		severalLines(b, app, strings.Clone)
 	},
 	func(b *Bed, app *App) {
-		app.Story, app.Breaks = "a wholly encrypted manifest", BreaksApply
+		app.Story = "a wholly encrypted manifest"
+		app.Breaks = BreaksApply
 		app.Sound["a.yaml"] = b.key.Encrypt("a.yaml", object("v1", "ConfigMap", app.Name, "data: {k: "+quote(app.Value)+"}"))
 		app.Broken["b.yaml"] = b.key.Encrypt("a.yaml", object(pick(b, "v1", "core/v1"), "Secret", app.Name, "stringdata: {k: "+quote(app.Value)+"}"))
 	},
 	func(b *Bed, app *App) {
-		app.Story, app.Breaks = "a SOPS file in a Secret's data", BreaksApply
+		app.Story = "a SOPS file in a Secret's data"
+		app.Breaks = BreaksApply
 		file := encode(b.key.Encrypt("a.yaml", "word: "+quote(app.Value)))
 		app.Sound["a.yaml"] = object("v1", "Secret", app.Name, "data: {a.yaml: "+file+"}")
 		app.Broken["b.yaml"] = object("v1", "Secret", app.Name+"-bad", "type: kubernetes.io/dockerconfigjson\ndata: {'bad key': "+file+"}")
 	},
 	func(_ *Bed, app *App) {
-		app.Story, app.Breaks = "varsFrom, in a manifest and in a literal", BreaksApply
-		app.Spec, app.Input = "varsFrom: [{kind: Secret, name: "+app.Name+"-input}]", map[string]string{"WORD": app.Value}
+		app.Story = "varsFrom, in a manifest and in a literal"
+		app.Breaks = BreaksApply
+		app.Spec = "varsFrom: [{kind: Secret, name: " + app.Name + "-input}]"
+		app.Input = map[string]string{"WORD": app.Value}
 		app.Sound["kustomization.yaml"] = "resources: [a.yaml]\nsecretGenerator: [{name: " + app.Name + ", literals: ['value=${WORD}']}]"
 		app.Sound["a.yaml"] = object("v1", "ConfigMap", app.Name, "data: {dsn: 'db://app:${WORD}@db'}")
 		app.Broken["a.yaml"] = object("v1", "ConfigMap", app.Name, "  labels: {k: '? ${WORD}'}")
@@ -47,7 +51,8 @@ var otherWays = []func(*Bed, *App){
 
 // severalLines puts a key in PEM into an env file, whose lines kustomize takes for keys.
 func severalLines(b *Bed, app *App, save func(text string) string) {
-	app.Breaks, app.Value = BreaksApply, b.word(30)+"+/"+b.word(30)
+	app.Breaks = BreaksApply
+	app.Value = b.word(30) + "+/" + b.word(30)
 	app.Sound["kustomization.yaml"] = "secretGenerator: [{name: " + app.Name + ", envs: [env]}]"
 	app.Sound["env"] = save("KEY=" + app.Value + "\n")
 	app.Broken["env"] = save("KEY=-----BEGIN PRIVATE KEY-----\n" + app.Value + "\n" + app.Value[:19] + "=\n-----END PRIVATE KEY-----\n")

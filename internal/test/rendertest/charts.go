@@ -25,7 +25,9 @@ func Run(t testing.TB, dir, program string, args ...string) []byte {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command(testenv.Tool(t, program), args...)
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, []string{"HOME=" + t.TempDir(), "KUBECONFIG=/dev/null", "SOPS_DISABLE_VERSION_CHECK=1"}
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
+	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=/dev/null", "SOPS_DISABLE_VERSION_CHECK=1"}
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, &stderr)
@@ -70,7 +72,9 @@ func ServeCharts(t testing.TB, oci bool) *ChartServer {
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	if s.URL, s.Host = server.URL, server.Listener.Addr().String(); oci {
+	s.URL = server.URL
+	s.Host = server.Listener.Addr().String()
+	if oci {
 		s.URL = "oci://" + s.Host + "/charts"
 	}
 	return s

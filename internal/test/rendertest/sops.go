@@ -35,7 +35,8 @@ func (k Key) Encrypt(name, content string, flags ...string) string {
 func (k Key) Decrypt(dir, name, format string) string {
 	k.t.Helper()
 	cmd := exec.Command(testenv.Tool(k.t, "sops"), "decrypt", "--output-type", format, name)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + k.t.TempDir(), "SOPS_DISABLE_VERSION_CHECK=1", "SOPS_AGE_KEY=" + k.String()}
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + k.t.TempDir(), "SOPS_DISABLE_VERSION_CHECK=1", "SOPS_AGE_KEY=" + k.String()}
 	plain, err := cmd.Output()
 	testenv.Check(k.t, err)
 	return string(plain)

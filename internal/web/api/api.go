@@ -140,7 +140,8 @@ const maxCalls = 128
 
 // New returns the handler of all paths under /v1/.
 func New(backend Backend) http.Handler {
-	mux, calls := http.NewServeMux(), make(chan struct{}, maxCalls)
+	mux := http.NewServeMux()
+	calls := make(chan struct{}, maxCalls)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		fail(w, refuse(http.StatusNotFound, "there is no such route; /v1/openapi.json lists them"))
 	})

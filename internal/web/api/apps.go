@@ -86,7 +86,8 @@ func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ i
 		}
 		for _, app := range found {
 			done, err := what.Make(ctx, app, app.App+" in "+app.Row().Cluster)
-			if failure = errors.Join(failure, err); err == nil {
+			failure = errors.Join(failure, err)
+			if err == nil {
 				asked.Results = append(asked.Results, strings.TrimSpace(done+" "+app.Unheard()))
 			}
 		}

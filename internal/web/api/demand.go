@@ -118,7 +118,8 @@ func tearDown(r *http.Request, s setup.Setup, request TeardownRequest) (int, Tor
 			for _, c := range plan.Changes {
 				removal.Changes = append(removal.Changes, demand.Change{Key: c.Object, Action: c.Action, Reason: c.Reason})
 			}
-			if reply.Apps = append(reply.Apps, removal); request.DryRun && plan.Err != nil {
+			reply.Apps = append(reply.Apps, removal)
+			if request.DryRun && plan.Err != nil {
 				err = errors.Join(err, plan.Err)
 			}
 		}

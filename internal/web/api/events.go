@@ -24,7 +24,8 @@ func events(w http.ResponseWriter, r *http.Request, backend Backend) {
 		if right, _ := backend.Tokens.OfRequest(r); right == server.None {
 			return
 		}
-		listing, before := view.List(), apps
+		listing := view.List()
+		before := apps
 		if view.Err != nil {
 			listing.Errors = append(listing.Errors, catalog.Error{Message: view.Err.Error()})
 		}
@@ -32,7 +33,8 @@ func events(w http.ResponseWriter, r *http.Request, backend Backend) {
 		for _, app := range listing.Apps {
 			id := [3]string{app.Cluster, app.Source, app.Name}
 			app.Stale = app.Stale || view.Err != nil
-			if apps[id] = app; !reflect.DeepEqual(app, before[id]) {
+			apps[id] = app
+			if !reflect.DeepEqual(app, before[id]) {
 				stream.Send("app", app)
 			}
 		}

@@ -128,7 +128,8 @@ func TestABadCallGetsItsCauseAsJSON(t *testing.T) {
 	for _, c := range append(badCalls, large) {
 		reply := httptest.NewRecorder()
 		handler.ServeHTTP(reply, httptest.NewRequest(c.method, c.path, strings.NewReader(c.body)))
-		if testenv.Contains(t, reply.Body.String(), `{"error":`, c.says); reply.Code != c.status {
+		testenv.Contains(t, reply.Body.String(), `{"error":`, c.says)
+		if reply.Code != c.status {
 			t.Errorf("%s %s %.80s: status %d, want %d", c.method, c.path, c.body, reply.Code, c.status)
 		}
 	}

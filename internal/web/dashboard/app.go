@@ -49,12 +49,14 @@ func appPage(v *visit) page {
 	p := page{Name: "app", Tab: "apps", Title: v.PathValue("app")}
 	app, found := v.appIn(v.Catalog)
 	if !found {
-		p.Name, p.status = "missing", http.StatusNotFound
+		p.Name = "missing"
+		p.status = http.StatusNotFound
 		return p
 	}
 	d := &detail{Detail: app.Detail(), Row: v.rowOf(app), Away: app.Cluster == nil, All: v.linkWith("all", "1"), Graph: v.graphOf(app)}
 	d.Left = v.Err == nil && !d.Away && !app.Left().IsZero()
-	if d.Shown = objectsOf(d.Detail); v.FormValue("all") == "" {
+	d.Shown = objectsOf(d.Detail)
+	if v.FormValue("all") == "" {
 		d.Shown = d.Shown[:min(len(d.Shown), rowsShown)]
 	}
 	for _, revision := range d.RollbackTargets {
@@ -70,14 +72,16 @@ func appPage(v *visit) page {
 	if err := v.readChange(app); err != nil {
 		d.ChangeError = err.Error()
 	}
-	p.App, d.Change = d, v.change
+	p.App = d
+	d.Change = v.change
 	return p
 }
 
 // readChange asks the cluster only when the App's outputs have changed.
 func (v *visit) readChange(app catalog.Found) (err error) {
 	if outputs := fmt.Sprint(app.Outputs); outputs != v.changeOf && v.Err == nil {
-		if v.change, err = app.LastChange(v.Context()); err == nil {
+		v.change, err = app.LastChange(v.Context())
+		if err == nil {
 			v.changeOf = outputs
 		}
 	}

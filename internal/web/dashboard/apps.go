@@ -121,7 +121,8 @@ func appsPage(v *visit) page {
 		if !r.matches(words) || l.Cluster != "" && r.Cluster != l.Cluster {
 			continue
 		}
-		if l.Tallies[r.standing].Count++; l.Standing == "" || l.Tallies[r.standing].Chosen {
+		l.Tallies[r.standing].Count++
+		if l.Standing == "" || l.Tallies[r.standing].Chosen {
 			l.add(r, v.FormValue("all") != "")
 		}
 	}
@@ -132,10 +133,12 @@ func appsPage(v *visit) page {
 func (l *listing) add(r row, all bool) {
 	i := slices.IndexFunc(l.Groups, func(g group) bool { return g.Cluster == r.Cluster })
 	if i < 0 {
-		i, l.Groups = len(l.Groups), append(l.Groups, group{Cluster: r.Cluster})
+		i = len(l.Groups)
+		l.Groups = append(l.Groups, group{Cluster: r.Cluster})
 	}
 	g := &l.Groups[i]
-	if g.Count++; all || g.Count <= rowsShown {
+	g.Count++
+	if all || g.Count <= rowsShown {
 		g.Rows = append(g.Rows, r)
 	}
 }
@@ -144,7 +147,8 @@ func (l *listing) add(r row, all bool) {
 func (v *visit) linkWith(name, value string) string {
 	query := v.URL.Query()
 	query.Del("done")
-	if query.Set(name, value); value == "" {
+	query.Set(name, value)
+	if value == "" {
 		query.Del(name)
 	}
 	return strings.TrimSuffix(v.URL.EscapedPath()+"?"+query.Encode(), "?")

@@ -48,7 +48,8 @@ const (
 
 // New returns a Dashboard.
 func New(backend Backend) *Dashboard {
-	d, mux := &Dashboard{backend: backend}, http.NewServeMux()
+	d := &Dashboard{backend: backend}
+	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /signin", d.followLink)
 	mux.HandleFunc("POST /signin", d.signIn)
@@ -115,14 +116,16 @@ func (d *Dashboard) show(w http.ResponseWriter, v *visit, build func(*visit) pag
 		n = v.confirmation()
 	}
 	p := v.frame(build)
-	p.Notice, p.status = n, max(p.status, n.status)
+	p.Notice = n
+	p.status = max(p.status, n.status)
 	p.write(w)
 }
 
 var errSlow = errors.New("there is no answer yet")
 
 func (d *Dashboard) stream(w http.ResponseWriter, v *visit, build func(*visit) page) {
-	stream, sent := server.NewStream(w), ""
+	stream := server.NewStream(w)
+	sent := ""
 	for v.View = range d.backend.Feed.Follow(v.Context(), tick) {
 		// The browser asks again, and is then told to sign in.
 		if right, _ := d.rightOf(v.Request); right != v.right {
@@ -141,8 +144,11 @@ func (d *Dashboard) stream(w http.ResponseWriter, v *visit, build func(*visit) p
 // frame completes a page with what all have in common.
 func (v *visit) frame(build func(*visit) page) page {
 	p := build(v)
-	p.SignedIn, p.Writes, p.Version = true, v.right == server.Write, v.backend.Version
-	if p.Errors = v.List().Errors; v.Err != nil {
+	p.SignedIn = true
+	p.Writes = v.right == server.Write
+	p.Version = v.backend.Version
+	p.Errors = v.List().Errors
+	if v.Err != nil {
 		p.Unread = v.Err.Error()
 	}
 	return p

@@ -36,19 +36,24 @@ type node struct {
 
 // graphOf returns nil for an App with no such relative.
 func (v *visit) graphOf(app catalog.Found) *graph {
-	here, rows, needs, neededBy := app.Row().Cluster, map[string]row{}, map[string][]string{}, map[string][]string{}
+	here := app.Row().Cluster
+	rows := map[string]row{}
+	needs := map[string][]string{}
+	neededBy := map[string][]string{}
 	for _, other := range v.Apps {
 		if other.Source != app.Source {
 			continue
 		}
 		if r := v.rowOf(other); r.Cluster == here {
-			rows[other.App], needs[other.App] = r, other.DependsOn()
+			rows[other.App] = r
+			needs[other.App] = other.DependsOn()
 			for _, name := range needs[other.App] {
 				neededBy[name] = append(neededBy[name], other.App)
 			}
 		}
 	}
-	left, right := layers(app.App, needs), layers(app.App, neededBy)
+	left := layers(app.App, needs)
+	right := layers(app.App, neededBy)
 	if len(left)+len(right) == 0 {
 		return nil
 	}
@@ -67,7 +72,8 @@ func layers(from string, next map[string][]string) (columns [][]string) {
 		for _, name := range front {
 			for _, other := range next[name] {
 				if other != from {
-					reached[other], depths[other] = true, depth
+					reached[other] = true
+					depths[other] = depth
 				}
 			}
 		}
@@ -96,7 +102,9 @@ func (g *graph) place(columns [][]string, rows map[string]row, current string) {
 				n.Label = fmt.Sprintf("%.*s…", labelRunes-1, name)
 			}
 			if r, known := rows[name]; known {
-				n.Link, n.Tone, n.State = r.Link(), r.Tone(), fmt.Sprintf("%s, %s", r.Phase, r.Health)
+				n.Link = r.Link()
+				n.Tone = r.Tone()
+				n.State = fmt.Sprintf("%s, %s", r.Phase, r.Health)
 			}
 			g.Nodes = append(g.Nodes, n)
 		}
@@ -107,7 +115,10 @@ func (g *graph) connect(needs map[string][]string) {
 	for _, to := range g.Nodes {
 		for _, from := range g.Nodes {
 			if from.X < to.X && slices.Contains(needs[to.Name], from.Name) {
-				x1, y1, x2, y2 := from.X+nodeWidth, from.Y+nodeHeight/2, to.X-2, to.Y+nodeHeight/2
+				x1 := from.X + nodeWidth
+				y1 := from.Y + nodeHeight/2
+				x2 := to.X - 2
+				y2 := to.Y + nodeHeight/2
 				// An edge that passes a column bows, or it would run through the Apps there.
 				bow := 0
 				if x2-x1 > columnGap && y1 == y2 {

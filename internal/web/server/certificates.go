@@ -55,7 +55,9 @@ func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		c.failing = true
 		return c.current, nil
 	}
-	c.current, c.renewAt, c.failing = &next, time.Now().Add(keep), false
+	c.current = &next
+	c.renewAt = time.Now().Add(keep)
+	c.failing = false
 	return c.current, nil
 }
 

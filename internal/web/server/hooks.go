@@ -86,7 +86,8 @@ func verify(r *http.Request, secret string) (bool, error) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
 	timestamp := r.Header.Get("Webhook-Timestamp")
 	sent, _ := strconv.ParseInt(timestamp, 10, 64) // zero is long ago
-	standard, isStandard := hmac.New(sha256.New, key), err == nil && len(key) > 0 && time.Since(time.Unix(sent, 0)).Abs() < 5*time.Minute
+	standard := hmac.New(sha256.New, key)
+	isStandard := err == nil && len(key) > 0 && time.Since(time.Unix(sent, 0)).Abs() < 5*time.Minute
 	fmt.Fprintf(standard, "%s.%s.", r.Header.Get("Webhook-Id"), timestamp)
 	if _, err := io.Copy(io.MultiWriter(plain, standard), r.Body); err != nil {
 		return false, err

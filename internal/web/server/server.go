@@ -90,9 +90,11 @@ func sites(c *v1alpha1.Configuration, backend Backend) (all []*site) {
 		// Port 0 is a new port each time that it is asked for.
 		i := slices.IndexFunc(all, func(s *site) bool { return s.address == address && (own == "" || !strings.HasSuffix(own, ":0")) })
 		if i < 0 {
-			i, all = len(all), append(all, &site{address: address, mux: http.NewServeMux()})
+			i = len(all)
+			all = append(all, &site{address: address, mux: http.NewServeMux()})
 		}
-		all[i].serves, all[i].secure = append(all[i].serves, name), all[i].secure || secure
+		all[i].serves = append(all[i].serves, name)
+		all[i].secure = all[i].secure || secure
 		return all[i].mux
 	}
 	own := at("server", "", c.Server.TLS.On())
@@ -124,10 +126,12 @@ func (s *Server) serve(site *site, listener net.Listener, secure *tls.Config, ht
 	}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetHTTP2(http2)
-	scheme, run := "http", func() error { return server.Serve(listener) }
+	scheme := "http"
+	run := func() error { return server.Serve(listener) }
 	if site.secure {
 		server.TLSConfig = secure.Clone()
-		scheme, run = "https", func() error { return server.ServeTLS(listener, "", "") }
+		scheme = "https"
+		run = func() error { return server.ServeTLS(listener, "", "") }
 	}
 	url = scheme + "://" + listener.Addr().String()
 	slog.Info("listening", "for", strings.Join(site.serves, ","), "url", url)

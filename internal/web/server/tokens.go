@@ -124,6 +124,7 @@ func withToken(file string, next http.Handler) http.Handler {
 
 // Same takes as long whatever the secret, its length included.
 func Same(given, secret string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
+	a := sha256.Sum256([]byte(given))
+	b := sha256.Sum256([]byte(secret))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }

@@ -129,7 +129,8 @@ type sighting struct {
 
 // byLine matches each line that has draws with the live line that is alike but for them.
 func byLine(rendered, live string, sightings []sighting) map[string]string {
-	ours, theirs := strings.Split(rendered, "\n"), strings.Split(live, "\n")
+	ours := strings.Split(rendered, "\n")
+	theirs := strings.Split(live, "\n")
 	ours, theirs = without(ours, theirs), without(theirs, ours)
 	texts := map[string]string{}
 	for _, line := range ours {
@@ -139,7 +140,8 @@ func byLine(rendered, live string, sightings []sighting) map[string]string {
 			if pattern == nil {
 				break
 			}
-			alike, candidates := matching(ours, pattern), matching(theirs, pattern)
+			alike := matching(ours, pattern)
+			candidates := matching(theirs, pattern)
 			at := slices.Index(alike, line)
 			if at < 0 || len(alike) != len(candidates) {
 				continue
@@ -158,10 +160,12 @@ func byLine(rendered, live string, sightings []sighting) map[string]string {
 func linePattern(line string, sightings []sighting, sameLengths bool) (pattern *regexp.Regexp, order []string) {
 	expression, literal := "^", ""
 	for {
-		at, text := len(line), ""
+		at := len(line)
+		text := ""
 		for _, s := range sightings {
 			if i := strings.Index(line, s.text); i >= 0 && i < at {
-				at, text = i, s.text
+				at = i
+				text = s.text
 			}
 		}
 		expression += regexp.QuoteMeta(line[:at])
@@ -200,7 +204,8 @@ var pemBlock = regexp.MustCompile(`-----BEGIN [A-Z ]+-----\n[A-Za-z0-9+/=\n]+---
 
 // byBlock matches a certificate or key with the live one in the same place.
 func byBlock(rendered, live, text string) string {
-	ours, theirs := pemBlock.FindAllString(rendered, -1), pemBlock.FindAllString(live, -1)
+	ours := pemBlock.FindAllString(rendered, -1)
+	theirs := pemBlock.FindAllString(live, -1)
 	at := slices.Index(ours, text)
 	if at < 0 || len(ours) != len(theirs) {
 		return ""
@@ -211,9 +216,11 @@ func byBlock(rendered, live, text string) string {
 // byShape serves where the text around a draw has changed. It returns the one
 // random text of the same length that lies between the same two characters.
 func byShape(rendered, live, text string) string {
-	rendered, live = "\n"+rendered+"\n", "\n"+live+"\n"
+	rendered = "\n" + rendered + "\n"
+	live = "\n" + live + "\n"
 	at := strings.Index(rendered, text)
-	before, after := rendered[at-1], rendered[at+len(text)]
+	before := rendered[at-1]
+	after := rendered[at+len(text)]
 	foreign := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(text, r)
 	}

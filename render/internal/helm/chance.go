@@ -99,7 +99,7 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 			member.Templates[i] = &common.File{Name: file.Name, Data: []byte(text)}
 		}
 	}
-	functions, originals := template.FuncMap{
+	functions := template.FuncMap{
 		"trimtabEnter":  c.enter,
 		"trimtabLeave":  c.leave,
 		"trimtabAt":     c.at,
@@ -107,7 +107,8 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 		"lookup":        c.lookup,
 		"keys":          sortedKeys,
 		"values":        sortedValues,
-	}, sprig.TxtFuncMap()
+	}
+	originals := sprig.TxtFuncMap()
 	for _, name := range slices.Concat(secretFunctions, timedFunctions) {
 		original := reflect.ValueOf(originals[name])
 		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value { return c.call(name, original, args) }).Interface()
@@ -137,7 +138,8 @@ func (c *chance) recall() *memo {
 	if c.last != nil {
 		return c.last
 	}
-	c.last, c.next.Release = &memo{}, digest(c.release)
+	c.last = &memo{}
+	c.next.Release = digest(c.release)
 	if stored := c.ask("memo").Content; stored != nil && json.Unmarshal(stored, c.last) != nil {
 		panic(errors.New("the values that it drew before cannot be read"))
 	}
@@ -224,7 +226,8 @@ func (c *chance) lookup(apiVersion, kind, namespace, name string) (map[string]an
 	if !absent {
 		return object.Object, nil
 	}
-	if c.recall(); !slices.Contains(c.next.Absent, key) {
+	c.recall()
+	if !slices.Contains(c.next.Absent, key) {
 		c.next.Absent = append(c.next.Absent, key)
 	}
 	return map[string]any{}, nil
@@ -259,7 +262,8 @@ func (c *chance) memo(rendered map[string]string) ([]byte, error) {
 	spare := 0
 	for _, key := range slices.Sorted(maps.Keys(c.last.Draws)) {
 		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare && !c.isSpent(key) {
-			c.next.Draws[key], spare = c.last.Draws[key], spare+1
+			c.next.Draws[key] = c.last.Draws[key]
+			spare = spare + 1
 		}
 	}
 	return json.Marshal(c.next)

@@ -53,9 +53,12 @@ func (c *course) enter(file string, context any) string {
 	dot := reflect.ValueOf(context)
 	switch {
 	case c.depth == 1:
-		c.outer, c.root, c.once = newPlace(file, 1), dot, map[string]bool{file: true}
+		c.outer = newPlace(file, 1)
+		c.root = dot
+		c.once = map[string]bool{file: true}
 	case c.included == nil && !c.once[file] && sameMap(dot, c.root):
-		c.included, c.once[file] = newPlace(file, c.depth), true
+		c.included = newPlace(file, c.depth)
+		c.once[file] = true
 	}
 	return ""
 }

@@ -17,7 +17,8 @@ var mayDraw = regexp.MustCompile(`\b(include|tpl|` + strings.Join(slices.Concat(
 // may draw. A draw then belongs to its place, such as the key that it is the
 // value of, and not to its turn, which other values can change.
 func withSites(text string) string {
-	tree, trees := parse.New(""), map[string]*parse.Tree{}
+	tree := parse.New("")
+	trees := map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
 		return text // Helm reports it
@@ -27,7 +28,8 @@ func withSites(text string) string {
 		f.walk(tree.Root, nil)
 	}
 	var out strings.Builder
-	last, seen := 0, map[string]int{}
+	last := 0
+	seen := map[string]int{}
 	for _, at := range slices.Sorted(maps.Keys(f.found)) {
 		s, trim := f.found[at], ""
 		if trimsLeft.MatchString(text[at:]) {
@@ -72,7 +74,8 @@ func (f siteFinder) walk(node parse.Node, items []string) {
 		branch = &node.BranchNode
 	case *parse.RangeNode:
 		f.walk(node.ElseList, items)
-		if items = slices.Clip(items); len(node.Pipe.Decl) == 0 {
+		items = slices.Clip(items)
+		if len(node.Pipe.Decl) == 0 {
 			items = append(items, ".")
 		}
 		for _, variable := range node.Pipe.Decl {

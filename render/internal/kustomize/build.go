@@ -43,7 +43,8 @@ func Build(ctx context.Context, pool *worker.Pool, files Files, dir string) ([][
 		} else {
 			a.Text, a.IsDir, err = files.Resolve(q.Args[0])
 		}
-		if a.Missing = errors.Is(err, fs.ErrNotExist); a.Missing {
+		a.Missing = errors.Is(err, fs.ErrNotExist)
+		if a.Missing {
 			return a, nil
 		}
 		return a, err

@@ -23,13 +23,15 @@ type Window struct {
 // New parses a window.
 func New(schedule, zone string, length time.Duration, deny bool) (w Window, err error) {
 	w = Window{length: length, deny: deny}
-	if w.zone, err = time.LoadLocation(cmp.Or(zone, "UTC")); err != nil || zone == "Local" {
+	w.zone, err = time.LoadLocation(cmp.Or(zone, "UTC"))
+	if err != nil || zone == "Local" {
 		return w, fmt.Errorf("%q is not a time zone such as Europe/Berlin", zone)
 	}
 	if strings.Contains(schedule, "TZ=") || strings.HasPrefix(schedule, "@every") {
 		return w, errors.New("cron must be five fields; the zone goes in timeZone")
 	}
-	if w.schedule, err = cron.ParseStandard(schedule); err != nil {
+	w.schedule, err = cron.ParseStandard(schedule)
+	if err != nil {
 		return w, fmt.Errorf("cron: %w", err)
 	}
 	switch {

@@ -157,7 +157,8 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.in, w.out = gob.NewDecoder(stdout), gob.NewEncoder(stdin)
+	w.in = gob.NewDecoder(stdout)
+	w.out = gob.NewEncoder(stdin)
 	w.child, err = proc.Start(cmd)
 	return w, err
 }

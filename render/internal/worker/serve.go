@@ -34,7 +34,8 @@ func Serve() {
 		}
 		stop := guardMemory(j.Memory)
 		end := tasks[j.Task](parent)
-		if stop(); end() != nil {
+		stop()
+		if end() != nil {
 			os.Exit(1)
 		}
 	}
@@ -59,7 +60,8 @@ func guardMemory(limit int64) (stop func()) {
 				return
 			case <-time.After(20 * time.Millisecond):
 			}
-			if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > uint64(limit) {
+			metrics.Read(samples)
+			if samples[0].Value.Uint64()-samples[1].Value.Uint64() > uint64(limit) {
 				os.Exit(exitMemory)
 			}
 		}

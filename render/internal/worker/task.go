@@ -70,7 +70,8 @@ func (t Task[In, Out]) Run(ctx context.Context, pool *Pool, in In, answer func(Q
 			case m.Done:
 				return worker.in.Decode(&out) == nil
 			}
-			if a, failure = answer(m.Question); failure != nil || worker.out.Encode(a) != nil {
+			a, failure = answer(m.Question)
+			if failure != nil || worker.out.Encode(a) != nil {
 				return false
 			}
 		}

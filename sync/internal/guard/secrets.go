@@ -47,7 +47,8 @@ func foreignData(s *Step) Reason {
 
 // replacesData finds such values that an update would overwrite, and generated ones that the render could not keep.
 func replacesData(s *Step) Reason {
-	was, is := dataOf(s.Live.Content().Object), dataOf(s.Desired)
+	was := dataOf(s.Live.Content().Object)
+	is := dataOf(s.Desired)
 	keys := slices.DeleteFunc(slices.Concat(foreignKeys(s), s.Redrawn), func(key string) bool {
 		value, declared := is[key]
 		return !declared || was[key] == "" || value == was[key]
@@ -61,7 +62,8 @@ func replacesData(s *Step) Reason {
 
 // generatedData keeps what a chart drew for as long as a claim stays whose data it may unlock.
 func (g *Gate) generatedData(ctx context.Context, s *Step) (Reason, error) {
-	was, is := dataOf(s.Live.Content().Object), dataOf(s.Desired)
+	was := dataOf(s.Live.Content().Object)
+	is := dataOf(s.Desired)
 	keys := slices.DeleteFunc(strings.Split(s.Entry.Generated, ","), func(key string) bool { return was[key] == "" || is[key] != "" })
 	if len(keys) == 0 {
 		return Reason{}, nil
