@@ -1,5 +1,5 @@
 // Package inventory stores, in the cluster, what each App owns and how its last
-// sync ended. docs/state.md describes the stored format.
+// sync ended. docs/reliability.md describes the stored format.
 //
 // [NewStore] returns the [Store] of one installation. [Store.Records] and
 // [Store.WatchRecords] read a [Record] for each App, with no need of a daemon. A

@@ -9,7 +9,7 @@ kind: ServiceAccount
 metadata:
   name: trimtab
 ---
-# A source with no serviceAccount may deploy anything. docs/tenants.md has
+# A source with no serviceAccount may deploy anything. docs/security.md has
 # narrower rights for an installation that serves only tenants.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,4 +1,4 @@
-// Package limit states how much input trimtab takes. docs/limits.md repeats
+// Package limit states how much input trimtab takes. docs/performance.md repeats
 // these figures for operators.
 package limit
 

@@ -16,7 +16,7 @@ import (
 // Kind is a Definition's kind, in trimtab's own API group.
 const Kind = "ServiceDefinition"
 
-// Definition is a ServiceDefinition. docs/services.md describes each field.
+// Definition is a ServiceDefinition. docs/apps.md describes each field.
 type Definition struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        Metadata `json:"metadata"`
