@@ -98,7 +98,7 @@ func applyThenRenew(ctx context.Context, e *engine, g Guest, before *inventory.R
 	e.admit(interim)
 	for !interim.Terms.Expires.Equal(g.Terms.Expires) {
 		resting := e.atRest() // before the record, which is then no older
-		if s, _ := e.standing(g.App.Name); s.Current && s.Status.Phase == inventory.Synced {
+		if s, _ := e.standing(g.App.Name); s.Current && s.Record.Status.Phase == inventory.Synced {
 			e.admit(g)
 			break
 		}

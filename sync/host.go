@@ -164,7 +164,7 @@ func (h *Host) Remove(app string) {
 // Standing is how a guest stands.
 type Standing struct {
 	// Record is never nil, and must not be changed.
-	*inventory.Record
+	Record *inventory.Record
 	// Current is true if the record tells of the last Set, and Leaving after a Remove.
 	Current, Leaving bool
 }
@@ -175,7 +175,7 @@ func (h *Host) Guests() (all []Standing) {
 	defer h.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(h.engines)) {
 		s, present := h.engines[name].standing(name)
-		if s.Has(namespaceKey(name)) || s.Err != nil {
+		if s.Record.Has(namespaceKey(name)) || s.Record.Err != nil {
 			delete(h.strays, name)
 		}
 		if present {
@@ -197,10 +197,10 @@ func (e *engine) standing(app string) (s Standing, present bool) {
 	if s.Record == nil {
 		s.Record = &inventory.Record{Source: e.name, App: app, Status: inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown}}
 		if t != nil {
-			s.Terms = t.terms
+			s.Record.Terms = t.terms
 		}
 	}
-	s.Current = t != nil && s.Progress.Seen == t.digest && s.Terms == t.terms
+	s.Current = t != nil && s.Record.Progress.Seen == t.digest && s.Record.Terms == t.terms
 	return s, present
 }
 

@@ -233,18 +233,18 @@ func (b *book) reconcile(guests map[string]trimsync.Standing, unrecorded strays)
 		_, twice := records[in.Name]
 		records[in.Name] = guest.Record
 		if exists {
-			return twice || guest.Stored() && guest.Err == nil && guest.Declaration.Set != b.Pool
+			return twice || guest.Record.Stored() && guest.Record.Err == nil && guest.Record.Declaration.Set != b.Pool
 		}
 		gone := in.Retired && in.Asked == "" && !unrecorded[in.Name]
 		return twice || gone || len(validation.IsDNS1123Label(in.Name)) > 0 || !strings.HasPrefix(in.Name, strings.TrimRight(prefix, "-"))
 	})
 	for _, name := range slices.Sorted(maps.Keys(guests)) {
 		guest := guests[name]
-		if in := b.named(name); in != nil && guest.Terms.Confined {
+		if in := b.named(name); in != nil && guest.Record.Terms.Confined {
 			in.Handed = true
 		}
-		if guest.Declaration.Set == b.Pool && records[name] == nil {
-			terms := guest.Terms
+		if guest.Record.Declaration.Set == b.Pool && records[name] == nil {
+			terms := guest.Record.Terms
 			records[name] = guest.Record
 			had := tenure{User: terms.Owner, Expires: terms.Expires, Lent: terms.Confined, Retired: guest.Leaving}
 			if terms.PreviewOf != "" {

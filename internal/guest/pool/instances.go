@@ -24,7 +24,7 @@ func (k *Keeper) carryOut(ctx context.Context, b book, t *template, guests map[s
 				err = errors.Join(err, k.set(ctx, in, t, nil))
 			case in.Retired:
 				k.host.Remove(in.Name)
-			case exists && guest.Terms.Confined:
+			case exists && guest.Record.Terms.Confined:
 			case exists || room > 0:
 				if err = errors.Join(err, k.set(ctx, in, t, guest.Record)); !exists {
 					room--

@@ -136,9 +136,9 @@ func (k *Keeper) round(ctx context.Context) (next time.Duration, err error) {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(k.ledgers)), maps.Keys(k.templates))
 	guests := map[string]trimsync.Standing{}
 	for _, guest := range k.host.Guests() {
-		guests[guest.App] = guest
-		if guest.Declaration.Set != "" {
-			names = append(names, guest.Declaration.Set)
+		guests[guest.Record.App] = guest
+		if guest.Record.Declaration.Set != "" {
+			names = append(names, guest.Record.Declaration.Set)
 		}
 	}
 	k.strays = k.host.Strays()

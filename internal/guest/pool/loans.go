@@ -60,7 +60,7 @@ func (k *Keeper) Loans() (all []Loan) {
 	for _, borrower := range slices.Sorted(maps.Keys(k.loans)) {
 		loan := *k.loans[borrower]
 		loan.Stray = strays[loan.Instance]
-		if i := slices.IndexFunc(guests, func(guest trimsync.Standing) bool { return guest.App == loan.Instance }); i >= 0 {
+		if i := slices.IndexFunc(guests, func(guest trimsync.Standing) bool { return guest.Record.App == loan.Instance }); i >= 0 {
 			loan.Standing = guests[i]
 		}
 		all = append(all, loan)

@@ -37,10 +37,10 @@ func (d *desk) keepStopgaps(ctx context.Context) (err error) {
 	before := d.stopgaps
 	d.stopgaps = map[string]bool{}
 	for _, r := range d.running() {
-		if !r.Terms.Confined || r.Leaving || len(r.Entries) == 0 {
+		if !r.Record.Terms.Confined || r.Leaving || len(r.Record.Entries) == 0 {
 			continue
 		}
-		home := r.Terms.Home
+		home := r.Record.Terms.Home
 		wanted := unfenced(r.Record)
 		var failure error
 		switch has, known := before[home]; {

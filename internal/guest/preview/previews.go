@@ -110,17 +110,17 @@ func (d *desk) placeOne(ctx context.Context, p *pull, app string, proposal func(
 	d.locate(&s, p, preview)
 	if preview.Current {
 		s.Verdict = checks.Of(preview.Record)
-		s.notices = preview.Status.Notices
+		s.notices = preview.Record.Status.Notices
 	}
 	return s, nil
 }
 
 // locate says where a preview is, if any of it is there.
 func (d *desk) locate(s *standing, p *pull, preview running) {
-	if domain := d.Source.Previews.Domain; len(preview.Entries) > 0 {
-		s.namespace = preview.Terms.Home
+	if domain := d.Source.Previews.Domain; len(preview.Record.Entries) > 0 {
+		s.namespace = preview.Record.Terms.Home
 		s.expires = d.expiry(p)
-		s.url = preview.Declaration.URL
+		s.url = preview.Record.Declaration.URL
 		s.public = domain != "" && strings.HasSuffix(s.url, "."+domain)
 	}
 }
@@ -153,8 +153,8 @@ func (d *desk) borrow(p *pull, app, name string, preview running) (checks.Verdic
 		return checks.Verdict{Outcome: forge.Pending, Text: "waiting for an instance of the pool " + name + ", which is full"}, nil
 	case err != nil:
 		return checks.Verdict{Outcome: forge.Failure, Text: err.Error()}, nil
-	case preview.Progress.Stuck:
-		return checks.Verdict{Outcome: forge.Failure, Text: "the pool's instance has failed: " + preview.Status.Message}, nil
+	case preview.Record.Progress.Stuck:
+		return checks.Verdict{Outcome: forge.Failure, Text: "the pool's instance has failed: " + preview.Record.Status.Message}, nil
 	}
 	d.keeper.Borrow(p.borrower(app), name)
 	return deploying, nil
@@ -168,7 +168,7 @@ func (e takenError) Error() string {
 
 // deploy renders an App from the head, for the namespace that it has or else a new one.
 func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running, proposal func() (*source.Proposal, error)) error {
-	home := preview.App
+	home := preview.Record.App
 	for _, name := range d.namesOf(p, app) {
 		if home != "" {
 			break
@@ -177,7 +177,7 @@ func (d *desk) deploy(ctx context.Context, p *pull, app string, preview running,
 		if err != nil {
 			return err
 		}
-		if vacant && !slices.ContainsFunc(d.host.Guests(), func(guest trimsync.Standing) bool { return guest.App == name }) {
+		if vacant && !slices.ContainsFunc(d.host.Guests(), func(guest trimsync.Standing) bool { return guest.Record.App == name }) {
 			home = name
 		}
 	}

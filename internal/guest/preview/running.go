@@ -33,7 +33,7 @@ type running struct {
 }
 
 // runs is false for a loan whose instance has yet to be started.
-func (r running) runs() bool { return r.stray || len(r.Outputs) > 0 }
+func (r running) runs() bool { return r.stray || len(r.Record.Outputs) > 0 }
 
 func (d *desk) running() []running {
 	all := d.own()
@@ -68,7 +68,7 @@ func (d *desk) serves(r running, p *pull, app string) bool {
 		// One that runs stays on its instance, as when the pool is renamed.
 		return r.loan.Borrower == p.borrower(app) && (r.loan.Pool == name || r.runs())
 	}
-	return r.loan.Borrower == "" && slices.Contains(d.namesOf(p, app), r.App)
+	return r.loan.Borrower == "" && slices.Contains(d.namesOf(p, app), r.Record.App)
 }
 
 // find returns an empty record if there is none.
@@ -94,12 +94,12 @@ func (d *desk) expiry(p *pull) time.Time {
 func (d *desk) end(r running, p *pull) time.Time {
 	terms := d.Source.Previews
 	switch {
-	case terms == nil || r.Terms.Expires.IsZero() && !r.stray:
-		return r.Terms.Expires
+	case terms == nil || r.Record.Terms.Expires.IsZero() && !r.stray:
+		return r.Record.Terms.Expires
 	case terms.TTL.Duration == 0:
 		return time.Time{}
 	}
-	ends := []time.Time{r.Terms.Expires, d.expiry(p)}
+	ends := []time.Time{r.Record.Terms.Expires, d.expiry(p)}
 	if r.stray || !p.missing && (p.Head == "" || p.Head != p.Previewed) {
 		ends = append(ends, d.started.Add(terms.TTL.Duration))
 	}
@@ -143,12 +143,12 @@ func (d *desk) follow(r running) *pull {
 func (d *desk) survey() time.Time {
 	next := never()
 	for _, r := range d.running() {
-		end := r.Terms.Expires
+		end := r.Record.Terms.Expires
 		if p := d.follow(r); p != nil {
 			end = d.end(r, p)
 		}
 		// A restart may have come between the deletion of the namespace and that of the record.
-		if (inventory.Terms{Expires: end}).Expired() || r.Status.Phase == inventory.Deleting {
+		if (inventory.Terms{Expires: end}).Expired() || r.Record.Status.Phase == inventory.Deleting {
 			r.remove()
 		} else if !end.IsZero() {
 			next = earliest(next, end)

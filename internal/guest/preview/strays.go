@@ -15,10 +15,10 @@ func (d *desk) own() (all []running) {
 	guests := d.host.Guests()
 	strays := d.host.Strays()
 	for _, guest := range guests {
-		r := running{Standing: guest, owner: guest.Terms.Owner, remove: func() { d.host.Remove(guest.App) }}
-		if strays[guest.App] {
+		r := running{Standing: guest, owner: guest.Record.Terms.Owner, remove: func() { d.host.Remove(guest.Record.App) }}
+		if strays[guest.Record.App] {
 			r = d.stray(guest)
-			delete(strays, guest.App)
+			delete(strays, guest.Record.App)
 		}
 		all = append(all, r)
 	}
@@ -29,9 +29,9 @@ func (d *desk) own() (all []running) {
 }
 
 func (d *desk) stray(s trimsync.Standing) running {
-	return running{Standing: s, owner: ownerInName(s.App), stray: true, remove: func() {
-		if err := d.host.RemoveStray(s.App, ""); err != nil {
-			slog.Warn("a preview cannot be removed yet", "source", d.Source.Name, "preview", s.App, "error", err)
+	return running{Standing: s, owner: ownerInName(s.Record.App), stray: true, remove: func() {
+		if err := d.host.RemoveStray(s.Record.App, ""); err != nil {
+			slog.Warn("a preview cannot be removed yet", "source", d.Source.Name, "preview", s.Record.App, "error", err)
 		}
 	}}
 }
