@@ -1,17 +1,6 @@
 package render
 
-import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/trimtab-dev/trimtab/internal/kube/health"
-	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/naming"
-)
+import "github.com/trimtab-dev/trimtab/internal/manifest"
 
 // App is a path in a source: the unit of inventory, status and failure.
 type App struct {
@@ -77,41 +66,4 @@ type HealthRule struct {
 	Healthy  string `json:"healthy"`
 	Degraded string `json:"degraded,omitempty"`
 	Message  string `json:"message,omitempty"`
-}
-
-func (s AppSpec) validate() error {
-	var problems []string
-	check := func(ok bool, format string, args ...any) {
-		if !ok {
-			problems = append(problems, fmt.Sprintf(format, args...))
-		}
-	}
-	check(s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0,
-		"namespace %q is not a valid namespace name", s.Namespace)
-	check(slices.Contains([]string{"", "safe", "all", "none"}, s.Prune), "prune is %q, but must be safe, all or none", s.Prune)
-	s.Rollout.validate(check)
-	for _, name := range s.DependsOn {
-		err := naming.Check(name)
-		check(err == nil, "dependsOn: %v", err)
-	}
-	for i, rule := range s.Ignore {
-		check(len(rule.Paths) > 0, "ignore[%d] has no paths", i)
-		for _, pointer := range rule.Paths {
-			check(isPointer(pointer), "ignore[%d]: %q is not a JSON pointer such as /spec/replicas", i, pointer)
-			check(!slices.Contains([]string{"/apiVersion", "/kind", "/metadata", "/metadata/name", "/metadata/namespace"}, pointer),
-				"ignore[%d]: %s says which object this is, and cannot be ignored", i, pointer)
-		}
-	}
-	for i, rule := range s.Health {
-		check(rule.Kind != "", "health[%d] has no kind", i)
-		_, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message)
-		check(err == nil, "health[%d].%v", i, err)
-	}
-	s.validateRendering(check)
-	s.validatePlacement(check)
-	s.Previews.validate(check)
-	if len(problems) > 0 {
-		return errors.New(strings.Join(problems, "; "))
-	}
-	return nil
 }

@@ -8,8 +8,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
@@ -110,22 +112,35 @@ func (r *reader) declare(dir string, document any) ([]App, error) {
 		return r.expand(dir, u.GetName(), set.Spec)
 	}
 
-	var app declared[AppSpec]
-	err := decodeStrictly(fields, &app)
-	resolved := path.Join(dir, app.Spec.Path)
-	app.Spec.rootChanges(dir)
-	switch {
-	case err != nil:
-	case app.Spec.Path == "" && (app.Spec.Helm == nil || app.Spec.Helm.Chart == ""):
-		err = errors.New("spec.path is missing; give the App's folder, or . for this one")
-	case path.IsAbs(app.Spec.Path) || !fs.ValidPath(resolved):
-		err = fmt.Errorf("spec.path %s is outside the source", app.Spec.Path)
-	default:
-		err = app.Spec.validate()
+	app := App{Name: u.GetName()}
+	app.Spec, app.Err = decodeApp(dir, fields)
+	return []App{app}, nil
+}
+
+// decodeApp returns the spec of an App, with its paths relative to the source.
+// With an error, that is as much of it as could be read.
+func decodeApp(dir string, fields map[string]any) (AppSpec, error) {
+	var document declared[AppSpec]
+	err := decodeStrictly(fields, &document)
+	spec := document.Spec
+	written := spec.Path
+	spec.rootPath(dir)
+	spec.rootChanges(dir)
+	if err != nil {
+		return spec, err
 	}
-	if app.Spec.Helm != nil {
-		app.Spec.Helm.alone = app.Spec.Path == ""
+	pathField := field.NewPath("spec", "path")
+	errs := validateFolder(dir, written, pathField)
+	if written == "" && !spec.Helm.namesChart() {
+		errs = field.ErrorList{invalid.Subject(pathField, "is missing; give the App's folder, or . for this one")}
 	}
-	app.Spec.Path = resolved
-	return []App{{Name: u.GetName(), Spec: app.Spec, Err: err}}, nil
+	return spec, invalid.Join(append(errs, spec.validate()...))
+}
+
+// rootPath makes Path, which is written relative to dir, relative to the source.
+func (s *AppSpec) rootPath(dir string) {
+	if s.Helm != nil {
+		s.Helm.alone = s.Path == ""
+	}
+	s.Path = path.Join(dir, s.Path)
 }

@@ -116,3 +116,41 @@ func TestATemplatesPathCannotBeAbsolute(t *testing.T) {
 	testenv.Check(t, err)
 	testenv.Fails(t, apps[0].Err, "template.path /a is outside the source")
 }
+
+func TestEveryProblemOfASpecIsListedAtOnce(t *testing.T) {
+	apps, err := render.Apps(withConfig(declare("App", "web", `
+  prune: some
+  rollout: {order: [eu, []], windows: [{cron: "0 9 * * *"}]}
+  health: [{kind: Database}]
+  helm: {repo: "git://user:hunter2@charts.example"}
+  overrides: [{namespace: eu}]`)), "deploy", "source")
+	testenv.Check(t, err)
+	want := []string{
+		"deploy/trimtab.yaml:1: App web: spec.path is missing; give the App's folder, or . for this one",
+		`prune is "some", but must be safe, all or none`,
+		"rollout.order[1].clusters is empty; to delete the App everywhere, remove it",
+		"rollout.windows[0]: duration must be above zero",
+		"health[0].healthy is missing; give an expression such as self.status.phase == 'Ready'",
+		"helm.repo needs helm.chart",
+		"helm.repo must start with https://, http:// or oci://",
+		"overrides[0].clusters or clusterSelector is missing",
+	}
+	if got := fmt.Sprint(apps[0].Err); got != strings.Join(want, "; ") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestEveryProblemOfAPoolIsListedAtOnce(t *testing.T) {
+	for spec, want := range (files{
+		"{path: a, minIdle: 1}":                       "spec.max must be from 1 to 1000",
+		"{path: a, max: 1, minIdle: 2, namespace: A}": `spec.minIdle must be from 0 to spec.max; namespace "A" is not a valid namespace name`,
+		"{max: 1, claimTTL: -1h}":                     "spec.path is missing; give the folder of its template; spec.claimTTL is negative",
+		"{path: /a, max: 1, domain: A}":               `spec.path /a is outside the source; spec.domain "A" is not a domain such as pool.example.com`,
+	}) {
+		pools, err := render.Pools(withConfig(declare("Pool", "warm", spec)), "deploy")
+		testenv.Check(t, err)
+		if got := fmt.Sprint(pools[0].App.Err); got != "deploy/trimtab.yaml:1: Pool warm: "+want {
+			t.Errorf("%s: got %s", spec, got)
+		}
+	}
+}

@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
@@ -76,10 +79,8 @@ func (m match) app(set string, spec AppSetSpec) (App, error) {
 	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
 	app.Spec.Path = path.Join(m.dir, filled.Path)
 	app.Spec.rootChanges(m.dir)
-	app.Err = app.Spec.validate()
-	if path.IsAbs(filled.Path) || !fs.ValidPath(app.Spec.Path) {
-		app.Err = fmt.Errorf("template.path %s is outside the source", filled.Path)
-	}
+	errs := validateFolder(m.dir, filled.Path, field.NewPath("template", "path"))
+	app.Err = invalid.Join(append(errs, app.Spec.validate()...))
 	return app, nil
 }
 

@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 )
 
 // Placement selects clusters, by name or by label.
@@ -56,23 +57,6 @@ func (p Placement) given() bool { return p.Clusters != nil || p.ClusterSelector 
 func (p Placement) Selects(c Cluster) bool {
 	selector, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(p.ClusterSelector))
 	return slices.Contains(p.Clusters, c.Name) || err == nil && selector.Matches(labels.Set(c.Labels))
-}
-
-func (p Placement) validate(check checker, field string) {
-	_, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(p.ClusterSelector))
-	check(err == nil, "%sclusterSelector: %v", field, err)
-	check(p.Clusters == nil || p.ClusterSelector == nil, "%sclusters and clusterSelector exclude each other", field)
-	check(p.Clusters == nil || len(p.Clusters) > 0, "%sclusters is empty; to delete the App everywhere, remove it", field)
-}
-
-func (s AppSpec) validatePlacement(check checker) {
-	s.Placement.validate(check, "")
-	for i, o := range s.Overrides {
-		field := fmt.Sprintf("overrides[%d].", i)
-		o.validate(check, field)
-		check(o.given(), "%sclusters or clusterSelector is missing", field)
-		check(o.Path == "" || fs.ValidPath(o.Path), "%spath is outside the source", field)
-	}
 }
 
 // In returns the App as it is in the cluster called here, which is one of known.
@@ -158,7 +142,7 @@ func (a App) overridden(c Cluster) App {
 	if !changed {
 		return a
 	}
-	if err := a.Spec.validate(); err != nil {
+	if err := invalid.Join(a.Spec.validate()); err != nil {
 		return a.failing("with its overrides for %s: %v", c.Name, err)
 	}
 	return a

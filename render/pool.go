@@ -10,10 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 )
 
 // Pool is a template of which instances are kept started.
@@ -89,25 +89,14 @@ func (p *Pool) decode(dir string, fields map[string]any) error {
 	s := pool.Spec
 	p.Size = s.Size
 	p.Spec = AppSpec{Placement: s.Placement, VarsFrom: s.VarsFrom, Ignore: s.Ignore, Health: s.Health}.with(s.Changes)
-	if p.Spec.Helm != nil {
-		p.Spec.Helm.alone = s.Path == ""
-	}
-	p.Spec.Path = path.Join(dir, s.Path)
-	switch {
-	case err != nil:
+	p.Spec.rootPath(dir)
+	if err != nil {
 		return err
-	case s.Path == "" && (s.Helm == nil || s.Helm.Chart == ""):
-		return errors.New("spec.path is missing; give the folder of its template")
-	case path.IsAbs(s.Path) || !fs.ValidPath(p.Spec.Path):
-		return fmt.Errorf("spec.path %s is outside the source", s.Path)
-	case s.Max < 1 || s.Max > limit.Instances:
-		return fmt.Errorf("spec.max must be from 1 to %d", limit.Instances)
-	case s.MinIdle < 0 || s.MinIdle > s.Max:
-		return errors.New("spec.minIdle must be from 0 to spec.max")
-	case s.ClaimTTL.Duration < 0:
-		return errors.New("spec.claimTTL is negative")
-	case s.Domain != "" && len(validation.IsDNS1123Subdomain(s.Domain)) > 0:
-		return fmt.Errorf("spec.domain %q is not a domain such as pool.example.com", s.Domain)
 	}
-	return p.Spec.validate()
+	spec := field.NewPath("spec")
+	errs := validateFolder(dir, s.Path, spec.Child("path"))
+	if s.Path == "" && !s.Helm.namesChart() {
+		errs = field.ErrorList{invalid.Subject(spec.Child("path"), "is missing; give the folder of its template")}
+	}
+	return invalid.Join(slices.Concat(errs, s.Size.validate(spec), p.Spec.validate()))
 }

@@ -1,10 +1,6 @@
 package render
 
-import (
-	"io/fs"
-
-	"github.com/trimtab-dev/trimtab/internal/naming"
-)
+import "github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 
 // Previews says whether pull requests get a running copy of an App, and how
 // that differs from it. Only the base branch's counts.
@@ -13,11 +9,6 @@ type Previews struct {
 	// Pool, which implies Enabled, is one whose instances the previews start from.
 	Pool    string `json:"pool,omitempty"`
 	Changes `json:",inline"`
-}
-
-func (p Previews) validate(check checker) {
-	check(p.Path == "" || fs.ValidPath(p.Path), "previews.path is outside the source")
-	check(p.Pool == "" || naming.Check(p.Pool) == nil, "previews.pool is not a valid name")
 }
 
 // On reports whether the App has previews.
@@ -30,7 +21,7 @@ func (a App) Preview(in Cluster, previews Previews) App {
 	}
 	a = a.overridden(in)
 	a.Spec = a.Spec.with(previews.Changes)
-	if err := a.Spec.validate(); err != nil && a.Err == nil {
+	if err := invalid.Join(a.Spec.validate()); err != nil && a.Err == nil {
 		return a.failing("with its previews section: %v", err)
 	}
 	return a

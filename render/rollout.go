@@ -1,17 +1,13 @@
 package render
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/render/internal/window"
 )
 
@@ -85,31 +81,6 @@ type Window struct {
 	TimeZone string `json:"timeZone,omitempty"`
 	// Deny makes it a time in which no change starts, whatever the others say.
 	Deny bool `json:"deny,omitempty"`
-}
-
-func isPointer(text string) bool {
-	return strings.HasPrefix(text, "/") && !strings.HasSuffix(text, "/")
-}
-
-func (r Rollout) validate(check checker) {
-	check(slices.Contains([]string{"", "Direct", PauseAndDrain}, r.Strategy), "rollout.strategy is %q, but must be Direct or %s", r.Strategy, PauseAndDrain)
-	check(r.Strategy == PauseAndDrain || r.PauseOn == nil && !r.AllowDataLoss, "rollout.pauseOn and allowDataLoss need the strategy %s", PauseAndDrain)
-	check(r.Timeout.Duration >= 0, "rollout.timeout is negative")
-	for _, pointer := range r.PauseOn {
-		check(isPointer(pointer), "rollout.pauseOn: %q is not a JSON pointer such as /spec/template", pointer)
-	}
-	for i, rule := range r.Drain {
-		check(rule.Kind != "" && isPointer(rule.Path) && rule.Value != nil && rule.Until != "", "rollout.drain[%d] needs a kind, a path such as /spec/paused, a value and until", i)
-		_, err := health.Compile(cmp.Or(rule.Until, "true"), "", "")
-		check(err == nil, "rollout.drain[%d].until: %s", i, strings.TrimPrefix(fmt.Sprint(err), "healthy: "))
-	}
-	for i, group := range r.Order {
-		Placement(group).validate(check, fmt.Sprintf("rollout.order[%d].", i))
-	}
-	for i, w := range r.Windows {
-		_, err := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny)
-		check(err == nil, "rollout.windows[%d]: %v", i, err)
-	}
 }
 
 // NextWindow returns the first moment from now on at which a change may start. It looks

@@ -1,13 +1,8 @@
 package render
 
 import (
-	"maps"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
 // Reference names a ConfigMap or Secret in the destination.
@@ -78,47 +73,15 @@ type Image struct {
 	Digest  string `json:"digest,omitempty"`
 }
 
-// checker notes a problem unless ok.
-type checker func(ok bool, format string, args ...any)
-
-func (s AppSpec) validateRendering(check checker) {
-	for _, name := range slices.Sorted(maps.Keys(s.Vars)) {
-		err := vars.CheckOwnName(name)
-		check(err == nil, "vars: %v", err)
-	}
-	for i, reference := range s.VarsFrom {
-		check(reference.valid(), "varsFrom[%d] needs a name, and the kind ConfigMap or Secret", i)
-	}
-	for i, patch := range s.Patches {
-		check((patch.Patch == "") != (patch.Path == ""), "patches[%d] needs either patch or path", i)
-	}
-	for i, image := range s.Images {
-		check(image.Name != "" && image != Image{Name: image.Name}, "images[%d] needs a name, and a newName, newTag or digest", i)
-	}
-	if h := s.Helm; h != nil {
-		const maxReleaseName = 53
-		check(h.ReleaseName == "" || len(h.ReleaseName) <= maxReleaseName && len(validation.IsDNS1123Subdomain(h.ReleaseName)) == 0,
-			"helm.releaseName must be up to %d lower-case letters, digits, - and .", maxReleaseName)
-		check(!strings.HasPrefix(h.Chart, "http://") && !strings.HasPrefix(h.Chart, "https://"), "helm.chart cannot be an HTTP URL; give the repository's as helm.repo, and the chart's name here")
-		check(h.Repo == "" || !strings.HasPrefix(h.Chart, "oci://"), "helm.chart is a whole oci:// URL, so leave helm.repo out")
-		check(h.Repo == "" || h.Chart != "", "helm.repo needs helm.chart")
-		check(h.Repo == "" || isChartRepository(h.Repo), "helm.repo must start with https://, http:// or oci://")
-		check(h.Version == "" || h.remote(), "helm.version needs helm.repo, or an oci:// chart")
-		for i, reference := range h.ValuesFrom {
-			check(reference.valid(), "helm.valuesFrom[%d] needs a name, and the kind ConfigMap or Secret", i)
-		}
-	}
-}
-
-func (r Reference) valid() bool {
-	return (r.Kind == "ConfigMap" || r.Kind == "Secret") && len(validation.IsDNS1123Subdomain(r.Name)) == 0 &&
-		(r.Namespace == "" || len(validation.IsDNS1123Label(r.Namespace)) == 0)
-}
+// namesChart is false also for a nil Helm.
+func (h *Helm) namesChart() bool { return h != nil && h.Chart != "" }
 
 // remote reports whether the chart is fetched.
 func (h *Helm) remote() bool { return h.Repo != "" || strings.HasPrefix(h.Chart, "oci://") }
 
-func isChartRepository(address string) bool {
-	scheme, _, _ := strings.Cut(address, "://")
-	return slices.Contains([]string{"https", "http", "oci"}, scheme) && scheme != address
+func isChartRepository(address string) bool { return hasScheme(address, "https", "http", "oci") }
+
+func hasScheme(address string, schemes ...string) bool {
+	scheme, _, found := strings.Cut(address, "://")
+	return found && slices.Contains(schemes, scheme)
 }

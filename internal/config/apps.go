@@ -2,38 +2,51 @@ package config
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/render"
 )
 
-// appProblems judges the Apps that sources declare inline, as a trimtab.yaml would be.
-func appProblems(c *v1alpha1.Configuration) (problems []v1alpha1.Problem) {
+// validateApps judges the Apps that sources declare inline, as a trimtab.yaml would be.
+func validateApps(c *v1alpha1.Configuration) (errs field.ErrorList) {
 	for i, source := range c.Sources {
-		for j, app := range source.Apps {
-			text := v1alpha1.Source{Apps: []json.RawMessage{app}}.AppsText()
-			apps, err := render.Declare(nothing{}, source.Path, "", text)
-			if pools, _ := render.DeclarePools(source.Path, "", text); len(pools) > 0 { // with the same error
-				apps = append(apps, pools[0].App)
-			}
-			if err == nil && len(apps) > 0 {
-				err = apps[0].Err
-			}
-			if err != nil {
-				problems = append(problems, v1alpha1.Problem{Field: fmt.Sprintf("sources[%d].apps[%d]", i, j), Text: strings.TrimPrefix(err.Error(), ":1: ")})
+		path := field.NewPath("sources").Index(i).Child("apps")
+		for j, document := range source.Apps {
+			if err := checkDocument(source.Path, document); err != nil {
+				// The path stands in for the position, which is line 1 of no file.
+				errs = append(errs, invalid.At(path.Index(j), "%s", strings.TrimPrefix(err.Error(), ":1: ")))
 			}
 		}
 	}
-	return problems
+	return errs
 }
 
-// nothing is a source of empty folders, in which Apps can be declared.
-type nothing struct{}
+// checkDocument says what is wrong with one App, AppSet or Pool.
+func checkDocument(dir string, document json.RawMessage) error {
+	text := v1alpha1.Source{Apps: []json.RawMessage{document}}.AppsText()
+	apps, err := render.Declare(emptyFiles{}, dir, "", text)
+	if err != nil {
+		return err
+	}
+	if len(apps) > 0 {
+		return apps[0].Err
+	}
+	pools, err := render.DeclarePools(dir, "", text)
+	if len(pools) > 0 {
+		return pools[0].App.Err
+	}
+	return err
+}
 
-func (nothing) Open(string) (fs.File, error)          { return nil, fs.ErrNotExist }
-func (nothing) ReadDir(string) ([]fs.DirEntry, error) { return nil, nil }
-func (nothing) Digest(string) string                  { return "" }
-func (nothing) Resolve(name string) (string, error)   { return name, nil }
+// emptyFiles is a source of empty folders, in which Apps can be declared.
+type emptyFiles struct{}
+
+func (emptyFiles) Open(string) (fs.File, error)          { return nil, fs.ErrNotExist }
+func (emptyFiles) ReadDir(string) ([]fs.DirEntry, error) { return nil, nil }
+func (emptyFiles) Digest(string) string                  { return "" }
+func (emptyFiles) Resolve(name string) (string, error)   { return name, nil }

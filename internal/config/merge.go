@@ -11,6 +11,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 )
 
 // merger joins the sources and clusters of several documents.
@@ -23,8 +24,10 @@ type merger struct {
 	dropped []string
 	// dir is what relative paths start from.
 	dir string
-	// partial is true if there may be more files, and unknownField once one has been met.
-	partial, unknownField bool
+	// partial is true if there may be more files.
+	partial bool
+	// unknownField is true once a field has been met that the Configuration does not have.
+	unknownField bool
 }
 
 func (m *merger) addFile(name string, content []byte) {
@@ -41,11 +44,13 @@ func (m *merger) addFile(name string, content []byte) {
 			m.problems = append(m.problems, fmt.Sprintf("%s:%d: it must have apiVersion: %s and kind: %s", name, document.Line, v1alpha1.APIVersion, v1alpha1.Kind))
 			continue
 		}
-		conform(fields, reflect.TypeFor[v1alpha1.Configuration](), "", func(field, text string) {
-			m.problems = append(m.problems, name+": "+field+": "+text)
-			m.dropped = append(m.dropped, name+": "+field)
-			m.unknownField = m.unknownField || text == notKnown
-		})
+		_, errs := conform(fields, reflect.TypeFor[v1alpha1.Configuration](), nil)
+		for _, err := range errs {
+			err.Field = name + ": " + err.Field
+			m.problems = append(m.problems, invalid.Text(err))
+			m.dropped = append(m.dropped, err.Field)
+			m.unknownField = m.unknownField || err.Detail == notKnown
+		}
 		m.add(name, fields)
 	}
 }
@@ -53,7 +58,8 @@ func (m *merger) addFile(name string, content []byte) {
 func (m *merger) add(file string, fields map[string]any) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		before, set := m.fields[key]
-		switch items, isList := fields[key].([]any); {
+		items, isList := fields[key].([]any)
+		switch {
 		case fields[key] == nil:
 		case isList:
 			all, _ := before.([]any)
@@ -75,14 +81,23 @@ var referring = regexp.MustCompile(`^sources\[\d+\]\.(clusters|previews\.cluster
 
 func (m *merger) validate(c *v1alpha1.Configuration) {
 	c.Default()
-	for _, problem := range append(c.Validate(), appProblems(c)...) {
-		if m.partial && referring.MatchString(problem.Field) {
+	for _, err := range slices.Concat(c.Validate(), validateApps(c)) {
+		if m.partial && referring.MatchString(err.Field) {
 			continue
 		}
-		top, _, _ := strings.Cut(problem.Field, ".")
-		field := cmp.Or(m.origins[top], top) + problem.Field[len(top):]
-		if !slices.ContainsFunc(m.dropped, func(dropped string) bool { return strings.HasPrefix(field, dropped) }) {
-			m.problems = append(m.problems, field+": "+problem.Text)
+		err.Field = m.locate(err.Field)
+		if !m.wasDropped(err.Field) {
+			m.problems = append(m.problems, invalid.Text(err))
 		}
 	}
+}
+
+// locate turns a path in the merged Configuration into a file's name and the path in that file.
+func (m *merger) locate(path string) string {
+	top, _, _ := strings.Cut(path, ".")
+	return cmp.Or(m.origins[top], top) + path[len(top):]
+}
+
+func (m *merger) wasDropped(location string) bool {
+	return slices.ContainsFunc(m.dropped, func(dropped string) bool { return strings.HasPrefix(location, dropped) })
 }

@@ -11,6 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 )
 
 // guarding matches the fields whose absence gives more rights, or another cluster.
@@ -21,54 +24,77 @@ var vast = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
 const notKnown = "is not a known field; check its spelling and indentation"
 
-// conform returns a value without the parts that do not fit a type, and reports
-// each of those. A decoder would stop at the first.
-func conform(value any, t reflect.Type, path string, report func(field, text string)) any {
+// conform returns a value without the parts that do not fit a type, and an error
+// for each of those. A decoder would stop at the first. A mapping or list is changed in place.
+func conform(value any, t reflect.Type, path *field.Path) (any, field.ErrorList) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	fields, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	switch {
-	case value == nil && (t.Kind() == reflect.String || t == reflect.TypeFor[[]string]() || t == reflect.TypeFor[json.RawMessage]()), value == "" && guarding.MatchString(path):
-		// A template that lost its value must not drop a service account, signing keys or an App.
-		report(path, `has no value; give one, or remove it`)
+	case lostItsValue(value, t, path):
+		return value, field.ErrorList{invalid.At(path, "has no value; give one, or remove it")}
 	case t == reflect.TypeFor[resource.Quantity]() && vast.MatchString(fmt.Sprint(value)):
-		report(path, "must be "+describe(t))
-		return nil
+		return nil, field.ErrorList{invalid.At(path, "must be %s", describe(t))}
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		// It has a form of its own, which only its decoder can judge.
 	case isMap && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
-		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			field := strings.TrimPrefix(path+"."+key, ".")
-			if inner, known := fieldType(t, key); known {
-				fields[key] = conform(fields[key], inner, field, report)
-			} else {
-				report(field, notKnown)
-				delete(fields, key)
-			}
-		}
-		return fields
+		return fields, conformFields(fields, t, path)
 	case isList && t.Kind() == reflect.Slice:
-		for i := range items {
-			items[i] = conform(items[i], t.Elem(), fmt.Sprintf("%s[%d]", path, i), report)
-		}
-		return items
+		return items, conformItems(items, t, path)
+	}
+	if value == nil {
+		return nil, nil
 	}
 	encoded, _ := json.Marshal(value) // it was decoded as JSON is
-	if value != nil && json.Unmarshal(encoded, reflect.New(t).Interface()) != nil {
-		report(path, "must be "+describe(t))
-		return nil
+	if err := json.Unmarshal(encoded, reflect.New(t).Interface()); err != nil {
+		return nil, field.ErrorList{invalid.At(path, "must be %s", describe(t))}
 	}
-	return value
+	return value, nil
+}
+
+// lostItsValue finds what a template leaves when a value is missing. That must
+// not drop a service account, signing keys or an App.
+func lostItsValue(value any, t reflect.Type, path *field.Path) bool {
+	if value == nil {
+		return t.Kind() == reflect.String || t == reflect.TypeFor[[]string]() || t == reflect.TypeFor[json.RawMessage]()
+	}
+	return value == "" && guarding.MatchString(path.String())
+}
+
+func conformFields(fields map[string]any, t reflect.Type, path *field.Path) (errs field.ErrorList) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		inner, known := fieldType(t, key)
+		if !known {
+			errs = append(errs, invalid.At(path.Child(key), notKnown))
+			delete(fields, key)
+			continue
+		}
+		kept, found := conform(fields[key], inner, path.Child(key))
+		fields[key] = kept
+		errs = append(errs, found...)
+	}
+	return errs
+}
+
+func conformItems(items []any, t reflect.Type, path *field.Path) (errs field.ErrorList) {
+	for i, item := range items {
+		kept, found := conform(item, t.Elem(), path.Index(i))
+		items[i] = kept
+		errs = append(errs, found...)
+	}
+	return errs
 }
 
 func fieldType(t reflect.Type, key string) (reflect.Type, bool) {
 	if t.Kind() == reflect.Map {
 		return t.Elem(), true
 	}
-	for field := range t.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key && name != "-" {
-			return field.Type, true
+	for member := range t.Fields() {
+		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
+		if name == key && name != "-" {
+			return member.Type, true
 		}
 	}
 	return nil, false
@@ -81,8 +107,19 @@ func describe(t reflect.Type) string {
 	case reflect.TypeFor[resource.Quantity]():
 		return "a size such as 512Mi, or a number"
 	}
-	return map[reflect.Kind]string{
-		reflect.String: "text; quote it if it looks like something else", reflect.Bool: "true or false", reflect.Float32: "a number",
-		reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Slice: "a list", reflect.Map: "a mapping", reflect.Struct: "a mapping",
-	}[t.Kind()]
+	switch t.Kind() {
+	case reflect.String:
+		return "text; quote it if it looks like something else"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float32:
+		return "a number"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "a mapping"
+	}
+	return ""
 }

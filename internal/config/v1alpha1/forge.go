@@ -2,10 +2,7 @@ package v1alpha1
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +10,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Forge is the service that hosts a git source.
@@ -97,44 +93,5 @@ func (p *Previews) setDefaults() {
 		for name, amount := range map[string]string{"pods": "30", "requests.cpu": "8", "requests.memory": "16Gi", "persistentvolumeclaims": "10", "requests.storage": "50Gi"} {
 			p.Quota[name] = resource.MustParse(amount)
 		}
-	}
-}
-
-func (f *Forge) validate(check checker, git *Git) {
-	check.that(git != nil, "", "needs a git source")
-	if git == nil {
-		return
-	}
-	address, err := url.Parse(f.URL)
-	valid := err == nil && address.Host != "" && address.User == nil && slices.Contains([]string{"https", "http"}, address.Scheme)
-	check.that(slices.Contains([]string{"github", "gitlab", "gitea", "forgejo"}, f.Type), "type", "must be github, gitlab, gitea or forgejo")
-	check.that(valid, "url", "must be an https or http URL without credentials")
-	parts := strings.Split(f.Repository, "/")
-	check.that(!slices.Contains(parts, "") && (len(parts) == 2 || len(parts) > 2 && f.Type == "gitlab"), "repository", "must be OWNER/NAME")
-	check.that(f.Interval.Duration >= 0, "interval", "is negative")
-	// A credential goes only to the host that it belongs to.
-	endpoint, err := transport.NewEndpoint(git.URL)
-	shares := err == nil && valid && strings.EqualFold(endpoint.Host, address.Hostname()) && git.Auth.TokenFile+git.Auth.GitHubApp.PrivateKeyFile != ""
-	check.that(f.TokenFile != "" || shares || !valid, "tokenFile", "is required, unless git.auth has a tokenFile or githubApp for the same host")
-}
-
-var quotaName = regexp.MustCompile(`/|^((requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-.+)|requests\.storage|` +
-	`pods|services|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas|services\.(loadbalancers|nodeports))$`)
-
-func (p *Previews) validate(check checker, s Source, clusters []string) {
-	check.that(s.Forge != nil, "", "needs a forge")
-	check.that(p.Cluster != "" || len(clusters) == 1 || len(s.Clusters) == 1, "cluster", "is required among several clusters")
-	check.that(p.Cluster == "" || slices.Contains(clusters, p.Cluster), "cluster", "no cluster is called %q", p.Cluster)
-	check.that(*p.Max > 0, "max", "must be at least 1; to have no previews, remove the section")
-	for _, name := range slices.Sorted(maps.Keys(p.Quota)) {
-		check.that(quotaName.MatchString(name), "quota", "%q is nothing that a ResourceQuota counts, such as pods or requests.cpu", name)
-	}
-	check.that(p.TTL.Duration >= 0, "ttl", "is negative")
-	check.that(p.Domain == "" || len(validation.IsDNS1123Subdomain("x."+p.Domain)) == 0 && len(p.Domain) < 190, "domain", "%q is not a domain such as preview.example.com", p.Domain)
-	check.that(p.PodSecurity == "baseline" || p.PodSecurity == "restricted", "podSecurity", "must be baseline or restricted")
-	check.that(p.AgeKeyFile == "" || p.AgeKeyFile != s.AgeKeyFile, "ageKeyFile", "is the source's own, which no pull request may have")
-	p.validateConfinement(check)
-	for _, kind := range p.Kinds {
-		check.that(strings.Contains(kind, ".") && kind[0] >= 'A' && kind[0] <= 'Z', "kinds", "%q is not Kind.group, such as Certificate.cert-manager.io", kind)
 	}
 }

@@ -190,6 +190,9 @@ type TLS struct {
 	Validity *metav1.Duration `json:"validity"`
 }
 
+// On reports whether there is a certificate.
+func (t TLS) On() bool { return t.Generate || t.CertFile != "" }
+
 // Endpoint is a part of the server that may have an address of its own.
 type Endpoint struct {
 	// Address is the server's by default.

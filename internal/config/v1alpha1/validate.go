@@ -1,7 +1,6 @@
 package v1alpha1
 
 import (
-	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -11,108 +10,192 @@ import (
 
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
-// Problem is something wrong with one field. It quotes no URL, which may hold a password.
-type Problem struct{ Field, Text string }
-
-// checker gathers the problems below one field.
-type checker struct {
-	prefix   string
-	problems *[]Problem
+// Validate returns every problem of a Configuration that has its defaults. It
+// reads no file. No error quotes a URL, which may hold a password.
+func (c *Configuration) Validate() field.ErrorList {
+	return slices.Concat(
+		invalid.Cause(field.NewPath("origin"), naming.Check(c.Origin)),
+		validateNamespace(c.StateNamespace, field.NewPath("stateNamespace")),
+		validateClusters(c.Clusters, field.NewPath("clusters")),
+		validateSources(c.Sources, c.Clusters, field.NewPath("sources")),
+		validateServiceAccount(c.AdHoc.ServiceAccount, field.NewPath("adhoc", "serviceAccount")),
+		validateAddress(*c.Server.Address, field.NewPath("server", "address")),
+		validateAddress(c.Health.Address, field.NewPath("health", "address")),
+		validateAddress(c.Metrics.Address, field.NewPath("metrics", "address")),
+		validateAddress(c.Hooks.Address, field.NewPath("hooks", "address")),
+		c.Server.validate(field.NewPath("server")),
+		c.Metrics.validate(c.Server, field.NewPath("metrics")),
+		c.ClientConnection.validate(field.NewPath("clientConnection")),
+		validateCount(*c.Concurrency, field.NewPath("concurrency")),
+		c.Render.validate(field.NewPath("render")),
+		c.LeaderElection.validate(field.NewPath("leaderElection")),
+		c.Shard.validate(field.NewPath("shard")),
+	)
 }
 
-func (c checker) at(format string, args ...any) checker {
-	return checker{c.prefix + fmt.Sprintf(format, args...) + ".", c.problems}
-}
-
-func (c checker) that(ok bool, field, format string, args ...any) {
-	if !ok {
-		*c.problems = append(*c.problems, Problem{strings.TrimSuffix(c.prefix+field, "."), fmt.Sprintf(format, args...)})
+func validateClusters(clusters []Cluster, path *field.Path) (errs field.ErrorList) {
+	for i, cluster := range clusters {
+		path := path.Index(i)
+		earlier := clusters[:i]
+		errs = append(errs, cluster.validate(path)...)
+		if cluster.Name == "" && len(clusters) > 1 {
+			errs = append(errs, invalid.At(path.Child("name"), "is required among several clusters"))
+		}
+		if cluster.Name != "" && hasCluster(earlier, cluster.Name) {
+			errs = append(errs, invalid.At(path.Child("name"), "another cluster is called %s", cluster.Name))
+		}
+		if slices.ContainsFunc(earlier, cluster.sameAs) {
+			errs = append(errs, invalid.At(path, "is reached as an earlier cluster is; give it a kubeconfig, kubeconfigSecret or context of its own"))
+		}
 	}
+	return errs
 }
 
-func (c checker) no(err error, field string) { c.that(err == nil, field, "%v", err) }
-
-func (c checker) namespace(name, field string) {
-	c.that(len(validation.IsDNS1123Label(name)) == 0, field, "%q is not a valid namespace name", name)
-}
-
-// Validate returns every problem of a Configuration that has its defaults. It reads no file.
-func (c *Configuration) Validate() (problems []Problem) {
-	check := checker{problems: &problems}
-	check.no(naming.Check(c.Origin), "origin")
-	check.namespace(c.StateNamespace, "stateNamespace")
-	var clusters, sources []string
-	for i, cluster := range c.Clusters {
-		check := check.at("clusters[%d]", i)
-		cluster.validate(check)
-		check.that(cluster.Name != "" || len(c.Clusters) == 1, "name", "is required among several clusters")
-		check.that(cluster.Name == "" || !slices.Contains(clusters, cluster.Name), "name", "another cluster is called %s", cluster.Name)
-		check.that(!slices.ContainsFunc(c.Clusters[:i], cluster.sameAs), "", "is reached as an earlier cluster is; give it a kubeconfig, kubeconfigSecret or context of its own")
-		clusters = append(clusters, cluster.Name)
-	}
-	for i, source := range c.Sources {
-		check := check.at("sources[%d]", i)
-		source.validate(check, clusters)
-		check.that(source.Name == "" || !slices.Contains(sources, source.Name), "name", "another source is called %s", source.Name)
-		sources = append(sources, source.Name)
-	}
-	check.that(c.AdHoc.ServiceAccount == "" || isObjectName(c.AdHoc.ServiceAccount), "adhoc.serviceAccount", "must be NAMESPACE/NAME")
-	c.validateServer(check)
-	check.that(c.ClientConnection.QPS >= 0, "clientConnection.qps", "is negative")
-	check.that(c.ClientConnection.Burst >= 0, "clientConnection.burst", "is negative")
-	check.that(*c.Concurrency > 0, "concurrency", "must be at least 1")
-	check.that(c.Render.Timeout.Duration > 0, "render.timeout", "must be above zero")
-	check.that(c.Render.Memory.Sign() > 0, "render.memory", "must be above zero")
-	check.that(c.LeaderElection.LeaseDuration.Duration >= 2*time.Second, "leaderElection.leaseDuration", "must be at least 2s")
-	check.that(*c.Shard.Count > 0, "shard.count", "must be at least 1")
-	check.that(c.Shard.Index >= 0 && c.Shard.Index < max(*c.Shard.Count, 1), "shard.index", "must be from 0 to one less than shard.count")
-	return problems
+func hasCluster(clusters []Cluster, name string) bool {
+	return slices.ContainsFunc(clusters, func(c Cluster) bool { return c.Name == name })
 }
 
 func (c Cluster) sameAs(other Cluster) bool {
 	return c.Kubeconfig == other.Kubeconfig && c.KubeconfigSecret == other.KubeconfigSecret && c.Context == other.Context
 }
 
-func (c Cluster) validate(check checker) {
+func (c Cluster) validate(path *field.Path) (errs field.ErrorList) {
 	if c.Name != "" {
-		check.no(naming.Check(c.Name), "name")
+		errs = append(errs, invalid.Cause(path.Child("name"), naming.Check(c.Name))...)
 	}
-	check.that(c.Kubeconfig == "" || c.KubeconfigSecret == "", "kubeconfigSecret", "excludes kubeconfig")
-	check.that(c.KubeconfigSecret == "" || isObjectName(c.KubeconfigSecret) || isObjectName("any/"+c.KubeconfigSecret), "kubeconfigSecret", "must be NAME or NAMESPACE/NAME")
-	for _, invalid := range metavalidation.ValidateLabels(c.Labels, nil) {
-		check.that(false, "labels", "%s", invalid.ErrorBody())
+	if secret := c.KubeconfigSecret; secret != "" {
+		if c.Kubeconfig != "" {
+			errs = append(errs, invalid.At(path.Child("kubeconfigSecret"), "excludes kubeconfig"))
+		}
+		if !isObjectName(secret) && !isObjectName("any/"+secret) {
+			errs = append(errs, invalid.At(path.Child("kubeconfigSecret"), "must be NAME or NAMESPACE/NAME"))
+		}
+	}
+	// A label is no secret, and only its value tells which one is meant.
+	for _, err := range metavalidation.ValidateLabels(c.Labels, nil) {
+		errs = append(errs, invalid.At(path.Child("labels"), "%s", err.ErrorBody()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
-		check.no(vars.CheckOwnName(name), "vars")
+		errs = append(errs, invalid.Cause(path.Child("vars"), vars.CheckOwnName(name))...)
 	}
+	return errs
+}
+
+func (s Server) validate(path *field.Path) (errs field.ErrorList) {
+	if s.ReadTokenFile != "" && s.ReadTokenFile == s.TokenFile {
+		errs = append(errs, invalid.At(path.Child("readTokenFile"), "is the file of the token that may write"))
+	}
+	return append(errs, s.TLS.validate(path.Child("tls"))...)
+}
+
+func (t TLS) validate(path *field.Path) (errs field.ErrorList) {
+	if (t.CertFile == "") != (t.KeyFile == "") {
+		errs = append(errs, invalid.At(path, "needs both certFile and keyFile, or neither"))
+	}
+	if t.Generate && t.CertFile != "" {
+		errs = append(errs, invalid.At(path.Child("generate"), "excludes certFile"))
+	}
+	if !t.Generate && t.Hosts != nil {
+		errs = append(errs, invalid.At(path.Child("hosts"), "needs generate"))
+	}
+	if t.Validity.Duration < 3*time.Second {
+		errs = append(errs, invalid.At(path.Child("validity"), "must be at least 3s"))
+	}
+	return errs
+}
+
+func (m Metrics) validate(server Server, path *field.Path) (errs field.ErrorList) {
+	if m.Secure && !server.TLS.On() {
+		errs = append(errs, invalid.At(path.Child("secure"), "needs server.tls"))
+	}
+	if m.Secure && m.TokenFile == "" && server.TokenFile == "" {
+		errs = append(errs, invalid.At(path.Child("secure"), "needs metrics.tokenFile or server.tokenFile"))
+	}
+	if !m.Secure && m.TokenFile != "" {
+		errs = append(errs, invalid.At(path.Child("tokenFile"), "needs metrics.secure"))
+	}
+	return errs
+}
+
+func (c ClientConnection) validate(path *field.Path) field.ErrorList {
+	return slices.Concat(
+		validateNotNegative(c.QPS, path.Child("qps")),
+		validateNotNegative(c.Burst, path.Child("burst")),
+	)
+}
+
+func (r Render) validate(path *field.Path) (errs field.ErrorList) {
+	if r.Timeout.Duration <= 0 {
+		errs = append(errs, invalid.At(path.Child("timeout"), "must be above zero"))
+	}
+	if r.Memory.Sign() <= 0 {
+		errs = append(errs, invalid.At(path.Child("memory"), "must be above zero"))
+	}
+	return errs
+}
+
+func (l LeaderElection) validate(path *field.Path) field.ErrorList {
+	if l.LeaseDuration.Duration < 2*time.Second {
+		return field.ErrorList{invalid.At(path.Child("leaseDuration"), "must be at least 2s")}
+	}
+	return nil
+}
+
+func (s Shard) validate(path *field.Path) field.ErrorList {
+	errs := validateCount(*s.Count, path.Child("count"))
+	if s.Index < 0 || s.Index >= max(*s.Count, 1) {
+		errs = append(errs, invalid.At(path.Child("index"), "must be from 0 to one less than shard.count"))
+	}
+	return errs
+}
+
+func validateCount(count int, path *field.Path) field.ErrorList {
+	if count < 1 {
+		return field.ErrorList{invalid.At(path, "must be at least 1")}
+	}
+	return nil
+}
+
+func validateNotNegative[T int | float32 | time.Duration](value T, path *field.Path) field.ErrorList {
+	if value < 0 {
+		return field.ErrorList{invalid.At(path, "is negative")}
+	}
+	return nil
+}
+
+func validateNamespace(name string, path *field.Path) field.ErrorList {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return field.ErrorList{invalid.At(path, "%q is not a valid namespace name", name)}
+	}
+	return nil
+}
+
+func validateServiceAccount(name string, path *field.Path) field.ErrorList {
+	if name != "" && !isObjectName(name) {
+		return field.ErrorList{invalid.At(path, "must be NAMESPACE/NAME")}
+	}
+	return nil
 }
 
 func isObjectName(text string) bool {
 	namespace, name, _ := strings.Cut(text, "/")
-	return len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) == 0
+	return len(validation.IsDNS1123Label(namespace)) == 0 && len(validation.IsDNS1123Subdomain(name)) == 0
 }
 
-func (c *Configuration) validateServer(check checker) {
-	for i, address := range []string{*c.Server.Address, c.Health.Address, c.Metrics.Address, c.Hooks.Address} {
-		_, port, _ := net.SplitHostPort(address) // with an error there is no port
-		_, err := strconv.ParseUint(port, 10, 16)
-		check.that(address == "" || err == nil, []string{"server", "health", "metrics", "hooks"}[i]+".address", "%q is not HOST:PORT or :PORT", address)
+func validateAddress(address string, path *field.Path) field.ErrorList {
+	if address == "" {
+		return nil
 	}
-	check.that(c.Server.ReadTokenFile == "" || c.Server.ReadTokenFile != c.Server.TokenFile, "server.readTokenFile", "is the file of the token that may write")
-	tls := c.Server.TLS
-	check.that((tls.CertFile == "") == (tls.KeyFile == ""), "server.tls", "needs both certFile and keyFile, or neither")
-	check.that(!tls.Generate || tls.CertFile == "", "server.tls.generate", "excludes certFile")
-	check.that(tls.Generate || tls.Hosts == nil, "server.tls.hosts", "needs generate")
-	check.that(tls.Validity.Duration >= 3*time.Second, "server.tls.validity", "must be at least 3s")
-	check.that(!c.Metrics.Secure || tls.On(), "metrics.secure", "needs server.tls")
-	check.that(!c.Metrics.Secure || c.Metrics.TokenFile+c.Server.TokenFile != "", "metrics.secure", "needs metrics.tokenFile or server.tokenFile")
-	check.that(c.Metrics.Secure || c.Metrics.TokenFile == "", "metrics.tokenFile", "needs metrics.secure")
+	_, port, _ := net.SplitHostPort(address) // with an error there is no port
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return field.ErrorList{invalid.At(path, "%q is not HOST:PORT or :PORT", address)}
+	}
+	return nil
 }
-
-// On reports whether there is a certificate.
-func (t TLS) On() bool { return t.Generate || t.CertFile != "" }

@@ -4,82 +4,192 @@ import (
 	"cmp"
 	"io/fs"
 	"net/url"
-	"path"
+	slashpath "path"
 	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
 
-func (s Source) validate(check checker, clusters []string) {
-	check.that(s.Name != "" || s.Given, "name", "is required")
-	if s.Name != "" {
-		check.no(naming.Check(s.Name), "name")
-		check.that(s.Name != "adhoc" && !strings.HasSuffix(s.Name, ".previews") && !strings.HasSuffix(s.Name, ".pools"),
-			"name", "adhoc, and names that end in .previews or .pools, are kept for the Apps that no source declares")
+// The schemes that a URL may have.
+var (
+	gitSchemes        = []string{"https", "http", "ssh", "file"}
+	credentialSchemes = []string{"https", "http", "ssh", "oci"}
+)
+
+func validateSources(sources []Source, clusters []Cluster, path *field.Path) (errs field.ErrorList) {
+	taken := map[string]bool{}
+	for i, source := range sources {
+		errs = append(errs, source.validate(clusters, path.Index(i))...)
+		if source.Name != "" && taken[source.Name] {
+			errs = append(errs, invalid.At(path.Index(i).Child("name"), "another source is called %s", source.Name))
+		}
+		taken[source.Name] = true
 	}
-	check.that((s.Git == nil) != (s.Directory == nil), "", "needs either git or directory")
-	if g := s.Git; g != nil {
-		g.Auth.validate(check.at("git"), g.URL, "ssh", "file")
-		check.that(g.Interval.Duration >= 0, "git.interval", "is negative")
-		check.that(g.SigningKeyFiles == nil || len(g.SigningKeyFiles) > 0, "git.signingKeyFiles", "is empty, which would let any commit in; name a file, or remove the field")
-	}
-	if d := s.Directory; d != nil {
-		check.that(d.Path != "", "directory.path", "is required")
-		check.that(d.Interval.Duration >= 0, "directory.interval", "is negative")
-	}
-	check.that(s.Given || fs.ValidPath(path.Clean(s.Path)), "path", "is outside the source")
-	check.that(s.ServiceAccount == "" || isObjectName(s.ServiceAccount), "serviceAccount", "must be NAMESPACE/NAME")
-	check.namespace(s.Namespace, "namespace")
-	check.that(s.Clusters == nil || len(s.Clusters) > 0, "clusters", "is empty; leave it out to allow all")
-	for _, name := range s.Clusters {
-		check.that(slices.Contains(clusters, name), "clusters", "no cluster is called %q", name)
-	}
-	for _, host := range s.AllowedHosts {
-		check.no(access.CheckPattern(host), "allowedHosts")
-	}
-	for i, credential := range s.Credentials {
-		credential.Auth.validate(check.at("credentials[%d]", i), credential.URL, "ssh", "oci")
-	}
-	if s.Forge != nil {
-		s.Forge.validate(check.at("forge"), s.Git)
-	}
-	if s.Previews != nil {
-		s.Previews.validate(check.at("previews"), s, clusters)
-	}
-	branch := *s.Status.Branch
-	check.that(branch == "" || plumbing.NewBranchReferenceName(branch).Validate() == nil, "status.branch", "%q is not a valid branch name", branch)
-	check.that(branch == "" || s.Git == nil || s.Status.URL != "" || s.Git.Ref != branch, "status.branch", "is the branch that is deployed")
-	if s.Status.URL != "" || s.Status.Auth != (Auth{}) {
-		s.Status.Auth.validate(check.at("status"), cmp.Or(s.Status.URL, cmp.Or(s.Git, &Git{}).URL), "ssh", "file")
-	}
+	return errs
 }
 
-// validate checks a URL, which may be of HTTP or the given schemes, with its Auth.
-func (a Auth) validate(check checker, address string, schemes ...string) {
-	endpoint, err := transport.NewEndpoint(address)
-	schemes = append([]string{"https", "http"}, schemes...)
-	if err != nil || !slices.Contains(schemes, endpoint.Protocol) || !strings.Contains(address, ":") {
-		check.that(false, "url", "must be a URL of %s, or a path that starts with / or .", strings.Join(schemes, ", "))
-		return
-	}
-	check = check.at("auth")
-	app := a.GitHubApp
-	ssh := endpoint.Protocol == "ssh"
-	hasApp := app != Auth{}.GitHubApp
-	ways := len(slices.DeleteFunc([]bool{a.TokenFile != "", a.PasswordFile != "", hasApp}, func(given bool) bool { return !given }))
-	check.that(ways <= 1, "", "takes only one of tokenFile, passwordFile and githubApp")
-	check.that(!ssh || ways == 0 && a.CAFile == "" && a.Username == "", "", "has fields of HTTP, but the URL is of SSH")
-	check.that(ssh || a.SSHKeyFile == "" && !a.SSHAgent && a.KnownHostsFile == "", "", "has fields of SSH, but the URL is not")
-	check.that(a.PasswordFile == "" || a.Username != "", "username", "is required with passwordFile")
-	check.that(!hasApp || app.AppID > 0 && app.InstallationID > 0 && app.PrivateKeyFile != "", "githubApp", "needs appID, installationID and privateKeyFile")
-	check.that(!hasApp || app.APIURL != "" || endpoint.Host == "github.com", "githubApp.apiURL", "is required for a host other than github.com")
-	if a.Proxy != "" {
-		proxy, err := url.Parse(a.Proxy)
-		check.that(err == nil && (proxy.Scheme == "socks5" || !ssh && (proxy.Scheme == "http" || proxy.Scheme == "https")), "proxy", "must be a socks5 URL or, except for SSH, an http or https one")
-	}
+func (s Source) validate(clusters []Cluster, path *field.Path) field.ErrorList {
+	return slices.Concat(
+		s.validateName(path.Child("name")),
+		s.validateLocation(path),
+		validateServiceAccount(s.ServiceAccount, path.Child("serviceAccount")),
+		validateNamespace(s.Namespace, path.Child("namespace")),
+		s.validateDestinations(clusters, path.Child("clusters")),
+		s.validateHosts(path),
+		s.Forge.validate(s.Git, path.Child("forge")),
+		s.Previews.validate(s, clusters, path.Child("previews")),
+		s.Status.validate(s.Git, path.Child("status")),
+	)
 }
+
+func (s Source) validateName(path *field.Path) field.ErrorList {
+	switch {
+	case s.Name == "" && s.Given:
+		return nil
+	case s.Name == "":
+		return field.ErrorList{invalid.At(path, "is required")}
+	}
+	errs := invalid.Cause(path, naming.Check(s.Name))
+	if s.Name == "adhoc" || strings.HasSuffix(s.Name, ".previews") || strings.HasSuffix(s.Name, ".pools") {
+		errs = append(errs, invalid.At(path, "adhoc, and names that end in .previews or .pools, are kept for the Apps that no source declares"))
+	}
+	return errs
+}
+
+func (s Source) validateLocation(path *field.Path) (errs field.ErrorList) {
+	if (s.Git == nil) == (s.Directory == nil) {
+		errs = append(errs, invalid.At(path, "needs either git or directory"))
+	}
+	if s.Git != nil {
+		errs = append(errs, s.Git.validate(path.Child("git"))...)
+	}
+	if s.Directory != nil {
+		errs = append(errs, s.Directory.validate(path.Child("directory"))...)
+	}
+	if !s.Given && !fs.ValidPath(slashpath.Clean(s.Path)) {
+		errs = append(errs, invalid.At(path.Child("path"), "is outside the source"))
+	}
+	return errs
+}
+
+func (g *Git) validate(path *field.Path) field.ErrorList {
+	errs := validateRemote(g.URL, gitSchemes, g.Auth, path)
+	errs = append(errs, validateNotNegative(g.Interval.Duration, path.Child("interval"))...)
+	if g.SigningKeyFiles != nil && len(g.SigningKeyFiles) == 0 {
+		errs = append(errs, invalid.At(path.Child("signingKeyFiles"), "is empty, which would let any commit in; name a file, or remove the field"))
+	}
+	return errs
+}
+
+func (d *Directory) validate(path *field.Path) (errs field.ErrorList) {
+	if d.Path == "" {
+		errs = append(errs, invalid.At(path.Child("path"), "is required"))
+	}
+	return append(errs, validateNotNegative(d.Interval.Duration, path.Child("interval"))...)
+}
+
+func (s Source) validateDestinations(clusters []Cluster, path *field.Path) (errs field.ErrorList) {
+	if s.Clusters != nil && len(s.Clusters) == 0 {
+		errs = append(errs, invalid.At(path, "is empty; leave it out to allow all"))
+	}
+	for _, name := range s.Clusters {
+		if !hasCluster(clusters, name) {
+			errs = append(errs, invalid.At(path, "no cluster is called %q", name))
+		}
+	}
+	return errs
+}
+
+func (s Source) validateHosts(path *field.Path) (errs field.ErrorList) {
+	for _, host := range s.AllowedHosts {
+		errs = append(errs, invalid.Cause(path.Child("allowedHosts"), access.CheckPattern(host))...)
+	}
+	for i, credential := range s.Credentials {
+		errs = append(errs, validateRemote(credential.URL, credentialSchemes, credential.Auth, path.Child("credentials").Index(i))...)
+	}
+	return errs
+}
+
+// validate takes the source's Git, which is nil for a directory.
+func (s Status) validate(git *Git, path *field.Path) (errs field.ErrorList) {
+	git = cmp.Or(git, &Git{})
+	if branch := *s.Branch; branch != "" {
+		if err := plumbing.NewBranchReferenceName(branch).Validate(); err != nil {
+			errs = append(errs, invalid.At(path.Child("branch"), "%q is not a valid branch name", branch))
+		}
+		if s.URL == "" && git.Ref == branch {
+			errs = append(errs, invalid.At(path.Child("branch"), "is the branch that is deployed"))
+		}
+	}
+	if s.URL != "" || s.Auth != (Auth{}) {
+		errs = append(errs, validateRemote(cmp.Or(s.URL, git.URL), gitSchemes, s.Auth, path)...)
+	}
+	return errs
+}
+
+// validateRemote checks the url and the auth of the section at path.
+func validateRemote(address string, schemes []string, auth Auth, path *field.Path) field.ErrorList {
+	endpoint, err := transport.NewEndpoint(address)
+	if err != nil || !slices.Contains(schemes, endpoint.Protocol) || !strings.Contains(address, ":") {
+		return field.ErrorList{invalid.At(path.Child("url"), "must be a URL of %s, or a path that starts with / or .", strings.Join(schemes, ", "))}
+	}
+	return auth.validate(endpoint, path.Child("auth"))
+}
+
+func (a Auth) validate(endpoint *transport.Endpoint, path *field.Path) (errs field.ErrorList) {
+	ssh := endpoint.Protocol == "ssh"
+	hasApp := a.GitHubApp != Auth{}.GitHubApp
+	ways := 0
+	for _, given := range []bool{a.TokenFile != "", a.PasswordFile != "", hasApp} {
+		if given {
+			ways++
+		}
+	}
+	if ways > 1 {
+		errs = append(errs, invalid.At(path, "takes only one of tokenFile, passwordFile and githubApp"))
+	}
+	if ssh && (ways > 0 || a.CAFile != "" || a.Username != "") {
+		errs = append(errs, invalid.At(path, "has fields of HTTP, but the URL is of SSH"))
+	}
+	if !ssh && (a.SSHKeyFile != "" || a.SSHAgent || a.KnownHostsFile != "") {
+		errs = append(errs, invalid.At(path, "has fields of SSH, but the URL is not"))
+	}
+	if a.PasswordFile != "" && a.Username == "" {
+		errs = append(errs, invalid.At(path.Child("username"), "is required with passwordFile"))
+	}
+	if hasApp {
+		errs = append(errs, a.validateGitHubApp(endpoint.Host, path.Child("githubApp"))...)
+	}
+	if a.Proxy != "" && !isProxyFor(endpoint, a.Proxy) {
+		errs = append(errs, invalid.At(path.Child("proxy"), "must be a socks5 URL or, except for SSH, an http or https one"))
+	}
+	return errs
+}
+
+func (a Auth) validateGitHubApp(host string, path *field.Path) (errs field.ErrorList) {
+	app := a.GitHubApp
+	if app.AppID <= 0 || app.InstallationID <= 0 || app.PrivateKeyFile == "" {
+		errs = append(errs, invalid.At(path, "needs appID, installationID and privateKeyFile"))
+	}
+	if app.APIURL == "" && host != "github.com" {
+		errs = append(errs, invalid.At(path.Child("apiURL"), "is required for a host other than github.com"))
+	}
+	return errs
+}
+
+func isProxyFor(endpoint *transport.Endpoint, address string) bool {
+	proxy, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return proxy.Scheme == "socks5" || endpoint.Protocol != "ssh" && isHTTP(proxy)
+}
+
+func isHTTP(address *url.URL) bool { return address.Scheme == "https" || address.Scheme == "http" }

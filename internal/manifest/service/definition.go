@@ -2,15 +2,8 @@
 package service
 
 import (
-	"errors"
-	"fmt"
-	"path"
-	"slices"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Kind is a Definition's kind, in trimtab's own API group.
@@ -79,48 +72,6 @@ type Probes struct {
 	Readiness *corev1.Probe `json:"readiness"`
 	Liveness  *corev1.Probe `json:"liveness"`
 	Startup   *corev1.Probe `json:"startup"`
-}
-
-// Validate returns every problem of the definition.
-func (d Definition) Validate() error {
-	var problems []string
-	check := func(ok bool, format string, args ...any) {
-		if !ok {
-			problems = append(problems, fmt.Sprintf(format, args...))
-		}
-	}
-	s, longest := d.Spec, d.Metadata.Name
-	if s.InternalPort != 0 {
-		longest += internalSuffix
-	}
-	check(len(validation.IsDNS1035Label(longest)) == 0, "%q cannot name a Service; use up to 63 lower-case letters, digits and -, with a letter first", longest)
-	check(strings.TrimSpace(s.Image) != "", "spec.image is missing")
-	check(s.Port >= 0 && s.Port < 1<<16, "spec.port must be from 1 to 65535")
-	check(s.InternalPort >= 0 && s.InternalPort < 1<<16, "spec.internalPort must be from 1 to 65535")
-	check(s.Replicas == nil || *s.Replicas >= 0, "spec.replicas is negative")
-	check(s.Port != 0 || s.Host == "" && s.HealthPath == "" && s.ServiceType == "", "spec.host, healthPath and serviceType need spec.port")
-	check(s.Host != "" || s.TLSSecret == "" && s.IngressClassName == nil, "spec.tlsSecret and ingressClassName need spec.host")
-	check(slices.Contains([]corev1.ServiceType{"", "ClusterIP", "NodePort", "LoadBalancer"}, s.ServiceType), "spec.serviceType must be ClusterIP, NodePort or LoadBalancer")
-	check(s.HealthPath == "" || path.IsAbs(s.HealthPath), "spec.healthPath must start with /")
-	check(s.Config.MountPath == "" || path.IsAbs(s.Config.MountPath), "spec.config.mountPath must start with /")
-	check(path.Clean(s.Config.MountPath) != "/tmp", "spec.config.mountPath cannot be /tmp, which is the pods' writable folder")
-	check(s.Config.MountPath == "" || len(s.Config.Files) > 0, "spec.config has no files")
-	for i, variable := range s.SecretEnv {
-		_, twice := s.Env[variable.Name]
-		check(variable.Name != "" && variable.Secret != "", "spec.secretEnv[%d] needs a name and a secret", i)
-		check(!twice, "%s is in both spec.env and spec.secretEnv", variable.Name)
-	}
-	var keys []string
-	for _, file := range s.Config.Files {
-		key := path.Base(file)
-		check(len(validation.IsConfigMapKey(key)) == 0, "the config file %q needs a name of letters, digits, -, _ and .", key)
-		check(!slices.Contains(keys, key), "two config files are called %s", key)
-		keys = append(keys, key)
-	}
-	if problems != nil {
-		return errors.New(strings.Join(problems, "; "))
-	}
-	return nil
 }
 
 // KustomizeConfiguration tells kustomize where a definition has its image, its
