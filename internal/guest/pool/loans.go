@@ -14,7 +14,7 @@ import (
 )
 
 // Loan is an instance that the preview of a pull request has, or has asked for.
-// From the first Dress until it is returned, its content is the borrower's.
+// From the first Overlay until it is returned, its content is the borrower's.
 type Loan struct {
 	Borrower, Pool string
 	// Instance is empty until one has been claimed, and Err says why none has.
@@ -68,9 +68,9 @@ func (k *Keeper) Loans() (all []Loan) {
 	return all
 }
 
-// Dress puts a guest on top of the template of a pool, which need not be the loan's. Its objects take the place
+// Overlay puts a guest on top of the template of a pool, which need not be the loan's. Its objects take the place
 // of those with their names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
-func (k *Keeper) Dress(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
+func (k *Keeper) Overlay(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
 	k.mu.Lock()
 	t := k.templates[pool]
 	k.mu.Unlock()

@@ -8,13 +8,14 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // SourceOf is the name under which a source's previews are recorded.
 func SourceOf(source string) string { return naming.Derive(source + ".previews") }
 
-// memory is what must outlast a restart of a pull request that has been answered.
-type memory struct {
+// savedState is what must outlast a restart of a pull request that has been answered.
+type savedState struct {
 	// Told is the head that the comment speaks of.
 	Told string `json:"told,omitempty"`
 	// Apps are the first of those that it affects.
@@ -28,63 +29,69 @@ type memory struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
-// forgottenHead is Told for a pull request that has a preview, and so may have a comment, but no memory.
+// forgottenHead is Told for a pull request that has a preview, and so may have a comment, but no saved state.
 const forgottenHead = "unknown"
 
-// ledger keeps the memories, by number.
+// ledger keeps the saved state of each pull request in the cluster, by number.
 type ledger struct {
-	state.Ledger
+	store *inventory.Store
+	// source is the name under which the previews are recorded.
+	source string
+	log    *errorLog
+
+	stored state.Ledger
 	// stale is set after a write that may or may not have been stored.
 	stale bool
 }
 
 const ledgerName = "pull-requests"
 
-func (l *ledger) read(ctx context.Context, d *desk) error {
-	name := SourceOf(d.Source.Name)
-	all, err := d.home.Inventory().State().Ledgers(ctx, name)
-	if err == nil {
-		*l = ledger{Ledger: append(all, state.Ledger{Source: name, Name: ledgerName})[0]}
-	}
-	return err
-}
-
-// recall finds the pull requests that an earlier daemon has answered.
-func (d *desk) recall(ctx context.Context) error {
-	if err := d.ledger.read(ctx, d); err != nil {
+func (l *ledger) read(ctx context.Context) error {
+	all, err := l.store.State().Ledgers(ctx, l.source)
+	if err != nil {
 		return err
 	}
-	if d.ledger.Err != nil {
-		return d.ledger.Err
+	l.stored = state.Ledger{Source: l.source, Name: ledgerName}
+	if len(all) > 0 {
+		l.stored = all[0]
 	}
-	var memories map[int64]memory
-	_ = json.Unmarshal(d.ledger.Content, &memories) // the forge and the records have all that is needed to go on
-	for number, m := range memories {
-		d.pull(number).memory = m
-	}
+	l.stale = false
 	return nil
 }
 
-func (l *ledger) save(ctx context.Context, d *desk) error {
+// load finds the pull requests that an earlier daemon has answered.
+func (l *ledger) load(ctx context.Context) (saved map[int64]savedState, _ error) {
+	if err := l.read(ctx); err != nil {
+		return nil, err
+	}
+	if l.stored.Err != nil {
+		return nil, l.stored.Err
+	}
+	_ = json.Unmarshal(l.stored.Content, &saved) // the forge and the records have all that is needed to go on
+	return saved, nil
+}
+
+func (l *ledger) save(ctx context.Context, pulls map[int64]*pull) error {
 	if l.stale {
-		if err := l.read(ctx, d); err != nil {
+		if err := l.read(ctx); err != nil {
 			return err
 		}
 	}
-	memories := map[int64]memory{}
-	for number, p := range d.pulls {
-		if p.Told+p.Previewed != "" {
-			memories[number] = p.memory
+	saved := map[int64]savedState{}
+	for number, p := range pulls {
+		if p.saved.Told != "" || p.saved.Previewed != "" {
+			saved[number] = p.saved
 		}
 	}
-	content, err := json.Marshal(memories)
-	if err != nil || bytes.Equal(content, l.Content) || len(memories) == 0 && l.Content == nil {
+	content, err := json.Marshal(saved)
+	if err != nil || bytes.Equal(content, l.stored.Content) || len(saved) == 0 && l.stored.Content == nil {
 		return err
 	}
-	l.Content = content
-	if err = d.home.Inventory().State().SaveLedger(ctx, &l.Ledger); err != nil {
+	l.stored.Content = content
+	if err := l.store.State().SaveLedger(ctx, &l.stored); err != nil {
 		l.stale = true
-		d.complain(ctx, err)
+		l.log.warn(ctx, err)
+		return err
 	}
-	return err
+	return nil
 }

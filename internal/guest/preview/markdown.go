@@ -72,15 +72,17 @@ func cut(text string, limit int) string {
 
 // page is text that must stay within a size.
 type page struct {
-	strings.Builder
+	text  strings.Builder
 	limit int
 }
 
+func (p *page) String() string { return p.text.String() }
+
 // add reports whether there was room.
 func (p *page) add(text string) bool {
-	fits := p.Len()+len(text) <= p.limit
+	fits := p.text.Len()+len(text) <= p.limit
 	if fits {
-		p.WriteString(text)
+		p.text.WriteString(text)
 	}
 	return fits
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/report/checks"
 	"github.com/trimtab-dev/trimtab/internal/report/forge"
 )
 
@@ -20,6 +22,24 @@ const (
 	closedNews     = "This pull request is closed, and has no previews.\n"
 	unaffectedPlan = "Merging would change no App."
 )
+
+// appStatus is one line of a comment: how an App's preview, or its deployment, stands.
+type appStatus struct {
+	app, namespace, url string
+	// public is true if url is under the previews' domain.
+	public  bool
+	expires time.Time
+	notices []string
+	// inPlan is true if the plan has the same error.
+	inPlan bool
+	// verdict has no Outcome in a remark.
+	verdict checks.Verdict
+}
+
+// remark is the status of a preview that is not meant to follow the head.
+func remark(app, markdown string) appStatus {
+	return appStatus{app: app, verdict: checks.Verdict{Text: markdown}}
+}
 
 func compose(name, news, plan string) string {
 	return strings.TrimSpace("### " + code(name) + "\n\n" + news + planMark + "\n" + plan)
@@ -47,14 +67,14 @@ func approvalNews(head string, labelled bool, unverified error) string {
 	return news
 }
 
-func previewNews(previews []standing) string {
+func previewNews(previews []appStatus) string {
 	if previews == nil {
 		return ""
 	}
 	return "**Previews**\n\n" + list(previews)
 }
 
-func mergeNews(commit string, outcome forge.Outcome, apps []standing, ended bool) string {
+func mergeNews(commit string, outcome forge.Outcome, apps []appStatus, ended bool) string {
 	verb := map[forge.Outcome]string{forge.Success: "and deployed", forge.Pending: "and not yet deployed", forge.Failure: "but not deployed"}[outcome]
 	news := fmt.Sprintf("**Merged as %.12s, %s.** It has no previews any more. Below the outcome is the plan from before the merge.\n\n%s", commit, verb, list(apps))
 	if ended {
@@ -65,7 +85,7 @@ func mergeNews(commit string, outcome forge.Outcome, apps []standing, ended bool
 
 var signs = map[forge.Outcome]string{forge.Success: "✅", forge.Pending: "⏳", forge.Failure: "❌"}
 
-func list(all []standing) string {
+func list(all []appStatus) string {
 	out := page{limit: newsBytes - 1000}
 	for i, s := range all {
 		if !out.add(s.String()) {
@@ -75,19 +95,19 @@ func list(all []standing) string {
 	return out.String()
 }
 
-func (s standing) String() string {
-	text := cmp.Or(signs[s.Outcome], "➖") + " " + code(s.app)
+func (s appStatus) String() string {
+	text := cmp.Or(signs[s.verdict.Outcome], "➖") + " " + code(s.app)
 	switch {
-	case s.told:
+	case s.inPlan:
 		text += " has failed, as below."
-	case s.Outcome == forge.Failure:
+	case s.verdict.Outcome == forge.Failure:
 		text += " has failed."
-	case s.Outcome == "":
-		text += " " + s.Text + "."
-	case plainWords.MatchString(s.Text):
-		text += " is " + s.Text + "."
+	case s.verdict.Outcome == "":
+		text += " " + s.verdict.Text + "."
+	case plainWords.MatchString(s.verdict.Text):
+		text += " is " + s.verdict.Text + "."
 	default:
-		text += ": " + code(s.Text)
+		text += ": " + code(s.verdict.Text)
 	}
 	if s.namespace != "" {
 		text += " It runs in the namespace " + code(s.namespace)
@@ -103,8 +123,8 @@ func (s standing) String() string {
 		text += "\nInside the cluster it is at " + code(s.url)
 	}
 	text += "\n\n"
-	if s.Outcome == forge.Failure && !s.told {
-		text += block("", cut(s.Text, 1000))
+	if s.verdict.Outcome == forge.Failure && !s.inPlan {
+		text += block("", cut(s.verdict.Text, 1000))
 	}
 	if s.notices != nil {
 		text += "<details><summary>How the preview differs</summary>\n\n" + block("", cut(strings.Join(s.notices, "\n"), 1500)) + "</details>\n\n"

@@ -51,14 +51,14 @@ func (t tally) String() string {
 	return cmp.Or(strings.Join(parts, ", "), "no object changes")
 }
 
-func (p plan) title() string {
-	if p.App == "" {
+func (p clusterPlan) title() string {
+	if p.plan.App == "" {
 		return "The source"
 	}
 	if p.cluster == "" {
-		return code(p.App)
+		return code(p.plan.App)
 	}
-	return code(p.App) + " in " + code(p.cluster)
+	return code(p.plan.App) + " in " + code(p.cluster)
 }
 
 // text is the plan of a comment, in at most limit bytes, or empty if there is nothing to say.
@@ -79,15 +79,15 @@ func (r *review) text(limit int) string {
 	left := r.writeLosses(out)
 	out.limit = limit - lastWords
 	for _, p := range r.plans {
-		if p.Err != nil && !out.add("❌ "+p.title()+" would fail:\n\n"+block("", cut(p.Err.Error(), 2000))) {
+		if p.plan.Err != nil && !out.add("❌ "+p.title()+" would fail:\n\n"+block("", cut(p.plan.Err.Error(), 2000))) {
 			left++
 		}
 	}
 	var counts []string
 	for _, p := range r.plans {
 		var t tally
-		t.add(p.Changes)
-		if p.Err == nil || p.Changes != nil {
+		t.add(p.plan.Changes)
+		if p.plan.Err == nil || p.plan.Changes != nil {
 			counts = append(counts, "- "+p.title()+": "+t.String()+"\n")
 		}
 	}
@@ -108,7 +108,7 @@ func (r *review) text(limit int) string {
 func (r *review) writeLosses(out *page) (left int) {
 	lines := make([][]string, losses)
 	for _, p := range r.plans {
-		for _, c := range p.Changes {
+		for _, c := range p.plan.Changes {
 			if i := rank(c); i < losses {
 				line := fmt.Sprintf("- %s %s of %s", verbs[i].word, code(c.Object.String()), p.title())
 				if c.Reason != "" {
@@ -123,7 +123,7 @@ func (r *review) writeLosses(out *page) (left int) {
 		return 0
 	}
 	out.add("⚠️ **What would go, be held back or be taken over**\n\n")
-	defer out.WriteString("\n")
+	defer out.text.WriteString("\n")
 	for i, line := range all {
 		if !out.add(line) {
 			return len(all) - i
@@ -145,45 +145,45 @@ func (r *review) writeDiffs(out *page) (left int) {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return r.plans[a].size() - r.plans[b].size() })
-	room := out.limit - out.Len()
+	room := out.limit - out.text.Len()
 	for done, i := range order {
 		text, more := r.plans[i].diff(min(room, max(least, room/(len(order)-done))))
 		texts[i] = text
-		room = room - len(text)
-		left = left + more
+		room -= len(text)
+		left += more
 	}
 	out.add(strings.Join(texts, ""))
 	return left
 }
 
-func (p plan) size() (bytes int) {
-	for _, c := range p.Changes {
+func (p clusterPlan) size() (bytes int) {
+	for _, c := range p.plan.Changes {
 		bytes += len(c.Before) + len(c.After)
 	}
 	return bytes
 }
 
 // diff gives at most limit bytes, and how many objects found no room.
-func (p plan) diff(limit int) (text string, left int) {
+func (p clusterPlan) diff(limit int) (text string, left int) {
 	// The names of Apps and clusters have only letters, digits, - and dots.
-	head := "<details open><summary><code>" + strings.TrimSuffix(p.App+" in "+p.cluster, " in ") + "</code></summary>\n\n"
+	head := "<details open><summary><code>" + strings.TrimSuffix(p.plan.App+" in "+p.cluster, " in ") + "</code></summary>\n\n"
 	tail := "</details>\n\n"
 	const fences = 100
 	body := page{limit: limit - len(head) - len(tail) - fences}
-	for _, notice := range p.Notices[:min(len(p.Notices), 10)] {
+	for _, notice := range p.plan.Notices[:min(len(p.plan.Notices), 10)] {
 		body.add("# " + cut(strings.Join(strings.Fields(visible(notice)), " "), 500) + "\n")
 	}
-	for _, c := range slices.SortedStableFunc(slices.Values(p.Changes), func(a, b diff.Change) int { return rank(a) - rank(b) }) {
+	for _, c := range slices.SortedStableFunc(slices.Values(p.plan.Changes), func(a, b diff.Change) int { return rank(a) - rank(b) }) {
 		if left > 20 || !body.add(diffOf(c)) {
 			left++
 		}
 	}
-	if body.Len() == 0 {
+	if body.text.Len() == 0 {
 		return "", left
 	}
 	text = head + block("diff", body.String()) + tail
 	if len(text) > limit {
-		return "", len(p.Changes)
+		return "", len(p.plan.Changes)
 	}
 	return text, left
 }

@@ -26,11 +26,11 @@ func TestALongPlanIsCutWithItsDeletionsInView(t *testing.T) {
 		for i := range 50 {
 			p.Changes = append(p.Changes, diff.Change{Object: inventory.Key{Kind: "ConfigMap", Name: fmt.Sprint(i)}, Action: event.Created, After: strings.Repeat("é: 1\n", 40*i)})
 		}
-		r.plans = append(r.plans, plan{Plan: p})
+		r.plans = append(r.plans, clusterPlan{plan: p})
 	}
 	last := &r.plans[len(r.plans)-1]
-	last.Changes = append(last.Changes, diff.Change{Object: inventory.Key{Kind: "Service", Namespace: "shop", Name: "db"}, Action: event.Pruned, Before: "a: 1\n"})
-	r.plans = append(r.plans, plan{Plan: diff.Plan{App: "worker", Changes: []diff.Change{{Action: event.Configured, Before: "image: 1\n", After: "image: 2\n"}}}})
+	last.plan.Changes = append(last.plan.Changes, diff.Change{Object: inventory.Key{Kind: "Service", Namespace: "shop", Name: "db"}, Action: event.Pruned, Before: "a: 1\n"})
+	r.plans = append(r.plans, clusterPlan{plan: diff.Plan{App: "worker", Changes: []diff.Change{{Action: event.Configured, Before: "image: 1\n", After: "image: 2\n"}}}})
 	body := r.text(limit)
 	testenv.Contains(t, body[:200], "delete `Service/shop/db` of `app-39`")
 	testenv.Contains(t, body, "`app-39`: 1 to delete, 50 to create", "+image: 2", "are left out")
@@ -48,11 +48,11 @@ func FuzzComment(f *testing.F) {
 		const probe, limit = "@probe", 20_000
 		hostile := part + probe + part
 		change := diff.Change{Object: inventory.Key{Kind: hostile, Name: hostile}, Action: event.Pruned, Reason: hostile, Before: hostile, After: part}
-		r := review{conflicts: []string{hostile}, plans: []plan{{Plan: diff.Plan{App: "web", Changes: []diff.Change{change}, Notices: []string{hostile}, Err: errors.New(hostile)}}}}
-		news := previewNews([]standing{
-			{app: "web", url: hostile, notices: []string{hostile}, Verdict: checks.Verdict{Outcome: forge.Failure, Text: hostile}},
-			{app: "db", Verdict: checks.Verdict{Outcome: forge.Pending, Text: hostile}},
-			{app: "cache", Verdict: checks.Verdict{Outcome: forge.Pending, Text: "waiting" + hostile}},
+		r := review{conflicts: []string{hostile}, plans: []clusterPlan{{plan: diff.Plan{App: "web", Changes: []diff.Change{change}, Notices: []string{hostile}, Err: errors.New(hostile)}}}}
+		news := previewNews([]appStatus{
+			{app: "web", url: hostile, notices: []string{hostile}, verdict: checks.Verdict{Outcome: forge.Failure, Text: hostile}},
+			{app: "db", verdict: checks.Verdict{Outcome: forge.Pending, Text: hostile}},
+			{app: "cache", verdict: checks.Verdict{Outcome: forge.Pending, Text: "waiting" + hostile}},
 		})
 		body := []byte(compose("trimtab/src", news, r.text(limit)))
 		if len(body) > limit+newsBytes || planOf(string(body)) != strings.TrimSpace(r.text(limit)) {

@@ -12,15 +12,18 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
-// confinement is the operator's terms for the preview in a namespace.
-func (d *desk) confinement(home string) *enclose.Confinement {
-	terms := d.Source.Previews
-	return &enclose.Confinement{
-		ServiceAccount: d.StateNamespace + "/preview." + home, PodSecurity: terms.PodSecurity, Quota: terms.Quota, Kinds: terms.Kinds,
-		IngressFrom: terms.IngressFrom, Egress: terms.Egress, MemoryLimit: *terms.MemoryLimit, PriorityClasses: terms.PriorityClasses, Tolerations: terms.Tolerations,
-	}
+// stopgaps confines each unfenced preview from outside its output, which
+// needs neither the forge nor a render, restarts no pod and runs no hook.
+type stopgaps struct {
+	cluster  *trimsync.Cluster
+	policy   policy
+	registry *registry
+
+	// present says, of each namespace that has been seen to, whether it has a stopgap.
+	present map[string]bool
 }
 
 // unfenced reports whether a preview runs with no network policy among its objects.
@@ -28,49 +31,48 @@ func unfenced(record *inventory.Record) bool {
 	return record.Terms.Confined && len(record.Entries) > 0 && !record.Has(enclose.PolicyKey(record.Terms.Home))
 }
 
-// keepStopgaps confines each unfenced preview from outside its output, which
-// needs neither the forge nor a render, restarts no pod and runs no hook.
-func (d *desk) keepStopgaps(ctx context.Context) (err error) {
-	if d.Source.Previews == nil {
+func (s *stopgaps) reconcile(ctx context.Context) (err error) {
+	if s.policy.terms == nil {
 		return nil
 	}
-	before := d.stopgaps
-	d.stopgaps = map[string]bool{}
-	for _, r := range d.running() {
-		if !r.Record.Terms.Confined || r.Leaving || len(r.Record.Entries) == 0 {
+	before := s.present
+	s.present = map[string]bool{}
+	for _, preview := range s.registry.all() {
+		if !preview.record.Terms.Confined || preview.leaving || len(preview.record.Entries) == 0 {
 			continue
 		}
-		home := r.Record.Terms.Home
-		wanted := unfenced(r.Record)
+		home := preview.record.Terms.Home
+		wanted := unfenced(preview.record)
 		var failure error
-		switch has, known := before[home]; {
+		has, known := before[home]
+		switch {
 		case known && has == wanted:
 		case wanted:
-			failure = d.applyStopgap(ctx, r.Record)
+			failure = s.apply(ctx, preview.record)
 		default:
-			failure = d.removeStopgap(ctx, home)
+			failure = s.remove(ctx, home)
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("confining the preview %s: %w", home, failure))
 			continue
 		}
-		d.stopgaps[home] = wanted
+		s.present[home] = wanted
 	}
 	return err
 }
 
-func (d *desk) applyStopgap(ctx context.Context, record *inventory.Record) error {
+func (s *stopgaps) apply(ctx context.Context, record *inventory.Record) error {
 	var objects []render.Object
 	var unread error
 	if len(record.Outputs) > 0 {
 		var stored inventory.Output
-		stored, unread = d.home.Inventory().Output(ctx, record.Outputs[0])
+		stored, unread = s.cluster.Inventory().Output(ctx, record.Outputs[0])
 		for _, m := range stored.Manifests {
 			objects = append(objects, render.Object{JSON: m.Object})
 		}
 	}
-	client := d.home.Client()
-	for _, o := range d.confinement(record.Terms.Home).Stopgap(record.Terms.Home, objects) {
+	client := s.cluster.Client()
+	for _, o := range s.policy.confinement(record.Terms.Home).Stopgap(record.Terms.Home, objects) {
 		// Without the pods' requests, a memory limit might be one that the server refuses them.
 		if o.Name == enclose.StopgapName && unread != nil {
 			return unread
@@ -87,9 +89,9 @@ func (d *desk) applyStopgap(ctx context.Context, record *inventory.Record) error
 	return nil
 }
 
-// removeStopgap leaves the policy, which the preview takes over.
-func (d *desk) removeStopgap(ctx context.Context, home string) error {
-	client := d.home.Client()
+// remove leaves the policy, which the preview takes over.
+func (s *stopgaps) remove(ctx context.Context, home string) error {
+	client := s.cluster.Client()
 	kind, err := client.Kind(ctx, corev1.SchemeGroupVersion.WithKind("LimitRange"), time.Time{})
 	if err != nil {
 		return err

@@ -20,8 +20,8 @@ import (
 // standInMark starts what takes the place of an encrypted value.
 const standInMark = "withheld"
 
-// seal is all that the renders for a pull request are told, of its base too.
-type seal struct {
+// restrictedInputs is all that the renders for a pull request are told, of its base too.
+type restrictedInputs struct {
 	// real is what a sync would be told.
 	real render.Resolver
 	// key and salt make the stand-ins, which nobody may foresee: in a preview they are passwords.
@@ -52,45 +52,45 @@ func queryOf(r render.Reference, namespace string) render.Query {
 }
 
 // resolver is built from nothing, so that it has only what is named here. It sets denied when it keeps something back.
-func (s seal) resolver(allowed []render.Query, denied *atomic.Bool) render.Resolver {
-	sealed := render.Resolver{
-		Cluster: s.real.Cluster, Vars: s.real.Vars, Capabilities: s.real.Capabilities,
-		Repository: s.real.Repository, File: s.real.File, Chart: s.real.Chart,
+func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool) render.Resolver {
+	restricted := render.Resolver{
+		Cluster: in.real.Cluster, Vars: in.real.Vars, Capabilities: in.real.Capabilities,
+		Repository: in.real.Repository, File: in.real.File, Chart: in.real.Chart,
 		AgeKeys: func() (string, error) {
 			denied.Store(true)
 			return "", nil
 		},
 		StandIn: func(ciphertext string) string {
-			mac := hmac.New(sha256.New, s.key)
-			fmt.Fprintf(mac, "stand-in %q %q", s.salt, ciphertext)
+			mac := hmac.New(sha256.New, in.key)
+			fmt.Fprintf(mac, "stand-in %q %q", in.salt, ciphertext)
 			return fmt.Sprintf("%s%.12x", standInMark, mac.Sum(nil)) // which is valid base64 too
 		},
 		Read: func(ctx context.Context, query render.Query) ([]byte, error) {
 			if slices.Contains(allowed, query) {
-				return s.real.Read(ctx, query)
+				return in.real.Read(ctx, query)
 			}
 			denied.Store(true)
 			return nil, render.ErrWithheld
 		},
 	}
-	if s.remotes != nil {
-		sealed.File = s.remotes.File
-		sealed.Chart = s.remotes.Chart
-		sealed.Repository = func(ctx context.Context, url, ref string) (render.Files, string, error) {
-			snapshot, err := s.remotes.Repository(ctx, url, ref)
+	if in.remotes != nil {
+		restricted.File = in.remotes.File
+		restricted.Chart = in.remotes.Chart
+		restricted.Repository = func(ctx context.Context, url, ref string) (render.Files, string, error) {
+			snapshot, err := in.remotes.Repository(ctx, url, ref)
 			if err != nil {
 				return nil, "", err
 			}
 			return snapshot, snapshot.Revision(), nil
 		}
 	}
-	return sealed
+	return restricted
 }
 
 // render is for a comparison. base is the App as the base branch has it, or zero.
-func (s seal) render(ctx context.Context, r *render.Renderer, values *drawn, of *source.Snapshot, app, base render.App) trimsync.Rendered {
+func (in restrictedInputs) render(ctx context.Context, r *render.Renderer, values *randomValues, of *source.Snapshot, app, base render.App) trimsync.Rendered {
 	var denied atomic.Bool
-	resolver := s.resolver(configMaps(base), &denied)
+	resolver := in.resolver(configMaps(base), &denied)
 	resolver.Recall = values.recall
 	resolver.Remember = values.remember
 	output, err := r.Render(ctx, of, app, resolver)
@@ -104,17 +104,17 @@ func (s seal) render(ctx context.Context, r *render.Renderer, values *drawn, of 
 	return rendered
 }
 
-// drawn stands in for the random values of an App's charts, so that both sides of a comparison have the same.
-type drawn struct{ byApp shared.Map[[]byte] }
+// randomValues stands in for the random values of an App's charts, so that both sides of a comparison have the same.
+type randomValues struct{ byApp shared.Map[[]byte] }
 
-func (d *drawn) recall(_ context.Context, app string) ([]byte, error) {
-	return d.byApp.Get(app), nil
+func (v *randomValues) recall(_ context.Context, app string) ([]byte, error) {
+	return v.byApp.Get(app), nil
 }
 
 // keep forgets the values of the other Apps.
-func (d *drawn) keep(wanted func(app string) bool) { d.byApp.Keep(wanted) }
+func (v *randomValues) keep(wanted func(app string) bool) { v.byApp.Keep(wanted) }
 
-func (d *drawn) remember(_ context.Context, app string, values []byte) error {
-	d.byApp.Set(app, values)
+func (v *randomValues) remember(_ context.Context, app string, values []byte) error {
+	v.byApp.Set(app, values)
 	return nil
 }

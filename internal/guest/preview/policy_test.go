@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -34,28 +33,12 @@ func TestAPreviewEndsNoSoonerThanAMissedPushWouldHaveIt(t *testing.T) {
 		"previews are turned off":    {since: day(1), want: day(4)},
 		"previews now last for ever": {terms: lasting(0), head: "previewed", since: day(1)},
 	} {
-		d := &desk{started: day(10)}
-		d.Source.Previews = c.terms
-		p := &pull{memory: memory{Previewed: "previewed", Since: c.since}, missing: c.missing}
-		p.Head = c.head
-		r := running{stray: c.stray}
-		r.Record = &inventory.Record{Terms: inventory.Terms{Expires: day(4)}}
-		if got := d.end(r, p); !got.Equal(c.want) {
+		terms := policy{terms: c.terms, started: day(10)}
+		p := &pull{saved: savedState{Previewed: "previewed", Since: c.since}, missing: c.missing}
+		p.request.Head = c.head
+		running := preview{record: &inventory.Record{Terms: inventory.Terms{Expires: day(4)}}, stray: c.stray}
+		if got := terms.end(running, p); !got.Equal(c.want) {
 			t.Errorf("where %s, it ends at %v, want %v", name, got, c.want)
-		}
-	}
-}
-
-func TestEachNameOfAPreviewTellsItsPullRequest(t *testing.T) {
-	for _, app := range []string{"web", "web.shop", "web-pr-7", "pr-7", strings.Repeat("long", 15)} {
-		for _, number := range []int64{1, 123456} {
-			p := &pull{}
-			p.Number = number
-			for _, name := range (&desk{}).namesOf(p, app) {
-				if got := ownerInName(name); got != p.owner() {
-					t.Errorf("%s is of %q, want %s", name, got, p.owner())
-				}
-			}
 		}
 	}
 }
