@@ -37,8 +37,8 @@ type clusterError struct{ error }
 
 // move is one use of an Enclosure.
 type move struct {
-	Enclosure
-	output render.Output
+	enclosure Enclosure
+	output    render.Output
 	// old is the one namespace that the objects were in.
 	old     string
 	hosts   map[string]string
@@ -50,7 +50,7 @@ type move struct {
 // Move returns the objects as they are to be in Home, with its Namespace first.
 // Whatever is left out has a notice.
 func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
-	m := &move{Enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
+	m := &move{enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
 	m.output.Notices = slices.Clone(rendered.Notices)
 	m.output.Secrets = rendered.Secrets
 	m.output.Charts = rendered.Charts
@@ -67,8 +67,8 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 			continue
 		}
 		lost := lostFields(before, u)
-		if m.Confinement != nil && !m.Confinement.Unfenced {
-			lost = append(lost, m.Confinement.demote(u)...)
+		if m.enclosure.Confinement != nil && !m.enclosure.Confinement.Unfenced {
+			lost = append(lost, m.enclosure.Confinement.demote(u)...)
 		}
 		if o.Sensitive && lost != nil {
 			lost = []string{"some of its fields, which are not named as it holds secret values"}
@@ -77,7 +77,7 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 			m.output.Notices = append(m.output.Notices, fmt.Sprintf("%s: %s %s goes without %s", o.Position, o.Kind, o.Name, strings.Join(lost, ", ")))
 		}
 		m.secretHosts = m.secretHosts || o.Sensitive && route.Is(u)
-		o.Namespace = m.Home
+		o.Namespace = m.enclosure.Home
 		o.JSON, err = json.Marshal(u.Object)
 		if err != nil {
 			return nil, err
@@ -89,10 +89,10 @@ func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
 			m.output.Notices = append(m.output.Notices, fmt.Sprintf("the host %s is %s", old, m.host(old)))
 		}
 	}
-	if m.Confinement != nil {
+	if m.enclosure.Confinement != nil {
 		m.dropIdleBindings()
 	}
-	if m.Confinement != nil && !m.Confinement.Unfenced {
+	if m.enclosure.Confinement != nil && !m.enclosure.Confinement.Unfenced {
 		m.dropRelays()
 	}
 	m.output.Objects = append(m.frame(), m.output.Objects...)
@@ -127,7 +127,7 @@ func leftOut(o render.Object, why string) string {
 func (m *move) namespaced(objects []render.Object) (kept []render.Object, err error) {
 	first := map[string]render.Object{}
 	for _, o := range objects {
-		plural, namespaced, err := m.Resource(o.GroupVersionKind)
+		plural, namespaced, err := m.enclosure.Resource(o.GroupVersionKind)
 		switch {
 		case err != nil:
 			return nil, clusterError{err}
@@ -141,9 +141,9 @@ func (m *move) namespaced(objects []render.Object) (kept []render.Object, err er
 			continue
 		}
 		m.plurals[o.GroupKind()] = plural
-		m.old = cmp.Or(o.Namespace, m.From)
-		if m.old == m.Home {
-			m.old = m.From
+		m.old = cmp.Or(o.Namespace, m.enclosure.From)
+		if m.old == m.enclosure.Home {
+			m.old = m.enclosure.From
 		}
 		if _, seen := first[m.old]; !seen {
 			first[m.old] = o
@@ -158,21 +158,21 @@ func (m *move) namespaced(objects []render.Object) (kept []render.Object, err er
 		places = append(places, fmt.Sprintf("%s (%s)", namespace, first[namespace].Position))
 	}
 	return nil, fmt.Errorf("its objects span the namespaces %s, and only one can be mapped to %s; give it an overlay with a single namespace",
-		strings.Join(places[:min(len(places), 5)], " and "), m.Home)
+		strings.Join(places[:min(len(places), 5)], " and "), m.enclosure.Home)
 }
 
 // adapt changes an object in place, or says why it is left out.
 func (m *move) adapt(u *unstructured.Unstructured) string {
-	u.SetNamespace(m.Home)
+	u.SetNamespace(m.enclosure.Home)
 	m.mapReferences(u)
 	if route.Is(u) {
-		if m.Domain == "" {
+		if m.enclosure.Domain == "" {
 			return "there is no domain to move its hosts to; the operator can set one"
 		}
 		route.Move(u, m.host)
 	}
-	if m.Confinement != nil {
-		return m.Confinement.restrict(u)
+	if m.enclosure.Confinement != nil {
+		return m.enclosure.Confinement.restrict(u)
 	}
 	return ""
 }
@@ -180,20 +180,20 @@ func (m *move) adapt(u *unstructured.Unstructured) string {
 // host gives the App's first host the name of Home, and each other one a name beside that.
 func (m *move) host(old string) string {
 	if len(m.hosts) == 0 {
-		m.hosts[old] = m.Home
+		m.hosts[old] = m.enclosure.Home
 	}
 	if old == "" && m.hosts[old] == "" {
-		return m.Home + "." + m.Domain
+		return m.enclosure.Home + "." + m.enclosure.Domain
 	}
 	if m.hosts[old] == "" {
 		first, _, _ := strings.Cut(old, ".")
-		name := naming.Label(first+"--"+m.Home, "", "")
+		name := naming.Label(first+"--"+m.enclosure.Home, "", "")
 		if slices.Contains(slices.Collect(maps.Values(m.hosts)), name) {
-			name = naming.Label(first+"--"+m.Home, "", old)
+			name = naming.Label(first+"--"+m.enclosure.Home, "", old)
 		}
 		m.hosts[old] = name
 	}
-	return m.hosts[old] + "." + m.Domain
+	return m.hosts[old] + "." + m.enclosure.Domain
 }
 
 const dependsOn = "config.kubernetes.io/depends-on"
@@ -201,7 +201,7 @@ const dependsOn = "config.kubernetes.io/depends-on"
 // mapReferences follows the move in the fields that name the old namespace.
 func (m *move) mapReferences(u *unstructured.Unstructured) {
 	if annotations := u.GetAnnotations(); annotations[dependsOn] != "" {
-		annotations[dependsOn] = strings.ReplaceAll(annotations[dependsOn], "/namespaces/"+m.old+"/", "/namespaces/"+m.Home+"/")
+		annotations[dependsOn] = strings.ReplaceAll(annotations[dependsOn], "/namespaces/"+m.old+"/", "/namespaces/"+m.enclosure.Home+"/")
 		u.SetAnnotations(annotations)
 	}
 	switch {
@@ -222,7 +222,7 @@ func (m *move) mapNamespaces(node any) {
 	case map[string]any:
 		for key, child := range node {
 			if key == "namespace" && child == m.old {
-				node[key] = m.Home
+				node[key] = m.enclosure.Home
 			}
 			m.mapNamespaces(child)
 		}

@@ -38,19 +38,19 @@ func frameObject(group, kind string, object framed) render.Object {
 // frame returns the Namespace, and the objects that confine it.
 func (m *move) frame() (objects []render.Object) {
 	add := func(group, kind string, object framed) { objects = append(objects, frameObject(group, kind, object)) }
-	c := m.Confinement
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.Home}}
+	c := m.enclosure.Confinement
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.enclosure.Home}}
 	if c == nil {
 		add("", "Namespace", namespace)
 		return objects
 	}
 	namespace.Labels = map[string]string{"pod-security.kubernetes.io/enforce": c.PodSecurity}
 	add("", "Namespace", namespace)
-	meta := metav1.ObjectMeta{Name: frameName, Namespace: m.Home}
+	meta := metav1.ObjectMeta{Name: frameName, Namespace: m.enclosure.Home}
 	add("", "ResourceQuota", &corev1.ResourceQuota{ObjectMeta: meta, Spec: corev1.ResourceQuotaSpec{Hard: c.quota()}})
-	objects = append(objects, c.limitRange(frameName, m.Home, m.output.Objects))
+	objects = append(objects, c.limitRange(frameName, m.enclosure.Home, m.output.Objects))
 	if !c.Unfenced {
-		objects = append(objects, c.policy(m.Home))
+		objects = append(objects, c.policy(m.enclosure.Home))
 	}
 	accountNamespace, account, _ := strings.Cut(c.ServiceAccount, "/")
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: accountNamespace, Name: account}}

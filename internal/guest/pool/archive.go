@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 )
 
@@ -56,16 +57,18 @@ func (e entry) recalledBy(own use) use {
 }
 
 const (
-	// archivePatience bounds a write, and the first read. The Keeper does nothing else meanwhile.
-	archivePatience = 10 * time.Second
+	// archiveTimeout bounds a write, and the first read. The Keeper does nothing else meanwhile.
+	archiveTimeout = 10 * time.Second
 	// archiveEvery is how often it gets what is not urgent, and whatever somebody has taken out of it.
 	archiveEvery = time.Minute
 	// lastArchiveTime is what it gets when the Keeper is stopping.
 	lastArchiveTime = 4 * time.Second
 )
 
-// archivist keeps an Archive ahead of what one Keeper grants.
-type archivist struct {
+var archiveBackoff = await.Backoff(2*time.Second, archiveEvery)
+
+// archiver keeps an Archive ahead of what one Keeper grants.
+type archiver struct {
 	// archive is nil if there is none. Then all counts as archived.
 	archive Archive
 	seal    seal
@@ -75,20 +78,21 @@ type archivist struct {
 	entries map[string]entry
 	// illegible are the instances of which it has a line that cannot be opened.
 	illegible map[string]bool
-	// failure is that of the last read or write. The next write is due after pause.
-	failure error
-	pause   time.Duration
-	due     time.Time
+	// failure is that of the last read or write. failures counts the writes that have failed in a row.
+	failure  error
+	failures int
+	// due is when the next write is.
+	due time.Time
 }
 
-// recall must have succeeded before a book is mended. A source that has no pool in the cluster yet has nothing to recall.
-func (a *archivist) recall(ctx context.Context, isNew bool) error {
+// recall must have succeeded before a pool's state is mended. A source that has no pool in the cluster yet has nothing to recall.
+func (a *archiver) recall(ctx context.Context, isNew bool) error {
 	if a.archive == nil || a.entries != nil {
 		return nil
 	}
 	if a.failure == nil { // so that a hang is soon told of
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, archivePatience)
+		ctx, cancel = context.WithTimeout(ctx, archiveTimeout)
 		defer cancel()
 	}
 	var content []byte
@@ -109,11 +113,11 @@ func (a *archivist) recall(ctx context.Context, isNew bool) error {
 }
 
 // covers reports whether the next daemon will honour an instance's tenure, whatever becomes of this one and of etcd.
-func (a *archivist) covers(name string, t tenure) bool {
+func (a *archiver) covers(name string, t tenure) bool {
 	return a.archive == nil || a.entries[name].covers(t)
 }
 
-func (a *archivist) isBehind() bool {
+func (a *archiver) isBehind() bool {
 	for name, u := range a.uses {
 		if u.Gone.IsZero() && !a.covers(name, u.tenure) {
 			return true
@@ -123,28 +127,28 @@ func (a *archivist) isBehind() bool {
 }
 
 // follow writes the archive if that is due, and returns how long it may be until the Keeper's next round.
-func (a *archivist) follow(ctx context.Context) time.Duration {
+func (a *archiver) follow(ctx context.Context) time.Duration {
 	if a.archive == nil {
 		return time.Hour
 	}
 	if time.Now().Before(a.due) && (a.failure != nil || !a.isBehind()) {
 		return time.Until(a.due)
 	}
-	ctx, cancel := context.WithTimeout(ctx, archivePatience)
+	ctx, cancel := context.WithTimeout(ctx, archiveTimeout)
 	defer cancel()
 	a.failure = a.write(ctx, entry.following)
 	if a.failure != nil {
-		a.pause = min(max(2*a.pause, 2*time.Second), archiveEvery)
-		a.due = time.Now().Add(a.pause)
+		a.failures++
+		a.due = time.Now().Add(await.Pause(archiveBackoff, a.failures))
 	} else {
-		a.pause = 0
+		a.failures = 0
 		a.due = time.Now().Add(archiveEvery)
 	}
 	return 0
 }
 
 // close leaves the archive whole and with no reserves, unless another daemon may be drawing on them. ctx has ended.
-func (a *archivist) close(ctx context.Context) {
+func (a *archiver) close(ctx context.Context) {
 	if a.entries == nil || len(a.uses) == 0 || errors.Is(context.Cause(ctx), lease.ErrLost) {
 		return
 	}
@@ -153,7 +157,7 @@ func (a *archivist) close(ctx context.Context) {
 	_ = a.write(last, func(_ entry, u use) entry { return entry{use: u} }) // it has had all that was promised
 }
 
-func (a *archivist) write(ctx context.Context, replace func(entry, use) entry) error {
+func (a *archiver) write(ctx context.Context, replace func(entry, use) entry) error {
 	var wanted map[string]entry
 	err := a.archive.Amend(ctx, func(content []byte) []byte {
 		found, _ := a.seal.read(content)

@@ -32,19 +32,19 @@ func (m *memoryArchive) Amend(_ context.Context, change func([]byte) []byte) err
 	return nil
 }
 
-// startOn returns the archivist of a daemon that has a copy of its own.
-func startOn(t *testing.T, archive Archive, key string, own uses) *archivist {
-	a := &archivist{archive: archive, seal: sealWith(t, key), uses: own}
+// startOn returns the archiver of a daemon that has a copy of its own.
+func startOn(t *testing.T, archive Archive, key string, own uses) *archiver {
+	a := &archiver{archive: archive, seal: sealWith(t, key), uses: own}
 	testenv.Check(t, a.recall(t.Context(), false))
 	return a
 }
 
-// tend does to a book what a round of a Keeper does.
-func (a *archivist) tend(ctx context.Context, b *book) {
-	a.uses.mend(b)
-	a.withholdIllegible(b)
-	a.grant(b, true)
-	a.uses.note(*b)
+// round does to a pool's state what a round of a Keeper does.
+func (a *archiver) round(ctx context.Context, p *poolState) {
+	a.uses.mend(p)
+	a.withholdIllegible(p)
+	a.grant(p, true)
+	a.uses.note(*p)
 	a.follow(ctx)
 }
 
@@ -53,12 +53,12 @@ func asked(name, user string) instance {
 }
 
 func TestAClaimIsGrantedOnlyOnceTheNextDaemonWouldKnowOfIt(t *testing.T) {
-	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	archive, p := &memoryArchive{}, stateOf(asked("warm", "one"))
 	a := startOn(t, archive, "key", uses{})
 	for _, want := range []string{"asked", ""} {
-		a.tend(t.Context(), &b)
-		if b.Instances[0].Asked != want || archive.changes != 1 {
-			t.Fatalf("after %d changes of the archive, the instance is %+v", archive.changes, b.Instances[0])
+		a.round(t.Context(), &p)
+		if p.Instances[0].Asked != want || archive.changes != 1 {
+			t.Fatalf("after %d changes of the archive, the instance is %+v", archive.changes, p.Instances[0])
 		}
 	}
 	for name, c := range map[string]struct {
@@ -71,8 +71,8 @@ func TestAClaimIsGrantedOnlyOnceTheNextDaemonWouldKnowOfIt(t *testing.T) {
 		"one that had meant to destroy it":   {"key", uses{"warm": {Name: "warm", tenure: tenure{Retired: true}}}, "one"},
 		"one whose cluster has lost its key": {"another key", uses{}, unknownUser("warm")},
 	} {
-		restored := bookOf(asked("warm", "two"))
-		startOn(t, &memoryArchive{content: archive.content}, c.key, c.own).tend(t.Context(), &restored)
+		restored := stateOf(asked("warm", "two"))
+		startOn(t, &memoryArchive{content: archive.content}, c.key, c.own).round(t.Context(), &restored)
 		if got := restored.Instances[0].tenure; got != (tenure{User: c.user}) {
 			t.Errorf("%s has made it %+v", name, got)
 		}
@@ -82,67 +82,67 @@ func TestAClaimIsGrantedOnlyOnceTheNextDaemonWouldKnowOfIt(t *testing.T) {
 func TestWhileTheArchiveIsAwayANewUserGetsAnInstanceThatWasNeverIdle(t *testing.T) {
 	own := asked("own", "one")
 	own.Handed = true
-	b := bookOf(own, asked("warm", "two"))
+	p := stateOf(own, asked("warm", "two"))
 	a := startOn(t, &memoryArchive{refuses: true}, "key", uses{})
 	for range 3 {
-		a.tend(t.Context(), &b)
+		a.round(t.Context(), &p)
 	}
-	first, second := b.of("one", false), b.of("two", false)
-	if first.Name != "own" || first.Asked != "" || !second.Cold || second.Asked != "" || !b.named("warm").Retired {
-		t.Errorf("got %+v", b.Instances)
+	first, second := p.of("one", false), p.of("two", false)
+	if first.Name != "own" || first.Asked != "" || !second.Cold || second.Asked != "" || !p.named("warm").Retired {
+		t.Errorf("got %+v", p.Instances)
 	}
 }
 
 func TestAPreviewThatRunsKeepsItsInstanceWhileTheArchiveIsAway(t *testing.T) {
-	b := bookOf(instance{Name: "workspace-lent", tenure: tenure{User: "pr-1", Lent: true}})
-	b.reconcile(map[string]trimsync.Standing{"workspace-lent": {Record: &inventory.Record{Terms: inventory.Terms{Confined: true}}}}, nil)
+	p := stateOf(instance{Name: "workspace-lent", tenure: tenure{User: "pr-1", Lent: true}})
+	p.reconcile(map[string]trimsync.Standing{"workspace-lent": {Record: &inventory.Record{Terms: inventory.Terms{Confined: true}}}}, nil)
 	a := startOn(t, &memoryArchive{refuses: true}, "key", uses{})
 	for range 3 {
-		a.tend(t.Context(), &b)
+		a.round(t.Context(), &p)
 	}
-	if len(b.Instances) != 1 || !b.Instances[0].Handed {
-		t.Errorf("got %+v", b.Instances)
+	if len(p.Instances) != 1 || !p.Instances[0].Handed {
+		t.Errorf("got %+v", p.Instances)
 	}
 }
 
 func TestARenewalIsPromisedOnlyOnceTheArchiveHasIt(t *testing.T) {
-	archive, b := &memoryArchive{}, bookOf(instance{Name: "warm", Handed: true, tenure: tenure{User: "one", Expires: sooner}})
+	archive, p := &memoryArchive{}, stateOf(instance{Name: "warm", Handed: true, tenure: tenure{User: "one", Expires: sooner}})
 	a := startOn(t, archive, "key", uses{})
-	a.tend(t.Context(), &b)
-	b.Instances[0].Expires = later
+	a.round(t.Context(), &p)
+	p.Instances[0].Expires = later
 	for _, want := range []time.Time{sooner, later} {
 		archive.refuses, a.due = want.Equal(sooner), time.Time{}
-		a.tend(t.Context(), &b)
-		a.tend(t.Context(), &b)
-		if got := b.Instances[0].promised(later); !got.Equal(want) {
+		a.round(t.Context(), &p)
+		a.round(t.Context(), &p)
+		if got := p.Instances[0].promised(later); !got.Equal(want) {
 			t.Errorf("%s is promised, want %s", got, want)
 		}
 	}
 }
 
 func TestAReleaseIsAnsweredOnlyOnceTheArchiveHasIt(t *testing.T) {
-	archive, b := &memoryArchive{}, bookOf(asked("workspace-cold", "one"))
+	archive, p := &memoryArchive{}, stateOf(asked("workspace-cold", "one"))
 	a := startOn(t, archive, "key", uses{})
-	a.tend(t.Context(), &b)
-	b.release("one")
+	a.round(t.Context(), &p)
+	p.release("one")
 	for round, isAnswered := range []bool{false, true} {
-		b.reconcile(nil, nil) // it has not been started
-		a.tend(t.Context(), &b)
-		if len(b.Instances) != 1 || (b.Instances[0].Asked == "") != isAnswered {
-			t.Fatalf("after round %d, the instances are %+v", round, b.Instances)
+		p.reconcile(nil, nil) // it has not been started
+		a.round(t.Context(), &p)
+		if len(p.Instances) != 1 || (p.Instances[0].Asked == "") != isAnswered {
+			t.Fatalf("after round %d, the instances are %+v", round, p.Instances)
 		}
 	}
-	restored := bookOf(asked("workspace-cold", "one"))
-	startOn(t, archive, "key", uses{}).tend(t.Context(), &restored)
+	restored := stateOf(asked("workspace-cold", "one"))
+	startOn(t, archive, "key", uses{}).round(t.Context(), &restored)
 	if !restored.Instances[0].Retired {
 		t.Errorf("a restore has brought back %+v", restored.Instances[0])
 	}
 }
 
 func TestAnArchiveThatWasEmptiedIsWholeAgainAfterAStop(t *testing.T) {
-	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	archive, p := &memoryArchive{}, stateOf(asked("warm", "one"))
 	a := startOn(t, archive, "key", uses{})
-	a.tend(t.Context(), &b)
+	a.round(t.Context(), &p)
 	archive.content = nil
 	a.close(t.Context())
 	if got := startOn(t, archive, "key", uses{}).uses; got["warm"].User != "one" {
@@ -152,21 +152,21 @@ func TestAnArchiveThatWasEmptiedIsWholeAgainAfterAStop(t *testing.T) {
 
 func TestRenewalsAreCoveredByFewWrites(t *testing.T) {
 	const ttl = 10 * time.Hour
-	archive, b := &memoryArchive{}, bookOf(asked("warm", "one"))
+	archive, p := &memoryArchive{}, stateOf(asked("warm", "one"))
 	a := startOn(t, archive, "key", uses{})
 	renewal := func(minute int) tenure {
 		at := sooner.Add(time.Duration(minute) * time.Minute)
 		return tenure{User: "one", Renewed: at, Expires: at.Add(ttl)}
 	}
 	for minute := range 100 {
-		b.Instances[0].tenure = renewal(minute)
-		a.tend(t.Context(), &b)
+		p.Instances[0].tenure = renewal(minute)
+		a.round(t.Context(), &p)
 	}
 	if archive.changes != 3 {
 		t.Errorf("100 renewals made %d changes", archive.changes)
 	}
 	recalled := func() time.Time {
-		restored := bookOf(instance{Name: "warm", Handed: true, tenure: renewal(0)})
+		restored := stateOf(instance{Name: "warm", Handed: true, tenure: renewal(0)})
 		startOn(t, archive, "key", uses{}).uses.mend(&restored)
 		return restored.Instances[0].Expires
 	}

@@ -42,24 +42,28 @@ func (h *Handle) Claim(ctx context.Context, user string, waiting func(instance s
 		if !wasReady {
 			continue
 		}
-		switch taken, err := h.take(ctx, mine); {
-		case err != nil:
+		taken, err := h.take(ctx, mine)
+		if err != nil {
 			return Claim{}, err
-		case taken:
+		}
+		if taken {
 			h.Unheard = "" // a daemon has granted it
-			return Claim{h.book.Pool, h.cluster, user, mine.Name, record.Declaration.URL, h.book.named(mine.Name).promised(mine.Expires), h.Notice()}, nil
+			return Claim{
+				Pool: h.state.Pool, Cluster: h.cluster, User: user, Instance: mine.Name, URL: record.Declaration.URL,
+				Expires: h.state.named(mine.Name).promised(mine.Expires), Notice: h.Notice(),
+			}, nil
 		}
 	}
 }
 
 // ask writes a claim, and returns its instance with its record, which may be nil.
 func (h *Handle) ask(ctx context.Context, user string) (mine instance, record *inventory.Record, err error) {
-	err = h.edit(ctx, func(b *book) error {
+	err = h.edit(ctx, func(p *poolState) error {
 		records, err := h.records(ctx, "")
 		if err != nil {
 			return err
 		}
-		claimed, err := b.claim(user, false, records)
+		claimed, err := p.claim(user, false, records)
 		if err == nil {
 			mine = *claimed
 			record = records[claimed.Name]
@@ -71,8 +75,8 @@ func (h *Handle) ask(ctx context.Context, user string) (mine instance, record *i
 
 // take notes that an instance is handed out, provided that the daemon has left it to its user.
 func (h *Handle) take(ctx context.Context, mine instance) (taken bool, err error) {
-	err = h.edit(ctx, func(b *book) error {
-		now := b.of(mine.User, false)
+	err = h.edit(ctx, func(p *poolState) error {
+		now := p.of(mine.User, false)
 		taken = now != nil && now.Name == mine.Name && now.Asked != mine.Asked
 		if taken {
 			now.Handed = true
@@ -92,16 +96,16 @@ func (h *Handle) awaitGrant(ctx context.Context, mine instance) error {
 			return false, err
 		}
 		record = records[mine.Name]
-		now := h.book.named(mine.Name)
+		now := h.state.named(mine.Name)
 		switch {
-		case now == nil && !mine.Handed && h.book.of(mine.User, false) != nil, now != nil && now.User != mine.User, now != nil && now.Retired && mine.Handed:
+		case now == nil && !mine.Handed && h.state.of(mine.User, false) != nil, now != nil && now.User != mine.User, now != nil && now.Retired && mine.Handed:
 			return true, nil
 		case now == nil || !now.living():
 			return false, UnfitError{fmt.Errorf("the instance %s was released, or expired, before it was ready (%s)", mine.Name, h.whyNot(mine, record))}
 		case now.standing(record) == failed:
 			return false, UnfitError{fmt.Errorf("the instance %s has failed: %s", mine.Name, record.Status.Message)}
-		case record == nil && h.book.Error != "":
-			return false, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", h.book.Pool, h.book.Error)}
+		case record == nil && h.state.Error != "":
+			return false, UnfitError{fmt.Errorf("the pool %s can start no instance: %s", h.state.Pool, h.state.Error)}
 		}
 		return now.standing(record) == ready && now.Asked != mine.Asked, nil
 	})
@@ -111,8 +115,8 @@ func (h *Handle) awaitGrant(ctx context.Context, mine instance) error {
 		}
 		return err
 	}
-	return errors.Join(err, h.edit(ctx, func(b *book) error {
-		if still := b.of(mine.User, false); still != nil && still.Name == mine.Name && !still.Handed {
+	return errors.Join(err, h.edit(ctx, func(p *poolState) error {
+		if still := p.of(mine.User, false); still != nil && still.Name == mine.Name && !still.Handed {
 			still.Retired = true
 		}
 		return nil
@@ -121,14 +125,14 @@ func (h *Handle) awaitGrant(ctx context.Context, mine instance) error {
 
 // whyNot says what a claim waits for.
 func (h *Handle) whyNot(mine instance, record *inventory.Record) string {
-	switch now := h.book.named(mine.Name); {
+	switch now := h.state.named(mine.Name); {
 	case now != nil && now.Asked == mine.Asked:
-		return cmp.Or(h.book.Notice, "the daemon has yet to grant it")
+		return cmp.Or(h.state.Notice, "the daemon has yet to grant it")
 	case record != nil:
 		return cmp.Or(record.Status.Message, "it is starting")
 	case mine.Handed:
 		return "its record was lost, and the pool has no template to go on from"
-	case h.book.count(func(i instance) bool { return i.Retired }) > 0:
+	case h.state.count(func(i instance) bool { return i.Retired }) > 0:
 		return "it waits for the place of one that is being destroyed"
 	}
 	return "the daemon has yet to start it"

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
@@ -32,15 +31,15 @@ type Handle struct {
 	store   *inventory.Store
 	cluster string
 	ledger  state.Ledger
-	book    book
+	state   poolState
 }
 
 // All returns the pools of a cluster.
 func All(ctx context.Context, store *inventory.Store, cluster string) (all []*Handle, err error) {
 	ledgers, err := store.State().Ledgers(ctx, "")
 	for _, ledger := range ledgers {
-		if b, ok := bookIn(ledger); ok {
-			all = append(all, &Handle{store: store, cluster: cluster, ledger: ledger, book: b})
+		if p, ok := stateIn(ledger); ok {
+			all = append(all, &Handle{store: store, cluster: cluster, ledger: ledger, state: p})
 		}
 	}
 	return all, err
@@ -49,9 +48,9 @@ func All(ctx context.Context, store *inventory.Store, cluster string) (all []*Ha
 // Find picks the pool called SOURCE/POOL, or POOL where that is unique.
 func Find(all []*Handle, name string) (*Handle, error) {
 	var places []string
-	all = slices.DeleteFunc(slices.Clone(all), func(h *Handle) bool { return name != h.book.Pool && name != h.book.Source+"/"+h.book.Pool })
+	all = slices.DeleteFunc(slices.Clone(all), func(h *Handle) bool { return name != h.state.Pool && name != h.state.Source+"/"+h.state.Pool })
 	for _, h := range all {
-		places = append(places, h.book.Source+"/"+h.book.Pool+" in "+h.cluster)
+		places = append(places, h.state.Source+"/"+h.state.Pool+" in "+h.cluster)
 	}
 	switch len(all) {
 	case 0:
@@ -64,10 +63,10 @@ func Find(all []*Handle, name string) (*Handle, error) {
 
 // Notice goes with each Claim.
 func (h *Handle) Notice() string {
-	if h.Unheard != "" || h.book.Notice == "" {
+	if h.Unheard != "" || h.state.Notice == "" {
 		return h.Unheard
 	}
-	return fmt.Sprintf("In the pool %s, %s", h.book.Pool, h.book.Notice)
+	return fmt.Sprintf("In the pool %s, %s", h.state.Pool, h.state.Notice)
 }
 
 func (h *Handle) reread(ctx context.Context) error {
@@ -75,10 +74,10 @@ func (h *Handle) reread(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := Find(all, h.book.Source+"/"+h.book.Pool)
+	found, err := Find(all, h.state.Source+"/"+h.state.Pool)
 	if err == nil {
 		h.ledger = found.ledger
-		h.book = found.book
+		h.state = found.state
 	}
 	return err
 }
@@ -92,21 +91,22 @@ func (h *Handle) records(ctx context.Context, app string) (map[string]*inventory
 	return byName, err
 }
 
-// edit changes the book, again for as long as others get there first.
-func (h *Handle) edit(ctx context.Context, change func(*book) error) error {
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		before, _ := json.Marshal(h.book) // it was decoded from JSON
-		if err := change(&h.book); err != nil {
+// edit changes the pool's state, again for as long as others get there first.
+func (h *Handle) edit(ctx context.Context, change func(*poolState) error) error {
+	backoff := await.Jittered(await.Backoff(5*time.Millisecond, 200*time.Millisecond), 1)
+	for {
+		before, _ := json.Marshal(h.state) // it was decoded from JSON
+		if err := change(&h.state); err != nil {
 			return err
 		}
-		h.ledger.Content, _ = json.Marshal(h.book)
+		h.ledger.Content, _ = json.Marshal(h.state)
 		if bytes.Equal(before, h.ledger.Content) {
 			return nil
 		}
 		if err := h.store.State().SaveLedger(ctx, &h.ledger); !apierrors.IsConflict(err) {
 			return err
 		}
-		await.Sleep(ctx, wait.Jitter(pause, 1))
+		await.Sleep(ctx, backoff.Step())
 		if err := h.reread(ctx); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
@@ -124,7 +124,8 @@ func (h *Handle) until(ctx context.Context, done func() (bool, error)) error {
 	watching.Go(func() { h.store.State().WatchLedgers(ctx, source, changed.Send) })
 	watching.Go(func() { h.store.WatchRecords(ctx, source, func(*inventory.Record, bool) { changed.Send() }) })
 	for {
-		if ended, err := done(); ended || err != nil {
+		ended, err := done()
+		if ended || err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		select {

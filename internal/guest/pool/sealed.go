@@ -17,7 +17,7 @@ import (
 
 // seal encrypts entries with a cluster's key, each on a line after its instance's name. So whoever reads an
 // Archive learns no user's name, and whoever writes it cannot have an instance destroyed.
-type seal struct{ cipher.AEAD }
+type seal struct{ aead cipher.AEAD }
 
 func sealOf(clusterKey []byte) (seal, error) {
 	key, err := hkdf.Key(sha256.New, clusterKey, nil, "claims", 32)
@@ -34,14 +34,14 @@ func sealOf(clusterKey []byte) (seal, error) {
 
 func (s seal) line(e entry) string {
 	plain, _ := json.Marshal(e) // it is only text
-	return e.Name + " " + base64.RawStdEncoding.EncodeToString(s.Seal(nil, nil, plain, nil))
+	return e.Name + " " + base64.RawStdEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, nil))
 }
 
 // open returns false for a line that is damaged or that another key has sealed.
 func (s seal) open(line string) (e entry, ok bool) {
 	name, encoded, _ := strings.Cut(strings.TrimSpace(line), " ")
 	sealed, undecoded := base64.RawStdEncoding.DecodeString(encoded)
-	plain, unopened := s.Open(nil, nil, sealed, nil)
+	plain, unopened := s.aead.Open(nil, nil, sealed, nil)
 	if errors.Join(undecoded, unopened, json.Unmarshal(plain, &e)) != nil || e.Name != name {
 		return entry{}, false
 	}

@@ -11,15 +11,15 @@ import (
 // strays are the instances that run, and have lost their records.
 type strays map[string]bool
 
-// enter has a book list those of its pool.
-func (s strays) enter(b *book, known uses) {
+// enter adds to the state of a pool those that are its own.
+func (s strays) enter(p *poolState, known uses) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		if b.named(name) != nil || !couldDraw(b.Pool, name) {
+		if p.named(name) != nil || !couldDraw(p.Pool, name) {
 			continue
 		}
-		b.Instances = append(b.Instances, instance{Name: name, Handed: true, tenure: known[name].tenure})
-		if in := b.named(name); in.idle() {
-			b.withhold(in)
+		p.Instances = append(p.Instances, instance{Name: name, Handed: true, tenure: known[name].tenure})
+		if in := p.named(name); in.idle() {
+			p.withhold(in)
 		}
 	}
 }

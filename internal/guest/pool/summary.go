@@ -35,15 +35,15 @@ type Instance struct {
 
 // Summary takes the records of the pool's cluster.
 func (h *Handle) Summary(records []*inventory.Record) Summary {
-	b := h.book
+	p := h.state
 	own := map[string]*inventory.Record{}
 	for _, record := range records {
 		if record.Source == h.ledger.Source {
 			own[record.App] = record
 		}
 	}
-	s := Summary{Name: b.Pool, Source: b.Source, Cluster: h.cluster, MinIdle: b.MinIdle, Max: b.Max, Error: b.Error, Notice: b.Notice, Instances: []Instance{}}
-	for _, in := range b.Instances {
+	s := Summary{Name: p.Pool, Source: p.Source, Cluster: h.cluster, MinIdle: p.MinIdle, Max: p.Max, Error: p.Error, Notice: p.Notice, Instances: []Instance{}}
+	for _, in := range p.Instances {
 		row := Instance{Name: in.Name, State: [...]string{failed: "failed", starting: "starting", ready: "ready"}[fitnessOf(own[in.Name])], User: in.User, Expires: in.Expires}
 		if in.Retired {
 			row.State = "leaving"

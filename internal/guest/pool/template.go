@@ -6,8 +6,13 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"slices"
+	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,7 +27,7 @@ import (
 
 // template is a pool as one snapshot has it. It never changes.
 type template struct {
-	render.Pool
+	pool     render.Pool
 	snapshot *source.Snapshot
 	// digest is empty if Err says why it cannot be rendered.
 	digest string
@@ -30,13 +35,16 @@ type template struct {
 
 func declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (here []render.Pool, err error) {
 	pools, err := job.Pools(snapshot)
-	known := job.Clusters
-	if len(known) <= 1 {
-		known = []render.Cluster{{Name: cluster, Labels: append(known, render.Cluster{})[0].Labels}}
+	clusters := job.Clusters
+	switch len(clusters) {
+	case 0:
+		clusters = []render.Cluster{{Name: cluster}}
+	case 1:
+		clusters = []render.Cluster{{Name: cluster, Labels: clusters[0].Labels}}
 	}
 	for _, pool := range pools {
 		var goes bool
-		pool.App, goes, _ = pool.In(cluster, known)
+		pool.App, goes, _ = pool.In(cluster, clusters)
 		if goes && naming.Check(pool.Name) == nil {
 			pool.Spec.Namespace = cmp.Or(pool.Spec.Namespace, job.Namespace, "default")
 			here = append(here, pool)
@@ -54,19 +62,100 @@ func Declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (name
 	return names
 }
 
+// templates renders the pools that a source declares for one cluster.
+type templates struct {
+	job      trimsync.Job
+	cluster  *trimsync.Cluster
+	renderer *render.Renderer
+	// key is the cluster's. It is set before the first update.
+	key []byte
+
+	// These belong to the goroutine that calls update.
+	base *source.Snapshot
+	// retryAt is when templates that could not be rendered are tried again.
+	retryAt time.Time
+
+	mu sync.Mutex
+	// byPool is nil until a snapshot has said which pools there are.
+	byPool map[string]*template
+}
+
+// areKnown reports whether a snapshot has said which pools there are.
+func (ts *templates) areKnown() bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.byPool != nil
+}
+
+// of returns the template of a pool, or nil.
+func (ts *templates) of(pool string) *template {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.byPool[pool]
+}
+
+func (ts *templates) names() []string {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return slices.Collect(maps.Keys(ts.byPool))
+}
+
+// update renders the templates of a new snapshot. One that does not say which pools there are changes nothing.
+func (ts *templates) update(ctx context.Context, base *source.Snapshot) error {
+	if base == nil || !base.Settled() || base == ts.base && (ts.retryAt.IsZero() || time.Now().Before(ts.retryAt)) {
+		return nil
+	}
+	pools, err := declared(ts.job, ts.cluster.Name(), base)
+	_, other := ts.job.Declared(base)
+	if failure := errors.Join(err, other); errors.Is(failure, source.ErrStale) {
+		return failure // the same snapshot may be readable in a moment
+	}
+	if err != nil || other != nil {
+		ts.base = base
+		ts.retryAt = time.Time{}
+		if other == nil { // else the sync reports it
+			slog.Error("the pools stay as they are", "source", ts.job.SourceName(), "error", err)
+		}
+		return nil
+	}
+	byPool := map[string]*template{}
+	retryAt := time.Time{}
+	for _, pool := range pools {
+		byPool[pool.Name], err = ts.load(ctx, pool, base)
+		if err != nil {
+			return err
+		}
+		// It may read what another App has yet to provide.
+		if byPool[pool.Name].pool.Err != nil && pool.Err == nil {
+			retryAt = time.Now().Add(4 * retryAfter)
+		}
+	}
+	var apps []render.App
+	for _, pool := range pools {
+		apps = append(apps, pool.App)
+	}
+	ts.renderer.Keep(apps)
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	ts.base = base
+	ts.byPool = byPool
+	ts.retryAt = retryAt
+	return nil
+}
+
 // load renders a pool for a namespace that no instance has, to learn whether it has changed.
-func (k *Keeper) load(ctx context.Context, pool render.Pool, snapshot *source.Snapshot) (*template, error) {
-	t := &template{Pool: pool, snapshot: snapshot}
-	guest, err := k.instantiate(ctx, t, naming.Label(pool.Name, "-template", ""))
-	t.Err = guest.Err
-	if err != nil || t.Err != nil {
+func (ts *templates) load(ctx context.Context, pool render.Pool, snapshot *source.Snapshot) (*template, error) {
+	t := &template{pool: pool, snapshot: snapshot}
+	guest, err := ts.instantiate(ctx, t, naming.Label(pool.Name, "-template", ""))
+	t.pool.Err = guest.Err
+	if err != nil || t.pool.Err != nil {
 		return t, err
 	}
 	if len(guest.Output.Objects) == 1 {
-		t.Err = fmt.Errorf("%s: Pool %s: the path %s holds no objects for a namespace", pool.Position, pool.Name, pool.Spec.Path)
+		t.pool.Err = fmt.Errorf("%s: Pool %s: the path %s holds no objects for a namespace", pool.Position, pool.Name, pool.Spec.Path)
 		return t, nil
 	}
-	mac := hmac.New(sha256.New, k.key) // the objects may hold secrets
+	mac := hmac.New(sha256.New, ts.key) // the objects may hold secrets
 	_ = json.NewEncoder(mac).Encode(guest.App.Spec)
 	for _, o := range guest.Output.Objects {
 		mac.Write(o.JSON)
@@ -76,23 +165,23 @@ func (k *Keeper) load(ctx context.Context, pool render.Pool, snapshot *source.Sn
 }
 
 // instantiate renders an instance. Its error is no fault of the template.
-func (k *Keeper) instantiate(ctx context.Context, t *template, home string, narrow ...func(*render.Resolver)) (trimsync.Guest, error) {
-	g := trimsync.Guest{App: enclose.Alone(t.App, home), Revision: t.snapshot.Revision(), Terms: inventory.Terms{Home: home, ServiceAccount: k.Job.ServiceAccount}}
-	g.App.Set = t.Name
-	resolver, err := k.cluster.Resolver(k.Job)
+func (ts *templates) instantiate(ctx context.Context, t *template, home string, narrow ...func(*render.Resolver)) (trimsync.Guest, error) {
+	g := trimsync.Guest{App: enclose.Alone(t.pool.App, home), Revision: t.snapshot.Revision(), Terms: inventory.Terms{Home: home, ServiceAccount: ts.job.ServiceAccount}}
+	g.App.Set = t.pool.Name
+	resolver, err := ts.cluster.Resolver(ts.job)
 	if err != nil {
 		return g, err
 	}
 	resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": home}
-	maps.Copy(resolver.Vars, k.Job.Vars)
+	maps.Copy(resolver.Vars, ts.job.Vars)
 	for _, restrict := range narrow {
 		restrict(&resolver)
 	}
 	enclosure := enclose.Enclosure{
-		Home: home, From: t.Spec.Namespace, Domain: t.Domain,
-		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return k.cluster.Client().Resource(ctx, gvk) },
+		Home: home, From: t.pool.Spec.Namespace, Domain: t.pool.Domain,
+		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return ts.cluster.Client().Resource(ctx, gvk) },
 	}
-	g.Output, g.Err = enclosure.Render(ctx, k.renderer, t.snapshot, t.App, enclose.Drawing(resolver, k.cluster.Inventory(), k.source, home))
+	g.Output, g.Err = enclosure.Render(ctx, ts.renderer, t.snapshot, t.pool.App, enclose.Drawing(resolver, ts.cluster.Inventory(), SourceOf(ts.job.SourceName()), home))
 	if enclose.Passing(g.Err) {
 		return g, g.Err
 	}

@@ -26,9 +26,9 @@ func OpenUsed(file string) *Used {
 	return u
 }
 
-// note takes a book that has been stored.
-func (u *Used) note(b book) {
-	u.uses.note(b)
+// note takes the state of a pool once it is stored.
+func (u *Used) note(p poolState) {
+	u.uses.note(p)
 	if _, err := os.Stat(u.file); err == nil && maps.Equal(u.uses, u.saved) {
 		return
 	}

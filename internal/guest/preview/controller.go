@@ -133,7 +133,7 @@ func (c *controller) run(ctx context.Context) error {
 	}
 	pollAt := time.Now()
 	for {
-		c.updateKeeper()
+		c.updateLender()
 		next := c.expirePreviews()
 		moved, unread := c.base.update()
 		if err := errors.Join(c.stopgaps.reconcile(ctx), unread); err != nil {
@@ -166,13 +166,16 @@ func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.
 // never is later than anything that is waited for.
 func never() time.Time { return time.Now().AddDate(10, 0, 0) }
 
-// updateKeeper has the previews deployed again when the pools start anew, as they do after a loss.
-func (c *controller) updateKeeper() {
-	keeper := c.pools()
-	if keeper == c.registry.keeper {
+// updateLender has the previews deployed again when the pools start anew, as they do after a loss.
+func (c *controller) updateLender() {
+	var lender *pool.Lender
+	if keeper := c.pools(); keeper != nil {
+		lender = keeper.Lender
+	}
+	if lender == c.registry.lender {
 		return
 	}
-	c.registry.keeper = keeper
+	c.registry.lender = lender
 	for _, p := range c.tracker.pulls {
 		clear(p.deployed)
 	}

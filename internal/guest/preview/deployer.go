@@ -160,7 +160,7 @@ func (d *deployer) borrow(p *pull, app string, preview preview) (checks.Verdict,
 	switch {
 	case !d.sourceReachesCluster || !slices.Contains(pool.Declared(d.job, d.cluster, d.base.snapshot), name):
 		return checks.Verdict{Outcome: forge.Failure, Text: pool.Undeclared(name, d.cluster).Error()}, nil
-	case d.registry.keeper == nil:
+	case d.registry.lender == nil:
 		return deploying, errEarly
 	case errors.Is(refusal, pool.ErrFull):
 		return checks.Verdict{Outcome: forge.Pending, Text: "waiting for an instance of the pool " + name + ", which is full"}, nil
@@ -169,7 +169,7 @@ func (d *deployer) borrow(p *pull, app string, preview preview) (checks.Verdict,
 	case preview.record.Progress.Stuck:
 		return checks.Verdict{Outcome: forge.Failure, Text: "the pool's instance has failed: " + preview.record.Status.Message}, nil
 	}
-	d.registry.keeper.Borrow(p.borrower(app), name)
+	d.registry.lender.Borrow(p.borrower(app), name)
 	return deploying, nil
 }
 
@@ -194,9 +194,9 @@ func (d *deployer) deploy(ctx context.Context, p *pull, app string, preview prev
 		return err
 	case preview.loan.Borrower == "":
 		return d.host.Set(guest)
-	case d.registry.keeper == nil:
+	case d.registry.lender == nil:
 		return errEarly
 	default:
-		return d.registry.keeper.Overlay(ctx, preview.loan, d.base.poolOf(app), guest, confinement, d.policy.ageKeys)
+		return d.registry.lender.Overlay(ctx, preview.loan, d.base.poolOf(app), guest, confinement, d.policy.ageKeys)
 	}
 }

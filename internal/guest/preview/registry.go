@@ -36,8 +36,8 @@ func (p preview) runs() bool { return p.stray || len(p.record.Outputs) > 0 }
 // registry finds the previews that there are, and names them.
 type registry struct {
 	host *trimsync.Host
-	// keeper is the one that has been given the previews on its instances. It may be nil.
-	keeper *pool.Keeper
+	// lender is the one that has been given the previews on its instances. It may be nil.
+	lender *pool.Lender
 	base   *baseBranch
 	// name is Options.Name, and source the name of the source.
 	name, source string
@@ -83,17 +83,17 @@ func (r *registry) stray(guest trimsync.Standing) preview {
 
 // borrowed returns the previews that have an instance of a pool, or have asked for one.
 func (r *registry) borrowed() (all []preview) {
-	keeper := r.keeper
-	if keeper == nil {
+	lender := r.lender
+	if lender == nil {
 		return nil
 	}
-	for _, loan := range keeper.Loans() {
+	for _, loan := range lender.Loans() {
 		owner, _, _ := strings.Cut(loan.Borrower, "/")
 		all = append(all, preview{
 			record:  cmp.Or(loan.Standing.Record, &inventory.Record{App: loan.Instance}),
 			current: loan.Standing.Current, leaving: loan.Returned,
 			owner: owner, loan: loan, stray: loan.Stray,
-			remove: func() { keeper.Return(loan.Borrower) },
+			remove: func() { lender.Return(loan.Borrower) },
 		})
 	}
 	return all

@@ -47,7 +47,9 @@ func (r *review) apps() (names []string) {
 
 // failsWith reports whether the plan of an App has an error of that text.
 func (r *review) failsWith(app, message string) bool {
-	return slices.ContainsFunc(r.plans, func(p clusterPlan) bool { return p.plan.App == app && p.plan.Err != nil && p.plan.Err.Error() == message })
+	return slices.ContainsFunc(r.plans, func(p clusterPlan) bool {
+		return p.plan.App == app && p.plan.Err != nil && p.plan.Err.Error() == message
+	})
 }
 
 func (r *review) verdict() checks.Verdict {

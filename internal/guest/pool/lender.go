@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/guest/enclose"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -25,40 +27,53 @@ type Loan struct {
 	// Stray is true if it runs, and has lost its record.
 	Stray bool
 	// Standing has no Record until the instance has been started.
-	trimsync.Standing
+	Standing trimsync.Standing
 }
 
 // Borrower names the preview that a pull request has of an App.
 func Borrower(owner, app string) string { return owner + "/" + app }
 
+// Lender holds what previews ask of the pools, for its Keeper to grant. Its exported methods are safe for concurrent use.
+type Lender struct {
+	host      *trimsync.Host
+	cluster   string
+	templates *templates
+	// changed starts a round of the Keeper.
+	changed await.Signal
+
+	// mu is taken before that of templates.
+	mu    sync.Mutex
+	loans map[string]*Loan
+}
+
 // Borrow asks for an instance, unless the borrower has one.
-func (k *Keeper) Borrow(borrower, pool string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.loans[borrower] == nil {
-		k.loans[borrower] = &Loan{Borrower: borrower, Pool: pool}
-		k.Changed.Send()
+func (l *Lender) Borrow(borrower, pool string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.loans[borrower] == nil {
+		l.loans[borrower] = &Loan{Borrower: borrower, Pool: pool}
+		l.changed.Send()
 	}
 }
 
 // Return has a borrower's instance destroyed.
-func (k *Keeper) Return(borrower string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if loan := k.loans[borrower]; loan != nil && !loan.Returned {
+func (l *Lender) Return(borrower string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if loan := l.loans[borrower]; loan != nil && !loan.Returned {
 		loan.Returned = true
-		k.Changed.Send()
+		l.changed.Send()
 	}
 }
 
 // Loans returns them all, sorted by borrower.
-func (k *Keeper) Loans() (all []Loan) {
-	guests := k.host.Guests()
-	strays := k.host.Strays()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, borrower := range slices.Sorted(maps.Keys(k.loans)) {
-		loan := *k.loans[borrower]
+func (l *Lender) Loans() (all []Loan) {
+	guests := l.host.Guests()
+	strays := l.host.Strays()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, borrower := range slices.Sorted(maps.Keys(l.loans)) {
+		loan := *l.loans[borrower]
 		loan.Stray = strays[loan.Instance]
 		if i := slices.IndexFunc(guests, func(guest trimsync.Standing) bool { return guest.Record.App == loan.Instance }); i >= 0 {
 			loan.Standing = guests[i]
@@ -70,33 +85,31 @@ func (k *Keeper) Loans() (all []Loan) {
 
 // Overlay puts a guest on top of the template of a pool, which need not be the loan's. Its objects take the place
 // of those with their names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
-func (k *Keeper) Overlay(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
-	k.mu.Lock()
-	t := k.templates[pool]
-	k.mu.Unlock()
+func (l *Lender) Overlay(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
+	t := l.templates.of(pool)
 	if t == nil {
-		return Undeclared(pool, k.cluster.Name())
+		return Undeclared(pool, l.cluster)
 	}
-	under, err := k.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
+	under, err := l.templates.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
 		r.AgeKeys = ageKeys
 		r.Read = withoutSecrets(r.Read, loan.Instance)
 	})
 	if err != nil {
 		return err
 	}
-	if under.Err != nil && t.Err == nil {
+	if under.Err != nil && t.pool.Err == nil {
 		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", pool, under.Err)
 	}
 	top.App.Set = loan.Pool
-	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.Spec.Ignore)
-	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.Spec.Health)
+	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.pool.Spec.Ignore)
+	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.pool.Spec.Health)
 	top.Err = cmp.Or(top.Err, under.Err)
 	if top.Err != nil {
 		top.Output = nil
-		return k.host.Set(top)
+		return l.host.Set(top)
 	}
 	top.Output = confinement.Onto(top.Output, under.Output)
-	return k.host.Set(top)
+	return l.host.Set(top)
 }
 
 type reader = func(context.Context, render.Query) ([]byte, error)
@@ -112,45 +125,47 @@ func withoutSecrets(read reader, home string) reader {
 }
 
 // lend claims and retires instances as the loans ask, and returns why some could not be had.
-func (k *Keeper) lend(b *book, records map[string]*inventory.Record) map[string]error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (l *Lender) lend(p *poolState, records map[string]*inventory.Record) map[string]error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	refusals := map[string]error{}
-	for _, borrower := range slices.Sorted(maps.Keys(k.loans)) {
-		switch loan, in := k.loans[borrower], b.of(borrower, true); {
-		case loan.Pool != b.Pool:
+	for _, borrower := range slices.Sorted(maps.Keys(l.loans)) {
+		loan := l.loans[borrower]
+		in := p.of(borrower, true)
+		switch {
+		case loan.Pool != p.Pool:
 		case loan.Returned && in != nil:
 			in.Retired = true
-		case !loan.Returned && in == nil && loan.Instance == "" && k.templates != nil:
-			_, refusals[borrower] = b.claim(borrower, true, records)
+		case !loan.Returned && in == nil && loan.Instance == "" && l.templates.areKnown():
+			_, refusals[borrower] = p.claim(borrower, true, records)
 		}
 	}
 	return refusals
 }
 
-// noteLoans takes a book that has been stored.
-func (k *Keeper) noteLoans(b book, refusals map[string]error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+// note takes the state of a pool once it is stored.
+func (l *Lender) note(p poolState, refusals map[string]error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	has := map[string]bool{}
-	for _, in := range b.Instances {
+	for _, in := range p.Instances {
 		if in.Lent && !in.Handed {
 			has[in.User] = true
 		} else if in.Lent {
-			loan := cmp.Or(k.loans[in.User], &Loan{Borrower: in.User})
-			loan.Pool = b.Pool
+			loan := cmp.Or(l.loans[in.User], &Loan{Borrower: in.User})
+			loan.Pool = p.Pool
 			loan.Instance = in.Name
 			loan.Err = nil
 			loan.Returned = loan.Returned || in.Retired
-			k.loans[in.User] = loan
+			l.loans[in.User] = loan
 			has[in.User] = true
 		}
 	}
-	for borrower, loan := range k.loans {
+	for borrower, loan := range l.loans {
 		switch {
-		case loan.Pool != b.Pool || has[borrower]:
+		case loan.Pool != p.Pool || has[borrower]:
 		case loan.Returned || loan.Instance != "":
-			delete(k.loans, borrower)
+			delete(l.loans, borrower)
 		default:
 			loan.Err = refusals[borrower]
 		}
@@ -158,16 +173,16 @@ func (k *Keeper) noteLoans(b book, refusals map[string]error) {
 }
 
 // refuseUnknown answers the loans of pools that there are not.
-func (k *Keeper) refuseUnknown() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for borrower, loan := range k.loans {
+func (l *Lender) refuseUnknown() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for borrower, loan := range l.loans {
 		switch {
-		case k.templates == nil || k.templates[loan.Pool] != nil || loan.Instance != "":
+		case !l.templates.areKnown() || l.templates.of(loan.Pool) != nil || loan.Instance != "":
 		case loan.Returned:
-			delete(k.loans, borrower)
+			delete(l.loans, borrower)
 		default:
-			loan.Err = Undeclared(loan.Pool, k.cluster.Name())
+			loan.Err = Undeclared(loan.Pool, l.cluster)
 		}
 	}
 }
