@@ -30,12 +30,12 @@ func (r *Renderer) Asked(app string, output *Output) (asked Asked, known bool) {
 
 // Inputs gives the Output.Inputs of a render of app that asked the same of files.
 func (a Asked) Inputs(files Files, app App) string {
-	b := &build{reader: newReader(files), app: app}
+	answers := inputs{}
 	for content, names := range map[bool][]string{true: a.Read, false: a.Probed} {
 		for _, name := range names {
 			q := question{name, content}
-			b.inputs[q] = q.ask(files)
+			answers[q] = q.ask(files)
 		}
 	}
-	return b.inputsDigest()
+	return answers.digest(app.Spec)
 }

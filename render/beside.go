@@ -12,53 +12,53 @@ import (
 )
 
 // besideChart renders the manifests in the path of an App whose chart is elsewhere.
-func (b *build) besideChart(ctx context.Context, name string, isDir bool) error {
-	spec := b.app.Spec.Helm
+func (w *walker) besideChart(ctx context.Context) error {
+	spec := w.app.Spec.Helm
 	if spec.alone {
 		return nil
 	}
-	parts := &chartParts{build: b, own: map[string]bool{}}
+	parts := &chartParts{reader: w.reader, own: map[string]bool{}}
 	references := slices.Clone(spec.ValuesFiles)
 	if !spec.remote() {
 		references = append(references, spec.Chart)
 	}
 	for _, reference := range references {
-		if resolved, _, err := b.follow(b.dir, reference); err == nil { // appChart reports it
+		if resolved, _, err := w.reader.follow(w.root.dir(), reference); err == nil { // appChart reports it
 			parts.own[resolved] = true
 		}
 	}
-	err := parts.renderRest(ctx, name, isDir)
+	err := w.allBut(ctx, parts)
 	for _, dir := range parts.otherCharts {
-		b.notice("%s: skipped, as the App's chart is %s; give it an App of its own, or list it in %s", dir, spec.Chart, ignoreFile)
+		w.notes.notice("%s: skipped, as the App's chart is %s; give it an App of its own, or list it in %s", dir, spec.Chart, ignoreFile)
 	}
 	return err
 }
 
+// allBut renders what the App's path has besides charts and values files.
+func (w *walker) allBut(ctx context.Context, parts *chartParts) error {
+	isPart := parts.has(w.root.name, w.root.isDir)
+	switch {
+	case isPart && w.root.isDir:
+		return w.noticeDeclarations(w.root.name)
+	case isPart:
+		return nil
+	case !w.root.isDir:
+		return w.file(ctx, w.root.name)
+	}
+	return w.walkFolder(ctx, w.root.name, ignoreList{parts})
+}
+
 // chartParts tells charts and values files from the manifests that lie among them.
 type chartParts struct {
-	*build
+	reader *reader
 	// own are the App's chart and values files.
 	own         map[string]bool
 	otherCharts []string
 }
 
-// renderRest renders all else at a path.
-func (p *chartParts) renderRest(ctx context.Context, name string, isDir bool) error {
-	isPart := p.has(name, isDir)
-	switch {
-	case isPart && isDir:
-		return p.noticeDeclarations(name)
-	case isPart:
-		return nil
-	case !isDir:
-		return p.file(ctx, name)
-	}
-	return p.walkFolder(ctx, name, ignoreList{p})
-}
-
 // Match implements gitignore.Pattern.
 func (p *chartParts) Match(elements []string, _ bool) gitignore.MatchResult {
-	resolved, isDir, err := p.resolve(path.Join(elements...))
+	resolved, isDir, err := p.reader.resolve(path.Join(elements...))
 	if err == nil && p.has(resolved, isDir) { // the walk reports the error
 		return gitignore.Exclude
 	}
@@ -72,7 +72,7 @@ func (p *chartParts) has(name string, isDir bool) bool {
 	if !isDir {
 		return p.isValues(name)
 	}
-	_, _, err := p.resolve(path.Join(name, chartFile))
+	_, _, err := p.reader.resolve(path.Join(name, chartFile))
 	if err == nil && !slices.Contains(p.otherCharts, name) {
 		p.otherCharts = append(p.otherCharts, name)
 	}
@@ -86,7 +86,7 @@ func (p *chartParts) isValues(name string) bool {
 	if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(base)) || slices.Contains(kustomizationFiles, base) {
 		return false
 	}
-	content, err := p.read(name)
+	content, err := p.reader.read(name)
 	if err != nil {
 		return false
 	}

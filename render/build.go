@@ -4,67 +4,73 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path"
-	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
-// build is one render of one App.
+// build is one render of one App. It wires the steps, runs them, and holds what
+// they have made. The steps know nothing of it. Finding generated values and
+// masking secret ones each take further builds of the same App.
 type build struct {
-	*reader
-	app      App
-	resolver Resolver
-	answers  []answer
-	pool     *worker.Pool
-	timeout  time.Duration
-	// spent is the time taken by plain files; the pool times its own tasks.
-	spent time.Duration
+	app     App
+	pool    *worker.Pool
+	timeout time.Duration
+
+	// What these two are asked is the cache key.
+	reader   *reader
+	resolver *trackedResolver
+
+	memos    *memos
+	steering steering
 
 	// dir is the App's path with links followed, or the folder of its one file.
-	dir       string
-	variables *variables // nil unless the App has turned them on
-	// unread is set once a ConfigMap or Secret has been left out.
-	unread   bool
-	secrets  redact.Values
-	memos    memos
-	steering steering
+	dir     string
+	drafts  *drafts
+	drawLog *drawLog
+	notes   *notes
 	// trace is what the second build, with stand-ins, needs of this one.
-	trace trace
-	// edition becomes that of its Output.
-	edition int
-	// fetched and lookups count towards their limits.
-	fetched, lookups int
-
-	walk
+	trace *trace
+	// unreliable is set once a worker or a further build has failed for a reason that may pass.
+	unreliable bool
 }
 
-// walk is what a pass over the App's files has found.
-type walk struct {
-	drafts  []draft
-	notices []string
-	written int
-	// within holds the folders being walked, with links followed.
-	within []string
-	// plainFiles are those read as manifests, and fault the first error in one.
-	plainFiles map[string]bool
-	fault      error
-	// configFiles belong to ServiceDefinitions or are the App's patches, and are not manifests.
-	configFiles map[string]bool
+func newBuild(app App, files *reader, resolver Resolver, pool *worker.Pool, timeout time.Duration) *build {
+	b := &build{
+		app:      app,
+		pool:     pool,
+		timeout:  timeout,
+		reader:   files,
+		resolver: &trackedResolver{given: resolver},
+		drawLog:  &drawLog{},
+		notes:    &notes{},
+		trace:    &trace{},
+	}
+	b.memos = &memos{app: app.Name, resolver: b.resolver}
+	b.drafts = &drafts{namespace: b.namespace(), notes: b.notes}
+	return b
+}
 
-	charts []string
-	draws  []chartDraw
-	// lookedUp are the Secrets that a chart's lookup has found.
-	lookedUp []types.NamespacedName
-	// redrawn become the Redrawn of their Secrets.
-	redrawn []secretKey
+// blank returns a build of the same App that has done nothing yet. What it reads counts for both.
+func (b *build) blank() *build {
+	files := &reader{files: b.reader.files, inputs: b.reader.inputs}
+	return newBuild(b.app, files, b.resolver.given, b.pool, b.timeout)
+}
+
+// afresh returns a blank build that plays back what this one has drawn.
+func (b *build) afresh() *build {
+	other := b.blank()
+	other.memos.byRelease = maps.Clone(b.memos.byRelease)
+	other.memos.stored = b.memos.stored
+	return other
+}
+
+func (b *build) namespace() string { return cmp.Or(b.app.Spec.Namespace, "default") }
+
+// reliable reports whether the same inputs would give the same result, so that it may be cached.
+func (b *build) reliable() bool {
+	return !b.unreliable && !b.reader.unreliable && !b.resolver.unreliable
 }
 
 func (b *build) run(ctx context.Context) (*Output, error) {
@@ -72,29 +78,59 @@ func (b *build) run(ctx context.Context) (*Output, error) {
 	const attempts = 5
 	err := b.attempt(ctx)
 	for i := 1; i < attempts && errors.Is(err, errDrawnMeanwhile); i++ {
-		*b = *b.afresh()
-		b.memos = memos{}
+		*b = *b.blank()
 		err = b.attempt(ctx)
 	}
 	if err != nil {
-		return nil, explained{b.withURLs(err.Error()), err}
+		return nil, explained{b.reader.withURLs(err.Error()), err}
 	}
 	return b.output(), nil
 }
 
 func (b *build) attempt(ctx context.Context) error {
-	if b.trace.first != nil {
-		return b.assemble(ctx) // stand-ins are neither in use nor stored
+	if err := b.assemble(ctx); err != nil {
+		return err
 	}
-	return inTurn(ctx, b.assemble, b.keepGenerated, b.saveMemos)
+	if b.trace.first != nil {
+		return nil // stand-ins are neither in use nor stored
+	}
+	if err := b.keepGenerated(ctx); err != nil {
+		return err
+	}
+	return b.memos.save(ctx, b.dir)
 }
 
 // assemble makes the drafts, and stores nothing.
 func (b *build) assemble(ctx context.Context) error {
-	return inTurn(ctx, b.loadVariables, b.collect, b.patchServices, b.expandServices, b.patchObjects, b.decryptData, b.substitute, b.unshield)
-}
+	cluster := &clusterReader{namespace: b.namespace(), resolver: b.resolver, notes: b.notes}
+	variables, err := loadVariables(ctx, b.app, b.resolver, cluster, b.notes)
+	if err != nil {
+		return err
+	}
+	if variables != nil && b.trace.lenient() {
+		variables.partial = true
+	}
+	root, err := findPath(b.reader, b.app.Spec.Path)
+	if err != nil {
+		return err
+	}
+	b.dir = root.dir()
 
-func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
+	decrypter := &decrypter{reader: b.reader, resolver: b.resolver, drafts: b.drafts, notes: b.notes, trace: b.trace}
+	charts := b.newChartRenderer(decrypter, cluster, variables)
+	walker := b.newWalker(root, decrypter, charts, variables)
+	patcher := b.newPatcher(decrypter)
+	services := &serviceExpander{reader: b.reader, variables: variables, drafts: b.drafts, notes: b.notes}
+	substituter := &substituter{variables: variables, drafts: b.drafts, notes: b.notes}
+	steps := []func(context.Context) error{
+		walker.collect,
+		patcher.patchServices,
+		services.expandServices,
+		patcher.patchObjects,
+		decrypter.decryptData,
+		substituter.substitute,
+		substituter.unshield,
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -103,89 +139,65 @@ func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-// afresh returns a build of the same App that has done nothing yet, and that
-// plays back what this one has drawn. What it reads counts for both.
-func (b *build) afresh() *build {
-	return &build{
-		reader: &reader{files: b.files, inputs: b.inputs}, app: b.app, resolver: b.resolver, pool: b.pool, timeout: b.timeout,
-		memos: memos{byRelease: maps.Clone(b.memos.byRelease), stored: b.memos.stored},
+func (b *build) newChartRenderer(decrypter *decrypter, cluster *clusterReader, variables *variables) *chartRenderer {
+	return &chartRenderer{
+		app:       b.app,
+		dir:       b.dir,
+		namespace: b.namespace(),
+		reader:    b.reader,
+		values:    &valuesLoader{reader: b.reader, decrypter: decrypter, cluster: cluster, variables: variables, notes: b.notes},
+		loader:    &chartLoader{reader: b.reader, decrypter: decrypter, resolver: b.resolver, notes: b.notes},
+		templater: &templater{
+			app:       b.app.Name,
+			dir:       b.dir,
+			runner:    &chartRunner{pool: b.pool, trace: b.trace},
+			resolver:  b.resolver,
+			cluster:   cluster,
+			variables: variables,
+			memos:     b.memos,
+			steering:  b.steering,
+			drafts:    b.drafts,
+			drawLog:   b.drawLog,
+			notes:     b.notes,
+		},
 	}
 }
 
-// explained is an error with a text that is fit to show.
-type explained struct {
-	text  string
-	cause error
-}
-
-func (e explained) Error() string { return e.text }
-func (e explained) Unwrap() error { return e.cause }
-
-// blame puts a position before an error that may quote secret values.
-func (b *build) blame(position string, err error) error {
-	return explained{position + ": " + b.secrets.Clean(err.Error()), err}
-}
-
-// collect renders the App's path by what it is.
-func (b *build) collect(ctx context.Context) error {
-	name := b.app.Spec.Path
-	resolved, isDir, err := b.resolve(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the path %s is not in the source; correct it, or if it is gone on purpose, remove what names it from %s, or run trimtab teardown", name, ConfigFile)
-	}
-	if err != nil {
-		return err
-	}
-	b.dir = resolved
-	if !isDir {
-		b.dir = path.Dir(resolved)
-	}
-	spec := b.app.Spec.Helm
-	switch {
-	case spec != nil && spec.Chart != "":
-		err = b.besideChart(ctx, resolved, isDir)
-		b.restsOn(1, len(b.drafts) > 0)
-	case spec != nil && isDir:
-		err = b.noticeDeclarations(resolved)
-	case isDir && path.Ext(resolved) != ".tgz":
-		return b.walkFolder(ctx, resolved, nil)
-	case spec == nil && path.Ext(resolved) != ".tgz":
-		return b.file(ctx, name)
-	}
-	if err != nil {
-		return err
-	}
-	return b.appChart(ctx, resolved)
-}
-
-// walkFolder renders the App's folder and all below it, but for what is ignored or passed over.
-func (b *build) walkFolder(ctx context.Context, resolved string, passedOver ignoreList) error {
-	ignored, err := b.ignoredAbove(resolved)
-	if err != nil {
-		return err
-	}
-	ignored = slices.Concat(passedOver, ignored)
-	before := b.notices
-	b.plainFiles, b.configFiles = map[string]bool{}, b.patchFiles()
-	err = b.folder(ctx, resolved, ignored)
-	// Only a whole walk shows which of the files were configuration.
-	if mistaken := b.configAmong(b.plainFiles); err == nil && len(mistaken) > 0 {
-		maps.Copy(mistaken, b.configFiles)
-		b.walk = walk{notices: before, plainFiles: map[string]bool{}, configFiles: mistaken}
-		err = b.folder(ctx, resolved, ignored)
-	}
-	return cmp.Or(b.fault, err)
-}
-
-// restsOn notes, if it has been used, that a rule dates from some Edition.
-func (b *build) restsOn(edition int, used bool) { //nolint:unparam // there is one edition so far
-	if used {
-		b.edition = max(b.edition, edition)
+func (b *build) newWalker(root appPath, decrypter *decrypter, charts *chartRenderer, variables *variables) *walker {
+	return &walker{
+		app:       b.app,
+		root:      root,
+		timeout:   b.timeout,
+		reader:    b.reader,
+		decrypter: decrypter,
+		kustomizer: &kustomizer{
+			pool:      b.pool,
+			reader:    b.reader,
+			decrypter: decrypter,
+			resolver:  b.resolver,
+			charts:    charts,
+			variables: variables,
+			drafts:    b.drafts,
+			notes:     b.notes,
+			trace:     b.trace,
+		},
+		charts:  charts,
+		drafts:  b.drafts,
+		drawLog: b.drawLog,
+		notes:   b.notes,
 	}
 }
 
-func (b *build) namespace() string { return cmp.Or(b.app.Spec.Namespace, "default") }
-
-func (b *build) notice(format string, args ...any) {
-	b.notices = append(b.notices, fmt.Sprintf(format, args...))
+func (b *build) newPatcher(decrypter *decrypter) *patcher {
+	return &patcher{
+		patches:   b.app.Spec.Patches,
+		images:    b.app.Spec.Images,
+		dir:       b.dir,
+		namespace: b.namespace(),
+		pool:      b.pool,
+		reader:    b.reader,
+		decrypter: decrypter,
+		drafts:    b.drafts,
+		notes:     b.notes,
+	}
 }

@@ -18,14 +18,27 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/fetch/versions"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
 const chartFile = "Chart.yaml"
 
-// chartReader gathers the files of a chart in the source, and of its dependencies.
+// chartLoader finds charts in the source and in repositories.
+type chartLoader struct {
+	reader    *reader
+	decrypter *decrypter
+	resolver  *trackedResolver
+	notes     *notes
+}
+
+// chartReader gathers the files of one chart in the source, and of its dependencies.
 type chartReader struct {
-	*build
+	reader    *reader
+	decrypter *decrypter
+	// loader fetches the dependencies.
+	loader *chartLoader
+
 	files []helm.File
 	// extras lists the files that only .Files can reach.
 	extras []func() error
@@ -41,27 +54,41 @@ type chartFolder struct {
 }
 
 // localChart gives a release the chart that is a folder or an archive of the source.
-func (b *build) localChart(ctx context.Context, name string, r *release) (err error) {
+func (l *chartLoader) localChart(ctx context.Context, name string, r *release) (err error) {
 	r.root = name
 	if path.Ext(name) == ".tgz" {
-		r.Archive, err = b.read(name)
+		r.spec.Archive, err = l.reader.read(name)
 		return err
 	}
-	c := &chartReader{build: b}
+	c := &chartReader{reader: l.reader, decrypter: l.decrypter, loader: l}
 	if _, err := c.chart(ctx, name, ""); err != nil {
 		return err
 	}
 	// Values files of other Apps often lie in a chart's folder, and should not re-render this one.
 	usesFiles := func(f helm.File) bool { return path.Ext(f.Name) == ".tgz" || bytes.Contains(f.Data, []byte("Files")) }
-	if usesFiles(helm.File{Data: r.Values}) || slices.ContainsFunc(c.files, usesFiles) {
+	if usesFiles(helm.File{Data: r.spec.Values}) || slices.ContainsFunc(c.files, usesFiles) {
 		for _, add := range c.extras {
 			if err := add(); err != nil {
 				return err
 			}
 		}
 	}
-	r.Files = c.files
+	r.spec.Files = c.files
 	return nil
+}
+
+func (l *chartLoader) remoteChart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	l.notes.restsOn(1, strings.ContainsAny(name, ":@"))
+	archive, err := fetch(ctx, l.resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
+		if r.Chart == nil {
+			return nil, errNoRemotes
+		}
+		return r.Chart(ctx, repository, name, version)
+	}, itself)
+	if err != nil {
+		return nil, errors.New(redact.URLs(fmt.Sprintf("the chart %s in %s: %v", name, repository, err)))
+	}
+	return archive, nil
 }
 
 // chartMetadata is the part of Chart.yaml, and of its older and locked forms, that says what to fetch.
@@ -78,16 +105,16 @@ type dependency struct {
 
 // chart adds a chart, and returns its name.
 func (c *chartReader) chart(ctx context.Context, dir, prefix string) (string, error) {
-	if _, _, err := c.resolve(path.Join(dir, chartFile)); errors.Is(err, fs.ErrNotExist) {
+	if _, _, err := c.reader.resolve(path.Join(dir, chartFile)); errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s is not a chart: it has no %s; check the path", dir, chartFile)
 	}
-	leave, err := c.enter(dir)
+	leave, err := c.reader.enter(dir)
 	if err != nil {
 		return "", err
 	}
 	defer leave()
 	folder := &chartFolder{dir: dir, prefix: prefix}
-	rules, _, err := c.text(ctx, path.Join(dir, ignore.HelmIgnore))
+	rules, _, err := c.decrypter.text(ctx, path.Join(dir, ignore.HelmIgnore))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
@@ -128,7 +155,7 @@ func (c *chartReader) dependency(ctx context.Context, folder *chartFolder, i int
 	var archive []byte
 	switch local, isLocal := strings.CutPrefix(d.Repository, "file://"); {
 	case isLocal:
-		local, _, err = c.follow(folder.dir, local)
+		local, _, err = c.reader.follow(folder.dir, local)
 		if err == nil {
 			_, err = c.chart(ctx, local, name+"/")
 		}
@@ -137,7 +164,7 @@ func (c *chartReader) dependency(ctx context.Context, folder *chartFolder, i int
 	default:
 		d.Version, err = lockedVersion(d, locked)
 		if err == nil {
-			archive, err = c.remoteChart(ctx, d.Repository, d.Name, d.Version)
+			archive, err = c.loader.remoteChart(ctx, d.Repository, d.Name, d.Version)
 			c.files = append(c.files, helm.File{Name: name + ".tgz", Data: archive})
 		}
 	}
@@ -169,8 +196,8 @@ var (
 
 // folder adds the files of dir, which is inner within the chart.
 func (c *chartReader) folder(ctx context.Context, chart *chartFolder, dir, inner string) error {
-	entries, err := c.list(dir)
-	if len(c.inputs) > limit.SourceFiles {
+	entries, err := c.reader.list(dir)
+	if len(c.reader.inputs) > limit.SourceFiles {
 		err = fmt.Errorf("%s: the chart is past the limit of %d files; list what it does not need in %s", dir, limit.SourceFiles, ignore.HelmIgnore)
 	}
 	for _, entry := range entries {
@@ -190,7 +217,7 @@ func (c *chartReader) folder(ctx context.Context, chart *chartFolder, dir, inner
 }
 
 func (c *chartReader) entry(ctx context.Context, chart *chartFolder, name, inner string) error {
-	resolved, isDir, err := c.resolve(name)
+	resolved, isDir, err := c.reader.resolve(name)
 	switch {
 	case err != nil:
 		return err
@@ -202,21 +229,21 @@ func (c *chartReader) entry(ctx context.Context, chart *chartFolder, name, inner
 		chart.present = append(chart.present, name)
 		return err
 	case isDir:
-		leave, err := c.enter(resolved)
+		leave, err := c.reader.enter(resolved)
 		if err != nil {
 			return err
 		}
 		defer leave()
 		return c.folder(ctx, chart, resolved, inner)
 	}
-	content, err := c.read(name)
+	content, err := c.reader.read(name)
 	if archive := chartArchive.FindStringSubmatch(inner); archive != nil {
 		chart.present = append(chart.present, archive[1])
 	} else if path.Dir(inner) == "charts" {
 		return nil
 	}
 	if err == nil && chartText.MatchString(inner) {
-		content, _, err = c.plainText(ctx, name, content)
+		content, _, err = c.decrypter.plainText(ctx, name, content)
 		if err == nil && path.Dir(inner) == "." {
 			_, err = manifest.DecodeGenerated(name, content) // Helm's error would name neither file nor line
 		}

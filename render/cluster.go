@@ -16,8 +16,21 @@ import (
 
 var errNoCluster = errors.New("there is no cluster to read it from")
 
-func (b *build) readCluster(ctx context.Context, query Query) ([]byte, error) {
-	return consult(ctx, b, func(ctx context.Context, r Resolver) ([]byte, error) {
+// clusterReader reads the objects of the destination that an App names or looks up.
+type clusterReader struct {
+	// namespace is for references that name none.
+	namespace string
+	resolver  *trackedResolver
+	notes     *notes
+
+	// unread is set once a ConfigMap or Secret has been left out.
+	unread bool
+	// lookups counts towards their limit.
+	lookups int
+}
+
+func (c *clusterReader) read(ctx context.Context, query Query) ([]byte, error) {
+	return consult(ctx, c.resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
 		if r.Read == nil {
 			return nil, errNoCluster
 		}
@@ -27,14 +40,14 @@ func (b *build) readCluster(ctx context.Context, query Query) ([]byte, error) {
 
 // data returns the keys of the ConfigMap or Secret that a field names. It is
 // nil if that is optional and absent, or if there is no cluster.
-func (b *build) data(ctx context.Context, field string, r Reference) (map[string]string, error) {
-	r.Namespace = cmp.Or(r.Namespace, b.namespace())
+func (c *clusterReader) data(ctx context.Context, field string, r Reference) (map[string]string, error) {
+	r.Namespace = cmp.Or(r.Namespace, c.namespace)
 	about := fmt.Sprintf("%s: %s %s/%s", field, r.Kind, r.Namespace, r.Name)
-	content, err := b.readCluster(ctx, Query{APIVersion: "v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
+	content, err := c.read(ctx, Query{APIVersion: "v1", Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
 	switch {
 	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
-		b.notice("%s is left out, as %v", about, err)
-		b.unread = true
+		c.notes.notice("%s is left out, as %v", about, err)
+		c.unread = true
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", about, err)
@@ -57,12 +70,12 @@ func (b *build) data(ctx context.Context, field string, r Reference) (map[string
 }
 
 // lookUp answers a chart's lookup. What may not be read counts as absent.
-func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
-	b.lookups++
-	if b.lookups > limit.Lookups {
+func (c *clusterReader) lookUp(ctx context.Context, query Query) ([]byte, error) {
+	c.lookups++
+	if c.lookups > limit.Lookups {
 		return nil, fmt.Errorf("the App is past the limit of %d lookups; give its charts those facts as values", limit.Lookups)
 	}
-	content, err := b.readCluster(ctx, query)
+	content, err := c.read(ctx, query)
 	switch {
 	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
 		return nil, nil
@@ -72,7 +85,7 @@ func (b *build) lookUp(ctx context.Context, query Query) ([]byte, error) {
 		var found unstructured.UnstructuredList
 		err = found.UnmarshalJSON(content)
 		for _, secret := range append(found.Items, unstructured.Unstructured{Object: found.Object}) {
-			b.secrets.AddObject(secret.Object)
+			c.notes.secrets.AddObject(secret.Object)
 		}
 	}
 	return content, err

@@ -11,24 +11,39 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
+// masker hides, in the result of a build, what the second build with stand-ins does not have too.
+type masker struct {
+	app App
+	// These are of the first build.
+	drafts *drafts
+	notes  *notes
+	trace  *trace
+}
+
 // withStandInsOf marks in an output what follows from secrets. other is that of
 // the second build, or nil if that has failed.
-func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
+func (m *masker) withStandInsOf(output, other *Output) (*Output, error) {
 	if other == nil {
 		other = &Output{}
 	}
 	partners := pair(output.Objects, other.Objects)
 	names := realNames(output.Objects, partners)
-	secrets := b.allSecrets()
+	secrets := m.allSecrets()
+	checker := &nameChecker{
+		secrets: &m.notes.secrets,
+		given:   m.trace.given,
+		public:  append([]string{m.app.Name, m.app.Spec.Namespace}, m.notes.charts...),
+	}
 	opaque := 0
 	for i := range output.Objects {
-		o, exposed := &output.Objects[i], b.drafts[i].exposed
-		if err := b.checkName(*o, partners[i], other.Objects); err != nil {
+		o := &output.Objects[i]
+		exposed := m.drafts.all[i].origin.exposed
+		if err := checker.check(*o, partners[i], other.Objects); err != nil {
 			return nil, err
 		}
 		switch partner := partners[i]; {
 		case partner != nil:
-			b.compare(o, []byte(names.Replace(string(partner.JSON))), exposed)
+			m.compare(o, []byte(names.Replace(string(partner.JSON))), exposed)
 		case exposed || o.Kind == "Secret":
 			o.Sensitive = true
 			o.StandIn = []byte(mask.Unknown)
@@ -53,20 +68,20 @@ func (b *build) withStandInsOf(output, other *Output) (*Output, error) {
 	return output, nil
 }
 
-func (b *build) allSecrets() *redact.Values {
+func (m *masker) allSecrets() *redact.Values {
 	var secrets redact.Values
-	for _, value := range slices.Concat(b.secrets.All(), b.trace.values) {
+	for _, value := range slices.Concat(m.notes.secrets.All(), m.trace.values) {
 		secrets.Add(value)
 	}
 	return &secrets
 }
 
 // compare gives an object its stand-in, if anything in it follows from a secret.
-func (b *build) compare(o *Object, standIn []byte, exposed bool) {
+func (m *masker) compare(o *Object, standIn []byte, exposed bool) {
 	if o.Sensitive && o.Kind != "Secret" {
 		// A copy of a secret value that the source has in clear is in both.
 		content := Object{JSON: standIn}.Content().Object
-		b.secrets.CleanObject(content)
+		m.notes.secrets.CleanObject(content)
 		standIn, _ = json.Marshal(content) // it was decoded from JSON
 	}
 	holdsSecrets := o.Sensitive && o.Kind == "Secret" && exposed
@@ -98,7 +113,9 @@ func pair(objects, others []Object) []*Object {
 		for i, o := range objects {
 			candidates := free[placeOf(o)]
 			if partners[i] == nil && len(candidates) > 0 {
-				partners[i], taken[candidates[0]], free[placeOf(o)] = &others[candidates[0]], true, candidates[1:]
+				partners[i] = &others[candidates[0]]
+				taken[candidates[0]] = true
+				free[placeOf(o)] = candidates[1:]
 			}
 		}
 	}
@@ -126,16 +143,16 @@ func realNames(objects []Object, partners []*Object) *strings.Replacer {
 var position = regexp.MustCompile(`[\w./-]+\.(ya?ml|json|tpl|txt|tgz|env)\b(:\d+)*`)
 
 // maskError keeps of an error the files that it names, and the words that the second build has too.
-func (b *build) maskError(err error, other *Output, otherErr error) error {
+func (m *masker) maskError(err error, other *Output, otherErr error) error {
 	public := ""
 	if otherErr != nil {
 		public = otherErr.Error()
 	}
-	text := b.allSecrets().Clean(err.Error())
+	text := m.allSecrets().Clean(err.Error())
 	if text == public || err.Error() == public {
 		return explained{text, err}
 	}
-	known := append(position.FindAllString(text, -1), b.app.Spec.Path, "execution error at")
+	known := append(position.FindAllString(text, -1), m.app.Spec.Path, "execution error at")
 	if other != nil {
 		for _, o := range other.Objects {
 			known = append(known, o.Kind+" "+o.Name)

@@ -24,36 +24,47 @@ type origin struct {
 
 // draft is an object that patches and variables may still change.
 type draft struct {
-	Object
-	origin
+	object Object
+	origin origin
 	// generateName is set if the name follows from the content.
 	generateName string
 }
 
 func (d draft) content() unstructured.Unstructured {
 	var u unstructured.Unstructured
-	_ = kubejson.Unmarshal(d.JSON, &u.Object) // newObject encoded it
+	_ = kubejson.Unmarshal(d.object.JSON, &u.Object) // newObject encoded it
 	return u
 }
 
 // with returns the draft with other content.
 func (d draft) with(u unstructured.Unstructured) (_ draft, err error) {
-	if d.generateName != "" && u.GetName() == d.Name {
+	if d.generateName != "" && u.GetName() == d.object.Name {
 		u.SetName("")
 		u.SetGenerateName(d.generateName)
 	} else if u.GetName() == "" {
 		d.generateName = u.GetGenerateName()
 	}
-	d.Object, err = newObject(u)
+	d.object, err = newObject(u)
 	if err != nil {
-		return d, fmt.Errorf("%s: %w", d.position, err)
+		return d, fmt.Errorf("%s: %w", d.origin.position, err)
 	}
-	d.Position = d.position
+	d.object.Position = d.origin.position
 	return d, nil
 }
 
+// drafts are the objects of a build so far.
+type drafts struct {
+	// namespace is for those that name none.
+	namespace string
+	notes     *notes
+
+	all []draft
+	// written is their size, which is limited.
+	written int
+}
+
 // document adds what one document holds to the output.
-func (b *build) document(from origin, value any) error {
+func (s *drafts) document(from origin, value any) error {
 	position := from.position
 	fields, isMap := value.(map[string]any)
 	list, isList := value.([]any)
@@ -63,43 +74,46 @@ func (b *build) document(from origin, value any) error {
 	case slices.ContainsFunc(list, looksLikeObject):
 		return fmt.Errorf("%s: the document is a bare list of objects; separate them with ---, or put them in a kind: List", position)
 	case !looksLikeObject(value):
-		b.notice("%s: skipped, as it has neither apiVersion nor kind", position)
+		s.notes.notice("%s: skipped, as it has neither apiVersion nor kind", position)
 		return nil
 	}
 
 	u := unstructured.Unstructured{Object: fields}
 	items, hasItems := fields["items"]
-	if list, isList := items.([]any); hasItems && strings.HasSuffix(u.GetKind(), "List") && (isList || items == nil) {
-		return b.items(from, u, list)
+	list, isList = items.([]any)
+	if hasItems && strings.HasSuffix(u.GetKind(), "List") && (isList || items == nil) {
+		return s.items(from, u, list)
 	}
-	return b.add(draft{origin: from}, u)
+	return s.add(draft{origin: from}, u)
 }
 
 // add adds a draft with the given content.
-func (b *build) add(d draft, u unstructured.Unstructured) error {
+func (s *drafts) add(d draft, u unstructured.Unstructured) error {
 	d, err := d.with(u)
 	if err != nil {
 		return err
 	}
-	return b.keep(d)
+	return s.keep(d)
 }
 
-func (b *build) keep(d draft) error {
-	b.written += len(d.JSON)
-	if b.written > limit.AppBytes {
-		return fmt.Errorf("%s: %w", d.position, errTooBig)
+func (s *drafts) keep(d draft) error {
+	s.written += len(d.object.JSON)
+	if s.written > limit.AppBytes {
+		return fmt.Errorf("%s: %w", d.origin.position, errTooBig)
 	}
-	b.drafts = append(b.drafts, d)
+	s.all = append(s.all, d)
 	return nil
 }
 
 // redo empties the drafts, and returns them for a step that adds each again.
-func (b *build) redo() (drafts []draft) {
-	drafts, b.drafts, b.written = b.drafts, nil, 0
-	return drafts
+func (s *drafts) redo() []draft {
+	taken := s.all
+	s.all = nil
+	s.written = 0
+	return taken
 }
 
-func (b *build) items(from origin, list unstructured.Unstructured, items []any) error {
+func (s *drafts) items(from origin, list unstructured.Unstructured, items []any) error {
 	for i, item := range items {
 		fields, ok := item.(map[string]any)
 		if !ok {
@@ -109,7 +123,7 @@ func (b *build) items(from origin, list unstructured.Unstructured, items []any) 
 			fields["apiVersion"] = list.GetAPIVersion()
 			fields["kind"] = strings.TrimSuffix(list.GetKind(), "List")
 		}
-		if err := b.document(from, item); err != nil {
+		if err := s.document(from, item); err != nil {
 			return err
 		}
 	}

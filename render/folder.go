@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
@@ -17,33 +20,132 @@ import (
 
 var kustomizationFiles = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
+// appPath is an App's path with links followed.
+type appPath struct {
+	name  string
+	isDir bool
+}
+
+func findPath(r *reader, name string) (appPath, error) {
+	resolved, isDir, err := r.resolve(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return appPath{}, fmt.Errorf("the path %s is not in the source; correct it, or if it is gone on purpose, remove what names it from %s, or run trimtab teardown", name, ConfigFile)
+	}
+	return appPath{resolved, isDir}, err
+}
+
+// dir is the folder itself, or that of the App's one file.
+func (p appPath) dir() string {
+	if p.isDir {
+		return p.name
+	}
+	return path.Dir(p.name)
+}
+
+// walker goes through an App's path. It reads plain manifests itself, and hands
+// kustomizations and charts on.
+type walker struct {
+	app     App
+	root    appPath
+	timeout time.Duration
+
+	reader     *reader
+	decrypter  *decrypter
+	kustomizer *kustomizer
+	charts     *chartRenderer
+
+	drafts  *drafts
+	drawLog *drawLog
+	notes   *notes
+
+	// spent is the time taken by plain files; the pool times its own tasks.
+	spent time.Duration
+	// plainFiles are those read as manifests, and fault the first error in one.
+	plainFiles map[string]bool
+	fault      error
+	// configFiles belong to ServiceDefinitions or are the App's patches, and are not manifests.
+	configFiles map[string]bool
+}
+
+// collect renders the App's path by what it is.
+func (w *walker) collect(ctx context.Context) (err error) {
+	spec := w.app.Spec.Helm
+	isArchive := path.Ext(w.root.name) == ".tgz"
+	switch {
+	case spec != nil && spec.Chart != "":
+		err = w.besideChart(ctx)
+		w.notes.restsOn(1, len(w.drafts.all) > 0)
+	case spec != nil && w.root.isDir:
+		err = w.noticeDeclarations(w.root.name)
+	case w.root.isDir && !isArchive:
+		return w.walkFolder(ctx, w.root.name, nil)
+	case spec == nil && !isArchive:
+		return w.file(ctx, w.app.Spec.Path)
+	}
+	if err != nil {
+		return err
+	}
+	return w.charts.appChart(ctx, w.root.name)
+}
+
+// walkFolder renders the App's folder and all below it, but for what is ignored or passed over.
+func (w *walker) walkFolder(ctx context.Context, resolved string, passedOver ignoreList) error {
+	ignored, err := w.reader.ignoredAbove(resolved)
+	if err != nil {
+		return err
+	}
+	ignored = slices.Concat(passedOver, ignored)
+	notices := w.notes.notices
+	w.plainFiles = map[string]bool{}
+	w.configFiles = w.patchFiles()
+	err = w.folder(ctx, resolved, ignored)
+	// Only a whole walk shows which of the files were configuration.
+	mistaken := w.configAmong(w.plainFiles)
+	if err == nil && len(mistaken) > 0 {
+		maps.Copy(w.configFiles, mistaken)
+		w.startOver(notices)
+		err = w.folder(ctx, resolved, ignored)
+	}
+	return cmp.Or(w.fault, err)
+}
+
+// startOver drops what a walk has found. notices are those from before it.
+func (w *walker) startOver(notices []string) {
+	w.drafts.redo()
+	*w.drawLog = drawLog{}
+	w.notes.notices = notices
+	w.notes.charts = nil
+	w.plainFiles = map[string]bool{}
+	w.fault = nil
+}
+
 // folder renders dir, which has no link in it, by what it holds.
-func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) error {
-	if err := b.noticeDeclarations(dir); err != nil {
+func (w *walker) folder(ctx context.Context, dir string, ignored ignoreList) error {
+	if err := w.noticeDeclarations(dir); err != nil {
 		return err
 	}
 	// Probing in place of listing keeps a kustomization cached when a file
 	// that it does not name is added beside it.
 	for _, name := range kustomizationFiles {
-		if _, _, err := b.resolve(path.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return b.kustomization(ctx, path.Join(dir, name))
+		if _, _, err := w.reader.resolve(path.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			return w.kustomizer.render(ctx, path.Join(dir, name))
 		}
 	}
-	leave, err := b.enter(dir)
+	leave, err := w.reader.enter(dir)
 	if err != nil {
 		return err
 	}
 	defer leave()
 
-	entries, err := b.list(dir)
+	entries, err := w.reader.list(dir)
 	if err != nil {
 		return err
 	}
-	if len(b.inputs) > limit.SourceFiles || b.spent > b.timeout {
-		b.unreliable = true
-		return fmt.Errorf("%s: the render is past the limit of %s or %d files; split the App", dir, b.timeout, limit.SourceFiles)
+	if len(w.reader.inputs) > limit.SourceFiles || w.spent > w.timeout {
+		w.reader.unreliable = true
+		return fmt.Errorf("%s: the render is past the limit of %s or %d files; split the App", dir, w.timeout, limit.SourceFiles)
 	}
-	ignored, err = b.ignoredIn(dir, ignored)
+	ignored, err = w.reader.ignoredIn(dir, ignored)
 	if err != nil {
 		return err
 	}
@@ -52,62 +154,53 @@ func (b *build) folder(ctx context.Context, dir string, ignored ignoreList) erro
 	})
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == chartFile }) {
 		leave() // the chart's reader enters it again
-		return b.appChart(ctx, dir)
+		return w.charts.appChart(ctx, dir)
 	}
-	return b.plain(ctx, dir, entries, ignored)
+	return w.plain(ctx, dir, entries, ignored)
 }
 
 // noticeDeclarations says so if dir, a folder of the App, has a trimtab.yaml that declares nothing.
-func (b *build) noticeDeclarations(dir string) error {
+func (w *walker) noticeDeclarations(dir string) error {
 	name := path.Join(dir, ConfigFile)
-	found, _, err := b.resolve(name)
+	found, _, err := w.reader.resolve(name)
 	if err != nil {
 		return nil // what is not there, or cannot be read, is no App's loss
 	}
-	declaring := b.app.Position[:max(strings.LastIndex(b.app.Position, ":"), 0)]
+	declaring := w.app.Position[:max(strings.LastIndex(w.app.Position, ":"), 0)]
 	if path.Base(declaring) == ConfigFile {
-		own, _, _ := b.resolve(declaring) // with an error it is no file
+		own, _, _ := w.reader.resolve(declaring) // with an error it is no file
 		if own == found {
 			return nil
 		}
 	}
-	ignored, err := b.ignoredAbove(name)
+	ignored, err := w.reader.ignoredAbove(name)
 	if err == nil && !ignored.matches(name, false) {
-		b.notice("%s: it is not read, so its Apps and settings have no effect; move them to the source's own %s, or give %s as --path, or list it in %s",
+		w.notes.notice("%s: it is not read, so its Apps and settings have no effect; move them to the source's own %s, or give %s as --path, or list it in %s",
 			name, ConfigFile, dir, ignoreFile)
 	}
 	return err
 }
 
-// enter guards a walk against links that lead back into it.
-func (b *build) enter(dir string) (leave func(), err error) {
-	if slices.Contains(b.within, dir) {
-		return nil, fmt.Errorf("a link in %s leads back to %s; remove it, or list it in %s", b.within[len(b.within)-1], dir, ignoreFile)
-	}
-	depth := len(b.within)
-	b.within = append(b.within, dir)
-	return func() { b.within = b.within[:depth] }, nil
-}
-
-func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ignored ignoreList) error {
-	before := len(b.drafts)
+func (w *walker) plain(ctx context.Context, dir string, entries []fs.DirEntry, ignored ignoreList) error {
+	before := len(w.drafts.all)
 	program := ""
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		started := time.Now()
-		resolved, isDir, err := b.resolve(name)
-		b.spent += time.Since(started)
+		resolved, isDir, err := w.reader.resolve(name)
+		w.spent += time.Since(started)
 		switch extension := strings.ToLower(path.Ext(name)); {
 		case err != nil:
 		case isDir:
-			err = b.folder(ctx, resolved, ignored)
+			err = w.folder(ctx, resolved, ignored)
 		case slices.Contains(kustomizationFiles, strings.ToLower(entry.Name())):
 			err = fmt.Errorf("%s: kustomize does not know this spelling; name the file kustomization.yaml", name)
-		case b.configFiles[resolved]:
+		case w.configFiles[resolved]:
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
-			b.plainFiles[resolved] = true
-			if err = b.file(ctx, name); !b.unreliable && !errors.Is(err, errTooBig) {
-				b.fault = cmp.Or(b.fault, err)
+			w.plainFiles[resolved] = true
+			err = w.file(ctx, name)
+			if !w.reader.unreliable && !errors.Is(err, errTooBig) {
+				w.fault = cmp.Or(w.fault, err)
 				err = nil
 			}
 		case extension == ".jsonnet" || extension == ".libsonnet" || extension == ".cue":
@@ -117,20 +210,20 @@ func (b *build) plain(ctx context.Context, dir string, entries []fs.DirEntry, ig
 			return err
 		}
 	}
-	if program != "" && b.fault == nil && len(b.drafts) == before {
+	if program != "" && w.fault == nil && len(w.drafts.all) == before {
 		return fmt.Errorf("%s: Jsonnet and CUE are not rendered; commit their output, or list the folder in %s", program, ignoreFile)
 	}
 	return nil
 }
 
 // file renders one file of plain YAML or JSON.
-func (b *build) file(ctx context.Context, name string) error {
-	defer func(started time.Time) { b.spent += time.Since(started) }(time.Now())
-	if b.spent > b.timeout {
-		b.unreliable = true
-		return fmt.Errorf("%s: the render is past the time limit of %s; split the App, or raise --render-timeout", name, b.timeout)
+func (w *walker) file(ctx context.Context, name string) error {
+	defer func(started time.Time) { w.spent += time.Since(started) }(time.Now())
+	if w.spent > w.timeout {
+		w.reader.unreliable = true
+		return fmt.Errorf("%s: the render is past the time limit of %s; split the App, or raise --render-timeout", name, w.timeout)
 	}
-	content, decrypted, err := b.text(ctx, name)
+	content, decrypted, err := w.decrypter.text(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -139,9 +232,36 @@ func (b *build) file(ctx context.Context, name string) error {
 		return err
 	}
 	for _, document := range documents {
-		if err := b.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), document.Bare, decrypted}, document.Value); err != nil {
+		if err := w.drafts.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), document.Bare, decrypted}, document.Value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *walker) patchFiles() map[string]bool {
+	files := map[string]bool{}
+	for _, patch := range w.app.Spec.Patches {
+		if name, _, err := w.reader.follow(w.root.dir(), patch.Path); err == nil { // loadPatch reports it
+			files[name] = true
+		}
+	}
+	return files
+}
+
+// configAmong returns those of files that a ServiceDefinition names.
+func (w *walker) configAmong(files map[string]bool) map[string]bool {
+	named := map[string]bool{}
+	for _, d := range w.drafts.all {
+		if !d.object.isService() {
+			continue
+		}
+		references, _, _ := unstructured.NestedStringSlice(d.content().Object, configField...)
+		for _, reference := range references {
+			if name, _, err := w.reader.follow(d.located(reference)); err == nil && files[name] {
+				named[name] = true
+			}
+		}
+	}
+	return named
 }

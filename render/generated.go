@@ -22,7 +22,7 @@ import (
 
 // chartDraw is a draw of one of the App's releases.
 type chartDraw struct {
-	helm.Draw
+	draw helm.Draw
 	// release is its key among the memos, and unrecorded is true if there was none.
 	release    string
 	unrecorded bool
@@ -30,7 +30,14 @@ type chartDraw struct {
 
 // shownIn reports whether the draw can be seen in a value.
 func (d chartDraw) shownIn(value string) bool {
-	return slices.ContainsFunc(d.Texts(), func(text string) bool { return drawn.Shows(value, text) })
+	return slices.ContainsFunc(d.draw.Texts(), func(text string) bool { return drawn.Shows(value, text) })
+}
+
+// drawLog is what the charts of a build have left to chance.
+type drawLog struct {
+	draws []chartDraw
+	// lookedUp are the Secrets that a chart's lookup has found.
+	lookedUp []types.NamespacedName
 }
 
 // steering is how a build is to differ from the one before it.
@@ -52,11 +59,11 @@ func (s *steering) of(release string) helm.Steering {
 
 // secretKey is one key of one Secret.
 type secretKey struct {
-	types.NamespacedName
-	key string
+	secret types.NamespacedName
+	key    string
 }
 
-func (k secretKey) String() string { return k.NamespacedName.String() + "/" + k.key }
+func (k secretKey) String() string { return k.secret.String() + "/" + k.key }
 
 // secretValues are the decoded values of an App's Secrets.
 type secretValues map[secretKey]string
@@ -66,21 +73,21 @@ func (v secretValues) keys() []secretKey {
 }
 
 // secretName returns where a draft goes, if it is a Secret.
-func (b *build) secretName(d draft) (name types.NamespacedName, isSecret bool) {
-	name = types.NamespacedName{Namespace: cmp.Or(d.Namespace, b.namespace()), Name: d.Name}
-	return name, d.GroupKind() == schema.GroupKind{Kind: "Secret"}
+func (s *drafts) secretName(d draft) (name types.NamespacedName, isSecret bool) {
+	name = types.NamespacedName{Namespace: cmp.Or(d.object.Namespace, s.namespace), Name: d.object.Name}
+	return name, d.object.GroupKind() == schema.GroupKind{Kind: "Secret"}
 }
 
 // secretValues passes over what is malformed, which a sync reports.
-func (b *build) secretValues() secretValues {
+func (s *drafts) secretValues() secretValues {
 	values := secretValues{}
-	for _, d := range b.drafts {
-		name, isSecret := b.secretName(d)
+	for _, d := range s.all {
+		name, isSecret := s.secretName(d)
 		if !isSecret {
 			continue
 		}
 		var secret struct{ Data, StringData map[string]string }
-		_ = json.Unmarshal(d.JSON, &secret)
+		_ = json.Unmarshal(d.object.JSON, &secret)
 		for key, encoded := range secret.Data {
 			decoded, _ := base64.StdEncoding.DecodeString(encoded)
 			values[secretKey{name, key}] = string(decoded)
@@ -95,39 +102,49 @@ func (b *build) secretValues() secretValues {
 // keepGenerated finds the keys of Secrets that follow from chance, and sees to it
 // that none of them replaces a value that is in use.
 func (b *build) keepGenerated(ctx context.Context) error {
-	if len(b.draws) == 0 && len(b.lookedUp) == 0 {
+	if len(b.drawLog.draws) == 0 && len(b.drawLog.lookedUp) == 0 {
 		return nil
 	}
-	random := slices.DeleteFunc(slices.Clone(b.draws), func(d chartDraw) bool { return !d.Random() })
-	generated, err := b.following(ctx, random, nil, b.ownLookups())
-	if err == nil && len(b.draws) > 0 {
-		err = b.yieldToLive(ctx, generated)
-	}
+	random := slices.DeleteFunc(slices.Clone(b.drawLog.draws), func(d chartDraw) bool { return !d.draw.Random() })
+	generated, err := b.following(ctx, random, nil, b.drawLog.ownLookups(b.drafts))
 	if err != nil {
 		return err
 	}
-	keys := b.secretValues().keys()
-	for i := range b.drafts {
-		name, isSecret := b.secretName(b.drafts[i])
+	var redrawn []secretKey
+	if len(b.drawLog.draws) > 0 {
+		redrawn, err = b.yieldToLive(ctx, generated)
+		if err != nil {
+			return err
+		}
+	}
+	b.drafts.markGenerated(generated, redrawn)
+	return b.memos.makeLasting(b.drafts, b.drawLog.draws)
+}
+
+// markGenerated gives each Secret its Generated and Redrawn.
+func (s *drafts) markGenerated(generated map[secretKey]bool, redrawn []secretKey) {
+	keys := s.secretValues().keys()
+	for i := range s.all {
+		name, isSecret := s.secretName(s.all[i])
+		object := &s.all[i].object
 		for _, key := range keys {
-			if !isSecret || key.NamespacedName != name || !generated[key] {
+			if !isSecret || key.secret != name || !generated[key] {
 				continue
 			}
-			b.drafts[i].Generated = append(b.drafts[i].Generated, key.key)
-			if slices.Contains(b.redrawn, key) {
-				b.drafts[i].Redrawn = append(b.drafts[i].Redrawn, key.key)
+			object.Generated = append(object.Generated, key.key)
+			if slices.Contains(redrawn, key) {
+				object.Redrawn = append(object.Redrawn, key.key)
 			}
 		}
 	}
-	return b.makeLasting()
 }
 
 // ownLookups returns the Secrets that a chart has read back and renders again.
 // What it would draw without them is generated too.
-func (b *build) ownLookups() (own []types.NamespacedName) {
-	for _, d := range b.drafts {
-		name, isSecret := b.secretName(d)
-		if isSecret && slices.Contains(b.lookedUp, name) {
+func (l *drawLog) ownLookups(drafts *drafts) (own []types.NamespacedName) {
+	for _, d := range drafts.all {
+		name, isSecret := drafts.secretName(d)
+		if isSecret && slices.Contains(l.lookedUp, name) {
 			own = append(own, name)
 		}
 	}
@@ -137,7 +154,7 @@ func (b *build) ownLookups() (own []types.NamespacedName) {
 // following returns the keys whose values follow from some draws, by rendering
 // again with others in their place. Those that are held, and all that are timed, stay.
 func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden []types.NamespacedName) (map[secretKey]bool, error) {
-	values := b.secretValues()
+	values := b.drafts.secretValues()
 	if len(values) == 0 || len(varied)+len(hidden) == 0 {
 		return nil, nil
 	}
@@ -146,16 +163,16 @@ func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden 
 		return nil, err
 	}
 	probe.steering.hidden = hidden
-	for _, d := range b.draws {
-		if d.Timed() {
-			probe.steering.of(d.release).Fixed[d.Slot] = d.Value
+	for _, d := range b.drawLog.draws {
+		if d.draw.Timed() {
+			probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
 		}
 	}
 	for _, d := range held {
-		probe.steering.of(d.release).Fixed[d.Slot] = d.Value
+		probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
 	}
 	for _, d := range varied {
-		probe.steering.of(d.release).Fixed[d.Slot] = d.With([]string{standin.Text(d.Texts()[0])})
+		probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.With([]string{standin.Text(d.draw.Texts()[0])})
 	}
 	assembled, err := b.try(ctx, probe)
 	if err != nil {
@@ -163,12 +180,12 @@ func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden 
 	}
 	var others secretValues
 	if assembled {
-		others = probe.secretValues()
+		others = probe.drafts.secretValues()
 	}
 	following := map[secretKey]bool{}
 	for key, value := range values {
 		if other, found := others[key]; found {
-			following[key] = other != value && len(probe.draws) > 0
+			following[key] = other != value && len(probe.drawLog.draws) > 0
 		} else {
 			following[key] = slices.ContainsFunc(varied, func(d chartDraw) bool { return d.shownIn(value) })
 		}
@@ -179,8 +196,8 @@ func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden 
 // withoutSpareDraws returns a build that draws anew whatever this one has not drawn.
 func (b *build) withoutSpareDraws() (*build, error) {
 	keys := map[string][]string{}
-	for _, d := range b.draws {
-		keys[d.release] = append(keys[d.release], d.Key)
+	for _, d := range b.drawLog.draws {
+		keys[d.release] = append(keys[d.release], d.draw.Key)
 	}
 	other := b.afresh()
 	other.memos.byRelease = map[string]json.RawMessage{}
@@ -198,8 +215,8 @@ func (b *build) withoutSpareDraws() (*build, error) {
 // taken what they were given. The error is one that says nothing of that.
 func (b *build) try(ctx context.Context, other *build) (assembled bool, err error) {
 	err = other.assemble(ctx)
-	if err != nil && (ctx.Err() != nil || other.unreliable || errors.Is(err, worker.ErrAborted)) {
-		b.unreliable = b.unreliable || other.unreliable
+	if err != nil && (ctx.Err() != nil || !other.reliable() || errors.Is(err, worker.ErrAborted)) {
+		b.unreliable = b.unreliable || !other.reliable()
 		return false, err
 	}
 	return err == nil, nil
@@ -209,10 +226,10 @@ func (b *build) try(ctx context.Context, other *build) (assembled bool, err erro
 var credentialField = regexp.MustCompile(`(?i)"[^"]*(?:pass|pwd|secret|token|key|salt|cookie|credential)[^"]*"(?:,"value")?:"(?:[^"\\]|\\.)*"`)
 
 // makeLasting has every secret that stands in a Secret or as a credential outlive a change, whichever file drew it.
-func (b *build) makeLasting() (err error) {
-	values := slices.Collect(maps.Values(b.secretValues()))
-	for _, d := range b.drafts {
-		for _, field := range credentialField.FindAllString(string(d.JSON), -1) {
+func (m *memos) makeLasting(drafts *drafts, draws []chartDraw) (err error) {
+	values := slices.Collect(maps.Values(drafts.secretValues()))
+	for _, d := range drafts.all {
+		for _, field := range credentialField.FindAllString(string(d.object.JSON), -1) {
 			if !strings.Contains(field, `Name":`) {
 				values = append(values, field)
 			}
@@ -220,15 +237,15 @@ func (b *build) makeLasting() (err error) {
 	}
 	isHeld := func(d chartDraw) bool { return slices.ContainsFunc(values, d.shownIn) }
 	// An authority stands in no Secret as a rule, and must last as long as what it has signed.
-	holdsCertificate := slices.ContainsFunc(b.draws, func(d chartDraw) bool { return d.IsCertificate() && isHeld(d) })
+	holdsCertificate := slices.ContainsFunc(draws, func(d chartDraw) bool { return d.draw.IsCertificate() && isHeld(d) })
 	byRelease := map[string][]string{}
-	for _, d := range b.draws {
-		if d.IsCertificate() && holdsCertificate || isHeld(d) {
-			byRelease[d.release] = append(byRelease[d.release], d.Key)
+	for _, d := range draws {
+		if d.draw.IsCertificate() && holdsCertificate || isHeld(d) {
+			byRelease[d.release] = append(byRelease[d.release], d.draw.Key)
 		}
 	}
 	for release, keys := range byRelease {
-		b.memos.byRelease[release], err = helm.MakeLasting(b.memos.byRelease[release], keys)
+		m.byRelease[release], err = helm.MakeLasting(m.byRelease[release], keys)
 		if err != nil {
 			return err
 		}

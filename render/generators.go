@@ -10,6 +10,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/internal/secret/standin"
 )
 
@@ -36,15 +37,15 @@ func (v *variables) noteGenerated(value string, how expansion) {
 }
 
 // fillGenerated puts the variables into those values of a Secret that a secretGenerator has made.
-func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
+func (v *variables) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
 	data, _ := secret["data"].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		encoded, _ := data[key].(string)
 		decoded, _ := base64.StdEncoding.DecodeString(encoded) // applying it reports the error
 		value := string(decoded)
 		filled := value
-		err := error(nil)
-		switch b.variables.generated[value] {
+		var err error
+		switch v.generated[value] {
 		case expandAll:
 			filled, err = vars.Expand(value, lookup)
 		case expandDefined:
@@ -52,7 +53,7 @@ func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
 		}
 		undefined, isUndefined := errors.AsType[vars.UndefinedError](err)
 		switch {
-		case isUndefined && b.variables.partial:
+		case isUndefined && v.partial:
 		case isUndefined && strings.Trim(value, `"'`) != vars.Mark+undefined.Name+"}":
 			return &vars.FieldError{Path: []string{"data", key}, Err: errUndefinedWithin}
 		case err != nil:
@@ -60,7 +61,7 @@ func (b *build) fillGenerated(secret map[string]any, lookup vars.Lookup) error {
 		case filled != value:
 			data[key] = base64.StdEncoding.EncodeToString([]byte(filled))
 		}
-		b.restsOn(1, data[key] != encoded)
+		v.notes.restsOn(1, data[key] != encoded)
 	}
 	return nil
 }
@@ -80,15 +81,32 @@ func expandDefinedIn(text string, lookup vars.Lookup) string {
 	})
 }
 
-// hidesPlainSecrets is true in a second build that must have stand-ins for the
-// Secrets that the source has in clear.
-func (k *kustomizeFiles) hidesPlainSecrets() bool {
-	return k.trace.first != nil && k.trace.first.copiesSecrets
+// kustomizeSecrets follows the values of Secrets into one run of kustomize.
+type kustomizeSecrets struct {
+	variables *variables
+	// hidden is true if those that the source has in clear must get stand-ins.
+	hidden bool
+
+	// quotable holds the values, since kustomize's errors quote whole documents,
+	// and lines of env files.
+	quotable redact.Values
+	// strays is true if a secretGenerator has a line without a key.
+	strays bool
+}
+
+// file notes a whole file of a secretGenerator, and returns it as kustomize is to read it.
+func (s *kustomizeSecrets) file(content []byte, decrypted bool) []byte {
+	if s.hidden && !decrypted {
+		content = []byte(standin.Text(string(content)))
+	}
+	s.quotable.Add(string(content))
+	s.variables.noteGenerated(string(content), expandDefined)
+	return content
 }
 
 // assignments notes the values of lines of KEY=value, and returns the lines as
 // kustomize is to read them.
-func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
+func (s *kustomizeSecrets) assignments(lines []string, decrypted bool) []string {
 	how := expandAll
 	if decrypted {
 		how = expandDefined
@@ -97,17 +115,17 @@ func (k *kustomizeFiles) assignments(lines []string, decrypted bool) []string {
 	for i, line := range lines {
 		at := strings.Index(line, "=") + 1
 		// The later lines of a value become keys. The last one of base64 may end in padding.
-		if at == 0 && !isBlank(line) || k.strays && strings.Trim(line[at:], "=") == "" {
+		if at == 0 && !isBlank(line) || s.strays && strings.Trim(line[at:], "=") == "" {
 			at = 0
-			k.strays = true
+			s.strays = true
 		}
 		value := line[at:]
-		if k.hidesPlainSecrets() && !decrypted {
+		if s.hidden && !decrypted {
 			value = standin.Text(value)
 			served[i] = line[:at] + value
 		}
-		k.quotable.Add(value)
-		k.variables.noteGenerated(value, how)
+		s.quotable.Add(value)
+		s.variables.noteGenerated(value, how)
 	}
 	return served
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
 )
@@ -31,49 +32,68 @@ func digestOf(value string) []byte {
 	return sum[:]
 }
 
-// keepLiveValues gives a generated key its live value if the draws behind that could not be
+// liveKeeper gives a generated key its live value if the draws behind that could not be
 // recovered, as from a hash. The memos keep it for as long as the chart renders the key alike.
-func (b *build) keepLiveValues(ctx context.Context, r *recovery, generated map[secretKey]bool) error {
+type liveKeeper struct {
+	// dir is the App's folder.
+	dir       string
+	recovery  *recovery
+	generated map[secretKey]bool
+	// draws are those of the final build, and following is its method.
+	draws     []chartDraw
+	following func(ctx context.Context, varied, held []chartDraw, hidden []types.NamespacedName) (map[secretKey]bool, error)
+
+	memos  *memos
+	drafts *drafts
+	notes  *notes
+}
+
+// keep returns the keys that have lost their live value, as the chart renders them differently now.
+func (k *liveKeeper) keep(ctx context.Context) (redrawn []secretKey, err error) {
 	kept := map[string]keptValue{}
-	if stored := b.memos.byRelease[keptEntry]; stored != nil && json.Unmarshal(stored, &kept) != nil {
-		return fmt.Errorf("%s: the values that it drew before cannot be read", b.dir)
+	if stored := k.memos.byRelease[keptEntry]; stored != nil {
+		if err := json.Unmarshal(stored, &kept); err != nil {
+			return nil, fmt.Errorf("%s: the values that it drew before cannot be read", k.dir)
+		}
 	}
-	if err := b.chooseKept(ctx, r, generated, kept); err != nil {
-		return err
+	if err := k.choose(ctx, kept); err != nil {
+		return nil, err
 	}
-	values := b.secretValues()
+	values := k.drafts.secretValues()
 	for _, key := range values.keys() {
 		value, isKept := kept[key.String()]
 		if !isKept {
 			continue
 		}
 		if !bytes.Equal(value.InPlaceOf, digestOf(values[key])) {
-			b.redrawn = append(b.redrawn, key)
+			redrawn = append(redrawn, key)
 			continue
 		}
-		if err := b.setSecretValue(key, value.Value); err != nil {
-			return err
+		if err := k.setSecretValue(key, value.Value); err != nil {
+			return nil, err
 		}
 	}
-	delete(b.memos.byRelease, keptEntry)
+	delete(k.memos.byRelease, keptEntry)
 	if len(kept) > 0 {
-		b.memos.byRelease[keptEntry], _ = json.Marshal(kept) // it is text and bytes
+		k.memos.byRelease[keptEntry], _ = json.Marshal(kept) // it is text and bytes
 	}
-	return nil
+	return redrawn, nil
 }
 
-// chooseKept brings kept up to date with the live Secrets.
-func (b *build) chooseKept(ctx context.Context, r *recovery, generated map[secretKey]bool, kept map[string]keptValue) error {
-	values := b.secretValues()
+// choose brings kept up to date with the live Secrets.
+func (k *liveKeeper) choose(ctx context.Context, kept map[string]keptValue) error {
+	r := k.recovery
+	values := k.drafts.secretValues()
 	doubts := map[bool]func() (doubt, error){
-		true:  sync.OnceValues(func() (doubt, error) { return b.doubt(ctx, r, true) }),
-		false: sync.OnceValues(func() (doubt, error) { return b.doubt(ctx, r, false) }),
+		true:  sync.OnceValues(func() (doubt, error) { return k.doubt(ctx, true) }),
+		false: sync.OnceValues(func() (doubt, error) { return k.doubt(ctx, false) }),
 	}
 	for _, key := range values.keys() {
-		live, secret := r.inUse(key), r.live[key.NamespacedName]
+		live := r.inUse(key)
+		secret := r.live[key.secret]
 		earlier, wasKept := kept[key.String()]
 		switch {
-		case !generated[key] || live == values[key]:
+		case !k.generated[key] || live == values[key]:
 			delete(kept, key.String())
 		case live == "" || wasKept && secret.edited(key.key):
 		case wasKept && secret.own && live != string(earlier.Value):
@@ -98,7 +118,7 @@ func (b *build) chooseKept(ctx context.Context, r *recovery, generated map[secre
 // loses reports whether a value lacks something random that was found in the live one.
 func (r *recovery) loses(key secretKey, value string) bool {
 	bare := slices.ContainsFunc(r.draws, func(d chartDraw) bool {
-		return d.Random() && drawn.IsAll(r.rendered[key], d.Texts()[0])
+		return d.draw.Random() && drawn.IsAll(r.rendered[key], d.draw.Texts()[0])
 	})
 	return slices.ContainsFunc(r.expected[key], func(text string) bool { return bare || !strings.Contains(value, text) })
 }
@@ -111,27 +131,28 @@ type doubt struct {
 	following map[secretKey]bool
 }
 
-func (b *build) doubt(ctx context.Context, r *recovery, own bool) (doubt, error) {
+func (k *liveKeeper) doubt(ctx context.Context, own bool) (doubt, error) {
+	r := k.recovery
 	d := doubt{own: own}
 	var settled []chartDraw
-	for _, draw := range b.draws {
+	for _, each := range k.draws {
 		switch {
-		case !draw.Random():
-		case r.settles(draw):
-			settled = append(settled, draw)
-		case !own || r.fresh(draw) && !r.adds(draw):
-			d.draws = append(d.draws, draw)
+		case !each.draw.Random():
+		case r.settles(each):
+			settled = append(settled, each)
+		case !own || r.fresh(each) && !r.adds(each):
+			d.draws = append(d.draws, each)
 		}
 	}
 	var err error
-	d.following, err = b.following(ctx, d.draws, settled, nil)
+	d.following, err = k.following(ctx, d.draws, settled, nil)
 	return d, err
 }
 
 // settles reports whether a draw of the final build is one that is in use.
 func (r *recovery) settles(d chartDraw) bool {
 	for _, choice := range r.chosen {
-		if choice == d.Texts()[0] {
+		if choice == d.draw.Texts()[0] {
 			return true
 		}
 	}
@@ -140,8 +161,8 @@ func (r *recovery) settles(d chartDraw) bool {
 
 // fresh reports whether a draw of the final build was in no stored memo.
 func (r *recovery) fresh(d chartDraw) bool {
-	return d.Fresh || slices.ContainsFunc(r.draws, func(first chartDraw) bool {
-		return first.Fresh && first.release == d.release && first.Slot == d.Slot
+	return d.draw.Fresh || slices.ContainsFunc(r.draws, func(first chartDraw) bool {
+		return first.draw.Fresh && first.release == d.release && first.draw.Slot == d.draw.Slot
 	})
 }
 
@@ -158,18 +179,18 @@ func (r *recovery) adds(d chartDraw) bool {
 // replaces reports whether a value that follows from the doubted draws would take
 // the place of a secret in the live one. It may also be a file that gains its first.
 func (d doubt) replaces(value, live string) bool {
-	bare := slices.ContainsFunc(d.draws, func(draw chartDraw) bool { return drawn.IsAll(value, draw.Texts()[0]) })
-	shown := slices.ContainsFunc(d.draws, func(draw chartDraw) bool { return draw.shownIn(value) })
+	bare := slices.ContainsFunc(d.draws, func(each chartDraw) bool { return drawn.IsAll(value, each.draw.Texts()[0]) })
+	shown := slices.ContainsFunc(d.draws, func(each chartDraw) bool { return each.shownIn(value) })
 	if strings.Contains(strings.TrimSpace(value), "\n") || shown && d.own {
 		return bare || drawn.DropsRandom(value, live)
 	}
 	return bare || drawn.Drops(value, live)
 }
 
-func (b *build) setSecretValue(key secretKey, value []byte) error {
-	b.secrets.Add(string(value))
-	for i, d := range b.drafts {
-		if name, isSecret := b.secretName(d); !isSecret || name != key.NamespacedName {
+func (k *liveKeeper) setSecretValue(key secretKey, value []byte) error {
+	k.notes.secrets.Add(string(value))
+	for i, d := range k.drafts.all {
+		if name, isSecret := k.drafts.secretName(d); !isSecret || name != key.secret {
 			continue
 		}
 		u := d.content()
@@ -178,14 +199,14 @@ func (b *build) setSecretValue(key secretKey, value []byte) error {
 			u.Object["data"] = map[string]any{}
 		}
 		if err := unstructured.SetNestedField(u.Object, base64.StdEncoding.EncodeToString(value), "data", key.key); err != nil {
-			return fmt.Errorf("%s: Secret %s: data is not a mapping", d.position, d.Name)
+			return fmt.Errorf("%s: Secret %s: data is not a mapping", d.origin.position, d.object.Name)
 		}
 		changed, err := d.with(u)
 		if err != nil {
 			return err
 		}
-		b.drafts[i] = changed
-		b.notice("%s: Secret %s: the key %s keeps the value that is in use, as what was drawn for it is not known; to change it, set it as a value", d.position, d.Name, key.key)
+		k.drafts.all[i] = changed
+		k.notes.notice("%s: Secret %s: the key %s keeps the value that is in use, as what was drawn for it is not known; to change it, set it as a value", d.origin.position, d.object.Name, key.key)
 	}
 	return nil
 }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
-	"github.com/trimtab-dev/trimtab/internal/secret/standin"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
@@ -40,7 +39,7 @@ const (
 
 // visit is one kustomization, as it is being prepared.
 type visit struct {
-	types.Kustomization
+	spec      types.Kustomization
 	dir, file string
 	// inherited is the namespace of the nearest kustomization above it that has
 	// one; usesInherited is true if a chart in or below it takes that.
@@ -61,7 +60,7 @@ func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited strin
 	v := &visit{dir: dir, inherited: inherited}
 	k.visited[dir] = v
 	for _, name := range kustomizationFiles {
-		v.file, _, err = k.resolve(path.Join(dir, name))
+		v.file, _, err = k.reader.resolve(path.Join(dir, name))
 		if !errors.Is(err, fs.ErrNotExist) {
 			if err == nil {
 				err = k.prepareKustomization(ctx, v)
@@ -76,19 +75,19 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	if err := k.prepareYAML(ctx, v, v.file, roleYAML); err != nil {
 		return err
 	}
-	if err := v.Unmarshal(k.prepared[v.file]); err != nil {
-		return k.blame(v.file, err)
+	if err := v.spec.Unmarshal(k.prepared[v.file]); err != nil {
+		return k.notes.blame(v.file, err)
 	}
-	v.FixKustomization()
+	v.spec.FixKustomization()
 	// These can copy a Secret's value into any object.
-	k.copies = k.copies || len(v.Replacements)+len(v.Vars)+len(v.Transformers) > 0
+	k.copies = k.copies || len(v.spec.Replacements)+len(v.spec.Vars)+len(v.spec.Transformers) > 0
 	k.origin.exposed = k.origin.exposed || k.copies
-	for i := range v.SecretGenerator {
-		literals := &v.SecretGenerator[i].LiteralSources
-		*literals = k.assignments(*literals, false)
-		v.rewritten = v.rewritten || k.hidesPlainSecrets()
+	for i := range v.spec.SecretGenerator {
+		literals := &v.spec.SecretGenerator[i].LiteralSources
+		*literals = k.secrets.assignments(*literals, false)
+		v.rewritten = v.rewritten || k.secrets.hidden
 	}
-	schema := v.OpenAPI["path"]
+	schema := v.spec.OpenAPI["path"]
 	for use, references := range v.references(&schema) {
 		for _, reference := range references {
 			if err := errors.Join(k.refer(ctx, v, reference, role(use)), ctx.Err()); err != nil {
@@ -97,16 +96,16 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 		}
 	}
 	if schema != "" {
-		v.OpenAPI["path"] = schema
+		v.spec.OpenAPI["path"] = schema
 	}
 	if err := k.inflate(ctx, v); err != nil {
 		return err
 	}
 	if v.hasServices {
-		v.Configurations = append(v.Configurations, k.addFile(v, "services", []byte(service.KustomizeConfiguration)))
+		v.spec.Configurations = append(v.spec.Configurations, k.addFile(v, "services", []byte(service.KustomizeConfiguration)))
 	}
 	if v.rewritten {
-		encoded, err := json.Marshal(v.Kustomization)
+		encoded, err := json.Marshal(v.spec)
 		k.prepared[v.file] = manifest.Join(encoded)
 		return err
 	}
@@ -130,27 +129,27 @@ func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
 			}
 		}
 	}
-	for _, g := range v.ConfigMapGenerator {
+	for _, g := range v.spec.ConfigMapGenerator {
 		all(roleData, g.FileSources)
 		all(roleEnv, g.EnvSources)
 	}
-	for _, g := range v.SecretGenerator {
+	for _, g := range v.spec.SecretGenerator {
 		all(roleSecretData, g.FileSources)
 		all(roleSecretEnv, g.EnvSources)
 	}
-	all(roleResource, v.Resources, v.Components)
-	all(roleYAML, v.Crds, v.Configurations, v.Generators, v.Transformers, v.Validators)
+	all(roleResource, v.spec.Resources, v.spec.Components)
+	all(roleYAML, v.spec.Crds, v.spec.Configurations, v.spec.Generators, v.spec.Transformers, v.spec.Validators)
 	yaml := slices.Concat(found[roleYAML], []*string{schema})
-	for _, patches := range [][]types.Patch{v.Patches, v.PatchesJson6902} {
+	for _, patches := range [][]types.Patch{v.spec.Patches, v.spec.PatchesJson6902} {
 		for i := range patches {
 			yaml = append(yaml, &patches[i].Path, &patches[i].Patch)
 		}
 	}
-	for i := range v.PatchesStrategicMerge {
-		yaml = append(yaml, (*string)(&v.PatchesStrategicMerge[i]))
+	for i := range v.spec.PatchesStrategicMerge {
+		yaml = append(yaml, (*string)(&v.spec.PatchesStrategicMerge[i]))
 	}
-	for i := range v.Replacements {
-		yaml = append(yaml, &v.Replacements[i].Path)
+	for i := range v.spec.Replacements {
+		yaml = append(yaml, &v.spec.Replacements[i].Path)
 	}
 	found[roleYAML] = yaml
 	return found
@@ -183,7 +182,7 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 		}
 		return nil
 	}
-	name, isDir, err := k.follow(v.dir, reference)
+	name, isDir, err := k.reader.follow(v.dir, reference)
 	if err != nil && kustomize.IsRemote(reference) {
 		name, err = k.remote(ctx, v.dir, reference, use)
 		if err == nil {
@@ -197,8 +196,8 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	case err != nil:
 		return fmt.Errorf("%s: %w", k.positionOf(v, reference), err)
 	case isDir && use >= roleYAML:
-		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.Namespace, v.inherited))
-		v.usesInherited = v.usesInherited || uses && v.Namespace == ""
+		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.spec.Namespace, v.inherited))
+		v.usesInherited = v.usesInherited || uses && v.spec.Namespace == ""
 		return err
 	case use >= roleYAML:
 		return k.prepareYAML(ctx, v, name, use)
@@ -210,7 +209,7 @@ func (k *kustomizeFiles) content(name string) ([]byte, error) {
 	if content, found := k.virtual[name]; found {
 		return content, nil
 	}
-	return k.read(name)
+	return k.reader.read(name)
 }
 
 // prepareData prepares a generator's file. key is empty unless the kustomization gives one.
@@ -223,19 +222,15 @@ func (k *kustomizeFiles) prepareData(ctx context.Context, name, key string, use 
 	case secret && (use == roleData || use == roleEnv):
 		return notForConfigMaps(name)
 	case secret && key == corev1.DockerConfigJsonKey:
-		content, _, err = k.decrypt(ctx, name, content, key)
+		content, _, err = k.decrypter.decrypt(ctx, name, content, key)
 	case secret || use >= roleEnv:
-		content, _, err = k.plainText(ctx, name, content)
+		content, _, err = k.decrypter.plainText(ctx, name, content)
 	}
 	if use == roleSecretData {
-		if k.hidesPlainSecrets() && !secret {
-			content = []byte(standin.Text(string(content)))
-		}
-		k.quotable.Add(string(content))
-		k.variables.noteGenerated(string(content), expandDefined)
+		content = k.secrets.file(content, secret)
 	}
 	if use == roleSecretEnv {
-		content = []byte(strings.Join(k.assignments(strings.Split(string(content), "\n"), secret), "\n"))
+		content = []byte(strings.Join(k.secrets.assignments(strings.Split(string(content), "\n"), secret), "\n"))
 	}
 	if _, done := k.prepared[name]; !done {
 		k.prepared[name] = content
@@ -248,7 +243,7 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 	if err != nil {
 		return err
 	}
-	text, decrypted, err := k.plainText(ctx, name, content)
+	text, decrypted, err := k.decrypter.plainText(ctx, name, content)
 	if err != nil {
 		return err
 	}
@@ -261,7 +256,7 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{u.GetName(), fmt.Sprintf("%s:%d", name, document.Line)})
 		}
 	}
-	if k.hidesPlainSecrets() && !decrypted && hideSecrets(documents) {
+	if k.secrets.hidden && !decrypted && hideSecrets(documents) {
 		text = encode(documents)
 	}
 	if anchored := k.note(v, documents, path.Dir(name)); anchored != nil {
@@ -275,7 +270,7 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, dir string) []byte {
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
-		k.quotable.AddObject(fields)
+		k.secrets.quotable.AddObject(fields)
 		k.origin.bare = append(k.origin.bare, document.Bare...)
 	}
 	anchored := anchorAll(documents, dir)

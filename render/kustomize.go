@@ -13,26 +13,38 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
-	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
-// kustomization renders the folder of a kustomization file.
-func (b *build) kustomization(ctx context.Context, file string) error {
-	k := &kustomizeFiles{
-		build: b, origin: origin{dir: path.Dir(file)},
-		virtual: map[string][]byte{}, prepared: map[string][]byte{}, visited: map[string]*visit{}, positions: map[string][]declaration{},
-	}
+// kustomizer renders kustomizations.
+type kustomizer struct {
+	pool      *worker.Pool
+	reader    *reader
+	decrypter *decrypter
+	resolver  *trackedResolver
+	charts    *chartRenderer
+	variables *variables
+
+	drafts *drafts
+	notes  *notes
+	trace  *trace
+}
+
+// render adds the objects of a kustomization file's folder to the drafts.
+func (z *kustomizer) render(ctx context.Context, file string) error {
+	k := z.newFiles(path.Dir(file))
 	if _, err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
 		return err
 	}
-	if values := k.quotable.All(); (k.copies || k.strays) && len(values) > 0 {
-		b.trace.copiesSecrets = true
-		b.trace.values = append(b.trace.values, values...)
+	values := k.secrets.quotable.All()
+	if (k.copies || k.secrets.strays) && len(values) > 0 {
+		z.trace.copiesSecrets = true
+		z.trace.values = append(z.trace.values, values...)
 	}
-	objects, err := kustomize.Build(ctx, b.pool, k, k.origin.dir)
+	objects, err := kustomize.Build(ctx, z.pool, k, k.origin.dir)
 	if err != nil {
-		return b.blame(file, explained{k.quotable.Clean(shorten(err.Error())), err})
+		return z.notes.blame(file, explained{k.secrets.quotable.Clean(shorten(err.Error())), err})
 	}
 	k.noticeEarlyPatches()
 	for _, encoded := range objects {
@@ -42,11 +54,28 @@ func (b *build) kustomization(ctx context.Context, file string) error {
 		}
 		from := k.origin
 		from.position = k.position(object, file)
-		if err := b.document(from, object.Object); err != nil {
+		if err := z.drafts.document(from, object.Object); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (z *kustomizer) newFiles(dir string) *kustomizeFiles {
+	return &kustomizeFiles{
+		reader:    z.reader,
+		decrypter: z.decrypter,
+		resolver:  z.resolver,
+		charts:    z.charts,
+		drafts:    z.drafts,
+		notes:     z.notes,
+		secrets:   &kustomizeSecrets{variables: z.variables, hidden: z.trace.hidesPlainSecrets()},
+		origin:    origin{dir: dir},
+		virtual:   map[string][]byte{},
+		prepared:  map[string][]byte{},
+		visited:   map[string]*visit{},
+		positions: map[string][]declaration{},
+	}
 }
 
 // attempts matches kustomize's account of trying each base as a file first.
@@ -63,31 +92,34 @@ func shorten(text string) string {
 	return attempts.ReplaceAllString(text, "")
 }
 
-// kustomizeFiles serves files to one build. They are prepared before it starts,
+// kustomizeFiles serves files to one run of kustomize. They are prepared before it starts,
 // so that no worker waits for a download or for another worker.
 type kustomizeFiles struct {
-	*build
+	reader    *reader
+	decrypter *decrypter
+	resolver  *trackedResolver
+	// charts renders helmCharts into drafts, from where they are taken back as files.
+	charts *chartRenderer
+	drafts *drafts
+	notes  *notes
+
+	secrets *kustomizeSecrets
 	// origin is that of every object, but for its position.
 	origin origin
 	// virtual files are not in the source. prepared ones are, and are served in this form.
 	virtual, prepared map[string][]byte
 	visited           map[string]*visit
 	positions         map[string][]declaration // by kind
-	// quotable holds the values of Secrets, since kustomize's errors quote whole
-	// documents, and lines of env files.
-	quotable redact.Values
 	// copies is true if a kustomization can copy a value from one object to another.
 	copies bool
-	// strays is true if a secretGenerator has a line without a key.
-	strays bool
 }
 
 // noticeEarlyPatches tells of patches that kustomize passes over in silence.
 func (k *kustomizeFiles) noticeEarlyPatches() {
 	for _, dir := range slices.Sorted(maps.Keys(k.visited)) {
-		for _, patch := range k.visited[dir].Patches {
+		for _, patch := range k.visited[dir].spec.Patches {
 			if t := patch.Target; t != nil && k.positions[service.Kind] != nil && k.positions[t.Kind] == nil && slices.Contains([]string{"Deployment", "Service", "Ingress"}, t.Kind) {
-				k.notice("%s: a patch of the kind %s matches nothing, as ServiceDefinitions are expanded later; move it to the App's patches", k.visited[dir].file, t.Kind)
+				k.notes.notice("%s: a patch of the kind %s matches nothing, as ServiceDefinitions are expanded later; move it to the App's patches", k.visited[dir].file, t.Kind)
 			}
 		}
 	}
@@ -99,7 +131,7 @@ func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 	if _, found := k.virtual[name]; found {
 		return name, false, nil
 	}
-	return k.resolve(name)
+	return k.reader.resolve(name)
 }
 
 func (k *kustomizeFiles) Read(name string) ([]byte, error) {
@@ -108,7 +140,7 @@ func (k *kustomizeFiles) Read(name string) ([]byte, error) {
 			return content, nil
 		}
 	}
-	content, err := k.read(name)
+	content, err := k.reader.read(name)
 	if isEncrypted(name, content) {
 		return nil, fmt.Errorf("%s is encrypted with SOPS, and is decrypted only where a kustomization itself names it", name)
 	}

@@ -52,18 +52,18 @@ func appliedFields(secret *corev1.Secret) *fieldpath.Set {
 }
 
 // liveSecrets reads the Secrets of some keys.
-func (b *build) liveSecrets(ctx context.Context, keys []secretKey) (map[types.NamespacedName]liveSecret, error) {
+func (t *trackedResolver) liveSecrets(ctx context.Context, app string, keys []secretKey) (map[types.NamespacedName]liveSecret, error) {
 	live := map[types.NamespacedName]liveSecret{}
 	for _, key := range keys {
-		if _, read := live[key.NamespacedName]; read {
+		if _, read := live[key.secret]; read {
 			continue
 		}
-		secret, err := readLiveSecret(ctx, b.resolver, b.app.Name, key.NamespacedName)
+		secret, err := readLiveSecret(ctx, t.given, app, key.secret)
 		if err != nil {
-			b.unreliable = true
-			return nil, storageError{fmt.Errorf("%s: its chart draws values for the Secret %s, which cannot be read to see whether it has some: %w", b.dir, key.NamespacedName, err)}
+			t.unreliable = true
+			return nil, fmt.Errorf("its chart draws values for the Secret %s, which cannot be read to see whether it has some: %w", key.secret, err)
 		}
-		live[key.NamespacedName] = secret
+		live[key.secret] = secret
 	}
 	return live, nil
 }
@@ -72,7 +72,7 @@ func (b *build) liveSecrets(ctx context.Context, keys []secretKey) (map[types.Na
 // somebody else may still create or change it. Once it is, it is not read again.
 func untilOwned(app string, name types.NamespacedName, seen liveSecret, rendered secretValues) answer {
 	rendered = maps.Clone(rendered)
-	maps.DeleteFunc(rendered, func(key secretKey, _ string) bool { return key.NamespacedName != name })
+	maps.DeleteFunc(rendered, func(key secretKey, _ string) bool { return key.secret != name })
 	var owned atomic.Bool
 	return func(ctx context.Context, r Resolver) bool {
 		if owned.Load() {

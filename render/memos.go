@@ -15,6 +15,9 @@ import (
 
 // memos are what an App's charts left to chance.
 type memos struct {
+	app      string
+	resolver *trackedResolver
+
 	// byRelease is nil until a chart has asked for its own.
 	byRelease map[string]json.RawMessage
 	stored    []byte
@@ -30,37 +33,36 @@ func (m *memos) count(key string) int {
 	return m.seen[key]
 }
 
-func (b *build) recall(ctx context.Context, key string) (_ []byte, err error) {
-	m := &b.memos
-	if m.byRelease == nil && b.resolver.Recall != nil {
-		m.stored, err = b.resolver.Recall(ctx, b.app.Name)
+func (m *memos) recall(ctx context.Context, key string) (_ []byte, err error) {
+	if m.byRelease == nil && m.resolver.given.Recall != nil {
+		m.stored, err = m.resolver.given.Recall(ctx, m.app)
 		if err == nil && m.stored != nil {
 			err = json.Unmarshal(m.stored, &m.byRelease)
 		}
 		if err != nil {
-			b.unreliable = true
+			m.resolver.unreliable = true
 			return nil, fmt.Errorf("reading the values that it drew before: %w", err)
 		}
 	}
 	if m.byRelease == nil {
 		m.byRelease = map[string]json.RawMessage{}
 	}
-	if m.byRelease[key] == nil && b.resolver.Bequests != nil {
-		if err := b.inheritMemo(ctx, key); err != nil {
-			b.unreliable = true
+	if m.byRelease[key] == nil && m.resolver.given.Bequests != nil {
+		if err := m.inherit(ctx, key); err != nil {
+			m.resolver.unreliable = true
 			return nil, fmt.Errorf("reading the values that it drew under another name: %w", err)
 		}
 	}
 	return m.byRelease[key], nil
 }
 
-// inheritMemo takes what a release drew while it belonged to another App.
-func (b *build) inheritMemo(ctx context.Context, key string) error {
-	bequests, err := b.resolver.Bequests(ctx)
+// inherit takes what a release drew while it belonged to another App.
+func (m *memos) inherit(ctx context.Context, key string) error {
+	bequests, err := m.resolver.given.Bequests(ctx)
 	for _, stored := range bequests {
 		var byRelease map[string]json.RawMessage
 		if json.Unmarshal(stored, &byRelease) == nil && byRelease[key] != nil {
-			b.memos.byRelease[key], err = helm.Inherited(byRelease[key])
+			m.byRelease[key], err = helm.Inherited(byRelease[key])
 			break
 		}
 	}
@@ -68,31 +70,32 @@ func (b *build) inheritMemo(ctx context.Context, key string) error {
 }
 
 // storageError is a failure to read or store generated values. It quotes none of them.
-type storageError struct{ error }
+type storageError struct{ cause error }
 
-func (e storageError) Unwrap() error { return e.error }
+func (e storageError) Error() string { return e.cause.Error() }
+func (e storageError) Unwrap() error { return e.cause }
 
 var errDrawnMeanwhile = errors.New("another render has stored some meanwhile; try again")
 
-// saveMemos comes before the output is used, so that a crash cannot lose a password that is in use.
-func (b *build) saveMemos(ctx context.Context) error {
-	if len(b.memos.byRelease) == 0 || b.resolver.Remember == nil {
+// save comes before the output is used, so that a crash cannot lose a password that is in use.
+func (m *memos) save(ctx context.Context, dir string) error {
+	if len(m.byRelease) == 0 || m.resolver.given.Remember == nil {
 		return nil
 	}
-	encoded, err := json.Marshal(b.memos.byRelease)
+	encoded, err := json.Marshal(m.byRelease)
 	switch {
-	case err != nil || bytes.Equal(encoded, b.memos.stored):
+	case err != nil || bytes.Equal(encoded, m.stored):
 		return err
 	case len(encoded) > limit.GeneratedBytes:
-		return storageError{fmt.Errorf("%s: the random values that its charts draw are past the limit of %d KiB, and cannot be kept stable; set them as values", b.dir, limit.GeneratedBytes>>10)}
+		return storageError{fmt.Errorf("%s: the random values that its charts draw are past the limit of %d KiB, and cannot be kept stable; set them as values", dir, limit.GeneratedBytes>>10)}
 	}
-	err = b.resolver.Remember(ctx, b.app.Name, encoded)
+	err = m.resolver.given.Remember(ctx, m.app, encoded)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		err = errDrawnMeanwhile
 	}
 	if err != nil {
-		b.unreliable = true
-		return storageError{fmt.Errorf("%s: storing the random values that its charts drew: %w", b.dir, err)}
+		m.resolver.unreliable = true
+		return storageError{fmt.Errorf("%s: storing the random values that its charts drew: %w", dir, err)}
 	}
 	return nil
 }

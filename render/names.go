@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/drawn"
 	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
@@ -26,9 +27,18 @@ const (
 	shortestCredential = 4
 )
 
-// checkName refuses an object whose name or namespace, which are shown everywhere, would
+// nameChecker finds secret values in the names of objects.
+type nameChecker struct {
+	secrets *redact.Values
+	// given are the values that the App's charts got.
+	given []helm.Leaf
+	// public are the names of the App, its namespace and its charts.
+	public []string
+}
+
+// check refuses an object whose name or namespace, which are shown everywhere, would
 // give a secret value away. standIn is its partner, if it has any, among the objects of the second build.
-func (b *build) checkName(o Object, standIn *Object, second []Object) error {
+func (c *nameChecker) check(o Object, standIn *Object, second []Object) error {
 	const remedy = "names are shown everywhere, so keep secrets out of them"
 	name := o.Namespace + "/" + o.Name
 	public := ""
@@ -42,33 +52,33 @@ func (b *build) checkName(o Object, standIn *Object, second []Object) error {
 		return fmt.Errorf("%s: the name of a %s follows from a secret value, and is not a valid one; %s", o.Position, o.Kind, remedy)
 	}
 	if standIn == nil {
-		public = b.publicNames(second)
+		public = c.publicNames(second)
 	}
-	for _, value := range b.secrets.All() {
-		isWhole := len(second) > 0 && b.isCredential(value) && standsIn(name, value) && !standsIn(public, value)
+	for _, value := range c.secrets.All() {
+		isWhole := len(second) > 0 && c.isCredential(value) && standsIn(name, value) && !standsIn(public, value)
 		// With nothing to compare, plain words are in a name by accident.
 		isAccident := standIn == nil && (helm.IsPlainName(value) || helm.IsPlainName(o.Name) && !givesAway(o.Namespace, value))
 		isPart := givesAway(name, value) && !givesAway(public, value) && !isAccident
-		namesSecret := o.Kind == "Secret" && o.Name == value && b.keyOf(value) == "secret"
-		if !isWhole && !isPart || namesSecret || b.isNaming(name, value) {
+		namesSecret := o.Kind == "Secret" && o.Name == value && c.keyOf(value) == "secret"
+		if !isWhole && !isPart || namesSecret || c.isNaming(name, value) {
 			continue
 		}
-		return fmt.Errorf("%s: the name or namespace of a %s holds %s, which was decrypted or read from a Secret; %s, or give that value in clear", o.Position, o.Kind, b.describeValue(value), remedy)
+		return fmt.Errorf("%s: the name or namespace of a %s holds %s, which was decrypted or read from a Secret; %s, or give that value in clear", o.Position, o.Kind, c.describeValue(value), remedy)
 	}
 	return nil
 }
 
 // publicNames are those that no secret value has gone into.
-func (b *build) publicNames(second []Object) string {
-	names := append([]string{b.app.Name, b.app.Spec.Namespace}, b.charts...)
+func (c *nameChecker) publicNames(second []Object) string {
+	names := slices.Clone(c.public)
 	for _, o := range second {
 		names = append(names, o.Namespace, o.Name)
 	}
 	return strings.Join(names, "/")
 }
 
-func (b *build) isCredential(value string) bool {
-	return len(value) >= shortestCredential && slices.ContainsFunc(b.trace.given, func(leaf helm.Leaf) bool { return leaf.Credential && leaf.Text == value })
+func (c *nameChecker) isCredential(value string) bool {
+	return len(value) >= shortestCredential && slices.ContainsFunc(c.given, func(leaf helm.Leaf) bool { return leaf.Credential && leaf.Text == value })
 }
 
 func wordsOf(text string) []string { return alphanumeric.FindAllString(strings.ToLower(text), -1) }
@@ -100,9 +110,9 @@ func givesAway(name, value string) bool {
 }
 
 // isNaming reports whether what a name has of a value is explained by values that are meant for names.
-func (b *build) isNaming(name, value string) bool {
+func (c *nameChecker) isNaming(name, value string) bool {
 	name = strings.ToLower(name)
-	for _, leaf := range b.trace.given {
+	for _, leaf := range c.given {
 		if leaf.Naming && leaf.Text == value {
 			return true
 		}
@@ -114,16 +124,16 @@ func (b *build) isNaming(name, value string) bool {
 }
 
 // keyOf returns that of a chart's value, or "".
-func (b *build) keyOf(value string) string {
-	i := slices.IndexFunc(b.trace.given, func(leaf helm.Leaf) bool { return leaf.Text == value })
+func (c *nameChecker) keyOf(value string) string {
+	i := slices.IndexFunc(c.given, func(leaf helm.Leaf) bool { return leaf.Text == value })
 	if i < 0 {
 		return ""
 	}
-	return b.trace.given[i].Key
+	return c.given[i].Key
 }
 
-func (b *build) describeValue(value string) string {
-	if key := b.keyOf(value); key != "" {
+func (c *nameChecker) describeValue(value string) string {
+	if key := c.keyOf(value); key != "" {
 		return "the value of " + key
 	}
 	return "a value"

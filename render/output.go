@@ -8,16 +8,17 @@ import (
 
 // output gathers what a finished build has made.
 func (b *build) output() *Output {
-	output := &Output{Secrets: b.secrets.All(), Charts: b.charts, Inputs: b.inputsDigest(), Edition: b.edition}
-	for _, d := range b.drafts {
-		if deploysMore(d.GroupKind()) {
-			b.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.Position, d.Kind, d.Name)
+	output := &Output{Secrets: b.notes.secrets.All(), Charts: b.notes.charts, Inputs: b.reader.inputs.digest(b.app.Spec), Edition: b.notes.edition}
+	for _, d := range b.drafts.all {
+		if deploysMore(d.object.GroupKind()) {
+			b.notes.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.object.Position, d.object.Kind, d.object.Name)
 		}
-		d.Position, d.Sensitive = b.withURLs(d.Position), d.exposed && b.secrets.In(d.content().Object)
-		output.Objects = append(output.Objects, d.Object)
+		d.object.Position = b.reader.withURLs(d.object.Position)
+		d.object.Sensitive = d.origin.exposed && b.notes.secrets.In(d.content().Object)
+		output.Objects = append(output.Objects, d.object)
 	}
-	for _, notice := range b.notices {
-		output.Notices = append(output.Notices, b.withURLs(notice))
+	for _, notice := range b.notes.notices {
+		output.Notices = append(output.Notices, b.reader.withURLs(notice))
 	}
 	return output
 }

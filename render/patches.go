@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
 	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // edits are an App's patches and images, as a kustomization has them.
@@ -26,56 +27,60 @@ type edits struct {
 	Patches   []Patch  `json:"patches"`
 	Images    []Image  `json:"images"`
 	// origin is what they pass on to the objects.
-	origin
+	origin origin
+}
+
+// patcher applies an App's patches and images to the drafts.
+type patcher struct {
+	patches []Patch
+	images  []Image
+	// dir is the App's folder, and namespace is for the objects that name none.
+	dir, namespace string
+
+	pool      *worker.Pool
+	reader    *reader
+	decrypter *decrypter
+	drafts    *drafts
+	notes     *notes
 }
 
 // patchServices applies the patches of ServiceDefinitions, before those are expanded.
-func (b *build) patchServices(ctx context.Context) error { return b.patch(ctx, true, nil) }
+func (p *patcher) patchServices(ctx context.Context) error { return p.patch(ctx, true, nil) }
 
 // patchObjects applies the others, and the images.
-func (b *build) patchObjects(ctx context.Context) error {
-	return b.patch(ctx, false, b.app.Spec.Images)
+func (p *patcher) patchObjects(ctx context.Context) error {
+	return p.patch(ctx, false, p.images)
 }
 
-func (b *build) patch(ctx context.Context, ofServices bool, images []Image) error {
+func (p *patcher) patch(ctx context.Context, ofServices bool, images []Image) error {
 	e := edits{Resources: []string{"objects.yaml"}, Images: images}
-	for i, patch := range b.app.Spec.Patches {
-		loaded, from, isOfService, err := b.loadPatch(ctx, patch)
+	for i, patch := range p.patches {
+		loaded, from, isOfService, err := p.loadPatch(ctx, patch)
 		if err != nil {
 			return fmt.Errorf("the App's patches[%d]: %w", i, err)
 		}
 		if isOfService == ofServices {
 			e.Patches = append(e.Patches, loaded)
-			e.bare = append(e.bare, from.bare...)
-			e.exposed = e.exposed || from.exposed
+			e.origin.bare = append(e.origin.bare, from.bare...)
+			e.origin.exposed = e.origin.exposed || from.exposed
 		}
 	}
-	if len(e.Patches)+len(e.Images) == 0 || len(b.drafts) == 0 {
+	if len(e.Patches)+len(e.Images) == 0 || len(p.drafts.all) == 0 {
 		return nil
 	}
-	return b.edit(ctx, e)
-}
-
-func (b *build) patchFiles() map[string]bool {
-	files := map[string]bool{}
-	for _, patch := range b.app.Spec.Patches {
-		if name, _, err := b.follow(b.dir, patch.Path); err == nil { // loadPatch reports it
-			files[name] = true
-		}
-	}
-	return files
+	return p.edit(ctx, e)
 }
 
 // loadPatch returns a patch with its text inline.
-func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origin, isOfService bool, err error) {
+func (p *patcher) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origin, isOfService bool, err error) {
 	name := "patch"
-	dir := b.dir
+	dir := p.dir
 	text := []byte(patch.Patch)
 	if patch.Path != "" {
-		name, _, err = b.follow(b.dir, patch.Path)
+		name, _, err = p.reader.follow(p.dir, patch.Path)
 		if err == nil {
 			dir = path.Dir(name)
-			text, from.exposed, err = b.text(ctx, name)
+			text, from.exposed, err = p.decrypter.text(ctx, name)
 		}
 		if err != nil {
 			return patch, from, false, err
@@ -88,7 +93,7 @@ func (b *build) loadPatch(ctx context.Context, patch Patch) (_ Patch, from origi
 		isOfService = anchor(document.Value, dir) || isOfService
 		if fields, ok := document.Value.(map[string]any); ok && patch.Target == nil {
 			u := unstructured.Unstructured{Object: fields}
-			u.SetNamespace(cmp.Or(u.GetNamespace(), b.namespace()))
+			u.SetNamespace(cmp.Or(u.GetNamespace(), p.namespace))
 		}
 	}
 	return Patch{Patch: string(encode(documents)), Target: patch.Target}, from, isOfService, err
@@ -108,19 +113,19 @@ func identify(u unstructured.Unstructured) identity {
 	return identity{u.GroupVersionKind().GroupKind().String(), u.GetNamespace(), u.GetName()}
 }
 
-func (b *build) edit(ctx context.Context, e edits) error {
+func (p *patcher) edit(ctx context.Context, e edits) error {
 	const position = "the App's patches and images"
 	var objects [][]byte
 	var quotable redact.Values
 	before := map[identity]draft{}
-	for _, d := range b.redo() {
+	for _, d := range p.drafts.redo() {
 		// Patches see each object in the namespace that it will go to.
 		u := d.content()
-		u.SetNamespace(cmp.Or(d.Namespace, b.namespace()))
+		u.SetNamespace(cmp.Or(d.object.Namespace, p.namespace))
 		id := identify(u)
 		// kustomize would drop one that is marked as local, and refuse a second of one name.
 		if _, twice := before[id]; twice || marker.Skip(&u) != "" {
-			b.drafts = append(b.drafts, d)
+			p.drafts.all = append(p.drafts.all, d)
 			continue
 		}
 		quotable.AddObject(u.Object)
@@ -130,23 +135,23 @@ func (b *build) edit(ctx context.Context, e edits) error {
 	}
 	kustomization, err := json.Marshal(e)
 	if err == nil {
-		objects, err = kustomize.Build(ctx, b.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, ".")
+		objects, err = kustomize.Build(ctx, p.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, ".")
 	}
 	if err != nil {
-		return b.blame(position, explained{quotable.Clean(shorten(err.Error())), err})
+		return p.notes.blame(position, explained{quotable.Clean(shorten(err.Error())), err})
 	}
 	for _, encoded := range objects {
 		var u unstructured.Unstructured
 		err := kubejson.Unmarshal(encoded, &u.Object)
 		d, known := before[identify(u)]
-		if known && d.Namespace == "" {
+		if known && d.object.Namespace == "" {
 			u.SetNamespace("")
 		}
-		d.position = cmp.Or(d.position, position)
-		d.dir = cmp.Or(d.dir, b.dir)
-		d.bare = slices.Concat(d.bare, e.bare)
-		d.exposed = d.exposed || e.exposed || !known
-		if err := errors.Join(err, b.add(d, u)); err != nil {
+		d.origin.position = cmp.Or(d.origin.position, position)
+		d.origin.dir = cmp.Or(d.origin.dir, p.dir)
+		d.origin.bare = slices.Concat(d.origin.bare, e.origin.bare)
+		d.origin.exposed = d.origin.exposed || e.origin.exposed || !known
+		if err := errors.Join(err, p.drafts.add(d, u)); err != nil {
 			return err
 		}
 	}

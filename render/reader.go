@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
@@ -53,6 +54,8 @@ type reader struct {
 	unreliable bool
 	// mounts are remote repositories, which their commits stand for in the cache key.
 	mounts []mount
+	// within holds the folders being walked, with links followed.
+	within []string
 }
 
 func newReader(files Files) *reader { return &reader{files: files, inputs: inputs{}} }
@@ -136,4 +139,14 @@ func (r *reader) failed(root string, err error) error {
 		return fmt.Errorf("%s: %w", path.Join(root, pathErr.Path), pathErr.Err)
 	}
 	return err
+}
+
+// enter guards a walk against links that lead back into it.
+func (r *reader) enter(dir string) (leave func(), err error) {
+	if slices.Contains(r.within, dir) {
+		return nil, fmt.Errorf("a link in %s leads back to %s; remove it, or list it in %s", r.within[len(r.within)-1], dir, ignoreFile)
+	}
+	depth := len(r.within)
+	r.within = append(r.within, dir)
+	return func() { r.within = r.within[:depth] }, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -29,51 +30,68 @@ type recovery struct {
 	expected map[secretKey][]string
 }
 
-// yieldToLive renders again with the values that are in use, so that all that
-// follows from them agrees too. A key for which that fails keeps its live value.
-func (b *build) yieldToLive(ctx context.Context, generated map[secretKey]bool) (err error) {
-	draws := slices.DeleteFunc(slices.Clone(b.draws), func(d chartDraw) bool { return d.Timed() && !d.unrecorded && !d.Fresh })
-	r := &recovery{draws: draws, rendered: b.secretValues(), chosen: map[string]string{}, expected: map[secretKey][]string{}}
-	maps.DeleteFunc(r.rendered, func(key secretKey, value string) bool {
+// newRecovery starts one for the Secrets that a build has rendered.
+func newRecovery(draws []chartDraw, rendered secretValues, generated map[secretKey]bool) *recovery {
+	draws = slices.DeleteFunc(slices.Clone(draws), func(d chartDraw) bool { return d.draw.Timed() && !d.unrecorded && !d.draw.Fresh })
+	maps.DeleteFunc(rendered, func(key secretKey, value string) bool {
 		return !generated[key] && !slices.ContainsFunc(draws, func(d chartDraw) bool { return d.shownIn(value) })
 	})
-	r.live, err = b.liveSecrets(ctx, r.rendered.keys())
+	return &recovery{draws: draws, rendered: rendered, chosen: map[string]string{}, expected: map[secretKey][]string{}}
+}
+
+// yieldToLive renders again with the values that are in use, so that all that
+// follows from them agrees too. A key for which that fails keeps its live value,
+// or is among those returned if it has changed in the source.
+func (b *build) yieldToLive(ctx context.Context, generated map[secretKey]bool) (redrawn []secretKey, err error) {
+	r := newRecovery(b.drawLog.draws, b.drafts.secretValues(), generated)
+	r.live, err = b.resolver.liveSecrets(ctx, b.app.Name, r.rendered.keys())
 	if err != nil {
-		return err
+		return nil, storageError{fmt.Errorf("%s: %w", b.dir, err)}
 	}
 	r.confirm()
 	r.locate()
 	if err := b.redraw(ctx, r); err != nil {
-		return err
+		return nil, err
 	}
-	if err := b.keepLiveValues(ctx, r, generated); err != nil {
-		return err
+	keeper := &liveKeeper{
+		dir:       b.dir,
+		recovery:  r,
+		generated: generated,
+		draws:     b.drawLog.draws,
+		following: b.following,
+		memos:     b.memos,
+		drafts:    b.drafts,
+		notes:     b.notes,
 	}
-	final := b.secretValues()
+	redrawn, err = keeper.keep(ctx)
+	if err != nil {
+		return nil, err
+	}
+	final := b.drafts.secretValues()
 	maps.DeleteFunc(final, func(key secretKey, _ string) bool { return r.rendered[key] == "" })
 	for name, secret := range r.live {
 		if !secret.own {
-			b.answers = append(b.answers, untilOwned(b.app.Name, name, secret, final))
+			b.resolver.answers = append(b.resolver.answers, untilOwned(b.app.Name, name, secret, final))
 		}
 	}
-	return nil
+	return redrawn, nil
 }
 
 // inUse returns the live value of a key, or "".
 func (r *recovery) inUse(key secretKey) string {
-	return string(r.live[key.NamespacedName].data[key.key])
+	return string(r.live[key.secret].data[key.key])
 }
 
 // drifted reports whether a key has been edited by hand although the memo knows its draw.
 func (r *recovery) drifted(key secretKey, d chartDraw) bool {
-	return !d.Fresh && r.live[key.NamespacedName].edited(key.key)
+	return !d.draw.Fresh && r.live[key.secret].edited(key.key)
 }
 
 // confirm settles the draws that are in use as they are, or that a sync is to put back.
 func (r *recovery) confirm() {
 	for key, value := range r.rendered {
 		for _, d := range r.draws {
-			for _, text := range d.Texts() {
+			for _, text := range d.draw.Texts() {
 				if drawn.Shows(value, text) && (drawn.Shows(r.inUse(key), text) || r.drifted(key, d)) {
 					r.chosen[text] = text
 				}
@@ -86,7 +104,7 @@ func (r *recovery) confirm() {
 func (r *recovery) locate() {
 	var texts []string
 	for _, d := range r.draws {
-		texts = append(texts, d.Texts()...)
+		texts = append(texts, d.draw.Texts()...)
 	}
 	var bare, others []secretKey
 	for _, key := range r.rendered.keys() {
@@ -109,13 +127,13 @@ func (r *recovery) locate() {
 }
 
 func (r *recovery) take(key secretKey, d chartDraw, found map[string]drawn.Find) {
-	for _, text := range d.Texts() {
+	for _, text := range d.draw.Texts() {
 		find, located := found[text]
 		choice, settled := r.chosen[text]
 		if !located || settled && drawn.Shows(r.inUse(key), choice) {
 			continue
 		}
-		if d.Random() {
+		if d.draw.Random() {
 			r.expected[key] = append(r.expected[key], strings.TrimSuffix(find.Text, "\n"))
 		}
 		if !settled && drawn.Harmless(find.Draw) {
@@ -127,9 +145,9 @@ func (r *recovery) take(key secretKey, d chartDraw, found map[string]drawn.Find)
 // offers returns the draws that have been located, if all their texts are acceptable.
 func (r *recovery) offers(drafts []draft, acceptable func(string) bool) (s steering) {
 	for _, d := range r.draws {
-		texts := d.Texts()
+		texts := d.draw.Texts()
 		whole := true
-		for i, text := range d.Texts() {
+		for i, text := range d.draw.Texts() {
 			choice, settled := r.chosen[text]
 			if settled && acceptable(choice) {
 				texts[i] = choice
@@ -137,12 +155,12 @@ func (r *recovery) offers(drafts []draft, acceptable func(string) bool) (s steer
 				whole = false // a certificate may go without its key only if nothing has that
 			}
 		}
-		renews := whole && d.IsCertificate() && !d.unrecorded && helm.IsDue(d.With(texts))
-		if whole && !renews && !slices.Equal(texts, d.Texts()) {
-			s.of(d.release).Offered[d.Slot] = d.With(texts)
+		renews := whole && d.draw.IsCertificate() && !d.unrecorded && helm.IsDue(d.draw.With(texts))
+		if whole && !renews && !slices.Equal(texts, d.draw.Texts()) {
+			s.of(d.release).Offered[d.draw.Slot] = d.draw.With(texts)
 		}
-		if d.Random() && slices.ContainsFunc(texts, r.passesOn) && slices.Equal(texts, d.Texts()) {
-			s.of(d.release).Renewed[d.Slot] = true
+		if d.draw.Random() && slices.ContainsFunc(texts, r.passesOn) && slices.Equal(texts, d.draw.Texts()) {
+			s.of(d.release).Renewed[d.draw.Slot] = true
 		}
 	}
 	return s
@@ -168,7 +186,7 @@ func mentioned(drafts []draft, text string) bool {
 	_, body, _ := strings.Cut(text, "\n")
 	firstLine, _, _ := strings.Cut(body, "\n")
 	return slices.ContainsFunc(drafts, func(d draft) bool {
-		return bytes.Contains(d.JSON, []byte(firstLine)) || drawn.Shows(string(d.JSON), text[:len(text)/3*3-3])
+		return bytes.Contains(d.object.JSON, []byte(firstLine)) || drawn.Shows(string(d.object.JSON), text[:len(text)/3*3-3])
 	})
 }
 
@@ -177,7 +195,7 @@ func mentioned(drafts []draft, text string) bool {
 func (b *build) redraw(ctx context.Context, r *recovery) error {
 	for _, acceptable := range []func(string) bool{drawn.Harmless, drawn.Plain} {
 		next := b.afresh()
-		next.steering = r.offers(b.drafts, acceptable)
+		next.steering = r.offers(b.drafts.all, acceptable)
 		if next.steering.byRelease == nil {
 			break
 		}
@@ -185,7 +203,7 @@ func (b *build) redraw(ctx context.Context, r *recovery) error {
 		if err != nil {
 			return err
 		}
-		if assembled && reflect.DeepEqual(outlines(b.drafts), outlines(next.drafts)) {
+		if assembled && reflect.DeepEqual(outlines(b.drafts.all), outlines(next.drafts.all)) {
 			*b = *next
 			break
 		}
@@ -198,7 +216,7 @@ func outlines(drafts []draft) map[string]int {
 	counts := map[string]int{}
 	for _, d := range drafts {
 		encoded, _ := json.Marshal(outline(d.content().Object)) // it was decoded from JSON
-		counts[d.Kind+string(encoded)]++
+		counts[d.object.Kind+string(encoded)]++
 	}
 	return counts
 }

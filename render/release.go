@@ -1,29 +1,25 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render/internal/helm"
-	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
 // release is a chart that is ready to be rendered.
 type release struct {
-	helm.Release
+	spec helm.Release
 	// root is the chart's folder or archive, or its name if it was fetched.
 	root string
 	// A kustomization may say more of the cluster than the cluster does.
@@ -31,174 +27,108 @@ type release struct {
 	apiVersions []string
 }
 
+// chartRenderer makes releases of an App's helm section and of a kustomization's helmCharts.
+type chartRenderer struct {
+	app App
+	// dir is the App's folder, and namespace is for releases that name none.
+	dir, namespace string
+
+	reader    *reader
+	values    *valuesLoader
+	loader    *chartLoader
+	templater *templater
+}
+
 // appChart renders the App's chart, which is at name unless its helm section says otherwise.
-func (b *build) appChart(ctx context.Context, name string) (err error) {
-	spec := *cmp.Or(b.app.Spec.Helm, &Helm{})
-	r := release{Release: helm.Release{Name: cmp.Or(spec.ReleaseName, b.app.Name), Namespace: b.namespace(), SkipCRDs: spec.SkipCRDs}}
-	r.Values, err = b.appValues(ctx, spec)
+func (c *chartRenderer) appChart(ctx context.Context, name string) (err error) {
+	spec := *cmp.Or(c.app.Spec.Helm, &Helm{})
+	r := release{spec: helm.Release{Name: cmp.Or(spec.ReleaseName, c.app.Name), Namespace: c.namespace, SkipCRDs: spec.SkipCRDs}}
+	r.spec.Values, err = c.values.appValues(ctx, c.dir, spec, c.app.bare)
 	if err != nil {
 		return err
 	}
 	switch {
 	case spec.Repo != "":
 		r.root = spec.Chart
-		r.Archive, err = b.remoteChart(ctx, spec.Repo, spec.Chart, spec.Version)
+		r.spec.Archive, err = c.loader.remoteChart(ctx, spec.Repo, spec.Chart, spec.Version)
 	case spec.remote():
 		spec.Repo, r.root = path.Split(spec.Chart)
-		r.Archive, err = b.remoteChart(ctx, strings.TrimSuffix(spec.Repo, "/"), r.root, spec.Version)
+		r.spec.Archive, err = c.loader.remoteChart(ctx, strings.TrimSuffix(spec.Repo, "/"), r.root, spec.Version)
 	case spec.Chart != "":
-		name, _, err = b.follow(b.dir, spec.Chart)
+		name, _, err = c.reader.follow(c.dir, spec.Chart)
 		if err != nil {
 			return fmt.Errorf("the App's helm.chart: %w; for a chart in a repository, add helm.repo", err)
 		}
 		fallthrough
 	default:
-		err = b.localChart(ctx, name, &r)
+		err = c.loader.localChart(ctx, name, &r)
 	}
 	if err != nil {
 		return err
 	}
-	return b.template(ctx, r)
+	return c.templater.template(ctx, r)
 }
 
-// template adds a release's objects to the drafts.
-func (b *build) template(ctx context.Context, r release) error {
-	served, err := consult(ctx, b, func(ctx context.Context, r Resolver) (Capabilities, error) {
-		if r.Capabilities == nil {
-			return Capabilities{}, nil
+// chartRelease makes one of an entry of helmCharts. bare are the references to variables that are written unquoted.
+func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Field) (r release, err error) {
+	switch {
+	case chart.Name == "":
+		return r, errors.New("it has no name")
+	case chart.NameTemplate != "":
+		return r, errors.New("nameTemplate is not taken; give a releaseName")
+	case !slices.Contains([]string{"", "override", "merge", "replace"}, chart.ValuesMerge):
+		return r, errors.New("valuesMerge must be override, merge or replace")
+	}
+	r.spec.Name = cmp.Or(chart.ReleaseName, "release-name")
+	r.spec.Namespace = cmp.Or(chart.Namespace, v.spec.Namespace, v.inherited, c.namespace)
+	r.spec.SkipCRDs = !chart.IncludeCRDs
+	r.kubeVersion = chart.KubeVersion
+	r.apiVersions = chart.ApiVersions
+	if err := c.chartValues(ctx, v, chart, bare, &r); err != nil {
+		return r, err
+	}
+	home := types.HelmDefaultHome
+	if v.spec.HelmGlobals != nil {
+		home = cmp.Or(v.spec.HelmGlobals.ChartHome, home)
+	}
+	if chart.Version != "" && chart.Repo != "" {
+		home = path.Join(home, chart.Name+"-"+chart.Version)
+	}
+	local, _, err := c.reader.follow(v.dir, path.Join(home, chart.Name))
+	switch {
+	case err == nil:
+		err = c.loader.localChart(ctx, local, &r)
+	case errors.Is(err, fs.ErrNotExist) && chart.Repo != "":
+		if chart.Devel {
+			chart.Version = cmp.Or(chart.Version, ">=0.0.0-0")
 		}
-		return r.Capabilities(ctx)
-	}, printed)
+		r.root = chart.Name
+		r.spec.Archive, err = c.loader.remoteChart(ctx, chart.Repo, chart.Name, chart.Version)
+	}
+	return r, err
+}
+
+func (c *chartRenderer) chartValues(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Field, r *release) error {
+	inline, err := c.values.inlineValues(chart.ValuesInline, bare)
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.root, err)
+		return fmt.Errorf("valuesInline: %w", err)
 	}
-	askedAt := len(b.answers) - 1
-	r.App = b.app.Name
-	b.markOwnReferences(&r)
-	// The chart may move or be renamed; the release is what stays.
-	key := r.Namespace + "/" + r.Name
-	key = fmt.Sprint(key, "/", b.memos.count(key))
-	output, err := b.runChart(ctx, r.Release, helm.Cluster{
-		Capabilities: helm.Capabilities{
-			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
-		},
-		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
-			return b.chartLookup(ctx, Query{apiVersion, kind, namespace, name, true})
-		},
-		Memo:     func() ([]byte, error) { return b.recall(ctx, key) },
-		Steering: b.steering.byRelease[key],
-	})
-	if errors.Is(err, worker.ErrLimit) {
-		b.answers = slices.Delete(b.answers, askedAt, askedAt+1) // a new CRD is no reason to run it again
-	}
-	if err != nil {
-		return b.blame(r.root, err)
-	}
-	for _, d := range output.Draws {
-		b.draws = append(b.draws, chartDraw{Draw: d, release: key, unrecorded: b.memos.byRelease[key] == nil})
-	}
-	if output.Memo != nil {
-		b.memos.byRelease[key] = output.Memo
-	}
-	if !slices.Contains(b.charts, output.Chart) {
-		b.charts = append(b.charts, output.Chart)
-	}
-	for _, notice := range output.Notices {
-		b.notice("%s: %s", r.root, notice)
-	}
-	for _, file := range output.Files {
-		if err := b.chartOutput(r, file); err != nil {
-			return explained{b.secrets.Clean(err.Error()), err}
+	var values map[string]any
+	if chart.ValuesFile != "" && (chart.ValuesMerge != "replace" || len(inline) == 0) {
+		values, err = c.values.valuesFiles(ctx, v.dir, chart.ValuesFile)
+		if err != nil {
+			return err
 		}
 	}
-	return nil
-}
-
-// chartLookup answers a lookup, and notes the Secrets that it finds by name.
-func (b *build) chartLookup(ctx context.Context, query Query) ([]byte, error) {
-	if query.Kind != "Secret" {
-		return b.lookUp(ctx, query)
+	switch {
+	case chart.ValuesMerge != "merge":
+		values = helm.Merge(values, inline)
+	case chart.ValuesFile != "":
+		values = helm.Merge(inline, values)
+	default:
+		r.spec.Fallback, _ = json.Marshal(inline) // it was decoded from JSON
 	}
-	name := types.NamespacedName{Namespace: query.Namespace, Name: query.Name}
-	if slices.Contains(b.steering.hidden, name) {
-		return nil, nil
-	}
-	content, err := b.lookUp(ctx, query)
-	if content != nil {
-		b.lookedUp = append(b.lookedUp, name)
-	}
-	return content, err
-}
-
-func (b *build) chartOutput(r release, file helm.File) error {
-	name := path.Join(r.root, file.Name)
-	documents, err := manifest.DecodeGenerated("the output of "+name+", line", file.Data)
-	if err != nil {
-		return errors.New(strings.Replace(err.Error(), ", line:", ", line ", 1))
-	}
-	first := len(b.drafts)
-	for _, document := range documents {
-		fields, _ := document.Value.(map[string]any)
-		if !marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
-			if err := b.document(origin{name, b.dir, document.Bare, true}, document.Value); err != nil {
-				return err
-			}
-		}
-	}
-	for i := first; i < len(b.drafts) && b.variables != nil; i++ {
-		d := &b.drafts[i]
-		// Other people's charts know nothing of these variables, and values have had theirs.
-		if u := d.content(); r.Archive != nil || !strings.HasPrefix(file.Name, "templates/") {
-			b.protect(d, &u)
-		} else if b.substitutes(&u) {
-			d.JSON = reference.ReplaceAllFunc(d.JSON, func(found []byte) []byte {
-				if bytes.Contains(r.Values, found) {
-					return append([]byte("$"), found...)
-				}
-				return found
-			})
-			d.JSON = vars.Shield(d.JSON, b.variables.values)
-		}
-		d.JSON = bytes.ReplaceAll(d.JSON, []byte(ownMark), []byte(vars.Mark))
-	}
-	return nil
-}
-
-// ownMark stands for the ${ of a template's reference while the values hold the same one as plain text.
-const ownMark = "\ue025{"
-
-// markOwnReferences lets chartOutput tell the two apart.
-func (b *build) markOwnReferences(r *release) {
-	if b.variables == nil || !bytes.Contains(r.Values, []byte(vars.Mark)) {
-		return
-	}
-	r.Files = slices.Clone(r.Files)
-	for i, file := range r.Files {
-		if !strings.HasPrefix(file.Name, "templates/") {
-			continue
-		}
-		r.Files[i].Data = simpleReference.ReplaceAllFunc(file.Data, func(found []byte) []byte {
-			_, defined := b.variables.values[string(simpleReference.FindSubmatch(found)[1])]
-			if !defined || !bytes.HasPrefix(found, []byte(vars.Mark)) || !bytes.Contains(r.Values, found) {
-				return found
-			}
-			b.restsOn(1, true)
-			return append([]byte(ownMark), found[len(vars.Mark):]...)
-		})
-	}
-}
-
-// unshield gives the charts' own references back, once the variables are in.
-func (b *build) unshield(context.Context) (err error) {
-	for i := 0; i < len(b.drafts) && b.variables != nil && err == nil; i++ {
-		d := b.drafts[i]
-		if plain := vars.Unshield(d.JSON); !bytes.Equal(plain, d.JSON) {
-			d.JSON = plain
-			b.restsOn(1, true)
-			b.drafts[i], err = d.with(d.content())
-		}
-	}
+	more, err := c.values.valuesFiles(ctx, v.dir, chart.AdditionalValuesFiles...)
+	r.spec.Values, _ = json.Marshal(helm.Merge(values, more)) // likewise
 	return err
 }
-
-var reference = regexp.MustCompile(`\$\{[^${}"]*\}?`)

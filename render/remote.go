@@ -46,26 +46,12 @@ func (r *reader) mountPoint(dir string) string {
 var errNoRemotes = errors.New("remote content is not fetched here; copy it into the source")
 
 // fetch is consult for something remote.
-func fetch[T any](ctx context.Context, b *build, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (value T, err error) {
-	b.fetched++
-	if b.fetched > limit.Remotes {
+func fetch[T any](ctx context.Context, tracked *trackedResolver, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (value T, err error) {
+	tracked.fetched++
+	if tracked.fetched > limit.Remotes {
 		return value, fmt.Errorf("the App is past the limit of %d remote bases, files and charts; split it into several", limit.Remotes)
 	}
-	return consult(ctx, b, ask, identify)
-}
-
-func (b *build) remoteChart(ctx context.Context, repository, name, version string) ([]byte, error) {
-	b.restsOn(1, strings.ContainsAny(name, ":@"))
-	archive, err := fetch(ctx, b, func(ctx context.Context, r Resolver) ([]byte, error) {
-		if r.Chart == nil {
-			return nil, errNoRemotes
-		}
-		return r.Chart(ctx, repository, name, version)
-	}, itself)
-	if err != nil {
-		return nil, errors.New(redact.URLs(fmt.Sprintf("the chart %s in %s: %v", name, repository, err)))
-	}
-	return archive, nil
+	return consult(ctx, tracked, ask, identify)
 }
 
 // remote makes a remote reference of the kustomization in dir readable, and returns its name.
@@ -101,21 +87,21 @@ func holdsObjects(content []byte) bool {
 
 // remoteFile puts the file below dir, since kustomize reads no file from elsewhere.
 func (k *kustomizeFiles) remoteFile(ctx context.Context, dir, url string) (string, error) {
-	content, err := fetch(ctx, k.build, func(ctx context.Context, r Resolver) ([]byte, error) {
+	content, err := fetch(ctx, k.resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
 		if r.File == nil {
 			return nil, errNoRemotes
 		}
 		return r.File(ctx, url)
 	}, itself)
-	k.bytes += len(content)
-	if k.bytes > limit.AppBytes {
+	k.reader.bytes += len(content)
+	if k.reader.bytes > limit.AppBytes {
 		err = errTooBig
 	}
 	address, _, _ := strings.Cut(redact.URLs(url), "?")
 	folder, file := path.Split(address)
-	m := mount{root: k.mountPoint(dir), label: strings.TrimSuffix(folder, "/")}
+	m := mount{root: k.reader.mountPoint(dir), label: strings.TrimSuffix(folder, "/")}
 	name := path.Join(m.root, file)
-	k.mounts = append(k.mounts, m)
+	k.reader.mounts = append(k.reader.mounts, m)
 	k.virtual[name] = content
 	return name, err
 }
@@ -126,20 +112,21 @@ func (k *kustomizeFiles) remoteBase(ctx context.Context, base kustomize.Base) (s
 		commit string
 	}
 	key := base.URL + " " + base.Ref
-	i := slices.IndexFunc(k.mounts, func(m mount) bool { return m.key == key })
+	i := slices.IndexFunc(k.reader.mounts, func(m mount) bool { return m.key == key })
 	if i < 0 {
-		found, err := fetch(ctx, k.build, func(ctx context.Context, r Resolver) (found repository, err error) {
-			if err = errNoRemotes; r.Repository != nil {
-				found.files, found.commit, err = r.Repository(ctx, base.URL, base.Ref)
+		found, err := fetch(ctx, k.resolver, func(ctx context.Context, r Resolver) (found repository, err error) {
+			if r.Repository == nil {
+				return found, errNoRemotes
 			}
+			found.files, found.commit, err = r.Repository(ctx, base.URL, base.Ref)
 			return found, err
 		}, func(found repository) []byte { return []byte(found.commit) })
 		if err != nil {
 			return "", err
 		}
-		i = len(k.mounts)
-		k.mounts = append(k.mounts, mount{k.mountPoint("."), found.files, key, redact.URLs(base.URL) + "/"})
+		i = len(k.reader.mounts)
+		k.reader.mounts = append(k.reader.mounts, mount{k.reader.mountPoint("."), found.files, key, redact.URLs(base.URL) + "/"})
 	}
-	name, _, err := k.follow(k.mounts[i].root, base.Path)
+	name, _, err := k.reader.follow(k.reader.mounts[i].root, base.Path)
 	return name, err
 }

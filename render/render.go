@@ -101,16 +101,16 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	if cached != nil && cached.holds(ctx, files, app, resolver) {
 		return cached.output, cached.err
 	}
-	b := &build{reader: newReader(files), app: app, resolver: resolver, pool: r.pool, timeout: r.timeout}
-	fresh := &result{app: app, inputs: b.inputs}
+	b := newBuild(app, newReader(files), resolver, r.pool, r.timeout)
+	fresh := &result{app: app, inputs: b.reader.inputs}
 	fresh.output, fresh.err = b.runTraced(ctx)
-	fresh.answers = b.answers
+	fresh.answers = b.resolver.answers
 	if errors.Is(fresh.err, worker.ErrLimit) {
 		fresh.expires = time.Now().Add(5 * time.Minute)
 	} else if errors.Is(fresh.err, worker.ErrAborted) {
 		b.unreliable = true
 	}
-	if ctx.Err() == nil && !b.unreliable {
+	if ctx.Err() == nil && b.reliable() {
 		r.mu.Lock()
 		r.cache[app.Name] = fresh
 		r.mu.Unlock()

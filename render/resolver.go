@@ -70,18 +70,29 @@ type Query struct {
 // answer is something that a render was told by its Resolver.
 type answer func(context.Context, Resolver) (stillHolds bool)
 
+// trackedResolver is the only way a build reaches its Resolver.
+type trackedResolver struct {
+	given Resolver
+	// answers are part of the cache key.
+	answers []answer
+	// fetched counts towards the limit of remotes.
+	fetched int
+	// unreliable is set once a call has failed that is not part of the cache key.
+	unreliable bool
+}
+
 // consult asks the Resolver, and makes the answer part of the cache key.
 // identify returns what tells one answer from another.
-func consult[T any](ctx context.Context, b *build, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (T, error) {
+func consult[T any](ctx context.Context, tracked *trackedResolver, ask func(context.Context, Resolver) (T, error), identify func(T) []byte) (T, error) {
 	digest := func(value T, err error) uint64 {
 		if err != nil {
 			return ^maphash.String(seed, err.Error())
 		}
 		return maphash.Bytes(seed, identify(value))
 	}
-	value, err := ask(ctx, b.resolver)
+	value, err := ask(ctx, tracked.given)
 	given := digest(value, err)
-	b.answers = append(b.answers, func(ctx context.Context, r Resolver) bool { return digest(ask(ctx, r)) == given })
+	tracked.answers = append(tracked.answers, func(ctx context.Context, r Resolver) bool { return digest(ask(ctx, r)) == given })
 	return value, err
 }
 

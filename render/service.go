@@ -13,7 +13,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
-	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
 func (o Object) isService() bool { return o.Group == apiGroup }
@@ -57,31 +56,22 @@ func (d draft) located(file string) (dir, reference string) {
 	if dir, reference, anchored := strings.Cut(file, anchorMark); anchored {
 		return dir, reference
 	}
-	return d.dir, file
+	return d.origin.dir, file
 }
 
-// configAmong returns those of files that a ServiceDefinition names.
-func (b *build) configAmong(files map[string]bool) map[string]bool {
-	named := map[string]bool{}
-	for _, d := range b.drafts {
-		if !d.isService() {
-			continue
-		}
-		references, _, _ := unstructured.NestedStringSlice(d.content().Object, configField...)
-		for _, reference := range references {
-			if name, _, err := b.follow(d.located(reference)); err == nil && files[name] {
-				named[name] = true
-			}
-		}
-	}
-	return named
+// serviceExpander replaces the ServiceDefinitions among the drafts by their objects.
+type serviceExpander struct {
+	reader    *reader
+	variables *variables
+	drafts    *drafts
+	notes     *notes
 }
 
-func (b *build) expandServices(context.Context) error {
-	for _, d := range b.redo() {
-		expand := b.keep
-		if d.isService() {
-			expand = b.expandService
+func (e *serviceExpander) expandServices(context.Context) error {
+	for _, d := range e.drafts.redo() {
+		expand := e.drafts.keep
+		if d.object.isService() {
+			expand = e.expandService
 		}
 		if err := expand(d); err != nil {
 			return err
@@ -90,25 +80,25 @@ func (b *build) expandServices(context.Context) error {
 	return nil
 }
 
-func (b *build) expandService(d draft) error {
+func (e *serviceExpander) expandService(d draft) error {
 	u := d.content()
-	if err := b.fill(&d, u, reflect.TypeFor[service.Definition]()); err != nil {
+	if err := e.variables.fill(&d, u, reflect.TypeFor[service.Definition]()); err != nil {
 		return err
 	}
-	objects, err := b.serviceObjects(&d, &u)
+	objects, err := e.serviceObjects(&d, &u)
 	if err != nil {
-		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), err)
+		return e.notes.blame(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), err)
 	}
 	for _, object := range objects {
-		if err := b.add(draft{origin: d.origin}, unstructured.Unstructured{Object: object}); err != nil {
+		if err := e.drafts.add(draft{origin: d.origin}, unstructured.Unstructured{Object: object}); err != nil {
 			return err
 		}
-		b.protect(&b.drafts[len(b.drafts)-1], &u)
+		e.variables.protect(&e.drafts.all[len(e.drafts.all)-1], &u)
 	}
 	return nil
 }
 
-func (b *build) serviceObjects(d *draft, u *unstructured.Unstructured) ([]map[string]any, error) {
+func (e *serviceExpander) serviceObjects(d *draft, u *unstructured.Unstructured) ([]map[string]any, error) {
 	if u.GetAPIVersion() != apiVersion {
 		return nil, errors.New("its apiVersion must be " + apiVersion)
 	}
@@ -119,9 +109,9 @@ func (b *build) serviceObjects(d *draft, u *unstructured.Unstructured) ([]map[st
 	files := map[string][]byte{}
 	for i, file := range definition.Spec.Config.Files {
 		dir, reference := d.located(file)
-		content, err := b.configFile(dir, reference)
-		if err == nil && b.substitutes(u) && utf8.Valid(content) {
-			content, err = b.fillText(d, reference, content)
+		content, err := e.configFile(dir, reference)
+		if err == nil && e.variables.substitutes(u) && utf8.Valid(content) {
+			content, err = e.variables.fillText(d, reference, content)
 		}
 		if err != nil {
 			return nil, err
@@ -135,25 +125,14 @@ func (b *build) serviceObjects(d *draft, u *unstructured.Unstructured) ([]map[st
 	return definition.Expand(files)
 }
 
-func (b *build) configFile(dir, reference string) ([]byte, error) {
-	name, _, err := b.follow(dir, reference)
+func (e *serviceExpander) configFile(dir, reference string) ([]byte, error) {
+	name, _, err := e.reader.follow(dir, reference)
 	if err != nil {
 		return nil, err
 	}
-	content, err := b.read(name)
+	content, err := e.reader.read(name)
 	if isEncrypted(name, content) {
 		return nil, notForConfigMaps(name)
 	}
 	return content, err
-}
-
-func (b *build) fillText(d *draft, name string, content []byte) ([]byte, error) {
-	text, err := vars.Expand(string(content), b.lookup(&d.exposed))
-	if _, undefined := errors.AsType[vars.UndefinedError](err); undefined && b.variables.partial {
-		return content, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; %s, or %s", name, err, defineIt, escapeIt)
-	}
-	return []byte(text), nil
 }

@@ -15,26 +15,35 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/secret/encrypted"
 )
 
+// decrypter decrypts the files, and the values of Secrets, that SOPS has encrypted.
+type decrypter struct {
+	reader   *reader
+	resolver *trackedResolver
+	drafts   *drafts
+	notes    *notes
+	trace    *trace
+}
+
 // text reads a file as text, and decrypts it if need be.
-func (b *build) text(ctx context.Context, name string) (text []byte, decrypted bool, err error) {
-	content, err := b.read(name)
+func (c *decrypter) text(ctx context.Context, name string) (text []byte, decrypted bool, err error) {
+	content, err := c.reader.read(name)
 	if err != nil {
 		return nil, false, err
 	}
-	return b.plainText(ctx, name, content)
+	return c.plainText(ctx, name, content)
 }
 
-func (b *build) plainText(ctx context.Context, name string, content []byte) (text []byte, decrypted bool, err error) {
-	return b.decrypt(ctx, name, content, "")
+func (c *decrypter) plainText(ctx context.Context, name string, content []byte) (text []byte, decrypted bool, err error) {
+	return c.decrypt(ctx, name, content, "")
 }
 
 // decrypt is plainText in the format of a Secret's key, if that is not empty.
-func (b *build) decrypt(ctx context.Context, name string, content []byte, secretKey string) (text []byte, decrypted bool, err error) {
+func (c *decrypter) decrypt(ctx context.Context, name string, content []byte, secretKey string) (text []byte, decrypted bool, err error) {
 	text, err = manifest.Text(name, content)
 	if err != nil || !encrypted.Is(name, text) {
 		return text, false, err
 	}
-	keys, err := consult(ctx, b, func(_ context.Context, r Resolver) (string, error) {
+	keys, err := consult(ctx, c.resolver, func(_ context.Context, r Resolver) (string, error) {
 		if r.AgeKeys == nil {
 			return "", nil
 		}
@@ -42,38 +51,38 @@ func (b *build) decrypt(ctx context.Context, name string, content []byte, secret
 	}, printed)
 	var values []string
 	if err == nil {
-		text, values, err = encrypted.Decrypt(name, text, keys, encrypted.Options{SecretKey: secretKey, StandIns: b.trace.first != nil})
+		text, values, err = encrypted.Decrypt(name, text, keys, encrypted.Options{SecretKey: secretKey, StandIns: c.trace.first != nil})
 	}
-	if err != nil && b.hasStandIns(ctx) {
-		return b.withStandIns(name, content)
+	if err != nil && c.hasStandIns(ctx) {
+		return c.withStandIns(name, content)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", name, err)
 	}
 	for _, value := range values {
-		b.secrets.Add(value)
+		c.notes.secrets.Add(value)
 	}
-	b.trace.decrypted = true
+	c.trace.decrypted = true
 	return text, true, nil
 }
 
 // hasStandIns is part of the cache key, so that output with stand-ins never
 // reaches a caller that did not ask for them.
-func (b *build) hasStandIns(ctx context.Context) bool {
-	has, _ := consult(ctx, b, func(_ context.Context, r Resolver) (bool, error) { return r.StandIn != nil, nil }, printed)
+func (c *decrypter) hasStandIns(ctx context.Context) bool {
+	has, _ := consult(ctx, c.resolver, func(_ context.Context, r Resolver) (bool, error) { return r.StandIn != nil, nil }, printed)
 	return has
 }
 
-func (b *build) withStandIns(name string, content []byte) (text []byte, decrypted bool, err error) {
+func (c *decrypter) withStandIns(name string, content []byte) (text []byte, decrypted bool, err error) {
 	text, _ = manifest.Text(name, content) // it has been read as text
-	text, whole, err := encrypted.Replace(name, text, b.resolver.StandIn)
+	text, whole, err := encrypted.Replace(name, text, c.resolver.given.StandIn)
 	switch {
 	case err != nil:
 		return nil, false, fmt.Errorf("%s: %w", name, err)
 	case whole:
-		b.notice("%s: its encrypted values are replaced by stand-ins", name)
+		c.notes.notice("%s: its encrypted values are replaced by stand-ins", name)
 	default:
-		b.notice("%s: its objects are left out, as even their names are encrypted (content %.6x)", name, sha256.Sum256(content))
+		c.notes.notice("%s: its objects are left out, as even their names are encrypted (content %.6x)", name, sha256.Sum256(content))
 	}
 	return text, false, nil
 }
@@ -89,22 +98,22 @@ func notForConfigMaps(name string) error {
 }
 
 // decryptData decrypts the values of Secrets that are whole SOPS files in base64, as Flux does.
-func (b *build) decryptData(ctx context.Context) error {
-	for i, d := range b.drafts {
-		if d.GroupKind().String() != "Secret" {
+func (c *decrypter) decryptData(ctx context.Context) error {
+	for i, d := range c.drafts.all {
+		if d.object.GroupKind().String() != "Secret" {
 			continue
 		}
 		u := d.content()
-		changed, err := b.decryptValues(ctx, u)
+		changed, err := c.decryptValues(ctx, u)
 		if err != nil {
-			return fmt.Errorf("%s: Secret %s: %w; to apply it as it is, annotate the Secret %s: disabled", d.position, d.Name, err, decryptMarks[0])
+			return fmt.Errorf("%s: Secret %s: %w; to apply it as it is, annotate the Secret %s: disabled", d.origin.position, d.object.Name, err, decryptMarks[0])
 		}
-		b.restsOn(1, changed)
+		c.notes.restsOn(1, changed)
 		if !changed {
 			continue
 		}
-		d.exposed = true
-		b.drafts[i], err = d.with(u)
+		d.origin.exposed = true
+		c.drafts.all[i], err = d.with(u)
 		if err != nil {
 			return err
 		}
@@ -115,7 +124,7 @@ func (b *build) decryptData(ctx context.Context) error {
 // decryptMarks are the annotations that, with the value disabled, keep a Secret's values encrypted.
 var decryptMarks = []string{"trimtab.dev/decrypt", "kustomize.toolkit.fluxcd.io/decrypt"}
 
-func (b *build) decryptValues(ctx context.Context, secret unstructured.Unstructured) (changed bool, err error) {
+func (c *decrypter) decryptValues(ctx context.Context, secret unstructured.Unstructured) (changed bool, err error) {
 	annotations := secret.GetAnnotations()
 	if slices.ContainsFunc(decryptMarks, func(mark string) bool { return strings.EqualFold(annotations[mark], "disabled") }) {
 		return false, nil
@@ -127,7 +136,7 @@ func (b *build) decryptValues(ctx context.Context, secret unstructured.Unstructu
 		if err != nil || !isEncrypted(key, content) {
 			continue
 		}
-		plain, _, err := b.decrypt(ctx, "data."+key, content, key)
+		plain, _, err := c.decrypt(ctx, "data."+key, content, key)
 		if err != nil {
 			return false, err
 		}

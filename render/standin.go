@@ -34,36 +34,45 @@ type chartTrace struct {
 // lenient is true where a stand-in need not be as valid as its value has proved to be.
 func (t *trace) lenient() bool { return t.first != nil && t.first.rendered }
 
+// hidesPlainSecrets is true in a second build that must have stand-ins for the
+// Secrets that the source has in clear.
+func (t *trace) hidesPlainSecrets() bool { return t.first != nil && t.first.copiesSecrets }
+
 // runTraced is run, with a second build if the App has secret values.
 func (b *build) runTraced(ctx context.Context) (*Output, error) {
-	answers := record(&b.resolver)
+	answers := record(&b.resolver.given)
 	output, err := b.run(ctx)
 	if _, ofStorage := errors.AsType[storageError](err); ofStorage {
 		return nil, err
 	}
-	hasSecrets := b.trace.decrypted || len(b.trace.values) > 0 || len(b.secrets.All()) > 0
+	hasSecrets := b.trace.decrypted || len(b.trace.values) > 0 || len(b.notes.secrets.All()) > 0
 	if !hasSecrets || ctx.Err() != nil || errors.Is(err, worker.ErrLimit) {
 		return output, err
 	}
 	b.trace.rendered = err == nil
-	second := &build{
-		reader: newReader(b.files), app: b.app, resolver: answers.withStandIns(b.resolver, b.app), pool: b.pool, timeout: b.timeout,
-		trace: trace{first: &b.trace},
-	}
+	second := newBuild(b.app, newReader(b.reader.files), answers.withStandIns(b.resolver.given, b.app), b.pool, b.timeout)
+	second.trace.first = b.trace
 	other, otherErr := second.run(ctx)
 	if errors.Is(otherErr, worker.ErrAborted) && !errors.Is(otherErr, worker.ErrLimit) {
 		b.unreliable = true
 	}
+	m := &masker{app: b.app, drafts: b.drafts, notes: b.notes, trace: b.trace}
 	if err != nil {
-		return nil, b.maskError(err, other, otherErr)
+		return nil, m.maskError(err, other, otherErr)
 	}
-	return b.withStandInsOf(output, other)
+	return m.withStandInsOf(output, other)
+}
+
+// chartRunner runs Helm in a worker, and keeps the trace of it.
+type chartRunner struct {
+	pool  *worker.Pool
+	trace *trace
 }
 
 // runChart renders a release, with stand-ins if the build is the second.
-func (b *build) runChart(ctx context.Context, release helm.Release, cluster helm.Cluster) (helm.Output, error) {
-	if b.trace.first != nil {
-		return b.runChartAgain(ctx, release, cluster)
+func (c *chartRunner) runChart(ctx context.Context, release helm.Release, cluster helm.Cluster) (helm.Output, error) {
+	if c.trace.first != nil {
+		return c.runChartAgain(ctx, release, cluster)
 	}
 	var memo []byte
 	recall := cluster.Memo
@@ -71,7 +80,7 @@ func (b *build) runChart(ctx context.Context, release helm.Release, cluster helm
 		memo, err = recall()
 		return memo, err
 	}
-	output, err := helm.Template(ctx, b.pool, release, cluster)
+	output, err := helm.Template(ctx, c.pool, release, cluster)
 	if output.Memo != nil {
 		memo = output.Memo
 	}
@@ -79,23 +88,23 @@ func (b *build) runChart(ctx context.Context, release helm.Release, cluster helm
 		output.Confided = release.Credentials()
 	}
 	standInMemo, drawn := helm.StandInMemo(memo)
-	b.trace.values = append(append(b.trace.values, drawn...), output.Confided...)
-	b.trace.given = append(b.trace.given, release.Leaves()...)
-	b.trace.charts = append(b.trace.charts, chartTrace{standInMemo, output.Confided})
+	c.trace.values = append(append(c.trace.values, drawn...), output.Confided...)
+	c.trace.given = append(c.trace.given, release.Leaves()...)
+	c.trace.charts = append(c.trace.charts, chartTrace{standInMemo, output.Confided})
 	return output, err
 }
 
-func (b *build) runChartAgain(ctx context.Context, release helm.Release, cluster helm.Cluster) (helm.Output, error) {
+func (c *chartRunner) runChartAgain(ctx context.Context, release helm.Release, cluster helm.Cluster) (helm.Output, error) {
 	var first chartTrace
-	if turn := len(b.trace.charts); turn < len(b.trace.first.charts) {
-		first = b.trace.first.charts[turn]
+	if turn := len(c.trace.charts); turn < len(c.trace.first.charts) {
+		first = c.trace.first.charts[turn]
 	}
-	b.trace.charts = append(b.trace.charts, first)
+	c.trace.charts = append(c.trace.charts, first)
 	recall := cluster.Memo
 	cluster.Memo = func() ([]byte, error) {
 		_, err := recall()
 		return first.standInMemo, err
 	}
-	cluster.StandIns = helm.StandIns{Confided: first.confided, Unchecked: b.trace.lenient()}
-	return helm.Template(ctx, b.pool, release, cluster)
+	cluster.StandIns = helm.StandIns{Confided: first.confided, Unchecked: c.trace.lenient()}
+	return helm.Template(ctx, c.pool, release, cluster)
 }

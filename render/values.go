@@ -5,24 +5,31 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
-	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render/internal/helm"
 )
 
+// valuesLoader gathers the values of a chart, with the variables in them.
+type valuesLoader struct {
+	reader    *reader
+	decrypter *decrypter
+	cluster   *clusterReader
+	variables *variables
+	notes     *notes
+}
+
 // appValues merges the values of an App's helm section, as JSON.
-func (b *build) appValues(ctx context.Context, spec Helm) ([]byte, error) {
-	values, err := b.valuesFiles(ctx, b.dir, spec.ValuesFiles...)
+func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm, bare []manifest.Field) ([]byte, error) {
+	values, err := l.valuesFiles(ctx, dir, spec.ValuesFiles...)
 	if err != nil {
 		return nil, err
 	}
 	var intoLists []givenValues
 	for _, reference := range spec.ValuesFrom {
-		given, err := b.valuesFrom(ctx, reference)
+		given, err := l.valuesFrom(ctx, reference)
 		switch {
 		case err != nil:
 			return nil, err
@@ -32,12 +39,12 @@ func (b *build) appValues(ctx context.Context, spec Helm) ([]byte, error) {
 			values = helm.Merge(values, given.values)
 		}
 	}
-	inline, err := b.inlineValues(spec.Values, b.app.bare)
+	inline, err := l.inlineValues(spec.Values, bare)
 	if err != nil {
 		return nil, fmt.Errorf("the App's helm.values: %w", err)
 	}
 	values = helm.Merge(values, inline)
-	b.restsOn(1, len(intoLists) > 0)
+	l.notes.restsOn(1, len(intoLists) > 0)
 	// A merge replaces a list whole, and so an item of one is set last.
 	for _, given := range intoLists {
 		if err := given.setIn(values); err != nil {
@@ -47,13 +54,13 @@ func (b *build) appValues(ctx context.Context, spec Helm) ([]byte, error) {
 	return json.Marshal(values)
 }
 
-func (b *build) valuesFiles(ctx context.Context, dir string, references ...string) (values map[string]any, err error) {
+func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references ...string) (values map[string]any, err error) {
 	for _, reference := range references {
-		name, _, err := b.follow(dir, reference)
+		name, _, err := l.reader.follow(dir, reference)
 		if err != nil {
 			return nil, fmt.Errorf("a values file of %s: %w", dir, err)
 		}
-		text, _, err := b.text(ctx, name)
+		text, _, err := l.decrypter.text(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -61,8 +68,8 @@ func (b *build) valuesFiles(ctx context.Context, dir string, references ...strin
 		if err != nil {
 			return nil, err
 		}
-		if err := b.fillValues(more, bare); err != nil {
-			return nil, b.blame(name, err)
+		if err := l.variables.fillValues(more, bare); err != nil {
+			return nil, l.notes.blame(name, err)
 		}
 		values = helm.Merge(values, more)
 	}
@@ -83,7 +90,7 @@ func decodeValues(name string, text []byte) (values map[string]any, bare []manif
 }
 
 // inlineValues returns a copy of values with the variables in it.
-func (b *build) inlineValues(values map[string]any, bare []manifest.Field) (filled map[string]any, err error) {
+func (l *valuesLoader) inlineValues(values map[string]any, bare []manifest.Field) (filled map[string]any, err error) {
 	encoded, err := json.Marshal(values)
 	if err == nil {
 		err = kubejson.Unmarshal(encoded, &filled)
@@ -91,26 +98,7 @@ func (b *build) inlineValues(values map[string]any, bare []manifest.Field) (fill
 	if err != nil {
 		return nil, err
 	}
-	return filled, b.fillValues(filled, bare)
-}
-
-func (b *build) fillValues(values map[string]any, bare []manifest.Field) error {
-	if b.variables == nil {
-		return nil
-	}
-	lookup := b.lookup(new(bool))
-	err := vars.Filler{Bare: bare, Lenient: b.variables.partial, Lookup: func(name string) (string, error) {
-		value, err := lookup(name)
-		// A template prints a value as it is, and a second line would be YAML.
-		if strings.ContainsAny(strings.TrimSuffix(value, "\n"), "\n\r\u0085\u2028\u2029") {
-			return "", fmt.Errorf("the variable %s has several lines, which could add keys to the chart's output (use valuesFrom with a targetPath)", name)
-		}
-		return value, err
-	}}.Fill(values, nil)
-	if err != nil {
-		return fmt.Errorf("%w; %s, or %s", err, defineIt, escapeIt)
-	}
-	return nil
+	return filled, l.variables.fillValues(filled, bare)
 }
 
 // givenValues are those of one entry of valuesFrom.
@@ -127,8 +115,8 @@ func (g givenValues) setIn(values map[string]any) error {
 	return nil
 }
 
-func (b *build) valuesFrom(ctx context.Context, r ValuesReference) (given givenValues, err error) {
-	data, err := b.data(ctx, "helm.valuesFrom", r.Reference)
+func (l *valuesLoader) valuesFrom(ctx context.Context, r ValuesReference) (given givenValues, err error) {
+	data, err := l.cluster.data(ctx, "helm.valuesFrom", r.Reference)
 	key := cmp.Or(r.ValuesKey, "values.yaml")
 	text, found := data[key]
 	switch {
@@ -143,7 +131,7 @@ func (b *build) valuesFrom(ctx context.Context, r ValuesReference) (given givenV
 		err = given.setIn(given.values)
 	}
 	if r.Kind == "Secret" {
-		b.secrets.AddLeaves(given.values)
+		l.notes.secrets.AddLeaves(given.values)
 	}
 	return given, err
 }

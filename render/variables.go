@@ -14,11 +14,14 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
-// variables are an App's, from all of their sources.
+// variables are an App's, from all of their sources. They are nil unless the App has turned them on.
 type variables struct {
+	notes *notes
+
 	values map[string]string
 	// secret holds the names of those that came from a Secret.
 	secret map[string]bool
@@ -28,22 +31,22 @@ type variables struct {
 	generated map[string]expansion
 }
 
-func (b *build) loadVariables(ctx context.Context) error {
-	spec := b.app.Spec
+func loadVariables(ctx context.Context, app App, resolver *trackedResolver, cluster *clusterReader, notes *notes) (*variables, error) {
+	spec := app.Spec
 	if spec.Vars == nil && spec.VarsFrom == nil {
-		return nil
+		return nil, nil
 	}
-	given, _ := consult(ctx, b, func(_ context.Context, r Resolver) (map[string]string, error) {
+	given, _ := consult(ctx, resolver, func(_ context.Context, r Resolver) (map[string]string, error) {
 		given := map[string]string{vars.BuiltInPrefix + "CLUSTER": r.Cluster}
 		maps.Copy(given, r.Vars)
 		return given, nil
 	}, printed)
-	given[vars.BuiltInPrefix+"APP"] = b.app.Name
-	v := &variables{values: given, secret: map[string]bool{}, generated: map[string]expansion{}}
+	given[vars.BuiltInPrefix+"APP"] = app.Name
+	v := &variables{notes: notes, values: given, secret: map[string]bool{}, generated: map[string]expansion{}}
 	for _, reference := range spec.VarsFrom {
-		data, err := b.data(ctx, "varsFrom", reference)
+		data, err := cluster.data(ctx, "varsFrom", reference)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for name, value := range data {
 			if !strings.HasPrefix(name, vars.BuiltInPrefix) {
@@ -56,52 +59,28 @@ func (b *build) loadVariables(ctx context.Context) error {
 		v.values[name] = value
 		v.secret[name] = false
 	}
-	b.variables = v
-	v.partial = b.unread || b.trace.lenient()
-	return nil
+	v.partial = cluster.unread
+	return v, nil
 }
 
 // lookup returns the App's variables, and sets exposed when a secret one is used.
-func (b *build) lookup(exposed *bool) vars.Lookup {
+func (v *variables) lookup(exposed *bool) vars.Lookup {
 	return func(name string) (string, error) {
-		value, defined := b.variables.values[name]
+		value, defined := v.values[name]
 		if !defined {
 			return "", vars.UndefinedError{Name: name}
 		}
-		if b.variables.secret[name] {
+		if v.secret[name] {
 			*exposed = true
-			b.secrets.Add(value)
+			v.notes.secrets.Add(value)
 		}
 		return value, nil
 	}
 }
 
 // substitutes reports whether variables are put into an object.
-func (b *build) substitutes(u *unstructured.Unstructured) bool {
-	return b.variables != nil && !marker.NoSubstitution(u)
-}
-
-// substitute puts the variables into every draft.
-func (b *build) substitute(context.Context) error {
-	if b.variables == nil {
-		return nil
-	}
-	for _, d := range b.redo() {
-		if bytes.Contains(d.JSON, []byte(vars.Mark)) || d.Kind == "Secret" && len(b.variables.generated) > 0 {
-			u := d.content()
-			err := b.fill(&d, u, schemaOf(d.Object))
-			if err == nil {
-				d, err = d.with(u)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if err := b.keep(d); err != nil {
-			return err
-		}
-	}
-	return nil
+func (v *variables) substitutes(u *unstructured.Unstructured) bool {
+	return v != nil && !marker.NoSubstitution(u)
 }
 
 // customObject is all that is known of the schema of a custom kind.
@@ -117,28 +96,28 @@ func schemaOf(o Object) reflect.Type {
 }
 
 // fill puts the variables into u, the content of d, unless it is exempt.
-func (b *build) fill(d *draft, u unstructured.Unstructured, schema reflect.Type) error {
-	if !b.substitutes(&u) {
+func (v *variables) fill(d *draft, u unstructured.Unstructured, schema reflect.Type) error {
+	if !v.substitutes(&u) {
 		return nil
 	}
 	inName := false
-	_, _ = vars.Expand(d.Name+d.Namespace, b.lookup(&inName)) // Fill reports the error
+	_, _ = vars.Expand(d.object.Name+d.object.Namespace, v.lookup(&inName)) // Fill reports the error
 	if inName {
-		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere; take it from vars or a ConfigMap", d.position, d.Kind, d.Name)
+		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere; take it from vars or a ConfigMap", d.origin.position, d.object.Kind, d.object.Name)
 	}
-	err := vars.Filler{Lookup: b.lookup(&d.exposed), Bare: d.bare, Lenient: b.variables.partial}.Fill(u.Object, schema)
-	if field, ok := errors.AsType[*vars.FieldError](err); ok && (d.Kind == "Secret" || d.exposed) {
+	err := vars.Filler{Lookup: v.lookup(&d.origin.exposed), Bare: d.origin.bare, Lenient: v.partial}.Fill(u.Object, schema)
+	if field, ok := errors.AsType[*vars.FieldError](err); ok && (d.object.Kind == "Secret" || d.origin.exposed) {
 		// What looks like a name may be a piece of a password.
 		value, _, _ := unstructured.NestedString(u.Object, field.Path...)
 		if undefined, ok := errors.AsType[vars.UndefinedError](err); ok && value != vars.Mark+undefined.Name+"}" {
 			field.Err = errUndefinedWithin
 		}
 	}
-	if err == nil && d.Kind == "Secret" {
-		err = b.fillGenerated(u.Object, b.lookup(&d.exposed))
+	if err == nil && d.object.Kind == "Secret" {
+		err = v.fillGenerated(u.Object, v.lookup(&d.origin.exposed))
 	}
 	if err != nil {
-		return b.blame(fmt.Sprintf("%s: %s %s", d.position, d.Kind, d.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
+		return v.notes.blame(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
 	}
 	return nil
 }
@@ -152,8 +131,88 @@ const (
 )
 
 // protect keeps the draft, which is u, from the substitution that is still to come.
-func (b *build) protect(d *draft, u *unstructured.Unstructured) {
-	if b.substitutes(u) {
-		d.JSON = []byte(vars.Escape(string(d.JSON)))
+func (v *variables) protect(d *draft, u *unstructured.Unstructured) {
+	if v.substitutes(u) {
+		d.object.JSON = []byte(vars.Escape(string(d.object.JSON)))
 	}
+}
+
+func (v *variables) fillValues(values map[string]any, bare []manifest.Field) error {
+	if v == nil {
+		return nil
+	}
+	lookup := v.lookup(new(bool))
+	err := vars.Filler{Bare: bare, Lenient: v.partial, Lookup: func(name string) (string, error) {
+		value, err := lookup(name)
+		// A template prints a value as it is, and a second line would be YAML.
+		if strings.ContainsAny(strings.TrimSuffix(value, "\n"), "\n\r\u0085\u2028\u2029") {
+			return "", fmt.Errorf("the variable %s has several lines, which could add keys to the chart's output (use valuesFrom with a targetPath)", name)
+		}
+		return value, err
+	}}.Fill(values, nil)
+	if err != nil {
+		return fmt.Errorf("%w; %s, or %s", err, defineIt, escapeIt)
+	}
+	return nil
+}
+
+func (v *variables) fillText(d *draft, name string, content []byte) ([]byte, error) {
+	text, err := vars.Expand(string(content), v.lookup(&d.origin.exposed))
+	if _, undefined := errors.AsType[vars.UndefinedError](err); undefined && v.partial {
+		return content, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; %s, or %s", name, err, defineIt, escapeIt)
+	}
+	return []byte(text), nil
+}
+
+// substituter has the last steps of a build, which put the variables into the drafts.
+type substituter struct {
+	variables *variables
+	drafts    *drafts
+	notes     *notes
+}
+
+// substitute puts the variables into every draft.
+func (s *substituter) substitute(context.Context) error {
+	if s.variables == nil {
+		return nil
+	}
+	for _, d := range s.drafts.redo() {
+		if bytes.Contains(d.object.JSON, []byte(vars.Mark)) || d.object.Kind == "Secret" && len(s.variables.generated) > 0 {
+			u := d.content()
+			err := s.variables.fill(&d, u, schemaOf(d.object))
+			if err == nil {
+				d, err = d.with(u)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := s.drafts.keep(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unshield gives the charts' own references back, once the variables are in.
+func (s *substituter) unshield(context.Context) (err error) {
+	if s.variables == nil {
+		return nil
+	}
+	for i, d := range s.drafts.all {
+		plain := vars.Unshield(d.object.JSON)
+		if bytes.Equal(plain, d.object.JSON) {
+			continue
+		}
+		d.object.JSON = plain
+		s.notes.restsOn(1, true)
+		s.drafts.all[i], err = d.with(d.content())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
