@@ -34,35 +34,35 @@ type match struct {
 	stars []string
 }
 
-// expand makes one App for each folder that an AppSet matches.
-func (r *reader) expand(dir, set string, spec AppSetSpec) ([]App, error) {
-	if len(spec.Paths) == 0 {
-		return nil, fmt.Errorf("AppSet %s: spec.paths is missing; give a pattern such as apps/*", set)
+// expand makes one App for each folder that the AppSet called set matches.
+func (s AppSetSpec) expand(r *reader, dir, set string) ([]App, error) {
+	if len(s.Paths) == 0 {
+		return nil, errors.New("spec.paths is missing; give a pattern such as apps/*")
 	}
 	taken := map[string]bool{}
-	for _, pattern := range spec.Exclude {
-		matches, err := r.glob(dir, pattern)
+	for _, pattern := range s.Exclude {
+		matches, err := globFolders(r, dir, pattern)
 		if err != nil {
-			return nil, fmt.Errorf("AppSet %s: %w", set, err)
+			return nil, err
 		}
 		for _, m := range matches {
 			taken[m.dir] = true
 		}
 	}
 	var apps []App
-	for _, pattern := range spec.Paths {
-		matches, err := r.glob(dir, pattern)
+	for _, pattern := range s.Paths {
+		matches, err := globFolders(r, dir, pattern)
 		if err != nil {
-			return nil, fmt.Errorf("AppSet %s: %w", set, err)
+			return nil, err
 		}
 		for _, m := range matches {
 			if taken[m.dir] {
 				continue
 			}
 			taken[m.dir] = true
-			app, err := m.app(set, spec)
+			app, err := s.appFor(m, set)
 			if err != nil {
-				return nil, fmt.Errorf("AppSet %s: %w", set, err)
+				return nil, err
 			}
 			apps = append(apps, app)
 		}
@@ -70,61 +70,64 @@ func (r *reader) expand(dir, set string, spec AppSetSpec) ([]App, error) {
 	return apps, nil
 }
 
-func (m match) app(set string, spec AppSetSpec) (App, error) {
-	name, err := m.fill(spec.Name)
-	filled, specErr := m.fillSpec(spec.Template)
-	if err := errors.Join(err, specErr); err != nil {
+func (s AppSetSpec) appFor(m match, set string) (App, error) {
+	name, nameErr := m.fill(s.Name)
+	spec, specErr := m.fillSpec(s.Template)
+	if err := errors.Join(nameErr, specErr); err != nil {
 		return App{}, err
 	}
-	app := App{Name: naming.Derive(cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))), Set: set, Spec: filled}
-	app.Spec.Path = path.Join(m.dir, filled.Path)
-	app.Spec.rootChanges(m.dir)
-	errs := validateFolder(m.dir, filled.Path, field.NewPath("template", "path"))
-	app.Err = invalid.Join(append(errs, app.Spec.validate()...))
-	return app, nil
+	name = cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))
+	errs := validateFolder(m.dir, spec.Path, field.NewPath("template", "path"))
+	spec.Path = path.Join(m.dir, spec.Path)
+	spec.rootChanges(m.dir)
+	errs = append(errs, spec.validate()...)
+	return App{Name: naming.Derive(name), Set: set, Spec: spec, Err: invalid.Join(errs)}, nil
 }
 
 // fillSpec fills in the fields that may use {N}, and leaves the template as it was.
-func (m match) fillSpec(spec AppSpec) (_ AppSpec, err error) {
-	fill := func(text string) string {
-		filled, failure := m.fill(text)
-		err = cmp.Or(err, failure)
-		return filled
-	}
-	fillReference := func(r *Reference) { r.Name, r.Namespace = fill(r.Name), fill(r.Namespace) }
-	spec.Path, spec.Namespace = fill(spec.Path), fill(spec.Namespace)
-	spec.Previews.Path, spec.Previews.Namespace = fill(spec.Previews.Path), fill(spec.Previews.Namespace)
-	spec.Clusters = slices.Clone(spec.Clusters)
-	spec.Overrides = slices.Clone(spec.Overrides)
-	spec.DependsOn = slices.Clone(spec.DependsOn)
-	for _, names := range [][]string{spec.Clusters, spec.DependsOn} {
-		for i, name := range names {
-			names[i] = fill(name)
+func (m match) fillSpec(spec AppSpec) (AppSpec, error) {
+	var firstErr error
+	fill := func(texts ...*string) {
+		for _, text := range texts {
+			filled, err := m.fill(*text)
+			*text = filled
+			firstErr = cmp.Or(firstErr, err)
 		}
 	}
-	for i, o := range spec.Overrides {
-		spec.Overrides[i].Path, spec.Overrides[i].Namespace = fill(o.Path), fill(o.Namespace)
+	fillList := func(texts []string) []string {
+		texts = slices.Clone(texts)
+		for i := range texts {
+			fill(&texts[i])
+		}
+		return texts
+	}
+	fill(&spec.Path, &spec.Namespace, &spec.Previews.Path, &spec.Previews.Namespace)
+	spec.Clusters = fillList(spec.Clusters)
+	spec.DependsOn = fillList(spec.DependsOn)
+	spec.Overrides = slices.Clone(spec.Overrides)
+	for i := range spec.Overrides {
+		fill(&spec.Overrides[i].Path, &spec.Overrides[i].Namespace)
 	}
 	spec.Vars = maps.Clone(spec.Vars)
-	spec.VarsFrom = slices.Clone(spec.VarsFrom)
 	for name, value := range spec.Vars {
-		spec.Vars[name] = fill(value)
+		fill(&value)
+		spec.Vars[name] = value
 	}
+	spec.VarsFrom = slices.Clone(spec.VarsFrom)
 	for i := range spec.VarsFrom {
-		fillReference(&spec.VarsFrom[i])
+		fill(&spec.VarsFrom[i].Name, &spec.VarsFrom[i].Namespace)
 	}
 	if spec.Helm != nil {
 		h := *spec.Helm
-		h.ReleaseName, h.Chart, h.ValuesFiles, h.ValuesFrom = fill(h.ReleaseName), fill(h.Chart), slices.Clone(h.ValuesFiles), slices.Clone(h.ValuesFrom)
-		for i, file := range h.ValuesFiles {
-			h.ValuesFiles[i] = fill(file)
-		}
+		fill(&h.ReleaseName, &h.Chart)
+		h.ValuesFiles = fillList(h.ValuesFiles)
+		h.ValuesFrom = slices.Clone(h.ValuesFrom)
 		for i := range h.ValuesFrom {
-			fillReference(&h.ValuesFrom[i].Reference)
+			fill(&h.ValuesFrom[i].Name, &h.ValuesFrom[i].Namespace)
 		}
 		spec.Helm = &h
 	}
-	return spec, err
+	return spec, firstErr
 }
 
 var placeholder = regexp.MustCompile(`\{\d+\}`)
@@ -145,9 +148,9 @@ func (m match) fill(template string) (filled string, err error) {
 	return filled, err
 }
 
-// glob returns the folders that match pattern. Unlike fs.Glob it fails on what
+// globFolders returns the folders that match pattern. Unlike fs.Glob it fails on what
 // it cannot read, which would otherwise look like Apps that were removed.
-func (r *reader) glob(dir, pattern string) ([]match, error) {
+func globFolders(r *reader, dir, pattern string) ([]match, error) {
 	full := path.Join(dir, pattern)
 	if path.IsAbs(pattern) || !fs.ValidPath(full) {
 		return nil, fmt.Errorf("the pattern %s is outside the source", pattern)
@@ -162,7 +165,7 @@ func (r *reader) glob(dir, pattern string) ([]match, error) {
 	for step := range strings.SplitSeq(full, "/") {
 		var next []match
 		for _, parent := range matches {
-			children, err := r.children(parent, step)
+			children, err := matchChildren(r, parent, step)
 			if err != nil {
 				return nil, err
 			}
@@ -173,7 +176,8 @@ func (r *reader) glob(dir, pattern string) ([]match, error) {
 	return matches, nil
 }
 
-func (r *reader) children(parent match, step string) ([]match, error) {
+// matchChildren returns the folders in parent that match one step of a pattern.
+func matchChildren(r *reader, parent match, step string) ([]match, error) {
 	expression, err := regexp.Compile("^(?s)" + strings.ReplaceAll(regexp.QuoteMeta(step), `\*`, "(.*)") + "$")
 	if err != nil {
 		return nil, err
@@ -194,8 +198,9 @@ func (r *reader) children(parent match, step string) ([]match, error) {
 			continue
 		}
 		// A link that cannot be followed is an App that fails to render.
-		if _, isDir, err := r.resolve(name); isDir || err != nil {
-			matches = append(matches, match{name, slices.Concat(parent.stars, found[1:])})
+		_, isDir, err := r.resolve(name)
+		if isDir || err != nil {
+			matches = append(matches, match{dir: name, stars: slices.Concat(parent.stars, found[1:])})
 		}
 	}
 	return matches, nil

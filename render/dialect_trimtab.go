@@ -1,0 +1,178 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
+	"github.com/trimtab-dev/trimtab/internal/naming"
+)
+
+// ConfigFile is the file in which a source declares its Apps.
+const ConfigFile = "trimtab.yaml"
+
+const (
+	apiGroup   = "trimtab.dev"
+	apiVersion = apiGroup + "/v1alpha1"
+)
+
+// The kinds of document in a trimtab.yaml.
+const (
+	kindApp    = "App"
+	kindAppSet = "AppSet"
+	kindPool   = "Pool"
+)
+
+// trimtabDialect reads Apps, AppSets and Pools from one trimtab.yaml.
+type trimtabDialect struct{}
+
+// trimtabDocument is a document of trimtab.yaml.
+type trimtabDocument[Spec any] struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec Spec `json:"spec"`
+}
+
+func (trimtabDialect) find(r *reader, dir string) ([]declarationFile, error) {
+	name := path.Join(dir, ConfigFile)
+	content, err := r.read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []declarationFile{{name: name, content: content}}, nil
+}
+
+func (trimtabDialect) isDeclarationFile(dir, file string) bool {
+	return file == path.Join(dir, ConfigFile)
+}
+
+func (trimtabDialect) apps(r *reader, dir string, document manifest.Document) ([]App, error) {
+	fields, _ := document.Value.(map[string]any)
+	u := unstructured.Unstructured{Object: fields}
+	if err := checkHeader(u); err != nil {
+		return nil, err
+	}
+	switch u.GetKind() {
+	case kindApp:
+		spec, err := decodeApp(dir, fields)
+		return []App{{Name: u.GetName(), Spec: spec, Err: err}}, nil
+	case kindAppSet:
+		apps, err := decodeAppSet(r, dir, fields)
+		if err != nil {
+			return nil, fmt.Errorf("AppSet %s: %w", u.GetName(), err)
+		}
+		return apps, nil
+	}
+	return nil, nil
+}
+
+func checkHeader(u unstructured.Unstructured) error {
+	if u.GetAPIVersion() != apiVersion {
+		return fmt.Errorf("apiVersion is %q, but must be %s", u.GetAPIVersion(), apiVersion)
+	}
+	if !slices.Contains([]string{kindApp, kindAppSet, kindPool}, u.GetKind()) {
+		return fmt.Errorf("kind is %q, but must be App, AppSet or Pool", u.GetKind())
+	}
+	if err := naming.Check(u.GetName()); err != nil {
+		return fmt.Errorf("metadata.name: %w", err)
+	}
+	return nil
+}
+
+// decodeApp returns the spec of an App, with its paths relative to the source.
+// With an error, that is as much of it as could be read.
+func decodeApp(dir string, fields map[string]any) (AppSpec, error) {
+	var document trimtabDocument[AppSpec]
+	err := decodeStrictly(fields, &document)
+	spec := document.Spec
+	written := spec.Path
+	spec.rootPath(dir)
+	spec.rootChanges(dir)
+	if err != nil {
+		return spec, err
+	}
+	pathField := field.NewPath("spec", "path")
+	errs := validateFolder(dir, written, pathField)
+	if written == "" && !spec.Helm.namesChart() {
+		errs = field.ErrorList{invalid.Subject(pathField, "is missing; give the App's folder, or . for this one")}
+	}
+	return spec, invalid.Join(slices.Concat(errs, spec.validate()))
+}
+
+func decodeAppSet(r *reader, dir string, fields map[string]any) ([]App, error) {
+	var document trimtabDocument[AppSetSpec]
+	if err := decodeStrictly(fields, &document); err != nil {
+		return nil, err
+	}
+	return document.Spec.expand(r, dir, document.Metadata.Name)
+}
+
+func (trimtabDialect) pools(dir string, file declarationFile) ([]Pool, error) {
+	// Most files have none, and need not be parsed again for each commit.
+	text, err := manifest.Text(file.name, file.content)
+	if err != nil || !bytes.Contains(text, []byte(kindPool)) {
+		return nil, err
+	}
+	documents, decodeErr := manifest.Decode(file.name, file.content)
+	var pools []Pool
+	for _, document := range documents {
+		fields, _ := document.Value.(map[string]any)
+		u := unstructured.Unstructured{Object: fields}
+		if u.GetKind() != kindPool {
+			continue
+		}
+		name := u.GetName()
+		position := file.position(document)
+		if slices.ContainsFunc(pools, func(other Pool) bool { return other.App.Name == name }) {
+			return nil, fmt.Errorf("%s: another Pool is called %s; rename one", position, name)
+		}
+		spec, size, err := decodePool(dir, fields)
+		if err != nil {
+			err = fmt.Errorf("%s: Pool %s: %w", position, name, err)
+		}
+		template := App{Name: name, Position: position, Spec: spec, Err: err, bare: document.Bare}
+		pools = append(pools, Pool{App: template, Size: size})
+	}
+	return pools, decodeErr
+}
+
+// decodePool is decodeApp for a Pool.
+func decodePool(dir string, fields map[string]any) (AppSpec, Size, error) {
+	var document trimtabDocument[PoolSpec]
+	err := decodeStrictly(fields, &document)
+	pool := document.Spec
+	spec := AppSpec{Placement: pool.Placement, VarsFrom: pool.VarsFrom, Ignore: pool.Ignore, Health: pool.Health}
+	spec = spec.with(pool.Changes)
+	spec.rootPath(dir)
+	if err != nil {
+		return spec, pool.Size, err
+	}
+	specField := field.NewPath("spec")
+	errs := validateFolder(dir, pool.Path, specField.Child("path"))
+	if pool.Path == "" && !pool.Helm.namesChart() {
+		errs = field.ErrorList{invalid.Subject(specField.Child("path"), "is missing; give the folder of its template")}
+	}
+	return spec, pool.Size, invalid.Join(slices.Concat(errs, pool.Size.validate(specField), spec.validate()))
+}
+
+// rootPath makes Path, which is written relative to dir, relative to the source.
+func (s *AppSpec) rootPath(dir string) {
+	if s.Helm != nil {
+		s.Helm.alone = s.Path == ""
+	}
+	s.Path = path.Join(dir, s.Path)
+}
