@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Page is the README, or a page of docs/.
+// Page is a page of docs/, or a Markdown file at the root such as the README.
 type Page struct {
 	// Name is its path from the root of the repository.
 	Name, Text string
@@ -18,7 +18,10 @@ type Page struct {
 func Manual(t testing.TB, root string) (pages []Page) {
 	t.Helper()
 	names, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	for _, name := range append(names, filepath.Join(root, "README.md"), filepath.Join(root, "CHANGELOG.md")) {
+	for _, name := range []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"} {
+		names = append(names, filepath.Join(root, name))
+	}
+	for _, name := range names {
 		content, err := os.ReadFile(name)
 		Check(t, err)
 		name, _ = filepath.Rel(root, name)
