@@ -105,7 +105,8 @@ func (r *treeReader) folder(hash plumbing.Hash, before *node, depth int) (*node,
 }
 
 func (r *treeReader) entry(entry object.TreeEntry, before *node, depth int) (*node, error) {
-	repo, hash := r.repo, entry.Hash
+	repo := r.repo
+	hash := entry.Hash
 	switch entry.Mode {
 	case filemode.Dir:
 		return r.folder(hash, before, depth+1)

@@ -9,13 +9,15 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 )
 
 type directory struct {
-	bell
 	path    string
 	options Options
 	remotes *Remotes
+	refresh await.Signal
 	// quiet is how long the files must stay the same to be settled.
 	quiet time.Duration
 
@@ -32,11 +34,12 @@ func openDirectory(path string, options Options) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &directory{bell: newBell(), path: path, options: options, remotes: newRemotes(path, options), quiet: 5 * time.Second, last: &node{}}, nil
+	return &directory{refresh: await.NewSignal(), path: path, options: options, remotes: newRemotes(path, options), quiet: 5 * time.Second, last: &node{}}, nil
 }
 
 func (d *directory) Location() string  { return d.path }
 func (d *directory) Remotes() *Remotes { return d.remotes }
+func (d *directory) Refresh()          { d.refresh.Send() }
 
 func (d *directory) Close() error {
 	d.remotes.close()

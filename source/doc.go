@@ -18,4 +18,22 @@
 //   - Remotes reaches only the source's own host and those that [Options] allow.
 //     A pull request gets credentials only for what the source itself uses.
 //   - Snapshots and Remotes are safe for concurrent use, until their Source is closed.
+//
+// # Adding a kind of source
+//
+// A kind is a file such as git.go, and a line in the table kinds in kinds.go,
+// which [Open] goes by. Its type implements [Source], and must provide:
+//
+//   - A Location that stays the same and holds no credential. It is stored with
+//     each App, and shown.
+//   - Snapshots that each have a tree of nodes (node.go), a revision, a time, and
+//     settled set unless the content may be half-written. A node's content must
+//     change whenever the file does, since renders are cached by it.
+//   - A Watch that reports through a changeFilter, spaces its polls with a
+//     pollDelay, and looks at once after Refresh.
+//   - Remotes from newRemotes, closed in Close. Its own requests go through their
+//     policy, which has the credentials and the allowed hosts.
+//
+// The code that speaks a protocol is in internal/fetch. A Configuration accepts
+// only the URL schemes that internal/config/v1alpha1 lists for a source.
 package source

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/download"
@@ -15,8 +13,8 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 )
 
-// copyPatience is how long a server gets at first, where a copy on disk could answer in its place.
-const copyPatience = 10 * time.Second
+// copyTimeout is how long a server gets at first, where a copy on disk could answer in its place.
+const copyTimeout = 10 * time.Second
 
 // poller fetches one remote, and keeps it current.
 type poller struct {
@@ -34,9 +32,9 @@ func (p *poller) run(ctx context.Context) {
 	}
 	failure := p.start(ctx)
 	p.announce()
-	var polls pace
+	var delay pollDelay
 	for {
-		wait := polls.next(time.Duration(p.fetcher.intervals)*p.remotes.options.Interval, failure != nil)
+		wait := delay.next(time.Duration(p.fetcher.intervals)*p.remotes.options.Interval, failure != nil)
 		damaged := p.fetcher.damaged
 		if failure != nil {
 			damaged = nil // the next try is soon enough
@@ -60,11 +58,11 @@ func (p *poller) start(ctx context.Context) error {
 		}
 		onDisk = false
 	}
-	patience := limit.GitTimeout
+	timeout := limit.GitTimeout
 	if onDisk {
-		patience = copyPatience
+		timeout = copyTimeout
 	}
-	_, err := p.refresh(ctx, patience)
+	_, err := p.refresh(ctx, timeout)
 	if onDisk && outage.Is(err) && p.takeCopy(err) {
 		slog.Warn("a remote cannot be reached, and its copy on disk is used", "remote", redact.URLs(p.key), "error", err)
 	}
@@ -76,13 +74,10 @@ func (p *poller) announce() {
 	p.remotes.mu.Lock()
 	p.known.answered = true
 	close(p.known.ready)
-	var followers []*Follower
-	if p.known.givenUp {
-		followers = slices.Collect(maps.Keys(p.remotes.followers))
-	}
+	givenUp := p.known.givenUp
 	p.remotes.mu.Unlock()
-	for _, follower := range followers {
-		follower.changed()
+	if givenUp {
+		p.remotes.changed.Send(struct{}{})
 	}
 }
 
@@ -101,13 +96,13 @@ func (p *poller) takeCopy(why error) bool {
 // poll looks again if that can be of use. before is the last look's failure.
 func (p *poller) poll(ctx context.Context, before error) error {
 	p.remotes.mu.Lock()
-	followers := slices.Collect(maps.Keys(p.remotes.followers))
+	followed := len(p.remotes.followers) > 0
 	current := p.known.answer
 	p.remotes.mu.Unlock()
-	if followers == nil {
+	if !followed {
 		return before
 	}
-	if current.final && current.outage == nil {
+	if current.fetched.final && current.outage == nil {
 		p.disk.update(current.fetched)
 		return nil
 	}
@@ -116,15 +111,13 @@ func (p *poller) poll(ctx context.Context, before error) error {
 		slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(p.key), "error", err)
 	}
 	if changed {
-		for _, follower := range followers {
-			follower.changed()
-		}
+		p.remotes.changed.Send(struct{}{})
 	}
 	return err
 }
 
-func (p *poller) refresh(ctx context.Context, patience time.Duration) (changed bool, err error) {
-	bounded, cancel := context.WithTimeout(ctx, patience)
+func (p *poller) refresh(ctx context.Context, timeout time.Duration) (changed bool, err error) {
+	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	found, err := p.fetcher.fetch(bounded)
 	p.remotes.mu.Lock()
@@ -132,7 +125,7 @@ func (p *poller) refresh(ctx context.Context, patience time.Duration) (changed b
 	after := before.next(found, err)
 	p.known.answer = after
 	p.remotes.mu.Unlock()
-	if errors.Is(err, download.ErrUnchanged) && before.digest != "" {
+	if errors.Is(err, download.ErrUnchanged) && before.fetched.digest != "" {
 		return false, nil
 	}
 	// A tag that is gone must not come back in the next outage.
@@ -144,15 +137,15 @@ func (p *poller) refresh(ctx context.Context, patience time.Duration) (changed b
 
 // answer is what Remotes says of a remote.
 type answer struct {
-	fetched
-	err error
+	fetched fetched
+	err     error
 	// outage is set while the server has not been heard from yet.
 	outage error
 }
 
 // next returns the answer that holds after a fetch.
 func (a answer) next(found fetched, err error) answer {
-	heard := a.digest != "" && a.outage == nil
+	heard := a.fetched.digest != "" && a.outage == nil
 	switch {
 	case err == nil:
 		return answer{fetched: found}
@@ -161,12 +154,12 @@ func (a answer) next(found fetched, err error) answer {
 		return a
 	case !outage.Is(err):
 		return answer{err: err}
-	case a.digest != "":
+	case a.fetched.digest != "":
 		return a
 	}
 	return answer{err: err, outage: err}
 }
 
 func (a answer) sameAs(other answer) bool {
-	return a.digest == other.digest && (a.outage == nil) == (other.outage == nil)
+	return a.fetched.digest == other.fetched.digest && (a.outage == nil) == (other.outage == nil)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/fetch/download"
 	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
@@ -29,9 +30,11 @@ type Remotes struct {
 	ctx     context.Context // ends with Close
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// changed tells the followers of each new answer.
+	changed await.Broadcast[struct{}]
 
 	mu sync.Mutex
-	// followers are told of each change.
+	// followers decide whether anything is polled, and what is forgotten.
 	followers map[*Follower]bool
 	known     map[string]*remote
 	// used holds the places, and the versions of them, that have been asked for, and when last.
@@ -47,7 +50,7 @@ type remote struct {
 	asked time.Time
 	// answered is true once ready is closed, and givenUp if a call did not wait for that.
 	answered, givenUp bool
-	answer
+	answer            answer
 }
 
 // fetched is a remote's content, in the one field that suits it.
@@ -99,24 +102,25 @@ func (r *Remotes) close() {
 
 // Follower is one user of Remotes that wants them kept current.
 type Follower struct {
-	remotes *Remotes
-	changed func()
-	since   time.Time
+	remotes     *Remotes
+	unsubscribe func()
+	since       time.Time
 }
 
 // Follow polls, until the Follower is stopped, whatever has failed or can move,
 // and calls changed when an answer has. One that fails after it has worked keeps
-// its last answer. changed must not block.
+// its last answer. changed must neither block nor call Follow or Stop.
 func (r *Remotes) Follow(changed func()) *Follower {
+	f := &Follower{remotes: r, unsubscribe: r.changed.Subscribe(func(struct{}) { changed() })}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	f := &Follower{remotes: r, changed: changed}
 	r.followers[f] = true
 	return f
 }
 
 // Stop ends the calls of changed.
 func (f *Follower) Stop() {
+	f.unsubscribe()
 	f.remotes.mu.Lock()
 	defer f.remotes.mu.Unlock()
 	delete(f.remotes.followers, f)
@@ -166,7 +170,7 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 	case <-ctx.Done():
 		return fetched{}, context.Cause(ctx)
 	case <-known.ready:
-	case <-impatience(ctx, known.began):
+	case <-giveUpTimer(ctx, known.began):
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -175,8 +179,8 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 		noteUse(ctx, ErrSlow)
 		return fetched{}, ErrSlow
 	}
-	noteUse(ctx, known.outage)
-	return known.fetched, known.err
+	noteUse(ctx, known.answer.outage)
+	return known.answer.fetched, known.answer.err
 }
 
 // Repository returns a git repository at a ref, by default its default branch.

@@ -1,15 +1,9 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 )
@@ -74,33 +68,8 @@ type Source interface {
 	Close() error
 }
 
-// Open returns the source at location without reading it. A URL, a bare
-// repository, and a directory with Options.Ref are read as git; any other
-// directory is read as the files lie.
-func Open(location string, options Options) (Source, error) {
-	options.Interval = cmp.Or(options.Interval, 15*time.Second)
-	if options.Ref != "" || isGit(location) {
-		return openGit(location, options)
-	}
-	return openDirectory(location, options)
-}
-
-var scpLike = regexp.MustCompile(`^[^/@]+@[^/:]+:`)
-
-func isGit(location string) bool {
-	if strings.Contains(location, "://") || scpLike.MatchString(location) {
-		return true
-	}
-	for _, name := range []string{"HEAD", "objects", "refs"} {
-		if _, err := os.Stat(filepath.Join(location, name)); err != nil {
-			return false
-		}
-	}
-	return true
-}
-
-// changes passes on only what differs from the last thing it passed on.
-type changes struct {
+// changeFilter passes on only what differs from the last thing it passed on.
+type changeFilter struct {
 	found func(*Snapshot, error)
 	last  identity
 }
@@ -110,7 +79,7 @@ type identity struct {
 	settled          bool
 }
 
-func (c *changes) report(ctx context.Context, snapshot *Snapshot, err error) {
+func (c *changeFilter) report(ctx context.Context, snapshot *Snapshot, err error) {
 	var next identity
 	if err != nil {
 		next.failure = err.Error()
@@ -122,9 +91,3 @@ func (c *changes) report(ctx context.Context, snapshot *Snapshot, err error) {
 		c.found(snapshot, err)
 	}
 }
-
-// bell implements Refresh.
-type bell struct{ rung await.Signal }
-
-func newBell() bell     { return bell{await.NewSignal()} }
-func (b bell) Refresh() { b.rung.Send() }

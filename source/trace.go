@@ -57,11 +57,11 @@ func noteUse(ctx context.Context, outage error) {
 	}
 }
 
-// impatience fires when a call should give up on a fetch that began at a time. It is nil if it never should.
-func impatience(ctx context.Context, began time.Time) <-chan time.Time {
+// giveUpTimer fires when a call should give up on a fetch that began at a time. It is nil if it never should.
+func giveUpTimer(ctx context.Context, began time.Time) <-chan time.Time {
 	t, traced := ctx.Value(traceKey{}).(*Trace)
 	if !traced || !t.Impatient {
 		return nil
 	}
-	return time.After(time.Until(began.Add(copyPatience)))
+	return time.After(time.Until(began.Add(copyTimeout)))
 }

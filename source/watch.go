@@ -23,11 +23,11 @@ const (
 // watcher follows a directory. Events only say where to look: what counts is
 // the digests of a scan, and only a whole scan settles a snapshot.
 type watcher struct {
-	*directory
-	changes changes
-	notify  *fsnotify.Watcher // nil where only polling works
-	warned  bool
-	dropped bool // watches were removed, which only a whole scan puts back
+	directory *directory
+	changes   changeFilter
+	notify    *fsnotify.Watcher // nil where only polling works
+	warned    bool
+	dropped   bool // watches were removed, which only a whole scan puts back
 
 	hinted    map[string]bool
 	firstHint time.Time
@@ -35,7 +35,7 @@ type watcher struct {
 }
 
 func (d *directory) Watch(ctx context.Context, found func(*Snapshot, error)) {
-	w := &watcher{directory: d, changes: changes{found: found}, hinted: map[string]bool{}}
+	w := &watcher{directory: d, changes: changeFilter{found: found}, hinted: map[string]bool{}}
 	var events <-chan fsnotify.Event
 	var overflows <-chan error
 	var err error
@@ -61,12 +61,12 @@ func (d *directory) Watch(ctx context.Context, found func(*Snapshot, error)) {
 				w.drop(event.Name)
 			}
 			hints.Reset(min(debounce, maxDebounce-time.Since(w.firstHint)))
-		case <-d.rung:
+		case <-d.refresh:
 			poll.Reset(0)
 		case <-overflows:
 			poll.Reset(debounce)
 		case <-hints.C:
-			poll.Reset(min(w.look(ctx, !w.dropped), w.quiet))
+			poll.Reset(min(w.look(ctx, !w.dropped), w.directory.quiet))
 		case <-poll.C:
 			poll.Reset(w.look(ctx, false))
 		}
@@ -78,7 +78,7 @@ func (w *watcher) hint(name string) {
 		w.firstHint = time.Now()
 	}
 	w.hinted["."] = true
-	name, err := filepath.Rel(w.root, name)
+	name, err := filepath.Rel(w.directory.root, name)
 	for ; err == nil && !w.hinted[name]; name = path.Dir(name) {
 		w.hinted[name] = true
 	}
@@ -86,27 +86,27 @@ func (w *watcher) hint(name string) {
 
 // look scans, reports, and returns how soon a whole scan is due.
 func (w *watcher) look(ctx context.Context, partial bool) time.Duration {
-	before := w.last
-	snapshot, err := w.read(&scan{hinted: w.hinted, partial: partial, enter: w.add})
+	before := w.directory.last
+	snapshot, err := w.directory.read(&scan{hinted: w.hinted, partial: partial, enter: w.add})
 	clear(w.hinted)
 	w.dropped = false
 	if err != nil {
 		// A directory that is gone sends no event when it comes back.
-		w.last = &node{}
+		w.directory.last = &node{}
 		w.changes.report(ctx, nil, err)
-		return min(w.options.Interval, time.Second)
+		return min(w.directory.options.Interval, time.Second)
 	}
 
 	if snapshot.root.content != before.content || !snapshot.settled {
 		w.changed = time.Now()
 	}
-	left := w.quiet - time.Since(w.changed)
+	left := w.directory.quiet - time.Since(w.changed)
 	snapshot.settled = left <= 0 && (!partial || w.changes.last.settled)
 	w.changes.report(ctx, snapshot, nil)
 	if snapshot.settled {
-		return w.options.Interval
+		return w.directory.options.Interval
 	}
-	return min(w.options.Interval, left)
+	return min(w.directory.options.Interval, left)
 }
 
 // add watches a folder. fsnotify is not recursive, and drops the watch of a
@@ -134,6 +134,6 @@ func (w *watcher) drop(renamed string) {
 func (w *watcher) warn(err error) {
 	if !w.warned {
 		w.warned = true
-		slog.Warn("file events are not available; changes are found by polling", "directory", w.path, "interval", w.options.Interval, "error", err)
+		slog.Warn("file events are not available; changes are found by polling", "directory", w.directory.path, "interval", w.directory.options.Interval, "error", err)
 	}
 }
