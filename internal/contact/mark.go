@@ -54,8 +54,9 @@ func markIn(object *corev1.ConfigMap) (m mark, ok bool) {
 // is empty unless only that one is followed. The caller holds the source's Lease.
 func MarkFollowed(ctx context.Context, client *state.Client, source, app string) {
 	m := mark{App: app, Started: time.Now().UTC()}
-	for pause := 2 * time.Second; m.save(ctx, client, source) != nil; pause = min(2*pause, 5*time.Minute) {
-		if !await.Sleep(ctx, pause) {
+	backoff := await.Backoff(2*time.Second, 5*time.Minute)
+	for m.save(ctx, client, source) != nil {
+		if !await.Sleep(ctx, backoff.Step()) {
 			return
 		}
 	}

@@ -24,7 +24,9 @@ const (
 	watchTerm = 5 * time.Minute
 	// firstPause follows the first failure, and doubles with each of the next. It
 	// grows to absentPause while the server is away, and to refusedPause while it answers with errors.
-	firstPause, absentPause, refusedPause = 200 * time.Millisecond, 2 * time.Second, 10 * time.Second
+	firstPause   = 200 * time.Millisecond
+	absentPause  = 2 * time.Second
+	refusedPause = 10 * time.Second
 )
 
 // Follower receives what Follow sees, from one goroutine.
@@ -79,7 +81,7 @@ func (w Watcher) Follow(ctx context.Context, q Query, version string, follower F
 // order a write's response among their events.
 func (c *Client) Follow(ctx context.Context, q Query, version string, follower Follower) {
 	monitor, monitors := follower.(Monitor)
-	pause := firstPause
+	backoff := await.Backoff(firstPause, refusedPause)
 	for {
 		watched, err := c.followOnce(ctx, q, version, follower)
 		version = ""
@@ -89,14 +91,15 @@ func (c *Client) Follow(ctx context.Context, q Query, version string, follower F
 		if monitors {
 			monitor.Interrupted(err)
 		}
+		pause := min(backoff.Duration, longestPause(err))
 		if watched > time.Second {
 			pause = firstPause
 		}
-		pause = min(pause, longestPause(err))
-		if !await.Sleep(ctx, wait.Jitter(pause, 0.3)) {
+		// The longest pause depends on the error, so the backoff goes on from this one.
+		backoff = await.Jittered(await.Backoff(pause, refusedPause), 0.3)
+		if !await.Sleep(ctx, backoff.Step()) {
 			return
 		}
-		pause *= 2
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 )
 
@@ -24,8 +25,9 @@ type timeline struct {
 	lost     bool
 
 	mu sync.Mutex
-	// current is nil while it is up to date, and else is closed when it is again.
-	current chan struct{}
+	// behind is true while changes may go unseen, and caughtUp tells when that ends.
+	behind   bool
+	caughtUp await.Broadcast[struct{}]
 }
 
 func newTimeline(lose func(error), needed func(*kube.Object) bool) *timeline {
@@ -54,10 +56,8 @@ func (t *timeline) Reset(objects []*kube.Object, version string) {
 	t.position = version
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.current != nil {
-		close(t.current)
-		t.current = nil
-	}
+	t.behind = false
+	t.caughtUp.Send(struct{}{})
 }
 
 // contradiction says why a list cannot have come about by later writes alone, or returns nil.
@@ -110,19 +110,20 @@ func (t *timeline) Watching() {}
 func (t *timeline) Interrupted(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.current == nil && !kube.Unwatchable(err) {
-		t.current = make(chan struct{})
+	if !kube.Unwatchable(err) {
+		t.behind = true
 	}
 }
 
 // awaitCurrent returns once no change can have gone unseen.
 func (t *timeline) awaitCurrent(ctx context.Context) error {
 	t.mu.Lock()
-	current := t.current
+	behind := t.behind
+	caughtUp := t.caughtUp.Next()
 	t.mu.Unlock()
-	if current != nil {
+	if behind {
 		select {
-		case <-current:
+		case <-caughtUp:
 		case <-ctx.Done():
 		}
 	}
