@@ -13,6 +13,8 @@ import (
 // build is one render of one App. It wires the steps, runs them, and holds what
 // they have made. The steps know nothing of it. Finding generated values and
 // masking secret ones each take further builds of the same App.
+//
+// A render reads from runTraced through run and attempt to assemble, which lists the steps.
 type build struct {
 	app     App
 	pool    *worker.Pool
@@ -82,7 +84,7 @@ func (b *build) run(ctx context.Context) (*Output, error) {
 		err = b.attempt(ctx)
 	}
 	if err != nil {
-		return nil, explained{b.reader.withURLs(err.Error()), err}
+		return nil, displayError{b.reader.withURLs(err.Error()), err}
 	}
 	return b.output(), nil
 }

@@ -78,7 +78,7 @@ func (l *chartLoader) localChart(ctx context.Context, name string, r *release) (
 }
 
 func (l *chartLoader) remoteChart(ctx context.Context, repository, name, version string) ([]byte, error) {
-	l.notes.restsOn(1, strings.ContainsAny(name, ":@"))
+	l.notes.usesEdition(1, strings.ContainsAny(name, ":@"))
 	archive, err := fetch(ctx, l.resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
 		if r.Chart == nil {
 			return nil, errNoRemotes

@@ -150,7 +150,7 @@ func (m *masker) maskError(err error, other *Output, otherErr error) error {
 	}
 	text := m.allSecrets().Clean(err.Error())
 	if text == public || err.Error() == public {
-		return explained{text, err}
+		return displayError{text, err}
 	}
 	known := append(position.FindAllString(text, -1), m.app.Spec.Path, "execution error at")
 	if other != nil {

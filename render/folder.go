@@ -74,7 +74,7 @@ func (w *walker) collect(ctx context.Context) (err error) {
 	switch {
 	case spec != nil && spec.Chart != "":
 		err = w.besideChart(ctx)
-		w.notes.restsOn(1, len(w.drafts.all) > 0)
+		w.notes.usesEdition(1, len(w.drafts.all) > 0)
 	case spec != nil && w.root.isDir:
 		err = w.noticeDeclarations(w.root.name)
 	case w.root.isDir && !isArchive:

@@ -61,7 +61,7 @@ func (v *variables) fillGenerated(secret map[string]any, lookup vars.Lookup) err
 		case filled != value:
 			data[key] = base64.StdEncoding.EncodeToString([]byte(filled))
 		}
-		v.notes.restsOn(1, data[key] != encoded)
+		v.notes.usesEdition(1, data[key] != encoded)
 	}
 	return nil
 }

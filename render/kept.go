@@ -84,9 +84,9 @@ func (k *liveKeeper) keep(ctx context.Context) (redrawn []secretKey, err error) 
 func (k *liveKeeper) choose(ctx context.Context, kept map[string]keptValue) error {
 	r := k.recovery
 	values := k.drafts.secretValues()
-	doubts := map[bool]func() (doubt, error){
-		true:  sync.OnceValues(func() (doubt, error) { return k.doubt(ctx, true) }),
-		false: sync.OnceValues(func() (doubt, error) { return k.doubt(ctx, false) }),
+	unconfirmedFor := map[bool]func() (unconfirmed, error){
+		true:  sync.OnceValues(func() (unconfirmed, error) { return k.unconfirmed(ctx, true) }),
+		false: sync.OnceValues(func() (unconfirmed, error) { return k.unconfirmed(ctx, false) }),
 	}
 	for _, key := range values.keys() {
 		live := r.inUse(key)
@@ -103,7 +103,7 @@ func (k *liveKeeper) choose(ctx context.Context, kept map[string]keptValue) erro
 		case r.loses(key, values[key]):
 			kept[key.String()] = keptValue{[]byte(live), digestOf(values[key])}
 		default:
-			d, err := doubts[secret.own]()
+			d, err := unconfirmedFor[secret.own]()
 			if err != nil {
 				return err
 			}
@@ -123,17 +123,17 @@ func (r *recovery) loses(key secretKey, value string) bool {
 	return slices.ContainsFunc(r.expected[key], func(text string) bool { return bare || !strings.Contains(value, text) })
 }
 
-// doubt is what a build has drawn although the live Secrets may have something else.
-type doubt struct {
+// unconfirmed is what a build has drawn although the live Secrets may have something else.
+type unconfirmed struct {
 	// own is true if it is for the App's own Secrets, whose draws the memo should have.
 	own       bool
 	draws     []chartDraw
 	following map[secretKey]bool
 }
 
-func (k *liveKeeper) doubt(ctx context.Context, own bool) (doubt, error) {
+func (k *liveKeeper) unconfirmed(ctx context.Context, own bool) (unconfirmed, error) {
 	r := k.recovery
-	d := doubt{own: own}
+	d := unconfirmed{own: own}
 	var settled []chartDraw
 	for _, each := range k.draws {
 		switch {
@@ -176,9 +176,9 @@ func (r *recovery) adds(d chartDraw) bool {
 	return false
 }
 
-// replaces reports whether a value that follows from the doubted draws would take
+// replaces reports whether a value that follows from the unconfirmed draws would take
 // the place of a secret in the live one. It may also be a file that gains its first.
-func (d doubt) replaces(value, live string) bool {
+func (d unconfirmed) replaces(value, live string) bool {
 	bare := slices.ContainsFunc(d.draws, func(each chartDraw) bool { return drawn.IsAll(value, each.draw.Texts()[0]) })
 	shown := slices.ContainsFunc(d.draws, func(each chartDraw) bool { return each.shownIn(value) })
 	if strings.Contains(strings.TrimSpace(value), "\n") || shown && d.own {

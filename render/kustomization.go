@@ -76,7 +76,7 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 		return err
 	}
 	if err := v.spec.Unmarshal(k.prepared[v.file]); err != nil {
-		return k.notes.blame(v.file, err)
+		return k.notes.errorAt(v.file, err)
 	}
 	v.spec.FixKustomization()
 	// These can copy a Secret's value into any object.
@@ -166,7 +166,8 @@ func (k *kustomizeFiles) positionOf(v *visit, reference string) string {
 
 // refer prepares what a reference names, and rewrites it if that is remote.
 func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use role) error {
-	key, reference := "", *field
+	key := ""
+	reference := *field
 	if before, after, named := strings.Cut(reference, "="); named && use <= roleSecretData {
 		key = before + "="
 		reference = after

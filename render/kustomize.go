@@ -44,7 +44,7 @@ func (z *kustomizer) render(ctx context.Context, file string) error {
 	}
 	objects, err := kustomize.Build(ctx, z.pool, k, k.origin.dir)
 	if err != nil {
-		return z.notes.blame(file, explained{k.secrets.quotable.Clean(shorten(err.Error())), err})
+		return z.notes.errorAt(file, displayError{k.secrets.quotable.Clean(shorten(err.Error())), err})
 	}
 	k.noticeEarlyPatches()
 	for _, encoded := range objects {
@@ -156,7 +156,8 @@ func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomizatio
 	ambiguous := false
 	for _, d := range k.positions[object.GetKind()] {
 		if d.name != "" && len(d.name) >= len(best.name) && strings.Contains(object.GetName(), d.name) {
-			best, ambiguous = d, len(d.name) == len(best.name) && d != best
+			ambiguous = len(d.name) == len(best.name) && d != best
+			best = d
 		}
 	}
 	if best.name == "" || ambiguous {

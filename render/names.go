@@ -22,7 +22,8 @@ var (
 const (
 	// A name gives a secret value away if it has all or one end of it, in at least
 	// shortestInName characters, or any piece of telltale length.
-	shortestInName, telltale = 6, 10
+	shortestInName = 6
+	telltale       = 10
 	// shortestCredential is for a whole one that stands as a word by itself.
 	shortestCredential = 4
 )

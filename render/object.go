@@ -86,7 +86,10 @@ func newObject(u unstructured.Unstructured) (Object, error) {
 
 // checkMetadata refuses what unstructured's getters would read as absent.
 func checkMetadata(object map[string]any) error {
-	notText := func(value any) bool { _, ok := value.(string); return !ok && value != nil }
+	notText := func(value any) bool {
+		_, ok := value.(string)
+		return !ok && value != nil
+	}
 	metadata, _ := object["metadata"].(map[string]any)
 	for _, field := range []string{"name", "generateName", "namespace"} {
 		if notText(metadata[field]) {

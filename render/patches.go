@@ -138,7 +138,7 @@ func (p *patcher) edit(ctx context.Context, e edits) error {
 		objects, err = kustomize.Build(ctx, p.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, ".")
 	}
 	if err != nil {
-		return p.notes.blame(position, explained{quotable.Clean(shorten(err.Error())), err})
+		return p.notes.errorAt(position, displayError{quotable.Clean(shorten(err.Error())), err})
 	}
 	for _, encoded := range objects {
 		var u unstructured.Unstructured

@@ -103,7 +103,7 @@ func (r *reader) follow(dir, reference string) (resolved string, isDir bool, err
 	}
 	resolved, isDir, err = r.resolve(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = explained{fmt.Sprintf("it names %s, which does not exist", reference), err}
+		err = displayError{fmt.Sprintf("it names %s, which does not exist", reference), err}
 	}
 	return resolved, isDir, err
 }

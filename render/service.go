@@ -87,7 +87,7 @@ func (e *serviceExpander) expandService(d draft) error {
 	}
 	objects, err := e.serviceObjects(&d, &u)
 	if err != nil {
-		return e.notes.blame(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), err)
+		return e.notes.errorAt(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), err)
 	}
 	for _, object := range objects {
 		if err := e.drafts.add(draft{origin: d.origin}, unstructured.Unstructured{Object: object}); err != nil {

@@ -108,7 +108,7 @@ func (c *decrypter) decryptData(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: Secret %s: %w; to apply it as it is, annotate the Secret %s: disabled", d.origin.position, d.object.Name, err, decryptMarks[0])
 		}
-		c.notes.restsOn(1, changed)
+		c.notes.usesEdition(1, changed)
 		if !changed {
 			continue
 		}

@@ -28,7 +28,7 @@ type trace struct {
 // chartTrace is what one release has drawn, and which of its values it has put into Secrets.
 type chartTrace struct {
 	standInMemo []byte
-	confided    []string
+	inSecrets   []string
 }
 
 // lenient is true where a stand-in need not be as valid as its value has proved to be.
@@ -85,12 +85,12 @@ func (c *chartRunner) runChart(ctx context.Context, release helm.Release, cluste
 		memo = output.Memo
 	}
 	if err != nil {
-		output.Confided = release.Credentials()
+		output.InSecrets = release.Credentials()
 	}
 	standInMemo, drawn := helm.StandInMemo(memo)
-	c.trace.values = append(append(c.trace.values, drawn...), output.Confided...)
+	c.trace.values = append(append(c.trace.values, drawn...), output.InSecrets...)
 	c.trace.given = append(c.trace.given, release.Leaves()...)
-	c.trace.charts = append(c.trace.charts, chartTrace{standInMemo, output.Confided})
+	c.trace.charts = append(c.trace.charts, chartTrace{standInMemo, output.InSecrets})
 	return output, err
 }
 
@@ -105,6 +105,6 @@ func (c *chartRunner) runChartAgain(ctx context.Context, release helm.Release, c
 		_, err := recall()
 		return first.standInMemo, err
 	}
-	cluster.StandIns = helm.StandIns{Confided: first.confided, Unchecked: c.trace.lenient()}
+	cluster.StandIns = helm.StandIns{InSecrets: first.inSecrets, Unchecked: c.trace.lenient()}
 	return helm.Template(ctx, c.pool, release, cluster)
 }

@@ -68,7 +68,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 		t.resolver.answers = slices.Delete(t.resolver.answers, askedAt, askedAt+1) // a new CRD is no reason to run it again
 	}
 	if err != nil {
-		return t.notes.blame(r.root, err)
+		return t.notes.errorAt(r.root, err)
 	}
 	for _, d := range output.Draws {
 		t.drawLog.draws = append(t.drawLog.draws, chartDraw{draw: d, release: key, unrecorded: t.memos.byRelease[key] == nil})
@@ -84,7 +84,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 	}
 	for _, file := range output.Files {
 		if err := t.chartOutput(r, file); err != nil {
-			return explained{t.notes.secrets.Clean(err.Error()), err}
+			return displayError{t.notes.secrets.Clean(err.Error()), err}
 		}
 	}
 	return nil
@@ -158,7 +158,7 @@ func (t *templater) markOwnReferences(r *release) {
 			if !defined || !bytes.HasPrefix(found, []byte(vars.Mark)) || !bytes.Contains(r.spec.Values, found) {
 				return found
 			}
-			t.notes.restsOn(1, true)
+			t.notes.usesEdition(1, true)
 			return append([]byte(ownMark), found[len(vars.Mark):]...)
 		})
 	}

@@ -44,7 +44,7 @@ func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm, bar
 		return nil, fmt.Errorf("the App's helm.values: %w", err)
 	}
 	values = helm.Merge(values, inline)
-	l.notes.restsOn(1, len(intoLists) > 0)
+	l.notes.usesEdition(1, len(intoLists) > 0)
 	// A merge replaces a list whole, and so an item of one is set last.
 	for _, given := range intoLists {
 		if err := given.setIn(values); err != nil {
@@ -69,7 +69,7 @@ func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references .
 			return nil, err
 		}
 		if err := l.variables.fillValues(more, bare); err != nil {
-			return nil, l.notes.blame(name, err)
+			return nil, l.notes.errorAt(name, err)
 		}
 		values = helm.Merge(values, more)
 	}

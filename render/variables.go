@@ -117,7 +117,7 @@ func (v *variables) fill(d *draft, u unstructured.Unstructured, schema reflect.T
 		err = v.fillGenerated(u.Object, v.lookup(&d.origin.exposed))
 	}
 	if err != nil {
-		return v.notes.blame(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
+		return v.notes.errorAt(fmt.Sprintf("%s: %s %s", d.origin.position, d.object.Kind, d.object.Name), fmt.Errorf("%w; %s, %s, or annotate the object %s", err, defineIt, escapeIt, marker.NoSubstitutionMark))
 	}
 	return nil
 }
@@ -208,7 +208,7 @@ func (s *substituter) unshield(context.Context) (err error) {
 			continue
 		}
 		d.object.JSON = plain
-		s.notes.restsOn(1, true)
+		s.notes.usesEdition(1, true)
 		s.drafts.all[i], err = d.with(d.content())
 		if err != nil {
 			return err

@@ -136,7 +136,8 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 	result := make(map[string]any, len(node.Content)/2)
 	var merged []any
 	for i := 0; i < len(node.Content); i += 2 {
-		key, line := node.Content[i], node.Content[i].Line
+		key := node.Content[i]
+		line := key.Line
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}

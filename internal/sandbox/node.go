@@ -49,7 +49,10 @@ func startNode(ctx context.Context, config *rest.Config) (stop func(), err error
 	running.Go(func() {
 		follow(ctx, client.RESTClient(), "persistentvolumeclaims", &corev1.PersistentVolumeClaim{}, n.provision)
 	})
-	return func() { cancel(); running.Wait() }, nil
+	return func() {
+		cancel()
+		running.Wait()
+	}, nil
 }
 
 // follow calls handle for each object when it changes, and again every second,

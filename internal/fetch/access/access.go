@@ -87,15 +87,15 @@ func (p *Policy) Check(address string) error {
 // redirects and token services included.
 func (p *Policy) Client() *http.Client { return &http.Client{Transport: guard{p}} }
 
-type guard struct{ *Policy }
+type guard struct{ policy *Policy }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := g.Check(request.URL.String()); err != nil {
+	if err := g.policy.Check(request.URL.String()); err != nil {
 		return nil, err
 	}
 	e, _ := transport.NewEndpoint(request.URL.String()) // Check has parsed it
-	home := g.accountAt(e, subjectOf(request.Context()))
-	next, err := cmp.Or(home, g.accounts[0]).transport()
+	home := g.policy.accountAt(e, subjectOf(request.Context()))
+	next, err := cmp.Or(home, g.policy.accounts[0]).transport()
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func IsLoopback(host string) bool {
 
 // AuthAt returns how to sign in to an SSH host. It is zero for one with no credential.
 func (p *Policy) AuthAt(e *transport.Endpoint) Auth {
-	return cmp.Or(p.accountAt(e, nil), &account{}).Auth
+	return cmp.Or(p.accountAt(e, nil), &account{}).auth
 }
 
 // Clean masks the passwords and tokens that have been sent, which a server may echo.
@@ -154,10 +154,10 @@ func (p *Policy) Token(ctx context.Context) (string, error) {
 // Transport has the source's own certificate authorities and proxy, and adds no credential.
 func (p *Policy) Transport() http.RoundTripper { return plain{p.accounts[0]} }
 
-type plain struct{ *account }
+type plain struct{ account *account }
 
 func (p plain) RoundTrip(request *http.Request) (*http.Response, error) {
-	next, err := p.transport()
+	next, err := p.account.transport()
 	if err != nil {
 		return nil, err
 	}

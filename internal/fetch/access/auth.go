@@ -50,7 +50,7 @@ type Credential struct {
 
 // account is a Credential with what has been made from its files.
 type account struct {
-	Auth
+	auth     Auth
 	endpoint *transport.Endpoint
 	// anonymous reaches the host in the same way, and does not sign in.
 	anonymous *account
@@ -67,17 +67,17 @@ func newAccount(endpoint *transport.Endpoint, auth Auth) *account {
 	bare := *endpoint
 	bare.User = ""
 	bare.Password = ""
-	anonymous := &account{endpoint: &bare, Auth: Auth{CAFile: auth.CAFile, Proxy: auth.Proxy, KnownHostsFile: auth.KnownHostsFile}}
+	anonymous := &account{endpoint: &bare, auth: Auth{CAFile: auth.CAFile, Proxy: auth.Proxy, KnownHostsFile: auth.KnownHostsFile}}
 	anonymous.anonymous = anonymous
-	return &account{endpoint: endpoint, Auth: auth, anonymous: anonymous}
+	return &account{endpoint: endpoint, auth: auth, anonymous: anonymous}
 }
 
 func (a *account) transport() (http.RoundTripper, error) {
-	if a.CAFile == "" && a.Proxy == "" {
+	if a.auth.CAFile == "" && a.auth.Proxy == "" {
 		return http.DefaultTransport, nil
 	}
-	authorities, err := os.ReadFile(a.CAFile)
-	if err != nil && a.CAFile != "" {
+	authorities, err := os.ReadFile(a.auth.CAFile)
+	if err != nil && a.auth.CAFile != "" {
 		return nil, fmt.Errorf("the CA file: %w", err)
 	}
 	a.mu.Lock()
@@ -86,16 +86,16 @@ func (a *account) transport() (http.RoundTripper, error) {
 		return a.custom, nil
 	}
 	custom := http.DefaultTransport.(*http.Transport).Clone()
-	if a.CAFile != "" {
+	if a.auth.CAFile != "" {
 		roots, _ := x509.SystemCertPool() // an image may have none
 		roots = cmp.Or(roots, x509.NewCertPool())
 		if !roots.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.CAFile)
+			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.auth.CAFile)
 		}
 		custom.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	if a.Proxy != "" {
-		proxy, err := url.Parse(a.Proxy)
+	if a.auth.Proxy != "" {
+		proxy, err := url.Parse(a.auth.Proxy)
 		if err != nil {
 			return nil, errors.New("the proxy's URL cannot be parsed") // the parser would quote its password
 		}
@@ -108,13 +108,13 @@ func (a *account) transport() (http.RoundTripper, error) {
 
 // basic returns what to sign in with. Every forge takes a token as a password.
 func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, password string, err error) {
-	user = cmp.Or(a.Username, a.endpoint.User, "x-access-token")
+	user = cmp.Or(a.auth.Username, a.endpoint.User, "x-access-token")
 	password = a.endpoint.Password
 	switch {
-	case a.GitHubApp.PrivateKeyFile != "":
+	case a.auth.GitHubApp.PrivateKeyFile != "":
 		password, err = a.appToken(ctx, next)
-	case a.TokenFile+a.PasswordFile != "":
-		password, err = secretfile.Read(cmp.Or(a.TokenFile, a.PasswordFile))
+	case a.auth.TokenFile+a.auth.PasswordFile != "":
+		password, err = secretfile.Read(cmp.Or(a.auth.TokenFile, a.auth.PasswordFile))
 		if err != nil {
 			err = fmt.Errorf("%w; check the tokenFile or passwordFile of its auth", err)
 		}
@@ -130,15 +130,15 @@ func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, pass
 
 // appToken returns a token of a GitHub App's installation, which the library renews before it expires.
 func (a *account) appToken(ctx context.Context, next http.RoundTripper) (string, error) {
-	key, err := secretfile.Read(a.GitHubApp.PrivateKeyFile)
+	key, err := secretfile.Read(a.auth.GitHubApp.PrivateKeyFile)
 	if err != nil {
 		return "", err
 	}
 	a.mu.Lock()
 	if key != a.appKey {
-		a.app, err = ghinstallation.New(next, a.GitHubApp.AppID, a.GitHubApp.InstallationID, []byte(key))
+		a.app, err = ghinstallation.New(next, a.auth.GitHubApp.AppID, a.auth.GitHubApp.InstallationID, []byte(key))
 		if err == nil {
-			a.app.BaseURL = cmp.Or(a.GitHubApp.APIURL, a.app.BaseURL)
+			a.app.BaseURL = cmp.Or(a.auth.GitHubApp.APIURL, a.app.BaseURL)
 			a.appKey = key
 		} else {
 			a.appKey = ""
@@ -147,7 +147,7 @@ func (a *account) appToken(ctx context.Context, next http.RoundTripper) (string,
 	app := a.app
 	a.mu.Unlock()
 	if err != nil {
-		return "", fmt.Errorf("%s is not a GitHub App's private key", a.GitHubApp.PrivateKeyFile)
+		return "", fmt.Errorf("%s is not a GitHub App's private key", a.auth.GitHubApp.PrivateKeyFile)
 	}
 	token, err := app.Token(ctx)
 	if err != nil {

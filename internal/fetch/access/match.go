@@ -65,7 +65,7 @@ func (p *Policy) accountOfHost(candidates []*account) *account {
 }
 
 func (a *account) differs(other *account) bool {
-	return a.Auth != other.Auth || a.endpoint.User != other.endpoint.User || a.endpoint.Password != other.endpoint.Password
+	return a.auth != other.auth || a.endpoint.User != other.endpoint.User || a.endpoint.Password != other.endpoint.Password
 }
 
 // serves reports whether e has the scheme, host and port of at.

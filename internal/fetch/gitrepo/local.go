@@ -78,7 +78,8 @@ func swapRef(path string, commit plumbing.Hash, check func() error) error {
 		return err
 	}
 	_, err = fmt.Fprintln(lock, commit)
-	if err = errors.Join(err, lock.Close(), check()); err == nil {
+	err = errors.Join(err, lock.Close(), check())
+	if err == nil {
 		err = os.Rename(lock.Name(), path)
 	}
 	if err != nil {

@@ -147,7 +147,8 @@ func (o Ownership) Fingerprint(key []byte) string {
 		}
 	}
 	// Encoding the sets afresh makes this independent of the wire format.
-	_, _ = o.ours.ToJSONStream(sum), o.edited.ToJSONStream(sum) // a hash takes every write
+	_ = o.ours.ToJSONStream(sum) // a hash takes every write
+	_ = o.edited.ToJSONStream(sum)
 	fmt.Fprint(sum, o.object.UID, " ", o.object.Generation)
 	if o.object.Generation == 0 {
 		fmt.Fprint(sum, " ", o.object.ResourceVersion)
@@ -175,7 +176,8 @@ func (o Ownership) LastEditor() string {
 func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 	var entries []metav1.ManagedFieldsEntry
 	ours := metav1.ManagedFieldsEntry{Manager: marker.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsType: "FieldsV1"}
-	owned, took := o.ours, false
+	owned := o.ours
+	took := false
 	handMade := fieldpath.NewSet()
 	for _, entry := range o.object.ManagedFields {
 		switch {

@@ -52,7 +52,8 @@ func (c *Client) SaveLedger(ctx context.Context, l *Ledger) (err error) {
 	case l.Err != nil:
 		return l.Err
 	case l.Content == nil:
-		if err = c.ConfigMaps.Delete(ctx, object.Name, *metav1.NewRVDeletionPrecondition(l.version)); err == nil || kube.Absent(err) {
+		err = c.ConfigMaps.Delete(ctx, object.Name, *metav1.NewRVDeletionPrecondition(l.version))
+		if err == nil || kube.Absent(err) {
 			object.ResourceVersion = ""
 			err = nil
 		}

@@ -18,8 +18,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// DirVariable names the environment variable that sets the tools folder.
-const DirVariable = "TRIMTAB_TOOLS"
+// dirVariable names the environment variable that sets the tools folder.
+const dirVariable = "TRIMTAB_TOOLS"
 
 const kubernetesVersion = "1.34.3"
 
@@ -76,11 +76,11 @@ type fetcher struct {
 }
 
 func newFetcher() (fetcher, error) {
-	f := fetcher{dir: os.Getenv(DirVariable), releaseURL: "https://dl.k8s.io/release"}
+	f := fetcher{dir: os.Getenv(dirVariable), releaseURL: "https://dl.k8s.io/release"}
 	if f.dir == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
-			return f, fmt.Errorf("no folder for tools: %w; set %s", err, DirVariable)
+			return f, fmt.Errorf("no folder for tools: %w; set %s", err, dirVariable)
 		}
 		f.dir = filepath.Join(cache, "trimtab-tools")
 	}

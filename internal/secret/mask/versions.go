@@ -35,7 +35,7 @@ func Versions(before, after Version, scrub func(text string) string) {
 		return
 	}
 	c := &comparison{
-		was: before.From.veil(), is: after.From.veil(), wasOpaque: before.From.Opaque(), scrub: scrub,
+		was: before.From.secretParts(), is: after.From.secretParts(), wasOpaque: before.From.Opaque(), scrub: scrub,
 		current: textsOf(after.Content), shown: map[string]bool{}, keys: map[string]string{},
 	}
 	rewrite("", after.Content, c.key, c.after)
@@ -76,7 +76,7 @@ func collapse(before, after map[string]any) {
 
 // comparison masks the later of two versions, and then the earlier.
 type comparison struct {
-	was, is   *veil
+	was, is   *secretParts
 	wasOpaque bool
 	scrub     func(string) string
 	// current holds the keys and values of the later version, and shown its masked values.

@@ -93,7 +93,7 @@ func LettersAndDigits(text string) string {
 // Locate returns, for each draw that it can, what stands in live where that draw stands in rendered.
 func Locate(rendered, live string, draws []string) map[string]Find {
 	found := map[string]Find{}
-	var embedded []sighting
+	var embedded []occurrence
 	for _, draw := range draws {
 		if decode, all := formOfAll(rendered, draw); all {
 			if recovered, ok := decode(live); ok {
@@ -102,7 +102,7 @@ func Locate(rendered, live string, draws []string) map[string]Find {
 			return found
 		}
 		if f, within := formIn(rendered, draw); within {
-			embedded = append(embedded, sighting{draw, f.encode(strings.TrimSuffix(draw, "\n")), f})
+			embedded = append(embedded, occurrence{draw, f.encode(strings.TrimSuffix(draw, "\n")), f})
 		}
 	}
 	texts := byLine(rendered, live, embedded)
@@ -121,22 +121,23 @@ func Locate(rendered, live string, draws []string) map[string]Find {
 	return found
 }
 
-// sighting is a draw within a longer value.
-type sighting struct {
+// occurrence is a draw within a longer value.
+type occurrence struct {
 	draw, text string
 	form       form
 }
 
 // byLine matches each line that has draws with the live line that is alike but for them.
-func byLine(rendered, live string, sightings []sighting) map[string]string {
-	ours := strings.Split(rendered, "\n")
-	theirs := strings.Split(live, "\n")
-	ours, theirs = without(ours, theirs), without(theirs, ours)
+func byLine(rendered, live string, occurrences []occurrence) map[string]string {
+	renderedLines := strings.Split(rendered, "\n")
+	liveLines := strings.Split(live, "\n")
+	ours := without(renderedLines, liveLines)
+	theirs := without(liveLines, renderedLines)
 	texts := map[string]string{}
 	for _, line := range ours {
 		// Two draws side by side are told apart only by their lengths.
 		for _, sameLengths := range []bool{true, false} {
-			pattern, order := linePattern(line, sightings, sameLengths)
+			pattern, order := linePattern(line, occurrences, sameLengths)
 			if pattern == nil {
 				break
 			}
@@ -157,12 +158,13 @@ func byLine(rendered, live string, sightings []sighting) map[string]string {
 
 // linePattern matches a line with anything in the place of its draws, and lists
 // those. It is nil if there are none, or if the line is nothing else.
-func linePattern(line string, sightings []sighting, sameLengths bool) (pattern *regexp.Regexp, order []string) {
-	expression, literal := "^", ""
+func linePattern(line string, occurrences []occurrence, sameLengths bool) (pattern *regexp.Regexp, order []string) {
+	expression := "^"
+	literal := ""
 	for {
 		at := len(line)
 		text := ""
-		for _, s := range sightings {
+		for _, s := range occurrences {
 			if i := strings.Index(line, s.text); i >= 0 && i < at {
 				at = i
 				text = s.text

@@ -34,8 +34,8 @@ func (p *place) numbered(name string) string {
 	return fmt.Sprint(name, ".", p.counts[name])
 }
 
-// course follows a render through the template files.
-type course struct {
+// tracker follows a render through the template files.
+type tracker struct {
 	// depth counts the templates under way.
 	depth int
 	// outer is in the file that is being rendered, and root is that file's context.
@@ -48,17 +48,17 @@ type course struct {
 	once map[string]bool
 }
 
-func (c *course) enter(file string, context any) string {
-	c.depth++
+func (t *tracker) enter(file string, context any) string {
+	t.depth++
 	dot := reflect.ValueOf(context)
 	switch {
-	case c.depth == 1:
-		c.outer = newPlace(file, 1)
-		c.root = dot
-		c.once = map[string]bool{file: true}
-	case c.included == nil && !c.once[file] && sameMap(dot, c.root):
-		c.included = newPlace(file, c.depth)
-		c.once[file] = true
+	case t.depth == 1:
+		t.outer = newPlace(file, 1)
+		t.root = dot
+		t.once = map[string]bool{file: true}
+	case t.included == nil && !t.once[file] && sameMap(dot, t.root):
+		t.included = newPlace(file, t.depth)
+		t.once[file] = true
 	}
 	return ""
 }
@@ -67,19 +67,19 @@ func sameMap(a, b reflect.Value) bool {
 	return a.Kind() == reflect.Map && b.Kind() == reflect.Map && a.UnsafePointer() == b.UnsafePointer()
 }
 
-func (c *course) leave() string {
-	if c.included != nil && c.included.depth == c.depth {
-		c.included = nil
+func (t *tracker) leave() string {
+	if t.included != nil && t.included.depth == t.depth {
+		t.included = nil
 	}
-	c.depth--
+	t.depth--
 	return ""
 }
 
 // at notes a site of a template file.
-func (c *course) at(site string, items ...any) string {
-	c.within(site, items...)
-	for _, p := range []*place{c.outer, c.included} {
-		if p != nil && p.depth == c.depth {
+func (t *tracker) at(site string, items ...any) string {
+	t.within(site, items...)
+	for _, p := range []*place{t.outer, t.included} {
+		if p != nil && p.depth == t.depth {
 			p.site = p.inner
 		}
 	}
@@ -87,9 +87,9 @@ func (c *course) at(site string, items ...any) string {
 }
 
 // within notes a site of a helper.
-func (c *course) within(site string, items ...any) string {
+func (t *tracker) within(site string, items ...any) string {
 	inner := digest(site, identify(items))
-	for _, p := range []*place{c.outer, c.included} {
+	for _, p := range []*place{t.outer, t.included} {
 		if p != nil {
 			p.inner = inner
 		}

@@ -31,7 +31,8 @@ func withSites(text string) string {
 	last := 0
 	seen := map[string]int{}
 	for _, at := range slices.Sorted(maps.Keys(f.found)) {
-		s, trim := f.found[at], ""
+		s := f.found[at]
+		trim := ""
 		if trimsLeft.MatchString(text[at:]) {
 			trim = "- "
 		}

@@ -25,8 +25,8 @@ import (
 // StandIns make a render the second one, which shows what follows from secrets.
 // The zero value changes nothing.
 type StandIns struct {
-	// Confided is the first render's Output.Confided.
-	Confided []string
+	// InSecrets is the first render's Output.InSecrets.
+	InSecrets []string
 	// Unchecked passes over values.schema.json, which the real values have met.
 	Unchecked bool
 }
@@ -93,8 +93,8 @@ var (
 // The least lengths of a value that counts as a Secret's whole value, and as a part of one.
 const minWhole, minPart = 4, 6
 
-// confided returns those of a chart's values that it has put into its Secrets.
-func confided(top common.Values, files []File) []string {
+// valuesInSecrets returns those of a chart's values that it has put into its Secrets.
+func valuesInSecrets(top common.Values, files []File) []string {
 	held := secretValues(files)
 	if len(held) == 0 {
 		return nil
@@ -113,7 +113,7 @@ func confided(top common.Values, files []File) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// Credentials stands for Output.Confided where a render has failed, and so has no
+// Credentials stands for Output.InSecrets where a render has failed, and so has no
 // Secrets to tell by: it returns the values that are named as credentials.
 func (r Release) Credentials() (found []string) {
 	sources := [][]byte{r.Values, r.Fallback}
@@ -208,13 +208,13 @@ func secretsIn(document any) (secrets []map[string]any) {
 	return secrets
 }
 
-// replace gives the confided values their stand-ins.
+// replace gives the values in Secrets their stand-ins.
 func (s StandIns) replace(top common.Values) {
-	if len(s.Confided) == 0 {
+	if len(s.InSecrets) == 0 {
 		return
 	}
 	eachValue("", top["Values"], func(key string, leaf any) any {
-		if !descriptive.MatchString(key) && slices.Contains(s.Confided, fmt.Sprint(leaf)) {
+		if !descriptive.MatchString(key) && slices.Contains(s.InSecrets, fmt.Sprint(leaf)) {
 			return standin.Value(leaf)
 		}
 		return leaf

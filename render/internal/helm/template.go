@@ -52,8 +52,8 @@ type Output struct {
 	Draws []Draw
 	// Chart is the top chart, as "NAME VERSION".
 	Chart string
-	// Confided are those of the chart's values that it has put into Secrets.
-	Confided []string
+	// InSecrets are those of the chart's values that it has put into Secrets.
+	InSecrets []string
 }
 
 // Cluster is where a Release goes.
@@ -92,17 +92,17 @@ func Template(ctx context.Context, pool *worker.Pool, release Release, cluster C
 func Merge(under, over map[string]any) map[string]any { return loader.MergeMaps(under, over) }
 
 func render(r request, ask worker.Ask) (Output, error) {
-	first := newChance(r, ask)
+	first := newRecorder(r, ask)
 	output, err := renderWith(r, first)
 	if err == nil || !first.keyless {
 		return output, err
 	}
-	second := newChance(r, ask)
+	second := newRecorder(r, ask)
 	second.renewing = true
 	return renderWith(r, second)
 }
 
-func renderWith(r request, chance *chance) (Output, error) {
+func renderWith(r request, recorder *recorder) (Output, error) {
 	c, values, err := load(r.Release)
 	if err != nil {
 		return Output{}, err
@@ -130,7 +130,7 @@ func renderWith(r request, chance *chance) (Output, error) {
 	top["Capabilities"] = capabilities
 	r.StandIns.replace(top)
 
-	rendered, err := engine.Engine{CustomTemplateFuncs: chance.functions(c)}.RenderWithContext(context.Background(), c, top)
+	rendered, err := engine.Engine{CustomTemplateFuncs: recorder.functions(c)}.RenderWithContext(context.Background(), c, top)
 	if err != nil {
 		return Output{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
 	}
@@ -139,9 +139,9 @@ func renderWith(r request, chance *chance) (Output, error) {
 			output.Files = append(output.Files, File{fromRoot(name), joinedSeparator.ReplaceAll([]byte(rendered[name]), []byte("---\n$1"))})
 		}
 	}
-	output.Confided = confided(top, output.Files)
-	output.Draws = chance.draws
-	output.Memo, err = chance.memo(rendered)
+	output.InSecrets = valuesInSecrets(top, output.Files)
+	output.Draws = recorder.draws
+	output.Memo, err = recorder.memo(rendered)
 	return output, err
 }
 

@@ -137,9 +137,9 @@ func (p *Pool) give(w *worker) {
 
 // worker is the parent's end of a worker process.
 type worker struct {
-	pipe
+	pipe   pipe
 	child  *proc.Child
-	stderr lastWords
+	stderr stderrTail
 }
 
 func startWorker() (*worker, error) {
@@ -157,8 +157,8 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.in = gob.NewDecoder(stdout)
-	w.out = gob.NewEncoder(stdin)
+	w.pipe.in = gob.NewDecoder(stdout)
+	w.pipe.out = gob.NewEncoder(stdin)
 	w.child, err = proc.Start(cmd)
 	return w, err
 }
@@ -166,17 +166,17 @@ func startWorker() (*worker, error) {
 // close ends the process; waiting for it closes the pipes.
 func (w *worker) close() { w.child.Kill() }
 
-// lastWords keeps the end of what a worker wrote to stderr.
-type lastWords struct{ text []byte }
+// stderrTail keeps the end of what a worker wrote to stderr.
+type stderrTail struct{ text []byte }
 
-func (l *lastWords) Write(p []byte) (int, error) {
+func (l *stderrTail) Write(p []byte) (int, error) {
 	l.text = append(l.text, p...)
 	l.text = l.text[max(0, len(l.text)-32<<10):]
 	return len(p), nil
 }
 
 // cause is the line of a panic, or else the last line.
-func (l *lastWords) cause() string {
+func (l *stderrTail) cause() string {
 	lines := strings.Split(strings.TrimSpace(string(l.text)), "\n")
 	if i := slices.IndexFunc(lines, func(line string) bool {
 		return strings.HasPrefix(line, "panic:") || strings.HasPrefix(line, "fatal error:")

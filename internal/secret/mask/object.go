@@ -31,13 +31,13 @@ func (o Object) Opaque() bool { return o.Sensitive && o.StandIn == nil || string
 
 // Pieces returns the words and keys in an object that follow from secrets, in
 // the form in which a server would quote them. It leaves out a Secret's values.
-func (o Object) Pieces() []string { return slices.Sorted(maps.Keys(o.veil().pieces)) }
+func (o Object) Pieces() []string { return slices.Sorted(maps.Keys(o.secretParts().pieces)) }
 
 // Earlier returns the texts of a live object that may be earlier secret values: those
 // that the manifest does not have, in the fields where it has secret ones, or if
 // it has none, anywhere.
 func (o Object) Earlier(live map[string]any) (values []string) {
-	v := o.veil()
+	v := o.secretParts()
 	defer takeIdentity(live)()
 	rewrite("", live, strings.Clone, func(field string, leaf any) any {
 		text, isText := leaf.(string)
@@ -49,9 +49,9 @@ func (o Object) Earlier(live map[string]any) (values []string) {
 	return values
 }
 
-// veil says what to mask in an object. It goes by texts and not by paths, since
+// secretParts says what to mask in an object. It goes by texts and not by paths, since
 // a server adds to lists, and so holds for the live object too.
-type veil struct {
+type secretParts struct {
 	// shown gives each secret value in its masked form, and public holds the others.
 	shown  map[string]string
 	public map[string]bool
@@ -62,8 +62,8 @@ type veil struct {
 	standIn map[string]bool
 }
 
-func (o Object) veil() *veil {
-	v := &veil{shown: map[string]string{}, public: map[string]bool{}, keys: map[string]bool{}, fields: map[string]bool{}, pieces: map[string]bool{}}
+func (o Object) secretParts() *secretParts {
+	v := &secretParts{shown: map[string]string{}, public: map[string]bool{}, keys: map[string]bool{}, fields: map[string]bool{}, pieces: map[string]bool{}}
 	manifest := decode(o.Manifest)
 	standIn := decode(o.StandIn)
 	if !o.Veiled() {
@@ -92,7 +92,7 @@ func decode(encoded []byte) (content map[string]any) {
 	return content
 }
 
-func (v *veil) compare(field string, node, other any) {
+func (v *secretParts) compare(field string, node, other any) {
 	switch node := node.(type) {
 	case nil, bool:
 	case map[string]any:
@@ -118,7 +118,7 @@ func (v *veil) compare(field string, node, other any) {
 	}
 }
 
-func (v *veil) compareLeaf(field string, leaf, other any) {
+func (v *secretParts) compareLeaf(field string, leaf, other any) {
 	text := fmt.Sprint(leaf)
 	if leaf == other || text == "" || text == redact.Mask || len(text) >= shortWord && v.standIn[text] {
 		v.public[text] = true

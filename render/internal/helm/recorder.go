@@ -52,9 +52,9 @@ type draw struct {
 	Lasting bool `json:"lasting,omitempty"`
 }
 
-// chance stands in for the functions whose results can differ between renders.
-type chance struct {
-	course
+// recorder stands in for the functions whose results can differ between renders.
+type recorder struct {
+	tracker  tracker
 	release  Release
 	steering Steering
 	ask      worker.Ask
@@ -69,10 +69,10 @@ type chance struct {
 	found   map[string][]byte
 }
 
-func newChance(r request, ask worker.Ask) *chance {
-	return &chance{
+func newRecorder(r request, ask worker.Ask) *recorder {
+	return &recorder{
 		release: r.Release, steering: r.Steering, ask: ask, next: memo{Draws: map[string]draw{}},
-		course: course{outer: newPlace("", 1)}, secrets: map[string][]string{}, found: map[string][]byte{},
+		tracker: tracker{outer: newPlace("", 1)}, secrets: map[string][]string{}, found: map[string][]byte{},
 	}
 }
 
@@ -83,7 +83,7 @@ func digest(parts ...any) string {
 }
 
 // functions also has each template of the chart say when it starts and ends.
-func (c *chance) functions(root *chart.Chart) template.FuncMap {
+func (c *recorder) functions(root *chart.Chart) template.FuncMap {
 	for _, member := range family(root) {
 		member.Templates = slices.Clone(member.Templates) // aliases share them
 		for i, file := range member.Templates {
@@ -100,10 +100,10 @@ func (c *chance) functions(root *chart.Chart) template.FuncMap {
 		}
 	}
 	functions := template.FuncMap{
-		"trimtabEnter":  c.enter,
-		"trimtabLeave":  c.leave,
-		"trimtabAt":     c.at,
-		"trimtabWithin": c.within,
+		"trimtabEnter":  c.tracker.enter,
+		"trimtabLeave":  c.tracker.leave,
+		"trimtabAt":     c.tracker.at,
+		"trimtabWithin": c.tracker.within,
 		"lookup":        c.lookup,
 		"keys":          sortedKeys,
 		"values":        sortedValues,
@@ -134,7 +134,7 @@ func sortedValues(dict map[string]any) []any {
 }
 
 // recall returns what still holds of the last memo. A panic is the template's error.
-func (c *chance) recall() *memo {
+func (c *recorder) recall() *memo {
 	if c.last != nil {
 		return c.last
 	}
@@ -151,20 +151,20 @@ func (c *chance) recall() *memo {
 }
 
 // identify names a draw. One that the memo has under the including file stays there.
-func (c *chance) identify(function string, args []reflect.Value) (key, slot, file string) {
-	key, slot = c.outer.name(function, args)
-	if c.included == nil {
-		return key, slot, c.outer.file
+func (c *recorder) identify(function string, args []reflect.Value) (key, slot, file string) {
+	key, slot = c.tracker.outer.name(function, args)
+	if c.tracker.included == nil {
+		return key, slot, c.tracker.outer.file
 	}
-	ownKey, ownSlot := c.included.name(function, args)
+	ownKey, ownSlot := c.tracker.included.name(function, args)
 	if _, known := c.recall().Draws[key]; known {
-		return key, slot, c.outer.file
+		return key, slot, c.tracker.outer.file
 	}
-	return ownKey, ownSlot, c.included.file
+	return ownKey, ownSlot, c.tracker.included.file
 }
 
 // decided returns a draw's value, unless it is left to chance.
-func (c *chance) decided(function string, args []reflect.Value, key, slot string) (d draw, known bool) {
+func (c *recorder) decided(function string, args []reflect.Value, key, slot string) (d draw, known bool) {
 	last := c.recall()
 	if d, drawn := c.next.Draws[key]; drawn {
 		return d, true
@@ -182,7 +182,7 @@ func (c *chance) decided(function string, args []reflect.Value, key, slot string
 	return d, known
 }
 
-func (c *chance) call(name string, original reflect.Value, args []reflect.Value) []reflect.Value {
+func (c *recorder) call(name string, original reflect.Value, args []reflect.Value) []reflect.Value {
 	key, slot, file := c.identify(name, args)
 	d, known := c.decided(name, args, key, slot)
 	if !known {
@@ -209,7 +209,7 @@ func (c *chance) call(name string, original reflect.Value, args []reflect.Value)
 
 // lookup hides an object that this very release has created since it looked,
 // so that it takes the same course as then.
-func (c *chance) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
+func (c *recorder) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	key := strings.Join([]string{apiVersion, kind, namespace, name}, " ")
 	content, asked := c.found[key]
 	if !asked {
@@ -241,7 +241,7 @@ const maxSpare = 100
 
 // isSpent is true for a value that has passed to another draw, and for a certificate
 // that a render with certificates of its own has not asked for.
-func (c *chance) isSpent(key string) bool {
+func (c *recorder) isSpent(key string) bool {
 	value := c.last.Draws[key].Value
 	if certificateIn(value) != nil {
 		return slices.ContainsFunc(c.draws, Draw.IsCertificate)
@@ -249,7 +249,7 @@ func (c *chance) isSpent(key string) bool {
 	return slices.ContainsFunc(c.draws, func(d Draw) bool { return bytes.Equal(d.Value, value) })
 }
 
-func (c *chance) memo(rendered map[string]string) ([]byte, error) {
+func (c *recorder) memo(rendered map[string]string) ([]byte, error) {
 	if c.last == nil {
 		return nil, nil
 	}
