@@ -76,8 +76,8 @@ func TestACachedRenderEqualsAFreshOne(t *testing.T) {
 			s := snapshot(t, dir, state)
 			declared, err := render.Apps(s, ".", "source")
 			testenv.Check(t, err)
-			cached.Resolver, fresh.Resolver = resolver(), resolver()
-			fresh.Keep(nil)
+			cached.resolver, fresh.resolver = resolver(), resolver()
+			fresh.renderer.Keep(nil)
 			for _, a := range declared {
 				if got, want := describe(cached.Render(t.Context(), s, a)), describe(fresh.Render(t.Context(), s, a)); got != want {
 					r.Fatalf("%s: cached\n%s\nfresh\n%s", a.Name, got, want)

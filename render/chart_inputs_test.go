@@ -23,7 +23,7 @@ func TestATargetPathSetsWhatHelmsSetStringDoes(t *testing.T) {
 	})
 	dir, r := t.TempDir(), renderer(t, render.Options{})
 	gittest.WriteFiles(t, dir, content)
-	r.Read = cluster(files{"login": stored("Secret", files{"pw": text})})
+	r.resolver.Read = cluster(files{"login": stored("Secret", files{"pw": text})})
 	rendered := func(path string) (*render.Output, error) {
 		return r.declared(t, "{path: chart, helm: {valuesFiles: [prod.yaml], values: "+inline+
 			", valuesFrom: [{kind: Secret, name: login, valuesKey: pw, targetPath: '"+path+"'}]}}", content)
@@ -69,7 +69,7 @@ func TestTheManifestsBesideAChartAreAppliedToo(t *testing.T) {
 	dir, r := t.TempDir(), renderer(t, render.Options{})
 	gittest.WriteFiles(t, dir, printing("{{ .Values.kind }}"))
 	rendertest.Run(t, dir, "helm", "package", "chart")
-	r.Chart = func(context.Context, string, string, string) ([]byte, error) {
+	r.resolver.Chart = func(context.Context, string, string, string) ([]byte, error) {
 		return os.ReadFile(filepath.Join(dir, "chart-1.0.0.tgz"))
 	}
 	content := merged(printing("{{ .Values.kind }}"), rendertest.Chart("web/own", "version: 1.0.0", files{"templates/a.yaml": configMap("own")}), files{

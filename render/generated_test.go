@@ -23,7 +23,7 @@ import (
 
 // destination holds the Secrets that renders have applied, and what they drew.
 type destination struct {
-	*testing.T
+	t       *testing.T
 	secrets map[string]*corev1.Secret
 	// foreign are not labelled as the App's.
 	foreign map[string]bool
@@ -32,21 +32,21 @@ type destination struct {
 }
 
 func newDestination(t *testing.T) *destination {
-	return &destination{T: t, secrets: map[string]*corev1.Secret{}, foreign: map[string]bool{}}
+	return &destination{t: t, secrets: map[string]*corev1.Secret{}, foreign: map[string]bool{}}
 }
 
 func (d *destination) renderer() *testRenderer {
-	r := renderer(d.T, render.Options{})
-	r.Recall = func(context.Context, string) ([]byte, error) { return d.memo, nil }
-	r.Remember = func(_ context.Context, _ string, drawn []byte) error {
+	r := renderer(d.t, render.Options{})
+	r.resolver.Recall = func(context.Context, string) ([]byte, error) { return d.memo, nil }
+	r.resolver.Remember = func(_ context.Context, _ string, drawn []byte) error {
 		d.memo = drawn
 		return nil
 	}
-	r.Secret = func(_ context.Context, _, namespace, name string) (*corev1.Secret, bool, error) {
+	r.resolver.Secret = func(_ context.Context, _, namespace, name string) (*corev1.Secret, bool, error) {
 		d.reads++
 		return d.secrets[namespace+"/"+name], !d.foreign[namespace+"/"+name], nil
 	}
-	r.Read = func(_ context.Context, q render.Query) ([]byte, error) {
+	r.resolver.Read = func(_ context.Context, q render.Query) ([]byte, error) {
 		if secret := d.secrets[q.Namespace+"/"+q.Name]; secret != nil {
 			return json.Marshal(secret)
 		}
@@ -57,15 +57,15 @@ func (d *destination) renderer() *testRenderer {
 
 // sync renders an App as after a restart, and applies its Secrets.
 func (d *destination) sync(spec string, content files) *render.Output {
-	d.Helper()
-	output, err := d.renderer().declared(d.T, spec, content)
-	testenv.Check(d, err)
+	d.t.Helper()
+	output, err := d.renderer().declared(d.t, spec, content)
+	testenv.Check(d.t, err)
 	for _, o := range output.Objects {
 		if o.Kind != "Secret" {
 			continue
 		}
 		secret, owned := &corev1.Secret{Data: map[string][]byte{}}, map[string]struct{}{}
-		testenv.Check(d, json.Unmarshal(o.JSON, secret))
+		testenv.Check(d.t, json.Unmarshal(o.JSON, secret))
 		for key, value := range secret.StringData {
 			secret.Data[key] = []byte(value)
 		}
@@ -92,9 +92,9 @@ func (d *destination) create(data files) {
 func (d *destination) value(key string) string { return string(d.secrets["default/db"].Data[key]) }
 
 func (d *destination) has(key, want string) {
-	d.Helper()
+	d.t.Helper()
 	if got := d.value(key); got != want {
-		d.Errorf("%s is %q, want %q", key, got, want)
+		d.t.Errorf("%s is %q, want %q", key, got, want)
 	}
 }
 
@@ -108,9 +108,9 @@ func objectsOf(output *render.Output) string {
 }
 
 func (d *destination) same(got, want *render.Output) {
-	d.Helper()
+	d.t.Helper()
 	if objectsOf(got) != objectsOf(want) {
-		d.Errorf("got\n%s\nwant\n%s", objectsOf(got), objectsOf(want))
+		d.t.Errorf("got\n%s\nwant\n%s", objectsOf(got), objectsOf(want))
 	}
 }
 
@@ -352,7 +352,7 @@ func TestEachCopyOfAnIncludedFileDrawsItsOwn(t *testing.T) {
 func TestAnUnreadableSecretFailsTheRenderAndNothingIsDrawn(t *testing.T) {
 	d := newDestination(t)
 	r := d.renderer()
-	r.Secret = func(context.Context, string, string, string) (*corev1.Secret, bool, error) {
+	r.resolver.Secret = func(context.Context, string, string, string) (*corev1.Secret, bool, error) {
 		return nil, false, errors.New("forbidden")
 	}
 	_, err := r.declared(t, theChart, drawing("a.yaml", passwordAndURL))
@@ -384,7 +384,7 @@ func TestARenderThatLosesTheRaceTakesTheWinnersDraws(t *testing.T) {
 	winner, loser, chart := newDestination(t), newDestination(t), drawing("a.yaml", passwordAndURL)
 	want := winner.sync(theChart, chart)
 	r := loser.renderer()
-	r.Remember = func(context.Context, string, []byte) error {
+	r.resolver.Remember = func(context.Context, string, []byte) error {
 		loser.memo = winner.memo
 		return apierrors.NewAlreadyExists(corev1.Resource("secrets"), "drawn")
 	}

@@ -24,7 +24,7 @@ secretGenerator:
 	}
 	gittest.WriteFiles(t, dir, filled)
 	r := renderer(t, render.Options{})
-	r.Read = cluster(files{"s": stored("Secret", files{"PASSWORD": "hunter2"})})
+	r.resolver.Read = cluster(files{"s": stored("Secret", files{"PASSWORD": "hunter2"})})
 	for _, variables := range []string{"vars: {PASSWORD: hunter2}", "varsFrom: [{kind: Secret, name: s}]"} {
 		output, err := r.declared(t, "{path: app, "+variables+"}", written)
 		testenv.Check(t, err)
@@ -99,7 +99,7 @@ func TestASopsFileInASecretsDataIsNotAppliedEncryptedUnlessAsked(t *testing.T) {
 			t.Errorf("with %s the file has changed", mark)
 		}
 	}
-	r.StandIn = func(string) string { return "withheld" }
+	r.resolver.StandIn = func(string) string { return "withheld" }
 	output, err := r.declared(t, "{path: a.yaml}", holding("a.yaml", file, ""))
 	testenv.Check(t, err)
 	testenv.Contains(t, secretValue(t, output, "a.yaml"), "pw: withheld")

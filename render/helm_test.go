@@ -76,7 +76,7 @@ func TestChartsRenderAsHelmTemplateDoes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, r := t.TempDir(), renderer(t, render.Options{})
 			prepare(dir)
-			r.Capabilities = func(context.Context) (render.Capabilities, error) {
+			r.resolver.Capabilities = func(context.Context) (render.Capabilities, error) {
 				return render.Capabilities{KubeVersion: "v1.31.2"}, nil
 			}
 			spec := render.AppSpec{Path: "chart", Namespace: "shop", Helm: &render.Helm{ValuesFiles: []string{"prod.yaml"}, Values: map[string]any{"replicaCount": 4}}}
@@ -120,7 +120,7 @@ func TestAChartSavedOnWindowsRendersAlike(t *testing.T) {
 
 func TestABadChartNamesTheFileAndCause(t *testing.T) {
 	r := renderer(t, render.Options{})
-	r.Capabilities = func(context.Context) (render.Capabilities, error) {
+	r.resolver.Capabilities = func(context.Context) (render.Capabilities, error) {
 		return render.Capabilities{KubeVersion: "v1.34.3", Unanswered: []string{"away.example"}}, nil
 	}
 	metadata := func(fields string) files { return rendertest.Chart("chart", "version: 1.0.0\n"+fields, nil) }
@@ -201,7 +201,7 @@ func stored(kind string, data map[string]string) string {
 
 func TestValuesComeFromFilesThenTheClusterThenTheApp(t *testing.T) {
 	r := renderer(t, render.Options{})
-	r.Read = cluster(files{"plain": stored("ConfigMap", files{"values.yaml": "{b: from, c: from}"}), "secret": stored("Secret", files{"pw": "a: hunter2"})})
+	r.resolver.Read = cluster(files{"plain": stored("ConfigMap", files{"values.yaml": "{b: from, c: from}"}), "secret": stored("Secret", files{"pw": "a: hunter2"})})
 	output, err := r.declared(t, `{path: chart, helm: {valuesFiles: [one.yaml, ../two.yaml], values: {c: inline}, valuesFrom: [
   {kind: ConfigMap, name: plain}, {kind: Secret, name: secret, valuesKey: pw, targetPath: 'auth.x\.y'}, {kind: Secret, name: absent, optional: true}]}}`,
 		printing("{{ toJson .Values }}"), files{"chart/one.yaml": "{z: one, a: one}", "two.yaml": "{a: two, b: two}"})
@@ -236,8 +236,8 @@ func TestA11WhatAChartDrawsIsPlayedBack(t *testing.T) {
 	live := files{}
 	fields := func(values string) files {
 		r := renderer(t, render.Options{})
-		r.Read, r.Recall = cluster(live), func(context.Context, string) ([]byte, error) { return memo, nil }
-		r.Remember = func(_ context.Context, _ string, drawn []byte) error { memo = drawn; return nil }
+		r.resolver.Read, r.resolver.Recall = cluster(live), func(context.Context, string) ([]byte, error) { return memo, nil }
+		r.resolver.Remember = func(_ context.Context, _ string, drawn []byte) error { memo = drawn; return nil }
 		output, err := r.declared(t, "{path: chart, helm: {values: {"+values+"}}}", chart)
 		testenv.Check(t, err)
 		found := files{}

@@ -43,18 +43,18 @@ func snapshot(t *testing.T, dir string, content files) *source.Snapshot {
 
 // testRenderer is a Renderer with the Resolver that it is given each time.
 type testRenderer struct {
-	*render.Renderer
-	render.Resolver
+	renderer *render.Renderer
+	resolver render.Resolver
 }
 
 func (r *testRenderer) Render(ctx context.Context, files render.Files, app render.App) (*render.Output, error) {
-	return r.Renderer.Render(ctx, files, app, r.Resolver)
+	return r.renderer.Render(ctx, files, app, r.resolver)
 }
 
 func renderer(t *testing.T, options render.Options) *testRenderer {
 	r := render.New(options)
 	t.Cleanup(r.Close)
-	return &testRenderer{Renderer: r}
+	return &testRenderer{renderer: r}
 }
 
 // declared renders the App called app, whose spec is given in YAML.

@@ -51,8 +51,8 @@ func secretValue(t *testing.T, output *render.Output, key string) string {
 
 func (r *testRenderer) remembering() {
 	var memo []byte
-	r.Recall = func(context.Context, string) ([]byte, error) { return memo, nil }
-	r.Remember = func(_ context.Context, _ string, drawn []byte) error { memo = drawn; return nil }
+	r.resolver.Recall = func(context.Context, string) ([]byte, error) { return memo, nil }
+	r.resolver.Remember = func(_ context.Context, _ string, drawn []byte) error { memo = drawn; return nil }
 }
 
 func TestNoPlantedSecretIsShown(t *testing.T) {
@@ -61,7 +61,7 @@ func TestNoPlantedSecretIsShown(t *testing.T) {
 	r, bed := withKey(t, key.String()), plant.New(*plantSeed, key)
 	for range *plantRounds * plant.Ways() {
 		app := bed.App()
-		r.Read = cluster(files{app.Name + "-input": stored("Secret", app.Input)})
+		r.resolver.Read = cluster(files{app.Name + "-input": stored("Secret", app.Input)})
 		r.remembering()
 		spec := fmt.Sprintf("{path: %s, %s}", app.Name, app.Spec)
 		output, err := r.declared(t, spec, app.Sound)
@@ -89,7 +89,7 @@ func TestNoPlantedSecretIsShown(t *testing.T) {
 func withSecretValue(t *testing.T, word, template string, more ...files) (*render.Output, error) {
 	t.Helper()
 	r := renderer(t, render.Options{})
-	r.Read = cluster(files{"s": stored("Secret", files{"k": word})})
+	r.resolver.Read = cluster(files{"s": stored("Secret", files{"k": word})})
 	chart := rendertest.Chart("chart", "version: 1.0.0", files{"templates/a.yaml": template})
 	return r.declared(t, "{path: chart, helm: {valuesFrom: [{kind: Secret, name: s, valuesKey: k, targetPath: word}]}}", append(more, chart)...)
 }
@@ -136,7 +136,7 @@ func TestAChartMaySignWithACertificateFromASecret(t *testing.T) {
 	const secret = "\napiVersion: v1\nkind: Secret\nmetadata: {name: ca}\ndata: {crt: {{ b64enc $c.Cert }}, key: {{ b64enc $c.Key }}}\n---\n"
 	made, err := r.declared(t, "{path: chart}", chart(`{{ $c := genCA "ca" 1 }}`+secret))
 	testenv.Check(t, err)
-	r.Read = cluster(files{"ca": string(made.Objects[0].JSON)})
+	r.resolver.Read = cluster(files{"ca": string(made.Objects[0].JSON)})
 	const signs = `{{ $ca := (lookup "v1" "Secret" "default" "ca").data }}{{ $c := genSignedCert "web" nil nil 1 (buildCustomCert $ca.crt $ca.key) }}`
 	got := shown(r.declared(t, "{path: chart}", chart(signs+secret+configMap("a")+"data: {public: words, key: {{ b64enc $c.Key }}}")))
 	testenv.Contains(t, got, `{"key":"***","public":"words"}`)
@@ -179,7 +179,7 @@ func TestAReferenceToAGeneratedNameIsNoSecret(t *testing.T) {
 
 func TestASecretValueStandsInNoName(t *testing.T) {
 	r := renderer(t, render.Options{})
-	r.Read = cluster(files{"s": stored("Secret", files{"values.yaml": `{
+	r.resolver.Read = cluster(files{"s": stored("Secret", files{"values.yaml": `{
   word: "Hunter2!Hunter2", password: sesame, hookPath: /in/sesame, licenseKey: a7f-k2p-9xq, url: "redis://cache-master:6379", mode: replication,
   fullnameOverride: Shop4You, database: Shop4You, env: prod-eu, databases: [billing2], existingSecret: pg-creds,
   passwords: {alice: swordfish}, apiKeys: [tuesday], auth: {pw: correct-horse, pin: "48151", token: Xk9fQ2mZ7pLw}, webhookPath: k9fq2mz7abe,
@@ -251,7 +251,7 @@ func TestOnlyAnAppWithSecretValuesIsRenderedAgain(t *testing.T) {
 	const plainSecret = "\n---\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {k: written-out}"
 	for template, once := range map[string]bool{"{{ .Values.a }}": true, "{{ now | unixEpoch }}": true, "{{ randAlphaNum 9 }}": false} {
 		r, renders := renderer(t, render.Options{}), 0
-		r.Capabilities = func(context.Context) (render.Capabilities, error) {
+		r.resolver.Capabilities = func(context.Context) (render.Capabilities, error) {
 			renders++
 			return render.Capabilities{}, nil
 		}

@@ -15,7 +15,7 @@ const dbSecret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData
 
 func withKey(t *testing.T, keys string) *testRenderer {
 	r := renderer(t, render.Options{})
-	r.AgeKeys = func() (string, error) { return keys, nil }
+	r.resolver.AgeKeys = func() (string, error) { return keys, nil }
 	return r
 }
 
@@ -69,9 +69,9 @@ func TestStandInsAreNotServedFromTheCacheToAResolverWithout(t *testing.T) {
 	secret := rendertest.NewKey(t).Encrypt("a.yaml", dbSecret, "--encrypted-regex", "^stringData$")
 	r, s := renderer(t, render.Options{}), snapshot(t, t.TempDir(), files{"app/a.yaml": secret})
 	for range 2 {
-		r.StandIn = func(string) string { return "stand-in" }
+		r.resolver.StandIn = func(string) string { return "stand-in" }
 		testenv.Contains(t, describe(r.Render(t.Context(), s, app("app"))), `"pw":"stand-in"`)
-		r.StandIn = nil
+		r.resolver.StandIn = nil
 		_, err := r.Render(t.Context(), s, app("app"))
 		testenv.Fails(t, err, "there is no key")
 	}

@@ -39,8 +39,8 @@ spec:
 ` + configMap("ours") + "  annotations: {trimtab.dev/substitute: disabled}\ndata: {k: '${x#y} $${z}'}\n---\n" +
 		configMap("flux") + "  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}\ndata: {f: '${x}'}"
 	r := renderer(t, render.Options{})
-	r.Cluster, r.Vars = "eu", files{"REGION": "cluster", "N": "1"}
-	r.Read = cluster(files{"v": stored("ConfigMap", files{"REGION": "from", "N": "2", "TRIMTAB_APP": "other"})})
+	r.resolver.Cluster, r.resolver.Vars = "eu", files{"REGION": "cluster", "N": "1"}
+	r.resolver.Read = cluster(files{"v": stored("ConfigMap", files{"REGION": "from", "N": "2", "TRIMTAB_APP": "other"})})
 	for _, kustomization := range []files{nil, {"app/kustomization.yaml": "resources: [a.yaml]"}} {
 		got := describe(r.declared(t, `{path: app, varsFrom: [{kind: ConfigMap, name: v}], vars: {N: "3", EMPTY: "", TAG: "1.10", TRICK: "${N}\n---\nk: v"}}`,
 			files{"app/a.yaml": objects}, kustomization))
@@ -52,7 +52,7 @@ spec:
 
 func TestABadReferenceNamesItsFileAndField(t *testing.T) {
 	r := renderer(t, render.Options{})
-	r.Read = cluster(files{"s": stored("Secret", files{"PW": "hunter2"})})
+	r.resolver.Read = cluster(files{"s": stored("Secret", files{"PW": "hunter2"})})
 	for want, object := range map[string]string{
 		"app/a.yaml:1: ConfigMap a: data.k: the variable GONE is not defined": configMap("a") + "data: {k: 'x ${GONE}'}",
 		"data.k: a ${ starts none of":                                         configMap("a") + "data: {k: '${PW%x}'}",

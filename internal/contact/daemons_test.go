@@ -29,7 +29,7 @@ func TestAStatusIsStaleOnlyOnceItsDaemonIsKnownToBeGone(t *testing.T) {
 	var never time.Time
 	running, stopped, forbidden := mark{Started: ago(900)}, mark{Started: ago(900), Stopped: ago(3)}, errors.New("forbidden")
 	for name, c := range map[string]struct {
-		Daemons
+		daemons        Daemons
 		changed, stale time.Time
 		connection     ConnectionState
 	}{
@@ -47,10 +47,10 @@ func TestAStatusIsStaleOnlyOnceItsDaemonIsKnownToBeGone(t *testing.T) {
 		"only another App followed":   {seen(mark{App: "db", Started: ago(90)}, ago(1), nil), ago(500), ago(90), Connected},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := c.Of("src", "web").StaleSince(c.changed); !got.Equal(c.stale) {
+			if got := c.daemons.Of("src", "web").StaleSince(c.changed); !got.Equal(c.stale) {
 				t.Errorf("it is stale since %s, want %s", got, c.stale)
 			}
-			if got := append(c.Notes([]string{"src"}), Note{})[0].State; got != c.connection {
+			if got := append(c.daemons.Notes([]string{"src"}), Note{})[0].State; got != c.connection {
 				t.Errorf("the cluster is %q, want %q", got, c.connection)
 			}
 		})
