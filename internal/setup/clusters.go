@@ -72,26 +72,48 @@ func (s Setup) Loader(c v1alpha1.Cluster) clientcmd.ClientConfig {
 var ErrNoCluster = errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or start one with trimtab-sandbox")
 
 // RESTConfig says how to reach a cluster. The zero Cluster is trimtab's own.
-func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (config *rest.Config, err error) {
-	if c.KubeconfigSecret != "" {
-		config, err = s.fromSecret(ctx, c)
-	} else if config, err = s.Loader(c).ClientConfig(); clientcmd.IsEmptyConfig(err) && c.Kubeconfig == "" {
-		if named := os.Getenv(clientcmd.RecommendedConfigPathEnvVar); named != "" && s.Kubeconfig == "" {
-			return nil, fmt.Errorf("KUBECONFIG names %s, which is missing or empty, so %w", named, ErrNoCluster)
-		}
-		return nil, ErrNoCluster
-	} else if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; check the path", err)
-	} else if err != nil && strings.Contains(err.Error(), "context") {
-		err = fmt.Errorf("%w; kubectl config get-contexts lists them", err)
-	}
+func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (*rest.Config, error) {
+	config, err := s.loadKubeconfig(ctx, c)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.TrimSpace("the kubeconfig "+cmp.Or(c.Kubeconfig, c.KubeconfigSecret)), err)
+		return nil, err
 	}
 	config.UserAgent = s.UserAgent
 	config.QPS = s.ClientConnection.QPS
 	config.Burst = s.ClientConnection.Burst
 	return config, nil
+}
+
+// loadKubeconfig reads a cluster's Secret or file. Its error names that, with a remedy where one is known.
+func (s Setup) loadKubeconfig(ctx context.Context, c v1alpha1.Cluster) (*rest.Config, error) {
+	what := strings.TrimSpace("the kubeconfig " + cmp.Or(c.Kubeconfig, c.KubeconfigSecret))
+	if c.KubeconfigSecret != "" {
+		config, err := s.fromSecret(ctx, c)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", what, err)
+		}
+		return config, nil
+	}
+	config, err := s.Loader(c).ClientConfig()
+	switch {
+	case err == nil:
+		return config, nil
+	case clientcmd.IsEmptyConfig(err) && c.Kubeconfig == "":
+		return nil, s.noCluster()
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w; check the path", what, err)
+	case strings.Contains(err.Error(), "context"):
+		return nil, fmt.Errorf("%s: %w; kubectl config get-contexts lists them", what, err)
+	}
+	return nil, fmt.Errorf("%s: %w", what, err)
+}
+
+// noCluster returns ErrNoCluster, with its cause if that is the environment.
+func (s Setup) noCluster() error {
+	named := os.Getenv(clientcmd.RecommendedConfigPathEnvVar)
+	if named != "" && s.Kubeconfig == "" {
+		return fmt.Errorf("KUBECONFIG names %s, which is missing or empty, so %w", named, ErrNoCluster)
+	}
+	return ErrNoCluster
 }
 
 // Connect checks that a cluster answers under its name.

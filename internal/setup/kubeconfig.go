@@ -23,25 +23,32 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 )
 
-func (s Setup) secretOf(ctx context.Context, c v1alpha1.Cluster) (client *corev1client.CoreV1Client, namespace, name string, err error) {
+// ownClient returns a client of trimtab's own cluster.
+func (s Setup) ownClient(ctx context.Context) (*corev1client.CoreV1Client, error) {
+	config, err := s.RESTConfig(ctx, v1alpha1.Cluster{})
+	if err != nil {
+		return nil, err
+	}
+	return corev1client.NewForConfig(config)
+}
+
+// secretOf names the Secret that holds a cluster's kubeconfig.
+func (s Setup) secretOf(c v1alpha1.Cluster) (namespace, name string) {
 	namespace, name, qualified := strings.Cut(c.KubeconfigSecret, "/")
 	if !qualified {
-		namespace, name = s.StateNamespace, namespace
+		return s.StateNamespace, c.KubeconfigSecret
 	}
-	own, err := s.RESTConfig(ctx, v1alpha1.Cluster{})
-	if err == nil {
-		client, err = corev1client.NewForConfig(own)
-	}
-	return client, namespace, name, err
+	return namespace, name
 }
 
 func (s Setup) fromSecret(ctx context.Context, c v1alpha1.Cluster) (*rest.Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	client, namespace, name, err := s.secretOf(ctx, c)
+	client, err := s.ownClient(ctx)
 	if err != nil {
 		return nil, err
 	}
+	namespace, name := s.secretOf(c)
 	secret, err := client.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if kube.Absent(err) {
 		return nil, fmt.Errorf("there is no such Secret in %s", namespace)
@@ -87,15 +94,19 @@ func selfContained(config *clientcmdapi.Config) error {
 
 // WatchKubeconfig calls changed whenever a cluster's kubeconfig may have changed, until ctx ends.
 func (s Setup) WatchKubeconfig(ctx context.Context, c v1alpha1.Cluster, changed func()) {
-	client, namespace, name, err := s.secretOf(ctx, c)
+	client, err := s.ownClient(ctx)
 	if c.KubeconfigSecret == "" || err != nil {
 		wait.UntilWithContext(ctx, func(context.Context) { changed() }, 2*time.Second)
 		return
 	}
+	namespace, name := s.secretOf(c)
 	_, controller := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(client.RESTClient(), "secrets", namespace, fields.OneTermEqualSelector("metadata.name", name)),
 		ObjectType:    &corev1.Secret{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(any) { changed() }, UpdateFunc: func(any, any) { changed() }},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { changed() },
+			UpdateFunc: func(any, any) { changed() },
+		},
 	})
 	controller.RunWithContext(ctx)
 }

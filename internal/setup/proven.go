@@ -27,11 +27,7 @@ type Proven struct {
 const provenKey = "configuration.json"
 
 func (s Setup) provenSecret(ctx context.Context) (secrets corev1client.SecretInterface, name string, err error) {
-	own, err := s.RESTConfig(ctx, v1alpha1.Cluster{})
-	if err != nil {
-		return nil, "", err
-	}
-	client, err := corev1client.NewForConfig(own)
+	client, err := s.ownClient(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -54,7 +50,8 @@ func (s Setup) Proven(ctx context.Context) (*Proven, error) {
 		return nil, err
 	}
 	var proven Proven
-	if json.Unmarshal(secret.Data[provenKey], &proven) != nil { // whose error may quote it
+	if err := json.Unmarshal(secret.Data[provenKey], &proven); err != nil {
+		// The decoder's error may quote the Secret.
 		return nil, fmt.Errorf("the Secret %s/%s is damaged", s.StateNamespace, name)
 	}
 	return &proven, nil
@@ -69,7 +66,11 @@ func (s Setup) SaveProven(ctx context.Context, proven Proven) error {
 		return err
 	}
 	encoded, _ := json.Marshal(proven) // it is all text
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Type: "trimtab.dev/configuration", Data: map[string][]byte{provenKey: encoded}}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Type:       "trimtab.dev/configuration",
+		Data:       map[string][]byte{provenKey: encoded},
+	}
 	_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
 	if kube.Absent(err) {
 		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})

@@ -53,8 +53,14 @@ func Open(s v1alpha1.Source, folders Folders) (source.Source, error) {
 // Jobs are the syncs of an opened source, one for each of its Destinations.
 func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.Job) {
 	job := trimsync.Job{
-		Source: opened, Name: of.Name, Path: of.Path, Apps: of.AppsText(), Namespace: of.Namespace, ServiceAccount: of.ServiceAccount, Adopt: of.Adopt,
-		Render: render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
+		Source:         opened,
+		Name:           of.Name,
+		Path:           of.Path,
+		Apps:           of.AppsText(),
+		Namespace:      of.Namespace,
+		ServiceAccount: of.ServiceAccount,
+		Adopt:          of.Adopt,
+		Render:         render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
 	}
 	if of.Git != nil {
 		job.Ref = of.Git.Ref
@@ -108,7 +114,13 @@ func Forge(s v1alpha1.Source) (forge.Forge, error) {
 	}
 	auth.CAFile = cmp.Or(s.Forge.CAFile, auth.CAFile)
 	policy := access.New(access.Credential{URL: s.Forge.URL, Auth: access.Auth(auth)}, nil, nil)
-	return forge.New(forge.Options{Type: s.Forge.Type, URL: s.Forge.URL, Repository: s.Forge.Repository, Token: policy.Token, Transport: policy.Transport()})
+	return forge.New(forge.Options{
+		Type:       s.Forge.Type,
+		URL:        s.Forge.URL,
+		Repository: s.Forge.Repository,
+		Token:      policy.Token,
+		Transport:  policy.Transport(),
+	})
 }
 
 // ServiceAccountOf returns the one that the Configuration names for a source's Apps, or "".
