@@ -62,42 +62,65 @@ func (p Placement) Selects(c Cluster) bool {
 // In returns the App as it is in the cluster called here, which is one of known.
 // If it does not go there, unknown says whether that may be a typing error.
 func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown string) {
-	var reachable, selected, barred []string
+	if a.Err != nil { // it may be meant for any
+		return a, true, ""
+	}
+	reach := a.Spec.reach(known)
+	reachable := strings.Join(reach.reachable, ", ")
+	ambiguous := !a.Spec.given() && len(reach.reachable) > 1
+	stray := a.strayInOrder(known)
+	switch {
+	case reach.barred != nil:
+		return a.failing("the source may not reach the cluster %s, only %s; the operator can add it to the source's clusters", reach.barred[0], reachable), true, ""
+	case ambiguous && a.Position != "":
+		return a.failing("the source reaches %s; say where it goes with clusters or clusterSelector", reachable), true, ""
+	case ambiguous:
+		a.Err = fmt.Errorf("the source reaches %s; name one in its clusters, or declare Apps with theirs in %s", reachable, ConfigFile)
+		return a, true, ""
+	case a.Spec.given() && !slices.Contains(reach.selected, here):
+		return a, false, a.unknownAmong(reach.selected)
+	case stray != "" && reach.ungrouped != "": // a mistyped first group would come last
+		return a.failing("rollout.order names the cluster %s, which is not known here, and leaves out %s; correct it, or give %[2]s a group", stray, reach.ungrouped), true, ""
+	}
 	var cluster Cluster
-	var ungrouped string
 	for _, c := range known {
 		if c.Name == here {
 			cluster = c
 		}
-		switch {
-		case c.Barred && slices.Contains(a.Spec.Clusters, c.Name):
-			barred = append(barred, c.Name)
-		case !c.Barred:
-			reachable = append(reachable, c.Name)
-		}
-		if !c.Barred && a.Spec.Selects(c) {
-			selected = append(selected, c.Name)
-			if a.Spec.Rollout.Turn(c) == len(a.Spec.Rollout.Order) {
-				ungrouped = c.Name
+	}
+	return a.overridden(cluster), true, a.unknownAmong(reach.selected)
+}
+
+// clusterReach sorts the names of the known clusters by what they are to one App.
+type clusterReach struct {
+	// reachable are those that its source may reach.
+	reachable []string
+	// selected are those of reachable that the App goes to.
+	selected []string
+	// barred are those that the App names, but its source may not reach.
+	barred []string
+	// ungrouped is one of selected that is in no group of rollout.order, or empty.
+	ungrouped string
+}
+
+func (s AppSpec) reach(known []Cluster) (r clusterReach) {
+	for _, c := range known {
+		if c.Barred {
+			if slices.Contains(s.Clusters, c.Name) {
+				r.barred = append(r.barred, c.Name)
 			}
+			continue
+		}
+		r.reachable = append(r.reachable, c.Name)
+		if !s.Selects(c) {
+			continue
+		}
+		r.selected = append(r.selected, c.Name)
+		if s.Rollout.Turn(c) == len(s.Rollout.Order) {
+			r.ungrouped = c.Name
 		}
 	}
-	switch stray := a.strayInOrder(known); {
-	case a.Err != nil: // it may be meant for any
-		return a, true, ""
-	case barred != nil:
-		return a.failing("the source may not reach the cluster %s, only %s; the operator can add it to the source's clusters", barred[0], strings.Join(reachable, ", ")), true, ""
-	case !a.Spec.given() && len(reachable) > 1 && a.Position != "":
-		return a.failing("the source reaches %s; say where it goes with clusters or clusterSelector", strings.Join(reachable, ", ")), true, ""
-	case !a.Spec.given() && len(reachable) > 1:
-		a.Err = fmt.Errorf("the source reaches %s; name one in its clusters, or declare Apps with theirs in %s", strings.Join(reachable, ", "), ConfigFile)
-		return a, true, ""
-	case a.Spec.given() && !slices.Contains(selected, here):
-		return a, false, a.unknownAmong(selected)
-	case stray != "" && ungrouped != "": // a mistyped first group would come last
-		return a.failing("rollout.order names the cluster %s, which is not known here, and leaves out %s; correct it, or give %[2]s a group", stray, ungrouped), true, ""
-	}
-	return a.overridden(cluster), true, a.unknownAmong(selected)
+	return r
 }
 
 // strayInOrder returns a name in rollout.order that is neither known nor among the App's clusters.
@@ -130,8 +153,8 @@ func (a App) failing(format string, args ...any) App {
 }
 
 func (a App) overridden(c Cluster) App {
-	overrides, changed := a.Spec.Overrides, false
-	for _, o := range overrides {
+	changed := false
+	for _, o := range a.Spec.Overrides {
 		if o.Selects(c) {
 			a.Spec = a.Spec.with(o.Changes)
 			changed = true

@@ -54,11 +54,15 @@ type Group Placement
 // UnmarshalJSON reads any of those forms.
 func (g *Group) UnmarshalJSON(encoded []byte) error {
 	var fields map[string]any
-	if json.Unmarshal(encoded, &fields) == nil {
+	if err := json.Unmarshal(encoded, &fields); err == nil {
 		return decodeStrictly(fields, (*Placement)(g))
 	}
-	g.Clusters = []string{""}
-	if json.Unmarshal(encoded, &g.Clusters[0]) != nil && json.Unmarshal(encoded, &g.Clusters) != nil {
+	var name string
+	if err := json.Unmarshal(encoded, &name); err == nil {
+		g.Clusters = []string{name}
+		return nil
+	}
+	if err := json.Unmarshal(encoded, &g.Clusters); err != nil {
 		return errors.New("rollout.order: a group is a cluster's name, a list of names, or a mapping with a clusterSelector")
 	}
 	return nil

@@ -51,7 +51,9 @@ func Find(objects []render.Object, namespace string) (found Installation) {
 			if !d.whole {
 				continue
 			}
-			found.Configurations = append(found.Configurations, gather(d.files, cmp.Or(firstPosition(d.files), o.Position), true))
+			carried := gather(d.files, cmp.Or(firstPosition(d.files), o.Position))
+			carried.Whole = true
+			found.Configurations = append(found.Configurations, carried)
 			for _, v := range d.files {
 				inWhole[v] = true
 			}
@@ -61,7 +63,7 @@ func Find(objects []render.Object, namespace string) (found Installation) {
 		for key, text := range h.values {
 			v := value{h, key}
 			if !inWhole[v] && isConfiguration(text) {
-				found.Configurations = append(found.Configurations, gather(map[string]value{key: v}, h.position, false))
+				found.Configurations = append(found.Configurations, gather(map[string]value{key: v}, h.position))
 			}
 		}
 	}
@@ -79,8 +81,8 @@ func firstPosition(files map[string]value) string {
 	return files[slices.Min(slices.Collect(maps.Keys(files)))].holder.position
 }
 
-func gather(files map[string]value, position string, whole bool) Carried {
-	c := Carried{Position: position, Files: Files{}, Whole: whole}
+func gather(files map[string]value, position string) Carried {
+	c := Carried{Position: position, Files: Files{}}
 	for name, v := range files {
 		c.Files[name] = v.text()
 		c.secret = c.secret || v.holder.secret

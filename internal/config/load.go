@@ -85,7 +85,10 @@ func (m *merger) decode() (*v1alpha1.Configuration, error) {
 	var c v1alpha1.Configuration
 	encoded, _ := json.Marshal(m.fields) // it was decoded as JSON is
 	dir, err := filepath.Abs(m.dir)
-	if err := errors.Join(err, json.Unmarshal(encoded, &c)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(encoded, &c); err != nil {
 		return nil, err
 	}
 	c.Anchor(dir)

@@ -49,9 +49,13 @@ func daemonsOf(o render.Object, namespace string, holders map[holderKey]*holder)
 	var workload struct {
 		Spec struct{ Template struct{ Spec podSpec } }
 	}
-	if o.Group != "apps" || !bytes.Contains(o.JSON, []byte(`"--config`)) || json.Unmarshal(o.JSON, &workload) != nil {
+	if o.Group != "apps" || !bytes.Contains(o.JSON, []byte(`"--config`)) {
 		return nil
 	}
+	if err := json.Unmarshal(o.JSON, &workload); err != nil {
+		return nil // the server says what is wrong with it
+	}
+	find := func(kind, name string) *holder { return holders[holderKey{kind, namespace, name}] }
 	pod := workload.Spec.Template.Spec
 	for _, c := range pod.Containers {
 		words := slices.Concat(c.Command, c.Args)
@@ -60,7 +64,7 @@ func daemonsOf(o render.Object, namespace string, holders map[holderKey]*holder)
 			continue
 		}
 		d := daemon{image: c.Image}
-		d.files, d.whole = pod.filesAt(c, at, func(kind, name string) *holder { return holders[holderKey{kind, namespace, name}] })
+		d.files, d.whole = pod.filesAt(c, at, find)
 		// Other programs have a run and a --config too.
 		program, _, _ := strings.Cut(strings.ReplaceAll(path.Base(c.Image), "@", ":"), ":")
 		named := len(c.Command) == 0 && program == "trimtab" || path.Base(words[0]) == "trimtab"
@@ -117,7 +121,8 @@ func (v volume) content(find func(kind, name string) *holder) (files map[string]
 	files = map[string]value{}
 	complete = true
 	for _, source := range sources {
-		kind, selected := "ConfigMap", source.ConfigMap
+		kind := "ConfigMap"
+		selected := source.ConfigMap
 		if selected == nil {
 			kind = "Secret"
 			selected = cmp.Or(source.Secret, &selection{})

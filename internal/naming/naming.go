@@ -53,7 +53,8 @@ func Label(first, second, salt string) string {
 
 // CheckUser says why text cannot name a user, or the owner of an App.
 func CheckUser(text string) error {
-	if strings.TrimSpace(text) != text || text == "" || len(text) > 253 || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	if text == "" || len(text) > 253 || strings.TrimSpace(text) != text || strings.ContainsFunc(text, unprintable) {
 		return fmt.Errorf("%.60q must be 1 to 253 bytes of printable text, with no space at either end", text)
 	}
 	return nil

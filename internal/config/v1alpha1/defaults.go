@@ -42,26 +42,33 @@ func (c *Configuration) Default() {
 	if len(c.Clusters) == 0 {
 		c.Clusters = []Cluster{{}}
 	}
-	if len(c.Clusters) == 1 && slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Clusters != nil || s.Previews != nil && s.Previews.Cluster != "" }) {
+	if len(c.Clusters) == 1 && slices.ContainsFunc(c.Sources, Source.namesACluster) {
 		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, "default")
 	}
 	for i := range c.Sources {
-		s := &c.Sources[i]
-		ownNamespace, _, _ := strings.Cut(s.ServiceAccount, "/")
-		s.Path = cmp.Or(s.Path, ".")
-		s.Namespace = cmp.Or(s.Namespace, ownNamespace, "default")
-		s.Status.Branch = cmp.Or(s.Status.Branch, new(DefaultStatusBranch))
-		if s.Git != nil {
-			s.Git.Interval = duration(s.Git.Interval, DefaultInterval)
-		}
-		if s.Forge != nil {
-			s.Forge.setDefaults(s.Git)
-		}
-		if s.Previews != nil {
-			s.Previews.setDefaults()
-		}
-		if s.Directory != nil {
-			s.Directory.Interval = duration(s.Directory.Interval, DefaultInterval)
-		}
+		c.Sources[i].setDefaults()
+	}
+}
+
+func (s Source) namesACluster() bool {
+	return s.Clusters != nil || s.Previews != nil && s.Previews.Cluster != ""
+}
+
+func (s *Source) setDefaults() {
+	ownNamespace, _, _ := strings.Cut(s.ServiceAccount, "/")
+	s.Path = cmp.Or(s.Path, ".")
+	s.Namespace = cmp.Or(s.Namespace, ownNamespace, "default")
+	s.Status.Branch = cmp.Or(s.Status.Branch, new(DefaultStatusBranch))
+	if s.Git != nil {
+		s.Git.Interval = duration(s.Git.Interval, DefaultInterval)
+	}
+	if s.Forge != nil {
+		s.Forge.setDefaults(s.Git)
+	}
+	if s.Previews != nil {
+		s.Previews.setDefaults()
+	}
+	if s.Directory != nil {
+		s.Directory.Interval = duration(s.Directory.Interval, DefaultInterval)
 	}
 }

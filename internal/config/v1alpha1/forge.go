@@ -89,9 +89,12 @@ func (p *Previews) setDefaults() {
 	p.PodSecurity = cmp.Or(p.PodSecurity, "baseline")
 	p.MemoryLimit = cmp.Or(p.MemoryLimit, new(resource.MustParse("1Gi")))
 	if p.Quota == nil {
-		p.Quota = map[string]resource.Quantity{}
-		for name, amount := range map[string]string{"pods": "30", "requests.cpu": "8", "requests.memory": "16Gi", "persistentvolumeclaims": "10", "requests.storage": "50Gi"} {
-			p.Quota[name] = resource.MustParse(amount)
+		p.Quota = map[string]resource.Quantity{
+			"pods":                   resource.MustParse("30"),
+			"requests.cpu":           resource.MustParse("8"),
+			"requests.memory":        resource.MustParse("16Gi"),
+			"persistentvolumeclaims": resource.MustParse("10"),
+			"requests.storage":       resource.MustParse("50Gi"),
 		}
 	}
 }

@@ -73,8 +73,10 @@ func (d Definition) configMap(files map[string][]byte) *corev1.ConfigMap {
 	encoded, _ := json.Marshal(files) // bytes always encode
 	sum := sha256.Sum256(encoded)
 	config := &corev1.ConfigMap{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: d.meta(fmt.Sprintf("-config-%x", sum[:5])),
-		Data: map[string]string{}, BinaryData: map[string][]byte{},
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: d.meta(fmt.Sprintf("-config-%x", sum[:5])),
+		Data:       map[string]string{},
+		BinaryData: map[string][]byte{},
 	}
 	for name, content := range files {
 		if utf8.Valid(content) {
@@ -106,7 +108,8 @@ func (d Definition) deployment(configName string) *appsv1.Deployment {
 	}
 	pod.Containers = []corev1.Container{container}
 	return &appsv1.Deployment{
-		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: d.meta(""),
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: d.meta(""),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: d.Spec.Replicas,
 			Selector: &metav1.LabelSelector{MatchLabels: d.selector()},
@@ -118,8 +121,15 @@ func (d Definition) deployment(configName string) *appsv1.Deployment {
 func (d Definition) container() corev1.Container {
 	s := d.Spec
 	c := corev1.Container{
-		Name: d.Metadata.Name, Image: s.Image, Command: s.Command, Args: s.Args, Resources: s.Resources, EnvFrom: s.EnvFrom,
-		ReadinessProbe: s.Probes.Readiness, LivenessProbe: s.Probes.Liveness, StartupProbe: s.Probes.Startup,
+		Name:            d.Metadata.Name,
+		Image:           s.Image,
+		Command:         s.Command,
+		Args:            s.Args,
+		Resources:       s.Resources,
+		EnvFrom:         s.EnvFrom,
+		ReadinessProbe:  s.Probes.Readiness,
+		LivenessProbe:   s.Probes.Liveness,
+		StartupProbe:    s.Probes.Startup,
 		SecurityContext: restricted(s.SecurityContext),
 	}
 	// Secrets come first, so that env can use them as $(NAME).
@@ -164,10 +174,12 @@ func restricted(c corev1.SecurityContext) *corev1.SecurityContext {
 
 func (d Definition) service(suffix string, kind corev1.ServiceType, portName string, port int32) *corev1.Service {
 	return &corev1.Service{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Service"}, ObjectMeta: d.meta(suffix),
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
+		ObjectMeta: d.meta(suffix),
 		Spec: corev1.ServiceSpec{
-			Type: cmp.Or(kind, corev1.ServiceTypeClusterIP), Selector: d.selector(),
-			Ports: []corev1.ServicePort{{Name: portName, Port: port, TargetPort: intstr.FromInt32(port), Protocol: corev1.ProtocolTCP}},
+			Type:     cmp.Or(kind, corev1.ServiceTypeClusterIP),
+			Selector: d.selector(),
+			Ports:    []corev1.ServicePort{{Name: portName, Port: port, TargetPort: intstr.FromInt32(port), Protocol: corev1.ProtocolTCP}},
 		},
 	}
 }
@@ -176,7 +188,8 @@ func (d Definition) ingress() *networkingv1.Ingress {
 	backend := networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: d.Metadata.Name, Port: networkingv1.ServiceBackendPort{Number: d.Spec.Port}}}
 	routes := &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{{Path: "/", PathType: new(networkingv1.PathTypePrefix), Backend: backend}}}
 	ingress := &networkingv1.Ingress{
-		TypeMeta: metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"}, ObjectMeta: d.meta(""),
+		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
+		ObjectMeta: d.meta(""),
 		Spec: networkingv1.IngressSpec{
 			IngressClassName: d.Spec.IngressClassName,
 			Rules:            []networkingv1.IngressRule{{Host: d.Spec.Host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: routes}}},

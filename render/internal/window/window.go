@@ -60,7 +60,8 @@ func Next(windows []Window, now time.Time) (at time.Time, found bool) {
 		var opens, ends time.Time
 		allowed := false
 		for _, w := range windows {
-			switch open, until := w.at(now); {
+			open, until := w.at(now)
+			switch {
 			case w.deny && open && until.After(ends):
 				ends = until
 			case !w.deny && open:
