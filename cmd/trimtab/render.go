@@ -104,7 +104,7 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 	}
 	pools, err := job.Pools(snapshot)
 	for _, pool := range pools {
-		resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": pool.Name}
+		resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": pool.App.Name}
 		maps.Copy(resolver.Vars, job.Vars)
 		for _, app := range placed([]render.App{pool.App}, t) {
 			output, err := renderer.Render(ctx, snapshot, app, resolver)

@@ -184,11 +184,11 @@ func (k *Keeper) plan(ctx context.Context, name string, guests map[string]trimsy
 		p.Size = render.Size{ClaimTTL: p.ClaimTTL}
 		p.Error = ""
 	case t == nil:
-	case t.pool.Err != nil:
-		if p.Error != t.pool.Err.Error() {
-			slog.Error("the pool can start no instance", "source", p.Source, "pool", name, "error", t.pool.Err)
+	case t.pool.App.Err != nil:
+		if p.Error != t.pool.App.Err.Error() {
+			slog.Error("the pool can start no instance", "source", p.Source, "pool", name, "error", t.pool.App.Err)
 		}
-		p.Error = t.pool.Err.Error()
+		p.Error = t.pool.App.Err.Error()
 	default:
 		p.Size = t.pool.Size
 		p.Error = ""

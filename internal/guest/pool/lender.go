@@ -97,12 +97,12 @@ func (l *Lender) Overlay(ctx context.Context, loan Loan, pool string, top trimsy
 	if err != nil {
 		return err
 	}
-	if under.Err != nil && t.pool.Err == nil {
+	if under.Err != nil && t.pool.App.Err == nil {
 		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", pool, under.Err)
 	}
 	top.App.Set = loan.Pool
-	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.pool.Spec.Ignore)
-	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.pool.Spec.Health)
+	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.pool.App.Spec.Ignore)
+	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.pool.App.Spec.Health)
 	top.Err = cmp.Or(top.Err, under.Err)
 	if top.Err != nil {
 		top.Output = nil

@@ -62,7 +62,7 @@ func (r *runner) set(ctx context.Context, in instance, t *template, record *inve
 	if !known && record != nil {
 		g, known, err = r.host.Stored(ctx, record)
 	}
-	if !known && err == nil && t != nil && t.pool.Err == nil {
+	if !known && err == nil && t != nil && t.pool.App.Err == nil {
 		g, err = r.templates.instantiate(ctx, t, in.Name)
 		known = err == nil
 	}

@@ -29,7 +29,7 @@ import (
 type template struct {
 	pool     render.Pool
 	snapshot *source.Snapshot
-	// digest is empty if Err says why it cannot be rendered.
+	// digest is empty if pool.App.Err says why it cannot be rendered.
 	digest string
 }
 
@@ -44,9 +44,9 @@ func declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (here
 	}
 	for _, pool := range pools {
 		var goes bool
-		pool.App, goes, _ = pool.In(cluster, clusters)
-		if goes && naming.Check(pool.Name) == nil {
-			pool.Spec.Namespace = cmp.Or(pool.Spec.Namespace, job.Namespace, "default")
+		pool.App, goes, _ = pool.App.In(cluster, clusters)
+		if goes && naming.Check(pool.App.Name) == nil {
+			pool.App.Spec.Namespace = cmp.Or(pool.App.Spec.Namespace, job.Namespace, "default")
 			here = append(here, pool)
 		}
 	}
@@ -57,7 +57,7 @@ func declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (here
 func Declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (names []string) {
 	pools, _ := declared(job, cluster, snapshot) // a Keeper reports the error
 	for _, pool := range pools {
-		names = append(names, pool.Name)
+		names = append(names, pool.App.Name)
 	}
 	return names
 }
@@ -121,12 +121,12 @@ func (ts *templates) update(ctx context.Context, base *source.Snapshot) error {
 	byPool := map[string]*template{}
 	retryAt := time.Time{}
 	for _, pool := range pools {
-		byPool[pool.Name], err = ts.load(ctx, pool, base)
+		byPool[pool.App.Name], err = ts.load(ctx, pool, base)
 		if err != nil {
 			return err
 		}
 		// It may read what another App has yet to provide.
-		if byPool[pool.Name].pool.Err != nil && pool.Err == nil {
+		if byPool[pool.App.Name].pool.App.Err != nil && pool.App.Err == nil {
 			retryAt = time.Now().Add(4 * retryAfter)
 		}
 	}
@@ -146,13 +146,13 @@ func (ts *templates) update(ctx context.Context, base *source.Snapshot) error {
 // load renders a pool for a namespace that no instance has, to learn whether it has changed.
 func (ts *templates) load(ctx context.Context, pool render.Pool, snapshot *source.Snapshot) (*template, error) {
 	t := &template{pool: pool, snapshot: snapshot}
-	guest, err := ts.instantiate(ctx, t, naming.Label(pool.Name, "-template", ""))
-	t.pool.Err = guest.Err
-	if err != nil || t.pool.Err != nil {
+	guest, err := ts.instantiate(ctx, t, naming.Label(pool.App.Name, "-template", ""))
+	t.pool.App.Err = guest.Err
+	if err != nil || t.pool.App.Err != nil {
 		return t, err
 	}
 	if len(guest.Output.Objects) == 1 {
-		t.pool.Err = fmt.Errorf("%s: Pool %s: the path %s holds no objects for a namespace", pool.Position, pool.Name, pool.Spec.Path)
+		t.pool.App.Err = fmt.Errorf("%s: Pool %s: the path %s holds no objects for a namespace", pool.App.Position, pool.App.Name, pool.App.Spec.Path)
 		return t, nil
 	}
 	mac := hmac.New(sha256.New, ts.key) // the objects may hold secrets
@@ -167,7 +167,7 @@ func (ts *templates) load(ctx context.Context, pool render.Pool, snapshot *sourc
 // instantiate renders an instance. Its error is no fault of the template.
 func (ts *templates) instantiate(ctx context.Context, t *template, home string, narrow ...func(*render.Resolver)) (trimsync.Guest, error) {
 	g := trimsync.Guest{App: enclose.Alone(t.pool.App, home), Revision: t.snapshot.Revision(), Terms: inventory.Terms{Home: home, ServiceAccount: ts.job.ServiceAccount}}
-	g.App.Set = t.pool.Name
+	g.App.Set = t.pool.App.Name
 	resolver, err := ts.cluster.Resolver(ts.job)
 	if err != nil {
 		return g, err
@@ -178,7 +178,7 @@ func (ts *templates) instantiate(ctx context.Context, t *template, home string, 
 		restrict(&resolver)
 	}
 	enclosure := enclose.Enclosure{
-		Home: home, From: t.pool.Spec.Namespace, Domain: t.pool.Domain,
+		Home: home, From: t.pool.App.Spec.Namespace, Domain: t.pool.Size.Domain,
 		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return ts.cluster.Client().Resource(ctx, gvk) },
 	}
 	g.Output, g.Err = enclosure.Render(ctx, ts.renderer, t.snapshot, t.pool.App, enclose.Drawing(resolver, ts.cluster.Inventory(), SourceOf(ts.job.SourceName()), home))
