@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	gosync "sync"
 
@@ -18,6 +20,10 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/apply"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/restore"
 )
 
 // Options say which installation this is. A zero field means the default.
@@ -50,15 +56,14 @@ type Cluster struct {
 	leases    coordinationclient.LeaseInterface
 	events    corev1client.EventInterface
 	// remembered has the records of the engines that have ended.
-	remembered remembered
+	remembered restore.Memory
+	views      *live.Views
 
 	mu gosync.Mutex
 	// witnesses are by the name of the source. Each is used only under that source's Lease.
 	witnesses map[string]*state.Witness
 	// engines are those that are running.
 	engines map[*engine]bool
-	// view is for the next engine to share, and nil if that needs a new one.
-	view *view
 }
 
 // Connect checks that the cluster answers and has the expected name. It writes nothing.
@@ -70,7 +75,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
-	config.WarningHandlerWithContext = warnings{}
+	config.WarningHandlerWithContext = apply.Warnings{}
 	unhurried := rest.CopyConfig(config)
 	unhurried.QPS = 0
 	unhurried.RateLimiter = nil
@@ -100,6 +105,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err != nil {
 		return nil, err
 	}
+	c.views = &live.Views{Client: c.client, Origin: options.Origin}
 	c.state = c.store.State()
 	c.state.Copies = state.Copies{Folder: options.RequestCopies, Server: config.Host}
 	c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName)
@@ -118,21 +124,28 @@ func (c *Cluster) Inventory() *inventory.Store { return c.store }
 // Client has trimtab's own identity. It serves trimtab's own packages, and is no promise to other programs.
 func (c *Cluster) Client() *kube.Client { return c.client }
 
-// clientFor returns the client for a job's objects, with no fallback.
-func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
-	if job.ServiceAccount == "" {
+// Leases are those of the state namespace, by which daemons show that they run.
+func (c *Cluster) Leases() coordinationclient.LeaseInterface { return c.leases }
+
+// Events are those of the state namespace.
+func (c *Cluster) Events() corev1client.EventInterface { return c.events }
+
+// clientFor returns the client that acts as a service account, if one is named, with no fallback. It uses
+// trimtab's own identity only for the objects that confine the account to a namespace, if one is named.
+func (c *Cluster) clientFor(account, confinedTo string) (*kube.Client, error) {
+	if account == "" {
 		return c.client, nil
 	}
-	namespace, name, ok := strings.Cut(job.ServiceAccount, "/")
+	namespace, name, ok := strings.Cut(account, "/")
 	if !ok {
-		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", job.ServiceAccount)
+		return nil, fmt.Errorf("the service account %q is not NAMESPACE/NAME", account)
 	}
 	client, err := c.client.As("system:serviceaccount:" + namespace + ":" + name)
-	if err != nil || job.confinedTo == "" {
+	if err != nil || confinedTo == "" {
 		return client, err
 	}
 	return client.Except(c.client, func(ref kube.Ref) bool {
-		return kinds.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == job.confinedTo
+		return kinds.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == confinedTo
 	}), nil
 }
 
@@ -141,4 +154,42 @@ func (c *Cluster) clientFor(job Job) (*kube.Client, error) {
 func (c *Cluster) Ping(ctx context.Context) error {
 	_, err := c.unhurried.ClusterName(ctx, c.Name())
 	return err
+}
+
+// witness returns a source's own, which outlasts a change of its job and a lost election.
+func (c *Cluster) witness(source string) *state.Witness {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.witnesses[source] == nil {
+		c.witnesses[source] = c.unhurried.Witness(source)
+	}
+	return c.witnesses[source]
+}
+
+func (c *Cluster) register(e *engine) (leave func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.engines[e] = true
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.engines, e)
+	}
+}
+
+// reliesOnRecord reports whether an engine goes by an App's record, and is not just now deleting it.
+func (c *Cluster) reliesOnRecord(source, app string) bool {
+	c.mu.Lock()
+	engines := slices.Collect(maps.Keys(c.engines))
+	c.mu.Unlock()
+	return slices.ContainsFunc(engines, func(e *engine) (relies bool) {
+		if e.source.Name != source || e.source.DryRun {
+			return false
+		}
+		e.cache.Read(func(in *cache.Contents) {
+			_, running := e.queue.stateOf(app)
+			relies = in.Records[app] != nil && (!running || !in.Desired.Removed(app))
+		})
+		return relies
+	})
 }

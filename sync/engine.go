@@ -2,243 +2,205 @@ package sync
 
 import (
 	"context"
-	"maps"
+	"errors"
+	"fmt"
 	"slices"
 	gosync "sync"
-	"time"
 
-	"k8s.io/client-go/tools/record"
-
-	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
-	"github.com/trimtab-dev/trimtab/internal/concurrent/gate"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
-	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/apply"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/restore"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// mode is how the commands that share the engine differ.
-type mode struct {
-	// daemon keeps going; dry writes nothing and runs no workers.
-	daemon, dry bool
-	// wait makes an App final only once it is healthy.
-	wait bool
-	// teardown removes Apps on a person's word, and so doubts only their data.
-	teardown, deleteData bool
-	// only limits the engine to these Apps, if it is not nil.
-	only []string
-}
-
-// locked returns the one App that a writer locks and reads, or "" for the whole source.
-func (m mode) locked(source string) string {
-	if source == AdHoc {
-		return m.only[0]
-	}
-	return ""
-}
-
-// engine syncs one source to one cluster, with a worker for each App.
+// engine syncs one source to one cluster. Whoever has opened it publishes what is
+// desired to its cache, and its queue then runs a pass over each App that this concerns.
 type engine struct {
-	mode
 	cluster *Cluster
-	// client is for the Apps' objects, and has the job's service account if it names one.
+	job     Job
+	source  *work.Source
+	// client is for the Apps' objects, and has their service account if they have one.
 	client   *kube.Client
-	job      Job
-	name     string
-	settings inventory.Settings
-	key      digester
-	// upgradedAt is the revision at which an earlier edition left the source.
-	upgradedAt string
-	view       *view
-	// passes bounds how many Apps hold decoded objects at once.
-	passes *gate.Gate
+	cache    *cache.Cache
+	view     *live.View
+	search   *live.Search
+	turns    *apply.Turns
+	restores *restore.Detector
+	// queue stays empty in a dry run.
+	queue *queue
 
 	// start runs a goroutine until the engine is closed.
 	start func(func(context.Context))
+	// close ends all of them, and may be called again.
 	close func()
-	// handOver, if set, ends the engine for a loss of state. The next one is given its records.
-	handOver func(loss error)
-	// rested is signalled when a worker comes to rest, and the others when a record changes.
-	rested, recorded, observed await.Signal
-	// recorder, if set, sends Kubernetes Events.
-	recorder record.EventRecorder
-	// lease, if set, is held for each pass and not in between.
-	lease      *lease.Lease
-	labelled   labelled
-	writes     writes
-	milestones *milestones
-
-	mu    gosync.Mutex
-	world *world
-	// said is what the source last said, and pinned the stored outputs that stand in for some of it.
-	said   statement
-	pinned map[string]*target
-	// drains holds the standing requests, by the App that has made each.
-	drains map[string]inventory.DrainRequest
-	// rolledBack holds the Apps whose records have a rollback.
-	rolledBack map[string]bool
-	records    map[string]*inventory.Record // never changed in place
-	workers    map[string]*worker
-	requests   state.Requests
-	// bereft are the Apps that had stored outputs and no record at the start, until a pass has taken them up.
-	bereft []string
 }
 
-// newEngine starts nothing until a world is published. The caller must close it.
-func (c *Cluster) newEngine(ctx context.Context, m mode, job Job, key []byte, records []*inventory.Record) (*engine, error) {
-	client, err := c.clientFor(job)
+// engineOptions say what an engine works on.
+type engineOptions struct {
+	job Job
+	// only limits the engine to these Apps, if it is not nil.
+	only []string
+	// confinedTo is the Home of a guest that is confined.
+	confinedTo string
+	dryRun     bool
+
+	// key is that of the digests in the records.
+	key     []byte
+	records []*inventory.Record
+	// unrecorded are the Apps that have stored outputs and no record.
+	unrecorded []string
+
+	// stream, if set, is told the transitions.
+	stream *event.Stream
+	// loseState, if set, ends the engine for a loss of state.
+	loseState func(loss error)
+	// lease, if set, is held for each pass and not in between.
+	lease *lease.Lease
+}
+
+// newEngine starts no pass until something is published. The caller must close it.
+func (c *Cluster) newEngine(ctx context.Context, options engineOptions) (*engine, error) {
+	job := options.job
+	client, err := c.clientFor(job.ServiceAccount, options.confinedTo)
 	if err != nil {
 		return nil, refusal{err}
 	}
-	e := &engine{
-		mode: m, cluster: c, client: client, job: job, name: job.SourceName(), key: key, passes: gate.New(2*c.options.Concurrency, 2*time.Second),
-		rested: await.NewSignal(), recorded: await.NewSignal(), observed: await.NewSignal(),
-		world: &world{}, records: map[string]*inventory.Record{}, workers: map[string]*worker{}, pinned: map[string]*target{}, drains: map[string]inventory.DrainRequest{},
-		rolledBack: map[string]bool{},
-	}
-	e.milestones, err = c.milestonesOf(ctx, job, key)
+	of, err := c.sourceOf(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if job.Source != nil {
-		e.settings = job.settings()
-		e.settings.Rest = job.restDigest(c.Name(), key)
-		e.upgradedAt, err = c.revisionBeforeUpgrade(ctx, e.name, records)
-		if err != nil {
-			return nil, err
-		}
+	ofGuests := of.Name == AdHoc || job.Source == nil && job.Traces == nil
+	milestones, err := restore.OpenMilestones(ctx, c.state, of, job.Traces, ofGuests)
+	if err != nil {
+		return nil, err
 	}
-	for _, record := range records {
-		e.index(record.App, record)
+	e := &engine{cluster: c, job: job, source: of, client: client, search: &live.Search{Client: c.client, Source: of}, turns: &apply.Turns{}, queue: newQueue(of)}
+	var listener cache.Listener
+	if !options.dryRun {
+		listener = e.queue
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var running gosync.WaitGroup
-	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
-	leaveView := c.join(e)
-	leaveFleet := job.Fleet.join(e)
-	e.close = gosync.OnceFunc(func() { cancel(); running.Wait(); leaveFleet(); leaveView() })
+	e.cache = cache.New(of, options.records, options.unrecorded, listener)
+	e.restores = &restore.Detector{Source: of, Store: c.store, Cache: e.cache, Milestones: milestones, Begun: e.queue.hasBegun, LoseState: options.loseState}
+	if options.stream != nil {
+		e.publishTransitions(options.stream)
+	}
+	e.run(ctx, options.lease)
 	return e, nil
 }
 
-func (e *engine) owner(app string) marker.Owner {
-	return marker.Owner{Origin: e.cluster.options.Origin, Source: e.name, App: app}
-}
-
-func (e *engine) isOfSource(owner marker.Owner) bool { return owner == e.owner(owner.App) }
-
-func (e *engine) covers(app string) bool { return e.only == nil || slices.Contains(e.only, app) }
-
-// publish puts a new world in force.
-func (e *engine) publish(said statement) {
-	defer e.job.Fleet.changed(e)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.said = said
-	e.enforce(e.world.next(e.withPins(), e.records))
-}
-
-// unsettle keeps the world, but lets it delete nothing. Before the first
-// world, it starts the repair of drift from the stored outputs.
-func (e *engine) unsettle() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	next := *e.world
-	next.settled = false
-	e.said.settled = false
-	e.enforce(&next)
-}
-
-// enforce wakes the workers that a world concerns. The caller holds e.mu.
-func (e *engine) enforce(next *world) {
-	before := e.world
-	e.world = next
-	defer e.rested.Send()
-	defer e.observed.Send()
-	if e.dry {
-		return
+func (c *Cluster) sourceOf(ctx context.Context, options engineOptions) (of *work.Source, err error) {
+	job := options.job
+	of = &work.Source{
+		Name:         job.SourceName(),
+		Origin:       c.options.Origin,
+		Cluster:      c.Name(),
+		Builder:      desired.Builder{Digester: options.key, StateNamespace: c.options.StateNamespace},
+		Only:         options.only,
+		Adopt:        job.Adopt,
+		Impersonates: job.ServiceAccount != "",
+		DryRun:       options.dryRun,
+		Concurrency:  c.options.Concurrency,
 	}
-	neighboursChanged := before.known != next.known || !maps.Equal(before.apps, next.apps)
-	for name, w := range e.workers {
-		switch {
-		case before.apps[name] != next.apps[name] || before.known != next.known:
-			w.wake(wakeAfresh)
-		case neighboursChanged && (w.contingent || w.running), w.pruning && (!slices.Equal(before.unknown, next.unknown) || before.doubts[name] != next.doubts[name]):
-			w.wake(wakeAfresh)
-		case w.pruning || w.running || w.blocked, !before.settled && next.settled && e.requests.Mention(name):
-			w.wake(wakeLook)
+	if job.Source != nil {
+		of.Settings = job.settingsIn(c.Name(), options.key)
+		of.UpgradedAt, err = c.revisionBeforeUpgrade(ctx, of.Name, options.records)
+	}
+	return of, err
+}
+
+// revisionBeforeUpgrade returns the revision that a source was at when an earlier
+// edition last synced it, or "" if all its records are of this one.
+func (c *Cluster) revisionBeforeUpgrade(ctx context.Context, name string, records []*inventory.Record) (string, error) {
+	earlier := func(record *inventory.Record) bool {
+		return record.Progress.Edition < render.Edition && record.Progress.Change > 0
+	}
+	if !slices.ContainsFunc(records, earlier) {
+		return "", nil
+	}
+	stored, err := c.store.Sources(ctx, name)
+	if len(stored) == 0 {
+		return "", err
+	}
+	return stored[0].Revision, nil
+}
+
+func (e *engine) place() event.Place {
+	return event.Place{Source: e.source.Name, Cluster: e.source.Cluster}
+}
+
+func (e *engine) publishTransitions(stream *event.Stream) {
+	e.cache.Changes.Subscribe(func(change cache.Change) {
+		if transition, changed := eventlog.TransitionOf(e.place(), change, e.cache.Requests()); changed {
+			stream.Publish(transition)
 		}
-	}
-	for _, name := range e.appNames() {
-		if e.workers[name] == nil {
-			w := newWorker(e, name)
-			e.workers[name] = w
-			w.wake(wakeAfresh)
-			e.start(w.run)
-		}
-	}
+	})
 }
 
-// appNames lists the Apps that are declared or recorded. The caller holds e.mu.
-func (e *engine) appNames() []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(e.world.apps)), maps.Keys(e.records))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !e.covers(name) })
-}
-
-func (e *engine) objectChanged(owner marker.Owner) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if w := e.workers[owner.App]; w != nil && owner.Source == e.name {
-		w.wake(wakeLook)
-	}
-}
-
-// nudge has the Apps that wait on others look again, after app has applied a
-// Namespace or CRD or let go of objects.
-func (e *engine) nudge(app string, released bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for name, w := range e.workers {
-		if name != app && (w.contingent || w.running || released && w.pruning) {
-			w.wake(wakeAfresh)
-		}
-	}
-}
-
-func (e *engine) setRequests(requests state.Requests) {
-	e.milestones.resume(requests)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.daemon && e.job.Source != nil && requests.Refreshes(e.requests) {
-		e.job.Source.Refresh()
-	}
-	before := e.requests
-	e.requests = requests
-	for name, w := range e.workers {
-		if requests.Syncs(before, name) {
-			w.wake(wakeThorough)
-		} else if requests.Differ(before, name) {
-			w.wake(wakeAfresh)
-		}
-	}
-	for giver, takers := range e.world.moves.takers {
-		for _, taker := range takers {
-			if w := e.workers[taker]; w != nil && requests.Differ(before, giver) {
-				w.wake(wakeAfresh)
+// run joins the cluster's view, and works through the queue until the engine is closed.
+func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running gosync.WaitGroup
+	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
+	view, leaveView := e.cluster.views.Join(e.source.Builder.Digester, e.source.Name, e.queue.objectChanged)
+	e.view = view
+	leaveCluster := e.cluster.register(e)
+	e.close = gosync.OnceFunc(func() {
+		cancel()
+		running.Wait()
+		leaveCluster()
+		leaveView()
+	})
+	e.start(func(ctx context.Context) {
+		e.queue.run(ctx, e.start, func(ctx context.Context, slot *slot) {
+			if slot.worker == nil {
+				slot.worker = newWorker(e, slot)
 			}
+			slot.worker.run(ctx, perPass)
+		})
+	})
+}
+
+// atRest reports whether every App has come as far as it can by itself: as far as being applied, or with wait as being healthy.
+func (e *engine) atRest(wait bool) (resting bool) {
+	e.cache.Read(func(in *cache.Contents) { resting = in.Desired.Known && !in.Desired.Rendering && e.queue.atRest(wait) })
+	return resting
+}
+
+// awaitRest returns once the engine is at rest, or once enough, which may be nil, reports true after a change.
+func (e *engine) awaitRest(ctx context.Context, wait bool, enough func() bool) error {
+	for {
+		ended := e.queue.passEnded.Next()
+		changed := e.cache.Changes.Next()
+		resting := e.atRest(wait) // before enough, which then sees nothing older
+		if enough != nil && enough() || resting {
+			return nil
+		}
+		select {
+		case <-ended:
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }
 
-func (e *engine) currentRequests() state.Requests {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.requests
-}
-
-func (e *engine) currentWorld() *world {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.world
+// finish closes the engine. It returns the records of the Apps that it covers, and the failures that none could be made to show.
+func (e *engine) finish() ([]*inventory.Record, error) {
+	e.close()
+	var failures []error
+	for app, slot := range e.queue.slots {
+		if slot.worker != nil && slot.worker.recordErr != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", app, slot.worker.recordErr))
+		}
+	}
+	return list.Filter(e.cache.Records(), func(r *inventory.Record) bool { return e.source.Covers(r.App) }), errors.Join(failures...)
 }

@@ -1,20 +1,22 @@
 package sync
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	gosync "sync"
 
-	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 // Fleet lets the jobs of one source see each other's clusters, which is what an
 // App's rollout.order needs. A nil Fleet has no other clusters.
 type Fleet struct {
 	mu      gosync.Mutex
-	members map[string]*member
+	members map[string]member
 }
 
 type member struct {
@@ -25,9 +27,9 @@ type member struct {
 
 // NewFleet returns the Fleet of the clusters for which there will be a job.
 func NewFleet(clusters ...string) *Fleet {
-	f := &Fleet{members: map[string]*member{}}
+	f := &Fleet{members: map[string]member{}}
 	for _, name := range clusters {
-		f.members[name] = &member{}
+		f.members[name] = member{}
 	}
 	return f
 }
@@ -40,22 +42,26 @@ func (f *Fleet) update(cluster string, change func(*member)) {
 		return
 	}
 	f.mu.Lock()
-	if m := f.members[cluster]; m != nil {
-		change(m)
+	if m, known := f.members[cluster]; known {
+		change(&m)
+		f.members[cluster] = m
 	}
 	f.mu.Unlock()
-	f.changed(nil)
+	f.wakeOthers(nil)
 }
 
-// join keeps a one-shot's engine after it has closed, as the last word on its cluster.
+// join makes an engine its cluster's. A one-shot never leaves, so that it has the last word there.
 func (f *Fleet) join(e *engine) (leave func()) {
-	f.update(e.cluster.Name(), func(m *member) { m.engine = e })
-	return func() {
-		if e.daemon {
-			f.update(e.cluster.Name(), func(m *member) { m.engine = nil })
+	e.cache.Changes.Subscribe(func(change cache.Change) {
+		if change.App == "" || isOrdered(e.cache.Desired().Apps[change.App]) {
+			f.wakeOthers(e)
 		}
-	}
+	})
+	f.update(e.source.Cluster, func(m *member) { m.engine = e })
+	return func() { f.update(e.source.Cluster, func(m *member) { m.engine = nil }) }
 }
+
+func isOrdered(t *desired.Target) bool { return t != nil && len(t.App.Spec.Rollout.Order) > 0 }
 
 func (f *Fleet) snapshot() map[string]member {
 	if f == nil {
@@ -63,70 +69,48 @@ func (f *Fleet) snapshot() map[string]member {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	all := make(map[string]member, len(f.members))
-	for name, m := range f.members {
-		all[name] = *m
-	}
-	return all
+	return maps.Clone(f.members)
 }
 
-// changed wakes the Apps of the other clusters that wait for their turn. The caller holds no engine's lock.
-func (f *Fleet) changed(in *engine) {
-	for m := range maps.Values(f.snapshot()) {
-		if e := m.engine; e != nil && e != in {
-			e.mu.Lock()
-			for name, w := range e.workers {
-				if t := e.world.apps[name]; (w.blocked || w.running) && t != nil && len(t.app.Spec.Rollout.Order) > 0 {
-					w.wake(wakeLook)
-				}
-			}
-			e.mu.Unlock()
+// wakeOthers must be called with no cache locked.
+func (f *Fleet) wakeOthers(changed *engine) {
+	for _, m := range f.snapshot() {
+		if m.engine != nil && m.engine != changed {
+			m.engine.cache.Read(m.engine.queue.otherClusterChanged)
 		}
 	}
 }
 
-// peers returns the App's other clusters whose turn is before, and after, this one's.
-func (p *pass) peers() (earlier, later []string) {
-	rollout := p.rollout()
-	members := p.job.Fleet.snapshot()
-	known := p.job.known(p.cluster.Name())
-	here := slices.IndexFunc(known, func(c render.Cluster) bool { return c.Name == p.cluster.Name() })
-	if len(rollout.Order) == 0 || here < 0 {
+// turns returns an App's other clusters whose turn is before, and after, this one's.
+func (j Job) turns(a *work.App) (earlier, later []string) {
+	if !isOrdered(a.Target) {
 		return nil, nil
 	}
+	known := j.known(a.Source.Cluster)
+	here := slices.IndexFunc(known, func(c render.Cluster) bool { return c.Name == a.Source.Cluster })
+	members := j.Fleet.snapshot()
 	for _, c := range known {
 		switch _, synced := members[c.Name]; {
-		case !synced || !p.target.app.Spec.Selects(c):
-		case rollout.Turn(c) < rollout.Turn(known[here]):
+		case here < 0 || !synced || !a.Target.App.Spec.Selects(c):
+		case a.Rollout().Turn(c) < a.Rollout().Turn(known[here]):
 			earlier = append(earlier, c.Name)
-		case rollout.Turn(c) > rollout.Turn(known[here]):
+		case a.Rollout().Turn(c) > a.Rollout().Turn(known[here]):
 			later = append(later, c.Name)
 		}
 	}
 	return earlier, later
 }
 
-func (p *pass) awaitEarlierClusters() *blockage {
-	earlier, _ := p.peers()
-	members := p.job.Fleet.snapshot()
-	var first *blockage
+func (j Job) earlierClusters(a *work.App) (peers []rollout.Peer) {
+	earlier, _ := j.turns(a)
 	for _, name := range earlier {
-		m := members[name]
-		who := "the cluster " + name
-		b := &blockage{inventory.Pending, "waiting for " + who + ", whose turn is first, to be reached", false}
+		m := j.Fleet.snapshot()[name]
+		peer := rollout.Peer{Cluster: name, Done: m.done}
 		if m.engine != nil {
-			if w := m.engine.currentWorld(); w.revision == p.world.revision && w.apps[p.app] != nil {
-				b = unmet(who, w.apps[p.app], m.engine.record(p.app))
-			} else {
-				b = unmet(who, &target{}, nil)
-			}
+			peer.Desired = m.engine.cache.Desired()
+			peer.Record = m.engine.cache.Record(a.Name)
 		}
-		// A failure says more than a wait that follows from it.
-		if b != nil && (b.final || m.done) {
-			b.final = true
-			return b
-		}
-		first = cmp.Or(first, b)
+		peers = append(peers, peer)
 	}
-	return first
+	return peers
 }

@@ -1,22 +1,26 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// Guest is an App that no source declares. Whoever wants it renders it.
+// Guest is an App that no source declares: a preview, a pool's instance or an ad-hoc App. Whoever wants it renders it.
 type Guest struct {
 	App render.App
 	// Output is nil if Err says why there is none. What was applied before then stays.
@@ -26,186 +30,256 @@ type Guest struct {
 	Terms    inventory.Terms
 }
 
-// guestJob is what the engine of a guest is told.
-func guestJob(source string, terms inventory.Terms, progress func(event.Event)) Job {
-	job := Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}
+func (g Guest) statement(of *work.Source) desired.Statement {
+	t := of.Builder.Target(g.App, g.Output, g.Err)
+	t.Terms = g.Terms
+	t.Terms.Expires = g.Terms.Expires.UTC().Truncate(time.Second) // as a record keeps it
+	return desired.Statement{Purpose: desired.Hosted, Revision: g.Revision, Time: time.Now(), Settled: true, Apps: map[string]*desired.Target{g.App.Name: t}}
+}
+
+// noGuest is the statement that removes a guest.
+var noGuest = desired.Statement{Purpose: desired.Hosted, Settled: true}
+
+// guestOptions returns those of the engine that a guest has to itself, since it has an identity of its own.
+func guestOptions(source, app string, terms inventory.Terms, progress func(event.Event)) engineOptions {
+	options := engineOptions{job: Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}, only: []string{app}}
 	if terms.Confined {
-		job.confinedTo = terms.Home
+		options.confinedTo = terms.Home
 	}
-	return job
+	return options
 }
 
-// admit puts a guest in force in an engine of its own.
-func (e *engine) admit(g Guest) {
-	g.Terms.Expires = g.Terms.Expires.UTC().Truncate(time.Second) // as a record keeps it
-	t := e.complete(&target{app: g.App, output: g.Output, err: g.Err, terms: g.Terms})
-	e.publish(statement{revision: g.Revision, time: time.Now(), settled: true, alone: true, apps: map[string]*target{g.App.Name: t}})
-}
-
-// Host syncs the guests that are recorded under one source's name. Until it is
-// told otherwise, it holds each to the output that was last applied, or goes on
-// deleting it. Its methods are safe for concurrent use.
+// Host syncs the guests that are recorded under one source's name. Its methods are safe for concurrent use.
 type Host struct {
-	// base has what the engines share. It runs no App.
-	base *engine
-	ctx  context.Context
+	ctx     context.Context
+	cluster *Cluster
+	// shared has what the guests' engines have in common: the job's name and progress, the key and the stream.
+	shared engineOptions
+	// lockEach, if set, is the identity with which each pass takes its App's Lease.
+	lockEach string
+	changed  await.Signal
 
-	mu       gosync.Mutex
-	engines  map[string]*engine
+	mu     gosync.Mutex
+	guests map[string]*guest
+	// stopped has the last records of the guests that have no engine.
+	stopped  map[string]*inventory.Record
 	requests state.Requests
 	// strays starts with every Home, and Guests takes out those that a record lists.
 	strays map[string]bool
 }
 
-// Host runs work under the Lease of a source that has only guests, again and
-// again until ctx ends. Of options, Observe and Report are not used.
-func (c *Cluster) Host(ctx context.Context, source string, progress func(event.Event), options RunOptions, work func(context.Context, *Host) error) error {
-	return c.persist(ctx, mode{daemon: true, only: []string{}}, Job{Name: source, Progress: progress}, options, func(ctx context.Context, e *engine) error {
-		homes, err := c.Homes(ctx, source)
-		if err != nil {
-			return err
-		}
-		h := &Host{base: e, ctx: ctx, engines: map[string]*engine{}, strays: homes, requests: e.requests}
-		defer h.close()
-		for _, record := range e.sortedRecords() {
-			guest, err := h.open(record.App, record.Terms, record)
-			if err != nil {
-				return err
-			}
-			if record.Status.Phase == inventory.Deleting {
-				guest.publish(statement{settled: true, alone: true})
-			} else {
-				guest.unsettle()
-			}
-			e.setRecord(record.App, nil)
-		}
-		e.start(func(ctx context.Context) { c.state.WatchRequests(ctx, source, h.setRequests) })
-		return work(ctx, h)
-	})
+type guest struct {
+	engine *engine
+	// confinedTo is as in its engine's options.
+	confinedTo string
 }
 
-// open starts an App's engine. record may be nil.
-func (h *Host) open(app string, terms inventory.Terms, record *inventory.Record) (*engine, error) {
-	records := filter([]*inventory.Record{record}, func(r *inventory.Record) bool { return r != nil })
-	e, err := h.base.cluster.newEngine(h.ctx, mode{daemon: true, only: []string{app}}, guestJob(h.base.name, terms, h.base.job.Progress), h.base.key, records)
-	if err == nil {
-		e.recorded, e.recorder, h.engines[app] = h.base.recorded, h.base.recorder, e
-		e.setRequests(h.requests)
+func (c *Cluster) newHost(ctx context.Context, shared engineOptions, lockEach string) *Host {
+	return &Host{ctx: ctx, cluster: c, shared: shared, lockEach: lockEach, changed: await.NewSignal(), guests: map[string]*guest{}, stopped: map[string]*inventory.Record{}}
+}
+
+// open gives an App a new engine, which starts from its last record. The caller holds h.mu.
+func (h *Host) open(app string, terms inventory.Terms) (*engine, error) {
+	h.stop(app)
+	name := h.shared.job.Name
+	options := guestOptions(name, app, terms, h.shared.job.Progress)
+	options.key = h.shared.key
+	options.stream = h.shared.stream
+	if record := h.stopped[app]; record != nil {
+		options.records = []*inventory.Record{record}
 	}
-	return e, err
+	if h.lockEach != "" {
+		options.lease = &lease.Lease{Client: h.cluster.leases, Name: h.cluster.state.LeaseName(name, app), Identity: h.lockEach}
+	}
+	e, err := h.cluster.newEngine(h.ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	e.cache.Changes.Subscribe(func(change cache.Change) { h.signalIf(change.App != "") })
+	e.queue.passEnded.Subscribe(h.signalIf)
+	e.restores.SetRequests(h.requests)
+	h.guests[app] = &guest{engine: e, confinedTo: options.confinedTo}
+	delete(h.stopped, app)
+	return e, nil
 }
 
-func (h *Host) close() {
+func (h *Host) signalIf(changed bool) {
+	if changed {
+		h.changed.Send()
+	}
+}
+
+// stop closes an App's engine, if it has one, and returns a failure that its record could not be made to show. The caller holds h.mu.
+func (h *Host) stop(app string) (unrecorded error) {
+	if g := h.guests[app]; g != nil {
+		_, unrecorded = g.engine.finish()
+		h.stopped[app] = g.engine.cache.Record(app)
+		delete(h.guests, app)
+	}
+	return unrecorded
+}
+
+// Stop leaves a guest as it is, and forgets it. It returns its last record, if any, and a failure that this could not be made to show.
+func (h *Host) Stop(app string) (*inventory.Record, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, e := range h.engines {
-		e.close()
-	}
+	defer delete(h.stopped, app)
+	unrecorded := h.stop(app)
+	return h.stopped[app], unrecorded
 }
 
-func (h *Host) setRequests(requests state.Requests) {
+// Close stops every guest, and returns their last records.
+func (h *Host) Close() map[string]*inventory.Record {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for app := range h.guests {
+		h.stop(app)
+	}
+	return maps.Clone(h.stopped)
+}
+
+// SetRequests hands the source's requests to every guest.
+func (h *Host) SetRequests(requests state.Requests) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.requests = requests
-	for _, e := range h.engines {
-		e.setRequests(requests)
+	for _, g := range h.guests {
+		g.engine.restores.SetRequests(requests)
 	}
 }
 
 // Changed is signalled when a record has. It is for one receiver.
-func (h *Host) Changed() <-chan struct{} { return h.base.recorded }
+func (h *Host) Changed() <-chan struct{} { return h.changed }
 
 // Set starts to make the cluster equal to a guest.
 func (h *Host) Set(g Guest) (err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	name, e := g.App.Name, h.engines[g.App.Name]
-	if job := guestJob("", g.Terms, nil); e == nil || e.job.ServiceAccount != job.ServiceAccount || e.job.confinedTo != job.confinedTo {
-		var record *inventory.Record
-		if e != nil {
-			e.close()
-			record = e.record(name)
-		}
-		e, err = h.open(name, g.Terms, record)
-		if err != nil {
-			return err
-		}
+	e := h.engineFor(g.App.Name, g.Terms)
+	if e == nil {
+		e, err = h.open(g.App.Name, g.Terms)
 	}
-	e.admit(g)
+	if err == nil {
+		e.cache.Publish(g.statement(e.source))
+	}
+	return err
+}
+
+// engineFor returns an App's engine if that has the identity which some terms call for.
+func (h *Host) engineFor(app string, terms inventory.Terms) *engine {
+	wanted := guestOptions("", app, terms, nil)
+	if g := h.guests[app]; g != nil && g.engine.job.ServiceAccount == wanted.job.ServiceAccount && g.confinedTo == wanted.confinedTo {
+		return g.engine
+	}
 	return nil
 }
 
-// Stored returns a guest as it was last applied whole, or false if it never was.
-func (h *Host) Stored(ctx context.Context, record *inventory.Record) (Guest, bool, error) {
-	if len(record.Outputs) == 0 {
-		return Guest{}, false, nil
+// Follow takes a guest as it is recorded. Until it is Set, it is held to the output that was last applied, or goes on being deleted.
+func (h *Host) Follow(record *inventory.Record) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.follow(record)
+}
+
+func (h *Host) follow(record *inventory.Record) error {
+	app := record.App
+	if e := h.engineFor(app, record.Terms); e != nil {
+		if known := e.cache.Record(app); known == nil || known.Version() != record.Version() {
+			e.queue.wakeOne(app, afresh)
+		}
+		if queued, _ := e.queue.stateOf(app); queued {
+			return nil
+		}
 	}
-	d := record.Declaration
-	g := Guest{App: render.App{Name: record.App, Position: d.Position, Set: d.Set}, Revision: record.Outputs[0].Revision, Terms: record.Terms}
-	stored, err := h.base.cluster.store.Output(ctx, record.Outputs[0])
-	if err == nil {
-		g.Output, g.App.Spec, err = restoreOutput(stored)
+	h.stop(app)
+	h.stopped[app] = record
+	e, err := h.open(app, record.Terms)
+	switch {
+	case err != nil:
+		return err
+	case record.Status.Phase == inventory.Deleting:
+		e.cache.Publish(noGuest)
+	default:
+		e.cache.Unsettle()
 	}
-	if err == nil {
-		g.Output.Notices = record.Status.Notices
-	}
-	return g, err == nil, err
+	return nil
 }
 
 // Remove starts to delete a guest. Its record goes last.
 func (h *Host) Remove(app string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if e := h.engines[app]; e != nil && !e.currentWorld().removed(app) {
-		e.publish(statement{settled: true, alone: true})
+	if g := h.guests[app]; g != nil && !g.engine.cache.Desired().Removed(app) {
+		g.engine.cache.Publish(noGuest)
 	}
+}
+
+// Await returns once a guest that has been Set has come as far as it can by itself: as far as
+// being applied, or with wait as being healthy. It returns sooner if enough, which may be nil, says so.
+func (h *Host) Await(ctx context.Context, app string, wait bool, enough func(Standing) bool) error {
+	h.mu.Lock()
+	e := h.guests[app].engine
+	h.mu.Unlock()
+	return e.awaitRest(ctx, wait, func() bool {
+		s, _ := standingIn(e, app)
+		return enough != nil && enough(s)
+	})
 }
 
 // Standing is how a guest stands.
 type Standing struct {
 	// Record is never nil, and must not be changed.
 	Record *inventory.Record
-	// Current is true if the record tells of the last Set, and Leaving after a Remove.
-	Current, Leaving bool
+	// Current is true if the record tells of the last Set.
+	Current bool
+	// Leaving is true after a Remove.
+	Leaving bool
 }
 
 // Guests returns all that have been Set or recorded and are not gone, sorted by name.
 func (h *Host) Guests() (all []Standing) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(h.engines)) {
-		s, present := h.engines[name].standing(name)
-		if s.Record.Has(namespaceKey(name)) || s.Record.Err != nil {
+	for _, name := range slices.Sorted(maps.Keys(h.guests)) {
+		s, present := standingIn(h.guests[name].engine, name)
+		if s.Record.Has(desired.NamespaceKey(name)) || s.Record.Err != nil {
 			delete(h.strays, name)
 		}
 		if present {
 			all = append(all, s)
-		} else {
-			h.engines[name].close()
-			delete(h.engines, name)
+			continue
 		}
+		h.stop(name)
+		delete(h.stopped, name)
 	}
 	return all
 }
 
-func (e *engine) standing(app string) (s Standing, present bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	t := e.world.apps[app]
-	s = Standing{Record: e.records[app], Leaving: e.world.removed(app)}
-	present = s.Record != nil || t != nil || e.workers[app] != nil
-	if s.Record == nil {
-		s.Record = &inventory.Record{Source: e.name, App: app, Status: inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown}}
-		if t != nil {
-			s.Record.Terms = t.terms
+func standingIn(e *engine, app string) (s Standing, present bool) {
+	e.cache.Read(func(in *cache.Contents) {
+		t := in.Desired.Apps[app]
+		queued, _ := e.queue.stateOf(app)
+		s = Standing{Record: in.Records[app], Leaving: in.Desired.Removed(app)}
+		present = s.Record != nil || t != nil || queued
+		if s.Record == nil {
+			s.Record = &inventory.Record{Source: e.source.Name, App: app, Status: inventory.Status{Phase: inventory.Pending, Health: inventory.Unknown}}
+			s.Record.Terms = cmp.Or(t, &desired.Target{}).Terms
 		}
-	}
-	s.Current = t != nil && s.Record.Progress.Seen == t.digest && s.Record.Terms == t.terms
+		s.Current = t != nil && s.Record.Progress.Seen == t.Digest && s.Record.Terms == t.Terms
+	})
 	return s, present
 }
 
-// Vacant reports whether a namespace could be the Home of the guest of that name.
-func (h *Host) Vacant(ctx context.Context, name string) (bool, error) {
-	found, err := h.base.cluster.client.Get(ctx, kube.Ref{Kind: kinds.Namespace, Name: name})
-	return found == nil && err == nil || found != nil && marker.OwnerOf(found) == h.base.owner(name), err
+// Stored returns a guest as it was last applied whole, or false if it never was.
+func (h *Host) Stored(ctx context.Context, record *inventory.Record) (g Guest, _ bool, err error) {
+	if len(record.Outputs) == 0 {
+		return Guest{}, false, nil
+	}
+	declared := record.Declaration
+	g = Guest{App: render.App{Name: record.App, Position: declared.Position, Set: declared.Set}, Revision: record.Outputs[0].Revision, Terms: record.Terms}
+	g.Output, g.App.Spec, err = storage.ReadOutput(ctx, h.cluster.store, record.Outputs[0])
+	if err == nil {
+		g.Output.Notices = record.Status.Notices
+	}
+	return g, err == nil, err
 }

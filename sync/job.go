@@ -12,6 +12,8 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 )
 
 // Job says what to sync.
@@ -53,9 +55,6 @@ type Job struct {
 	Traces inventory.Traces
 	// Progress, if set, is called for each Event, from many goroutines.
 	Progress func(event.Event)
-
-	// confinedTo is the Home of an App that is confined.
-	confinedTo string
 }
 
 // SourceName is Name, or else a name derived from the repository or folder and Path.
@@ -70,13 +69,10 @@ func (j Job) SourceName() string {
 	return naming.Derive(path.Join(path.Base(settings.Location), settings.Path))
 }
 
-// configuredApps stands for a file's name in the positions of Job.Apps.
-const configuredApps = "the Configuration's apps field"
-
 // Declared returns the job's Apps in a snapshot, for whichever cluster they are.
 func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
 	if j.Apps != nil {
-		return render.Declare(snapshot, path.Clean(j.Path), configuredApps, j.Apps)
+		return render.Declare(snapshot, path.Clean(j.Path), rendering.ConfiguredApps, j.Apps)
 	}
 	return render.Apps(snapshot, j.Path, j.SourceName())
 }
@@ -84,7 +80,7 @@ func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
 // Pools returns the job's Pools in a snapshot, for whichever cluster they are.
 func (j Job) Pools(snapshot *source.Snapshot) ([]render.Pool, error) {
 	if j.Apps != nil {
-		return render.DeclarePools(path.Clean(j.Path), configuredApps, j.Apps)
+		return render.DeclarePools(path.Clean(j.Path), rendering.ConfiguredApps, j.Apps)
 	}
 	return render.Pools(snapshot, j.Path)
 }
@@ -99,18 +95,19 @@ func (j Job) known(here string) []render.Cluster {
 	return j.Clusters
 }
 
-// restDigest gives inventory.Settings.Rest.
-func (j Job) restDigest(here string, key digester) string {
+// settingsIn is settings with their Rest, which depends on the cluster and its key.
+func (j Job) settingsIn(here string, key desired.Digester) inventory.Settings {
+	settings := j.settings()
 	var labels map[string]string
 	for _, c := range j.known(here) {
 		if c.Name == here {
 			labels = c.Labels
 		}
 	}
-	if len(labels)+len(j.Vars)+len(j.Apps) == 0 {
-		return ""
+	if len(labels)+len(j.Vars)+len(j.Apps) > 0 {
+		settings.Rest = key.Of(fmt.Sprintf("%q %q", labels, j.Vars), string(j.Apps))
 	}
-	return key.of(fmt.Sprintf("%q %q", labels, j.Vars), string(j.Apps))
+	return settings
 }
 
 // Resolver returns all that the job's renders can be told without a cluster.
@@ -161,4 +158,10 @@ func (j Job) only() []string {
 		return nil
 	}
 	return []string{j.App}
+}
+
+func (j Job) emit(e event.Event) {
+	if j.Progress != nil {
+		j.Progress(e)
+	}
 }

@@ -1,210 +1,227 @@
 package sync
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	gosync "sync"
 	"time"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/state"
-	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/status"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// pass is one attempt to bring an App closer to its target.
-type pass struct {
-	*worker
-	world *world
-	// target is nil if the App is removed, or the world not known.
-	target   *target
-	requests state.Requests
-	started  time.Time
-	// afresh ignores backoffs and judges holds anew; thorough compares every object.
-	afresh, thorough bool
-
-	// draft is the record as the pass will leave it, except for its entries.
-	draft   inventory.Record
-	lock    gosync.Mutex // guards what concurrent steps change: entries, served, and the worker's maps
-	entries map[inventory.Key]inventory.Entry
-	served  map[place]served
-	// passedOver holds the Jobs that a rollback does not run again, whose health does not count.
-	passedOver map[inventory.Key]bool
-
-	// applied is true once all of the target is in the cluster.
-	applied bool
-	// changed is true once any of it is.
-	changed bool
-	// blocked says what keeps the App from starting on it, and asking is true if that is a drain.
-	blocked *blockage
-	asking  bool
-	// waiting says what keeps the App from being applied, or pruned, whole.
-	waiting waiting
-	// lingering says what is left to prune that a one-shot need not wait for.
-	lingering string
-	// assessed is true once what is left to prune has been put before the gate.
-	assessed bool
-	// dying is true if that is a deletion under way.
-	dying bool
-	// defined and released tell the other Apps to look again.
-	defined, released bool
-
-	nextLock gosync.Mutex // since concurrent steps ask for passes, some with lock held
-	next     time.Time
-	outcome  repose
-}
-
-// waiting is something in the cluster that must happen first.
-type waiting struct {
-	text string
-	// on is the object whose health it is, if it is that.
-	on inventory.Key
-	// hopeless is true if it has failed, or its ending is not known.
-	hopeless bool
-}
-
-// again asks for the next pass no later than after d.
-func (p *pass) again(d time.Duration) {
-	p.nextLock.Lock()
-	defer p.nextLock.Unlock()
-	if at := time.Now().Add(d); at.Before(p.next) {
-		p.next = at
-	}
-}
-
-func (p *pass) run(ctx context.Context) {
-	// A record that cannot be written is not tried again for every watch event.
-	if p.recordErr != nil && !p.afresh && p.started.Before(p.recordRetryAt) {
-		p.again(time.Until(p.recordRetryAt))
-		p.outcome = repose{final: p.recordFailures >= quickAttempts}
-		return
-	}
-	if err := p.reconcile(ctx); err != nil {
-		p.abandon(ctx, err)
-	} else {
-		p.recordErr = nil
-		p.recordFailures = 0
-	}
-	// A worker that no longer counts as pruning is not woken by what lifts a hold.
-	p.holdsUnjudged = !p.assessed && (p.afresh || p.holdsUnjudged || p.pruning && !p.outcome.pruning)
-	if p.defined || p.released {
-		p.nudge(p.app, p.released)
-	}
-}
-
-// reconcile returns an error only if the record could not be read or written.
-func (p *pass) reconcile(ctx context.Context) error {
+// run is one attempt to bring an App closer to its target. It returns an error only if the record could not be read or written.
+func (p *pass) run(ctx context.Context) error {
+	a := p.app
 	if err := p.load(ctx); err != nil {
 		return err
 	}
-	if p.draft.Err != nil {
-		p.outcome = repose{final: true}
-		p.stale = true
-		p.again(time.Minute)
-		p.warnOnce(event.Event{App: p.app, Action: event.Failure, Detail: p.draft.Err.Error()})
+	if damage := a.Draft.Record.Err; damage != nil {
+		p.leaveDamaged(damage)
 		return nil
 	}
-	outdated, err := p.followPin(ctx)
+	outdated, err := p.rollback.Follow(ctx)
 	if err != nil {
 		return err
 	}
 	if outdated {
-		return p.save(ctx)
+		return p.record.Save(ctx, a) // the next pass has the right target
 	}
-	p.noteCause()
-	p.recordStrays(p.takeStrays())
-	p.searchStrays(ctx)
-	p.blocked = p.suspension()
-	if p.blocked == nil {
-		p.work(ctx)
+	status.NoteCause(a)
+	p.strays.Collect(ctx)
+
+	a.Progress.Blocked = p.suspensions.Heed()
+	if a.Progress.Blocked == nil {
+		p.noticeLoss(ctx)
+		a.Progress.Blocked = p.drain.Keep(ctx)
+		if a.Progress.Blocked == nil {
+			p.advance(ctx)
+			p.resume(ctx) // second, so that a change that waited for the drain starts no old pod
+		}
+		p.repair(ctx)
 	}
-	if p.blocked != nil {
-		p.forgetTaken(ctx)
+	if a.Progress.Blocked != nil {
+		p.pruner.ForgetTaken(ctx)
 	}
 	return p.conclude(ctx)
 }
 
-// work is all that a pass does to the objects of an App that is not suspended.
-func (p *pass) work(ctx context.Context) {
-	if p.afresh {
-		p.attempts = 0
+func (p *pass) load(ctx context.Context) error {
+	if err := p.record.Load(ctx, p.app); err != nil {
+		return err
 	}
-	// What is drained, or waits its turn, must be in the record first.
-	if t := p.target; t != nil && t.bundle != nil && (len(p.entries) == 0 || p.draft.Progress.Change == 0) {
-		_, _ = p.noticeLoss(ctx, p.resolve(ctx, t.bundle)) // apply looks again, and reports the error
-	}
-	p.blocked = p.drain(ctx)
-	if p.blocked == nil {
-		// A failure is not tried again for every watch event, but drift is still repaired.
-		if p.fault == nil || p.afresh || !p.started.Before(p.retryAt) {
-			p.noteFault(p.advance(ctx))
-		} else {
-			p.outcome.pruning = p.pruning
-		}
-		if p.fault != nil {
-			p.again(time.Until(p.retryAt))
-		}
-		// This comes second, so that a change that waited for the drain starts no old pod.
-		if !p.stale && !p.world.removed(p.app) {
-			p.resume(ctx)
-		}
-	}
-	if !p.world.removed(p.app) && !p.stale && !p.draft.Progress.Lost {
-		p.repair(ctx)
+	return p.rename.Inherit(ctx)
+}
+
+// leaveDamaged changes nothing of an App whose record cannot be read, and looks at that again later.
+func (p *pass) leaveDamaged(damage error) {
+	p.app.Result = work.Result{Final: true}
+	p.app.Next.Within(time.Minute)
+	p.record.Distrust(nil)
+	p.worker.log.Once(event.Failure, damage.Error())
+}
+
+// noticeLoss comes early, since what is drained, or waits its turn, must be in the record first.
+func (p *pass) noticeLoss(ctx context.Context) {
+	if a := p.app; a.Bundle() != nil && (a.Draft.IsEmpty() || a.Draft.Record.Progress.Change == 0) {
+		_, _ = p.losses.Notice(ctx, p.reader.Resolve(ctx, a.Bundle())) // apply looks again, and reports the error
 	}
 }
 
-// advance moves the App towards what the source says.
-func (p *pass) advance(ctx context.Context) *fault {
-	switch {
-	case p.world.removed(p.app):
-		p.markDoubts(nil)
-		p.blocked = p.awaitDependants()
-		if p.blocked != nil {
+// advance applies and prunes, unless a failure stands: that is not tried again for every watch event.
+func (p *pass) advance(ctx context.Context) {
+	a, w := p.app, p.worker
+	if w.fault != nil && !a.Afresh && a.Started.Before(w.applies.due) {
+		a.Result.Pruning = p.last.Pruning
+		a.Next.By(w.applies.due)
+		return
+	}
+	if a.Afresh {
+		w.applies.failures = 0
+	}
+	w.fault = p.applyAndPrune(ctx)
+	if w.fault == nil {
+		w.applies.failures = 0
+		return
+	}
+	w.applies.fail(w.fault)
+	a.Next.By(w.applies.due)
+}
+
+func (p *pass) applyAndPrune(ctx context.Context) *fault.Fault {
+	a := p.app
+	if a.Removed() {
+		plan.MarkDoubts(a, nil)
+		a.Progress.Blocked = p.gates.AwaitDependants()
+		if a.Progress.Blocked != nil {
 			return nil
 		}
-		return p.prune(ctx, nil)
-	case p.target == nil || p.target.bundle == nil:
+		return p.pruner.Prune(ctx, nil)
+	}
+	if a.Bundle() == nil {
 		return nil
 	}
-	steps, f := p.apply(ctx, p.target.bundle)
-	switch {
-	case p.applied:
-		return p.prune(ctx, steps)
-	case f != nil && f.webhook && f.class == passing && steps != nil:
-		// The webhook that is in the way may be one that has left the source.
-		_ = p.pruneWebhooks(ctx, steps) // f is the failure to report
+	steps, f := p.apply(ctx)
+	if a.Progress.Applied {
+		return p.pruner.Prune(ctx, steps)
 	}
-	if !p.applied && slices.ContainsFunc(steps, (*step).held) {
-		p.approveIfAsked(ctx, steps, filter(p.leaving(steps), func(entry inventory.Entry) bool { return entry.Hold.Reason != "" }))
+	// The webhook that is in the way may be one that has left the source.
+	if f.Is(fault.Transient) && f.Webhook && steps != nil {
+		p.pruner.PruneWebhooks(ctx, steps)
+	}
+	if steps.Any((*plan.Step).Held) {
+		p.pruner.ApproveChanges(ctx, steps)
 	}
 	return f
 }
 
-func (p *pass) noteFault(f *fault) {
-	p.fault = f
-	if f == nil {
-		p.attempts = 0
-		return
+// apply plans the App's bundle, once it is its turn. It returns no steps if the bundle was refused.
+func (p *pass) apply(ctx context.Context) (_ plan.Steps, f *fault.Fault) {
+	a := p.app
+	if a.Draft.Record.Progress.Lost {
+		a.Progress.Blocked, f = p.recovery.Run(ctx)
+		if a.Progress.Blocked != nil || f != nil {
+			return nil, f
+		}
 	}
-	p.attempts++
-	p.retryAt = time.Now().Add(f.backoff(p.attempts))
+	a.Progress.Blocked = p.gates.AwaitTurn()
+	if a.Progress.Blocked != nil {
+		return nil, nil
+	}
+	toDrain, err := p.drainRequest.Apps(ctx)
+	if err != nil {
+		return nil, fault.NewTransient(err)
+	}
+	planned := p.planner.Plan(ctx, a.Bundle())
+	lost, err := p.losses.Notice(ctx, planned.Steps)
+	if err != nil {
+		return nil, fault.NewTransient(err)
+	}
+	if lost {
+		return p.apply(ctx)
+	}
+	// The plan lacks what that App knows, such as its runs.
+	if giver := p.news.LateGiver(); giver != "" {
+		a.Progress.Waiting.Text = "taking over from the App " + giver
+		a.Next.Within(0)
+		return nil, nil
+	}
+	return p.carryOut(ctx, planned, toDrain)
 }
 
-// abandon ends a pass that could not read or write its record, and keeps what it has learnt.
-func (p *pass) abandon(ctx context.Context, err error) {
-	p.stale = true
-	if ctx.Err() != nil {
+// carryOut checks a plan, has other Apps drained for it, records it, and applies it.
+func (p *pass) carryOut(ctx context.Context, planned *plan.Plan, toDrain []string) (plan.Steps, *fault.Fault) {
+	progress := &p.app.Progress
+	if f := p.applier.Prepare(ctx, planned, toDrain != nil); f != nil {
+		return nil, f
+	}
+	var err error
+	progress.Blocked, err = p.checker.AwaitPrerequisites(ctx, planned, toDrain != nil)
+	if err != nil {
+		return nil, fault.NewTransient(err)
+	}
+	if progress.Blocked != nil {
+		return planned.Steps, nil
+	}
+	if toDrain != nil {
+		progress.Blocked = p.drainRequest.Await(toDrain)
+	}
+	if progress.Blocked != nil {
+		return nil, nil
+	}
+	if err := p.applier.Accept(ctx, planned); err != nil {
+		return nil, fault.NewTransient(err)
+	}
+	return planned.Steps, p.applier.Apply(ctx, planned)
+}
+
+func (p *pass) resume(ctx context.Context) {
+	if a := p.app; !a.Removed() && !p.record.Stale() {
+		a.Progress.Blocked = cmp.Or(p.drain.Resume(ctx), a.Progress.Blocked)
+	}
+}
+
+func (p *pass) repair(ctx context.Context) {
+	if p.app.Removed() || p.record.Stale() || p.app.Draft.Record.Progress.Lost {
 		return
 	}
-	if p.entries != nil {
-		unsaved := p.draft
-		unsaved.Entries = p.sortedEntries()
-		p.unsaved = &unsaved
+	for _, failure := range p.repairer.Repair(ctx) {
+		if ctx.Err() == nil && p.worker.fault == nil {
+			p.worker.log.Once(event.Notice, "drift could not be repaired: "+failure)
+		}
 	}
-	p.recordErr = err
-	p.recordFailures++
-	p.recordRetryAt = time.Now().Add(passingFault(err).backoff(p.recordFailures))
-	p.again(time.Until(p.recordRetryAt))
-	p.outcome = repose{final: p.recordFailures >= quickAttempts}
-	p.warnOnce(event.Event{App: p.app, Action: event.Failure, Detail: err.Error()})
+}
+
+// conclude works out how the App stands, and saves its record.
+func (p *pass) conclude(ctx context.Context) error {
+	a, w := p.app, p.worker
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case p.record.Stale():
+		return p.record.Err()
+	case a.Removed() && a.Draft.IsEmpty():
+		a.Result = work.Result{Final: true}
+		return p.record.Delete(ctx, a, p.news.Requests)
+	}
+	plan.NoteMarks(a)
+	_, later := w.engine.job.turns(a)
+	recorded := status.Conclude(a, status.Facts{
+		Assessment:        p.inspector.Assess(ctx),
+		Notices:           p.reader.Notices(),
+		Fault:             w.fault,
+		Attempts:          w.applies.failures,
+		SavedAt:           p.record.SavedAt(),
+		AwaitsPods:        a.Result.Pruning && w.holds.MayPassSoon(),
+		AwaitedByClusters: later != nil,
+	})
+	if !recorded {
+		return nil
+	}
+	p.rollback.IfFailed(w.fault)
+	p.drainRequest.End()
+	p.reader.ForgetEndings()
+	return p.record.SaveStatus(ctx, a)
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 )
 
 // CheckName returns an error if a job is new to the cluster by its name alone.
@@ -19,7 +21,7 @@ func (c *Cluster) CheckName(ctx context.Context, job Job) error {
 		return err
 	}
 	name := job.SourceName()
-	records = filter(records, func(r *inventory.Record) bool { return len(r.Entries) > 0 })
+	records = list.Filter(records, hasObjects)
 	if slices.ContainsFunc(records, func(r *inventory.Record) bool { return r.Source == name }) {
 		return nil
 	}
@@ -27,8 +29,7 @@ func (c *Cluster) CheckName(ctx context.Context, job Job) error {
 	if err != nil {
 		return err
 	}
-	settings := job.settings()
-	settings.Rest = job.restDigest(c.Name(), key)
+	settings := job.settingsIn(c.Name(), key)
 	alive := map[string]bool{}
 	for _, record := range records {
 		likeness := job.likeness(settings, record)
@@ -74,7 +75,7 @@ func (j Job) likeness(settings inventory.Settings, record *inventory.Record) lik
 		return identical
 	case was.Location != settings.Location, was.Path != settings.Path, was.Namespace != settings.Namespace, j.Configured == nil:
 		return distinct
-	case was.Rest != settings.Rest && (j.Apps != nil || strings.HasPrefix(record.Declaration.Position, configuredApps)):
+	case was.Rest != settings.Rest && (j.Apps != nil || strings.HasPrefix(record.Declaration.Position, rendering.ConfiguredApps)):
 		return distinct // each may pick its own Apps from one repository
 	}
 	return similar

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
 // ErrKept means that a daemon syncs the source, and would bring back what was torn down.
@@ -37,9 +39,21 @@ type Teardown struct {
 	Progress       func(event.Event)
 }
 
-func (t Teardown) mode() mode { return mode{teardown: true, deleteData: t.DeleteData, only: t.Apps} }
-func (t Teardown) job() Job {
-	return Job{Name: t.Source, ServiceAccount: t.ServiceAccount, Traces: t.Traces, Progress: t.Progress}
+func (t Teardown) options() engineOptions {
+	return engineOptions{job: Job{Name: t.Source, ServiceAccount: t.ServiceAccount, Traces: t.Traces, Progress: t.Progress}, only: t.Apps}
+}
+
+// begin tells an engine that none of its Apps is wanted.
+func (t Teardown) begin(ctx context.Context, e *engine) error {
+	if err := e.restores.HeedSourceTrace(ctx); err != nil {
+		return err
+	}
+	said := desired.Statement{Purpose: desired.Teardown, Settled: true}
+	if t.DeleteData {
+		said.Purpose = desired.TeardownWithData
+	}
+	e.cache.Publish(said)
+	return nil
 }
 
 // Teardown deletes what the Apps' inventories list, and returns the records of
@@ -52,24 +66,22 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 		return appByApp(c, t, func(one Teardown) ([]*inventory.Record, error) { return c.Teardown(ctx, one) })
 	}
 	var left []*inventory.Record
-	err := c.writeOnce(ctx, t.mode(), t.job(), func(ctx context.Context, e *engine) error {
+	err := c.writeOnce(ctx, "teardown", t.options(), func(ctx context.Context, e *engine) error {
 		for app, shown := range t.Shown {
-			if record := e.record(app); record != nil && !c.stillIs(shown, record) {
+			if record := e.cache.Record(app); record != nil && !c.stillIs(shown, record) {
 				return fmt.Errorf("%s has changed since it was shown, so it was not deleted; run the teardown again", app)
 			}
 		}
-		if err := e.heedOwnTraces(ctx); err != nil {
+		if err := t.begin(ctx, e); err != nil {
 			return err
 		}
-		e.publish(statement{settled: true})
-		err := e.awaitRest(ctx)
-		e.close()
-		records := e.sortedRecords()
-		left = filter(records, func(r *inventory.Record) bool { return e.covers(r.App) })
-		if err == nil && len(records) == 0 && t.Source != AdHoc {
+		err := e.awaitRest(ctx, false, nil)
+		var unrecorded error
+		left, unrecorded = e.finish()
+		if err == nil && len(e.cache.Records()) == 0 && t.Source != AdHoc {
 			return errors.Join(c.state.DeleteSource(ctx, t.Source), contact.Unmark(ctx, c.state, t.Source))
 		}
-		return errors.Join(err, e.unrecorded())
+		return errors.Join(err, unrecorded)
 	})
 	return left, c.explainRefusal(ctx, t, err)
 }
@@ -87,26 +99,25 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]diff.Plan, er
 	if t.Source == AdHoc && len(t.Apps) > 1 {
 		return appByApp(c, t, func(one Teardown) ([]diff.Plan, error) { return c.PlanTeardown(ctx, one) })
 	}
-	l := lease.Lease{Client: c.leases, Name: c.state.LeaseName(t.Source, t.mode().locked(t.Source))}
+	l := lease.Lease{Client: c.leases, Name: c.state.LeaseName(t.Source, t.options().locked())}
 	if held, err := l.Holder(ctx); err != nil {
 		return nil, err
 	} else if held != nil && held.Daemon {
 		return nil, c.explainRefusal(ctx, t, held)
 	}
-	e, err := c.dryEngine(ctx, t.mode(), t.job())
+	e, err := c.dryEngine(ctx, t.options())
 	if err != nil {
 		return nil, err
 	}
 	defer e.close()
-	if err := e.heedOwnTraces(ctx); err != nil {
+	if err := t.begin(ctx, e); err != nil {
 		return nil, err
 	}
-	e.publish(statement{settled: true})
 	return e.plans(ctx), ctx.Err()
 }
 
 func appByApp[T any](c *Cluster, t Teardown, do func(Teardown) ([]T, error)) ([]T, error) {
-	results, failures := mapEach(c.options.Concurrency, t.Apps, func(app string) ([]T, error) {
+	results, failures := parallel.Map(c.options.Concurrency, t.Apps, func(app string) ([]T, error) {
 		one := t
 		one.Apps = []string{app}
 		return do(one)

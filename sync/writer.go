@@ -1,21 +1,23 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 func identity(what, id string) string {
@@ -23,72 +25,79 @@ func identity(what, id string) string {
 	return fmt.Sprintf("trimtab %s on %s (%s)", what, host, id)
 }
 
-// writeOnce runs work under the source's Lease. It waits for another one-shot
-// to finish, but returns a *lease.HeldError if a daemon holds it.
-func (c *Cluster) writeOnce(ctx context.Context, m mode, job Job, work func(context.Context, *engine) error) error {
-	what := "apply"
-	if m.teardown {
-		what = "teardown"
-	}
-	l := &lease.Lease{Identity: identity(what, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
-	return c.write(ctx, l, nil, m, job, succeedingDaemon(work))
+// Identity names the daemon in the Leases that it holds. Without an ID, it is another one each time.
+func (o RunOptions) Identity() string { return identity("run", cmp.Or(o.ID, rand.Text()[:8])) }
+
+// locked returns the one App that a writer locks and reads, or "" for the whole source.
+func (o engineOptions) locked() string {
+	return (&work.Source{Name: o.job.SourceName(), Only: o.only}).Locked()
 }
 
-// persist runs work under the source's Lease, and again whenever it fails, until ctx ends.
-func (c *Cluster) persist(ctx context.Context, m mode, job Job, options RunOptions, work func(context.Context, *engine) error) error {
-	if options.ID == "" {
-		options.ID = rand.Text()[:8]
-	}
-	l := &lease.Lease{Identity: identity("run", options.ID), Daemon: true}
-	if options.Succeeds != "" {
-		l.Succeeds = "(" + options.Succeeds + ")"
+// writeOnce runs a command's work under the source's Lease. It waits for another
+// one-shot to finish, but returns a *lease.HeldError if a daemon holds it.
+func (c *Cluster) writeOnce(ctx context.Context, command string, options engineOptions, run func(context.Context, *engine) error) error {
+	l := &lease.Lease{Identity: identity(command, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
+	return c.write(ctx, l, nil, options, func(ctx context.Context, e *engine) error {
+		err := run(ctx, e)
+		// After an apply of the whole source, its status is as new as that of one which no daemon
+		// ever followed. The mark is only there to be shown, so a failure to change it fails no work.
+		switch {
+		case e.source.Name == AdHoc:
+		case err == nil && options.only == nil:
+			_ = contact.Unmark(ctx, c.state, e.source.Name)
+		default:
+			_ = contact.MarkLeft(ctx, c.state, e.source.Name)
+		}
+		return err
+	})
+}
+
+var (
+	restarts     = await.Backoff(250*time.Millisecond, 10*time.Second)
+	leaseRetries = await.Backoff(20*time.Millisecond, time.Second)
+)
+
+// persist runs a daemon's work under the source's Lease, and again whenever it fails, until ctx ends.
+func (c *Cluster) persist(ctx context.Context, options engineOptions, daemon RunOptions, run func(context.Context, *engine) error) error {
+	job := options.job
+	l := &lease.Lease{Identity: daemon.Identity(), Daemon: true}
+	if daemon.Succeeds != "" {
+		l.Succeeds = "(" + daemon.Succeeds + ")"
 	}
 	witness := c.witness(job.SourceName())
-	const firstDelay, lastDelay = 250 * time.Millisecond, 10 * time.Second
-	for delay, last := firstDelay, ""; ; delay = min(2*delay, lastDelay) {
+	pauses := restarts
+	var told string
+	for {
 		started := time.Now()
-		err := c.write(ctx, l, witness, m, job, func(ctx context.Context, e *engine) error {
-			if options.Events {
-				e.startEvents(ctx)
-			}
-			e.start(e.markFollowed)
-			return work(ctx, e)
+		err := c.write(ctx, l, witness, options, func(ctx context.Context, e *engine) error {
+			e.start(func(ctx context.Context) { contact.MarkFollowed(ctx, c.unhurried, e.source.Name, job.App) })
+			return run(ctx, e)
 		})
 		if _, final := errors.AsType[refusal](err); final {
 			return err
 		}
-		if time.Since(started) > lastDelay {
-			delay = firstDelay
-			last = ""
+		if time.Since(started) > restarts.Cap {
+			pauses = restarts
+			told = ""
 		}
-		if ctx.Err() == nil && job.Progress != nil && err != nil && err.Error() != last {
-			last = err.Error()
-			job.Progress(event.Event{Action: event.Failure, Detail: last + "; trying again"})
+		if ctx.Err() == nil && err != nil && err.Error() != told {
+			told = err.Error()
+			job.emit(event.Event{Action: event.Failure, Detail: told + "; trying again"})
 		}
-		if !await.Sleep(ctx, delay) {
+		if !await.Sleep(ctx, pauses.Step()) {
 			return nil
 		}
 	}
 }
 
-// witness returns a source's own, which outlasts a change of its job and a lost election.
-func (c *Cluster) witness(source string) *state.Witness {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.witnesses[source] == nil {
-		c.witnesses[source] = c.unhurried.Witness(source)
-	}
-	return c.witnesses[source]
-}
-
 // write takes the source's Lease, and runs work on an engine under it. A daemon
 // has a witness, which ends the work if the stored state is lost or goes back in time.
-func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witness, m mode, job Job, work func(context.Context, *engine) error) error {
-	name := job.SourceName()
-	if err := job.checkBinding(nil); err != nil {
+func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witness, options engineOptions, run func(context.Context, *engine) error) (err error) {
+	name := options.job.SourceName()
+	if err := options.job.checkBinding(nil); err != nil {
 		return refusal{err}
 	}
-	key, err := c.state.Initialize(ctx, c.Name())
+	options.key, err = c.state.Initialize(ctx, c.Name())
 	if errors.Is(err, state.ErrOtherCluster) {
 		return refusal{err}
 	}
@@ -96,67 +105,64 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witn
 		return err
 	}
 	l.Client = c.leases
-	l.Name = c.state.LeaseName(name, m.locked(name))
-	waited, err := acquire(ctx, l, job)
+	l.Name = c.state.LeaseName(name, options.locked())
+	waited, err := acquire(ctx, l, options.job)
 	if err != nil {
 		return err
 	}
-	var used *view
-	// Until the engine is open, it may have read any record.
-	var opened atomic.Bool
-	isNeeded := func(app string) bool { return !opened.Load() || c.reliesOnRecord(name, app) }
-	run := func(ctx context.Context) error {
-		e, err := c.openEngine(ctx, m, job, key)
+	if witness != nil && options.job.Source != nil {
+		options.loseState = witness.Lose
+	}
+	var opened atomic.Pointer[engine]
+	runEngine := func(ctx context.Context) error {
+		e, err := c.openEngine(ctx, options, witness != nil)
 		if err != nil {
 			return err
 		}
-		if witness != nil && job.Source != nil {
-			e.handOver = witness.Lose
-			// A restore may show only to the next engine, if this one has lost its Lease meanwhile.
-			defer func() { c.remembered.keep(name, lastRecords{key, e.sortedRecords(), e.milestones.sourceTrace()}) }()
+		if options.loseState != nil {
+			defer c.remembered.Keep(e.restores) // a restore may show only to the next engine, if this one has lost its Lease meanwhile
 		}
 		defer e.close()
-		used = e.view
-		opened.Store(true)
-		return work(ctx, e)
+		opened.Store(e)
+		return run(ctx, e)
 	}
+	// Until the engine is open, it may have read any record.
+	isNeeded := func(app string) bool { return opened.Load() == nil || c.reliesOnRecord(name, app) }
 	err = l.Hold(ctx, func(ctx context.Context) (err error) {
 		if waited {
-			// The state namespace may have been made anew meanwhile.
-			key, err = c.state.Initialize(ctx, c.Name())
+			options.key, err = c.state.Initialize(ctx, c.Name()) // the state namespace may have been made anew meanwhile
 		}
 		switch {
 		case err != nil:
 			return err
 		case witness == nil:
-			return run(ctx)
+			return runEngine(ctx)
 		}
-		return witness.Run(ctx, isNeeded, run)
+		return witness.Run(ctx, isNeeded, runEngine)
 	})
-	if errors.Is(err, lease.ErrLost) || errors.Is(err, state.ErrStateLost) {
-		c.retire(used)
+	if e := opened.Load(); e != nil && (errors.Is(err, lease.ErrLost) || errors.Is(err, state.ErrStateLost)) {
+		c.views.Retire(e.view)
 	}
 	return err
 }
 
 // openEngine reads a source's state, and returns an engine that goes by it. The caller holds the Lease.
-func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (*engine, error) {
+func (c *Cluster) openEngine(ctx context.Context, options engineOptions, forDaemon bool) (*engine, error) {
+	job := options.job
 	name := job.SourceName()
-	app := m.locked(name)
-	records, err := c.store.Records(ctx, name, app)
+	stored, err := c.store.Records(ctx, name, options.locked())
 	if err != nil {
 		return nil, err
 	}
-	unknown := c.remembered.unknownTo(name, key, records)
-	records, err = c.remembered.reinstate(ctx, c.store, name, key, records)
+	unknown := c.remembered.UnknownTo(name, options.key, stored)
+	options.records, err = c.remembered.Reinstate(ctx, c.store, name, options.key, stored)
 	if err != nil {
 		return nil, err
 	}
-	if err := job.checkBinding(records); err != nil {
+	if err := job.checkBinding(options.records); err != nil {
 		return nil, refusal{err}
 	}
-	isNew := !slices.ContainsFunc(records, func(r *inventory.Record) bool { return len(r.Entries) > 0 })
-	if isNew && job.Source != nil && (m.daemon || job.Configured != nil) {
+	if isNew := !slices.ContainsFunc(options.records, hasObjects); isNew && job.Source != nil && (forDaemon || job.Configured != nil) {
 		if err := c.CheckName(ctx, job); err != nil {
 			return nil, err
 		}
@@ -165,62 +171,52 @@ func (c *Cluster) openEngine(ctx context.Context, m mode, job Job, key []byte) (
 	if err != nil {
 		return nil, err
 	}
-	unrecorded, err := c.store.Sweep(ctx, name, app, records, time.Now().Add(-time.Minute))
+	options.unrecorded, err = c.store.Sweep(ctx, name, options.locked(), options.records, time.Now().Add(-time.Minute))
 	if err != nil {
 		return nil, err
 	}
-	e, err := c.newEngine(ctx, m, job, key, records)
+	e, err := c.newEngine(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	e.bereft = unrecorded
-	err = e.heedCopies(ctx, requests)
+	err = e.restores.HeedCopies(ctx, requests)
 	if err == nil {
-		err = e.heedTraces(ctx, unknown)
+		err = e.restores.HeedTraces(ctx, unknown)
 	}
 	if err != nil {
 		e.close()
 		return nil, err
 	}
-	c.remembered.drop(name)
+	c.remembered.Drop(name)
 	return e, nil
 }
 
-// reliesOnRecord reports whether an engine goes by an App's record, and is not just now deleting it.
-func (c *Cluster) reliesOnRecord(source, app string) bool {
-	c.mu.Lock()
-	engines := slices.Collect(maps.Keys(c.engines))
-	c.mu.Unlock()
-	return slices.ContainsFunc(engines, func(e *engine) bool {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if e.name != source || e.dry || e.records[app] == nil {
-			return false
-		}
-		w := e.workers[app]
-		return w == nil || !w.running || !e.world.removed(app)
-	})
-}
+func hasObjects(record *inventory.Record) bool { return len(record.Entries) > 0 }
 
 // refusal is an error that trying again would not change.
-type refusal struct{ error }
+type refusal struct{ cause error }
 
-func (r refusal) Unwrap() error { return r.error }
+func (r refusal) Error() string { return r.cause.Error() }
+
+func (r refusal) Unwrap() error { return r.cause }
 
 // acquire takes the Lease, and reports whether it had to wait for it.
 func acquire(ctx context.Context, l *lease.Lease, job Job) (waited bool, err error) {
 	// The daemon holds an ad-hoc App for only a moment.
 	const briefly = 500 * time.Millisecond
-	for pause, told := 20*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
+	pauses := leaseRetries
+	told := false
+	for {
 		err := l.Try(ctx)
 		held, taken := errors.AsType[*lease.HeldError](err)
 		if !taken || held.Daemon && !l.Daemon {
 			return waited, err
 		}
 		waited = true
-		if !told && pause > briefly && job.Progress != nil {
+		pause := pauses.Step()
+		if !told && pause > briefly {
 			told = true
-			job.Progress(event.Event{Action: event.Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
+			job.emit(event.Event{Action: event.Notice, Detail: "waiting for the writer's Lease, which is " + held.Error()})
 		}
 		if !await.Sleep(ctx, pause) {
 			return waited, fmt.Errorf("%w, while the writer's Lease was %s", context.Cause(ctx), held.Error())

@@ -19,10 +19,12 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
+	"github.com/trimtab-dev/trimtab/internal/report/metrics"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
+	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/internal/web/server"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // Options say where the Configuration comes from.
@@ -42,50 +44,53 @@ type Options struct {
 
 // daemon is one process's work.
 type daemon struct {
-	Options
+	options Options
 	dir     *statedir.Dir
-	metrics *metrics
-	board   board
-	feed    *catalog.Feed
 	fail    context.CancelCauseFunc
 
-	// plan is replaced whole, after which replanned is signalled.
-	plan      atomic.Pointer[plan]
-	replanned await.Signal
+	// stream has the transitions of every source that this process is the writer of.
+	stream  *event.Stream
+	metrics *metrics.Metrics
+	feed    *catalog.Feed
+	// notesDue is signalled when a source has started in a cluster, or a link's state has changed.
+	notesDue await.Signal
+
+	// inForce is replaced whole, after which reloaded is sent.
+	inForce  atomic.Pointer[inForce]
+	reloaded await.Broadcast[struct{}]
 	// refreshers holds, by name, the Refresh of each source that this process syncs.
 	refreshers shared.Map[func()]
 	fallback   fallback
 
 	// These belong to the goroutine of Run.
 	server *server.Server
-	links  crew[*link]
-	hooks  crew[*server.Hook]
-	duty   crew[struct{}]
+	links  supervisor[*link]
+	hooks  supervisor[*server.Hook]
+	duty   supervisor[struct{}]
 }
 
-// plan is a Setup with what has been started for it.
-type plan struct {
-	setup.Setup
+// inForce is a Setup with what has been started for it.
+type inForce struct {
+	setup setup.Setup
 	// files are what it was loaded from.
 	files config.Files
 	links map[string]*link
 	hooks map[string]*server.Hook
-	// replaced is closed when another is in force.
-	replaced chan struct{}
 }
 
 // Run returns nil once ctx has ended.
 func Run(parent context.Context, options Options) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
-	d := &daemon{Options: options, fail: fail, replanned: await.NewSignal(), board: board{changed: await.NewSignal(), states: map[place]trimsync.State{}, subscribers: map[string]func(){}}}
-	d.metrics = newMetrics(d)
+	d := &daemon{options: options, fail: fail, stream: &event.Stream{}, notesDue: await.NewSignal()}
+	d.metrics = metrics.New(d.stream, d.connections)
 	d.feed = &catalog.Feed{Watch: d.watch}
+	d.stream.SubscribeEvents(func(at event.Place, e event.Event) { terminal.Log(e, at.Source, at.Cluster) })
 	files, err := d.read()
 	if err != nil {
 		return err
 	}
-	d.fallback.path = d.Path
+	d.fallback.path = d.options.Path
 	release, err := d.start(ctx, files)
 	if err != nil {
 		release, err = d.startProven(ctx, files, err)
@@ -105,7 +110,7 @@ func Run(parent context.Context, options Options) error {
 
 // start puts the first Configuration in force. After an error, nothing runs.
 func (d *daemon) start(ctx context.Context, files config.Files) (release func(), err error) {
-	first, err := d.Load(files)
+	first, err := d.options.Load(files)
 	if err != nil {
 		return nil, err
 	}
@@ -122,12 +127,12 @@ func (d *daemon) start(ctx context.Context, files config.Files) (release func(),
 
 // startProven is start for files that have failed with cause, which it returns if there is nothing to fall back on.
 func (d *daemon) startProven(ctx context.Context, files config.Files, cause error) (release func(), err error) {
-	proven := d.fallback.insteadOf(ctx, files, d.Load)
+	proven := d.fallback.insteadOf(ctx, files, d.options.Load)
 	if proven == nil || maps.Equal(proven, files) {
 		return nil, cause
 	}
 	d.fallback.refuse(refusal{files: files, cause: cause})
-	d.metrics.reloaded(cause)
+	d.metrics.Reloaded(cause)
 	release, err = d.start(ctx, proven)
 	if err != nil {
 		return nil, errors.Join(cause, fmt.Errorf("and with the Configuration before it: %w", err))
@@ -136,10 +141,10 @@ func (d *daemon) startProven(ctx context.Context, files config.Files, cause erro
 }
 
 func (d *daemon) read() (config.Files, error) {
-	if d.Path == "" {
+	if d.options.Path == "" {
 		return nil, nil
 	}
-	return config.Read(d.Path)
+	return config.Read(d.options.Path)
 }
 
 func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(), err error) {
@@ -154,7 +159,7 @@ func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(
 		}
 		remove = func() { _ = os.RemoveAll(path) }
 	default:
-		path = d.StateDir(s)
+		path = d.options.StateDir(s)
 	}
 	d.dir, err = statedir.Lock(ctx, path)
 	if err != nil {
@@ -175,7 +180,7 @@ func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(
 func (d *daemon) follow(ctx context.Context, tried config.Files) {
 	poll := time.NewTicker(time.Second)
 	defer poll.Stop()
-	if d.Path == "" {
+	if d.options.Path == "" {
 		poll.Stop()
 	}
 	for seen := tried; ; {
@@ -183,7 +188,7 @@ func (d *daemon) follow(ctx context.Context, tried config.Files) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.Reload:
+		case <-d.options.Reload:
 			asked = true
 		case <-poll.C:
 		}
@@ -202,9 +207,9 @@ func (d *daemon) follow(ctx context.Context, tried config.Files) {
 func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 	var next setup.Setup
 	if err == nil {
-		next, err = d.Load(files)
+		next, err = d.options.Load(files)
 	}
-	if err == nil && next.StateDir != d.plan.Load().StateDir {
+	if err == nil && next.StateDir != d.inForce.Load().setup.StateDir {
 		err = errors.New("stateDir changes only with a restart")
 	}
 	if err == nil {
@@ -214,7 +219,7 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 			d.fallback.refused.Store(refused)
 		}
 	}
-	d.metrics.reloaded(err)
+	d.metrics.Reloaded(err)
 	if err != nil {
 		slog.Error("the Configuration was not reloaded, and the old one stays in force", "error", err)
 	} else {
@@ -224,30 +229,26 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 
 // apply restarts only what has changed. After an error, all is as it was.
 func (d *daemon) apply(ctx context.Context, s setup.Setup, files config.Files) error {
-	before := d.plan.Load()
+	before := d.inForce.Load()
 	if err := d.serve(before, s); err != nil {
 		return err
 	}
-	next := &plan{Setup: s, files: files, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s), replaced: make(chan struct{})}
-	d.plan.Store(next)
-	if before != nil {
-		close(before.replaced)
-	}
-	d.duty.set(ctx, map[string]chore{"": {digest: digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})
-	d.replanned.Send()
+	d.inForce.Store(&inForce{setup: s, files: files, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s)})
+	d.duty.set(ctx, map[string]plainTask{"": {digest: digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})
+	d.reloaded.Send(struct{}{})
 	return nil
 }
 
-func (d *daemon) serve(before *plan, s setup.Setup) error {
+func (d *daemon) serve(before *inForce, s setup.Setup) error {
 	sections := func(s setup.Setup) string { return digest(s.Server, s.Health, s.Metrics, s.Hooks) }
 	if before != nil && d.server != nil {
-		if sections(before.Setup) == sections(s) {
+		if sections(before.setup) == sections(s) {
 			return nil
 		}
 		d.server.Close()
 	}
-	backend := server.Backend{Ready: d.ready, Metrics: d.metrics.handler(), StateDir: d.dir.Path, Hook: func(source string) *server.Hook {
-		if p := d.plan.Load(); p != nil {
+	backend := server.Backend{Ready: d.ready, Metrics: d.metrics.Handler(), StateDir: d.dir.Path, Hook: func(source string) *server.Hook {
+		if p := d.inForce.Load(); p != nil {
 			return p.hooks[source]
 		}
 		return nil
@@ -263,14 +264,14 @@ func (d *daemon) serve(before *plan, s setup.Setup) error {
 	}
 	err := start(s.Configuration)
 	if err != nil && before != nil {
-		return errors.Join(err, start(before.Configuration))
+		return errors.Join(err, start(before.setup.Configuration))
 	}
 	return err
 }
 
 // ready asks for one cluster only: an outage of another is no reason to take this replica out.
 func (d *daemon) ready() error {
-	if p := d.plan.Load(); p != nil {
+	if p := d.inForce.Load(); p != nil {
 		for _, l := range p.links {
 			if l.cluster() != nil {
 				return nil
@@ -291,7 +292,7 @@ func (d *daemon) stop() {
 
 // needsPerson ends a daemon that has no Configuration to be mended.
 func (d *daemon) needsPerson(err error) {
-	if d.Path == "" {
+	if d.options.Path == "" {
 		d.fail(err)
 	}
 }

@@ -55,8 +55,10 @@ func (d *daemon) takeDuty(ctx context.Context, s setup.Setup) {
 		}
 		if errors.Is(err, lease.ErrLost) {
 			slog.Warn("no longer leading; all work has stopped")
-		} else if complain(err); ctx.Err() != nil {
+		} else if ctx.Err() != nil {
 			return
+		} else {
+			complain(err)
 		}
 		await.Sleep(ctx, time.Second)
 	}
@@ -87,34 +89,35 @@ func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, e
 	}, err
 }
 
-// lead keeps the sources of the newest plan running, until ctx ends.
+// lead keeps the sources of the newest Configuration running, until ctx ends.
 func (d *daemon) lead(ctx context.Context, predecessor string) {
-	d.metrics.leader.Set(1)
-	defer d.metrics.leader.Set(0)
+	d.metrics.Leading(true)
+	defer d.metrics.Leading(false)
 	var noting sync.WaitGroup
 	defer noting.Wait()
 	noting.Go(func() { d.keepNotes(ctx) })
-	var sources crew[struct{}]
+	var sources supervisor[struct{}]
 	defer sources.stop()
 	for {
-		p := d.plan.Load()
-		wanted := map[string]chore{}
-		for _, source := range p.Sources {
-			if shardOf(source.Name, *p.Shard.Count) == p.Shard.Index {
-				run := &sourceRun{daemon: d, plan: p, source: source, predecessor: predecessor}
-				wanted[source.Name] = chore{digest: run.digest(), run: run.run}
+		reloaded := d.reloaded.Next()
+		p := d.inForce.Load()
+		wanted := map[string]plainTask{}
+		for _, source := range p.setup.Sources {
+			if shardOf(source.Name, *p.setup.Shard.Count) == p.setup.Shard.Index {
+				run := &sourceRun{daemon: d, inForce: p, source: source, predecessor: predecessor}
+				wanted[source.Name] = plainTask{digest: run.digest(), run: run.run}
 			}
 		}
 		for name, l := range p.links {
-			if shardOf(trimsync.AdHoc, *p.Shard.Count) == p.Shard.Index && d.App == "" {
-				wanted[trimsync.AdHoc+"/"+name] = chore{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
+			if shardOf(trimsync.AdHoc, *p.setup.Shard.Count) == p.setup.Shard.Index && d.options.App == "" {
+				wanted[trimsync.AdHoc+"/"+name] = plainTask{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
 			}
 		}
 		sources.set(ctx, wanted)
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.replanned:
+		case <-reloaded:
 		}
 	}
 }

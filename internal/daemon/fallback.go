@@ -112,16 +112,16 @@ func (f *fallback) refuse(r refusal) {
 }
 
 // prove saves the Configuration in force, once a source that holds it has been read with it.
-func (f *fallback) prove(ctx context.Context, p *plan) {
-	i := slices.IndexFunc(p.Sources, func(s v1alpha1.Source) bool { return f.proofs.Get(s.Name) != "" && f.proofs.Get(s.Name) == digest(s) })
+func (f *fallback) prove(ctx context.Context, p *inForce) {
+	i := slices.IndexFunc(p.setup.Sources, func(s v1alpha1.Source) bool { return f.proofs.Get(s.Name) != "" && f.proofs.Get(s.Name) == digest(s) })
 	if i < 0 {
 		return
 	}
-	proven := setup.Proven{Path: f.path, Source: p.Sources[i].Name, Files: p.files}
+	proven := setup.Proven{Path: f.path, Source: p.setup.Sources[i].Name, Files: p.files}
 	if f.proven != nil && f.proven.Source == proven.Source && maps.Equal(f.proven.Files, proven.Files) {
 		return
 	}
-	if err := p.SaveProven(ctx, proven); err != nil {
+	if err := p.setup.SaveProven(ctx, proven); err != nil {
 		slog.Warn("the Configuration cannot be saved for a restart to fall back on; trying again", "error", err)
 		f.nextTry = time.Now().Add(time.Minute)
 		return
@@ -149,7 +149,7 @@ func (d *daemon) tendFallback(ctx context.Context) {
 		d.retryRefused(ctx, refused.files)
 	case refused != nil:
 	default:
-		f.prove(ctx, d.plan.Load())
+		f.prove(ctx, d.inForce.Load())
 		d.fallBackIfLockedOut(ctx)
 	}
 }
@@ -157,37 +157,38 @@ func (d *daemon) tendFallback(ctx context.Context) {
 // fallBackIfLockedOut acts only if the proven Configuration reads what the one in force cannot.
 func (d *daemon) fallBackIfLockedOut(ctx context.Context) {
 	f := &d.fallback
-	p := d.plan.Load()
+	p := d.inForce.Load()
 	var failing []string
-	for at, state := range d.board.all() {
-		if state.ReadError+state.Error != "" && f.proofs.Get(at.source) == "" {
-			failing = append(failing, at.source)
+	for _, at := range d.stream.Places() {
+		state := d.stream.State(at)
+		if state.ReadError+state.Error != "" && f.proofs.Get(at.Source) == "" {
+			failing = append(failing, at.Source)
 		}
 	}
 	if failing == nil {
 		return
 	}
 	defer func() { f.nextTry = time.Now().Add(probeEvery) }()
-	f.lookUp(ctx, p.Setup)
+	f.lookUp(ctx, p.setup)
 	if f.proven == nil || !slices.Contains(failing, f.proven.Source) {
 		return
 	}
-	earlier, err := d.Load(f.proven.Files)
+	earlier, err := d.options.Load(f.proven.Files)
 	if err != nil {
 		return
 	}
 	was, _ := sourceNamed(earlier, f.proven.Source)
-	is, _ := sourceNamed(p.Setup, f.proven.Source)
+	is, _ := sourceNamed(p.setup, f.proven.Source)
 	if digest(was) == digest(is) || d.probe(ctx, earlier) != nil {
 		return
 	}
-	cause := d.probe(ctx, p.Setup)
+	cause := d.probe(ctx, p.setup)
 	// To go back would trust a signing key again that has just been withdrawn.
 	if cause == nil || errors.Is(cause, source.ErrUntrusted) {
 		return
 	}
 	f.refuse(refusal{files: p.files, cause: cause, unreadable: true})
-	d.metrics.reloaded(cause)
+	d.metrics.Reloaded(cause)
 	if err := d.apply(ctx, earlier, f.proven.Files); err != nil {
 		f.refused.Store(nil)
 		slog.Error("the earlier Configuration cannot be put back", "error", err)
@@ -195,7 +196,7 @@ func (d *daemon) fallBackIfLockedOut(ctx context.Context) {
 }
 
 func (d *daemon) retryRefused(ctx context.Context, files config.Files) {
-	s, err := d.Load(files)
+	s, err := d.options.Load(files)
 	if err == nil && d.probe(ctx, s) == nil {
 		d.reload(ctx, files, nil)
 	}

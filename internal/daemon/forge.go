@@ -3,7 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,108 +31,106 @@ func (p polled) Refresh() {
 	p.poll.Send()
 }
 
-// liaison is a source's dealings with its forge. No sync waits for it.
-type liaison struct {
-	*sourceRun
+// forgeReporter keeps a source's forge informed: of its commits, and of its pull requests. No sync waits for it.
+type forgeReporter struct {
+	run   *sourceRun
 	forge forge.Forge
-	name  string
+	// name is that of its commit statuses.
+	name string
 	// links and jobs are by the name of the cluster.
-	links map[string]*link
-	jobs  map[string]trimsync.Job
-	base  atomic.Pointer[source.Snapshot]
+	links    map[string]*link
+	jobs     map[string]trimsync.Job
+	base     atomic.Pointer[source.Snapshot]
+	statuses checks.Follower
 }
 
-func (r *sourceRun) liaise(ctx context.Context, opened polled, jobs []trimsync.Job) {
+func (r *sourceRun) reportToForge(ctx context.Context, opened polled, jobs []trimsync.Job) {
 	client, err := setup.Forge(r.source)
 	if err != nil {
 		r.refused("the forge cannot be used", err)
 		return
 	}
-	l := &liaison{sourceRun: r, forge: client, name: r.plan.Origin + "/" + r.source.Name, links: map[string]*link{}, jobs: map[string]trimsync.Job{}}
-	if len(r.plan.Clusters) > 1 && r.plan.Only != "" { // each cluster has a daemon of its own
-		l.name += "@" + r.plan.Only
+	s := r.inForce.setup
+	f := &forgeReporter{run: r, forge: client, name: s.Origin + "/" + r.source.Name, links: map[string]*link{}, jobs: map[string]trimsync.Job{}}
+	if len(s.Clusters) > 1 && s.Only != "" { // each cluster has a daemon of its own
+		f.name += "@" + s.Only
 	}
-	for i, c := range r.plan.Destinations(&r.source) {
-		name := r.plan.links[c.Name].awaitName(ctx)
-		l.links[name] = r.plan.links[c.Name]
-		l.jobs[name] = jobs[i]
+	for i, c := range s.Destinations(&r.source) {
+		l := r.inForce.links[c.Name]
+		name := l.awaitName(ctx)
+		f.links[name] = l
+		f.jobs[name] = jobs[i]
 	}
-	forStatuses := await.NewSignal()
-	changed := func() { forStatuses.Send(); r.forPulls.Send() }
-	defer r.board.subscribe(r.source.Name, changed)()
+	f.statuses = checks.Follower{Stream: r.daemon.stream, Source: r.source.Name, Clusters: slices.Collect(maps.Keys(f.links)), Tip: f.base.Load, Changed: await.NewSignal()}
+
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { l.postStatuses(ctx, forStatuses) })
-	running.Go(func() { l.followPulls(ctx, jobs[0], opened.poll) })
+	running.Go(func() { f.statuses.Run(ctx, &checks.Branch{Poster: checks.Poster{Forge: client}, Name: f.name}) })
+	running.Go(func() { f.relayTransitions(ctx) })
+	running.Go(func() { f.followPulls(ctx, jobs[0], opened.poll) })
 	opened.Watch(ctx, func(snapshot *source.Snapshot, _ error) {
 		if snapshot != nil {
-			l.base.Store(snapshot)
-			changed()
+			f.base.Store(snapshot)
+			f.statuses.Changed.Send()
+			r.forPulls.Send()
 		}
 	})
 }
 
-func (l *liaison) fleet() checks.Fleet {
-	fleet := checks.Fleet{}
-	all := l.board.all()
-	for name := range l.links {
-		fleet[name] = all[place{l.source.Name, name}]
-	}
-	return fleet
-}
-
-func (l *liaison) postStatuses(ctx context.Context, changed await.Signal) {
-	branch := checks.Branch{Poster: checks.Poster{Forge: l.forge}, Name: l.name}
-	var pause time.Duration
+// relayTransitions has the pull requests looked at after transitions, but not after each: a first sync makes a thousand.
+func (f *forgeReporter) relayTransitions(ctx context.Context) {
+	changed := await.NewSignal()
+	defer f.run.daemon.stream.Signal(f.run.source.Name, changed.Send)()
 	for {
+		f.run.forPulls.Send()
+		await.Sleep(ctx, 50*time.Millisecond)
 		select {
 		case <-ctx.Done():
 			return
 		case <-changed:
 		}
-		// A sync that is over by then costs one status, not two.
-		if !await.Sleep(ctx, max(pause, 500*time.Millisecond)) || l.base.Load() == nil || !l.board.has(l.source.Name) {
-			continue
-		}
-		err := branch.Update(ctx, l.base.Load().Revision(), l.fleet())
-		if err == nil || ctx.Err() != nil {
-			pause = 0
-			continue
-		}
-		if pause == 0 {
-			slog.Warn("commit statuses cannot be posted, and syncing goes on", "source", l.source.Name, "error", err)
-		}
-		pause = min(max(2*pause, time.Second), time.Minute)
-		changed.Send()
 	}
 }
 
 // homeOf is the cluster that holds a source's previews, and its ledger of pull requests.
 func (r *sourceRun) homeOf() v1alpha1.Cluster {
-	all := r.plan.Destinations(nil)
-	wanted := cmp.Or(r.source.Previews, &v1alpha1.Previews{}).Cluster
-	if i := slices.IndexFunc(all, func(c v1alpha1.Cluster) bool { return c.Name == wanted }); i >= 0 {
+	all := r.inForce.setup.Destinations(nil)
+	if i := slices.IndexFunc(all, func(c v1alpha1.Cluster) bool { return c.Name == r.previewsCluster() }); i >= 0 {
 		return all[i]
 	}
-	return r.plan.Destinations(&r.source)[0]
+	return r.inForce.setup.Destinations(&r.source)[0]
 }
 
-func (l *liaison) followPulls(ctx context.Context, job trimsync.Job, poll await.Signal) {
-	home := l.homeOf()
+func (r *sourceRun) previewsCluster() string {
+	return cmp.Or(r.source.Previews, &v1alpha1.Previews{}).Cluster
+}
+
+func (f *forgeReporter) followPulls(ctx context.Context, job trimsync.Job, poll await.Signal) {
+	r := f.run
+	home := r.homeOf()
 	job.Vars = home.Vars
 	options := preview.Options{
-		Forge: l.forge, Source: l.source, Name: l.name, Jobs: l.jobs, Home: job, Labels: home.Labels, StateNamespace: l.plan.StateNamespace,
-		Cluster: func(name string) *trimsync.Cluster { return l.links[name].cluster() },
-		Base:    l.base.Load, Fleet: l.fleet, Changed: l.forPulls, Poll: poll,
+		Forge:          f.forge,
+		Source:         r.source,
+		Name:           f.name,
+		Jobs:           f.jobs,
+		Home:           job,
+		Labels:         home.Labels,
+		StateNamespace: r.inForce.setup.StateNamespace,
+		Cluster:        func(name string) *trimsync.Cluster { return f.links[name].cluster() },
+		Base:           f.base.Load,
+		Fleet:          f.statuses.Fleet,
+		Changed:        r.forPulls,
+		Poll:           poll,
 	}
-	if wanted := cmp.Or(l.source.Previews, &v1alpha1.Previews{}).Cluster; wanted != "" && wanted != home.Name {
+	if wanted := r.previewsCluster(); wanted != "" && wanted != home.Name {
 		options.Source.Previews = nil // they are another daemon's
 	}
-	l.host(ctx, l.plan.links[home.Name], preview.SourceOf(l.source.Name), func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
-		if err := l.checkName(ctx); err != nil {
+	r.host(ctx, r.inForce.links[home.Name], preview.SourceOf(r.source.Name), func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
+		if err := f.checkName(ctx); err != nil {
 			return err
 		}
-		options.Pools = func() *pool.Keeper { return l.keepers.Get(cluster.Name()) }
+		options.Pools = func() *pool.Keeper { return r.keepers.Get(cluster.Name()) }
 		return preview.Run(ctx, cluster, host, options)
 	})
 }

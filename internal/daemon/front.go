@@ -31,7 +31,7 @@ func (d *daemon) front(backend *server.Backend, settings v1alpha1.Server) (err e
 		}
 		slog.Info("the API takes the token in a file", "file", tokens.WriteFile)
 	}
-	pages := dashboard.New(dashboard.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed, Connections: d.connections, Version: d.Version})
+	pages := dashboard.New(dashboard.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed, Connections: d.connections, Version: d.options.Version})
 	backend.API = api.New(api.Backend{Setup: d.connected, Tokens: tokens, Feed: d.feed})
 	backend.Dashboard = pages
 	backend.Listening = func(url string, loopback bool) {
@@ -45,8 +45,8 @@ func (d *daemon) front(backend *server.Backend, settings v1alpha1.Server) (err e
 
 // connections returns how the daemon stands with each cluster, in the Configuration's order.
 func (d *daemon) connections() (all []contact.Connection) {
-	if p := d.plan.Load(); p != nil {
-		for _, c := range p.Destinations(nil) {
+	if p := d.inForce.Load(); p != nil {
+		for _, c := range p.setup.Destinations(nil) {
 			_, state, _ := p.links[c.Name].current()
 			all = append(all, state)
 		}
@@ -57,7 +57,8 @@ func (d *daemon) connections() (all []contact.Connection) {
 // watch is catalog.Watch, begun again whenever the Setup or a connection has changed.
 func (d *daemon) watch(ctx context.Context, found func(*catalog.Catalog, error)) {
 	for ; ctx.Err() == nil; await.Sleep(ctx, 100*time.Millisecond) {
-		p := d.plan.Load()
+		reloaded := d.reloaded.Next()
+		p := d.inForce.Load()
 		if p == nil {
 			continue
 		}
@@ -69,7 +70,7 @@ func (d *daemon) watch(ctx context.Context, found func(*catalog.Catalog, error))
 			case <-round.Done():
 			}
 		}
-		go endWith(p.replaced)
+		go endWith(reloaded)
 		for _, l := range p.links {
 			_, _, changed := l.current()
 			go endWith(changed)
@@ -82,11 +83,11 @@ func (d *daemon) watch(ctx context.Context, found func(*catalog.Catalog, error))
 
 // connected returns the Setup in force, with the daemon's own connections.
 func (d *daemon) connected() (setup.Setup, bool) {
-	p := d.plan.Load()
+	p := d.inForce.Load()
 	if p == nil {
 		return setup.Setup{}, false
 	}
-	s := p.Setup
+	s := p.setup
 	s.Connected = func(c v1alpha1.Cluster) (*trimsync.Cluster, error) {
 		if cluster := p.links[c.Name].cluster(); cluster != nil {
 			return cluster, nil

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/guest/adhoc"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
-	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 	"github.com/trimtab-dev/trimtab/sync/event"
@@ -20,26 +20,23 @@ import (
 func (d *daemon) keepAdHoc(ctx context.Context, l *link) {
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			defer d.metrics.forget(place{trimsync.AdHoc, cluster.Name()})
-			cluster.KeepAdHoc(ctx, d.progress(place{trimsync.AdHoc, cluster.Name()}), trimsync.RunOptions{ID: d.dir.ID})
+			at := event.Place{Source: trimsync.AdHoc, Cluster: cluster.Name()}
+			defer d.metrics.Forget(at)
+			adhoc.Keep(ctx, cluster, d.stream.Progress(at), trimsync.RunOptions{ID: d.dir.ID, Stream: d.stream})
 		})
-	}
-}
-
-func (d *daemon) progress(at place) func(event.Event) {
-	return func(e event.Event) {
-		d.metrics.count(at, e)
-		terminal.Log(e, at.source, at.cluster)
 	}
 }
 
 // host runs work on the guests of a source, through every session of a link.
 func (r *sourceRun) host(ctx context.Context, l *link, name string, work func(context.Context, *trimsync.Cluster, *trimsync.Host) error) {
-	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			defer r.metrics.forget(place{name, cluster.Name()})
-			if err := cluster.Host(ctx, name, r.progress(place{name, cluster.Name()}), options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) }); err != nil {
+			at := event.Place{Source: name, Cluster: cluster.Name()}
+			defer r.daemon.metrics.Forget(at)
+			options := r.runOptions()
+			options.Report = r.destinations(at, cluster, nil).Start
+			err := cluster.Host(ctx, name, r.daemon.stream.Progress(at), options, func(ctx context.Context, host *trimsync.Host) error { return work(ctx, cluster, host) })
+			if err != nil {
 				r.refused("previews or pools cannot be kept", err)
 				await.Sleep(ctx, time.Minute)
 			}
@@ -93,7 +90,7 @@ func (r *sourceRun) keepPools(ctx context.Context, l *link, job trimsync.Job, br
 	if branch != nil {
 		archive = statusbranch.Claims{Branch: branch}
 	}
-	used := pool.OpenUsed(filepath.Join(r.dir.Milestones, l.awaitName(ctx), name, "used"))
+	used := pool.OpenUsed(filepath.Join(r.daemon.dir.Milestones, l.awaitName(ctx), name, "used"))
 	r.host(ctx, l, name, func(ctx context.Context, cluster *trimsync.Cluster, host *trimsync.Host) error {
 		if err := checkPoolsName(ctx, cluster, job, base.Load()); err != nil {
 			return err

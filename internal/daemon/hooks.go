@@ -38,17 +38,17 @@ func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*serv
 func (d *daemon) refresh(ctx context.Context, name string) {
 	if refresh := d.refreshers.Get(name); refresh != nil {
 		refresh()
-		if d.board.has(name) { // else it waits for another writer's Lease
+		if d.stream.Has(name) { // else it waits for another writer's Lease
 			return
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	p := d.plan.Load()
+	p := d.inForce.Load()
 	var asking sync.WaitGroup
 	defer asking.Wait()
-	for _, source := range p.Sources {
-		for _, c := range p.Destinations(&source) {
+	for _, source := range p.setup.Sources {
+		for _, c := range p.setup.Destinations(&source) {
 			if cluster := p.links[c.Name].cluster(); source.Name == name && cluster != nil {
 				asking.Go(func() {
 					if err := cluster.Inventory().Refresh(ctx, name); err != nil {

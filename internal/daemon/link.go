@@ -23,9 +23,11 @@ const (
 	lostAfter = time.Minute
 	// slowAfter is how long a request may take before the cluster is checked.
 	slowAfter = 5 * time.Second
-	// Attempts follow each other after these times, and those between.
-	firstRetry, lastRetry = time.Second, 15 * time.Second
+	// checkEvery is the shortest time between two attempts.
+	checkEvery = time.Second
 )
+
+var reconnects = await.Backoff(checkEvery, 15*time.Second)
 
 // link is the daemon's connection to one cluster. It sends no request of its own
 // while those of the engines go well.
@@ -39,8 +41,8 @@ type link struct {
 	mu      sync.Mutex
 	state   contact.Connection
 	session *session
-	// changed is closed, and replaced, when state or session has.
-	changed chan struct{}
+	// changed is sent when state or session has.
+	changed await.Broadcast[struct{}]
 }
 
 // session lasts for as long as a kubeconfig does.
@@ -54,7 +56,7 @@ type session struct {
 func (d *daemon) startLinks(ctx context.Context, s setup.Setup) map[string]*link {
 	wanted := map[string]task[*link]{}
 	for _, c := range s.Destinations(nil) {
-		l := &link{daemon: d, setup: s, spec: c, troubled: await.NewSignal(), rotated: await.NewSignal(), changed: make(chan struct{})}
+		l := &link{daemon: d, setup: s, spec: c, troubled: await.NewSignal(), rotated: await.NewSignal()}
 		l.state = contact.Connection{Cluster: c.Name, State: contact.Reconnecting, Since: time.Now()}
 		wanted[c.Name] = task[*link]{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Origin, s.StateNamespace, s.ClientConnection, s.Concurrency), l, l.run}
 	}
@@ -73,7 +75,7 @@ func (l *link) run(ctx context.Context) {
 		}
 		// A flood of failed requests is worth one check a second.
 		retry := l.note(err)
-		for waiting := await.Sleep(ctx, firstRetry); waiting; {
+		for waiting := await.Sleep(ctx, checkEvery); waiting; {
 			troubled := l.troubled
 			if err != nil {
 				troubled = nil
@@ -153,7 +155,7 @@ func (l *link) note(err error) (retry <-chan time.Time) {
 		is.Since = time.Now()
 	}
 	if err != nil {
-		pause := min(firstRetry<<min(was.Attempts, 10), lastRetry)
+		pause := await.Pause(reconnects, was.Attempts+1)
 		is.State = contact.Reconnecting
 		is.Message = err.Error()
 		is.Attempts = was.Attempts + 1
@@ -167,10 +169,10 @@ func (l *link) note(err error) (retry <-chan time.Time) {
 	}
 	l.update(func() { l.state = is })
 	if is != was {
-		l.daemon.board.changed.Send()
+		l.daemon.notesDue.Send()
 	}
 	switch {
-	case is.State == contact.BadConfig && session == nil && l.daemon.Path == "":
+	case is.State == contact.BadConfig && session == nil && l.daemon.options.Path == "":
 		l.daemon.needsPerson(err)
 	case err != nil && (is.State != was.State || was.Attempts == 0):
 		slog.Error("waiting for the cluster", "cluster", is.Cluster, "state", is.State, "error", err)
@@ -184,14 +186,13 @@ func (l *link) update(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change()
-	close(l.changed)
-	l.changed = make(chan struct{})
+	l.changed.Send(struct{}{})
 }
 
 func (l *link) current() (_ *session, _ contact.Connection, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.session, l.state, l.changed
+	return l.session, l.state, l.changed.Next()
 }
 
 // cluster returns the cluster if it is connected, and else nil.

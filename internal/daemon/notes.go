@@ -21,7 +21,7 @@ func (d *daemon) keepNotes(ctx context.Context) {
 	posted := map[posting]contact.Connection{}
 	for {
 		select {
-		case <-d.board.changed:
+		case <-d.notesDue:
 			d.postNotes(ctx, posted, false)
 		case <-ctx.Done():
 			if !errors.Is(context.Cause(ctx), lease.ErrLost) {
@@ -35,7 +35,7 @@ func (d *daemon) keepNotes(ctx context.Context) {
 func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Connection, leaving bool) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	p := d.plan.Load()
+	p := d.inForce.Load()
 	var mu sync.Mutex
 	var writing sync.WaitGroup
 	defer writing.Wait()
@@ -62,9 +62,9 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 				switch {
 				case seen && wanted == before:
 				case wanted == contact.Connection{}:
-					err = contact.DeleteNote(ctx, cluster.Inventory().State(), p.Shard.Index, at.about)
+					err = contact.DeleteNote(ctx, cluster.Inventory().State(), p.setup.Shard.Index, at.about)
 				default:
-					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.Shard.Index, d.noteOf(state))
+					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.setup.Shard.Index, d.noteOf(state))
 				}
 				// After an error, the next change tries again.
 				mu.Lock()
@@ -79,9 +79,10 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 
 func (d *daemon) noteOf(state contact.Connection) contact.Note {
 	note := contact.Note{Connection: state}
-	for at, last := range d.board.all() {
+	for _, at := range d.stream.Places() {
+		last := d.stream.State(at)
 		for _, r := range last.Records {
-			if s := r.Status; at.cluster == state.Cluster && state.State != contact.Connected {
+			if s := r.Status; at.Cluster == state.Cluster && state.State != contact.Connected {
 				note.Apps = append(note.Apps, contact.LastKnown{Source: r.Source, App: r.App, Outcome: inventory.Outcome{
 					Revision: s.Revision, Time: s.Since, Phase: s.Phase, Health: s.Health, Message: fmt.Sprintf("%.200s", s.Message),
 				}})

@@ -48,13 +48,13 @@ func checkPoolsName(ctx context.Context, cluster *trimsync.Cluster, job trimsync
 }
 
 // checkName returns an error if a source is recorded under another name in any cluster that can be reached.
-func (l *liaison) checkName(ctx context.Context) error {
-	for name, to := range l.links {
+func (f *forgeReporter) checkName(ctx context.Context) error {
+	for name, to := range f.links {
 		cluster := to.cluster()
 		if cluster == nil {
 			continue
 		}
-		if err := cluster.CheckName(ctx, l.jobs[name]); err != nil {
+		if err := cluster.CheckName(ctx, f.jobs[name]); err != nil {
 			return err
 		}
 	}

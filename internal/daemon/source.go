@@ -12,15 +12,17 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
+	"github.com/trimtab-dev/trimtab/internal/report"
 	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // sourceRun syncs one source to each of its clusters.
 type sourceRun struct {
-	*daemon
-	plan        *plan
+	daemon      *daemon
+	inForce     *inForce
 	source      v1alpha1.Source
 	predecessor string
 	// keepers holds that of each cluster that has one at work, and forPulls is signalled after its rounds.
@@ -30,17 +32,17 @@ type sourceRun struct {
 
 func (r *sourceRun) digest() string {
 	var links []string
-	for _, c := range r.plan.Destinations(&r.source) {
-		links = append(links, fmt.Sprintf("%p", r.plan.links[c.Name]))
+	for _, c := range r.inForce.setup.Destinations(&r.source) {
+		links = append(links, fmt.Sprintf("%p", r.inForce.links[c.Name]))
 	}
 	if r.source.Forge != nil && links != nil {
-		links = append(links, fmt.Sprintf("%p", r.plan.links[r.homeOf().Name]))
+		links = append(links, fmt.Sprintf("%p", r.inForce.links[r.homeOf().Name]))
 	}
-	return digest(r.source, r.plan.Clusters, r.plan.Render, r.plan.Events, links)
+	return digest(r.source, r.inForce.setup.Clusters, r.inForce.setup.Render, r.inForce.setup.Events, links)
 }
 
 func (r *sourceRun) run(ctx context.Context) {
-	opened, err := setup.Open(r.source, setup.Folders{Cache: r.dir.Cache, Pinned: r.dir.Pinned})
+	opened, err := setup.Open(r.source, setup.Folders{Cache: r.daemon.dir.Cache, Pinned: r.daemon.dir.Pinned})
 	if err != nil {
 		r.refused(unsynced, err)
 		return
@@ -48,25 +50,25 @@ func (r *sourceRun) run(ctx context.Context) {
 	defer opened.Close()
 	r.forPulls = await.NewSignal()
 	watched := polled{opened, await.NewSignal()}
-	r.refreshers.Set(r.source.Name, watched.Refresh)
-	defer r.refreshers.Delete(r.source.Name)
-	defer r.fallback.proofs.Delete(r.source.Name)
+	r.daemon.refreshers.Set(r.source.Name, watched.Refresh)
+	defer r.daemon.refreshers.Delete(r.source.Name)
+	defer r.daemon.fallback.proofs.Delete(r.source.Name)
 	var running sync.WaitGroup
 	defer running.Wait()
-	jobs := r.plan.Jobs(r.source, watched)
-	if r.source.Forge != nil && r.App == "" && jobs != nil {
-		running.Go(func() { r.liaise(ctx, watched, jobs) })
+	jobs := r.inForce.setup.Jobs(r.source, watched)
+	if r.source.Forge != nil && r.daemon.options.App == "" && jobs != nil {
+		running.Go(func() { r.reportToForge(ctx, watched, jobs) })
 	}
 	for i, job := range jobs {
-		job.App = r.App
-		l := r.plan.links[r.plan.Destinations(&r.source)[i].Name]
+		job.App = r.daemon.options.App
+		l := r.inForce.links[r.inForce.setup.Destinations(&r.source)[i].Name]
 		running.Go(func() { r.serve(ctx, l, job) })
 	}
 }
 
 // serve keeps the source's Apps and pools in one cluster.
 func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
-	branch, err := statusbranch.OpenBranch(r.source, job, r.plan.Origin, l.awaitName(ctx), r.dir.Cache)
+	branch, err := statusbranch.OpenBranch(r.source, job, r.inForce.setup.Origin, l.awaitName(ctx), r.daemon.dir.Cache)
 	if err != nil {
 		r.refused(unsynced, err)
 		return
@@ -76,7 +78,7 @@ func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
 	}
 	var pools sync.WaitGroup
 	defer pools.Wait()
-	if r.App == "" {
+	if r.daemon.options.App == "" {
 		pools.Go(func() { r.keepPools(ctx, l, job, branch) })
 	}
 	r.deliver(ctx, l, job, branch)
@@ -84,24 +86,31 @@ func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
 
 // deliver syncs to one cluster, through every session of its link. branch may be nil.
 func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, branch *statusbranch.Branch) {
-	at := place{job.SourceName(), l.awaitName(ctx)}
-	defer r.board.forget(at)
-	job.Progress = r.progress(at)
-	options := trimsync.RunOptions{ID: r.dir.ID, Succeeds: r.predecessor, Events: *r.plan.Events.Enabled}
-	options.Observe = func(state trimsync.State) { r.board.post(at, state) }
-	options.OwnConfiguration = r.fallback.judge(r.source)
+	d := r.daemon
+	at := event.Place{Source: job.SourceName(), Cluster: l.awaitName(ctx)}
+	defer d.metrics.Forget(at)
+	defer d.stream.Forget(at)
+	job.Progress = d.stream.Progress(at)
 	if branch != nil {
-		options.Report = func(ctx context.Context, state trimsync.State) error {
-			return r.metrics.reported(at, branch.Report(ctx, state))
-		}
 		var marking sync.WaitGroup
 		defer marking.Wait()
 		marking.Go(func() { markStale(ctx, l, branch) })
 	}
 	for ctx.Err() == nil {
 		l.with(ctx, func(ctx context.Context, cluster *trimsync.Cluster) {
-			slog.Info("starting", "version", r.Version, "source", at.source, "location", job.Source.Location(), "cluster", at.cluster)
-			job.Traces = statusbranch.OpenTraces(r.plan.Setup, cluster, job, branch, r.dir.Milestones)
+			slog.Info("starting", "version", r.daemon.options.Version, "source", at.Source, "location", job.Source.Location(), "cluster", at.Cluster)
+			job.Traces = statusbranch.OpenTraces(r.inForce.setup, cluster, job, branch, r.daemon.dir.Milestones)
+			options := r.runOptions()
+			options.OwnConfiguration = d.fallback.judge(r.source)
+			options.Report = func(ctx context.Context, noteError func(error)) (wait func()) {
+				d.notesDue.Send()
+				return r.destinations(at, cluster, branch).Start(ctx, func(err error) {
+					if branch != nil {
+						d.metrics.Reported(at, err)
+					}
+					noteError(err)
+				})
+			}
 			if err := cluster.Run(ctx, job, options); err != nil {
 				r.refused(unsynced, err)
 				await.Sleep(ctx, time.Minute)
@@ -110,11 +119,20 @@ func (r *sourceRun) deliver(ctx context.Context, l *link, job trimsync.Job, bran
 	}
 }
 
+func (r *sourceRun) runOptions() trimsync.RunOptions {
+	return trimsync.RunOptions{ID: r.daemon.dir.ID, Succeeds: r.predecessor, Stream: r.daemon.stream}
+}
+
+// destinations takes nil for no branch.
+func (r *sourceRun) destinations(at event.Place, cluster *trimsync.Cluster, branch *statusbranch.Branch) report.Source {
+	return report.Source{Stream: r.daemon.stream, Place: at, Cluster: cluster, Configuration: r.inForce.setup.Configuration, Branch: branch}
+}
+
 const unsynced = "the source cannot be synced"
 
 func (r *sourceRun) refused(what string, err error) {
-	r.needsPerson(err)
-	if r.Path != "" {
+	r.daemon.needsPerson(err)
+	if r.daemon.options.Path != "" {
 		slog.Error(what, "source", r.source.Name, "error", err)
 	}
 }
@@ -134,7 +152,10 @@ func markStale(ctx context.Context, l *link, branch *statusbranch.Branch) {
 			err := branch.MarkAway(ctx, away)
 			if err == nil {
 				marked = away
-			} else if retry = time.After(30 * time.Second); !warned && ctx.Err() == nil {
+			} else {
+				retry = time.After(30 * time.Second)
+			}
+			if err != nil && !warned && ctx.Err() == nil {
 				slog.Warn("the status branch cannot be told how the cluster stands; trying again", "source", branch.Source, "cluster", branch.Cluster, "error", err)
 			}
 			warned = err != nil

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/guest/adhoc"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -134,8 +135,8 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 	return o.carryOut(ctx, cluster, guest, d, options)
 }
 
-func (o *outcome) options(d Deployment, caller Caller) trimsync.DeployOptions {
-	return trimsync.DeployOptions{ApplyOptions: trimsync.ApplyOptions{Wait: d.Wait}, Owner: caller.Name, Progress: func(e event.Event) {
+func (o *outcome) options(d Deployment, caller Caller) adhoc.Options {
+	return adhoc.Options{Wait: d.Wait, Owner: caller.Name, Progress: func(e event.Event) {
 		o.note(Change{e.Object, e.Action, e.Detail})
 		if caller.Progress != nil {
 			caller.Progress(e)
@@ -143,12 +144,12 @@ func (o *outcome) options(d Deployment, caller Caller) trimsync.DeployOptions {
 	}}
 }
 
-func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, options trimsync.DeployOptions) (Deployed, error) {
+func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, options adhoc.Options) (Deployed, error) {
 	if d.DryRun {
-		plan, err := cluster.PlanDeploy(ctx, guest, options)
+		plan, err := adhoc.Plan(ctx, cluster, guest, options)
 		return o.planned(plan, guest), err
 	}
-	record, err := cluster.Deploy(ctx, guest, options)
+	record, err := adhoc.Deploy(ctx, cluster, guest, options)
 	if ctx.Err() != nil && record != nil && record.Status.Phase == inventory.Synced { // only the wait was cut short
 		o.ended(record, d.Wait)
 		if o.Error != "" {

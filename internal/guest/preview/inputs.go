@@ -14,7 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
 // standInMark starts what takes the place of an encrypted value.
@@ -88,14 +88,14 @@ func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool)
 }
 
 // render is for a comparison. base is the App as the base branch has it, or zero.
-func (in restrictedInputs) render(ctx context.Context, r *render.Renderer, values *randomValues, of *source.Snapshot, app, base render.App) trimsync.Rendered {
+func (in restrictedInputs) render(ctx context.Context, r *render.Renderer, values *randomValues, of *source.Snapshot, app, base render.App) diff.Rendered {
 	var denied atomic.Bool
 	resolver := in.resolver(configMaps(base), &denied)
 	resolver.Recall = values.recall
 	resolver.Remember = values.remember
 	output, err := r.Render(ctx, of, app, resolver)
 	random, _ := values.recall(ctx, app.Name)
-	rendered := trimsync.Rendered{Output: output, Err: err, Partial: denied.Load() || random != nil}
+	rendered := diff.Rendered{Output: output, Err: err, Partial: denied.Load() || random != nil}
 	if denied.Load() {
 		rendered.Guessed = func(o render.Object) bool {
 			return o.Kind == "Secret" || bytes.Contains(o.JSON, []byte(standInMark)) || bytes.Contains(o.JSON, []byte(vars.Mark))

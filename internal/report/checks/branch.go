@@ -22,7 +22,7 @@ const (
 
 // Branch keeps the statuses of a tracked branch's commits. It belongs to one goroutine.
 type Branch struct {
-	Poster
+	Poster Poster
 	// Name is that of the status for the whole, and starts those of the Apps.
 	Name string
 
@@ -54,7 +54,7 @@ func (b *Branch) Update(ctx context.Context, tip string, fleet Fleet) error {
 		}
 		b.last = apps
 	}
-	defer b.Keep(func(commit string) bool { return b.touched[commit] != nil })
+	defer b.Poster.Keep(func(commit string) bool { return b.touched[commit] != nil })
 	for _, commit := range slices.Sorted(maps.Keys(b.touched)) {
 		open, err := b.update(ctx, commit, tip, fleet, behind)
 		if err != nil && (commit == tip || !errors.Is(err, forge.ErrNotFound)) {
@@ -83,12 +83,12 @@ func (b *Branch) resume(ctx context.Context, tip string, fleet Fleet) error {
 			continue
 		}
 		seen[o.Revision] = true
-		statuses, err := b.on(ctx, o.Revision)
+		statuses, err := b.Poster.on(ctx, o.Revision)
 		if err != nil && !errors.Is(err, forge.ErrNotFound) {
 			return err
 		}
-		for name, status := range statuses {
-			if app, ofApp := strings.CutPrefix(name, b.Name+"/"); status.Outcome == forge.Pending && (ofApp || name == b.Name) {
+		for name, on := range statuses {
+			if app, ofApp := strings.CutPrefix(name, b.Name+"/"); on.status.Outcome == forge.Pending && (ofApp || name == b.Name) {
 				if touched[o.Revision] == nil {
 					touched[o.Revision] = map[string]bool{}
 				}
@@ -105,14 +105,14 @@ func (b *Branch) resume(ctx context.Context, tip string, fleet Fleet) error {
 
 // update reports whether a status of the commit is still pending.
 func (b *Branch) update(ctx context.Context, commit, tip string, fleet Fleet, behind Verdict) (open bool, err error) {
-	statuses, err := b.on(ctx, commit)
+	statuses, err := b.Poster.on(ctx, commit)
 	if err != nil {
 		return false, err
 	}
 	// What a later commit does to an App is told on that one.
 	post := func(name string, v Verdict) {
-		if before, exists := statuses[name]; err == nil && (commit == tip || !exists || before.Outcome == forge.Pending) {
-			err = b.Post(ctx, commit, name, v, "")
+		if before, exists := statuses[name]; err == nil && (commit == tip || !exists || before.status.Outcome == forge.Pending) {
+			err = b.Poster.Post(ctx, commit, name, v, "")
 		}
 	}
 	touched := b.touched[commit]

@@ -21,7 +21,7 @@ type Poster struct {
 }
 
 type posted struct {
-	forge.Status
+	status     forge.Status
 	rewordings int
 }
 
@@ -39,7 +39,7 @@ func (p *Poster) on(ctx context.Context, commit string) (map[string]posted, erro
 	}
 	p.commits[commit] = map[string]posted{}
 	for _, s := range statuses {
-		p.commits[commit][s.Name] = posted{Status: s}
+		p.commits[commit][s.Name] = posted{status: s}
 	}
 	return p.commits[commit], nil
 }
@@ -52,16 +52,16 @@ func (p *Poster) Post(ctx context.Context, commit, name string, v Verdict, url s
 		return err
 	}
 	limits := p.Forge.Limits()
-	next := posted{Status: forge.Status{Name: shorten(name, limits.Name), Outcome: v.Outcome, Description: shorten(v.Text, limits.Description), URL: url}}
-	before, exists := known[next.Name]
-	if before.Outcome == next.Outcome {
+	next := posted{status: forge.Status{Name: shorten(name, limits.Name), Outcome: v.Outcome, Description: shorten(v.Text, limits.Description), URL: url}}
+	before, exists := known[next.status.Name]
+	if before.status.Outcome == next.status.Outcome {
 		next.rewordings = before.rewordings + 1
 	}
-	if before.Status == next.Status || exists && next.Outcome == forge.Pending || next.rewordings > maxRewordings {
+	if before.status == next.status || exists && next.status.Outcome == forge.Pending || next.rewordings > maxRewordings {
 		return nil
 	}
-	if err = p.Forge.SetStatus(ctx, commit, next.Status); err == nil {
-		known[next.Name] = next
+	if err = p.Forge.SetStatus(ctx, commit, next.status); err == nil {
+		known[next.status.Name] = next
 	} else {
 		delete(p.commits, commit) // it may have been stored all the same
 	}
@@ -71,7 +71,7 @@ func (p *Poster) Post(ctx context.Context, commit, name string, v Verdict, url s
 // Retract takes the link and the words from a success that is no longer so.
 func (p *Poster) Retract(ctx context.Context, commit, name, text string) error {
 	known, err := p.on(ctx, commit)
-	if err != nil || known[shorten(name, p.Forge.Limits().Name)].Outcome != forge.Success {
+	if err != nil || known[shorten(name, p.Forge.Limits().Name)].status.Outcome != forge.Success {
 		return err
 	}
 	return p.Post(ctx, commit, name, Verdict{forge.Success, text}, "")

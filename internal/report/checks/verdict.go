@@ -11,7 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/report/forge"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // Verdict is how an App stands, in a forge's terms. While it is pending, its
@@ -57,7 +57,7 @@ func podsRefused(status inventory.Status) bool {
 }
 
 // Fleet is how a source stands in each of its clusters. One that is not being synced has the zero State.
-type Fleet map[string]trimsync.State
+type Fleet map[string]event.State
 
 // Record returns an App's record in a cluster, or nil.
 func (f Fleet) Record(cluster, app string) *inventory.Record {

@@ -20,6 +20,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // Branch is the status branch, as one source of one origin and cluster writes it.
@@ -64,7 +65,7 @@ func OpenBranch(of v1alpha1.Source, job trimsync.Job, origin, cluster, cacheDir 
 
 // Report commits whatever has made a transition. It only ever adds a commit on
 // top of the branch, and starts again if another writer got there first.
-func (b *Branch) Report(ctx context.Context, state trimsync.State) error {
+func (b *Branch) Report(ctx context.Context, state event.State) error {
 	if b.SameRepo && state.Branch == b.Name {
 		return fmt.Errorf("%s is the branch that is deployed; name another with --status-branch", b.Name)
 	}
@@ -146,7 +147,7 @@ func (b *Branch) onTip(ctx context.Context, commit func(gitrepo.Tip) error) erro
 
 func (b *Branch) dir() string { return path.Join(b.Origin, b.Cluster, b.Source) }
 
-func (b *Branch) files(state trimsync.State) map[string]statusFile {
+func (b *Branch) files(state event.State) map[string]statusFile {
 	files := map[string]statusFile{}
 	for _, record := range state.Records {
 		files[path.Join(b.dir(), record.App+".yaml")] = fileOf(record)

@@ -18,7 +18,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/test/gittest"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 const statusBranch = "trimtab/status"
@@ -73,7 +73,7 @@ func (r *remote) maintain() {
 	}
 }
 
-func (r *remote) report(b *Branch, state trimsync.State) error {
+func (r *remote) report(b *Branch, state event.State) error {
 	r.maintain()
 	return b.Report(r.t.Context(), state)
 }
@@ -106,8 +106,8 @@ func synced(app, revision string) *inventory.Record {
 	}
 }
 
-func stateOf(records ...*inventory.Record) trimsync.State {
-	return trimsync.State{Branch: "main", Records: records}
+func stateOf(records ...*inventory.Record) event.State {
+	return event.State{Branch: "main", Records: records}
 }
 
 func TestRacingWritersLoseNothing(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
-	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // v1alpha1Files returns a status branch of that format. Such branches exist in
@@ -25,7 +25,7 @@ func v1alpha1Files(t *testing.T) map[string]string {
 }
 
 // v1alpha1State is what those files say.
-func v1alpha1State() trimsync.State {
+func v1alpha1State() event.State {
 	db := synced("db", "3f786850e387550fdab836ed7e6dc881de23001b")
 	db.Status.Message = "2 deletions are held"
 	db.Entries = append(db.Entries,

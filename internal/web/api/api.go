@@ -20,6 +20,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
 	"github.com/trimtab-dev/trimtab/internal/catalog/request"
+	"github.com/trimtab-dev/trimtab/internal/guest/adhoc"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/setup"
@@ -68,7 +69,7 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case is[pool.NotFoundError](err), is[catalog.NotFoundError](err):
 		return http.StatusNotFound
-	case errors.Is(err, pool.ErrFull), errors.Is(err, trimsync.ErrOwned), errors.Is(err, trimsync.ErrKept), is[request.RefusedError](err):
+	case errors.Is(err, pool.ErrFull), errors.Is(err, adhoc.ErrOwned), errors.Is(err, trimsync.ErrKept), is[request.RefusedError](err):
 		return http.StatusConflict
 	case is[pool.UnfitError](err):
 		return http.StatusUnprocessableEntity

@@ -48,7 +48,7 @@ func (g *Gate) hasInstances(ctx context.Context, s *Step) (string, error) {
 			return "the source still declares instances of it", nil
 		}
 	}
-	kind, err := g.Client.Kind(ctx, schema.GroupVersionKind{Group: group, Kind: name}, g.Since)
+	kind, err := g.Cluster.Kind(ctx, schema.GroupVersionKind{Group: group, Kind: name}, g.Since)
 	if err != nil {
 		return "", err
 	}
@@ -88,7 +88,7 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 		if key.Namespace != namespace {
 			continue
 		}
-		kind, err := g.Client.Kind(ctx, schema.GroupVersionKind{Group: key.Group, Kind: key.Kind}, g.Since)
+		kind, err := g.Cluster.Kind(ctx, schema.GroupVersionKind{Group: key.Group, Kind: key.Kind}, g.Since)
 		if err != nil || kind.Namespaced {
 			return "the source still declares objects in it", nil
 		}
@@ -98,7 +98,7 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 
 // contents lists everything in a namespace.
 func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
-	served, failed, err := g.Client.Kinds(ctx, g.Since)
+	served, failed, err := g.Cluster.Kinds(ctx, g.Since)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -41,11 +43,20 @@ type Intent struct {
 	Leaves func(marker.Owner, inventory.Key) bool
 }
 
+// Cluster is what the gate asks of a cluster. A *kube.Client is one.
+type Cluster interface {
+	Kind(ctx context.Context, gvk schema.GroupVersionKind, since time.Time) (kinds.Kind, error)
+	Kinds(ctx context.Context, since time.Time) (served []kinds.Kind, unanswered []schema.GroupVersion, err error)
+	Get(context.Context, kube.Ref) (*kube.Object, error)
+	List(context.Context, kube.Query) (objects []*kube.Object, version string, err error)
+	Delete(ctx context.Context, ref kube.Ref, seen metav1.Object) (gone bool, err error)
+}
+
 // Gate judges the steps of one App at one moment. It reads each list at most
 // once, and Judge is not safe for concurrent use.
 type Gate struct {
-	Client *kube.Client
-	Intent Intent
+	Cluster Cluster
+	Intent  Intent
 	// Concurrency bounds its requests, and Since is how fresh discovery must be.
 	Concurrency int
 	Since       time.Time
@@ -109,5 +120,5 @@ func (g *Gate) Delete(ctx context.Context, s *Step) (gone bool, err error) {
 	if !s.Passed() || s.Action == Update {
 		return false, fmt.Errorf("the deletion of %s has not passed the safety checks", s.Entry.Key)
 	}
-	return g.Client.Delete(ctx, s.ref(), s.Live)
+	return g.Cluster.Delete(ctx, s.ref(), s.Live)
 }

@@ -31,7 +31,7 @@ type listing struct {
 }
 
 func (g *Gate) fetch(ctx context.Context, q kube.Query) listing {
-	objects, _, err := g.Client.List(ctx, q)
+	objects, _, err := g.Cluster.List(ctx, q)
 	items := make([]item, len(objects))
 	for i, object := range objects {
 		items[i] = itemOf(q.Kind, object)
@@ -76,7 +76,7 @@ func (g *Gate) ownerOf(ctx context.Context, i item, reference metav1.OwnerRefere
 	if kind.Namespaced {
 		ref.Namespace = i.Namespace
 	}
-	owner, err := g.Client.Get(ctx, ref)
+	owner, err := g.Cluster.Get(ctx, ref)
 	if owner == nil {
 		return item{}, err
 	}
@@ -84,5 +84,5 @@ func (g *Gate) ownerOf(ctx context.Context, i item, reference metav1.OwnerRefere
 }
 
 func (g *Gate) ownerKind(ctx context.Context, reference metav1.OwnerReference) (kinds.Kind, error) {
-	return g.Client.Kind(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind().WithVersion(""), g.Since)
+	return g.Cluster.Kind(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind().WithVersion(""), g.Since)
 }

@@ -88,8 +88,8 @@ func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory
 // checksum matches the annotations by which a pod template changes with its configuration.
 var checksum = regexp.MustCompile(`(?i)checksum|hash|digest|sha(1|256)?\b`)
 
-// RollsWith returns the Secrets that a workload uses, if it has a checksum by which to restart with their changes.
-func RollsWith(workload map[string]any) (secrets []string) {
+// rollsWith returns the Secrets that a workload uses, if it has a checksum by which to restart with their changes.
+func rollsWith(workload map[string]any) (secrets []string) {
 	annotations, _, _ := unstructured.NestedStringMap(workload, "spec", "template", "metadata", "annotations")
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(annotations)), checksum.MatchString) {
 		return nil

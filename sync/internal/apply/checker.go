@@ -1,0 +1,194 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/guard"
+	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Checker asks the server, by dry runs, what steps would do. It writes nothing.
+type Checker struct {
+	App    *work.App
+	Client *kube.Client
+	Guard  guard.Guard
+	Log    *eventlog.Log
+	Memory *Memory
+}
+
+// Trial is what a dry run says a step would do.
+type Trial struct {
+	// Live is nil where the step did not need it, or the object is absent.
+	Live *kube.Object
+	// Result is nil where the object would be created afresh.
+	Result *kube.Object
+}
+
+// CheckChanges dry-runs a plan's changes, so that a bad commit is refused before any of it
+// is applied. A lone change is its own check, unless other Apps are drained for it.
+func (c *Checker) CheckChanges(ctx context.Context, p *plan.Plan, drains bool) *fault.Fault {
+	unchecked := p.Steps.Where(func(s *plan.Step) bool { return s.Verb.Changes() && !c.Memory.isChecked(s) })
+	isLone := len(p.Pending) == 1 && len(unchecked) == 1 && unchecked[0].Verb != plan.Rerun
+	if isLone && !drains && p.Steps.Fault() == nil {
+		return nil
+	}
+	c.Check(ctx, p, unchecked, func(s *plan.Step, _ *Trial) { c.Memory.noteChecked(s) })
+	// An object that could not be checked may be a bad one.
+	if unchecked.Any(func(s *plan.Step) bool { return s.Fault != nil && !s.Fault.Is(fault.Awaited) }) {
+		return p.Steps.Fault()
+	}
+	return nil
+}
+
+// Check tries some steps of a plan concurrently. Each ends up deferred, with a fault, or passed to tried.
+func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tried func(*plan.Step, *Trial)) {
+	parallel.Each(c.App.Source.Concurrency, steps, func(s *plan.Step) {
+		crd := s.Bundle.Kinds[s.Key.GroupKind()].CRD
+		s.Deferred = p.Missing[s.Key.Namespace] || p.Pending[crd]
+		if s.Deferred {
+			return
+		}
+		trial, err := c.try(ctx, s)
+		switch {
+		case err == nil:
+			tried(s, trial)
+		case fault.UnreachableWebhook(err) || p.MayLift(err):
+			s.Deferred = true
+		default:
+			s.Fault = c.FaultOf(s, err)
+		}
+	})
+}
+
+func (c *Checker) try(ctx context.Context, s *plan.Step) (*Trial, error) {
+	ctx = c.withWarnings(ctx, s)
+	var object *kube.Object
+	var err error
+	if c.App.Source.DryRun || needsWhole(s) {
+		object, err = c.read(ctx, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	trial := &Trial{Live: object}
+	switch s.Verb {
+	case plan.Relabel:
+		trial.Result, err = c.Client.DryRun().PatchMetadata(ctx, live.RefOf(s), relabelPatch(s, c.App.Owner(), object))
+	case plan.Rerun:
+		err = c.Creatable(ctx, s)
+	default:
+		trial.Result, err = c.Client.DryRun().Apply(ctx, live.RefOf(s), bodyFor(s, c.App.Owner(), object))
+		if mendable(s, err) {
+			trial, _, err = c.findWay(ctx, s, err)
+		}
+	}
+	return trial, err
+}
+
+var errChanged = errors.New("it changed while it was being applied")
+
+// read returns the whole of a step's live object, or nil if it has none.
+func (c *Checker) read(ctx context.Context, s *plan.Step) (*kube.Object, error) {
+	if s.Live == nil {
+		return nil, nil
+	}
+	object, err := c.Client.Get(ctx, live.RefOf(s))
+	if err == nil && (object == nil || marker.OwnerOf(object) != s.Live.Owner) {
+		err = errChanged
+	}
+	if object != nil && s.Key.Kind == "Secret" {
+		s.LiveSecret.AddObject(object.Content().Object)
+	}
+	return object, err
+}
+
+// Creatable checks a manifest as if its object did not exist. The server
+// validates before it finds that the name is taken.
+func (c *Checker) Creatable(ctx context.Context, s *plan.Step) error {
+	_, err := c.Client.DryRun().Create(ctx, live.RefOf(s), s.Body(c.App.Owner()))
+	// A Service's own ports and addresses are taken too.
+	causes := fault.Causes(err)
+	isOther := func(cause metav1.StatusCause) bool { return !strings.Contains(cause.Message, "already allocated") }
+	if apierrors.IsAlreadyExists(err) || len(causes) > 0 && !slices.ContainsFunc(causes, isOther) {
+		return nil
+	}
+	return err
+}
+
+// AfterTakeOver corrects a trial's result for the fields that would be taken over and
+// so removed. The server fills in again those that are only defaults.
+func (c *Checker) AfterTakeOver(ctx context.Context, s *plan.Step, t *Trial) *kube.Object {
+	if t.Live == nil || t.Result == nil || s.Verb == plan.Relabel || !s.Adopt && !s.Live.Intricate {
+		return t.Result
+	}
+	content := t.Result.Content()
+	fields.StripTakenOver(content.Object, &t.Live.ObjectMeta, &t.Result.ObjectMeta, s.Adopt)
+	for field, marks := range map[string]map[string]string{"labels": t.Live.Labels, "annotations": t.Live.Annotations} {
+		for key := range trackingMarks(s, marks) {
+			unstructured.RemoveNestedField(content.Object, "metadata", field, key)
+		}
+	}
+	if corrected, err := c.Client.DryRun().Replace(ctx, live.RefOf(s), content.Object); err == nil {
+		return corrected
+	}
+	return t.Result
+}
+
+// Agrees reports whether applying a step would change only trimtab's own marks, or end a drain.
+func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
+	object, err := c.read(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	s.RunID = s.Live.RunID
+	result, err := c.Client.DryRun().Apply(ctx, live.RefOf(s), bodyFor(s, c.App.Owner(), object))
+	if err != nil {
+		return false, err
+	}
+	bare := func(of *kube.Object) map[string]any {
+		content := live.Essence(of)
+		for label := range c.App.Owner().Labels() {
+			unstructured.RemoveNestedField(content, "metadata", "labels", label)
+		}
+		if s.Live.Drain.Path != "" {
+			unstructured.RemoveNestedField(content, fields.Steps(s.Live.Drain.Path)...)
+		}
+		return content
+	}
+	return reflect.DeepEqual(bare(object), bare(c.AfterTakeOver(ctx, s, &Trial{Live: object, Result: result}))), nil
+}
+
+// NamespaceToCreate returns a bundle's own namespace if its steps need it,
+// it does not exist, and no manifest of the source declares it.
+func (c *Checker) NamespaceToCreate(ctx context.Context, b *desired.Bundle, steps plan.Steps) (string, error) {
+	if !plan.NeedsOwnNamespace(c.App, b, steps) {
+		return "", nil
+	}
+	found, err := c.Client.Get(ctx, kube.Ref{Kind: kinds.Namespace, Name: b.Spec.Namespace})
+	// Without the right to read namespaces, the apply itself will tell.
+	if found != nil || apierrors.IsForbidden(err) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return b.Spec.Namespace, nil
+}

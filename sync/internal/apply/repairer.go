@@ -1,0 +1,125 @@
+package apply
+
+import (
+	"context"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Repairer puts back what has drifted while the App cannot move forward, and what stays
+// beside a rollback. Each object is held to the manifest that was last applied to it,
+// which is in the newest render or else in the stored output.
+type Repairer struct {
+	App     *work.App
+	Reader  *live.Reader
+	Planner *Planner
+	Checker *Checker
+	Writer  *Writer
+	Outputs storage.Outputs
+	Log     *eventlog.Log
+}
+
+// Repair returns why it could not repair something, if so, and then asks for another pass.
+func (r *Repairer) Repair(ctx context.Context) (failures []string) {
+	a := r.App
+	suspects := r.suspects(ctx)
+	if len(suspects) > 0 && a.Bundle() != nil {
+		failures = r.repairFrom(ctx, a.Bundle(), suspects)
+	}
+	if len(suspects) > 0 && a.RolledBack() && a.Target.Replaced.Bundle != nil {
+		failures = append(failures, r.repairFrom(ctx, a.Target.Replaced.Bundle, suspects)...)
+	}
+	if len(suspects) > 0 && len(a.Draft.Record.Outputs) > 0 {
+		if stored, err := r.Outputs.Last(ctx); err != nil {
+			failures = append(failures, err.Error())
+		} else {
+			failures = append(failures, r.repairFrom(ctx, stored, suspects)...)
+		}
+	}
+	if len(failures) > 0 {
+		a.Next.Within(10 * time.Second)
+	}
+	return failures
+}
+
+// suspects returns the objects that may have drifted, and that this pass has not applied.
+func (r *Repairer) suspects(ctx context.Context) map[inventory.Key]bool {
+	a := r.App
+	if a.Progress.Applied && !a.RolledBack() {
+		return nil
+	}
+	suspects := map[inventory.Key]bool{}
+	for entry := range a.Draft.All() {
+		if a.Progress.Applied && !a.Desired.OutlastsRollback(a.Name, entry) {
+			continue
+		}
+		served := r.Reader.Serve(ctx, entry.Key)
+		if entry.Digest == "" || entry.Run.ID != "" || entry.Hold.Reason != "" || entry.Drain.Path != "" || served.Err != nil {
+			continue
+		}
+		if seen := served.Get(entry.Key); a.Thorough || seen == nil || seen.Fingerprint != entry.Fingerprint {
+			suspects[entry.Key] = true
+		}
+	}
+	return suspects
+}
+
+// repairFrom repairs the suspects that b has the manifest for, and drops them from the set.
+func (r *Repairer) repairFrom(ctx context.Context, b *desired.Bundle, suspects map[inventory.Key]bool) (failures []string) {
+	a := r.App
+	steps := r.Reader.Resolve(ctx, b).Where(func(s *plan.Step) bool {
+		return s.Fault == nil && suspects[s.Key] && a.Draft.Entry(s.Key).Digest == s.Object.Digest
+	})
+	r.Planner.LookUp(ctx, steps.Where(func(s *plan.Step) bool { return s.Live == nil }))
+	var due plan.Steps
+	for _, s := range steps {
+		delete(suspects, s.Key)
+		if s.Fault == nil {
+			plan.Decide(a, s)
+		}
+		// Only a change starts a run, and an object that has moved to another App is not this one's to repair.
+		if s.Fault != nil || !s.Verb.Repairs() || s.Object.IsRun() || a.Desired.TakerOf(a.Name, s.Key) != "" {
+			continue
+		}
+		if b == a.Bundle() || !r.isAheadOfRecord(ctx, s) {
+			due = append(due, s)
+		}
+	}
+	if err := r.Writer.ensureNamespace(ctx, b, due); err != nil {
+		failures = append(failures, err.Error())
+	}
+	for _, stage := range due.Stages() {
+		r.Writer.perform(ctx, stage)
+	}
+	for _, s := range steps {
+		if s.Fault != nil && !s.Fault.Is(fault.Contested) {
+			failures = append(failures, s.Fault.Text)
+		}
+	}
+	return failures
+}
+
+// isAheadOfRecord reports whether an object differs from its step through an apply that a crash has
+// kept out of the record. To repair that would undo a good change. In doubt, it gives the step a fault.
+func (r *Repairer) isAheadOfRecord(ctx context.Context, s *plan.Step) bool {
+	recorded := r.App.Draft.Entry(s.Key).AppliedAt
+	if s.Live == nil || r.App.IsNeighbours(s.Live) || recorded == 0 || s.Live.AppliedAt <= recorded {
+		return false
+	}
+	agrees, err := r.Checker.Agrees(ctx, s)
+	if err != nil {
+		s.Fault = &fault.Fault{Class: fault.Transient, Text: r.Checker.FaultOf(s, err).Text}
+	} else if !agrees {
+		r.Log.Once(event.Notice, s.Key.String()+" was changed just before a crash, and is left as it is until the App can be applied again")
+	}
+	return !agrees
+}

@@ -1,0 +1,96 @@
+package desired_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+	"github.com/trimtab-dev/trimtab/sync/internal/scenario"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
+)
+
+func TestTheObjectsOfAnApp(t *testing.T) {
+	scenario.Run(t, "objects.yaml", func(t *testing.T, w *scenario.World) string {
+		target := w.Cache.Desired().Apps["web"]
+		if target.Err != nil {
+			return fmt.Sprintln("error:", target.Err)
+		}
+		var out strings.Builder
+		for _, stage := range list.Batches(target.Bundle.Objects, func(o *desired.Object) inventory.Order { return o.Order }) {
+			var names []string
+			for _, o := range stage {
+				names = append(names, o.ClusterKey().String())
+			}
+			fmt.Fprintln(&out, strings.Join(names, ", "))
+		}
+		for _, notice := range target.Bundle.Notices {
+			fmt.Fprintln(&out, "notice:", notice)
+		}
+		checkStoredWhole(t, w.Source.Builder, target.Bundle)
+		return out.String()
+	})
+}
+
+func checkStoredWhole(t *testing.T, builder desired.Builder, b *desired.Bundle) {
+	stored, err := b.Stored()
+	testenv.Check(t, err)
+	output, spec, err := desired.FromStored(stored)
+	testenv.Check(t, err)
+	again, err := builder.Bundle(output, spec)
+	testenv.Check(t, err)
+	if again.Digest != b.Digest {
+		t.Errorf("the bundle is another once it has been stored")
+	}
+}
+
+func TestWhatFollowsFromARevision(t *testing.T) {
+	scenario.Run(t, "revisions.yaml", func(t *testing.T, w *scenario.World) string {
+		rollBack(t, w)
+		wanted := w.Cache.Desired()
+		var lines []string
+		say := func(words ...any) { lines = append(lines, fmt.Sprintln(words...)) }
+		for app := range wanted.Apps {
+			if needs, err := wanted.Needs(app); err != nil {
+				say(app, "cannot be ordered:", err)
+			} else if needs != nil || len(wanted.NeededBy(app)) > 0 {
+				say(app, "needs", needs, "and is needed by", wanted.NeededBy(app))
+			}
+		}
+		for giver, takers := range wanted.Moves.Takers {
+			say(giver, "gives objects to", takers)
+		}
+		for app, old := range wanted.Moves.Renamed {
+			say(app, "is the new name of", old)
+		}
+		for app, doubt := range wanted.Doubts {
+			say("the deletions of", app, "are in doubt:", doubt.Reason)
+		}
+		for key, app := range wanted.Withheld {
+			if key.Namespace != "" {
+				_, mark := wanted.DeclaredMark(key)
+				say("the rollback of", app, "leaves out", key, "whose mark is", cmp.Or(mark, "none"))
+			}
+		}
+		slices.Sort(lines)
+		return strings.Join(lines, "")
+	})
+}
+
+// rollBack has the first output of the App that a case names stand in for its newest.
+func rollBack(t *testing.T, w *scenario.World) {
+	app := scenario.Given[struct{ RolledBack string }](t, w.Case).RolledBack
+	if app == "" {
+		return
+	}
+	a := w.Pass(app)
+	outputs := a.Draft.Record.Outputs
+	stored, err := storage.Outputs{App: a, Store: w.Outputs}.Bundle(t.Context(), outputs[len(outputs)-1])
+	testenv.Check(t, err)
+	w.Cache.Pin(app, &desired.Target{Bundle: stored, Digest: stored.Digest, Pin: &inventory.Pin{From: a.Target.Digest, To: stored.Digest}})
+}

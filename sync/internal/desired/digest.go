@@ -1,0 +1,29 @@
+package desired
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+)
+
+// Digester is the key of the digests that records hold.
+type Digester []byte
+
+// Of returns the keyed digest of some texts.
+func (key Digester) Of(parts ...string) string {
+	mac := hmac.New(sha256.New, key)
+	for _, part := range parts {
+		fmt.Fprintf(mac, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// InputsOf returns the digest of what the source has for a target, or "" if that is not known.
+func (key Digester) InputsOf(t *Target) string {
+	output := t.Rendered().Output
+	if output == nil || output.Inputs == "" {
+		return ""
+	}
+	return key.Of(output.Inputs)
+}

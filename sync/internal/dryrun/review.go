@@ -1,0 +1,131 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Review compares the two sides of a change that is not trusted.
+type Review struct {
+	Source *work.Source
+	Cache  *cache.Cache
+	Lister rendering.Lister
+	Vetter rendering.Vetter
+	// Reviewer begins a dry pass over an App.
+	Reviewer func(ctx context.Context, app string) (*Reviewer, error)
+}
+
+// version is an App on one side of a review.
+type version struct {
+	target   *desired.Target
+	rendered diff.Rendered
+}
+
+// Run returns a plan for each App that the change affects.
+func (r Review) Run(ctx context.Context, change diff.Review) ([]diff.Plan, error) {
+	base, _, _ := r.versions(ctx, change, change.Base, nil) // a change may mend a base that declares nothing
+	merged, elsewhere, err := r.versions(ctx, change, change.Merged, base)
+	if err != nil {
+		return []diff.Plan{{Err: err}}, context.Cause(ctx)
+	}
+	said := desired.Statement{Settled: true, Apps: map[string]*desired.Target{}, Elsewhere: elsewhere}
+	for name, v := range merged {
+		said.Apps[name] = v.target
+	}
+	r.forgetUnseen(base)
+	r.Cache.Publish(said)
+
+	names := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(merged))
+	slices.Sort(names)
+	affected := list.Filter(slices.Compact(names), func(name string) bool { return !base[name].same(merged[name]) })
+	plans, failures := parallel.Map(r.Source.Concurrency, affected, func(name string) (diff.Plan, error) {
+		reviewer, err := r.Reviewer(ctx, name)
+		if err != nil {
+			return diff.Plan{App: name}, err
+		}
+		return reviewer.run(ctx, base[name], merged[name])
+	})
+	return plans, cmp.Or(context.Cause(ctx), cmp.Or(failures...))
+}
+
+// versions renders the Apps that a snapshot sends here, and takes from known what is the same.
+func (r Review) versions(ctx context.Context, change diff.Review, of *source.Snapshot, known map[string]*version) (all map[string]*version, elsewhere map[string]string, err error) {
+	apps, err := r.Lister.All(of)
+	placement := r.Lister.Place(apps)
+	all = map[string]*version{}
+	for name := range placement.Here {
+		all[name] = &version{}
+	}
+	parallel.Each(4, slices.Collect(maps.Values(placement.Here)), func(app render.App) {
+		v := all[app.Name]
+		v.rendered = change.Render(ctx, of, app)
+		output := v.rendered.Output
+		switch was := known[app.Name]; {
+		case was != nil && output != nil && was.rendered.Output == output && reflect.DeepEqual(was.target.App.Spec, app.Spec):
+			v.target = was.target
+		case v.rendered.Partial:
+			v.target = r.Source.Builder.Target(app, output, v.rendered.Err) // a Configuration cannot be judged by its stand-ins
+		default:
+			v.target = r.Vetter.Target(ctx, app, output, v.rendered.Err)
+		}
+	})
+	return all, placement.Elsewhere, err
+}
+
+// forgetUnseen drops the entries that the base does not render, so that the
+// change is not blamed for what is withheld from both sides, or held from before.
+func (r Review) forgetUnseen(base map[string]*version) {
+	for _, record := range r.Cache.Records() {
+		v := base[record.App]
+		if v != nil && v.bundle() == nil && !v.isPartial() {
+			continue
+		}
+		if v != nil && slices.ContainsFunc(record.Entries, isSensitive) {
+			v.rendered.Partial = true
+		}
+		seen := *record
+		seen.Entries = list.Filter(record.Entries, func(entry inventory.Entry) bool { return v.bundle().Object(entry.Key) != nil })
+		r.Cache.Found(record.App, &seen)
+	}
+}
+
+func isSensitive(entry inventory.Entry) bool { return entry.Sensitive }
+
+// The methods of version take nil for an App that is absent.
+
+func (v *version) bundle() *desired.Bundle {
+	if v == nil {
+		return nil
+	}
+	return v.target.Bundle
+}
+
+func (v *version) isPartial() bool { return v != nil && v.rendered.Partial }
+
+func (v *version) same(other *version) bool {
+	if v == nil || other == nil {
+		return v == other
+	}
+	was, is := v.target, other.target
+	if was.Err != nil || is.Err != nil {
+		return errors.Is(was.Err, is.Err) || !v.isPartial() && fmt.Sprint(was.Err) == fmt.Sprint(is.Err)
+	}
+	sameNotices := !other.isPartial() || slices.Equal(v.rendered.Output.Notices, other.rendered.Output.Notices)
+	return was.Digest == is.Digest && reflect.DeepEqual(was.App.Spec, is.App.Spec) && sameNotices
+}

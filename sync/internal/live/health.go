@@ -1,0 +1,86 @@
+package live
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/secret/mask"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/status"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Inspector judges the health of an App's objects for one pass.
+type Inspector struct {
+	App     *work.App
+	Reader  *Reader
+	Probes  *Probes
+	Outputs storage.Outputs
+	// Fight says who keeps undoing the repair of an object, or returns "".
+	Fight func(inventory.Key) string
+}
+
+// Assess gives the App's health and its worst objects.
+func (in Inspector) Assess(ctx context.Context) status.Assessment {
+	if !status.HasHealth(in.App) {
+		return status.Assessment{}
+	}
+	problems := status.Problems(in.App, func(key inventory.Key) status.Sighting {
+		served := in.Reader.Serve(ctx, key)
+		if served.Err != nil {
+			return status.Sighting{Err: served.Err}
+		}
+		return status.Sighting{Live: served.Get(key), Fight: in.Fight(key)}
+	})
+	in.Probes.Diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
+	in.learnSecrets(ctx, problems)
+	return status.Health(in.App, problems)
+}
+
+// maskPod masks what a pod of a workload with secret values has, and the manifest does not
+// have in public. The pod may be of an earlier version, whose values are no longer known.
+func (in Inspector) maskPod(ctx context.Context, key inventory.Key, of Trouble) string {
+	if entry := in.App.Draft.Entry(key); !entry.Sensitive && !entry.WasSensitive {
+		return of.Text
+	}
+	workload := in.App.Bundle().Object(key)
+	if workload == nil && len(in.App.Draft.Record.Outputs) > 0 {
+		if stored, err := in.Outputs.Last(ctx); err == nil {
+			workload = stored.Object(key)
+		}
+	}
+	var public []byte
+	if workload != nil {
+		if standIn, known := desired.WithStandIns(workload.Manifest); known {
+			public = standIn.JSON
+		}
+	}
+	return mask.Without(of.Text, of.Settings, string(public))
+}
+
+// unquotable replaces a controller's message where the secret values that it may quote are not known.
+const unquotable = "its message may quote a secret value, and is left out until the App's stored output can be read"
+
+// learnSecrets makes sure that the secret values of the live objects are known, and
+// so are masked. After a restart, only the stored output may have them.
+func (in Inspector) learnSecrets(ctx context.Context, problems []status.Problem) {
+	record := &in.App.Draft.Record
+	isLive := func(p status.Problem) bool { return p.Live != nil }
+	isSecret := func(e inventory.Entry) bool { return e.Sensitive || e.Kind == "Secret" }
+	if len(record.Outputs) == 0 || !slices.ContainsFunc(problems, isLive) || !slices.ContainsFunc(record.Entries, isSecret) {
+		return
+	}
+	if rendered := in.App.Bundle(); rendered != nil && rendered.Digest == record.Outputs[0].Digest {
+		return
+	}
+	if _, err := in.Outputs.Last(ctx); err == nil {
+		return
+	}
+	for i := range problems {
+		if isLive(problems[i]) {
+			problems[i].Message = unquotable
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package live
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/observed"
+)
+
+// NeedsStatus reports whether metadata is not enough to judge a kind's health.
+func NeedsStatus(kind kinds.Kind) bool {
+	return !kinds.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
+}
+
+// Observe takes a whole object if its kind NeedsStatus, and else metadata will do. It returns nil for nil.
+func Observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observed.Object {
+	if object == nil {
+		return nil
+	}
+	ownership := fields.Read(kind.Kind, &object.ObjectMeta)
+	o := &observed.Object{
+		UID:          string(object.UID),
+		Version:      object.ResourceVersion,
+		Fingerprint:  ownership.Fingerprint(key),
+		AppliedAt:    ownership.AppliedAt(),
+		Owner:        marker.OwnerOf(object),
+		Tool:         marker.Tool(object, ownership.Tools),
+		Paused:       marker.Paused(object),
+		RunID:        object.Annotations[marker.RunAnnotation],
+		Deleting:     object.DeletionTimestamp != nil,
+		Finalizers:   object.Finalizers,
+		Intricate:    ownership.Edited() || fields.WasKapps(&object.ObjectMeta),
+		Lasting:      ownership.Lasting(),
+		Managed:      ownership.Managed(),
+		NamesAccount: ownership.NamesAccount(kind.String()),
+		Drain:        DrainOf(object),
+	}
+	if !NeedsStatus(kind) {
+		return o
+	}
+	content := object.Content()
+	content.SetManagedFields(nil)
+	reported, _ := content.Object["status"].(map[string]any)
+	o.Health = health.Of(content, kind.HasStatus)
+	if !kinds.BuiltIn(kind.Group) {
+		o.Custom = content
+	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {
+		o.Pods = PodSelector(content)
+	}
+	return o
+}
+
+// DrainOf reads the annotation of an object that is drained.
+func DrainOf(object *kube.Object) (drain inventory.Drain) {
+	text, drained := object.Annotations[marker.DrainAnnotation]
+	if !drained || json.Unmarshal([]byte(text), &drain) != nil || !strings.HasPrefix(drain.Path, "/") || !json.Valid([]byte(drain.Earlier)) {
+		return inventory.Drain{}
+	}
+	return drain
+}
+
+// PodSelector returns the label selector of a workload's pods, or "".
+func PodSelector(workload *unstructured.Unstructured) string {
+	var selector metav1.LabelSelector
+	raw, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
+	if raw == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &selector) != nil {
+		return ""
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&selector)
+	if err != nil {
+		return ""
+	}
+	return parsed.String()
+}
+
+// Essence is an object without what the server keeps for itself. It returns nil for nil.
+func Essence(object *kube.Object) map[string]any {
+	if object == nil {
+		return nil
+	}
+	content := object.Content().Object
+	delete(content, "status")
+	for _, field := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
+		unstructured.RemoveNestedField(content, "metadata", field)
+	}
+	return content
+}
+
+// SameContent compares the essence of two objects.
+func SameContent(a, b *kube.Object) bool { return reflect.DeepEqual(Essence(a), Essence(b)) }

@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+)
+
+// Body returns what is sent to apply a step.
+func (s *Step) Body(owner marker.Owner) map[string]any {
+	u := s.Object.Manifest.Content()
+	// An exported manifest carries what the server set.
+	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp", "deletionTimestamp", "managedFields", "selfLink"} {
+		unstructured.RemoveNestedField(u.Object, "metadata", field)
+	}
+	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	if s.Kind.HasStatus {
+		delete(u.Object, "status")
+	}
+	u.SetNamespace(s.Key.Namespace)
+	u.SetLabels(merged(u.GetLabels(), owner.Labels()))
+	if s.RunID != "" {
+		u.SetAnnotations(merged(u.GetAnnotations(), map[string]string{marker.RunAnnotation: s.RunID}))
+	}
+	_ = desired.FoldStringData(u.Object) // it was checked when the bundle was made
+	dropControllersFields(s.Key.GroupKind(), u.Object)
+	return u.Object
+}
+
+func merged(theirs, ours map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, theirs)
+	maps.Copy(all, ours)
+	return all
+}
+
+// dropControllersFields leaves out the placeholders of what a controller fills in.
+func dropControllersFields(kind schema.GroupKind, content map[string]any) {
+	switch kind.String() {
+	case "ClusterRole.rbac.authorization.k8s.io":
+		if content["aggregationRule"] != nil {
+			delete(content, "rules")
+		}
+	case "ValidatingWebhookConfiguration.admissionregistration.k8s.io", "MutatingWebhookConfiguration.admissionregistration.k8s.io":
+		webhooks, _ := content["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			dropPlaceholderCA(webhook, "clientConfig")
+		}
+	case "CustomResourceDefinition.apiextensions.k8s.io":
+		dropPlaceholderCA(content, "spec", "conversion", "webhook", "clientConfig")
+	case "APIService.apiregistration.k8s.io":
+		dropPlaceholderCA(content, "spec")
+	}
+}
+
+func dropPlaceholderCA(node any, path ...string) {
+	root, _ := node.(map[string]any)
+	found, _, _ := unstructured.NestedFieldNoCopy(root, path...)
+	client, _ := found.(map[string]any)
+	if ca := client["caBundle"]; ca == nil || ca == "" || ca == "Cg==" {
+		delete(client, "caBundle")
+	}
+}

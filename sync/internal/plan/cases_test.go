@@ -1,0 +1,95 @@
+package plan_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/scenario"
+)
+
+// TestPlans prints the verb of each step, and the fate of each object that has left the App.
+func TestPlans(t *testing.T) {
+	scenario.Run(t, "plans_*.yaml", func(t *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		var out strings.Builder
+		var steps plan.Steps
+		if a.Bundle() != nil {
+			p := w.Plan(a)
+			steps = p.Steps
+			for _, s := range steps {
+				fmt.Fprintln(&out, describe(s))
+			}
+			if plan.NeedsOwnNamespace(a, a.Bundle(), steps) {
+				fmt.Fprintln(&out, "its namespace is created first")
+			}
+			plan.Accept(a, p)
+		} else {
+			plan.MarkDoubts(a, nil)
+		}
+		for _, entry := range plan.Leaving(a, steps) {
+			kind, _ := scenario.KindOf(entry.GroupKind().WithVersion(""))
+			fate, reason := plan.FateOf(a, plan.Leaver{Entry: entry, Kind: kind, Live: w.Metadata(entry.Key)})
+			fmt.Fprintln(&out, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", fate, entry.Key, cmp.Or(reason, doubtOf(entry))), ": "))
+		}
+		if taker := plan.UnfinishedTaker(a); taker != nil {
+			fmt.Fprintln(&out, "deletions wait:", taker.Message)
+		}
+		return out.String()
+	})
+}
+
+func describe(s *plan.Step) string {
+	text := fmt.Sprint(s.Verb, " ", s.Key)
+	switch {
+	case s.Fault.Is(fault.Awaited):
+		return "defer " + s.Fault.Text
+	case s.Fault != nil:
+		return "refuse " + s.Fault.Text
+	case s.Held():
+		return text + ", held: " + s.Hold.Reason
+	case s.Adopt:
+		return text + ", adopting it"
+	}
+	return text
+}
+
+func doubtOf(entry inventory.Entry) string {
+	if entry.Doubt.Reason == "" {
+		return ""
+	}
+	return "in doubt, as " + entry.Doubt.Reason
+}
+
+// TestWaves prints how far one pass gets.
+func TestWaves(t *testing.T) {
+	scenario.Run(t, "waves.yaml", func(_ *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		w.Apply(a)
+		var out strings.Builder
+		for _, entry := range a.Draft.Sorted() {
+			if entry.UID != "" {
+				fmt.Fprintln(&out, strings.Join(strings.Fields(fmt.Sprintln("applied", entry.Key, entry.Run.Result, entry.Mark)), " "))
+			}
+		}
+		fmt.Fprintln(&out, cmp.Or(a.Progress.Waiting.Text, "all is applied"))
+		return out.String()
+	})
+}
+
+// TestBodies prints what is sent to the server.
+func TestBodies(t *testing.T) {
+	scenario.Run(t, "bodies.yaml", func(t *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		body, err := yaml.Marshal(w.Plan(a).Steps[0].Body(a.Owner()))
+		testenv.Check(t, err)
+		return string(body)
+	})
+}

@@ -1,0 +1,84 @@
+package rendering
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/gate"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/source"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Renderer makes the target of one App at a time.
+type Renderer struct {
+	Source   *work.Source
+	Records  work.Records
+	Store    *inventory.Store
+	Render   *render.Renderer
+	Resolver *Resolver
+	Vetter   Vetter
+	// Vars are the cluster's variables.
+	Vars map[string]string
+	// Slots bounds the renders under way.
+	Slots *gate.Gate
+}
+
+// target renders an App, and returns previous if nothing has changed.
+func (r *Renderer) target(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *desired.Target) *desired.Target {
+	leave, err := r.Slots.Enter(ctx)
+	if err != nil {
+		return &desired.Target{App: app}
+	}
+	defer leave()
+	// An App that may stand on its last render does not wait long for a server that hangs.
+	if record := r.Records.Record(app.Name); r.Resolver.follows() && record != nil && record.Basis.Digest != "" {
+		t, slow := r.attempt(ctx, snapshot, app, previous, true)
+		if !slow || t.Bundle != nil {
+			return t
+		}
+	}
+	t, _ := r.attempt(ctx, snapshot, app, previous, false)
+	return t
+}
+
+// attempt is one render. slow is true if it was impatient, and gave up on a remote.
+func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *desired.Target, impatient bool) (t *desired.Target, slow bool) {
+	var read references
+	traced, remotes := source.WithTrace(ctx)
+	remotes.Impatient = impatient
+	output, err := r.Render.Render(traced, snapshot, app, read.noting(r.Resolver.ForRender()))
+	if r.Resolver.follows() && worthWaiting(err, previous) {
+		return &desired.Target{App: app}, false
+	}
+	alike := previous != nil && previous.Output == output && reflect.DeepEqual(previous.App, app)
+	t = previous
+	if !alike || err != nil || previous.Bundle == nil {
+		t = r.Vetter.Target(ctx, app, output, err)
+		if remotes.Used() {
+			t.Basis = r.basisOf(t, snapshot, &read)
+		}
+	}
+	if alike && fmt.Sprint(previous.Err) == fmt.Sprint(t.Err) {
+		t = previous
+	}
+	outage := remotes.Outage()
+	if outage != nil && r.Resolver.follows() {
+		t = cmp.Or(r.lastRender(ctx, snapshot, t, previous, outage), t)
+	}
+	return t, errors.Is(outage, source.ErrSlow)
+}
+
+// worthWaiting reports whether a render's error will pass by itself: a newer
+// snapshot is on its way, or this one is fetched again. That gets one chance.
+func worthWaiting(err error, previous *desired.Target) bool {
+	if errors.Is(err, source.ErrLost) {
+		return previous == nil || previous.Bundle != nil
+	}
+	return errors.Is(err, source.ErrStale)
+}

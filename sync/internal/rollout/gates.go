@@ -1,0 +1,148 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Gates say why an App's change, or its removal, may not begin yet.
+type Gates struct {
+	App         *work.App
+	Suspensions Suspensions
+	// EarlierClusters returns the App's other clusters whose turn is before this one's.
+	EarlierClusters func() []Peer
+}
+
+// Peer is how an App stands in another cluster.
+type Peer struct {
+	Cluster string
+	// Desired is nil while the cluster is not being synced.
+	Desired *desired.State
+	Record  *inventory.Record
+	// Done is true if nothing more will happen there.
+	Done bool
+}
+
+// AwaitTurn returns nil once the App's bundle may be begun. One that has been
+// begun goes on, and a rollback waits for nothing.
+func (g Gates) AwaitTurn() *work.Block {
+	if blocked := g.Suspensions.OfGivers(inventory.Pending); blocked != nil {
+		return blocked
+	}
+	a := g.App
+	record := &a.Draft.Record
+	digest := a.Bundle().Digest
+	needs, err := a.Desired.Needs(a.Name)
+	switch {
+	case err != nil:
+		return work.Stop(inventory.Failed, fmt.Sprintf("%s: %v", a.Target.App.Position, err))
+	case record.Rollout.GaveUp.Digest == digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
+		return work.Stop(inventory.Failed, record.Rollout.GaveUp.Reason)
+	case record.Progress.Target == digest || a.RolledBack():
+		return nil
+	case record.Rollout.Deferred == digest:
+		return deferredByUpgrade(a)
+	}
+	record.Rollout.GaveUp = inventory.GaveUp{}
+	record.Rollout.Deferred = ""
+	if blocked := cmp.Or(g.awaitDependencies(needs), g.awaitEarlierClusters()); blocked != nil {
+		return blocked
+	}
+	if record.Rollout.Asked.ID != "" {
+		return nil // a drain is part of the change, which has therefore begun
+	}
+	return g.awaitWindow()
+}
+
+func (g Gates) awaitDependencies(needs []string) *work.Block {
+	a := g.App
+	for _, name := range needs {
+		if blocked := work.Unmet("the App "+name, a.Desired.Apps[name], a.Records.Record(name)); blocked != nil {
+			blocked.Final = blocked.Final || !a.Source.Covers(name)
+			return blocked
+		}
+	}
+	return nil
+}
+
+func (g Gates) awaitEarlierClusters() *work.Block {
+	var first *work.Block
+	for _, peer := range g.EarlierClusters() {
+		blocked := g.awaitPeer(peer)
+		// A failure says more than a wait that follows from it.
+		if blocked != nil && (blocked.Final || peer.Done) {
+			blocked.Final = true
+			return blocked
+		}
+		first = cmp.Or(first, blocked)
+	}
+	return first
+}
+
+func (g Gates) awaitPeer(peer Peer) *work.Block {
+	who := "the cluster " + peer.Cluster
+	switch there := peer.Desired; {
+	case there == nil:
+		return work.Await(inventory.Pending, "waiting for "+who+", whose turn is first, to be reached")
+	case there.Revision == g.App.Desired.Revision && there.Apps[g.App.Name] != nil:
+		return work.Unmet(who, there.Apps[g.App.Name], peer.Record)
+	}
+	return work.Unmet(who, &desired.Target{}, nil)
+}
+
+func (g Gates) awaitWindow() *work.Block {
+	a := g.App
+	opens, found := a.Rollout().NextWindow(a.Started)
+	if opens.Equal(a.Started) {
+		return nil
+	}
+	a.Next.Within(time.Until(opens))
+	if !found {
+		return work.Stop(inventory.Pending, "waiting for a deploy window, and none is in sight")
+	}
+	return work.Stop(inventory.Pending, "waiting for the deploy window that opens at "+opens.Format("2006-01-02 15:04 MST"))
+}
+
+// AwaitDependants keeps a removed App until those that depend on it have gone.
+func (g Gates) AwaitDependants() *work.Block {
+	a := g.App
+	if staying := a.Desired.Dependants[a.Name]; len(staying) > 0 {
+		return work.Stop(inventory.Deleting, "nothing is deleted while the App "+staying[0]+" depends on it")
+	}
+	records := a.Records.Records()
+	recorded := graph{}
+	for _, r := range records {
+		recorded[r.App] = strings.Split(r.Declaration.DependsOn, ",")
+	}
+	for _, r := range records {
+		// What is held may stay for good, and a cycle has no first.
+		isGoing := a.Desired.Removed(r.App) && a.Source.Covers(r.App) && len(r.Entries) > len(r.Held())
+		if isGoing && slices.Contains(recorded[r.App], a.Name) && !recorded.reaches(a.Name, r.App, map[string]bool{}) {
+			return &work.Block{
+				Phase:   inventory.Deleting,
+				Message: "waiting for the App " + r.App + ", which depends on it, to go first",
+				Final:   r.Status.Phase == inventory.Failed || r.Status.Phase == inventory.Suspended,
+			}
+		}
+	}
+	return nil
+}
+
+// graph has the dependencies of each App.
+type graph map[string][]string
+
+func (g graph) reaches(from, to string, seen map[string]bool) bool {
+	if from == to || seen[from] {
+		return from == to
+	}
+	seen[from] = true
+	return slices.ContainsFunc(g[from], func(next string) bool { return g.reaches(next, to, seen) })
+}

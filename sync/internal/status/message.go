@@ -1,0 +1,72 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// waitMessage prefers the problem's message, which has the pod's own reason.
+func waitMessage(a *work.App, of *inventory.Status) string {
+	waiting := a.Progress.Waiting
+	problem := awaited(a, of)
+	if problem == (inventory.Problem{}) {
+		return waiting.Text
+	}
+	before, _, _ := strings.Cut(waiting.Text, waiting.On.String())
+	return before + problem.String() + ": " + problem.Message
+}
+
+func healthMessage(of *inventory.Status) string {
+	if len(of.Problems) == 0 {
+		return ""
+	}
+	return of.Problems[0].String() + ": " + of.Problems[0].Message
+}
+
+// PinMessage says why the App was rolled back, or is "".
+func PinMessage(a *work.App) string {
+	if pin := a.Draft.Record.Rollout.Pin; pin.To != "" {
+		return "rolled back " + pin.Reason
+	}
+	return ""
+}
+
+// HeldMessage says what waits for approval, or is "".
+func HeldMessage(a *work.App) string {
+	held := a.Draft.Current().Held()
+	if len(held) == 0 {
+		return ""
+	}
+	noun := "deletion"
+	if slices.ContainsFunc(held, func(entry inventory.Entry) bool { return !entry.Hold.Deletes() }) {
+		noun = "change"
+	}
+	what := fmt.Sprintf("the %s of %s is held", noun, held[0].Key)
+	if len(held) > 1 {
+		what = fmt.Sprintf("%d %ss are held, first %s", len(held), noun, held[0].Key)
+	}
+	return fmt.Sprintf("%s: %s; to go ahead, run trimtab approve %s/%s", what, held[0].Hold.Reason, a.Source.Name, a.Name)
+}
+
+// EmptyMessage explains an empty bundle that looks like a mistake, or is "".
+func EmptyMessage(a *work.App) string {
+	if len(a.Bundle().Objects) > 0 {
+		return ""
+	}
+	declared := a.Target.App
+	empty := "the path " + declared.Spec.Path + " holds no objects"
+	if declared.Spec.Path == "." {
+		empty = a.Source.Settings.Location + " holds no objects"
+	}
+	switch {
+	case HeldMessage(a) != "" || !a.Draft.IsEmpty() && !a.Desired.Settled:
+		return fmt.Sprintf("%s, so nothing was deleted; restore them, or to delete on purpose, run trimtab approve %s/%s", empty, a.Source.Name, a.Name)
+	case declared.Position == "" && len(a.Draft.Record.Outputs) == 0:
+		return empty + "; check the path, and that the manifests end in .yaml, .yml or .json"
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package status
+
+import (
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/limit"
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Set completes a status, and puts it in the draft with the App's declaration.
+func Set(a *work.App, next inventory.Status, notices []string) {
+	record := &a.Draft.Record
+	before := record.Status
+	isNewOutput := a.Bundle() != nil && !a.SameOutput()
+	next.Revision, next.PendingRevision = revisions(a, next.Phase)
+	next.Message = wording.Truncate(next.Message)
+	next.Since = before.Since
+	if isNewOutput || next.Latest() != before.Latest() || next.Phase != before.Phase || next.Health != before.Health {
+		next.Since = work.Now()
+		if next.Phase != inventory.Applying {
+			AddToHistory(a, outcomeOf(a, next))
+		}
+	}
+	if !a.Undecided() {
+		record.Progress.Seen = a.Target.Seen()
+		next.Notices = notices
+	}
+	if a.Target != nil && !a.Target.Rendering() {
+		declare(a)
+	}
+	if b := a.Bundle(); b != nil {
+		for _, notice := range b.Notices[:min(len(b.Notices), limit.Listed)] {
+			next.Notices = append(next.Notices, wording.Truncate(notice))
+		}
+	}
+	record.Status = next
+}
+
+// declare records how the source declares the App, for when it no longer does.
+func declare(a *work.App) {
+	record, t := &a.Draft.Record, a.Target
+	record.Terms = t.Terms
+	declaration := &record.Declaration
+	declaration.Position = t.App.Position
+	declaration.Set = t.App.Set
+	declaration.Path = t.App.Spec.Path
+	if t.App.Err == nil {
+		declaration.Prune = t.App.Spec.Prune
+	}
+	if _, err := a.Desired.Needs(a.Name); err == nil && t.App.Err == nil {
+		declaration.DependsOn = strings.Join(t.App.Spec.DependsOn, ",")
+	}
+	if t.Bundle == nil {
+		return
+	}
+	a.Memory.LastInputs = a.Source.Builder.Digester.InputsOf(t)
+	declaration.DeleteHook = t.Bundle.DeleteHook
+	if t.Pin == nil {
+		record.Basis = t.Basis
+	}
+	if a.Progress.Applied {
+		declaration.URL = t.Bundle.Address.URL()
+	}
+}

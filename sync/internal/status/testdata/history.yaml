@@ -1,0 +1,28 @@
+case: Each commit that changes an App has one entry
+before:
+  - web: {objects: [{kind: Deployment, name: web}]}
+  - web: {objects: [{kind: Deployment, name: web}]}
+source:
+  web: {objects: [{kind: Deployment, name: web, spec: {replicas: 2}}, {kind: Job, name: test, annotations: {helm.sh/hook: pre-delete}}]}
+expect: |
+  Synced, Healthy, runs r3
+  notices: web.yaml:2: Job test is not applied: trimtab does not run the hook phase pre-delete
+  history: r3 Synced commit; r1 Synced commit
+---
+case: An output that changes while its files do not has another cause
+before:
+  - web: {inputs: same, objects: [{kind: Deployment, name: web}]}
+source:
+  web: {inputs: same, objects: [{kind: Deployment, name: web, spec: {replicas: 2}}]}
+expect: |
+  Synced, Healthy, runs r2
+  history: r2 Synced input; r1 Synced commit
+---
+case: A new version in a chart's range is told apart
+before:
+  - web: {inputs: same, chart: web-1.0.0, objects: [{kind: Deployment, name: web}]}
+source:
+  web: {inputs: same, chart: web-1.1.0, objects: [{kind: Deployment, name: web, spec: {replicas: 2}}]}
+expect: |
+  Synced, Healthy, runs r2
+  history: r2 Synced chart; r1 Synced commit

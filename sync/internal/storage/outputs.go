@@ -1,0 +1,123 @@
+package storage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+	"github.com/trimtab-dev/trimtab/sync/internal/status"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// keptOutputs is how many outputs a record keeps: the last, and earlier healthy ones.
+const keptOutputs = 4
+
+// OutputStore keeps outputs. An *inventory.Store is one.
+type OutputStore interface {
+	Output(context.Context, inventory.OutputRef) (inventory.Output, error)
+	SaveOutput(ctx context.Context, source, app string, output inventory.Output) (parts []string, err error)
+}
+
+// ReadOutput reads an output that a record names, with the spec that it was applied by.
+func ReadOutput(ctx context.Context, store OutputStore, ref inventory.OutputRef) (*render.Output, render.AppSpec, error) {
+	stored, err := store.Output(ctx, ref)
+	if err != nil {
+		return nil, render.AppSpec{}, err
+	}
+	return desired.FromStored(stored)
+}
+
+// Outputs reads and writes stored outputs for one pass.
+type Outputs struct {
+	App   *work.App
+	Store OutputStore
+}
+
+// Bundle returns a stored output of any App, ready to apply.
+func (o Outputs) Bundle(ctx context.Context, ref inventory.OutputRef) (*desired.Bundle, error) {
+	if known := o.App.Memory.Stored; known != nil && known.Digest == ref.Digest {
+		return known, nil
+	}
+	output, spec, err := ReadOutput(ctx, o.Store, ref)
+	if err != nil {
+		return nil, err
+	}
+	return o.App.Source.Builder.Bundle(output, spec)
+}
+
+// Last returns the output that the App last applied whole, of which there must be one. Its secret values are masked from then on.
+func (o Outputs) Last(ctx context.Context) (*desired.Bundle, error) {
+	b, err := o.Bundle(ctx, o.App.Draft.Record.Outputs[0])
+	if err == nil {
+		o.App.Memory.Stored = b
+	}
+	return b, err
+}
+
+// Keep stores a bundle that has been applied whole, and reports whether it is another than the last.
+func (o Outputs) Keep(ctx context.Context, b *desired.Bundle) (isNew bool, err error) {
+	a := o.App
+	record := &a.Draft.Record
+	chart := a.Target.Chart(record.Outputs)
+	if len(record.Outputs) > 0 && record.Outputs[0].Digest == b.Digest {
+		if record.Outputs[0].Chart != chart {
+			record.Outputs = slices.Clone(record.Outputs)
+			record.Outputs[0].Chart = chart
+		}
+		a.Memory.Supersede(b)
+		return false, nil
+	}
+	if len(b.Objects) == 0 {
+		return false, nil
+	}
+	ref, err := o.refOf(ctx, b)
+	if err != nil {
+		return false, err
+	}
+	ref.Revision = status.OutputName(record.Outputs, status.Revision(a), b.Digest)
+	ref.Chart = chart
+	earlier := list.Filter(record.Outputs, func(other inventory.OutputRef) bool { return other.Healthy && other.Digest != b.Digest })
+	record.Outputs = slices.Concat([]inventory.OutputRef{ref}, earlier[:min(len(earlier), keptOutputs-1)])
+	a.Memory.Supersede(b)
+	return true, nil
+}
+
+// refOf stores a bundle, unless the App has run it before.
+func (o Outputs) refOf(ctx context.Context, b *desired.Bundle) (inventory.OutputRef, error) {
+	if ref, stored := o.App.Draft.Record.Output(b.Digest); stored {
+		return ref, nil
+	}
+	output, err := b.Stored()
+	if err != nil {
+		return inventory.OutputRef{}, err
+	}
+	parts, err := o.Store.SaveOutput(ctx, o.App.Source.Name, o.App.Name, output)
+	return inventory.OutputRef{Digest: b.Digest, Parts: parts}, err
+}
+
+// Copy stores another App's outputs again for this one, as they go with their own record.
+func (o Outputs) Copy(ctx context.Context, from *inventory.Record) ([]inventory.OutputRef, error) {
+	if o.App.Source.DryRun {
+		return from.Outputs, nil
+	}
+	var copies []inventory.OutputRef
+	for _, ref := range from.Outputs {
+		output, err := o.Store.Output(ctx, ref)
+		if kube.Absent(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		ref.Parts, err = o.Store.SaveOutput(ctx, from.Source, o.App.Name, output)
+		if err != nil {
+			return nil, err
+		}
+		copies = append(copies, ref)
+	}
+	return copies, nil
+}

@@ -1,0 +1,54 @@
+package work
+
+import (
+	"fmt"
+
+	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+)
+
+// Block is why an App does not go on, as its status will say.
+type Block struct {
+	Phase   inventory.Phase
+	Message string
+	// Final is true if a one-shot need not wait for it to pass.
+	Final bool
+}
+
+// Stop returns a block that a one-shot need not wait for.
+func Stop(phase inventory.Phase, message string) *Block {
+	return &Block{Phase: phase, Message: message, Final: true}
+}
+
+// Await returns a block that is expected to pass by itself.
+func Await(phase inventory.Phase, message string) *Block {
+	return &Block{Phase: phase, Message: message}
+}
+
+// Unmet says why an App's record, which may be nil, does not show its target applied
+// and healthy, or returns nil. who names the App for the one that waits.
+func Unmet(who string, t *desired.Target, r *inventory.Record) *Block {
+	blocked := func(format string, args ...any) *Block {
+		return Stop(inventory.Pending, wording.Truncate("blocked by "+who+", which "+fmt.Sprintf(format, args...)))
+	}
+	seen := r != nil && r.Progress.Seen == t.Digest
+	switch {
+	case t.Pin != nil:
+		return blocked("was rolled back %s", t.Pin.Reason)
+	case t.Err != nil:
+		return blocked("has failed: %v", t.Err)
+	case r != nil && r.Err != nil:
+		return blocked("has failed: %v", r.Err)
+	case seen && r.Progress.Target == t.Digest && runsHealthy(r):
+		return nil
+	case seen && r.Progress.Stuck:
+		return blocked("is %s, %s: %s", r.Status.Phase, r.Status.Health, r.Status.Message)
+	}
+	return Await(inventory.Pending, "waiting for "+who+" to be applied and healthy at this revision")
+}
+
+func runsHealthy(r *inventory.Record) bool {
+	applied := r.Status.Phase == inventory.Synced || r.Status.Phase == inventory.Suspended && r.AppliedWhole()
+	return applied && r.Status.Health == inventory.Healthy
+}

@@ -1,0 +1,77 @@
+package work
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+// Progress is how far a pass has come.
+type Progress struct {
+	// Blocked says what keeps the App from starting on its target.
+	Blocked *Block
+	// Changed is true once any of the target has been written. Concurrent steps set it.
+	Changed atomic.Bool
+	// Applied is true once all of the target is in the cluster.
+	Applied bool
+	// Waiting says what keeps the App from being applied, or pruned, whole.
+	Waiting Wait
+	// Lingering says what is left to prune that a one-shot need not wait for.
+	Lingering string
+	// Dying is true if that is a deletion under way.
+	Dying bool
+	// Defined is true if a Namespace or CRD has been applied, for which other Apps may have been waiting.
+	Defined bool
+	// PassedOver lists the Jobs that a rollback does not run again, whose health does not count.
+	PassedOver []inventory.Key
+}
+
+// Wait is something in the cluster that must happen first.
+type Wait struct {
+	Text string
+	// On is the object whose health it is, if it is that.
+	On inventory.Key
+	// Hopeless is true if it has failed, or its ending is not known.
+	Hopeless bool
+}
+
+// Result is how a pass leaves its App, which tells the queue what to wake it for.
+type Result struct {
+	// Final is true if waiting longer would not change how the App is applied.
+	Final bool
+	// Settling is true if it has been applied, and waiting may yet make it healthy.
+	Settling bool
+	// Contingent is true if another App's progress could lift its failure.
+	Contingent bool
+	// Blocked is true while it waits for another App, or another cluster.
+	Blocked bool
+	// Pruning is true while it has deletions that are not done.
+	Pruning bool
+}
+
+// Deadline is the earliest of the times that have been asked for. It is safe for concurrent use.
+type Deadline struct {
+	mu sync.Mutex
+	at time.Time
+}
+
+// By asks for a time.
+func (d *Deadline) By(at time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.at.IsZero() || at.Before(d.at) {
+		d.at = at
+	}
+}
+
+// Within asks for a time from now.
+func (d *Deadline) Within(delay time.Duration) { d.By(time.Now().Add(delay)) }
+
+// Time is zero if none has been asked for.
+func (d *Deadline) Time() time.Time {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.at
+}

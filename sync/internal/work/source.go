@@ -1,0 +1,53 @@
+package work
+
+import (
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+)
+
+// Source is what all passes over the Apps of one source in one cluster go by. It never changes.
+type Source struct {
+	Name   string
+	Origin string
+	// Cluster is the cluster's name.
+	Cluster  string
+	Settings inventory.Settings
+	Builder  desired.Builder
+	// UpgradedAt is the revision at which an earlier edition of trimtab left the source, if one did.
+	UpgradedAt string
+	// Only limits the work to these Apps, if it is not nil.
+	Only []string
+	// Adopt allows every App to take objects over from other tools.
+	Adopt bool
+	// Impersonates is true if the Apps' objects are read and written as a service account.
+	Impersonates bool
+	// DryRun is true where nothing may be written, neither an object nor a record.
+	DryRun bool
+	// Concurrency bounds the requests that one App has under way.
+	Concurrency int
+}
+
+// AdHoc is the name under which ad-hoc Apps are recorded.
+const AdHoc = "adhoc"
+
+// Owner returns the labels of an App's objects.
+func (s *Source) Owner(app string) marker.Owner {
+	return marker.Owner{Origin: s.Origin, Source: s.Name, App: app}
+}
+
+// Has reports whether an owner is an App of the source.
+func (s *Source) Has(owner marker.Owner) bool { return owner == s.Owner(owner.App) }
+
+// Covers reports whether an App is among those that may be changed.
+func (s *Source) Covers(app string) bool { return s.Only == nil || slices.Contains(s.Only, app) }
+
+// Locked returns the one App that a writer locks and reads, or "" for the whole source.
+func (s *Source) Locked() string {
+	if s.Name == AdHoc {
+		return s.Only[0]
+	}
+	return ""
+}
