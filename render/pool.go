@@ -5,8 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Pool is a template of which instances are kept started.
 type Pool struct {
 	// App is the template. Its Err says what is wrong with the Pool.
-	App
-	Size
+	App  App
+	Size Size
 }
 
 // Size is how many instances a Pool has, and for how long.
