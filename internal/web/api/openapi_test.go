@@ -32,7 +32,7 @@ type object = map[string]any
 
 func derive(t *testing.T) string {
 	reflector := generator.Reflector{DoNotReference: true, Anonymous: true}
-	for _, dir := range []string{"internal/web/api", "internal/catalog", "internal/guest/pool"} {
+	for _, dir := range []string{"internal/web/api", "internal/catalog", "internal/guest/pool", "inventory"} {
 		testenv.Check(t, reflector.AddGoComments("github.com/trimtab-dev/trimtab", dir))
 	}
 	schemas := object{}
@@ -79,9 +79,9 @@ func derive(t *testing.T) string {
 func TestTheDocumentIsThatOfTheRoutes(t *testing.T) {
 	t.Chdir("../../..")
 	if derived := derive(t); *update {
-		testenv.Check(t, os.WriteFile("internal/api/openapi.json", []byte(derived), 0o644))
+		testenv.Check(t, os.WriteFile("internal/web/api/openapi.json", []byte(derived), 0o644))
 	} else if derived != OpenAPI {
-		t.Error("openapi.json is out of date; run go test ./internal/api -update")
+		t.Error("openapi.json is out of date; run go test ./internal/web/api -update")
 	}
 }
 
