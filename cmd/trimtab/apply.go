@@ -20,7 +20,7 @@ import (
 
 func applyCommand(g *globalFlags) *cobra.Command {
 	var (
-		s       = sourceFlags{globalFlags: g}
+		s       = sourceFlags{global: g}
 		options trimsync.ApplyOptions
 		timeout timeoutFlag
 		output  outputFlag
@@ -37,7 +37,7 @@ if any App failed. It waits for health only with --wait, or where order needs it
 			ctx, cancel := timeout.bound(cmd.Context())
 			defer cancel()
 			if dryRun {
-				return rehearse(ctx, &s, output)
+				return applyDryRun(ctx, &s, output)
 			}
 			results, err := inClusters(ctx, &s, func(cluster *trimsync.Cluster, t task) ([]*inventory.Record, error) {
 				defer time.AfterFunc(15*time.Second, func() {
@@ -57,7 +57,7 @@ if any App failed. It waits for health only with --wait, or where order needs it
 	return cmd
 }
 
-func rehearse(ctx context.Context, s *sourceFlags, output outputFlag) error {
+func applyDryRun(ctx context.Context, s *sourceFlags, output outputFlag) error {
 	plans, err := s.plans(ctx)
 	if plans == nil && err != nil {
 		return err
@@ -71,10 +71,10 @@ func printOutcome(results []result[[]*inventory.Record], output outputFlag) erro
 	listing := catalog.Listing{Apps: []catalog.App{}, Errors: []catalog.Error{}}
 	for _, r := range results {
 		for _, record := range r.value {
-			listing.Apps = append(listing.Apps, catalog.Row(r.cluster, record))
+			listing.Apps = append(listing.Apps, catalog.Row(r.place.cluster, record))
 		}
 		if r.err != nil {
-			listing.Errors = append(listing.Errors, catalog.Error{Cluster: r.cluster, Source: r.source, Message: r.err.Error()})
+			listing.Errors = append(listing.Errors, catalog.Error{Cluster: r.place.cluster, Source: r.place.source, Message: r.err.Error()})
 		}
 	}
 	if output != "" && results != nil {
@@ -96,7 +96,7 @@ func failures(results []result[[]*inventory.Record], wantHealthy bool) error {
 			status := record.Status
 			done := status.Phase == inventory.Synced && (!wantHealthy || status.Health == inventory.Healthy) || status.Phase == inventory.Deleting || status.Phase == inventory.Suspended
 			if !done || record.Rollout.Pin.Automatic {
-				lines = append(lines, fmt.Sprintf("  %s is %s, %s: %s", r.name(record.App), status.Phase, status.Health, strings.ReplaceAll(status.Message, "\n", "\n    ")))
+				lines = append(lines, fmt.Sprintf("  %s is %s, %s: %s", r.place.name(record.App), status.Phase, status.Health, strings.ReplaceAll(status.Message, "\n", "\n    ")))
 			}
 		}
 	}

@@ -41,7 +41,7 @@ func showHeld(ctx context.Context, app catalog.Found, at place) (token string, e
 		if holds.Changes > 0 {
 			refusal = "nothing was approved"
 		}
-		err = confirm(ctx, fmt.Sprintf("%s of %s?", holds.Action(), at.name(app.App)), refusal)
+		err = confirm(ctx, fmt.Sprintf("%s of %s?", holds.Action(), at.name(app.Record.App)), refusal)
 	}
-	return app.HeldToken(), err
+	return app.Record.HeldToken(), err
 }

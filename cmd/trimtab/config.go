@@ -55,21 +55,21 @@ func validateCommand(g *globalFlags) *cobra.Command {
 
 func printCommand(g *globalFlags) *cobra.Command {
 	var output outputFlag
-	f := runFlags{sourceFlags: sourceFlags{globalFlags: g}}
+	f := runFlags{source: sourceFlags{global: g}}
 	cmd := &cobra.Command{
 		Use:     "print",
 		Short:   "Print the Configuration that run would use, with flags and defaults, and no secrets",
 		Example: "  trimtab config print --config /etc/trimtab --interval 1m",
 		RunE: func(*cobra.Command, []string) error {
-			c, err := g.setup(f.sourceFlags.overlay, f.overlay)
+			c, err := g.setup(f.source.overlay, f.overlay)
 			if err != nil {
 				return err
 			}
 			return printAs(cmp.Or(output, "yaml"), config.Printable(c.Configuration))
 		},
 	}
-	f.register(cmd)
-	f.registerAdopt(cmd)
+	f.source.register(cmd)
+	f.source.registerAdopt(cmd)
 	f.registerOwn(cmd.Flags())
 	cmd.Args = cobra.NoArgs
 	cmd.Long = ""

@@ -22,7 +22,7 @@ import (
 )
 
 type deployFlags struct {
-	demand.Deployment
+	deployment demand.Deployment
 	files, env []string
 	replicas   int32
 	timeout    timeoutFlag
@@ -44,33 +44,33 @@ nothing. A running daemon repairs its drift, and tears it down after --ttl.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := f.timeout.bound(cmd.Context())
 			defer cancel()
-			f.Name = args[0]
-			ifGiven(g, "replicas", &f.Replicas, &f.replicas)
+			f.deployment.Name = args[0]
+			ifGiven(g, "replicas", &f.deployment.Replicas, &f.replicas)
 			return f.run(ctx, g)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "one `file` of manifests, a folder of them, a kustomization or a chart; - is standard input")
-	flags.StringVar(&f.Image, "image", "", "image to run")
+	flags.StringVar(&f.deployment.Image, "image", "", "image to run")
 	flags.StringArrayVar(&f.env, "env", nil, "`NAME=VALUE`, an environment variable for --image; may be repeated")
 	flags.Int32Var(&f.replicas, "replicas", 1, "pods of --image")
-	flags.Int32Var(&f.Port, "port", 0, "port of the Service that is put before the pods")
-	flags.StringVarP(&f.Selector, "selector", "l", "", "labels of the pods, which may be somebody else's")
-	flags.StringVar(&f.TTL, "ttl", "", "tear it down after this `duration`, such as 2h (default: never)")
-	flags.StringVar(&f.Owner, "owner", "", "whom it is for (default: you); an App of another owner is left alone")
-	flags.BoolVar(&f.Adopt, "adopt", false, "take over objects that exist and that no App owns")
-	flags.BoolVar(&f.Wait, "wait", false, "wait until it is healthy, and fail if it is not")
-	flags.BoolVar(&f.DryRun, "dry-run", false, "list what would be done, and change nothing")
+	flags.Int32Var(&f.deployment.Port, "port", 0, "port of the Service that is put before the pods")
+	flags.StringVarP(&f.deployment.Selector, "selector", "l", "", "labels of the pods, which may be somebody else's")
+	flags.StringVar(&f.deployment.TTL, "ttl", "", "tear it down after this `duration`, such as 2h (default: never)")
+	flags.StringVar(&f.deployment.Owner, "owner", "", "whom it is for (default: you); an App of another owner is left alone")
+	flags.BoolVar(&f.deployment.Adopt, "adopt", false, "take over objects that exist and that no App owns")
+	flags.BoolVar(&f.deployment.Wait, "wait", false, "wait until it is healthy, and fail if it is not")
+	flags.BoolVar(&f.deployment.DryRun, "dry-run", false, "list what would be done, and change nothing")
 	f.timeout.register(cmd)
 	f.output.register(cmd)
 	return cmd
 }
 
 func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
-	f.Env = map[string]string{}
+	f.deployment.Env = map[string]string{}
 	for _, assignment := range f.env {
 		name, value, assigned := strings.Cut(assignment, "=")
-		f.Env[name] = value
+		f.deployment.Env[name] = value
 		if !assigned {
 			return usageError("--env: write it as NAME=VALUE")
 		}
@@ -79,10 +79,10 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 	if err != nil {
 		return err
 	}
-	f.Namespace = g.namespace
+	f.deployment.Namespace = g.namespace
 	if c.AdHoc.ServiceAccount == "" {
 		ofContext, _, _ := c.Loader(c.Destinations(nil)[0]).Namespace() // connecting reports the error
-		f.Namespace = cmp.Or(f.Namespace, ofContext)
+		f.deployment.Namespace = cmp.Or(f.deployment.Namespace, ofContext)
 	}
 	caller := demand.Caller{Progress: g.progress(place{source: trimsync.AdHoc})}
 	if len(f.files) > 1 {
@@ -94,7 +94,7 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 		}
 		defer done()
 	}
-	deployed, err := demand.Deploy(ctx, c, f.Deployment, caller)
+	deployed, err := demand.Deploy(ctx, c, f.deployment, caller)
 	if _, wrong := errors.AsType[demand.InvalidError](err); wrong {
 		return exitError{exitUsage, err}
 	}
@@ -141,8 +141,8 @@ func (f *deployFlags) print(deployed demand.Deployed) error {
 		return printAs(f.output, deployed)
 	}
 	for i, step := range []demand.Step{deployed.Apply, deployed.Register} {
-		if f.DryRun {
-			plan := diff.Plan{App: f.Name}
+		if f.deployment.DryRun {
+			plan := diff.Plan{App: f.deployment.Name}
 			for _, c := range step.Changes {
 				plan.Changes = append(plan.Changes, diff.Change{Object: c.Key, Action: c.Action, Reason: c.Reason})
 			}
@@ -154,7 +154,7 @@ func (f *deployFlags) print(deployed demand.Deployed) error {
 		}
 		fmt.Fprintln(os.Stderr, line+".")
 	}
-	if deployed.URL != "" && deployed.Error == "" && !f.DryRun {
+	if deployed.URL != "" && deployed.Error == "" && !f.deployment.DryRun {
 		fmt.Println(deployed.URL)
 	}
 	return nil

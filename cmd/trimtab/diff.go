@@ -9,7 +9,7 @@ import (
 )
 
 func diffCommand(g *globalFlags) *cobra.Command {
-	s := sourceFlags{globalFlags: g}
+	s := sourceFlags{global: g}
 	var output outputFlag
 	var unmask unmaskFlag
 	cmd := &cobra.Command{
@@ -23,7 +23,7 @@ and 2 on an error.`,
 			const exitDiffers, exitTrouble = 1, 2
 			plans, err := s.plans(cmd.Context())
 			for i := range plans {
-				plans[i].Err = unmask.of(plans[i].Err)
+				plans[i].plan.Err = unmask.of(plans[i].plan.Err)
 			}
 			if plans != nil || err == nil {
 				err = errors.Join(err, printPlans(plans, output, terminal.Screen.Diff))

@@ -131,24 +131,25 @@ func (g *globalFlags) progress(at place) func(event.Event) {
 	return func(e event.Event) {
 		if g.logFormat == "json" {
 			terminal.Log(e, at.source, at.cluster)
-		} else if e.App = at.name(e.App); terminal.Level(e) >= g.logLevel {
+		} else if terminal.Level(e) >= g.logLevel {
+			e.App = at.name(e.App)
 			screen.Event(e)
 		}
 	}
 }
 
 // timeoutFlag bounds a one-shot command.
-type timeoutFlag struct{ time.Duration }
+type timeoutFlag struct{ limit time.Duration }
 
 func (t *timeoutFlag) register(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&t.Duration, "timeout", 10*time.Minute, "give up after this long; 0 never does")
+	cmd.Flags().DurationVar(&t.limit, "timeout", 10*time.Minute, "give up after this long; 0 never does")
 }
 
 func (t *timeoutFlag) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	if t.Duration == 0 {
+	if t.limit == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, t.Duration, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.Duration))
+	return context.WithTimeoutCause(ctx, t.limit, fmt.Errorf("gave up after the --timeout of %s; running it again goes on from here", t.limit))
 }
 
 // takes is cobra.ExactArgs with an error that shows what they are.

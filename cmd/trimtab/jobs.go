@@ -34,10 +34,10 @@ func (p place) name(app string) string {
 
 // task is a one-shot command's work in one place.
 type task struct {
-	place
-	job  trimsync.Job
-	from v1alpha1.Source
-	to   v1alpha1.Cluster
+	place place
+	job   trimsync.Job
+	from  v1alpha1.Source
+	to    v1alpha1.Cluster
 }
 
 // withTraces runs do with the copies of the milestones: a daemon's on the
@@ -56,7 +56,7 @@ func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() er
 
 // withTasks opens the sources that the flags mean, for as long as do runs.
 func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
-	c, err := s.setup(s.overlay)
+	c, err := s.global.setup(s.overlay)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,11 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 		for i, job := range c.Jobs(source, opened) {
 			to := c.Destinations(&source)[i]
 			t := task{job: job, from: source, to: to}
-			t.job.App, t.place = s.app, place{t.job.SourceName(), cmp.Or(to.Name, "default"), len(c.Sources) > 1, len(c.Destinations(nil)) > 1}
+			t.job.App = s.app
+			t.place = place{
+				source: job.SourceName(), cluster: cmp.Or(to.Name, "default"),
+				manySources: len(c.Sources) > 1, manyClusters: len(c.Destinations(nil)) > 1,
+			}
 			tasks = append(tasks, t)
 		}
 	}
@@ -85,7 +89,7 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 
 // result is what became of a task.
 type result[T any] struct {
-	place
+	place place
 	value T
 	err   error
 }
@@ -105,8 +109,8 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 				defer t.job.Fleet.Done(t.to.Name)
 				cluster, err := connections[t.to.Name]()
 				if err == nil {
-					t.cluster = cluster.Name()
-					t.job.Progress = s.progress(t.place)
+					t.place.cluster = cluster.Name()
+					t.job.Progress = s.global.progress(t.place)
 					err = t.withTraces(c, cluster, func() (err error) {
 						results[i].value, err = do(cluster, t)
 						return err
@@ -114,7 +118,7 @@ func inClusters[T any](ctx context.Context, s *sourceFlags, do func(*trimsync.Cl
 				}
 				results[i].place = t.place
 				results[i].err = err
-				failures[i] = t.explain(err)
+				failures[i] = t.place.explain(err)
 			})
 		}
 		running.Wait()

@@ -28,12 +28,12 @@ in that namespace. A cluster or kind that cannot be read is listed as an error.`
 			return errors.Join(cobra.MaximumNArgs(1)(cmd, args), filter.Check())
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			known, err := g.catalog(cmd.Context())
+			cat, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			known.Select(cmd.Context(), filter)
-			return printListing(known.List(), output)
+			cat.Select(cmd.Context(), filter)
+			return printListing(cat.List(), output)
 		},
 	}
 	cmd.Flags().StringVar(&filter.Prefix, "prefix", "", "only Apps whose names start with this")

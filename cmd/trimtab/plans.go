@@ -14,8 +14,8 @@ import (
 )
 
 type placedPlan struct {
-	place
-	diff.Plan
+	place place
+	plan  diff.Plan
 }
 
 func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
@@ -31,8 +31,8 @@ func (s *sourceFlags) plans(ctx context.Context) (all []placedPlan, err error) {
 }
 
 func countChanges(plans []placedPlan) (n int) {
-	for _, plan := range plans {
-		n += len(plan.Changes)
+	for _, placed := range plans {
+		n += len(placed.plan.Changes)
 	}
 	return n
 }
@@ -58,18 +58,19 @@ type changeJSON struct {
 func printPlans(plans []placedPlan, output outputFlag, asText func(terminal.Screen, diff.Plan)) error {
 	failed := 0
 	apps := []planJSON{}
-	for _, plan := range plans {
-		app := planJSON{Name: plan.App, Source: plan.source, Cluster: plan.cluster, Changes: []changeJSON{}}
-		plan.App = plan.name(plan.App)
+	for _, placed := range plans {
+		plan := placed.plan
+		app := planJSON{Name: plan.App, Source: placed.place.source, Cluster: placed.place.cluster, Changes: []changeJSON{}}
+		plan.App = placed.place.name(plan.App)
 		if output == "" {
-			asText(terminal.On(os.Stdout), plan.Plan)
+			asText(terminal.On(os.Stdout), plan)
 		}
-		terminal.On(os.Stderr).Remarks(plan.Plan)
+		terminal.On(os.Stderr).Remarks(plan)
 		for _, c := range plan.Changes {
 			app.Changes = append(app.Changes, changeJSON{c.Object, c.Action, c.Reason, c.Before, c.After})
 		}
 		if plan.Err != nil {
-			failed = failed + 1
+			failed++
 			app.Error = plan.Err.Error()
 		}
 		apps = append(apps, app)

@@ -22,7 +22,7 @@ import (
 )
 
 func renderCommand(g *globalFlags) *cobra.Command {
-	s := sourceFlags{globalFlags: g}
+	s := sourceFlags{global: g}
 	var output outputFlag
 	var unmask unmaskFlag
 	cmd := &cobra.Command{
@@ -41,7 +41,7 @@ is filled in for built-in kinds; only a cluster knows whether a custom kind has 
 					}
 					rendered, err := renderAll(cmd.Context(), t)
 					if err != nil {
-						return t.explain(err)
+						return t.place.explain(err)
 					}
 					all = append(all, rendered...)
 				}
@@ -85,7 +85,7 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 	renderer := render.New(job.Render)
 	defer renderer.Close()
 	resolver := job.Resolver()
-	resolver.Cluster = t.cluster
+	resolver.Cluster = t.place.cluster
 	apps = placed(apps, t)
 	rendered := make([]renderedApp, len(apps))
 	var group errgroup.Group
@@ -94,7 +94,7 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 		group.Go(func() error {
 			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, job.Namespace)
 			output, err := renderer.Render(ctx, snapshot, app, resolver)
-			app.Name = t.name(app.Name)
+			app.Name = t.place.name(app.Name)
 			rendered[i] = renderedApp{app: app, output: output, err: err}
 			return nil
 		})
@@ -108,7 +108,7 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 		maps.Copy(resolver.Vars, job.Vars)
 		for _, app := range placed([]render.App{pool.App}, t) {
 			output, err := renderer.Render(ctx, snapshot, app, resolver)
-			app.Name = t.name(app.Name)
+			app.Name = t.place.name(app.Name)
 			rendered = append(rendered, renderedApp{app, output, err, true})
 		}
 	}
@@ -117,10 +117,10 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 
 // placed returns the Apps that go to a task's cluster.
 func placed(apps []render.App, t task) (here []render.App) {
-	known := slices.Clone(t.job.Clusters)
-	known[0].Name = cmp.Or(known[0].Name, t.cluster)
+	clusters := slices.Clone(t.job.Clusters)
+	clusters[0].Name = cmp.Or(clusters[0].Name, t.place.cluster)
 	for _, app := range apps {
-		app, goes, unknown := app.In(t.cluster, known)
+		app, goes, unknown := app.In(t.place.cluster, clusters)
 		if goes {
 			here = append(here, app)
 		} else if unknown != "" {

@@ -21,18 +21,18 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 	}
 	cmd.Args = takes(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		known, err := g.catalog(cmd.Context())
+		cat, err := g.catalog(cmd.Context())
 		if err != nil {
 			return err
 		}
-		found, err := known.Find(args[0])
+		found, err := cat.Find(args[0])
 		if err != nil {
 			return err
 		}
-		failures := []error{known.Incomplete()}
+		failures := []error{cat.Incomplete()}
 		for _, app := range found {
 			if app.Cluster != nil {
-				at := place{cluster: app.Cluster.Name(), manyClusters: known.Several()}
+				at := place{cluster: app.Cluster.Name(), manyClusters: cat.Several()}
 				failures = append(failures, at.explain(ask(cmd.Context(), *r, signed, app, at)))
 			}
 		}
@@ -57,7 +57,7 @@ func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found,
 			return err
 		}
 	}
-	done, err := r.Make(ctx, app, at.name(app.App))
+	done, err := r.Make(ctx, app, at.name(app.Record.App))
 	if err != nil {
 		return err
 	}

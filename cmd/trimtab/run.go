@@ -24,7 +24,7 @@ import (
 )
 
 type runFlags struct {
-	sourceFlags
+	source                                     sourceFlags
 	interval                                   time.Duration
 	listen, stateDir, statusBranch, statusRepo string
 	leaderElect                                bool
@@ -32,7 +32,7 @@ type runFlags struct {
 }
 
 func runCommand(g *globalFlags) *cobra.Command {
-	f := runFlags{sourceFlags: sourceFlags{globalFlags: g}}
+	f := runFlags{source: sourceFlags{global: g}}
 	cmd := &cobra.Command{
 		Use:   "run [SOURCE]",
 		Short: "Keep clusters equal to their sources",
@@ -59,8 +59,8 @@ reloaded when it changes, and on SIGHUP.`,
 				defer stop()
 			}
 			err := daemon.Run(ctx, daemon.Options{
-				Path: g.config, Reload: reload, App: f.app, Version: version, StateDir: f.defaultStateDir,
-				Load: func(files config.Files) (setup.Setup, error) { return g.load(files, f.sourceFlags.overlay, f.overlay) },
+				Path: g.config, Reload: reload, App: f.source.app, Version: version, StateDir: f.defaultStateDir,
+				Load: func(files config.Files) (setup.Setup, error) { return g.load(files, f.source.overlay, f.overlay) },
 			})
 			if ctx.Err() == nil {
 				return err
@@ -69,8 +69,8 @@ reloaded when it changes, and on SIGHUP.`,
 			return nil
 		},
 	}
-	f.register(cmd)
-	f.registerAdopt(cmd)
+	f.source.register(cmd)
+	f.source.registerAdopt(cmd)
 	f.registerOwn(cmd.Flags())
 	return cmd
 }
@@ -87,7 +87,7 @@ func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
 }
 
 func (f *runFlags) overlay(c setup.Setup) error {
-	g := f.globalFlags
+	g := f.source.global
 	interval := &metav1.Duration{Duration: f.interval}
 	ifGiven(g, "listen", &c.Server.Address, &f.listen)
 	ifGiven(g, "state-dir", &c.StateDir, f.stateDir)
@@ -109,8 +109,8 @@ func (f *runFlags) overlay(c setup.Setup) error {
 
 // defaultStateDir is one of its own for each daemon that could run beside another.
 func (f *runFlags) defaultStateDir(c setup.Setup) string {
-	name, what := "config", f.config
-	if f.location != "" {
+	name, what := "config", f.source.global.config
+	if f.source.location != "" {
 		name = "source"
 		what = locationOf(c.Sources[0]) + " " + c.Sources[0].Path + " " + c.Sources[0].Name
 	} else {

@@ -33,7 +33,7 @@ sources, and without a SOURCE all of them are meant.`
 
 // sourceFlags are those of the commands that take a SOURCE.
 type sourceFlags struct {
-	*globalFlags
+	global                                     *globalFlags
 	location, ref, path, name, app, ageKeyFile string
 	assignments, allowedHosts                  []string
 	adopt                                      bool
@@ -63,7 +63,7 @@ func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
 }
 
 func (s *sourceFlags) check(args []string) error {
-	if len(args) > 1 || len(args) == 0 && s.config == "" {
+	if len(args) > 1 || len(args) == 0 && s.global.config == "" {
 		return fmt.Errorf("give one SOURCE, a directory or a git URL, or a --config; %d were given", len(args))
 	}
 	s.location = strings.Join(args, "")
@@ -92,7 +92,7 @@ func (s *sourceFlags) check(args []string) error {
 
 // overlay leaves in the Configuration the sources that are meant, as the flags say.
 func (s *sourceFlags) overlay(c setup.Setup) error {
-	g := s.globalFlags
+	g := s.global
 	if err := s.choose(c); err != nil {
 		return err
 	}
@@ -142,10 +142,12 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 	given, location, err := s.fromLocation(c)
 	if named < 0 && s.name == "" {
 		named = slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool {
-			return locationOf(source) == location && (!s.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
+			return locationOf(source) == location && (!s.global.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
 		})
 	}
-	if _, absent := os.Stat(location); named < 0 && s.config != "" && given.Directory != nil && errors.Is(absent, fs.ErrNotExist) && naming.Check(s.location) == nil {
+	_, unreadable := os.Stat(location)
+	isAbsent := given.Directory != nil && errors.Is(unreadable, fs.ErrNotExist)
+	if named < 0 && s.global.config != "" && isAbsent && naming.Check(s.location) == nil {
 		return usageError("%s is neither a directory nor a source of the Configuration; trimtab config print lists those", s.location)
 	}
 	if named >= 0 { // it keeps its rights, and at its own location its credentials
@@ -176,7 +178,7 @@ func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, locati
 	default:
 		given.Directory = &v1alpha1.Directory{Path: location}
 	}
-	if s.config == "" {
+	if s.global.config == "" {
 		given.Namespace, _, _ = c.Loader(c.Clusters[0]).Namespace() // connecting reports the error
 	}
 	return given, location, nil

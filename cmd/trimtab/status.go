@@ -28,11 +28,11 @@ APP is SOURCE/APP, or the bare name where that is unique.`,
 			if watch {
 				return watchStatus(cmd.Context(), g, name, output)
 			}
-			known, err := g.catalog(cmd.Context())
+			cat, err := g.catalog(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return printStatus(known, name, output)
+			return printStatus(cat, name, output)
 		},
 	}
 	output.register(cmd)
@@ -46,8 +46,8 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 		return err
 	}
 	last := ""
-	catalog.Watch(ctx, c, func(known *catalog.Catalog, err error) {
-		if now := summarize(known, name, err); now != last {
+	catalog.Watch(ctx, c, func(cat *catalog.Catalog, err error) {
+		if now := summarize(cat, name, err); now != last {
 			if last != "" && output == "" {
 				terminal.On(os.Stdout).Clear()
 			} else if last != "" && output == "yaml" {
@@ -55,7 +55,7 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 			}
 			last = now
 			if err == nil {
-				err = printStatus(known, name, output)
+				err = printStatus(cat, name, output)
 			}
 			if err != nil {
 				fmt.Fprintln(os.Stderr, "trimtab:", wording.Printable(err.Error()))
@@ -66,14 +66,14 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 }
 
 // summarize returns text that changes whenever what would be printed does.
-func summarize(known *catalog.Catalog, name string, err error) string {
+func summarize(cat *catalog.Catalog, name string, err error) string {
 	if err != nil {
 		return err.Error()
 	}
 	if name == "" {
-		return fmt.Sprint(known.List())
+		return fmt.Sprint(cat.List())
 	}
-	found, err := known.Find(name)
+	found, err := cat.Find(name)
 	text := fmt.Sprint(err)
 	for _, app := range found {
 		text += fmt.Sprint(app.Detail())
@@ -82,11 +82,11 @@ func summarize(known *catalog.Catalog, name string, err error) string {
 }
 
 // printStatus gives one screen, or one document, for each cluster that has the App.
-func printStatus(known *catalog.Catalog, name string, output outputFlag) error {
+func printStatus(cat *catalog.Catalog, name string, output outputFlag) error {
 	if name == "" {
-		return printListing(known.List(), output)
+		return printListing(cat.List(), output)
 	}
-	found, err := known.Find(name)
+	found, err := cat.Find(name)
 	for i, app := range found {
 		if i > 0 {
 			fmt.Print(map[outputFlag]string{"": "\n", "yaml": "---\n"}[output])
@@ -98,7 +98,7 @@ func printStatus(known *catalog.Catalog, name string, output outputFlag) error {
 		}
 	}
 	if err == nil {
-		terminal.On(os.Stderr).Errors(known.Unread)
+		terminal.On(os.Stderr).Errors(cat.Unread)
 	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type teardownFlags struct {
-	demand.Selection
+	selection   demand.Selection
 	dryRun, yes bool
 	timeout     timeoutFlag
 }
@@ -31,15 +31,15 @@ with a keep marker is never deleted. It refuses while a daemon syncs the source,
 unless that is adhoc, and while a cluster or a kind cannot be read.`,
 		Example: "  trimtab teardown web --dry-run\n  trimtab teardown --prefix test- --yes --delete-data\n  trimtab teardown --owner ci-1234 --yes",
 		Args: func(cmd *cobra.Command, args []string) error {
-			for name, term := range map[string]*demand.Term{"prefix": &f.Prefix, "owner": &f.Owner, "namespace": &f.Namespace} {
+			for name, term := range map[string]*demand.Term{"prefix": &f.selection.Prefix, "owner": &f.selection.Owner, "namespace": &f.selection.Namespace} {
 				if flag := cmd.Flag(name); flag.Changed {
 					if err := term.UnmarshalText([]byte(flag.Value.String())); err != nil {
 						return fmt.Errorf("--%s: %w", name, err)
 					}
 				}
 			}
-			f.Names = args
-			return f.Check()
+			f.selection.Names = args
+			return f.selection.Check()
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context(), g) },
 	}
@@ -47,7 +47,7 @@ unless that is adhoc, and while a cluster or a kind cannot be read.`,
 	cmd.Flags().String("owner", "", "every App that has this owner")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show what would go")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&f.DeleteData, "delete-data", false, "also delete volumes, and namespaces and CRDs with what they hold")
+	cmd.Flags().BoolVar(&f.selection.DeleteData, "delete-data", false, "also delete volumes, and namespaces and CRDs with what they hold")
 	f.timeout.register(cmd)
 	return cmd
 }
@@ -57,7 +57,7 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	if err != nil {
 		return err
 	}
-	teardown, err := demand.PlanTeardown(ctx, c, f.Selection)
+	teardown, err := demand.PlanTeardown(ctx, c, f.selection)
 	if err != nil {
 		return err
 	}
@@ -73,14 +73,15 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	var plans []placedPlan
 	var clusters []string
 	for _, part := range teardown.Parts {
-		at := place{source: part.Source, cluster: part.Cluster.Name(), manyClusters: teardown.Several}
-		part.Progress = g.progress(at)
+		at := place{source: part.Teardown.Source, cluster: part.Cluster.Name(), manyClusters: teardown.Several}
+		part.Teardown.Progress = g.progress(at)
 		clusters = append(clusters, at.cluster)
 		for _, plan := range part.Plans {
 			plans = append(plans, placedPlan{at, plan})
 		}
 	}
-	if proceed, err := f.confirm(ctx, plans, slices.Sorted(slices.Values(clusters))); !proceed {
+	proceed, err := f.confirm(ctx, plans, slices.Sorted(slices.Values(clusters)))
+	if !proceed {
 		return err
 	}
 	ctx, cancel := f.timeout.bound(ctx)

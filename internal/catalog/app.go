@@ -107,15 +107,15 @@ func Row(cluster string, record *inventory.Record) App {
 // Row gives the App's row. A suspension shows at once, whether or not a daemon has seen it.
 func (f Found) Row() App {
 	row := Row(f.in.name, f.Record)
-	requests := f.in.requests[f.Source]
-	row.Approved = len(row.Held) > 0 && requests.Approves(f.App, f.HeldToken())
-	wish, suspended := requests.Suspension(f.App)
-	resumption, resumed := requests.Resumption(f.App)
+	requests := f.in.requests[f.Record.Source]
+	row.Approved = len(row.Held) > 0 && requests.Approves(f.Record.App, f.Record.HeldToken())
+	wish, suspended := requests.Suspension(f.Record.App)
+	resumption, resumed := requests.Resumption(f.Record.App)
 	switch {
 	case suspended:
 		row.Phase = inventory.Suspended
 		row.Message = wish.AsSuspension(row.Approved)
-	case row.Phase == inventory.Suspended && resumed && !resumption.Time.Equal(f.Rollout.Heeded.Resume):
+	case row.Phase == inventory.Suspended && resumed && !resumption.Time.Equal(f.Record.Rollout.Heeded.Resume):
 		row.Phase = inventory.Pending
 		row.Message = "resumed; waiting for the daemon or the next apply"
 	}
@@ -141,7 +141,7 @@ func (f Found) Detail() Detail {
 		d.SourceError = sources[i].Error
 		d.ReportError = sources[i].ReportError
 	}
-	if f.in.daemons.Of(f.Source, f.App).Unknown {
+	if f.in.daemons.Of(f.Record.Source, f.Record.App).Unknown {
 		d.Notices = append(d.Notices, f.in.daemons.Err.Error())
 	}
 	if len(record.Outputs) > 0 {
@@ -163,7 +163,7 @@ func listed[T any](items []T) []T { return append([]T{}, items...) }
 
 // DependsOn names the Apps of its source that it waits for.
 func (f Found) DependsOn() []string {
-	return strings.FieldsFunc(f.Declaration.DependsOn, func(r rune) bool { return r == ',' })
+	return strings.FieldsFunc(f.Record.Declaration.DependsOn, func(r rune) bool { return r == ',' })
 }
 
 func objectsOf(record *inventory.Record) []Object {

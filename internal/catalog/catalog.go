@@ -25,7 +25,7 @@ type Catalog struct {
 
 // Found is an App in one cluster.
 type Found struct {
-	*inventory.Record
+	Record *inventory.Record
 	// Cluster is nil if it cannot be reached, and the Record is what a daemon last knew.
 	Cluster  *trimsync.Cluster
 	in       *contents
@@ -63,7 +63,9 @@ func assemble(all []contents) (*Catalog, error) {
 	if len(c.Unread) == len(all) {
 		return nil, all[0].err
 	}
-	slices.SortStableFunc(c.Apps, func(a, b Found) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.App, b.App)) })
+	slices.SortStableFunc(c.Apps, func(a, b Found) int {
+		return cmp.Or(cmp.Compare(a.Record.Source, b.Record.Source), cmp.Compare(a.Record.App, b.Record.App))
+	})
 	return c, nil
 }
 
@@ -120,7 +122,7 @@ func (c *Catalog) Find(name string) ([]Found, error) {
 	var found []Found
 	var names, clusters []string
 	for _, app := range c.Apps {
-		if full := app.Source + "/" + app.App; name == full || name == app.App {
+		if full := app.Record.Source + "/" + app.Record.App; name == full || name == app.Record.App {
 			found = append(found, app)
 			names = append(names, full)
 		}

@@ -30,7 +30,7 @@ type Change struct {
 
 // Edit is the part of a Change that is about one object.
 type Edit struct {
-	inventory.Key
+	Key inventory.Key
 	// Verb is added, changed or removed.
 	Verb string
 	// Diff is a unified one with no header. Withheld says why there is none.
@@ -39,15 +39,15 @@ type Edit struct {
 
 // LastChange compares the two newest outputs that are stored. It shows no secret value.
 func (f Found) LastChange(ctx context.Context) (change Change, err error) {
-	if len(f.Outputs) == 0 || f.Cluster == nil {
+	if len(f.Record.Outputs) == 0 || f.Cluster == nil {
 		return change, nil
 	}
 	var before, after map[inventory.Key]inventory.Manifest
-	change.To = f.Outputs[0].Revision
-	after, err = f.manifests(ctx, f.Outputs[0])
-	if err == nil && len(f.Outputs) > 1 {
-		change.From = f.Outputs[1].Revision
-		before, err = f.manifests(ctx, f.Outputs[1])
+	change.To = f.Record.Outputs[0].Revision
+	after, err = f.manifests(ctx, f.Record.Outputs[0])
+	if err == nil && len(f.Record.Outputs) > 1 {
+		change.From = f.Record.Outputs[1].Revision
+		before, err = f.manifests(ctx, f.Record.Outputs[1])
 	}
 	if err != nil {
 		return Change{}, err

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"sync"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 )
 
 // linger keeps a Feed's watch going from one page to the next.
@@ -22,14 +24,14 @@ type Feed struct {
 	stop   context.CancelFunc
 	ending *time.Timer
 	view   View
-	// changed is closed, and replaced, when view has.
-	changed chan struct{}
+	// changed is sent to when view has.
+	changed await.Broadcast[struct{}]
 }
 
 // View is how things stand. Followers share it, and must not change it.
 type View struct {
 	// Catalog is the last that could be read, or an empty one.
-	*Catalog
+	Catalog *Catalog
 	// Err says why no cluster can be read now.
 	Err error
 }
@@ -38,11 +40,10 @@ type View struct {
 // after a pause with no change. It ends with ctx.
 func (f *Feed) Follow(ctx context.Context, pause time.Duration) iter.Seq[View] {
 	return func(yield func(View) bool) {
-		defer f.join()()
+		leave := f.join()
+		defer leave()
 		for {
-			f.mu.Lock()
-			view, changed := f.view, f.changed
-			f.mu.Unlock()
+			view, changed := f.current()
 			if view.Catalog != nil && !yield(view) {
 				return
 			}
@@ -56,6 +57,13 @@ func (f *Feed) Follow(ctx context.Context, pause time.Duration) iter.Seq[View] {
 	}
 }
 
+// current returns the present View, and a channel that is closed when there is a newer one.
+func (f *Feed) current() (View, <-chan struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.view, f.changed.Next()
+}
+
 func (f *Feed) join() (leave func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -63,7 +71,6 @@ func (f *Feed) join() (leave func()) {
 	if f.stop == nil {
 		ctx, stop := context.WithCancel(context.Background())
 		f.stop = stop
-		f.changed = make(chan struct{})
 		go f.Watch(ctx, func(catalog *Catalog, err error) { f.publish(ctx, View{catalog, err}) })
 	}
 	return func() {
@@ -96,7 +103,6 @@ func (f *Feed) publish(ctx context.Context, view View) {
 	if view.Catalog == nil {
 		view.Catalog = cmp.Or(f.view.Catalog, &Catalog{})
 	}
-	close(f.changed)
 	f.view = view
-	f.changed = make(chan struct{})
+	f.changed.Send(struct{}{})
 }

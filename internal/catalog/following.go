@@ -33,12 +33,12 @@ func (c *Catalog) Following(cluster, source string) contact.Following {
 
 // Left returns since when the daemon that followed the App no longer does, or the zero time.
 func (f Found) Left() time.Time {
-	return f.in.daemons.Of(f.Source, f.App).StaleSince(f.Status.Since)
+	return f.in.daemons.Of(f.Record.Source, f.Record.App).StaleSince(f.Record.Status.Since)
 }
 
 // Unheard returns a sentence if nobody is known to be there to take a request about the App.
 func (f Found) Unheard() string {
-	following := f.in.daemons.Of(f.Source, f.App)
+	following := f.in.daemons.Of(f.Record.Source, f.Record.App)
 	switch {
 	case following.Live:
 		return ""
@@ -46,14 +46,14 @@ func (f Found) Unheard() string {
 		return "Nobody may be there to take it: " + f.in.daemons.Err.Error() + "."
 	case f.in.daemons.Err != nil && following.Left.IsZero():
 		return ""
-	case f.Source == trimsync.AdHoc:
+	case f.Record.Source == trimsync.AdHoc:
 		return "No daemon keeps the ad-hoc Apps, so nobody is there to take it until the next trimtab run."
-	case f.Terms.Home != "":
-		return fmt.Sprintf("No daemon syncs the source %s, so nobody is there to take it until the next trimtab run of it.", f.Source)
-	case f.in.daemons.Of(f.Source, "").Live:
-		return fmt.Sprintf("No daemon syncs %s, so nobody is there to take it: that of the source %s follows only another App.", f.App, f.Source)
+	case f.Record.Terms.Home != "":
+		return fmt.Sprintf("No daemon syncs the source %s, so nobody is there to take it until the next trimtab run of it.", f.Record.Source)
+	case f.in.daemons.Of(f.Record.Source, "").Live:
+		return fmt.Sprintf("No daemon syncs %s, so nobody is there to take it: that of the source %s follows only another App.", f.Record.App, f.Record.Source)
 	}
-	return fmt.Sprintf("No daemon syncs the source %s, so nobody is there to take it until the next trimtab apply or run of it.", f.Source)
+	return fmt.Sprintf("No daemon syncs the source %s, so nobody is there to take it until the next trimtab apply or run of it.", f.Record.Source)
 }
 
 // summary says how a pool stands, and whether that is out of date.

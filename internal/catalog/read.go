@@ -16,8 +16,8 @@ import (
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
-// patience is how long one of several clusters may keep a person from seeing the others.
-const patience = 5 * time.Second
+// clusterTimeout is how long one of several clusters may keep a person from seeing the others.
+const clusterTimeout = 5 * time.Second
 
 // contents is what one cluster holds.
 type contents struct {
@@ -40,7 +40,7 @@ func read(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, cluster *tr
 		reaching := ctx
 		if len(s.Destinations(nil)) > 1 {
 			var cancel context.CancelFunc
-			reaching, cancel = context.WithTimeout(ctx, patience)
+			reaching, cancel = context.WithTimeout(ctx, clusterTimeout)
 			defer cancel()
 		}
 		in.cluster, in.err = s.Reach(reaching, spec)
@@ -113,7 +113,7 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 		began := time.Now()
 		in := read(ctx, s, spec, cluster)
 		// Changes come in bursts, and reading a thousand records must not slow their writer.
-		pause := min(max(100*time.Millisecond, 4*time.Since(began)), patience)
+		pause := min(max(100*time.Millisecond, 4*time.Since(began)), clusterTimeout)
 		if cluster == nil && in.cluster != nil {
 			cluster = in.cluster
 			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
@@ -122,18 +122,18 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 			watchLeases()
 		}
 		found(in)
-		if in.err != nil && await.Sleep(ctx, patience) {
+		if in.err != nil && await.Sleep(ctx, clusterTimeout) {
 			continue
 		}
-		if !awaitNews(ctx, changed, func() time.Time { return renewals.Due(in.daemons) }) {
+		if !awaitChange(ctx, changed, func() time.Time { return renewals.Due(in.daemons) }) {
 			return
 		}
 		await.Sleep(ctx, pause)
 	}
 }
 
-// awaitNews returns true after a change, or once due has come: a daemon that dies writes nothing.
-func awaitNews(ctx context.Context, changed await.Signal, due func() time.Time) bool {
+// awaitChange returns true after a change, or once due has come: a daemon that dies writes nothing.
+func awaitChange(ctx context.Context, changed await.Signal, due func() time.Time) bool {
 	for {
 		select {
 		case <-ctx.Done():

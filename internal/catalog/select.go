@@ -42,13 +42,13 @@ func (f Filter) Check() error {
 
 // HasIn reports whether the App has an object in a namespace.
 func (f Found) HasIn(namespace string) bool {
-	return slices.ContainsFunc(f.Entries, func(e inventory.Entry) bool { return e.Namespace == namespace })
+	return slices.ContainsFunc(f.Record.Entries, func(e inventory.Entry) bool { return e.Namespace == namespace })
 }
 
 // matches holds for a record that cannot be read, as far as it does not say.
 func (f Filter) matches(app Found) bool {
-	return (f.Name == "" || f.Name == app.App || f.Name == app.Source+"/"+app.App) && strings.HasPrefix(app.App, f.Prefix) && strings.Contains(app.App, f.Contains) &&
-		(app.Err != nil || (f.Owner == "" || f.Owner == app.Terms.Owner) && (f.Namespace == "" || app.HasIn(f.Namespace)))
+	return (f.Name == "" || f.Name == app.Record.App || f.Name == app.Record.Source+"/"+app.Record.App) && strings.HasPrefix(app.Record.App, f.Prefix) && strings.Contains(app.Record.App, f.Contains) &&
+		(app.Record.Err != nil || (f.Owner == "" || f.Owner == app.Record.Terms.Owner) && (f.Namespace == "" || app.HasIn(f.Namespace)))
 }
 
 // Select leaves in the catalog the Apps that match, with their live services.
@@ -57,8 +57,8 @@ func (c *Catalog) Select(ctx context.Context, f Filter) {
 	c.filtered = f != Filter{}
 	c.Apps = slices.DeleteFunc(c.Apps, func(app Found) bool {
 		matches := f.matches(app)
-		if unknown := matches && app.Err != nil && f.Owner+f.Namespace+f.Selector != ""; unknown {
-			c.Unread = append(c.Unread, Error{Cluster: app.in.name, Source: app.Source, Message: app.Err.Error()})
+		if unknown := matches && app.Record.Err != nil && f.Owner+f.Namespace+f.Selector != ""; unknown {
+			c.Unread = append(c.Unread, Error{Cluster: app.in.name, Source: app.Record.Source, Message: app.Record.Err.Error()})
 			return true
 		}
 		return !matches
@@ -89,7 +89,7 @@ func serviceOf(u *unstructured.Unstructured, record *inventory.Record) Service {
 
 type identity struct{ cluster, source, app string }
 
-func (f Found) identity() identity { return identity{f.in.name, f.Source, f.App} }
+func (f Found) identity() identity { return identity{f.in.name, f.Record.Source, f.Record.App} }
 
 // objects lists the kinds that the Apps have recorded, and of which wanted holds.
 func (c *Catalog) objects(ctx context.Context, wanted func(schema.GroupKind) bool, selector string, whole bool) map[identity][]*unstructured.Unstructured {
@@ -99,8 +99,9 @@ func (c *Catalog) objects(ctx context.Context, wanted func(schema.GroupKind) boo
 	}
 	namespaces := map[query]map[string]bool{}
 	for _, app := range c.Apps {
-		for _, entry := range app.Entries {
-			if q := (query{app.in, schema.GroupKind{Group: entry.Group, Kind: entry.Kind}}); app.Cluster != nil && wanted(q.kind) {
+		for _, entry := range app.Record.Entries {
+			q := query{app.in, schema.GroupKind{Group: entry.Group, Kind: entry.Kind}}
+			if app.Cluster != nil && wanted(q.kind) {
 				if namespaces[q] == nil {
 					namespaces[q] = map[string]bool{}
 				}

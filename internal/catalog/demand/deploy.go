@@ -115,7 +115,7 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 	if err != nil {
 		return Deployed{}, err
 	}
-	o := &outcome{Deployed: Deployed{
+	o := &outcome{result: Deployed{
 		App:   catalog.App{Name: d.Name, Cluster: cluster.Name(), Source: trimsync.AdHoc, Phase: inventory.Failed, Health: inventory.Unknown, Held: []inventory.Held{}},
 		Apply: Step{Changes: []Change{}}, Register: Step{Changes: []Change{}},
 	}}
@@ -152,10 +152,10 @@ func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest
 	record, err := adhoc.Deploy(ctx, cluster, guest, options)
 	if ctx.Err() != nil && record != nil && record.Status.Phase == inventory.Synced { // only the wait was cut short
 		o.ended(record, d.Wait)
-		if o.Error != "" {
-			o.Error += "; " + context.Cause(ctx).Error()
+		if o.result.Error != "" {
+			o.result.Error += "; " + context.Cause(ctx).Error()
 		}
-		return o.Deployed, nil
+		return o.result, nil
 	}
 	if err != nil {
 		return Deployed{}, err
@@ -165,7 +165,7 @@ func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest
 
 // outcome gathers a Deployed.
 type outcome struct {
-	Deployed
+	result Deployed
 	// service is the one that is registered, if any.
 	service inventory.Key
 	mu      sync.Mutex
@@ -177,30 +177,30 @@ func (o *outcome) note(c Change) {
 	switch c.Key {
 	case inventory.Key{}:
 	case o.service:
-		o.Register.Changes = append(o.Register.Changes, c)
+		o.result.Register.Changes = append(o.result.Register.Changes, c)
 	default:
-		o.Apply.Changes = append(o.Apply.Changes, c)
+		o.result.Apply.Changes = append(o.result.Apply.Changes, c)
 	}
 }
 
 // failed takes whether the App's objects had been begun.
 func (o *outcome) failed(message string, begun bool) Deployed {
-	o.Error = message
-	o.Message = message
+	o.result.Error = message
+	o.result.Message = message
 	if !strings.HasPrefix(message, registration) {
-		o.Apply.Outcome = Failed
-		o.Apply.Message = message
-		o.Register.Outcome = Skipped
-		return o.Deployed
+		o.result.Apply.Outcome = Failed
+		o.result.Apply.Message = message
+		o.result.Register.Outcome = Skipped
+		return o.result
 	}
-	o.Apply.Outcome = Succeeded
-	o.Register.Outcome = Failed
-	o.Register.Message = message
+	o.result.Apply.Outcome = Succeeded
+	o.result.Register.Outcome = Failed
+	o.result.Register.Message = message
 	if !begun {
-		o.Apply.Outcome = Skipped
-		o.Apply.Message = "nothing was applied, as the Service would be refused"
+		o.result.Apply.Outcome = Skipped
+		o.result.Apply.Message = "nothing was applied, as the Service would be refused"
 	}
-	return o.Deployed
+	return o.result
 }
 
 func (o *outcome) planned(plan diff.Plan, guest trimsync.Guest) Deployed {
@@ -210,32 +210,32 @@ func (o *outcome) planned(plan diff.Plan, guest trimsync.Guest) Deployed {
 	if plan.Err != nil {
 		return o.failed(plan.Err.Error(), false)
 	}
-	o.Phase = inventory.Pending
-	o.URL = addressOf(guest)
-	o.Owner = guest.Terms.Owner
-	o.Expires = guest.Terms.Expires
-	o.Apply.Outcome = Planned
-	o.Register.Outcome = Planned
-	return o.Deployed
+	o.result.Phase = inventory.Pending
+	o.result.URL = addressOf(guest)
+	o.result.Owner = guest.Terms.Owner
+	o.result.Expires = guest.Terms.Expires
+	o.result.Apply.Outcome = Planned
+	o.result.Register.Outcome = Planned
+	return o.result
 }
 
 func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
-	o.App = catalog.Row(o.Cluster, record)
-	for _, step := range []*Step{&o.Apply, &o.Register} {
+	o.result.App = catalog.Row(o.result.Cluster, record)
+	for _, step := range []*Step{&o.result.Apply, &o.result.Register} {
 		slices.SortStableFunc(step.Changes, func(a, b Change) int { return a.Compare(b.Key) })
 	}
-	if o.Phase != inventory.Synced {
-		return o.failed(cmp.Or(o.Message, "it is "+string(o.Phase)), record.Progress.Seen != "" && record.Progress.Target == record.Progress.Seen)
+	if o.result.Phase != inventory.Synced {
+		return o.failed(cmp.Or(o.result.Message, "it is "+string(o.result.Phase)), record.Progress.Seen != "" && record.Progress.Target == record.Progress.Seen)
 	}
-	o.Apply.Outcome = Succeeded
-	o.Register.Outcome = Succeeded
-	if o.URL == "" {
-		o.Register.Message = "it is listed, but has no Service or route; give a port to have one made"
+	o.result.Apply.Outcome = Succeeded
+	o.result.Register.Outcome = Succeeded
+	if o.result.URL == "" {
+		o.result.Register.Message = "it is listed, but has no Service or route; give a port to have one made"
 	}
-	if wantHealthy && o.Health != inventory.Healthy {
-		o.Error = fmt.Sprintf("it is %s: %s", o.Health, o.Message)
+	if wantHealthy && o.result.Health != inventory.Healthy {
+		o.result.Error = fmt.Sprintf("it is %s: %s", o.result.Health, o.result.Message)
 	}
-	return o.Deployed
+	return o.result
 }
 
 // guest checks the request, and gives it but for its objects.

@@ -139,7 +139,7 @@ func (d Deployment) service(objects []render.Object, namespace string) (render.O
 		}
 		if path != nil && d.Selector == "" {
 			selector, _, _ = unstructured.NestedStringMap(o.Content().Object, path...)
-			workloads = workloads + 1
+			workloads++
 			namespace = cmp.Or(o.Namespace, namespace)
 		}
 	}

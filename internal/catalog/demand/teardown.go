@@ -59,8 +59,8 @@ type Teardown struct {
 
 // Part is the teardown of one source's Apps in one cluster.
 type Part struct {
-	trimsync.Teardown
-	Cluster *trimsync.Cluster
+	Teardown trimsync.Teardown
+	Cluster  *trimsync.Cluster
 	// Plans say what would go, and Left what has not.
 	Plans []diff.Plan
 	Left  []*inventory.Record
@@ -73,32 +73,32 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 	if err := selection.Check(); err != nil {
 		return nil, err
 	}
-	known, err := catalog.Read(ctx, s)
+	cat, err := catalog.Read(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	t := &Teardown{Several: known.Several()}
+	t := &Teardown{Several: cat.Several()}
 	if len(selection.Names) == 0 {
-		known.Select(ctx, catalog.Filter{Prefix: string(selection.Prefix), Owner: string(selection.Owner), Namespace: string(selection.Namespace)})
+		cat.Select(ctx, catalog.Filter{Prefix: string(selection.Prefix), Owner: string(selection.Owner), Namespace: string(selection.Namespace)})
 	}
-	if err := known.Incomplete(); err != nil {
+	if err := cat.Incomplete(); err != nil {
 		return nil, err
 	}
-	apps, err := t.named(known, selection.Names, string(selection.Namespace))
+	apps, err := t.named(cat, selection.Names, string(selection.Namespace))
 	if err != nil {
 		return nil, err
 	}
 	for _, app := range apps {
-		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Source == app.Source && p.Cluster == app.Cluster })
+		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Teardown.Source == app.Record.Source && p.Cluster == app.Cluster })
 		if i < 0 {
-			part := trimsync.Teardown{Source: app.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Source), Shown: map[string]*inventory.Record{}}
-			part.Traces = statusbranch.OpenTraces(s, app.Cluster, trimsync.Job{Name: app.Source}, nil, "")
+			part := trimsync.Teardown{Source: app.Record.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Record.Source), Shown: map[string]*inventory.Record{}}
+			part.Traces = statusbranch.OpenTraces(s, app.Cluster, trimsync.Job{Name: app.Record.Source}, nil, "")
 			i = len(t.Parts)
 			t.Parts = append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})
 		}
-		if _, twice := t.Parts[i].Shown[app.App]; !twice {
-			t.Parts[i].Apps = append(t.Parts[i].Apps, app.App)
-			t.Parts[i].Shown[app.App] = app.Record
+		if _, twice := t.Parts[i].Teardown.Shown[app.Record.App]; !twice {
+			t.Parts[i].Teardown.Apps = append(t.Parts[i].Teardown.Apps, app.Record.App)
+			t.Parts[i].Teardown.Shown[app.Record.App] = app.Record
 		}
 	}
 	for _, part := range t.Parts {
@@ -111,20 +111,20 @@ func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Tea
 }
 
 // named returns all of the catalog if there are no names.
-func (t *Teardown) named(known *catalog.Catalog, names []string, namespace string) (apps []catalog.Found, _ error) {
+func (t *Teardown) named(cat *catalog.Catalog, names []string, namespace string) (apps []catalog.Found, _ error) {
 	if len(names) == 0 {
-		return known.Apps, nil
+		return cat.Apps, nil
 	}
 	for _, name := range names {
-		found, err := known.Find(name)
+		found, err := cat.Find(name)
 		if _, gone := errors.AsType[catalog.NotFoundError](err); gone {
 			t.Missing = append(t.Missing, err.Error())
 		} else if err != nil {
 			return nil, InvalidError{err}
 		}
 		for _, app := range found {
-			if namespace != "" && len(app.Entries) > 0 && !app.HasIn(namespace) {
-				return nil, invalid("the App %s has no object in the namespace %s; to tear it down all the same, name no namespace", app.App, namespace)
+			if namespace != "" && len(app.Record.Entries) > 0 && !app.HasIn(namespace) {
+				return nil, invalid("the App %s has no object in the namespace %s; to tear it down all the same, name no namespace", app.Record.App, namespace)
 			}
 		}
 		apps = append(apps, found...)
@@ -147,7 +147,7 @@ func (t *Teardown) Run(ctx context.Context) error {
 		part.Left, err = part.Cluster.Teardown(ctx, part.Teardown)
 		part.Ended = err == nil
 		for _, record := range part.Left {
-			err = errors.Join(err, LeftError{record, part.DeleteData})
+			err = errors.Join(err, LeftError{record, part.Teardown.DeleteData})
 		}
 		failures = append(failures, t.explain(part, err))
 	}

@@ -55,7 +55,7 @@ func (r Request) Check(app catalog.Found) error {
 	}
 	// An approval would lie in wait, and be carried out by whoever resumes the App.
 	if app.Row().Phase == inventory.Suspended && r.Kind != Suspend && r.Kind != Resume {
-		return refused("%s is suspended; resume it first", app.App)
+		return refused("%s is suspended; resume it first", app.Record.App)
 	}
 	return nil
 }
@@ -89,20 +89,20 @@ func (r Request) Make(ctx context.Context, app catalog.Found, name string) (stri
 func (r Request) approve(ctx context.Context, app catalog.Found, name string) (string, error) {
 	held := inventory.HeldIn(app.Record)
 	if len(held) == 0 {
-		return name + " has nothing that is held.", app.Err
+		return name + " has nothing that is held.", app.Record.Err
 	}
-	if r.HeldToken != app.HeldToken() {
-		return "", refused("the held %s of %s are not those that were shown; look at them again, and approve anew", wording.HoldsOf(held).Kinds(), app.App)
+	if r.HeldToken != app.Record.HeldToken() {
+		return "", refused("the held %s of %s are not those that were shown; look at them again, and approve anew", wording.HoldsOf(held).Kinds(), app.Record.App)
 	}
 	return fmt.Sprintf("Approved %s of %s, for the daemon or the next apply to carry out.", wording.HoldsOf(held), name), app.Cluster.Inventory().Approve(ctx, app.Record)
 }
 
 // RollbackTarget returns the stored output that a Rollback to a revision would bring back.
 func RollbackTarget(app catalog.Found, revision string) (inventory.OutputRef, error) {
-	if app.Source == trimsync.AdHoc || app.Terms.Home != "" {
-		return inventory.OutputRef{}, refused("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.App)
+	if app.Record.Source == trimsync.AdHoc || app.Record.Terms.Home != "" {
+		return inventory.OutputRef{}, refused("%s is declared by no source, so there is nothing to hold back; deploy or push the earlier version", app.Record.App)
 	}
-	to, err := app.RollbackTarget(revision)
+	to, err := app.Record.RollbackTarget(revision)
 	if err != nil {
 		return to, RefusedError(err.Error())
 	}

@@ -13,9 +13,9 @@ func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
 	const commit = "9c1f0c6b1f0d4b6e8a1d2f3c4b5a69788796a5b4"
 	app := catalog.Found{Record: &inventory.Record{App: "web"}}
 	for _, revision := range []string{commit + "+21", commit + "+2", commit, "2026-01-02T03:04:05Z+2", "2026-01-02T03:04:05Z"} {
-		app.Outputs = append(app.Outputs, inventory.OutputRef{Revision: revision, Digest: revision, Healthy: true})
+		app.Record.Outputs = append(app.Record.Outputs, inventory.OutputRef{Revision: revision, Digest: revision, Healthy: true})
 	}
-	for _, output := range app.Outputs {
+	for _, output := range app.Record.Outputs {
 		for _, name := range []string{output.Revision, wording.Short(output.Revision)} {
 			to, err := RollbackTarget(app, name)
 			testenv.Check(t, err)

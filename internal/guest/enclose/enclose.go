@@ -47,9 +47,9 @@ type move struct {
 	secretHosts bool
 }
 
-// Move returns the objects as they are to be in Home, with its Namespace first.
+// relocate returns the objects as they are to be in Home, with its Namespace first.
 // Whatever is left out has a notice.
-func (e Enclosure) Move(rendered *render.Output) (*render.Output, error) {
+func (e Enclosure) relocate(rendered *render.Output) (*render.Output, error) {
 	m := &move{enclosure: e, hosts: map[string]string{}, plurals: map[schema.GroupKind]string{}}
 	m.output.Notices = slices.Clone(rendered.Notices)
 	m.output.Secrets = rendered.Secrets

@@ -35,7 +35,7 @@ func moved(e Enclosure, manifests string) (string, error) {
 		encoded, _ := json.Marshal(fields)
 		in.Objects = append(in.Objects, render.Object{GroupVersionKind: u.GroupVersionKind(), Namespace: u.GetNamespace(), Name: u.GetName(), Position: "a.yaml", JSON: encoded})
 	}
-	out, err := e.Move(&in)
+	out, err := e.relocate(&in)
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,7 @@ func (e Enclosure) Render(ctx context.Context, r *render.Renderer, files render.
 	if err != nil {
 		return nil, err
 	}
-	return e.Move(output)
+	return e.relocate(output)
 }
 
 // Passing reports whether an error of Render is no fault of the App's.

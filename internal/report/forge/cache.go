@@ -23,8 +23,8 @@ type cache struct {
 }
 
 type entry struct {
-	reply
-	used uint64
+	reply reply
+	used  uint64
 }
 
 // condition makes request conditional if its reply is known, and returns that reply.
@@ -35,7 +35,7 @@ func (c *cache) condition(request *http.Request) *reply {
 	if !ok || request.Method != http.MethodGet {
 		return nil
 	}
-	request.Header.Set("If-None-Match", known.header.Get("ETag"))
+	request.Header.Set("If-None-Match", known.reply.header.Get("ETag"))
 	return &known.reply
 }
 
@@ -72,7 +72,7 @@ func (r reply) cost() int { return entryBytes + len(r.body) }
 
 func (c *cache) drop(key string) {
 	if e, ok := c.entries[key]; ok {
-		c.bytes -= e.cost()
+		c.bytes -= e.reply.cost()
 		delete(c.entries, key)
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 // signed is a comment with the id of its author.
 type signed struct {
-	Comment
-	author int64
+	comment Comment
+	author  int64
 }
 
 // identity knows the account behind the token. It asks again when the token
@@ -53,8 +53,8 @@ func (i *identity) first(ctx context.Context, marker string, comments []signed) 
 	}
 	var first Comment
 	for _, c := range comments {
-		if c.author == self && strings.HasPrefix(c.Body, marker) && (first.ID == 0 || c.ID < first.ID) {
-			first = c.Comment
+		if c.author == self && strings.HasPrefix(c.comment.Body, marker) && (first.ID == 0 || c.comment.ID < first.ID) {
+			first = c.comment
 		}
 	}
 	if first.ID == 0 {

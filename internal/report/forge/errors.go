@@ -15,13 +15,13 @@ var errShape = errors.New("the reply is not what the forge's API describes; chec
 // refusal is a reply that is no success. Its body is there to be searched,
 // never to be shown.
 type refusal struct {
-	reply
+	reply  reply
 	scopes string
 }
 
 func (r *refusal) Error() string {
-	answer := strings.TrimSpace(fmt.Sprintf("the forge answered %d %s", r.status, http.StatusText(r.status)))
-	switch r.status {
+	answer := strings.TrimSpace(fmt.Sprintf("the forge answered %d %s", r.reply.status, http.StatusText(r.reply.status)))
+	switch r.reply.status {
 	case http.StatusUnauthorized:
 		return answer + "; the token is wrong, expired or revoked, so replace it"
 	case http.StatusForbidden:
@@ -35,13 +35,13 @@ func (r *refusal) Error() string {
 }
 
 func (r *refusal) Is(target error) bool {
-	return target == ErrNotFound && r.status == http.StatusNotFound
+	return target == ErrNotFound && r.reply.status == http.StatusNotFound
 }
 
 // refused reports whether err is a reply with status, whose body holds words.
 func refused(err error, status int, words string) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return ok && r.status == status && bytes.Contains(r.body, []byte(words))
+	return ok && r.reply.status == status && bytes.Contains(r.reply.body, []byte(words))
 }
 
 // safe makes a client's error fit to show. What is not the failure of a request

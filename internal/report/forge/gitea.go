@@ -164,11 +164,11 @@ func (g *giteaForge) PutComment(ctx context.Context, number int64, c Comment) (i
 		wire, _, err = g.client(ctx).EditIssueComment(g.owner, g.name, c.ID, gitea.EditIssueCommentOption{Body: c.Body})
 	}
 	put, err := one(wire, err, giteaComment)
-	return put.ID, err
+	return put.comment.ID, err
 }
 
 func giteaComment(w *gitea.Comment) (signed, bool) {
-	c := signed{Comment: Comment{ID: w.ID, Body: w.Body}}
+	c := signed{comment: Comment{ID: w.ID, Body: w.Body}}
 	// A migrated comment is somebody else's, under the account that migrated it.
 	if w.Poster != nil && w.OriginalAuthor == "" {
 		c.author = w.Poster.ID

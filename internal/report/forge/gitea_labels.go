@@ -48,7 +48,8 @@ func (g *giteaForge) inPushingTeam(ctx context.Context, who account) (bool, erro
 		if team.Permission == gitea.AccessModeOwner || team.Permission == gitea.AccessModeAdmin || !giteaWrites(gitea.AccessMode(team.UnitsMap["repo.code"])) {
 			continue
 		}
-		switch members, failure := g.members(ctx, team.ID); {
+		members, failure := g.members(ctx, team.ID)
+		switch {
 		case slices.Contains(members, who.id):
 			return true, nil
 		case refused(failure, http.StatusForbidden, "") || errors.Is(failure, ErrNotFound):

@@ -181,7 +181,7 @@ func (g *githubForge) PutComment(ctx context.Context, number int64, c Comment) (
 		wire, _, err = g.client.Issues.UpdateComment(ctx, g.owner, g.name, c.ID, body)
 	}
 	put, err := one(wire, err, githubComment)
-	return put.ID, err
+	return put.comment.ID, err
 }
 
 func githubComment(w *github.IssueComment) (signed, bool) {

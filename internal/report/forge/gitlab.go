@@ -153,11 +153,11 @@ func (g *gitlabForge) PutComment(ctx context.Context, number int64, c Comment) (
 		wire, _, err = g.client.Notes.UpdateMergeRequestNote(g.project, number, c.ID, &gitlab.UpdateMergeRequestNoteOptions{Body: &c.Body}, gitlab.WithContext(ctx))
 	}
 	put, err := one(wire, err, gitlabComment)
-	return put.ID, err
+	return put.comment.ID, err
 }
 
 func gitlabComment(w *gitlab.Note) (signed, bool) {
-	c := signed{Comment: Comment{ID: w.ID, Body: w.Body}}
+	c := signed{comment: Comment{ID: w.ID, Body: w.Body}}
 	// GitLab writes a system note, in the name of the account whose action it records.
 	if !w.System {
 		c.author = w.Author.ID

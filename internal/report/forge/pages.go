@@ -15,7 +15,8 @@ func collect[Wire, Item any](fetch func(page int) (items []*Wire, more bool, err
 	var all []Item
 	for page := 1; page <= maxPages; page++ {
 		items, more, err := fetch(page)
-		switch err = safe(err); {
+		err = safe(err)
+		switch {
 		case err != nil && page > 1:
 			return nil, inconclusive(err)
 		case err != nil:

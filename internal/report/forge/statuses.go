@@ -9,11 +9,11 @@ import (
 
 // posted is a status with its id, which rises with time.
 type posted struct {
-	Status
-	id int64
+	status Status
+	id     int64
 }
 
-func (p posted) sound() bool { return p.id > 0 && p.Outcome != "" }
+func (p posted) sound() bool { return p.id > 0 && p.status.Outcome != "" }
 
 // outcome sorts the states of every forge, which other tools post too, into three.
 func outcome(state string) Outcome {
@@ -30,10 +30,12 @@ func outcome(state string) Outcome {
 
 // latest picks the newest status of each name, in the order of the names.
 func latest(history []posted) []Status {
-	slices.SortFunc(history, func(a, b posted) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.id, a.id)) })
+	slices.SortFunc(history, func(a, b posted) int {
+		return cmp.Or(cmp.Compare(a.status.Name, b.status.Name), cmp.Compare(b.id, a.id))
+	})
 	var statuses []Status
-	for _, p := range slices.CompactFunc(history, func(a, b posted) bool { return a.Name == b.Name }) {
-		statuses = append(statuses, p.Status)
+	for _, p := range slices.CompactFunc(history, func(a, b posted) bool { return a.status.Name == b.status.Name }) {
+		statuses = append(statuses, p.status)
 	}
 	return statuses
 }

@@ -7,19 +7,23 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 )
 
 // longestWait is the longest window of any forge's rate limit. A header that
 // asks for more is not believed.
 const longestWait = time.Hour
 
+// guessBackoff is for the waits that the forge leaves open. They double, as GitHub asks.
+var guessBackoff = await.Backoff(time.Minute, longestWait)
+
 // throttle holds requests back for as long as the forge has asked.
 type throttle struct {
 	mu    sync.Mutex
 	until time.Time
-	// guess is the last wait that the forge left open. It doubles until a
-	// request gets through, as GitHub asks.
-	guess time.Duration
+	// guesses counts the waits that the forge has left open since a request last got through.
+	guesses int
 }
 
 func (t *throttle) check() error {
@@ -39,7 +43,7 @@ func (t *throttle) observe(r reply) error {
 	wait, stated := r.wait(now)
 	switch {
 	case !r.limited():
-		t.guess = 0
+		t.guesses = 0
 		if stated && r.spent() {
 			t.hold(now, wait)
 		}
@@ -47,8 +51,8 @@ func (t *throttle) observe(r reply) error {
 	case stated:
 		t.hold(now, wait)
 	case !now.Before(t.until):
-		t.guess = min(max(2*t.guess, time.Minute), longestWait)
-		t.hold(now, t.guess)
+		t.guesses++
+		t.hold(now, await.Pause(guessBackoff, t.guesses))
 	}
 	return &RateLimitError{Until: t.until}
 }

@@ -20,15 +20,15 @@ func withApp(r *http.Request, s setup.Setup, scope Scope, do func(context.Contex
 		return err
 	}
 	defer cancel()
-	known, err := catalog.Read(ctx, s)
+	cat, err := catalog.Read(ctx, s)
 	if err != nil {
 		return statusError{http.StatusServiceUnavailable, err}
 	}
-	found, err := known.Find(r.PathValue("source") + "/" + r.PathValue("app"))
+	found, err := cat.Find(r.PathValue("source") + "/" + r.PathValue("app"))
 	if err != nil {
 		return err
 	}
-	return do(ctx, known, found)
+	return do(ctx, cat, found)
 }
 
 // Status is an App in each cluster that has it.
@@ -39,8 +39,8 @@ type Status struct {
 }
 
 func explain(r *http.Request, s setup.Setup) (status Status, err error) {
-	err = withApp(r, s, Scope{Cluster: r.FormValue("cluster")}, func(_ context.Context, known *catalog.Catalog, found []catalog.Found) error {
-		status.Errors = append([]catalog.Error{}, known.Unread...)
+	err = withApp(r, s, Scope{Cluster: r.FormValue("cluster")}, func(_ context.Context, cat *catalog.Catalog, found []catalog.Found) error {
+		status.Errors = append([]catalog.Error{}, cat.Unread...)
 		for _, app := range found {
 			status.Apps = append(status.Apps, app.Detail())
 		}
@@ -80,18 +80,18 @@ type Asked struct {
 
 func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ int, asked Asked, err error) {
 	what.By = "the API"
-	err = withApp(r, s, scope, func(ctx context.Context, known *catalog.Catalog, found []catalog.Found) (failure error) {
+	err = withApp(r, s, scope, func(ctx context.Context, cat *catalog.Catalog, found []catalog.Found) (failure error) {
 		if what.Kind == request.Approve && len(found) > 1 {
 			return refuse(http.StatusBadRequest, "the App is in several clusters; name the cluster whose held steps are approved")
 		}
 		for _, app := range found {
-			done, err := what.Make(ctx, app, app.App+" in "+app.Row().Cluster)
+			done, err := what.Make(ctx, app, app.Record.App+" in "+app.Row().Cluster)
 			failure = errors.Join(failure, err)
 			if err == nil {
 				asked.Results = append(asked.Results, strings.TrimSpace(done+" "+app.Unheard()))
 			}
 		}
-		return errors.Join(known.Incomplete(), failure)
+		return errors.Join(cat.Incomplete(), failure)
 	})
 	if err != nil && asked.Results != nil {
 		asked.Error = err.Error()

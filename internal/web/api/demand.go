@@ -106,7 +106,7 @@ func tearDown(r *http.Request, s setup.Setup, request TeardownRequest) (int, Tor
 		return 0, reply, err
 	}
 	for _, part := range teardown.Parts {
-		part.Progress = logged(part.Source, part.Cluster.Name())
+		part.Teardown.Progress = logged(part.Teardown.Source, part.Cluster.Name())
 	}
 	if !request.DryRun {
 		err = teardown.Run(ctx)
@@ -114,7 +114,7 @@ func tearDown(r *http.Request, s setup.Setup, request TeardownRequest) (int, Tor
 	for _, part := range teardown.Parts {
 		for _, plan := range part.Plans {
 			left := slices.ContainsFunc(part.Left, func(record *inventory.Record) bool { return record.App == plan.App })
-			removal := Removal{Name: plan.App, Source: part.Source, Cluster: part.Cluster.Name(), Changes: []demand.Change{}, Gone: part.Ended && !left}
+			removal := Removal{Name: plan.App, Source: part.Teardown.Source, Cluster: part.Cluster.Name(), Changes: []demand.Change{}, Gone: part.Ended && !left}
 			for _, c := range plan.Changes {
 				removal.Changes = append(removal.Changes, demand.Change{Key: c.Object, Action: c.Action, Reason: c.Reason})
 			}

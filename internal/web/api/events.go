@@ -24,7 +24,7 @@ func events(w http.ResponseWriter, r *http.Request, backend Backend) {
 		if right, _ := backend.Tokens.OfRequest(r); right == server.None {
 			return
 		}
-		listing := view.List()
+		listing := view.Catalog.List()
 		before := apps
 		if view.Err != nil {
 			listing.Errors = append(listing.Errors, catalog.Error{Message: view.Err.Error()})
@@ -41,7 +41,8 @@ func events(w http.ResponseWriter, r *http.Request, backend Backend) {
 		for id, app := range before {
 			_, stays := apps[id]
 			// An App of a cluster that cannot be read is not known to be gone.
-			if unread := slices.ContainsFunc(view.Unread, func(e catalog.Error) bool { return e.Cluster == app.Cluster }); !stays && unread {
+			unread := slices.ContainsFunc(view.Catalog.Unread, func(e catalog.Error) bool { return e.Cluster == app.Cluster })
+			if !stays && unread {
 				apps[id] = app
 			} else if !stays {
 				stream.Send("removed", app)

@@ -21,11 +21,11 @@ var confirmations = map[string]string{
 
 // confirmation answers the request that the visitor has just made, if any.
 func (v *visit) confirmation() notice {
-	n := notice{Text: confirmations[v.FormValue("done")]}
+	n := notice{Text: confirmations[v.request.FormValue("done")]}
 	if n.Text == "" {
 		return n
 	}
-	if app, found := v.appIn(v.Catalog); found && app.Unheard() != "" {
+	if app, found := v.appIn(v.view.Catalog); found && app.Unheard() != "" {
 		n.Text += " " + app.Unheard()
 		n.Unheard = true
 	}
@@ -66,14 +66,14 @@ func (v *visit) make(what request.Request) error {
 	if !ready {
 		return errors.New("the daemon is starting; try again")
 	}
-	known, err := catalog.Read(v.Context(), s)
+	cat, err := catalog.Read(v.request.Context(), s)
 	if err != nil {
 		return err
 	}
-	app, found := v.appIn(known)
+	app, found := v.appIn(cat)
 	if !found {
-		return cmp.Or(known.Incomplete(), error(request.RefusedError("the App is gone")))
+		return cmp.Or(cat.Incomplete(), error(request.RefusedError("the App is gone")))
 	}
-	_, err = what.Make(v.Context(), app, app.App)
+	_, err = what.Make(v.request.Context(), app, app.Record.App)
 	return err
 }

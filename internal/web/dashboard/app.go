@@ -15,8 +15,8 @@ const appPattern = "/apps/{cluster}/{source}/{app}"
 
 // detail is the page of one App.
 type detail struct {
-	catalog.Detail
-	Row row
+	Detail catalog.Detail
+	Row    row
 	// Shown are the first objects, worst first, and All is the link that lists the rest.
 	Shown []object
 	All   string
@@ -32,13 +32,13 @@ type detail struct {
 }
 
 type object struct {
-	inventory.Key
+	Key            inventory.Key
 	State, Message string
 }
 
-func (v *visit) appIn(known *catalog.Catalog) (catalog.Found, bool) {
-	for _, app := range known.Apps {
-		if app.App == v.PathValue("app") && app.Source == v.PathValue("source") && app.Row().Cluster == v.PathValue("cluster") {
+func (v *visit) appIn(cat *catalog.Catalog) (catalog.Found, bool) {
+	for _, app := range cat.Apps {
+		if app.Record.App == v.request.PathValue("app") && app.Record.Source == v.request.PathValue("source") && app.Row().Cluster == v.request.PathValue("cluster") {
 			return app, true
 		}
 	}
@@ -46,24 +46,24 @@ func (v *visit) appIn(known *catalog.Catalog) (catalog.Found, bool) {
 }
 
 func appPage(v *visit) page {
-	p := page{Name: "app", Tab: "apps", Title: v.PathValue("app")}
-	app, found := v.appIn(v.Catalog)
+	p := page{Name: "app", Tab: "apps", Title: v.request.PathValue("app")}
+	app, found := v.appIn(v.view.Catalog)
 	if !found {
 		p.Name = "missing"
 		p.status = http.StatusNotFound
 		return p
 	}
 	d := &detail{Detail: app.Detail(), Row: v.rowOf(app), Away: app.Cluster == nil, All: v.linkWith("all", "1"), Graph: v.graphOf(app)}
-	d.Left = v.Err == nil && !d.Away && !app.Left().IsZero()
+	d.Left = v.view.Err == nil && !d.Away && !app.Left().IsZero()
 	d.Shown = objectsOf(d.Detail)
-	if v.FormValue("all") == "" {
+	if v.request.FormValue("all") == "" {
 		d.Shown = d.Shown[:min(len(d.Shown), rowsShown)]
 	}
-	for _, revision := range d.RollbackTargets {
-		if output, err := request.RollbackTarget(app, revision); err == nil && output.Digest != app.Progress.Seen {
+	for _, revision := range d.Detail.RollbackTargets {
+		if output, err := request.RollbackTarget(app, revision); err == nil && output.Digest != app.Record.Progress.Seen {
 			target := inventory.Outcome{Revision: revision}
-			if i := slices.IndexFunc(d.History, func(o inventory.Outcome) bool { return o.Revision == revision }); i >= 0 {
-				target = d.History[i]
+			if i := slices.IndexFunc(d.Detail.History, func(o inventory.Outcome) bool { return o.Revision == revision }); i >= 0 {
+				target = d.Detail.History[i]
 			}
 			target.Chart = output.Chart
 			d.Targets = append(d.Targets, target)
@@ -79,8 +79,8 @@ func appPage(v *visit) page {
 
 // readChange asks the cluster only when the App's outputs have changed.
 func (v *visit) readChange(app catalog.Found) (err error) {
-	if outputs := fmt.Sprint(app.Outputs); outputs != v.changeOf && v.Err == nil {
-		v.change, err = app.LastChange(v.Context())
+	if outputs := fmt.Sprint(app.Record.Outputs); outputs != v.changeOf && v.view.Err == nil {
+		v.change, err = app.LastChange(v.request.Context())
 		if err == nil {
 			v.changeOf = outputs
 		}

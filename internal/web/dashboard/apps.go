@@ -32,11 +32,11 @@ var standings = [...]struct {
 // standingOf takes stuck to mean that waiting will not help.
 func standingOf(a row, stuck bool) standing {
 	switch {
-	case a.Phase == inventory.Failed || a.Health == inventory.Degraded:
+	case a.App.Phase == inventory.Failed || a.App.Health == inventory.Degraded:
 		return failing
-	case stuck || a.RolledBack || a.Stale || len(a.Held) > 0 || a.Phase == inventory.Suspended || a.Phase == inventory.Drained || a.Phase == inventory.Synced && a.Health == inventory.Unknown:
+	case stuck || a.RolledBack || a.App.Stale || len(a.App.Held) > 0 || a.App.Phase == inventory.Suspended || a.App.Phase == inventory.Drained || a.App.Phase == inventory.Synced && a.App.Health == inventory.Unknown:
 		return waiting
-	case a.Phase != inventory.Synced || a.Health != inventory.Healthy:
+	case a.App.Phase != inventory.Synced || a.App.Health != inventory.Healthy:
 		return working
 	}
 	return well
@@ -44,36 +44,36 @@ func standingOf(a row, stuck bool) standing {
 
 // row is an App in a table.
 type row struct {
-	catalog.App
+	App        catalog.App
 	Since      time.Time
 	RolledBack bool
 	standing   standing
 }
 
 func (v *visit) rowOf(app catalog.Found) row {
-	r := row{App: app.Row(), Since: app.Status.Since, RolledBack: app.Rollout.Pin.To != ""}
-	r.Stale = r.Stale || v.Err != nil
-	r.standing = standingOf(r, app.Progress.Stuck)
+	r := row{App: app.Row(), Since: app.Record.Status.Since, RolledBack: app.Record.Rollout.Pin.To != ""}
+	r.App.Stale = r.App.Stale || v.view.Err != nil
+	r.standing = standingOf(r, app.Record.Progress.Stuck)
 	return r
 }
 
 func (r row) Tone() tone { return standings[r.standing].tone }
 
 func (r row) Link() string {
-	return "/apps/" + url.PathEscape(r.Cluster) + "/" + url.PathEscape(r.Source) + "/" + url.PathEscape(r.Name)
+	return "/apps/" + url.PathEscape(r.App.Cluster) + "/" + url.PathEscape(r.App.Source) + "/" + url.PathEscape(r.App.Name)
 }
 
 // matches does not look in the message for a word as short as eu, which any text has.
 func (r row) matches(words []string) bool {
-	text := strings.ToLower(strings.Join([]string{r.Source + "/" + r.Name, r.Cluster, string(r.Phase), string(r.Health), r.Revision, r.PendingRevision, r.Owner}, " "))
+	text := strings.ToLower(strings.Join([]string{r.App.Source + "/" + r.App.Name, r.App.Cluster, string(r.App.Phase), string(r.App.Health), r.App.Revision, r.App.PendingRevision, r.App.Owner}, " "))
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(r.Message), word))
+		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(r.App.Message), word))
 	})
 }
 
 // rows returns the Apps of which keep holds, trouble first.
 func (v *visit) rows(keep func(catalog.Found) bool) (rows []row) {
-	for _, app := range v.Apps {
+	for _, app := range v.view.Catalog.Apps {
 		if keep(app) {
 			rows = append(rows, v.rowOf(app))
 		}
@@ -108,7 +108,7 @@ type group struct {
 }
 
 func appsPage(v *visit) page {
-	l := &listing{Query: v.FormValue("q"), Standing: v.FormValue("show"), Cluster: v.FormValue("cluster"), Total: len(v.Apps), All: v.linkWith("all", "1")}
+	l := &listing{Query: v.request.FormValue("q"), Standing: v.request.FormValue("show"), Cluster: v.request.FormValue("cluster"), Total: len(v.view.Catalog.Apps), All: v.linkWith("all", "1")}
 	for _, s := range standings {
 		t := tally{Label: s.label, Tone: s.tone, Chosen: s.name == l.Standing, Link: v.linkWith("show", s.name)}
 		if t.Chosen {
@@ -118,12 +118,12 @@ func appsPage(v *visit) page {
 	}
 	words := strings.Fields(strings.ToLower(l.Query))
 	for _, r := range v.rows(func(catalog.Found) bool { return true }) {
-		if !r.matches(words) || l.Cluster != "" && r.Cluster != l.Cluster {
+		if !r.matches(words) || l.Cluster != "" && r.App.Cluster != l.Cluster {
 			continue
 		}
 		l.Tallies[r.standing].Count++
 		if l.Standing == "" || l.Tallies[r.standing].Chosen {
-			l.add(r, v.FormValue("all") != "")
+			l.add(r, v.request.FormValue("all") != "")
 		}
 	}
 	return page{Name: "apps", Tab: "apps", Title: "Apps", Apps: l}
@@ -131,10 +131,10 @@ func appsPage(v *visit) page {
 
 // add takes rows in their order, so that the cluster with the worst App comes first.
 func (l *listing) add(r row, all bool) {
-	i := slices.IndexFunc(l.Groups, func(g group) bool { return g.Cluster == r.Cluster })
+	i := slices.IndexFunc(l.Groups, func(g group) bool { return g.Cluster == r.App.Cluster })
 	if i < 0 {
 		i = len(l.Groups)
-		l.Groups = append(l.Groups, group{Cluster: r.Cluster})
+		l.Groups = append(l.Groups, group{Cluster: r.App.Cluster})
 	}
 	g := &l.Groups[i]
 	g.Count++
@@ -145,11 +145,11 @@ func (l *listing) add(r row, all bool) {
 
 // linkWith returns the address of the page with one parameter changed.
 func (v *visit) linkWith(name, value string) string {
-	query := v.URL.Query()
+	query := v.request.URL.Query()
 	query.Del("done")
 	query.Set(name, value)
 	if value == "" {
 		query.Del(name)
 	}
-	return strings.TrimSuffix(v.URL.EscapedPath()+"?"+query.Encode(), "?")
+	return strings.TrimSuffix(v.request.URL.EscapedPath()+"?"+query.Encode(), "?")
 }

@@ -32,7 +32,7 @@ type Backend struct {
 
 // Dashboard is the handler of every path that is no other's.
 type Dashboard struct {
-	http.Handler
+	routes  http.Handler
 	backend Backend
 	// invitation is that of the sign-in link, until it is used.
 	invitation atomic.Pointer[invitation]
@@ -60,21 +60,23 @@ func New(backend Backend) *Dashboard {
 	mux.Handle("GET /clusters", d.live(clustersPage))
 	mux.Handle("GET /previews", d.live(previewsPage))
 	mux.Handle("GET /pools", d.live(poolsPage))
-	guarded := http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, formBytes))
-	d.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "same-origin")
-		w.Header().Set("Cache-Control", "no-store")
-		guarded.ServeHTTP(w, r)
-	})
+	d.routes = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, formBytes))
 	return d
+}
+
+// ServeHTTP implements http.Handler.
+func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.Header().Set("Cache-Control", "no-store")
+	d.routes.ServeHTTP(w, r)
 }
 
 // visit is one request of somebody who is signed in.
 type visit struct {
-	*http.Request
-	catalog.View
+	request *http.Request
+	view    catalog.View
 	backend Backend
 	right   server.Right
 	// change is the last one that was read for this visit, and changeOf the outputs that it is of.
@@ -89,12 +91,13 @@ func (d *Dashboard) visit(w http.ResponseWriter, r *http.Request) *visit {
 		d.askForToken(w, r.URL.RequestURI(), err)
 		return nil
 	}
-	return &visit{Request: r, backend: d.backend, right: right}
+	return &visit{request: r, backend: d.backend, right: right}
 }
 
 func (d *Dashboard) live(build func(*visit) page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		switch v := d.visit(w, r); {
+		v := d.visit(w, r)
+		switch {
 		case v == nil:
 		case r.Header.Get("Accept") == "text/event-stream":
 			d.stream(w, v, build)
@@ -106,10 +109,11 @@ func (d *Dashboard) live(build func(*visit) page) http.HandlerFunc {
 
 func (d *Dashboard) show(w http.ResponseWriter, v *visit, build func(*visit) page, n notice) {
 	// A cluster that hangs must not keep the page from saying so.
-	ctx, cancel := context.WithTimeout(v.Context(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(v.request.Context(), 3*time.Second)
 	defer cancel()
-	v.View = catalog.View{Catalog: &catalog.Catalog{}, Err: errSlow}
-	for v.View = range d.backend.Feed.Follow(ctx, tick) {
+	v.view = catalog.View{Catalog: &catalog.Catalog{}, Err: errSlow}
+	for view := range d.backend.Feed.Follow(ctx, tick) {
+		v.view = view
 		break
 	}
 	if !n.Failed() {
@@ -126,9 +130,10 @@ var errSlow = errors.New("there is no answer yet")
 func (d *Dashboard) stream(w http.ResponseWriter, v *visit, build func(*visit) page) {
 	stream := server.NewStream(w)
 	sent := ""
-	for v.View = range d.backend.Feed.Follow(v.Context(), tick) {
+	for view := range d.backend.Feed.Follow(v.request.Context(), tick) {
+		v.view = view
 		// The browser asks again, and is then told to sign in.
-		if right, _ := d.rightOf(v.Request); right != v.right {
+		if right, _ := d.rightOf(v.request); right != v.right {
 			return
 		}
 		if content := v.frame(build).render("live"); content != sent {
@@ -147,9 +152,9 @@ func (v *visit) frame(build func(*visit) page) page {
 	p.SignedIn = true
 	p.Writes = v.right == server.Write
 	p.Version = v.backend.Version
-	p.Errors = v.List().Errors
-	if v.Err != nil {
-		p.Unread = v.Err.Error()
+	p.Errors = v.view.Catalog.List().Errors
+	if v.view.Err != nil {
+		p.Unread = v.view.Err.Error()
 	}
 	return p
 }

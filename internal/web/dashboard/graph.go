@@ -40,26 +40,26 @@ func (v *visit) graphOf(app catalog.Found) *graph {
 	rows := map[string]row{}
 	needs := map[string][]string{}
 	neededBy := map[string][]string{}
-	for _, other := range v.Apps {
-		if other.Source != app.Source {
+	for _, other := range v.view.Catalog.Apps {
+		if other.Record.Source != app.Record.Source {
 			continue
 		}
-		if r := v.rowOf(other); r.Cluster == here {
-			rows[other.App] = r
-			needs[other.App] = other.DependsOn()
-			for _, name := range needs[other.App] {
-				neededBy[name] = append(neededBy[name], other.App)
+		if r := v.rowOf(other); r.App.Cluster == here {
+			rows[other.Record.App] = r
+			needs[other.Record.App] = other.DependsOn()
+			for _, name := range needs[other.Record.App] {
+				neededBy[name] = append(neededBy[name], other.Record.App)
 			}
 		}
 	}
-	left := layers(app.App, needs)
-	right := layers(app.App, neededBy)
+	left := layers(app.Record.App, needs)
+	right := layers(app.Record.App, neededBy)
 	if len(left)+len(right) == 0 {
 		return nil
 	}
 	slices.Reverse(left)
 	g := &graph{}
-	g.place(slices.Concat(left, [][]string{{app.App}}, right), rows, app.App)
+	g.place(slices.Concat(left, [][]string{{app.Record.App}}, right), rows, app.Record.App)
 	g.connect(needs)
 	return g
 }
@@ -104,7 +104,7 @@ func (g *graph) place(columns [][]string, rows map[string]row, current string) {
 			if r, known := rows[name]; known {
 				n.Link = r.Link()
 				n.Tone = r.Tone()
-				n.State = fmt.Sprintf("%s, %s", r.Phase, r.Health)
+				n.State = fmt.Sprintf("%s, %s", r.App.Phase, r.App.Health)
 			}
 			g.Nodes = append(g.Nodes, n)
 		}

@@ -13,14 +13,14 @@ import (
 
 // cluster is a card of the page of clusters.
 type cluster struct {
-	contact.Connection
-	Tallies []tally
-	Sources []source
+	Connection contact.Connection
+	Tallies    []tally
+	Sources    []source
 }
 
 // source is a row of a cluster's card.
 type source struct {
-	inventory.Source
+	Source inventory.Source
 	// Left is the last sign of the daemon that followed it, if that is gone.
 	Left time.Time
 }
@@ -30,14 +30,14 @@ func clustersPage(v *visit) page {
 	rows := v.rows(func(catalog.Found) bool { return true })
 	for _, connection := range v.backend.Connections() {
 		c := cluster{Connection: connection}
-		for _, s := range v.Sources(c.Cluster) {
-			c.Sources = append(c.Sources, source{s, v.Following(c.Cluster, s.Name).Left})
+		for _, s := range v.view.Catalog.Sources(c.Connection.Cluster) {
+			c.Sources = append(c.Sources, source{s, v.view.Catalog.Following(c.Connection.Cluster, s.Name).Left})
 		}
 		for _, s := range standings {
-			c.Tallies = append(c.Tallies, tally{Label: s.label, Tone: s.tone, Link: "/?" + url.Values{"cluster": {c.Cluster}, "show": {s.name}}.Encode()})
+			c.Tallies = append(c.Tallies, tally{Label: s.label, Tone: s.tone, Link: "/?" + url.Values{"cluster": {c.Connection.Cluster}, "show": {s.name}}.Encode()})
 		}
 		for _, r := range rows {
-			if r.Cluster == c.Cluster {
+			if r.App.Cluster == c.Connection.Cluster {
 				c.Tallies[r.standing].Count++
 			}
 		}
@@ -47,23 +47,23 @@ func clustersPage(v *visit) page {
 }
 
 func previewsPage(v *visit) page {
-	return page{Name: "previews", Tab: "previews", Title: "Previews", Previews: v.rows(func(app catalog.Found) bool { return app.Terms.Confined })}
+	return page{Name: "previews", Tab: "previews", Title: "Previews", Previews: v.rows(func(app catalog.Found) bool { return app.Record.Terms.Confined })}
 }
 
 // poolRows is a pool whose instances link to their Apps.
-type poolRows struct{ pool.Summary }
+type poolRows struct{ Summary pool.Summary }
 
 func (p poolRows) Link(instance string) string {
-	return row{App: catalog.App{Cluster: p.Cluster, Source: pool.SourceOf(p.Source), Name: instance}}.Link()
+	return row{App: catalog.App{Cluster: p.Summary.Cluster, Source: pool.SourceOf(p.Summary.Source), Name: instance}}.Link()
 }
 
 func (p poolRows) Count(state string) int {
-	return len(slices.DeleteFunc(slices.Clone(p.Instances), func(i pool.Instance) bool { return i.State != state }))
+	return len(slices.DeleteFunc(slices.Clone(p.Summary.Instances), func(i pool.Instance) bool { return i.State != state }))
 }
 
 func poolsPage(v *visit) page {
 	p := page{Name: "pools", Tab: "pools", Title: "Pools"}
-	for _, summary := range v.List().Pools {
+	for _, summary := range v.view.Catalog.List().Pools {
 		p.Pools = append(p.Pools, poolRows{summary})
 	}
 	return p

@@ -26,7 +26,7 @@ const recheck = time.Second
 
 // certificates gives each handshake a current certificate.
 type certificates struct {
-	v1alpha1.TLS
+	settings v1alpha1.TLS
 	stateDir string
 
 	mu      sync.Mutex
@@ -63,11 +63,11 @@ func (c *certificates) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 
 // next returns a certificate, and how long to serve it before asking again.
 func (c *certificates) next() (certificate tls.Certificate, keep time.Duration, err error) {
-	if c.Generate {
+	if c.settings.Generate {
 		certificate, err = c.generate()
-		return certificate, c.Validity.Duration / 3 * 2, err
+		return certificate, c.settings.Validity.Duration / 3 * 2, err
 	}
-	certificate, err = tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+	certificate, err = tls.LoadX509KeyPair(c.settings.CertFile, c.settings.KeyFile)
 	return certificate, recheck, err
 }
 
@@ -77,10 +77,10 @@ func (c *certificates) generate() (tls.Certificate, error) {
 		return tls.Certificate{}, err
 	}
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "trimtab"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(c.Validity.Duration),
+		Subject: pkix.Name{CommonName: "trimtab"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(c.settings.Validity.Duration),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	for _, host := range append([]string{"localhost", "127.0.0.1", "::1"}, c.Hosts...) {
+	for _, host := range append([]string{"localhost", "127.0.0.1", "::1"}, c.settings.Hosts...) {
 		if ip := net.ParseIP(host); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
 		} else {

@@ -19,7 +19,7 @@ func TestACertificateThatCannotBeRenewedStaysAndIsLoggedOnce(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	synctest.Test(t, func(t *testing.T) {
-		c := &certificates{TLS: v1alpha1.TLS{Generate: true, Validity: &metav1.Duration{Duration: time.Hour}}, stateDir: t.TempDir()}
+		c := &certificates{settings: v1alpha1.TLS{Generate: true, Validity: &metav1.Duration{Duration: time.Hour}}, stateDir: t.TempDir()}
 		first, err := c.get(nil)
 		testenv.Check(t, err)
 		testenv.Check(t, os.RemoveAll(c.stateDir))

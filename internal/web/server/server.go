@@ -53,12 +53,12 @@ type site struct {
 func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
 	var secure *tls.Config
 	if c.Server.TLS.On() {
-		source := &certificates{TLS: c.Server.TLS, stateDir: backend.StateDir}
+		source := &certificates{settings: c.Server.TLS, stateDir: backend.StateDir}
 		if _, err := source.get(nil); err != nil {
-			if source.Generate {
+			if source.settings.Generate {
 				return nil, fmt.Errorf("server.tls: %w; name a folder that can be written with --state-dir", err)
 			}
-			return nil, fmt.Errorf("server.tls: %w; %s and %s must hold a certificate and its key, as PEM", err, source.CertFile, source.KeyFile)
+			return nil, fmt.Errorf("server.tls: %w; %s and %s must hold a certificate and its key, as PEM", err, source.settings.CertFile, source.settings.KeyFile)
 		}
 		secure = &tls.Config{GetCertificate: source.get, MinVersion: tls.VersionTLS12}
 	}
@@ -73,7 +73,8 @@ func Start(c *v1alpha1.Configuration, backend Backend) (*Server, error) {
 			s.Close()
 			return nil, fmt.Errorf("serving %s: %w; give another address, with --listen or in the Configuration", strings.Join(site.serves, " and "), err)
 		}
-		if url := s.serve(site, listener, secure, c.Server.HTTP2); slices.Contains(site.serves, "server") {
+		url := s.serve(site, listener, secure, c.Server.HTTP2)
+		if slices.Contains(site.serves, "server") {
 			backend.Listening(url, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
 		}
 	}
