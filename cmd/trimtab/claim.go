@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 )
@@ -47,7 +47,7 @@ func ofPool(g *globalFlags, cmd *cobra.Command, do func(context.Context, *pool.H
 		if err != nil {
 			return err
 		}
-		handle, err := catalog.Pool(ctx, c, args[0])
+		handle, err := demand.OpenPool(ctx, g.who, c, args[0])
 		if err != nil {
 			return err
 		}

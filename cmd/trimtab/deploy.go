@@ -84,17 +84,17 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 		ofContext, _, _ := c.Loader(c.Destinations(nil)[0]).Namespace() // connecting reports the error
 		f.deployment.Namespace = cmp.Or(f.deployment.Namespace, ofContext)
 	}
-	caller := demand.Caller{Progress: g.progress(place{source: trimsync.AdHoc})}
+	options := demand.DeployOptions{Progress: g.progress(place{source: trimsync.AdHoc})}
 	if len(f.files) > 1 {
 		return usageError("--filename is given %d times; put the files in one folder, or give them together on standard input", len(f.files))
 	} else if len(f.files) == 1 {
-		done, err := readManifests(ctx, f.files[0], &caller)
+		done, err := readManifests(ctx, f.files[0], &options)
 		if err != nil {
 			return fmt.Errorf("--filename: %w", err)
 		}
 		defer done()
 	}
-	deployed, err := demand.Deploy(ctx, c, f.deployment, caller)
+	deployed, err := demand.Deploy(ctx, g.who, c, f.deployment, options)
 	if _, wrong := errors.AsType[demand.InvalidError](err); wrong {
 		return exitError{exitUsage, err}
 	}
@@ -107,7 +107,7 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 	return errors.New(deployed.Error)
 }
 
-func readManifests(ctx context.Context, name string, into *demand.Caller) (done func(), err error) {
+func readManifests(ctx context.Context, name string, into *demand.DeployOptions) (done func(), err error) {
 	input, title := os.Stdin, "standard input"
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		folder, err := source.Open(name, source.Options{})

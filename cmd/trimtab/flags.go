@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/config"
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -29,6 +30,8 @@ type globalFlags struct {
 	origin, stateNamespace, cluster        string
 	logFormat                              string
 	logLevel                               slog.Level
+	// who runs the command.
+	who principal.Principal
 	// given holds all the flags of the command that runs.
 	given *pflag.FlagSet
 }
@@ -47,6 +50,7 @@ func (g *globalFlags) register(flags *pflag.FlagSet) {
 
 // setUp checks the flags and starts logging.
 func (g *globalFlags) setUp(cmd *cobra.Command) error {
+	g.who = principal.CommandLine()
 	g.given = cmd.Flags()
 	options := &slog.HandlerOptions{Level: g.logLevel}
 	switch g.logFormat {

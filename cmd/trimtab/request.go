@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/catalog/request"
 )
 
 // requesting completes a command that makes a request of an App, in each cluster that has it.
 // A cluster that cannot be reached is an error, and keeps no other from its turn.
 func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.Command {
-	signed := r.Kind != request.Approve && r.Kind != request.Sync
-	if signed {
+	if r.Kind.IsSigned() {
 		cmd.Flags().StringVar(&r.Reason, "reason", "", "why, for the status and its history")
 	}
 	cmd.Args = takes(1)
@@ -33,7 +33,7 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 		for _, app := range found {
 			if app.Cluster != nil {
 				at := place{cluster: app.Cluster.Name(), manyClusters: cat.Several()}
-				failures = append(failures, at.explain(ask(cmd.Context(), *r, signed, app, at)))
+				failures = append(failures, at.explain(ask(cmd.Context(), g.who, *r, app, at)))
 			}
 		}
 		return errors.Join(failures...)
@@ -41,13 +41,7 @@ func requesting(g *globalFlags, r *request.Request, cmd *cobra.Command) *cobra.C
 	return cmd
 }
 
-func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found, at place) (err error) {
-	if signed {
-		r.By, err = app.Cluster.Client().User(ctx)
-		if err != nil {
-			return err
-		}
-	}
+func ask(ctx context.Context, who principal.Principal, r request.Request, app catalog.Found, at place) (err error) {
 	if err := r.Check(app); err != nil {
 		return err
 	}
@@ -57,7 +51,7 @@ func ask(ctx context.Context, r request.Request, signed bool, app catalog.Found,
 			return err
 		}
 	}
-	done, err := r.Make(ctx, app, at.name(app.Record.App))
+	done, err := r.Make(ctx, who, app, at.name(app.Record.App))
 	if err != nil {
 		return err
 	}

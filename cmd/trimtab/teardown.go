@@ -57,7 +57,7 @@ func (f *teardownFlags) run(ctx context.Context, g *globalFlags) error {
 	if err != nil {
 		return err
 	}
-	teardown, err := demand.PlanTeardown(ctx, c, f.selection)
+	teardown, err := demand.PlanTeardown(ctx, g.who, c, f.selection)
 	if err != nil {
 		return err
 	}

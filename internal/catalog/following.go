@@ -63,13 +63,3 @@ func (in *contents) summary(handle *pool.Handle) pool.Summary {
 	summary.Stale = !summary.StaleSince.IsZero()
 	return summary
 }
-
-// unheardBy is Found.Unheard for a claim or a release. It says nothing where it cannot tell.
-func unheardBy(daemons contact.Daemons, handle *pool.Handle) string {
-	summary := handle.Summary(nil)
-	following := daemons.Of(pool.SourceOf(summary.Source), "")
-	if following.Live || daemons.Err != nil && following.Left.IsZero() {
-		return ""
-	}
-	return fmt.Sprintf("No daemon keeps the pool %s, so nobody is there to start, grant, watch or destroy its instances until the next trimtab run of the source %s.", summary.Name, summary.Source)
-}

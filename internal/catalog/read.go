@@ -147,33 +147,3 @@ func awaitChange(ctx context.Context, changed await.Signal, due func() time.Time
 		}
 	}
 }
-
-// Pool finds the pool called SOURCE/POOL, or POOL where that is unique. It reads no inventory.
-func Pool(ctx context.Context, s setup.Setup, name string) (*pool.Handle, error) {
-	var all []*pool.Handle
-	clusters := map[*pool.Handle]*trimsync.Cluster{}
-	for _, spec := range s.Destinations(nil) {
-		cluster, err := s.Reach(ctx, spec)
-		var here []*pool.Handle
-		if err == nil {
-			here, err = pool.All(ctx, cluster.Inventory(), cluster.Name())
-		}
-		if err != nil && len(s.Destinations(nil)) > 1 {
-			err = (&Catalog{Unread: []Error{{Cluster: spec.Name, Message: err.Error()}}}).Incomplete()
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, handle := range here {
-			clusters[handle] = cluster
-		}
-		all = append(all, here...)
-	}
-	handle, err := pool.Find(all, name)
-	if err != nil {
-		return nil, err
-	}
-	daemons, err := contact.Read(ctx, clusters[handle].Inventory().State(), clusters[handle].Leases())
-	handle.Unheard = unheardBy(daemons, handle)
-	return handle, err
-}

@@ -1,4 +1,4 @@
-// Package demand deploys and tears down Apps on a person's or a script's word,
+// Package demand deploys and tears down Apps and opens pools on a principal's word,
 // alike for the commands and for the API.
 package demand
 
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/guest/adhoc"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -48,10 +49,8 @@ type Deployment struct {
 	Wait bool `json:"wait,omitempty"`
 }
 
-// Caller is what a Deployment does not say.
-type Caller struct {
-	// Name is the owner if the Deployment names none. The default is what the cluster calls the process.
-	Name string
+// DeployOptions are what a Deployment, which may come as JSON, cannot hold.
+type DeployOptions struct {
 	// Files, if set, hold the manifests at Path.
 	Files    render.Files
 	Path     string
@@ -100,8 +99,11 @@ type InvalidError struct{ error }
 func invalid(format string, args ...any) error { return InvalidError{fmt.Errorf(format, args...)} }
 
 // Deploy returns an error only if no step could be tried, or its end is not known.
-func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (Deployed, error) {
-	guest, err := d.guest(s, caller)
+func Deploy(ctx context.Context, who principal.Principal, s setup.Setup, d Deployment, options DeployOptions) (Deployed, error) {
+	if err := who.CheckWrite(); err != nil {
+		return Deployed{}, err
+	}
+	guest, err := d.guest(s, options)
 	if err != nil {
 		return Deployed{}, err
 	}
@@ -109,8 +111,9 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 		return Deployed{}, invalid("there are several clusters; name the one to deploy to")
 	}
 	cluster, err := s.Reach(ctx, s.Destinations(nil)[0])
-	if err == nil && caller.Name == "" && d.Owner == "" {
-		caller.Name, err = cluster.Client().User(ctx)
+	owner := d.Owner
+	if err == nil && owner == "" {
+		owner, err = who.Owner(ctx, cluster.Client().User)
 	}
 	if err != nil {
 		return Deployed{}, err
@@ -121,27 +124,28 @@ func Deploy(ctx context.Context, s setup.Setup, d Deployment, caller Caller) (De
 	}}
 	// What a chart draws is stored only for a call that is not refused.
 	var drew bool
-	guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, caller, &drew)
+	guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, options, &drew)
 	if err != nil {
 		return o.failed(err.Error(), false), context.Cause(ctx)
 	}
-	options := o.options(d, caller)
+	engineOptions := adhoc.Options{Wait: d.Wait, Owner: owner, Progress: o.noting(options.Progress)}
 	if drew {
-		options.Draw = func(ctx context.Context) (*render.Output, error) {
-			output, _, err := d.render(ctx, s, cluster, guest.App, caller, nil)
+		engineOptions.Draw = func(ctx context.Context) (*render.Output, error) {
+			output, _, err := d.render(ctx, s, cluster, guest.App, options, nil)
 			return output, err
 		}
 	}
-	return o.carryOut(ctx, cluster, guest, d, options)
+	return o.carryOut(ctx, cluster, guest, d, engineOptions)
 }
 
-func (o *outcome) options(d Deployment, caller Caller) adhoc.Options {
-	return adhoc.Options{Wait: d.Wait, Owner: caller.Name, Progress: func(e event.Event) {
+// noting returns a Progress that notes each change, and passes it on to next, which may be nil.
+func (o *outcome) noting(next func(event.Event)) func(event.Event) {
+	return func(e event.Event) {
 		o.note(Change{e.Object, e.Action, e.Detail})
-		if caller.Progress != nil {
-			caller.Progress(e)
+		if next != nil {
+			next(e)
 		}
-	}}
+	}
 }
 
 func (o *outcome) carryOut(ctx context.Context, cluster *trimsync.Cluster, guest trimsync.Guest, d Deployment, options adhoc.Options) (Deployed, error) {
@@ -239,13 +243,13 @@ func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
 }
 
 // guest checks the request, and gives it but for its objects.
-func (d Deployment) guest(s setup.Setup, caller Caller) (trimsync.Guest, error) {
+func (d Deployment) guest(s setup.Setup, options DeployOptions) (trimsync.Guest, error) {
 	ownNamespace, _, _ := strings.Cut(s.AdHoc.ServiceAccount, "/")
 	g := trimsync.Guest{
 		App:      render.App{Name: d.Name, Position: "deploy", Spec: render.AppSpec{Namespace: cmp.Or(d.Namespace, ownNamespace, "default"), Adopt: d.Adopt}},
 		Revision: time.Now().UTC().Format(time.RFC3339), Terms: inventory.Terms{Owner: d.Owner, ServiceAccount: s.AdHoc.ServiceAccount},
 	}
-	problems := d.problems(d.Manifests != "" || caller.Files != nil)
+	problems := d.problems(d.Manifests != "" || options.Files != nil)
 	if d.Replicas != nil && *d.Replicas < 0 {
 		problems = append(problems, "replicas is negative")
 	}

@@ -58,7 +58,7 @@ func (d Deployment) problems(hasManifests bool) (all []string) {
 // oneFile is a source that is rendered once, and so needs no digests.
 type oneFile struct{ fstest.MapFS }
 
-// File returns the files of a Caller that has just one.
+// File returns the Files of DeployOptions that have just one.
 func File(name string, content []byte) render.Files {
 	return oneFile{fstest.MapFS{name: {Data: content}}}
 }
@@ -72,10 +72,10 @@ func (f oneFile) Resolve(name string) (string, error) {
 
 // render returns the App's objects, and which of them is the Service that is registered.
 // Given drew, it stores nothing, and says there whether a chart has drawn new values.
-func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, caller Caller, drew *bool) (*render.Output, inventory.Key, error) {
-	files := caller.Files
+func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, options DeployOptions, drew *bool) (*render.Output, inventory.Key, error) {
+	files := options.Files
 	output := &render.Output{}
-	app.Spec.Path = caller.Path
+	app.Spec.Path = options.Path
 	switch {
 	case d.Image != "":
 		files = File("image", d.definition())

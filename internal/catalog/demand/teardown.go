@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/report/statusbranch"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/wording"
@@ -68,8 +69,12 @@ type Part struct {
 	Ended bool
 }
 
-// PlanTeardown finds the Apps and what they own. It refuses unless the discovery is whole.
-func PlanTeardown(ctx context.Context, s setup.Setup, selection Selection) (*Teardown, error) {
+// PlanTeardown finds the Apps and what they own. It refuses unless the discovery is whole,
+// and the principal may run the result.
+func PlanTeardown(ctx context.Context, who principal.Principal, s setup.Setup, selection Selection) (*Teardown, error) {
+	if err := who.CheckWrite(); err != nil {
+		return nil, err
+	}
 	if err := selection.Check(); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -24,11 +25,14 @@ const (
 	Rollback Kind = "rollback"
 )
 
+// IsSigned reports whether such a request is stored with its principal's name and a reason.
+func (k Kind) IsSigned() bool { return k == Suspend || k == Resume || k == Rollback }
+
 // Request is one for an App.
 type Request struct {
 	Kind Kind
-	// By and Reason go into the App's status and history.
-	By, Reason string
+	// Reason goes into the App's status and history, if the Kind IsSigned.
+	Reason string
 	// To is the start of the revision of a Rollback. The default is the last healthy one.
 	To string
 	// HeldToken is that of the held steps that were shown to whoever approves them.
@@ -61,12 +65,21 @@ func (r Request) Check(app catalog.Found) error {
 }
 
 // Make stores the request, and returns a sentence that says so, in which the App is called name.
-func (r Request) Make(ctx context.Context, app catalog.Found, name string) (string, error) {
+func (r Request) Make(ctx context.Context, who principal.Principal, app catalog.Found, name string) (_ string, err error) {
+	if err := who.CheckWrite(); err != nil {
+		return "", err
+	}
 	if err := r.Check(app); err != nil {
 		return "", err
 	}
 	store := app.Cluster.Inventory()
-	wish := inventory.Wish{By: r.By, Reason: r.Reason}
+	wish := inventory.Wish{Reason: r.Reason}
+	if r.Kind.IsSigned() {
+		wish.By, err = who.Name(ctx, app.Cluster.Client().User)
+		if err != nil {
+			return "", err
+		}
+	}
 	switch r.Kind {
 	case Sync:
 		return fmt.Sprintf("Asked the daemon to sync %s now.", name), store.Sync(ctx, app.Record)

@@ -1,9 +1,11 @@
 package request
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -26,4 +28,13 @@ func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
 	}
 	_, err := RollbackTarget(app, "9c1f+3")
 	testenv.Fails(t, err, "is not one of the stored healthy revisions")
+}
+
+func TestAReaderCanMakeNoRequest(t *testing.T) {
+	for _, kind := range []Kind{Sync, Suspend, Resume, Approve, Rollback} {
+		_, err := Request{Kind: kind}.Make(t.Context(), principal.Dashboard(principal.Read), catalog.Found{}, "web")
+		if !errors.Is(err, principal.ErrReadOnly) {
+			t.Errorf("a %s gets %v", kind, err)
+		}
+	}
 }

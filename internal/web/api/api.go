@@ -4,6 +4,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/catalog/request"
 	"github.com/trimtab-dev/trimtab/internal/guest/adhoc"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
@@ -62,9 +64,12 @@ func is[E error](err error) bool {
 }
 
 func statusOf(err error) int {
-	switch given, ok := errors.AsType[statusError](err); {
+	given, ok := errors.AsType[statusError](err)
+	switch {
 	case ok:
 		return given.status
+	case errors.Is(err, principal.ErrReadOnly):
+		return http.StatusForbidden
 	case is[demand.InvalidError](err):
 		return http.StatusBadRequest
 	case is[pool.NotFoundError](err), is[catalog.NotFoundError](err):
@@ -81,6 +86,14 @@ func statusOf(err error) int {
 	return http.StatusBadGateway
 }
 
+// call is a request that a route serves.
+type call struct {
+	request *http.Request
+	who     principal.Principal
+	// setup is the one in force when it came.
+	setup setup.Setup
+}
+
 // route is one method and path.
 type route struct {
 	method, path, summary string
@@ -88,28 +101,28 @@ type route struct {
 	query [][2]string
 	// request is nil for a route with no body.
 	request, reply reflect.Type
-	serve          func(*http.Request, setup.Setup) (status int, reply any, err error)
+	serve          func(call) (status int, reply any, err error)
 }
 
 // post makes a route that needs the right to write. do may give a reply with a status that is no success.
-func post[Request, Reply any](path, summary string, do func(*http.Request, setup.Setup, Request) (int, Reply, error)) route {
+func post[Request, Reply any](path, summary string, do func(call, Request) (int, Reply, error)) route {
 	return route{
 		method: http.MethodPost, path: path, summary: summary, request: reflect.TypeFor[Request](), reply: reflect.TypeFor[Reply](),
-		serve: func(r *http.Request, s setup.Setup) (int, any, error) {
+		serve: func(c call) (int, any, error) {
 			var body Request
-			if err := decode(r.Body, &body); err != nil {
+			if err := decode(c.request.Body, &body); err != nil {
 				return 0, nil, err
 			}
-			return do(r, s, body)
+			return do(c, body)
 		},
 	}
 }
 
-func get[Reply any](path, summary string, query [][2]string, do func(*http.Request, setup.Setup) (Reply, error)) route {
+func get[Reply any](path, summary string, query [][2]string, do func(call) (Reply, error)) route {
 	return route{
 		method: http.MethodGet, path: path, summary: summary, query: query, reply: reflect.TypeFor[Reply](),
-		serve: func(r *http.Request, s setup.Setup) (int, any, error) {
-			reply, err := do(r, s)
+		serve: func(c call) (int, any, error) {
+			reply, err := do(c)
 			return http.StatusOK, reply, err
 		},
 	}
@@ -160,19 +173,32 @@ func New(backend Backend) http.Handler {
 			}
 		})
 	}
+	return authenticated(backend.Tokens, http.MaxBytesHandler(mux, limit.RequestBytes))
+}
+
+// principalKey is that of the Principal in a request's context.
+type principalKey struct{}
+
+// authenticated establishes the principal of each request. One who may only read
+// is refused any other method at once, whatever the path and the body.
+func authenticated(tokens server.Tokens, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch right, err := backend.Tokens.OfRequest(r); {
+		right, err := tokens.OfRequest(r)
+		who := principal.API(right)
+		switch {
 		case err != nil:
-			fail(w, statusError{http.StatusServiceUnavailable, err})
-		case right == server.None:
+			err = statusError{http.StatusServiceUnavailable, err}
+		case right == principal.None:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			fail(w, refuse(http.StatusUnauthorized, "the bearer token is missing or wrong; the daemon's log says which file has it"))
-		case right == server.Read && r.Method != http.MethodGet:
-			fail(w, refuse(http.StatusForbidden, "this token can only read"))
-		default:
-			r.Body = http.MaxBytesReader(w, r.Body, limit.RequestBytes)
-			mux.ServeHTTP(w, r)
+			err = refuse(http.StatusUnauthorized, "the bearer token is missing or wrong; the daemon's log says which file has it")
+		case r.Method != http.MethodGet:
+			err = who.CheckWrite()
 		}
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), principalKey{}, who)))
 	})
 }
 
@@ -190,17 +216,21 @@ func (route route) handle(w http.ResponseWriter, r *http.Request, backend Backen
 	// A filter that is misspelt must not be taken for none.
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	for name, values := range query {
-		if len(values) > 1 || !slices.ContainsFunc(route.query, func(known [2]string) bool { return known[0] == name }) {
+		if len(values) > 1 || !slices.ContainsFunc(route.query, func(parameter [2]string) bool { return parameter[0] == name }) {
 			err = fmt.Errorf("%.60q is not a parameter of this route, or is given twice", name)
 		}
 	}
 	if err != nil {
 		fail(w, statusError{http.StatusBadRequest, err})
-	} else if status, reply, err := route.serve(r, s); err != nil {
-		fail(w, err)
-	} else {
-		send(w, status, reply)
+		return
 	}
+	who, _ := r.Context().Value(principalKey{}).(principal.Principal) // without one, it may do nothing
+	status, reply, err := route.serve(call{request: r, who: who, setup: s})
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	send(w, status, reply)
 }
 
 func fail(w http.ResponseWriter, err error) { send(w, statusOf(err), Error{err.Error()}) }

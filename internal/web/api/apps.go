@@ -8,23 +8,22 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/catalog/request"
-	"github.com/trimtab-dev/trimtab/internal/setup"
 )
 
 const appPath = "/v1/apps/{source}/{app}"
 
 // withApp finds the App of a path, in each cluster that has it.
-func withApp(r *http.Request, s setup.Setup, scope Scope, do func(context.Context, *catalog.Catalog, []catalog.Found) error) error {
-	ctx, cancel, err := scope.enter(r.Context(), &s)
+func withApp(c call, scope Scope, do func(context.Context, *catalog.Catalog, []catalog.Found) error) error {
+	ctx, cancel, err := scope.enter(c.request.Context(), &c.setup)
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	cat, err := catalog.Read(ctx, s)
+	cat, err := catalog.Read(ctx, c.setup)
 	if err != nil {
 		return statusError{http.StatusServiceUnavailable, err}
 	}
-	found, err := cat.Find(r.PathValue("source") + "/" + r.PathValue("app"))
+	found, err := cat.Find(c.request.PathValue("source") + "/" + c.request.PathValue("app"))
 	if err != nil {
 		return err
 	}
@@ -38,8 +37,8 @@ type Status struct {
 	Errors []catalog.Error `json:"errors"`
 }
 
-func explain(r *http.Request, s setup.Setup) (status Status, err error) {
-	err = withApp(r, s, Scope{Cluster: r.FormValue("cluster")}, func(_ context.Context, cat *catalog.Catalog, found []catalog.Found) error {
+func explain(c call) (status Status, err error) {
+	err = withApp(c, Scope{Cluster: c.request.FormValue("cluster")}, func(_ context.Context, cat *catalog.Catalog, found []catalog.Found) error {
 		status.Errors = append([]catalog.Error{}, cat.Unread...)
 		for _, app := range found {
 			status.Apps = append(status.Apps, app.Detail())
@@ -78,14 +77,13 @@ type Asked struct {
 	Error string `json:"error,omitempty"`
 }
 
-func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ int, asked Asked, err error) {
-	what.By = "the API"
-	err = withApp(r, s, scope, func(ctx context.Context, cat *catalog.Catalog, found []catalog.Found) (failure error) {
+func ask(c call, scope Scope, what request.Request) (_ int, asked Asked, err error) {
+	err = withApp(c, scope, func(ctx context.Context, cat *catalog.Catalog, found []catalog.Found) (failure error) {
 		if what.Kind == request.Approve && len(found) > 1 {
 			return refuse(http.StatusBadRequest, "the App is in several clusters; name the cluster whose held steps are approved")
 		}
 		for _, app := range found {
-			done, err := what.Make(ctx, app, app.Record.App+" in "+app.Row().Cluster)
+			done, err := what.Make(ctx, c.who, app, app.Record.App+" in "+app.Row().Cluster)
 			failure = errors.Join(failure, err)
 			if err == nil {
 				asked.Results = append(asked.Results, strings.TrimSpace(done+" "+app.Unheard()))
@@ -100,20 +98,20 @@ func ask(r *http.Request, s setup.Setup, scope Scope, what request.Request) (_ i
 	return http.StatusOK, asked, err
 }
 
-func syncNow(r *http.Request, s setup.Setup, scope Scope) (int, Asked, error) {
-	return ask(r, s, scope, request.Request{Kind: request.Sync})
+func syncNow(c call, scope Scope) (int, Asked, error) {
+	return ask(c, scope, request.Request{Kind: request.Sync})
 }
 
-func withReason(kind request.Kind) func(*http.Request, setup.Setup, ReasonRequest) (int, Asked, error) {
-	return func(r *http.Request, s setup.Setup, body ReasonRequest) (int, Asked, error) {
-		return ask(r, s, body.Scope, request.Request{Kind: kind, Reason: body.Reason})
+func withReason(kind request.Kind) func(call, ReasonRequest) (int, Asked, error) {
+	return func(c call, body ReasonRequest) (int, Asked, error) {
+		return ask(c, body.Scope, request.Request{Kind: kind, Reason: body.Reason})
 	}
 }
 
-func approve(r *http.Request, s setup.Setup, body ApproveRequest) (int, Asked, error) {
-	return ask(r, s, body.Scope, request.Request{Kind: request.Approve, HeldToken: body.HeldToken})
+func approve(c call, body ApproveRequest) (int, Asked, error) {
+	return ask(c, body.Scope, request.Request{Kind: request.Approve, HeldToken: body.HeldToken})
 }
 
-func rollBack(r *http.Request, s setup.Setup, body RollbackRequest) (int, Asked, error) {
-	return ask(r, s, body.Scope, request.Request{Kind: request.Rollback, Reason: body.Reason, To: body.To})
+func rollBack(c call, body RollbackRequest) (int, Asked, error) {
+	return ask(c, body.Scope, request.Request{Kind: request.Rollback, Reason: body.Reason, To: body.To})
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
-	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
@@ -22,16 +21,16 @@ type DeployRequest struct {
 	Scope
 }
 
-func deploy(r *http.Request, s setup.Setup, request DeployRequest) (int, demand.Deployed, error) {
-	if s.AdHoc.ServiceAccount == "" {
+func deploy(c call, body DeployRequest) (int, demand.Deployed, error) {
+	if c.setup.AdHoc.ServiceAccount == "" {
 		return 0, demand.Deployed{}, refuse(http.StatusForbidden, "deploys are off; name the service account that they run as in the Configuration's adhoc.serviceAccount")
 	}
-	ctx, cancel, err := request.enter(r.Context(), &s)
+	ctx, cancel, err := body.enter(c.request.Context(), &c.setup)
 	if err != nil {
 		return 0, demand.Deployed{}, err
 	}
 	defer cancel()
-	deployed, err := demand.Deploy(ctx, s, request.Deployment, demand.Caller{Name: "api", Progress: logged(trimsync.AdHoc, s.Only)})
+	deployed, err := demand.Deploy(ctx, c.who, c.setup, body.Deployment, demand.DeployOptions{Progress: logged(trimsync.AdHoc, c.setup.Only)})
 	if deployed.Error != "" {
 		return http.StatusUnprocessableEntity, deployed, err
 	}
@@ -42,13 +41,13 @@ func logged(source, cluster string) func(event.Event) {
 	return func(e event.Event) { terminal.Log(e, source, cmp.Or(cluster, "default")) }
 }
 
-func readListing(r *http.Request, s setup.Setup, filter *catalog.Filter) (catalog.Listing, error) {
-	ctx, cancel, err := Scope{Cluster: r.FormValue("cluster")}.enter(r.Context(), &s)
+func readListing(c call, filter *catalog.Filter) (catalog.Listing, error) {
+	ctx, cancel, err := Scope{Cluster: c.request.FormValue("cluster")}.enter(c.request.Context(), &c.setup)
 	if err != nil {
 		return catalog.Listing{}, err
 	}
 	defer cancel()
-	found, err := catalog.Read(ctx, s)
+	found, err := catalog.Read(ctx, c.setup)
 	if err != nil {
 		return catalog.Listing{}, statusError{http.StatusServiceUnavailable, err}
 	}
@@ -58,15 +57,15 @@ func readListing(r *http.Request, s setup.Setup, filter *catalog.Filter) (catalo
 	return found.List(), nil
 }
 
-func find(r *http.Request, s setup.Setup) (catalog.Listing, error) {
+func find(c call) (catalog.Listing, error) {
 	filter := catalog.Filter{
-		Name: r.FormValue("name"), Prefix: r.FormValue("prefix"), Contains: r.FormValue("contains"),
-		Owner: r.FormValue("owner"), Namespace: r.FormValue("namespace"), Selector: r.FormValue("selector"),
+		Name: c.request.FormValue("name"), Prefix: c.request.FormValue("prefix"), Contains: c.request.FormValue("contains"),
+		Owner: c.request.FormValue("owner"), Namespace: c.request.FormValue("namespace"), Selector: c.request.FormValue("selector"),
 	}
 	if err := filter.Check(); err != nil {
 		return catalog.Listing{}, statusError{http.StatusBadRequest, err}
 	}
-	return readListing(r, s, &filter)
+	return readListing(c, &filter)
 }
 
 // TeardownRequest is the body of a teardown.
@@ -94,32 +93,32 @@ type Removal struct {
 	Gone bool `json:"gone"`
 }
 
-func tearDown(r *http.Request, s setup.Setup, request TeardownRequest) (int, TornDown, error) {
+func tearDown(c call, body TeardownRequest) (int, TornDown, error) {
 	reply := TornDown{Apps: []Removal{}}
-	ctx, cancel, err := request.enter(r.Context(), &s)
+	ctx, cancel, err := body.enter(c.request.Context(), &c.setup)
 	if err != nil {
 		return 0, reply, err
 	}
 	defer cancel()
-	teardown, err := demand.PlanTeardown(ctx, s, request.Selection)
+	teardown, err := demand.PlanTeardown(ctx, c.who, c.setup, body.Selection)
 	if err != nil {
 		return 0, reply, err
 	}
 	for _, part := range teardown.Parts {
 		part.Teardown.Progress = logged(part.Teardown.Source, part.Cluster.Name())
 	}
-	if !request.DryRun {
+	if !body.DryRun {
 		err = teardown.Run(ctx)
 	}
 	for _, part := range teardown.Parts {
 		for _, plan := range part.Plans {
 			left := slices.ContainsFunc(part.Left, func(record *inventory.Record) bool { return record.App == plan.App })
 			removal := Removal{Name: plan.App, Source: part.Teardown.Source, Cluster: part.Cluster.Name(), Changes: []demand.Change{}, Gone: part.Ended && !left}
-			for _, c := range plan.Changes {
-				removal.Changes = append(removal.Changes, demand.Change{Key: c.Object, Action: c.Action, Reason: c.Reason})
+			for _, change := range plan.Changes {
+				removal.Changes = append(removal.Changes, demand.Change{Key: change.Object, Action: change.Action, Reason: change.Reason})
 			}
 			reply.Apps = append(reply.Apps, removal)
-			if request.DryRun && plan.Err != nil {
+			if body.DryRun && plan.Err != nil {
 				err = errors.Join(err, plan.Err)
 			}
 		}

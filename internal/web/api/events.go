@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/web/server"
 )
 
@@ -21,7 +22,7 @@ func events(w http.ResponseWriter, r *http.Request, backend Backend) {
 	var apps map[[3]string]catalog.App
 	var failures []catalog.Error
 	for view := range backend.Feed.Follow(r.Context(), 15*time.Second) {
-		if right, _ := backend.Tokens.OfRequest(r); right == server.None {
+		if right, _ := backend.Tokens.OfRequest(r); right == principal.None {
 			return
 		}
 		listing := view.Catalog.List()

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/demand"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/internal/setup"
 )
 
 // Pools is the reply that lists them.
@@ -18,8 +18,8 @@ type Pools struct {
 	Errors []catalog.Error `json:"errors"`
 }
 
-func listPools(r *http.Request, s setup.Setup) (Pools, error) {
-	listing, err := readListing(r, s, nil)
+func listPools(c call) (Pools, error) {
+	listing, err := readListing(c, nil)
 	return Pools{append([]pool.Summary{}, listing.Pools...), listing.Errors}, err
 }
 
@@ -38,16 +38,16 @@ type ReleaseRequest struct {
 	Wait bool `json:"wait,omitempty"`
 }
 
-func (request ClaimRequest) with(r *http.Request, s setup.Setup, do func(context.Context, *pool.Handle) (pool.Claim, error)) (int, pool.Claim, error) {
-	if err := naming.CheckUser(request.User); err != nil {
+func (body ClaimRequest) with(c call, do func(context.Context, *pool.Handle) (pool.Claim, error)) (int, pool.Claim, error) {
+	if err := naming.CheckUser(body.User); err != nil {
 		return 0, pool.Claim{}, refuse(http.StatusBadRequest, "the user %w", err)
 	}
-	ctx, cancel, err := request.enter(r.Context(), &s)
+	ctx, cancel, err := body.enter(c.request.Context(), &c.setup)
 	if err != nil {
 		return 0, pool.Claim{}, err
 	}
 	defer cancel()
-	handle, err := catalog.Pool(ctx, s, strings.TrimPrefix(request.Source+"/"+r.PathValue("pool"), "/"))
+	handle, err := demand.OpenPool(ctx, c.who, c.setup, strings.TrimPrefix(body.Source+"/"+c.request.PathValue("pool"), "/"))
 	if err != nil {
 		return 0, pool.Claim{}, err
 	}
@@ -58,12 +58,12 @@ func (request ClaimRequest) with(r *http.Request, s setup.Setup, do func(context
 	return http.StatusOK, claim, err
 }
 
-func claim(r *http.Request, s setup.Setup, request ClaimRequest) (int, pool.Claim, error) {
-	return request.with(r, s, func(ctx context.Context, h *pool.Handle) (pool.Claim, error) { return h.Claim(ctx, request.User, nil) })
+func claim(c call, body ClaimRequest) (int, pool.Claim, error) {
+	return body.with(c, func(ctx context.Context, h *pool.Handle) (pool.Claim, error) { return h.Claim(ctx, body.User, nil) })
 }
 
-func release(r *http.Request, s setup.Setup, request ReleaseRequest) (int, pool.Claim, error) {
-	return request.with(r, s, func(ctx context.Context, h *pool.Handle) (pool.Claim, error) {
-		return h.Release(ctx, request.User, request.Wait)
+func release(c call, body ReleaseRequest) (int, pool.Claim, error) {
+	return body.with(c, func(ctx context.Context, h *pool.Handle) (pool.Claim, error) {
+		return h.Release(ctx, body.User, body.Wait)
 	})
 }

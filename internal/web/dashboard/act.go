@@ -7,7 +7,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/catalog/request"
-	"github.com/trimtab-dev/trimtab/internal/web/server"
 )
 
 // confirmations are by the kind of request. A link cannot put other words on a page.
@@ -42,12 +41,13 @@ func (d *Dashboard) act(w http.ResponseWriter, r *http.Request) {
 	if v == nil {
 		return
 	}
-	if v.right != server.Write {
-		d.show(w, v, appPage, failure(http.StatusForbidden, errors.New("this token can only read")))
+	// A reader is told so even if the App cannot be found.
+	if err := v.who.CheckWrite(); err != nil {
+		d.show(w, v, appPage, failure(http.StatusForbidden, err))
 		return
 	}
 	what := request.Request{
-		Kind: request.Kind(r.PostFormValue("do")), By: "the dashboard",
+		Kind:   request.Kind(r.PostFormValue("do")),
 		Reason: r.PostFormValue("reason"), To: r.PostFormValue("to"), HeldToken: r.PostFormValue("held"),
 	}
 	switch err := v.make(what); {
@@ -74,6 +74,6 @@ func (v *visit) make(what request.Request) error {
 	if !found {
 		return cmp.Or(cat.Incomplete(), error(request.RefusedError("the App is gone")))
 	}
-	_, err = what.Make(v.request.Context(), app, app.Record.App)
+	_, err = what.Make(v.request.Context(), v.who, app, app.Record.App)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/catalog"
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/web/server"
@@ -78,7 +79,7 @@ type visit struct {
 	request *http.Request
 	view    catalog.View
 	backend Backend
-	right   server.Right
+	who     principal.Principal
 	// change is the last one that was read for this visit, and changeOf the outputs that it is of.
 	change   catalog.Change
 	changeOf string
@@ -86,12 +87,12 @@ type visit struct {
 
 // visit returns nil, and has answered, if the request has no right.
 func (d *Dashboard) visit(w http.ResponseWriter, r *http.Request) *visit {
-	right, err := d.rightOf(r)
-	if right == server.None {
+	who, err := d.principalOf(r)
+	if who.Right == principal.None {
 		d.askForToken(w, r.URL.RequestURI(), err)
 		return nil
 	}
-	return &visit{request: r, backend: d.backend, right: right}
+	return &visit{request: r, backend: d.backend, who: who}
 }
 
 func (d *Dashboard) live(build func(*visit) page) http.HandlerFunc {
@@ -133,7 +134,8 @@ func (d *Dashboard) stream(w http.ResponseWriter, v *visit, build func(*visit) p
 	for view := range d.backend.Feed.Follow(v.request.Context(), tick) {
 		v.view = view
 		// The browser asks again, and is then told to sign in.
-		if right, _ := d.rightOf(v.request); right != v.right {
+		who, _ := d.principalOf(v.request)
+		if who != v.who {
 			return
 		}
 		if content := v.frame(build).render("live"); content != sent {
@@ -150,7 +152,7 @@ func (d *Dashboard) stream(w http.ResponseWriter, v *visit, build func(*visit) p
 func (v *visit) frame(build func(*visit) page) page {
 	p := build(v)
 	p.SignedIn = true
-	p.Writes = v.right == server.Write
+	p.Writes = v.who.CheckWrite() == nil
 	p.Version = v.backend.Version
 	p.Errors = v.view.Catalog.List().Errors
 	if v.view.Err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/web/server"
 )
 
@@ -37,22 +38,37 @@ func cookieName(r *http.Request) string {
 	return fmt.Sprintf("trimtab-%.4x", sha256.Sum256([]byte(r.Host)))
 }
 
-func (d *Dashboard) rightOf(r *http.Request) (server.Right, error) {
+// principalOf goes by the session's cookie, or else by a bearer token.
+func (d *Dashboard) principalOf(r *http.Request) (principal.Principal, error) {
 	if cookie, err := r.Cookie(cookieName(r)); err == nil {
-		return d.backend.Tokens.OfPass(cookie.Value)
+		right, err := d.backend.Tokens.OfPass(cookie.Value)
+		return principal.Dashboard(right), err
 	}
-	return d.backend.Tokens.OfRequest(r)
+	right, err := d.backend.Tokens.OfRequest(r)
+	return principal.Dashboard(right), err
+}
+
+// redeem reports whether a code is that of the sign-in link, which it uses up.
+func (d *Dashboard) redeem(code string) bool {
+	open := d.invitation.Load()
+	if open == nil || !server.Same(code, open.code) || !time.Now().Before(open.expires) {
+		return false
+	}
+	return d.invitation.CompareAndSwap(open, nil)
 }
 
 func (d *Dashboard) followLink(w http.ResponseWriter, r *http.Request) {
-	open := d.invitation.Load()
-	if open != nil && server.Same(r.URL.RawQuery, open.code) && time.Now().Before(open.expires) && d.invitation.CompareAndSwap(open, nil) {
-		d.admit(w, r, server.Write, "/")
-	} else if right, _ := d.rightOf(r); right != server.None || r.URL.RawQuery == "" {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	} else {
-		d.askForToken(w, "/", errors.New("that link has been used, or has expired; sign in with the token"))
+	redeemed := d.redeem(r.URL.RawQuery)
+	if redeemed {
+		d.admit(w, r, principal.Write, "/")
+		return
 	}
+	who, _ := d.principalOf(r)
+	if who.Right != principal.None || r.URL.RawQuery == "" {
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+		return
+	}
+	d.askForToken(w, "/", errors.New("that link has been used, or has expired; sign in with the token"))
 }
 
 // ownPath matches no address that a browser would take for another site's.
@@ -63,14 +79,15 @@ func (d *Dashboard) signIn(w http.ResponseWriter, r *http.Request) {
 	if !ownPath.MatchString(next) {
 		next = "/"
 	}
-	if right, err := d.backend.Tokens.Of(strings.TrimSpace(r.PostFormValue("token"))); right == server.None {
+	right, err := d.backend.Tokens.Of(strings.TrimSpace(r.PostFormValue("token")))
+	if right == principal.None {
 		d.askForToken(w, next, cmp.Or(err, errors.New("that is not a token of this daemon")))
 	} else {
 		d.admit(w, r, right, next)
 	}
 }
 
-func (d *Dashboard) admit(w http.ResponseWriter, r *http.Request, right server.Right, next string) {
+func (d *Dashboard) admit(w http.ResponseWriter, r *http.Request, right principal.Right, next string) {
 	pass, err := d.backend.Tokens.Pass(right, time.Now().Add(sessionLife))
 	if err != nil {
 		d.askForToken(w, next, err)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/catalog/principal"
 	"github.com/trimtab-dev/trimtab/internal/secret/secretfile"
 )
 
@@ -28,16 +29,6 @@ func GenerateToken(stateDir string) (file string, err error) {
 	}
 	return file, err
 }
-
-// Right is what a token allows. A larger one allows more.
-type Right int
-
-// The rights.
-const (
-	None Right = iota
-	Read
-	Write
-)
 
 // Tokens names the files of the tokens. They are read for each request, so that they can be rotated.
 type Tokens struct {
@@ -58,26 +49,27 @@ func readToken(file string) (string, error) {
 }
 
 // right returns that of the token of which proves holds. One that is in both files only reads.
-func (t Tokens) right(proves func(token string) bool) (Right, error) {
+func (t Tokens) right(proves func(token string) bool) (principal.Right, error) {
 	if t.ReadFile != "" {
-		if token, err := readToken(t.ReadFile); err == nil && proves(token) { // the other still works
-			return Read, nil
+		token, err := readToken(t.ReadFile) // after an error, the other still works
+		if err == nil && proves(token) {
+			return principal.Read, nil
 		}
 	}
 	token, err := readToken(t.WriteFile)
 	if err != nil || !proves(token) {
-		return None, err
+		return principal.None, err
 	}
-	return Write, nil
+	return principal.Write, nil
 }
 
 // Of returns the right of a token.
-func (t Tokens) Of(given string) (Right, error) {
+func (t Tokens) Of(given string) (principal.Right, error) {
 	return t.right(func(token string) bool { return Same(given, token) })
 }
 
 // OfRequest returns the right of a request's bearer token.
-func (t Tokens) OfRequest(r *http.Request) (Right, error) {
+func (t Tokens) OfRequest(r *http.Request) (principal.Right, error) {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		given = ""
@@ -87,8 +79,9 @@ func (t Tokens) OfRequest(r *http.Request) (Right, error) {
 
 // Pass returns text that stands for a token until it expires or the token is
 // rotated. Every replica with that token takes it, and it does not reveal the token.
-func (t Tokens) Pass(right Right, expires time.Time) (string, error) {
-	token, err := readToken(map[Right]string{Read: t.ReadFile, Write: t.WriteFile}[right])
+func (t Tokens) Pass(right principal.Right, expires time.Time) (string, error) {
+	files := map[principal.Right]string{principal.Read: t.ReadFile, principal.Write: t.WriteFile}
+	token, err := readToken(files[right])
 	if err != nil {
 		return "", err
 	}
@@ -102,7 +95,7 @@ func pass(token string, expires int64) string {
 }
 
 // OfPass returns the right of what Pass has returned.
-func (t Tokens) OfPass(given string) (Right, error) {
+func (t Tokens) OfPass(given string) (principal.Right, error) {
 	stated, _, _ := strings.Cut(given, ".")
 	expires, _ := strconv.ParseInt(stated, 10, 64) // zero is long ago
 	return t.right(func(token string) bool { return time.Now().Unix() < expires && Same(given, pass(token, expires)) })
@@ -110,10 +103,11 @@ func (t Tokens) OfPass(given string) (Right, error) {
 
 func withToken(file string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch right, err := (Tokens{WriteFile: file}).OfRequest(r); {
+		right, err := Tokens{WriteFile: file}.OfRequest(r)
+		switch {
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		case right == None:
+		case right == principal.None:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "a bearer token is needed", http.StatusUnauthorized)
 		default:
