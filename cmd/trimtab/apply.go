@@ -94,7 +94,8 @@ func failures(results []result[[]*inventory.Record], wantHealthy bool) error {
 		all += len(r.value)
 		for _, record := range r.value {
 			status := record.Status
-			done := status.Phase == inventory.Synced && (!wantHealthy || status.Health == inventory.Healthy) || status.Phase == inventory.Deleting || status.Phase == inventory.Suspended
+			synced := status.Phase == inventory.Synced && (!wantHealthy || status.Health == inventory.Healthy)
+			done := synced || status.Phase == inventory.Deleting || status.Phase == inventory.Suspended
 			if !done || record.Rollout.Pin.Automatic {
 				lines = append(lines, fmt.Sprintf("  %s is %s, %s: %s", r.place.name(record.App), status.Phase, status.Health, strings.ReplaceAll(status.Message, "\n", "\n    ")))
 			}

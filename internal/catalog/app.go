@@ -99,7 +99,8 @@ type Listing struct {
 func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
 	return App{
-		Name: record.App, Cluster: cluster, Source: record.Source, Held: inventory.HeldIn(record), URL: record.Declaration.URL, Owner: record.Terms.Owner, Expires: record.Terms.Expires,
+		Name: record.App, Cluster: cluster, Source: record.Source,
+		Held: inventory.HeldIn(record), URL: record.Declaration.URL, Owner: record.Terms.Owner, Expires: record.Terms.Expires,
 		Revision: status.Revision, PendingRevision: status.PendingRevision, Phase: status.Phase, Health: status.Health, Message: status.Message,
 	}
 }

@@ -47,8 +47,14 @@ func (f Found) HasIn(namespace string) bool {
 
 // matches holds for a record that cannot be read, as far as it does not say.
 func (f Filter) matches(app Found) bool {
-	return (f.Name == "" || f.Name == app.Record.App || f.Name == app.Record.Source+"/"+app.Record.App) && strings.HasPrefix(app.Record.App, f.Prefix) && strings.Contains(app.Record.App, f.Contains) &&
-		(app.Record.Err != nil || (f.Owner == "" || f.Owner == app.Record.Terms.Owner) && (f.Namespace == "" || app.HasIn(f.Namespace)))
+	record := app.Record
+	isNamed := f.Name == "" || f.Name == record.App || f.Name == record.Source+"/"+record.App
+	if !isNamed || !strings.HasPrefix(record.App, f.Prefix) || !strings.Contains(record.App, f.Contains) {
+		return false
+	}
+	isOwned := f.Owner == "" || f.Owner == record.Terms.Owner
+	isThere := f.Namespace == "" || app.HasIn(f.Namespace)
+	return record.Err != nil || isOwned && isThere
 }
 
 // Select leaves in the catalog the Apps that match, with their live services.

@@ -96,7 +96,10 @@ func PlanTeardown(ctx context.Context, who principal.Principal, s setup.Setup, s
 	for _, app := range apps {
 		i := slices.IndexFunc(t.Parts, func(p *Part) bool { return p.Teardown.Source == app.Record.Source && p.Cluster == app.Cluster })
 		if i < 0 {
-			part := trimsync.Teardown{Source: app.Record.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Record.Source), Shown: map[string]*inventory.Record{}}
+			part := trimsync.Teardown{
+				Source: app.Record.Source, DeleteData: selection.DeleteData, ServiceAccount: s.ServiceAccountOf(app.Record.Source),
+				Shown: map[string]*inventory.Record{},
+			}
 			part.Traces = statusbranch.OpenTraces(s, app.Cluster, trimsync.Job{Name: app.Record.Source}, nil, "")
 			i = len(t.Parts)
 			t.Parts = append(t.Parts, &Part{Teardown: part, Cluster: app.Cluster})

@@ -113,14 +113,15 @@ func (v *reviewer) compareIn(ctx context.Context, name string, proposal *source.
 	renderer := v.renderers.forCluster(name)
 	renderer.Keep(slices.Collect(maps.Values(v.base.apps)))
 	var bases shared.Map[render.App]
-	return cluster.Review(ctx, job, diff.Review{Base: v.base.snapshot, Merged: proposal.Merged, Render: func(ctx context.Context, of *source.Snapshot, app render.App) diff.Rendered {
+	renderSide := func(ctx context.Context, of *source.Snapshot, app render.App) diff.Rendered {
 		inputs := restrictedInputs{real: resolver, key: v.key, remotes: proposal.Remotes}
 		if of == v.base.snapshot {
 			inputs.remotes = nil
 			bases.Set(app.Name, app)
 		}
 		return inputs.render(ctx, renderer, &v.random, of, app, bases.Get(app.Name))
-	}})
+	}
+	return cluster.Review(ctx, job, diff.Review{Base: v.base.snapshot, Merged: proposal.Merged, Render: renderSide})
 }
 
 // choosePreviews finds the Apps that the base branch has previews for, and that the

@@ -30,13 +30,16 @@ var standings = [...]struct {
 }{failing: {"failing", "Failing", bad}, waiting: {"attention", "Need attention", warn}, working: {"working", "In progress", busy}, well: {"healthy", "Healthy", good}}
 
 // standingOf takes stuck to mean that waiting will not help.
-func standingOf(a row, stuck bool) standing {
+func standingOf(r row, stuck bool) standing {
+	app := r.App
+	isPaused := app.Phase == inventory.Suspended || app.Phase == inventory.Drained || len(app.Held) > 0
+	isUnknown := app.Stale || app.Phase == inventory.Synced && app.Health == inventory.Unknown
 	switch {
-	case a.App.Phase == inventory.Failed || a.App.Health == inventory.Degraded:
+	case app.Phase == inventory.Failed || app.Health == inventory.Degraded:
 		return failing
-	case stuck || a.RolledBack || a.App.Stale || len(a.App.Held) > 0 || a.App.Phase == inventory.Suspended || a.App.Phase == inventory.Drained || a.App.Phase == inventory.Synced && a.App.Health == inventory.Unknown:
+	case stuck || r.RolledBack || isPaused || isUnknown:
 		return waiting
-	case a.App.Phase != inventory.Synced || a.App.Health != inventory.Healthy:
+	case app.Phase != inventory.Synced || app.Health != inventory.Healthy:
 		return working
 	}
 	return well
@@ -65,9 +68,11 @@ func (r row) Link() string {
 
 // matches does not look in the message for a word as short as eu, which any text has.
 func (r row) matches(words []string) bool {
-	text := strings.ToLower(strings.Join([]string{r.App.Source + "/" + r.App.Name, r.App.Cluster, string(r.App.Phase), string(r.App.Health), r.App.Revision, r.App.PendingRevision, r.App.Owner}, " "))
+	app := r.App
+	fields := []string{app.Source + "/" + app.Name, app.Cluster, string(app.Phase), string(app.Health), app.Revision, app.PendingRevision, app.Owner}
+	text := strings.ToLower(strings.Join(fields, " "))
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(r.App.Message), word))
+		return !strings.Contains(text, word) && (len(word) < 3 || !strings.Contains(strings.ToLower(app.Message), word))
 	})
 }
 
@@ -108,7 +113,10 @@ type group struct {
 }
 
 func appsPage(v *visit) page {
-	l := &listing{Query: v.request.FormValue("q"), Standing: v.request.FormValue("show"), Cluster: v.request.FormValue("cluster"), Total: len(v.view.Catalog.Apps), All: v.linkWith("all", "1")}
+	l := &listing{
+		Query: v.request.FormValue("q"), Standing: v.request.FormValue("show"), Cluster: v.request.FormValue("cluster"),
+		Total: len(v.view.Catalog.Apps), All: v.linkWith("all", "1"),
+	}
 	for _, s := range standings {
 		t := tally{Label: s.label, Tone: s.tone, Chosen: s.name == l.Standing, Link: v.linkWith("show", s.name)}
 		if t.Chosen {
