@@ -34,6 +34,5 @@
 //   - Remotes from newRemotes, closed in Close. Its own requests go through their
 //     policy, which has the credentials and the allowed hosts.
 //
-// The code that speaks a protocol is in internal/fetch. A Configuration accepts
-// only the URL schemes that internal/config/v1alpha1 lists for a source.
+// The commands and the Configuration accept the schemes in that table wherever they take a source's URL.
 package source

@@ -2,11 +2,15 @@ package source
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 )
 
 // kind is a kind of source. The package's documentation says what one must provide.
 type kind struct {
+	// schemes are those of its URLs.
+	schemes []string
 	// claims reports whether a location is of this kind. It sends no request.
 	claims func(location string, options Options) bool
 	// open returns the source without reading it.
@@ -16,7 +20,23 @@ type kind struct {
 // kinds are tried in order. Git claims every URL, so a kind with a scheme of its
 // own goes before it. A location that none claims is a directory.
 var kinds = []kind{
-	{claims: isGit, open: openGit},
+	gitKind,
+}
+
+var gitKind = kind{schemes: []string{"https", "http", "ssh", "file"}, claims: isGit, open: openGit}
+
+// Schemes lists those that the URL of a source may have.
+func Schemes() (all []string) {
+	for _, k := range kinds {
+		all = append(all, k.schemes...)
+	}
+	return all
+}
+
+// IsGit reports whether a URL, which may be a path, would be read as a git repository, and so can have a status branch.
+func IsGit(url string) bool {
+	scheme, _, hasScheme := strings.Cut(url, "://")
+	return !hasScheme || slices.Contains(gitKind.schemes, scheme) || !slices.Contains(Schemes(), scheme)
 }
 
 // Open returns the source at location without reading it. A URL, a bare

@@ -187,7 +187,7 @@ func (c *Cluster) reliesOnRecord(source, app string) bool {
 			return false
 		}
 		e.cache.Read(func(in *cache.Contents) {
-			_, running := e.queue.stateOf(app)
+			_, running := e.queue.StateOf(app)
 			relies = in.Records[app] != nil && (!running || !in.Desired.Removed(app))
 		})
 		return relies

@@ -92,7 +92,7 @@ func (c *Cluster) dryEngine(ctx context.Context, options engineOptions) (_ *engi
 
 // dryPass begins a pass outside the queue, and loads its draft.
 func (e *engine) dryPass(ctx context.Context, app string) (*pass, error) {
-	p := newWorker(e, &slot{app: app}).begin()
+	p := newWorker(e, app).begin()
 	return p, p.load(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	gosync "sync"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -18,6 +19,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/queue"
 	"github.com/trimtab-dev/trimtab/sync/internal/restore"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -36,7 +38,9 @@ type engine struct {
 	turns    *apply.Turns
 	restores *restore.Detector
 	// queue stays empty in a dry run.
-	queue *queue
+	queue *queue.Queue
+	// workers are by App. Each belongs to the pass that runs.
+	workers shared.Map[*worker]
 
 	// start runs a goroutine until the engine is closed.
 	start func(func(context.Context))
@@ -83,13 +87,13 @@ func (c *Cluster) newEngine(ctx context.Context, options engineOptions) (*engine
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{cluster: c, job: job, source: of, client: client, search: &live.Search{Client: c.client, Source: of}, turns: &apply.Turns{}, queue: newQueue(of)}
+	e := &engine{cluster: c, job: job, source: of, client: client, search: &live.Search{Client: c.client, Source: of}, turns: &apply.Turns{}, queue: queue.New(of)}
 	var listener cache.Listener
 	if !options.dryRun {
 		listener = e.queue
 	}
 	e.cache = cache.New(of, options.records, options.unrecorded, listener)
-	e.restores = &restore.Detector{Source: of, Store: c.store, Cache: e.cache, Milestones: milestones, Begun: e.queue.hasBegun, LoseState: options.loseState}
+	e.restores = &restore.Detector{Source: of, Store: c.store, Cache: e.cache, Milestones: milestones, Begun: e.queue.HasBegun, LoseState: options.loseState}
 	if options.stream != nil {
 		e.publishTransitions(options.stream)
 	}
@@ -150,7 +154,7 @@ func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running gosync.WaitGroup
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
-	view, leaveView := e.cluster.views.Join(e.source.Builder.Digester, e.source.Name, e.queue.objectChanged)
+	view, leaveView := e.cluster.views.Join(e.source.Builder.Digester, e.source.Name, e.queue.ObjectChanged)
 	e.view = view
 	leaveCluster := e.cluster.register(e)
 	e.close = gosync.OnceFunc(func() {
@@ -160,25 +164,24 @@ func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
 		leaveView()
 	})
 	e.start(func(ctx context.Context) {
-		e.queue.run(ctx, e.start, func(ctx context.Context, slot *slot) {
-			if slot.worker == nil {
-				slot.worker = newWorker(e, slot)
+		e.queue.Run(ctx, e.start, func(ctx context.Context, app string) {
+			if e.workers.Get(app) == nil {
+				e.workers.Set(app, newWorker(e, app))
 			}
-			slot.worker.run(ctx, perPass)
+			e.workers.Get(app).run(ctx, perPass)
 		})
 	})
 }
 
-// atRest reports whether every App has come as far as it can by itself: as far as being applied, or with wait as being healthy.
 func (e *engine) atRest(wait bool) (resting bool) {
-	e.cache.Read(func(in *cache.Contents) { resting = in.Desired.Known && !in.Desired.Rendering && e.queue.atRest(wait) })
+	e.cache.Read(func(in *cache.Contents) { resting = in.Desired.Known && !in.Desired.Rendering && e.queue.AtRest(wait) })
 	return resting
 }
 
 // awaitRest returns once the engine is at rest, or once enough, which may be nil, reports true after a change.
 func (e *engine) awaitRest(ctx context.Context, wait bool, enough func() bool) error {
 	for {
-		ended := e.queue.passEnded.Next()
+		ended := e.queue.PassEnded.Next()
 		changed := e.cache.Changes.Next()
 		resting := e.atRest(wait) // before enough, which then sees nothing older
 		if enough != nil && enough() || resting {
@@ -197,9 +200,9 @@ func (e *engine) awaitRest(ctx context.Context, wait bool, enough func() bool) e
 func (e *engine) finish() ([]*inventory.Record, error) {
 	e.close()
 	var failures []error
-	for app, slot := range e.queue.slots {
-		if slot.worker != nil && slot.worker.recordErr != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", app, slot.worker.recordErr))
+	for app, w := range e.workers.All {
+		if w.recordErr != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", app, w.recordErr))
 		}
 	}
 	return list.Filter(e.cache.Records(), func(r *inventory.Record) bool { return e.source.Covers(r.App) }), errors.Join(failures...)

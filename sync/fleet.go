@@ -7,7 +7,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
-	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -53,15 +52,13 @@ func (f *Fleet) update(cluster string, change func(*member)) {
 // join makes an engine its cluster's. A one-shot never leaves, so that it has the last word there.
 func (f *Fleet) join(e *engine) (leave func()) {
 	e.cache.Changes.Subscribe(func(change cache.Change) {
-		if change.App == "" || isOrdered(e.cache.Desired().Apps[change.App]) {
+		if change.App == "" || e.cache.Desired().Apps[change.App].HasClusterOrder() {
 			f.wakeOthers(e)
 		}
 	})
 	f.update(e.source.Cluster, func(m *member) { m.engine = e })
 	return func() { f.update(e.source.Cluster, func(m *member) { m.engine = nil }) }
 }
-
-func isOrdered(t *desired.Target) bool { return t != nil && len(t.App.Spec.Rollout.Order) > 0 }
 
 func (f *Fleet) snapshot() map[string]member {
 	if f == nil {
@@ -76,14 +73,14 @@ func (f *Fleet) snapshot() map[string]member {
 func (f *Fleet) wakeOthers(changed *engine) {
 	for _, m := range f.snapshot() {
 		if m.engine != nil && m.engine != changed {
-			m.engine.cache.Read(m.engine.queue.otherClusterChanged)
+			m.engine.cache.Read(m.engine.queue.OtherClusterChanged)
 		}
 	}
 }
 
 // turns returns an App's other clusters whose turn is before, and after, this one's.
 func (j Job) turns(a *work.App) (earlier, later []string) {
-	if !isOrdered(a.Target) {
+	if !a.Target.HasClusterOrder() {
 		return nil, nil
 	}
 	known := j.known(a.Source.Cluster)

@@ -16,6 +16,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/queue"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -96,7 +97,7 @@ func (h *Host) open(app string, terms inventory.Terms) (*engine, error) {
 		return nil, err
 	}
 	e.cache.Changes.Subscribe(func(change cache.Change) { h.signalIf(change.App != "") })
-	e.queue.passEnded.Subscribe(h.signalIf)
+	e.queue.PassEnded.Subscribe(h.signalIf)
 	e.restores.SetRequests(h.requests)
 	h.guests[app] = &guest{engine: e, confinedTo: options.confinedTo}
 	delete(h.stopped, app)
@@ -185,9 +186,9 @@ func (h *Host) follow(record *inventory.Record) error {
 	app := record.App
 	if e := h.engineFor(app, record.Terms); e != nil {
 		if known := e.cache.Record(app); known == nil || known.Version() != record.Version() {
-			e.queue.wakeOne(app, afresh)
+			e.queue.Wake(app, queue.Afresh)
 		}
-		if queued, _ := e.queue.stateOf(app); queued {
+		if queued, _ := e.queue.StateOf(app); queued {
 			return nil
 		}
 	}
@@ -258,7 +259,7 @@ func (h *Host) Guests() (all []Standing) {
 func standingIn(e *engine, app string) (s Standing, present bool) {
 	e.cache.Read(func(in *cache.Contents) {
 		t := in.Desired.Apps[app]
-		queued, _ := e.queue.stateOf(app)
+		queued, _ := e.queue.StateOf(app)
 		s = Standing{Record: in.Records[app], Leaving: in.Desired.Removed(app)}
 		present = s.Record != nil || t != nil || queued
 		if s.Record == nil {

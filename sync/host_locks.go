@@ -91,7 +91,7 @@ func (w *worker) passUnderLease(ctx context.Context, l *lease.Lease) (a *work.Ap
 	err := l.Try(ctx)
 	if err == nil {
 		_ = l.Hold(ctx, func(ctx context.Context) error { // without a pass it is tried again
-			record, err := storage.Read(ctx, e.cluster.store, e.source.Name, w.slot.app)
+			record, err := storage.Read(ctx, e.cluster.store, e.source.Name, w.app)
 			if err != nil || record != nil && record.Terms.ServiceAccount != e.job.ServiceAccount {
 				return err
 			}
@@ -120,7 +120,7 @@ func (w *worker) passUnderLease(ctx context.Context, l *lease.Lease) (a *work.Ap
 // goBy removes a guest that has expired or is being torn down, and else leaves it as it was applied.
 func (w *worker) goBy(record *inventory.Record) {
 	known := w.engine.cache
-	known.Found(w.slot.app, record)
+	known.Found(w.app, record)
 	ending := record == nil || record.Terms.Expired() || record.Status.Phase == inventory.Deleting
 	if ending == known.Desired().Known {
 		return

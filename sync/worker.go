@@ -16,6 +16,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/queue"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -26,7 +27,7 @@ const fullCheckEvery = time.Hour
 // worker holds what the passes of one App hand on to each other. None of it need survive a restart.
 type worker struct {
 	engine *engine
-	slot   *slot
+	app    string
 
 	log     *eventlog.Log
 	record  *storage.Record
@@ -58,30 +59,26 @@ func (r *retries) fail(f *fault.Fault) {
 
 func nextFullCheck() time.Time { return time.Now().Add(wait.Jitter(fullCheckEvery, 0.25)) }
 
-func newWorker(e *engine, s *slot) *worker {
-	told := &eventlog.Log{App: s.app, Emit: e.job.emit}
-	w := &worker{
+func newWorker(e *engine, app string) *worker {
+	told := &eventlog.Log{App: app, Emit: e.job.emit}
+	return &worker{
 		engine:    e,
-		slot:      s,
+		app:       app,
 		log:       told,
-		record:    &storage.Record{App: s.app, Source: e.source, Store: e.cluster.store, Cache: e.cache, Restores: e.restores, Log: told},
+		record:    &storage.Record{App: app, Source: e.source, Store: e.cluster.store, Cache: e.cache, Restores: e.restores, Log: told},
 		memory:    &work.Memory{},
 		writes:    apply.NewMemory(),
 		holds:     &apply.Holds{},
-		probes:    &live.Probes{Client: e.client, Start: e.start, Changed: func() { e.queue.objectChanged(s.app) }},
+		probes:    &live.Probes{Client: e.client, Start: e.start, Changed: func() { e.queue.ObjectChanged(app) }},
 		drained:   map[inventory.Key]string{},
 		fullCheck: nextFullCheck(),
 	}
-	if s.lost {
-		w.record.AssumeLost()
-	}
-	return w
 }
 
 // run makes one pass, under a Lease if it is given one.
 func (w *worker) run(ctx context.Context, perPass *lease.Lease) {
 	e := w.engine
-	ctx = kube.OnBehalfOf(ctx, e.source.Name+"/"+w.slot.app)
+	ctx = kube.OnBehalfOf(ctx, e.source.Name+"/"+w.app)
 	var a *work.App
 	if perPass != nil {
 		a = w.passUnderLease(ctx, perPass)
@@ -90,34 +87,37 @@ func (w *worker) run(ctx context.Context, perPass *lease.Lease) {
 	}
 	var gone bool
 	e.cache.Read(func(in *cache.Contents) {
-		gone = e.queue.end(w.slot, a, in.Desired.Removed(a.Name) && in.Records[a.Name] == nil && !w.record.Stale())
+		gone = e.queue.End(a, in.Desired.Removed(a.Name) && in.Records[a.Name] == nil && !w.record.Stale())
 	})
 	if gone {
 		w.probes.Close()
+		e.workers.Delete(w.app)
 	}
-	e.queue.passEnded.Send(gone)
+	e.queue.PassEnded.Send(gone)
 }
 
 // begin starts a pass from what is known now.
 func (w *worker) begin() *pass {
 	e := w.engine
-	a := &work.App{Name: w.slot.app, Source: e.source, Records: e.cache, Memory: w.memory, Started: time.Now()}
-	var woken urgency
-	var last work.Result
+	a := &work.App{Name: w.app, Source: e.source, Records: e.cache, Memory: w.memory, Started: time.Now()}
+	var start queue.Start
 	var requests state.Requests
 	e.cache.Read(func(in *cache.Contents) {
 		a.Desired = in.Desired
 		requests = in.Requests
-		woken, last = e.queue.begin(w.slot)
+		start = e.queue.Begin(w.app)
 	})
+	if start.Lost {
+		w.record.AssumeLost()
+	}
 	a.Target = a.Desired.Apps[a.Name]
-	a.Thorough = woken == thorough || a.Started.After(w.fullCheck)
-	a.Afresh = woken == afresh || a.Thorough
+	a.Thorough = start.Urgency == queue.Thorough || a.Started.After(w.fullCheck)
+	a.Afresh = start.Urgency == queue.Afresh || a.Thorough
 	if a.Thorough {
 		w.fullCheck = nextFullCheck()
 	}
 	a.Next.By(w.fullCheck)
-	return newPass(w, a, requests, last)
+	return newPass(w, a, requests, start.Last)
 }
 
 func (w *worker) pass(ctx context.Context) *work.App {
@@ -136,7 +136,7 @@ func (w *worker) pass(ctx context.Context) *work.App {
 	}
 	p.pruner.End(p.last.Pruning)
 	if handedOver := a.Draft != nil && a.Draft.HandedOver(); handedOver || a.Progress.Defined {
-		w.engine.queue.provided(a.Name, handedOver)
+		w.engine.queue.Provided(a.Name, handedOver)
 	}
 	return a
 }

@@ -46,7 +46,7 @@ func validateCommand(g *globalFlags) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			c, err := g.setup()
 			if err == nil {
-				fmt.Printf("%s is valid: %s, %s.\n", g.config, wording.Count(len(c.Sources), "source"), wording.Count(len(c.Clusters), "cluster"))
+				fmt.Printf("%s is valid: %s, %s.\n", g.config, wording.Count(len(c.Config.Sources), "source"), wording.Count(len(c.Config.Clusters), "cluster"))
 			}
 			return err
 		},
@@ -65,7 +65,7 @@ func printCommand(g *globalFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printAs(cmp.Or(output, "yaml"), config.Printable(c.Configuration))
+			return printAs(cmp.Or(output, "yaml"), config.Printable(c.Config))
 		},
 	}
 	f.source.register(cmd)

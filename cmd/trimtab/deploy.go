@@ -80,7 +80,7 @@ func (f *deployFlags) run(ctx context.Context, g *globalFlags) error {
 		return err
 	}
 	f.deployment.Namespace = g.namespace
-	if c.AdHoc.ServiceAccount == "" {
+	if c.Config.AdHoc.ServiceAccount == "" {
 		ofContext, _, _ := c.Loader(c.Destinations(nil)[0]).Namespace() // connecting reports the error
 		f.deployment.Namespace = cmp.Or(f.deployment.Namespace, ofContext)
 	}

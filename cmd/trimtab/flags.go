@@ -102,14 +102,14 @@ func (g *globalFlags) setup(own ...overlay) (setup.Setup, error) {
 
 func (g *globalFlags) load(files config.Files, own ...overlay) (s setup.Setup, err error) {
 	s = setup.Setup{Kubeconfig: g.kubeconfig, Context: g.context, Only: g.cluster, UserAgent: "trimtab/" + version}
-	s.Configuration, err = files.Load(func(c *v1alpha1.Configuration) error {
+	s.Config, err = files.Load(func(c *v1alpha1.Configuration) error {
 		ifGiven(g, "origin", &c.Origin, g.origin)
 		ifGiven(g, "state-namespace", &c.StateNamespace, g.stateNamespace)
 		if len(c.Clusters) == 0 {
 			c.Clusters = []v1alpha1.Cluster{{}}
 		}
 		c.Clusters[0].Name = cmp.Or(c.Clusters[0].Name, g.cluster)
-		s.Configuration = c
+		s.Config = c
 		if len(s.Destinations(nil)) == 0 {
 			return usageError("--cluster: the Configuration has no cluster %s; trimtab config print lists them", g.cluster)
 		}

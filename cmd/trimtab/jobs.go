@@ -43,7 +43,7 @@ type task struct {
 // withTraces runs do with the copies of the milestones: a daemon's on the
 // status branch, and those that earlier commands have left in the user's cache.
 func (t *task) withTraces(c setup.Setup, cluster *trimsync.Cluster, do func() error) error {
-	branch, err := statusbranch.OpenBranch(t.from, t.job, c.Origin, cluster.Name(), "")
+	branch, err := statusbranch.OpenBranch(t.from, t.job, c.Config.Origin, cluster.Name(), "")
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 		return err
 	}
 	var tasks []task
-	for _, source := range c.Sources {
+	for _, source := range c.Config.Sources {
 		if source.AllowedHosts == nil {
 			source.AllowedHosts = []string{"*"}
 		}
@@ -76,7 +76,7 @@ func (s *sourceFlags) withTasks(do func(setup.Setup, []task) error) error {
 			t.job.App = s.app
 			t.place = place{
 				source: job.SourceName(), cluster: cmp.Or(to.Name, "default"),
-				manySources: len(c.Sources) > 1, manyClusters: len(c.Destinations(nil)) > 1,
+				manySources: len(c.Config.Sources) > 1, manyClusters: len(c.Destinations(nil)) > 1,
 			}
 			tasks = append(tasks, t)
 		}

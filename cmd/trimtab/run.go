@@ -89,13 +89,13 @@ func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
 func (f *runFlags) overlay(c setup.Setup) error {
 	g := f.source.global
 	interval := &metav1.Duration{Duration: f.interval}
-	ifGiven(g, "listen", &c.Server.Address, &f.listen)
-	ifGiven(g, "state-dir", &c.StateDir, f.stateDir)
-	ifGiven(g, "leader-elect", &c.LeaderElection.Enabled, f.leaderElect)
-	ifGiven(g, "shard-index", &c.Shard.Index, f.shardIndex)
-	ifGiven(g, "shard-count", &c.Shard.Count, &f.shardCount)
-	for i := range c.Sources {
-		s := &c.Sources[i]
+	ifGiven(g, "listen", &c.Config.Server.Address, &f.listen)
+	ifGiven(g, "state-dir", &c.Config.StateDir, f.stateDir)
+	ifGiven(g, "leader-elect", &c.Config.LeaderElection.Enabled, f.leaderElect)
+	ifGiven(g, "shard-index", &c.Config.Shard.Index, f.shardIndex)
+	ifGiven(g, "shard-count", &c.Config.Shard.Count, &f.shardCount)
+	for i := range c.Config.Sources {
+		s := &c.Config.Sources[i]
 		ifGiven(g, "status-branch", &s.Status.Branch, &f.statusBranch)
 		ifGiven(g, "status-repo", &s.Status.URL, asURL(f.statusRepo))
 		if s.Git != nil {
@@ -112,11 +112,11 @@ func (f *runFlags) defaultStateDir(c setup.Setup) string {
 	name, what := "config", f.source.global.config
 	if f.source.location != "" {
 		name = "source"
-		what = locationOf(c.Sources[0]) + " " + c.Sources[0].Path + " " + c.Sources[0].Name
+		what = locationOf(c.Config.Sources[0]) + " " + c.Config.Sources[0].Path + " " + c.Config.Sources[0].Name
 	} else {
 		what, _ = filepath.Abs(what) // it has been read
 	}
-	return statedir.Default(name, what, serverOf(c, v1alpha1.Cluster{}), c.StateNamespace, c.Origin, fmt.Sprint(c.Only, c.Shard.Index))
+	return statedir.Default(name, what, serverOf(c, v1alpha1.Cluster{}), c.Config.StateNamespace, c.Config.Origin, fmt.Sprint(c.Only, c.Config.Shard.Index))
 }
 
 // asURL takes what has no scheme or host for the path of a repository.

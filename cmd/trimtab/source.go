@@ -97,14 +97,14 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 		return err
 	}
 	for _, flag := range []string{"app", "path", "ref"} {
-		if g.given.Changed(flag) && len(c.Sources) > 1 {
+		if g.given.Changed(flag) && len(c.Config.Sources) > 1 {
 			return usageError("--%s needs one source; name it as SOURCE", flag)
 		}
 	}
-	ifGiven(g, "render-timeout", &c.Render.Timeout, &metav1.Duration{Duration: s.timeout})
-	ifGiven(g, "render-memory", &c.Render.Memory, &s.memory.Quantity)
-	for i := range c.Sources {
-		source := &c.Sources[i]
+	ifGiven(g, "render-timeout", &c.Config.Render.Timeout, &metav1.Duration{Duration: s.timeout})
+	ifGiven(g, "render-memory", &c.Config.Render.Memory, &s.memory.Quantity)
+	for i := range c.Config.Sources {
+		source := &c.Config.Sources[i]
 		ifGiven(g, "path", &source.Path, s.path)
 		ifGiven(g, "adopt", &source.Adopt, s.adopt)
 		ifGiven(g, "age-key-file", &source.AgeKeyFile, s.ageKeyFile)
@@ -115,12 +115,12 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 			return usageError("--ref: the source %s is a directory; to read it as git, give its path as SOURCE and --name %[1]s", source.Name)
 		}
 	}
-	for i, cluster := range c.Clusters {
-		c.Clusters[i].Vars = map[string]string{}
-		maps.Copy(c.Clusters[i].Vars, cluster.Vars)
+	for i, cluster := range c.Config.Clusters {
+		c.Config.Clusters[i].Vars = map[string]string{}
+		maps.Copy(c.Config.Clusters[i].Vars, cluster.Vars)
 		for _, assignment := range s.assignments {
 			name, value, _ := strings.Cut(assignment, "=")
-			c.Clusters[i].Vars[name] = value
+			c.Config.Clusters[i].Vars[name] = value
 		}
 	}
 	return nil
@@ -129,19 +129,19 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 // choose finds the source that SOURCE or --name means, or makes one.
 func (s *sourceFlags) choose(c setup.Setup) error {
 	name := cmp.Or(s.name, s.location)
-	named := slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool { return source.Name == name })
+	named := slices.IndexFunc(c.Config.Sources, func(source v1alpha1.Source) bool { return source.Name == name })
 	switch {
 	case name == "":
 		return nil
 	case named >= 0 && (s.location == "" || s.location == name):
-		c.Sources = c.Sources[named : named+1]
+		c.Config.Sources = c.Config.Sources[named : named+1]
 		return nil
 	case s.location == "":
 		return usageError("--name: the Configuration has no source %s; trimtab config print lists them", name)
 	}
 	given, location, err := s.fromLocation(c)
 	if named < 0 && s.name == "" {
-		named = slices.IndexFunc(c.Sources, func(source v1alpha1.Source) bool {
+		named = slices.IndexFunc(c.Config.Sources, func(source v1alpha1.Source) bool {
 			return locationOf(source) == location && (!s.global.given.Changed("path") || path.Clean(source.Path) == path.Clean(s.path))
 		})
 	}
@@ -151,14 +151,14 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 		return usageError("%s is neither a directory nor a source of the Configuration; trimtab config print lists those", s.location)
 	}
 	if named >= 0 { // it keeps its rights, and at its own location its credentials
-		configured := c.Sources[named]
+		configured := c.Config.Sources[named]
 		if locationOf(configured) != location {
 			configured.Git = given.Git
 			configured.Directory = given.Directory
 		}
 		given = configured
 	}
-	c.Sources = []v1alpha1.Source{given}
+	c.Config.Sources = []v1alpha1.Source{given}
 	return err
 }
 
@@ -179,7 +179,7 @@ func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, locati
 		given.Directory = &v1alpha1.Directory{Path: location}
 	}
 	if s.global.config == "" {
-		given.Namespace, _, _ = c.Loader(c.Clusters[0]).Namespace() // connecting reports the error
+		given.Namespace, _, _ = c.Loader(c.Config.Clusters[0]).Namespace() // connecting reports the error
 	}
 	return given, location, nil
 }

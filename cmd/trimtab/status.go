@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/catalog"
 	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 func statusCommand(g *globalFlags) *cobra.Command {
@@ -46,7 +47,7 @@ func watchStatus(ctx context.Context, g *globalFlags, name string, output output
 		return err
 	}
 	last := ""
-	catalog.Watch(ctx, c, func(cat *catalog.Catalog, err error) {
+	catalog.Watch(ctx, c, &event.Stream{}, func(cat *catalog.Catalog, err error) {
 		if now := summarize(cat, name, err); now != last {
 			if last != "" && output == "" {
 				terminal.On(os.Stdout).Clear()

@@ -14,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/inventory"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
+	"github.com/trimtab-dev/trimtab/sync/event"
 )
 
 // clusterTimeout is how long one of several clusters may keep a person from seeing the others.
@@ -77,8 +78,9 @@ func Read(ctx context.Context, s setup.Setup) (*Catalog, error) {
 	return assemble(all)
 }
 
-// Watch calls found with what Read would return, at first and after each change, until ctx ends.
-func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
+// Watch calls found with what Read would return, at first and after each transition, until ctx ends. It
+// adds to the stream the changes that it sees in the clusters, since other processes write there too.
+func Watch(ctx context.Context, s setup.Setup, stream *event.Stream, found func(*Catalog, error)) {
 	var mu sync.Mutex
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -87,7 +89,7 @@ func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
 	for i, spec := range s.Destinations(nil) {
 		running.Go(func() {
 			first := sync.OnceFunc(func() { unread-- })
-			follow(ctx, s, spec, func(in contents) {
+			follow(ctx, s, stream, spec, func(in contents) {
 				mu.Lock()
 				defer mu.Unlock()
 				all[i] = in
@@ -100,7 +102,7 @@ func Watch(ctx context.Context, s setup.Setup, found func(*Catalog, error)) {
 	}
 }
 
-func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found func(contents)) {
+func follow(ctx context.Context, s setup.Setup, stream *event.Stream, spec v1alpha1.Cluster, found func(contents)) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	var cluster *trimsync.Cluster
@@ -116,7 +118,7 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 		pause := min(max(100*time.Millisecond, 4*time.Since(began)), clusterTimeout)
 		if cluster == nil && in.cluster != nil {
 			cluster = in.cluster
-			watching.Go(func() { in.cluster.Inventory().Watch(ctx, changed.Send) })
+			watching.Go(func() { followTransitions(ctx, stream, in.cluster, changed) })
 		}
 		if in.err == nil && in.daemons.Err == nil {
 			watchLeases()
@@ -130,6 +132,20 @@ func follow(ctx context.Context, s setup.Setup, spec v1alpha1.Cluster, found fun
 		}
 		await.Sleep(ctx, pause)
 	}
+}
+
+// followTransitions signals each transition in a cluster, until ctx ends.
+func followTransitions(ctx context.Context, stream *event.Stream, cluster *trimsync.Cluster, changed await.Signal) {
+	stop := stream.Subscribe(func(t event.Transition) {
+		// What a source's own transition changes shows in the cluster only once it is stored.
+		if t.Place.Cluster == cluster.Name() && (t.App != "" || t.Cause == event.CauseStored) {
+			changed.Send()
+		}
+	})
+	defer stop()
+	cluster.Inventory().Watch(ctx, func() {
+		stream.Publish(event.Transition{Place: event.Place{Cluster: cluster.Name()}, Cause: event.CauseStored})
+	})
 }
 
 // awaitChange returns true after a change, or once due has come: a daemon that dies writes nothing.

@@ -148,10 +148,10 @@ func (d *daemon) read() (config.Files, error) {
 }
 
 func (d *daemon) lockStateDir(ctx context.Context, s setup.Setup) (release func(), err error) {
-	path, remove := s.StateDir, func() {}
+	path, remove := s.Config.StateDir, func() {}
 	switch {
 	case path != "":
-	case s.LeaderElection.Enabled:
+	case s.Config.LeaderElection.Enabled:
 		// Replicas on one machine would wait for each other's folder, not for the election.
 		path, err = os.MkdirTemp("", "trimtab-")
 		if err != nil {
@@ -209,7 +209,7 @@ func (d *daemon) reload(ctx context.Context, files config.Files, err error) {
 	if err == nil {
 		next, err = d.options.Load(files)
 	}
-	if err == nil && next.StateDir != d.inForce.Load().setup.StateDir {
+	if err == nil && next.Config.StateDir != d.inForce.Load().setup.Config.StateDir {
 		err = errors.New("stateDir changes only with a restart")
 	}
 	if err == nil {
@@ -234,13 +234,15 @@ func (d *daemon) apply(ctx context.Context, s setup.Setup, files config.Files) e
 		return err
 	}
 	d.inForce.Store(&inForce{setup: s, files: files, links: d.startLinks(ctx, s), hooks: d.startHooks(ctx, s)})
-	d.duty.set(ctx, map[string]plainTask{"": {digest: digest(s.Origin, s.StateNamespace, s.LeaderElection, s.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})
+	d.duty.set(ctx, map[string]task[struct{}]{"": {digest: digest(s.Config.Origin, s.Config.StateNamespace, s.Config.LeaderElection, s.Config.Shard), run: func(ctx context.Context) { d.takeDuty(ctx, s) }}})
 	d.reloaded.Send(struct{}{})
 	return nil
 }
 
 func (d *daemon) serve(before *inForce, s setup.Setup) error {
-	sections := func(s setup.Setup) string { return digest(s.Server, s.Health, s.Metrics, s.Hooks) }
+	sections := func(s setup.Setup) string {
+		return digest(s.Config.Server, s.Config.Health, s.Config.Metrics, s.Config.Hooks)
+	}
 	if before != nil && d.server != nil {
 		if sections(before.setup) == sections(s) {
 			return nil
@@ -262,9 +264,9 @@ func (d *daemon) serve(before *inForce, s setup.Setup) error {
 		}
 		return err
 	}
-	err := start(s.Configuration)
+	err := start(s.Config)
 	if err != nil && before != nil {
-		return errors.Join(err, start(before.setup.Configuration))
+		return errors.Join(err, start(before.setup.Config))
 	}
 	return err
 }

@@ -33,7 +33,7 @@ func shardOf(source string, count int) int {
 
 // takeDuty syncs the shard's sources whenever this replica leads it.
 func (d *daemon) takeDuty(ctx context.Context, s setup.Setup) {
-	if !s.LeaderElection.Enabled {
+	if !s.Config.LeaderElection.Enabled {
 		d.lead(ctx, "")
 		return
 	}
@@ -68,7 +68,7 @@ func (d *daemon) takeDuty(ctx context.Context, s setup.Setup) {
 func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, error) {
 	config, err := s.RESTConfig(ctx, v1alpha1.Cluster{})
 	if errors.Is(err, setup.ErrNoCluster) {
-		config, err = s.RESTConfig(ctx, s.Clusters[0])
+		config, err = s.RESTConfig(ctx, s.Config.Clusters[0])
 	}
 	if err != nil {
 		return lease.Election{}, err
@@ -80,12 +80,12 @@ func (d *daemon) election(ctx context.Context, s setup.Setup) (lease.Election, e
 		return lease.Election{}, err
 	}
 	// The Lease says so if the namespace is neither there nor can be made.
-	_, _ = client.Write().Create(ctx, kube.Ref{Kind: kinds.Namespace}, kube.NamespaceBody(s.StateNamespace))
+	_, _ = client.Write().Create(ctx, kube.Ref{Kind: kinds.Namespace}, kube.NamespaceBody(s.Config.StateNamespace))
 	leases, err := coordinationclient.NewForConfig(config)
 	host, _ := os.Hostname() // it is only there to be read
 	return lease.Election{
-		Client: leases, Namespace: s.StateNamespace, Identity: host + "_" + d.dir.ID, Duration: s.LeaderElection.LeaseDuration.Duration,
-		Name: fmt.Sprintf("%sleader.%s.%d-of-%d", marker.StateNamePrefix, s.Origin, s.Shard.Index, *s.Shard.Count),
+		Client: leases, Namespace: s.Config.StateNamespace, Identity: host + "_" + d.dir.ID, Duration: s.Config.LeaderElection.LeaseDuration.Duration,
+		Name: fmt.Sprintf("%sleader.%s.%d-of-%d", marker.StateNamePrefix, s.Config.Origin, s.Config.Shard.Index, *s.Config.Shard.Count),
 	}, err
 }
 
@@ -101,16 +101,16 @@ func (d *daemon) lead(ctx context.Context, predecessor string) {
 	for {
 		reloaded := d.reloaded.Next()
 		p := d.inForce.Load()
-		wanted := map[string]plainTask{}
-		for _, source := range p.setup.Sources {
-			if shardOf(source.Name, *p.setup.Shard.Count) == p.setup.Shard.Index {
+		wanted := map[string]task[struct{}]{}
+		for _, source := range p.setup.Config.Sources {
+			if shardOf(source.Name, *p.setup.Config.Shard.Count) == p.setup.Config.Shard.Index {
 				run := &sourceRun{daemon: d, inForce: p, source: source, predecessor: predecessor}
-				wanted[source.Name] = plainTask{digest: run.digest(), run: run.run}
+				wanted[source.Name] = task[struct{}]{digest: run.digest(), run: run.run}
 			}
 		}
 		for name, l := range p.links {
-			if shardOf(trimsync.AdHoc, *p.setup.Shard.Count) == p.setup.Shard.Index && d.options.App == "" {
-				wanted[trimsync.AdHoc+"/"+name] = plainTask{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
+			if shardOf(trimsync.AdHoc, *p.setup.Config.Shard.Count) == p.setup.Config.Shard.Index && d.options.App == "" {
+				wanted[trimsync.AdHoc+"/"+name] = task[struct{}]{digest: fmt.Sprintf("%p", l), run: func(ctx context.Context) { d.keepAdHoc(ctx, l) }}
 			}
 		}
 		sources.set(ctx, wanted)

@@ -113,11 +113,11 @@ func (f *fallback) refuse(r refusal) {
 
 // prove saves the Configuration in force, once a source that holds it has been read with it.
 func (f *fallback) prove(ctx context.Context, p *inForce) {
-	i := slices.IndexFunc(p.setup.Sources, func(s v1alpha1.Source) bool { return f.proofs.Get(s.Name) != "" && f.proofs.Get(s.Name) == digest(s) })
+	i := slices.IndexFunc(p.setup.Config.Sources, func(s v1alpha1.Source) bool { return f.proofs.Get(s.Name) != "" && f.proofs.Get(s.Name) == digest(s) })
 	if i < 0 {
 		return
 	}
-	proven := setup.Proven{Path: f.path, Source: p.setup.Sources[i].Name, Files: p.files}
+	proven := setup.Proven{Path: f.path, Source: p.setup.Config.Sources[i].Name, Files: p.files}
 	if f.proven != nil && f.proven.Source == proven.Source && maps.Equal(f.proven.Files, proven.Files) {
 		return
 	}
@@ -131,11 +131,11 @@ func (f *fallback) prove(ctx context.Context, p *inForce) {
 }
 
 func sourceNamed(s setup.Setup, name string) (v1alpha1.Source, bool) {
-	i := slices.IndexFunc(s.Sources, func(of v1alpha1.Source) bool { return of.Name == name })
+	i := slices.IndexFunc(s.Config.Sources, func(of v1alpha1.Source) bool { return of.Name == name })
 	if i < 0 {
 		return v1alpha1.Source{}, false
 	}
-	return s.Sources[i], true
+	return s.Config.Sources[i], true
 }
 
 // tendFallback is called every second.

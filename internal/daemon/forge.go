@@ -51,8 +51,8 @@ func (r *sourceRun) reportToForge(ctx context.Context, opened polled, jobs []tri
 		return
 	}
 	s := r.inForce.setup
-	f := &forgeReporter{run: r, forge: client, name: s.Origin + "/" + r.source.Name, links: map[string]*link{}, jobs: map[string]trimsync.Job{}}
-	if len(s.Clusters) > 1 && s.Only != "" { // each cluster has a daemon of its own
+	f := &forgeReporter{run: r, forge: client, name: s.Config.Origin + "/" + r.source.Name, links: map[string]*link{}, jobs: map[string]trimsync.Job{}}
+	if len(s.Config.Clusters) > 1 && s.Only != "" { // each cluster has a daemon of its own
 		f.name += "@" + s.Only
 	}
 	for i, c := range s.Destinations(&r.source) {
@@ -116,7 +116,7 @@ func (f *forgeReporter) followPulls(ctx context.Context, job trimsync.Job, poll 
 		Jobs:           f.jobs,
 		Home:           job,
 		Labels:         home.Labels,
-		StateNamespace: r.inForce.setup.StateNamespace,
+		StateNamespace: r.inForce.setup.Config.StateNamespace,
 		Cluster:        func(name string) *trimsync.Cluster { return f.links[name].cluster() },
 		Base:           f.base.Load,
 		Fleet:          f.statuses.Fleet,

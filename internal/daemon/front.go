@@ -76,7 +76,7 @@ func (d *daemon) watch(ctx context.Context, found func(*catalog.Catalog, error))
 			go endWith(changed)
 		}
 		s, _ := d.connected()
-		catalog.Watch(round, s, found)
+		catalog.Watch(round, s, d.stream, found)
 		end()
 	}
 }

@@ -14,7 +14,7 @@ import (
 // startHooks serves the webhooks of all sources, since a Service sends each to any replica.
 func (d *daemon) startHooks(ctx context.Context, s setup.Setup) map[string]*server.Hook {
 	wanted := map[string]task[*server.Hook]{}
-	for _, source := range s.Sources {
+	for _, source := range s.Config.Sources {
 		if source.WebhookSecretFile == "" {
 			continue
 		}
@@ -47,7 +47,7 @@ func (d *daemon) refresh(ctx context.Context, name string) {
 	p := d.inForce.Load()
 	var asking sync.WaitGroup
 	defer asking.Wait()
-	for _, source := range p.setup.Sources {
+	for _, source := range p.setup.Config.Sources {
 		for _, c := range p.setup.Destinations(&source) {
 			if cluster := p.links[c.Name].cluster(); source.Name == name && cluster != nil {
 				asking.Go(func() {

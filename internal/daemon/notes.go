@@ -62,9 +62,9 @@ func (d *daemon) postNotes(ctx context.Context, posted map[posting]contact.Conne
 				switch {
 				case seen && wanted == before:
 				case wanted == contact.Connection{}:
-					err = contact.DeleteNote(ctx, cluster.Inventory().State(), p.setup.Shard.Index, at.about)
+					err = contact.DeleteNote(ctx, cluster.Inventory().State(), p.setup.Config.Shard.Index, at.about)
 				default:
-					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.setup.Shard.Index, d.noteOf(state))
+					err = contact.SaveNote(ctx, cluster.Inventory().State(), p.setup.Config.Shard.Index, d.noteOf(state))
 				}
 				// After an error, the next change tries again.
 				mu.Lock()

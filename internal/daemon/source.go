@@ -38,7 +38,7 @@ func (r *sourceRun) digest() string {
 	if r.source.Forge != nil && links != nil {
 		links = append(links, fmt.Sprintf("%p", r.inForce.links[r.homeOf().Name]))
 	}
-	return digest(r.source, r.inForce.setup.Clusters, r.inForce.setup.Render, r.inForce.setup.Events, links)
+	return digest(r.source, r.inForce.setup.Config.Clusters, r.inForce.setup.Config.Render, r.inForce.setup.Config.Events, links)
 }
 
 func (r *sourceRun) run(ctx context.Context) {
@@ -68,7 +68,7 @@ func (r *sourceRun) run(ctx context.Context) {
 
 // serve keeps the source's Apps and pools in one cluster.
 func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
-	branch, err := statusbranch.OpenBranch(r.source, job, r.inForce.setup.Origin, l.awaitName(ctx), r.daemon.dir.Cache)
+	branch, err := statusbranch.OpenBranch(r.source, job, r.inForce.setup.Config.Origin, l.awaitName(ctx), r.daemon.dir.Cache)
 	if err != nil {
 		r.refused(unsynced, err)
 		return
@@ -125,7 +125,7 @@ func (r *sourceRun) runOptions() trimsync.RunOptions {
 
 // destinations takes nil for no branch.
 func (r *sourceRun) destinations(at event.Place, cluster *trimsync.Cluster, branch *statusbranch.Branch) report.Source {
-	return report.Source{Stream: r.daemon.stream, Place: at, Cluster: cluster, Configuration: r.inForce.setup.Configuration, Branch: branch}
+	return report.Source{Stream: r.daemon.stream, Place: at, Cluster: cluster, Configuration: r.inForce.setup.Config, Branch: branch}
 }
 
 const unsynced = "the source cannot be synced"

@@ -12,9 +12,6 @@ type task[H any] struct {
 	run    func(context.Context)
 }
 
-// plainTask is a task that nobody uses.
-type plainTask = task[struct{}]
-
 // supervisor keeps named tasks running. It belongs to one goroutine.
 type supervisor[H any] map[string]*member[H]
 

@@ -107,7 +107,7 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
 	if err != nil {
 		return nil, c.noting(err)
 	}
-	return decode(ref.Kind, raw)
+	return Decode(ref.Kind, raw)
 }
 
 // noting takes a bare 404 as a sign that discovery is out of date.
@@ -144,7 +144,7 @@ func (w Writer) send(ctx context.Context, request *rest.Request, kind kinds.Kind
 	if err != nil {
 		return nil, w.client.noting(err)
 	}
-	object, err := decode(kind, raw)
+	object, err := Decode(kind, raw)
 	if err == nil {
 		object.Created = created
 	}

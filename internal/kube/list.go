@@ -53,7 +53,7 @@ func (c *Client) List(ctx context.Context, q Query) (objects []*Object, version 
 			return nil, "", fmt.Errorf("the server's answer is not a list of %s: %w", q.Kind.Resource, err)
 		}
 		for _, item := range page.Items {
-			object, err := decode(q.Kind, item)
+			object, err := Decode(q.Kind, item)
 			if err != nil {
 				return nil, "", err
 			}

@@ -22,7 +22,8 @@ type Object struct {
 	raw     []byte
 }
 
-func decode(kind kinds.Kind, raw []byte) (*Object, error) {
+// Decode takes an object of a kind as JSON.
+func Decode(kind kinds.Kind, raw []byte) (*Object, error) {
 	var envelope struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 	}
@@ -38,7 +39,7 @@ func (o *Object) Into(typed runtime.Object) error { return kubejson.Unmarshal(o.
 // Content decodes a new copy of the whole object.
 func (o *Object) Content() *unstructured.Unstructured {
 	u := &unstructured.Unstructured{}
-	_ = kubejson.Unmarshal(o.raw, &u.Object) // decode has parsed it once
+	_ = kubejson.Unmarshal(o.raw, &u.Object) // Decode has parsed it once
 	// The items of a list do not say what they are.
 	u.SetGroupVersionKind(o.kind.WithVersion(o.kind.Version))
 	return u

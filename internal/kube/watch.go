@@ -170,7 +170,7 @@ func (c *Client) stream(ctx context.Context, q Query, version string, follower F
 		if event.Type == watch.Error {
 			return "", statusOf(event.Object)
 		}
-		object, err := decode(q.Kind, event.Object)
+		object, err := Decode(q.Kind, event.Object)
 		if err != nil {
 			return "", err
 		}

@@ -27,7 +27,7 @@ import (
 
 // Setup is a Configuration with what only the command line can say.
 type Setup struct {
-	*v1alpha1.Configuration
+	Config *v1alpha1.Configuration
 	// Configured names all the sources of its files, of which a command may have left only one.
 	Configured []string
 	// Kubeconfig and Context select trimtab's own cluster. They are as kubectl's flags.
@@ -41,7 +41,7 @@ type Setup struct {
 
 // Destinations returns the clusters to work on, for a source or with nil for any.
 func (s Setup) Destinations(source *v1alpha1.Source) []v1alpha1.Cluster {
-	return slices.DeleteFunc(slices.Clone(s.Clusters), func(c v1alpha1.Cluster) bool {
+	return slices.DeleteFunc(slices.Clone(s.Config.Clusters), func(c v1alpha1.Cluster) bool {
 		return s.Only != "" && c.Name != s.Only || source != nil && barred(*source, c)
 	})
 }
@@ -78,8 +78,8 @@ func (s Setup) RESTConfig(ctx context.Context, c v1alpha1.Cluster) (*rest.Config
 		return nil, err
 	}
 	config.UserAgent = s.UserAgent
-	config.QPS = s.ClientConnection.QPS
-	config.Burst = s.ClientConnection.Burst
+	config.QPS = s.Config.ClientConnection.QPS
+	config.Burst = s.Config.ClientConnection.Burst
 	return config, nil
 }
 
@@ -121,10 +121,10 @@ func (s Setup) Connect(ctx context.Context, c v1alpha1.Cluster, config *rest.Con
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	cluster, err := trimsync.Connect(ctx, config, trimsync.Options{
-		Origin:         s.Origin,
-		StateNamespace: s.StateNamespace,
+		Origin:         s.Config.Origin,
+		StateNamespace: s.Config.StateNamespace,
 		ClusterName:    c.Name,
-		Concurrency:    *s.Concurrency,
+		Concurrency:    *s.Config.Concurrency,
 		RequestCopies:  statedir.Default("requests"),
 	})
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {

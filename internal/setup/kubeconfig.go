@@ -36,7 +36,7 @@ func (s Setup) ownClient(ctx context.Context) (*corev1client.CoreV1Client, error
 func (s Setup) secretOf(c v1alpha1.Cluster) (namespace, name string) {
 	namespace, name, qualified := strings.Cut(c.KubeconfigSecret, "/")
 	if !qualified {
-		return s.StateNamespace, c.KubeconfigSecret
+		return s.Config.StateNamespace, c.KubeconfigSecret
 	}
 	return namespace, name
 }

@@ -31,7 +31,7 @@ func (s Setup) provenSecret(ctx context.Context) (secrets corev1client.SecretInt
 	if err != nil {
 		return nil, "", err
 	}
-	return client.Secrets(s.StateNamespace), marker.StateNamePrefix + "configuration." + s.Origin, nil
+	return client.Secrets(s.Config.StateNamespace), marker.StateNamePrefix + "configuration." + s.Config.Origin, nil
 }
 
 // Proven returns that of the installation, or nil if there is none.
@@ -52,7 +52,7 @@ func (s Setup) Proven(ctx context.Context) (*Proven, error) {
 	var proven Proven
 	if err := json.Unmarshal(secret.Data[provenKey], &proven); err != nil {
 		// The decoder's error may quote the Secret.
-		return nil, fmt.Errorf("the Secret %s/%s is damaged", s.StateNamespace, name)
+		return nil, fmt.Errorf("the Secret %s/%s is damaged", s.Config.StateNamespace, name)
 	}
 	return &proven, nil
 }

@@ -60,7 +60,7 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 		Namespace:      of.Namespace,
 		ServiceAccount: of.ServiceAccount,
 		Adopt:          of.Adopt,
-		Render:         render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()},
+		Render:         render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()},
 	}
 	if of.Git != nil {
 		job.Ref = of.Git.Ref
@@ -69,7 +69,7 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 	if of.AgeKeyFile != "" || of.Given {
 		job.AgeKeys = func() (string, error) { return encrypted.Keys(of.AgeKeyFile) }
 	}
-	for _, c := range s.Clusters {
+	for _, c := range s.Config.Clusters {
 		job.Clusters = append(job.Clusters, render.Cluster{Name: c.Name, Labels: c.Labels, Barred: barred(of, c)})
 	}
 	if !of.Given {
@@ -90,7 +90,10 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 // StatusRepo opens the repository of a source's status branch, or returns nil if it has none.
 func StatusRepo(s v1alpha1.Source, cacheDir string) (*gitrepo.Repo, error) {
 	git := cmp.Or(s.Git, &v1alpha1.Git{})
-	url := cmp.Or(s.Status.URL, git.URL)
+	url := s.Status.URL
+	if url == "" && source.IsGit(git.URL) {
+		url = git.URL
+	}
 	if url == "" || *s.Status.Branch == "" {
 		return nil, nil
 	}
@@ -125,11 +128,11 @@ func Forge(s v1alpha1.Source) (forge.Forge, error) {
 
 // ServiceAccountOf returns the one that the Configuration names for a source's Apps, or "".
 func (s Setup) ServiceAccountOf(source string) string {
-	if i := slices.IndexFunc(s.Sources, func(of v1alpha1.Source) bool { return of.Name == source }); i >= 0 {
-		return s.Sources[i].ServiceAccount
+	if i := slices.IndexFunc(s.Config.Sources, func(of v1alpha1.Source) bool { return of.Name == source }); i >= 0 {
+		return s.Config.Sources[i].ServiceAccount
 	}
 	if source == trimsync.AdHoc {
-		return s.AdHoc.ServiceAccount
+		return s.Config.AdHoc.ServiceAccount
 	}
 	return ""
 }

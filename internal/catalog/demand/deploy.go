@@ -244,10 +244,10 @@ func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
 
 // guest checks the request, and gives it but for its objects.
 func (d Deployment) guest(s setup.Setup, options DeployOptions) (trimsync.Guest, error) {
-	ownNamespace, _, _ := strings.Cut(s.AdHoc.ServiceAccount, "/")
+	ownNamespace, _, _ := strings.Cut(s.Config.AdHoc.ServiceAccount, "/")
 	g := trimsync.Guest{
 		App:      render.App{Name: d.Name, Position: "deploy", Spec: render.AppSpec{Namespace: cmp.Or(d.Namespace, ownNamespace, "default"), Adopt: d.Adopt}},
-		Revision: time.Now().UTC().Format(time.RFC3339), Terms: inventory.Terms{Owner: d.Owner, ServiceAccount: s.AdHoc.ServiceAccount},
+		Revision: time.Now().UTC().Format(time.RFC3339), Terms: inventory.Terms{Owner: d.Owner, ServiceAccount: s.Config.AdHoc.ServiceAccount},
 	}
 	problems := d.problems(d.Manifests != "" || options.Files != nil)
 	if d.Replicas != nil && *d.Replicas < 0 {

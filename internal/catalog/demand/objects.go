@@ -85,7 +85,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		app.Spec.Path = "manifests"
 	}
 	if files != nil {
-		resolver, err := cluster.Resolver(trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.AdHoc.ServiceAccount})
+		resolver, err := cluster.Resolver(trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.Config.AdHoc.ServiceAccount})
 		if err != nil {
 			return nil, inventory.Key{}, err
 		}
@@ -95,7 +95,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 				return nil
 			}
 		}
-		renderer := render.New(render.Options{Timeout: s.Render.Timeout.Duration, Memory: s.Render.Memory.Value()})
+		renderer := render.New(render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()})
 		defer renderer.Close()
 		output, err = renderer.Render(ctx, files, app, resolver)
 		if err != nil {

@@ -27,3 +27,8 @@ func (m *Map[V]) Keep(wanted func(name string) bool) {
 		}
 	}
 }
+
+// All yields each name with its value, in no order.
+func (m *Map[V]) All(yield func(string, V) bool) {
+	m.m.Range(func(name, value any) bool { return yield(name.(string), value.(V)) })
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/naming"
+	"github.com/trimtab-dev/trimtab/source"
 )
 
 // The schemes that a URL may have.
@@ -80,7 +81,7 @@ func (s Source) validateLocation(path *field.Path) (errs field.ErrorList) {
 }
 
 func (g *Git) validate(path *field.Path) field.ErrorList {
-	errs := validateRemote(g.URL, gitSchemes, g.Auth, path)
+	errs := validateRemote(g.URL, source.Schemes(), g.Auth, path)
 	errs = append(errs, validateNotNegative(g.Interval.Duration, path.Child("interval"))...)
 	if g.SigningKeyFiles != nil && len(g.SigningKeyFiles) == 0 {
 		errs = append(errs, invalid.At(path.Child("signingKeyFiles"), "is empty, which would let any commit in; name a file, or remove the field"))

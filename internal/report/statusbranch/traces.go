@@ -38,7 +38,7 @@ const branchPatience = 10 * time.Second
 // OpenTraces makes no connection. branch may be nil, and only a daemon has a folder of its own.
 func OpenTraces(s setup.Setup, cluster *trimsync.Cluster, job trimsync.Job, branch *Branch, ownFolder string) *Traces {
 	// The server's address tells one cluster from another of the same name.
-	cache := statedir.Default("milestones", cluster.Client().Server(), s.StateNamespace, s.Origin)
+	cache := statedir.Default("milestones", cluster.Client().Server(), s.Config.StateNamespace, s.Config.Origin)
 	within := filepath.Join(cluster.Name(), job.SourceName())
 	t := &Traces{cached: traceFolder(filepath.Join(cache, within)), branch: branch, progress: job.Progress}
 	if ownFolder != "" {

@@ -52,7 +52,7 @@ func StartGitHub(t testing.TB) *Server {
 	})
 }
 
-type github struct{ *Server }
+type github struct{ server *Server }
 
 func invalid(reason string) answer {
 	return answer{status: http.StatusUnprocessableEntity, body: object{"message": "Validation Failed", "errors": []object{{"code": "custom", "message": reason}}}}
@@ -104,10 +104,10 @@ func githubPull(p *pull) object {
 func (g github) listPulls(r *http.Request) answer {
 	state := cmp.Or(r.URL.Query().Get("state"), "open")
 	base := r.URL.Query().Get("base")
-	pulls := g.pullsWhere(func(p *pull) bool {
+	pulls := g.server.pullsWhere(func(p *pull) bool {
 		return (state == "all" || state == githubState(p)) && (base == "" || base == p.base)
 	})
-	return page(g.Server, r, ordered(r, "direction", pulls), githubPull)
+	return page(g.server, r, ordered(r, "direction", pulls), githubPull)
 }
 
 func (github) getPull(_ *http.Request, p *pull) answer {
@@ -117,11 +117,11 @@ func (github) getPull(_ *http.Request, p *pull) answer {
 }
 
 func (g github) commitPulls(r *http.Request) answer {
-	return page(g.Server, r, g.pullsWith(r.PathValue("sha")), githubPull)
+	return page(g.server, r, g.server.pullsWith(r.PathValue("sha")), githubPull)
 }
 
 func (g github) listEvents(r *http.Request, p *pull) answer {
-	return page(g.Server, r, p.events, func(e labelEvent) object {
+	return page(g.server, r, p.events, func(e labelEvent) object {
 		o := object{"id": e.id, "actor": githubUser(e.by), "event": "unlabeled", "label": object{"name": e.label}}
 		if e.added {
 			o["event"] = "labeled"
@@ -145,7 +145,7 @@ func githubComment(c Comment) object {
 }
 
 func (g github) listComments(r *http.Request, p *pull) answer {
-	return page(g.Server, r, g.commentsOn(p), githubComment)
+	return page(g.server, r, g.server.commentsOn(p), githubComment)
 }
 
 func withGitHubBody(r *http.Request, put func(body string) answer) answer {
@@ -160,12 +160,12 @@ func withGitHubBody(r *http.Request, put func(body string) answer) answer {
 }
 
 func (g github) createComment(r *http.Request, p *pull) answer {
-	return withGitHubBody(r, func(body string) answer { return created(githubComment(g.addComment(Bot, p, body))) })
+	return withGitHubBody(r, func(body string) answer { return created(githubComment(g.server.addComment(Bot, p, body))) })
 }
 
 // updateComment edits anybody's comment, as write access allows.
 func (g github) updateComment(r *http.Request) answer {
-	c := g.commentIn(r)
+	c := g.server.commentIn(r)
 	if c == nil {
 		return notFound()
 	}
@@ -180,8 +180,8 @@ func githubStatus(s status) object {
 }
 
 func (g github) combinedStatus(r *http.Request) answer {
-	latest := g.latestStatuses(r.PathValue("sha"))
-	a := page(g.Server, r, latest, githubStatus)
+	latest := g.server.latestStatuses(r.PathValue("sha"))
+	a := page(g.server, r, latest, githubStatus)
 	a.body = object{"sha": r.PathValue("sha"), "total_count": len(latest), "statuses": a.body}
 	return a
 }
@@ -190,7 +190,7 @@ func (g github) createStatus(r *http.Request) answer {
 	f := fields(r)
 	commit := r.PathValue("sha")
 	s := forge.Status{Name: cmp.Or(f["context"], "default"), Outcome: forge.Outcome(f["state"]), Description: f["description"], URL: f["target_url"]}
-	earlier := slices.DeleteFunc(g.statusesOn(commit), func(old forge.Status) bool { return !strings.EqualFold(old.Name, s.Name) })
+	earlier := slices.DeleteFunc(g.server.statusesOn(commit), func(old forge.Status) bool { return !strings.EqualFold(old.Name, s.Name) })
 	switch {
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, f["state"]):
 		return invalid("state is not included in the list")
@@ -205,5 +205,5 @@ func (g github) createStatus(r *http.Request) answer {
 	case len(earlier) >= 1000:
 		return invalid("This SHA and context has reached the maximum number of statuses.")
 	}
-	return created(githubStatus(g.addStatus(commit, s)))
+	return created(githubStatus(g.server.addStatus(commit, s)))
 }

@@ -48,7 +48,7 @@ func StartGitLab(t testing.TB) *Server {
 	})
 }
 
-type gitlab struct{ *Server }
+type gitlab struct{ server *Server }
 
 func gitlabUser(a Account) object {
 	return object{"id": accountIDs[a], "username": a, "state": "active"}
@@ -76,18 +76,18 @@ func gitlabPull(p *pull) object {
 func (g gitlab) listPulls(r *http.Request) answer {
 	state := cmp.Or(r.URL.Query().Get("state"), "all")
 	base := r.URL.Query().Get("target_branch")
-	pulls := g.pullsWhere(func(p *pull) bool {
+	pulls := g.server.pullsWhere(func(p *pull) bool {
 		return (state == "all" || state == gitlabState(p)) && (base == "" || base == p.base)
 	})
-	return page(g.Server, r, ordered(r, "sort", pulls), gitlabPull)
+	return page(g.server, r, ordered(r, "sort", pulls), gitlabPull)
 }
 
 func (g gitlab) commitPulls(r *http.Request) answer {
-	return page(g.Server, r, g.pullsWith(r.PathValue("sha")), gitlabPull)
+	return page(g.server, r, g.server.pullsWith(r.PathValue("sha")), gitlabPull)
 }
 
 func (g gitlab) listEvents(r *http.Request, p *pull) answer {
-	return page(g.Server, r, p.events, func(e labelEvent) object {
+	return page(g.server, r, p.events, func(e labelEvent) object {
 		o := object{"id": e.id, "user": gitlabUser(e.by), "resource_type": "MergeRequest", "action": "remove", "label": object{"name": e.label}}
 		if e.added {
 			o["action"] = "add"
@@ -113,7 +113,7 @@ func gitlabNote(c Comment) object {
 }
 
 func (g gitlab) listNotes(r *http.Request, p *pull) answer {
-	return page(g.Server, r, ordered(r, "sort", g.commentsOn(p)), gitlabNote)
+	return page(g.server, r, ordered(r, "sort", g.server.commentsOn(p)), gitlabNote)
 }
 
 // closeAction is found in code blocks too, where GitLab would leave it, since
@@ -136,11 +136,11 @@ func withGitLabBody(r *http.Request, p *pull, put func(body string) answer) answ
 }
 
 func (g gitlab) createNote(r *http.Request, p *pull) answer {
-	return withGitLabBody(r, p, func(body string) answer { return created(gitlabNote(g.addComment(Bot, p, body))) })
+	return withGitLabBody(r, p, func(body string) answer { return created(gitlabNote(g.server.addComment(Bot, p, body))) })
 }
 
 func (g gitlab) updateNote(r *http.Request, p *pull) answer {
-	c := g.commentIn(r)
+	c := g.server.commentIn(r)
 	switch {
 	case c == nil || c.pull != p.number:
 		return notFound()
@@ -162,7 +162,7 @@ func gitlabStatus(s status) object {
 }
 
 func (g gitlab) listStatuses(r *http.Request) answer {
-	return page(g.Server, r, g.latestStatuses(r.PathValue("sha")), gitlabStatus)
+	return page(g.server, r, g.server.latestStatuses(r.PathValue("sha")), gitlabStatus)
 }
 
 var gitlabOutcomes = map[string]forge.Outcome{"pending": forge.Pending, "success": forge.Success, "failed": forge.Failure}
@@ -171,8 +171,8 @@ func (g gitlab) setStatus(r *http.Request) answer {
 	f := fields(r)
 	commit := r.PathValue("sha")
 	s := forge.Status{Name: cmp.Or(f["name"], f["context"], "default"), Outcome: gitlabOutcomes[f["state"]], Description: f["description"], URL: f["target_url"]}
-	latest := g.latestStatuses(commit)
-	onlyInFork := slices.ContainsFunc(g.pullsWith(commit), func(p *pull) bool { return p.source != repositoryID && p.state != forge.StateMerged })
+	latest := g.server.latestStatuses(commit)
+	onlyInFork := slices.ContainsFunc(g.server.pullsWith(commit), func(p *pull) bool { return p.source != repositoryID && p.state != forge.StateMerged })
 	pending := slices.ContainsFunc(latest, func(old status) bool { return old.Name == s.Name && old.Outcome == forge.Pending })
 	switch {
 	case s.Outcome == "":
@@ -184,5 +184,5 @@ func (g gitlab) setStatus(r *http.Request) answer {
 	case pending && s.Outcome == forge.Pending:
 		return refuse(http.StatusBadRequest, "Cannot transition status via :enqueue from :pending")
 	}
-	return created(gitlabStatus(g.addStatus(commit, s)))
+	return created(gitlabStatus(g.server.addStatus(commit, s)))
 }

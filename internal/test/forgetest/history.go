@@ -37,20 +37,20 @@ func (s *Server) ancestor(commits []string) string {
 }
 
 func (g github) getRef(r *http.Request) answer {
-	return found(object{"ref": "refs/heads/" + r.PathValue("branch"), "object": object{"type": "commit", "sha": g.tip(r.PathValue("branch"))}})
+	return found(object{"ref": "refs/heads/" + r.PathValue("branch"), "object": object{"type": "commit", "sha": g.server.tip(r.PathValue("branch"))}})
 }
 
 func (g github) compare(r *http.Request) answer {
-	return found(object{"merge_base_commit": object{"sha": g.ancestor(strings.Split(r.PathValue("basehead"), "..."))}})
+	return found(object{"merge_base_commit": object{"sha": g.server.ancestor(strings.Split(r.PathValue("basehead"), "..."))}})
 }
 
 func (g gitlab) getBranch(r *http.Request) answer {
-	return found(object{"name": r.PathValue("branch"), "commit": object{"id": g.tip(r.PathValue("branch"))}})
+	return found(object{"name": r.PathValue("branch"), "commit": object{"id": g.server.tip(r.PathValue("branch"))}})
 }
 
 func (g gitlab) mergeBase(r *http.Request) answer {
 	if refs := r.URL.Query()["refs[]"]; len(refs) >= 2 {
-		return found(object{"id": g.ancestor(refs)})
+		return found(object{"id": g.server.ancestor(refs)})
 	}
 	return refuse(http.StatusBadRequest, "Provide at least 2 refs")
 }

@@ -22,7 +22,7 @@ type DeployRequest struct {
 }
 
 func deploy(c call, body DeployRequest) (int, demand.Deployed, error) {
-	if c.setup.AdHoc.ServiceAccount == "" {
+	if c.setup.Config.AdHoc.ServiceAccount == "" {
 		return 0, demand.Deployed{}, refuse(http.StatusForbidden, "deploys are off; name the service account that they run as in the Configuration's adhoc.serviceAccount")
 	}
 	ctx, cancel, err := body.enter(c.request.Context(), &c.setup)

@@ -89,7 +89,7 @@ func TestTheDocumentIsThatOfTheRoutes(t *testing.T) {
 func withoutCluster(t testing.TB) http.Handler {
 	c, err := config.Files{}.Load(func(c *v1alpha1.Configuration) error { c.AdHoc.ServiceAccount = "a/b"; return nil })
 	testenv.Check(t, err)
-	s := setup.Setup{Configuration: c, Connected: func(v1alpha1.Cluster) (*trimsync.Cluster, error) { return nil, errors.New("it is away") }}
+	s := setup.Setup{Config: c, Connected: func(v1alpha1.Cluster) (*trimsync.Cluster, error) { return nil, errors.New("it is away") }}
 	file := filepath.Join(t.TempDir(), "token")
 	testenv.Check(t, os.WriteFile(file, []byte("token"), 0o600))
 	handler := New(Backend{Setup: func() (setup.Setup, bool) { return s, true }, Tokens: server.Tokens{WriteFile: file}})

@@ -38,7 +38,7 @@ func (ap *Applier) Prepare(ctx context.Context, p *plan.Plan, drains bool) *faul
 	if err := ap.Writer.ensureNamespace(ctx, ap.App.Bundle(), p.Steps); err != nil {
 		return &fault.Fault{Class: fault.Classify(err), Text: "creating the App's namespace: " + err.Error()}
 	}
-	return ap.Checker.CheckChanges(ctx, p, drains)
+	return ap.Checker.checkChanges(ctx, p, drains)
 }
 
 // Accept records what is about to be applied, so that a crash leaves no object outside the inventory.

@@ -42,9 +42,9 @@ type Trial struct {
 	Result *kube.Object
 }
 
-// CheckChanges dry-runs a plan's changes, so that a bad commit is refused before any of it
+// checkChanges dry-runs a plan's changes, so that a bad commit is refused before any of it
 // is applied. A lone change is its own check, unless other Apps are drained for it.
-func (c *Checker) CheckChanges(ctx context.Context, p *plan.Plan, drains bool) *fault.Fault {
+func (c *Checker) checkChanges(ctx context.Context, p *plan.Plan, drains bool) *fault.Fault {
 	unchecked := p.Steps.Where(func(s *plan.Step) bool { return s.Verb.Changes() && !c.Memory.isChecked(s) })
 	isLone := len(p.Pending) == 1 && len(unchecked) == 1 && unchecked[0].Verb != plan.Rerun
 	if isLone && !drains && p.Steps.Fault() == nil {

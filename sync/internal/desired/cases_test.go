@@ -12,7 +12,6 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/scenario"
-	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 )
 
 func TestTheObjectsOfAnApp(t *testing.T) {
@@ -50,8 +49,7 @@ func checkStoredWhole(t *testing.T, builder desired.Builder, b *desired.Bundle) 
 }
 
 func TestWhatFollowsFromARevision(t *testing.T) {
-	scenario.Run(t, "revisions.yaml", func(t *testing.T, w *scenario.World) string {
-		rollBack(t, w)
+	scenario.Run(t, "revisions.yaml", func(_ *testing.T, w *scenario.World) string {
 		wanted := w.Cache.Desired()
 		var lines []string
 		say := func(words ...any) { lines = append(lines, fmt.Sprintln(words...)) }
@@ -80,17 +78,4 @@ func TestWhatFollowsFromARevision(t *testing.T) {
 		slices.Sort(lines)
 		return strings.Join(lines, "")
 	})
-}
-
-// rollBack has the first output of the App that a case names stand in for its newest.
-func rollBack(t *testing.T, w *scenario.World) {
-	app := scenario.Given[struct{ RolledBack string }](t, w.Case).RolledBack
-	if app == "" {
-		return
-	}
-	a := w.Pass(app)
-	outputs := a.Draft.Record.Outputs
-	stored, err := storage.Outputs{App: a, Store: w.Outputs}.Bundle(t.Context(), outputs[len(outputs)-1])
-	testenv.Check(t, err)
-	w.Cache.Pin(app, &desired.Target{Bundle: stored, Digest: stored.Digest, Pin: &inventory.Pin{From: a.Target.Digest, To: stored.Digest}})
 }

@@ -66,6 +66,9 @@ func (t *Target) Seen() string {
 	return t.Digest
 }
 
+// HasClusterOrder reports whether the App goes to its clusters in turns. t may be nil.
+func (t *Target) HasClusterOrder() bool { return t != nil && len(t.App.Spec.Rollout.Order) > 0 }
+
 // Judge gives a live object's health, by the App's own rule if it has one. t may be nil.
 func (t *Target) Judge(object *observed.Object) health.Result {
 	if t == nil || object.Custom == nil {

@@ -35,7 +35,7 @@ func (g *Gate) ofContents(ctx context.Context, s *Step) Reason {
 // stays reports whether an object keeps its container. No setting of one App
 // gives up what has a keep marker, or is another App's.
 func (g *Gate) stays(i item) bool {
-	return !g.goes(i) && (!g.Intent.AcceptsLoss || marker.Keep(i) != "" || marker.OwnerOf(i) != marker.Owner{})
+	return !g.goes(i) && (!g.Intent.AcceptsLoss || marker.Keep(i.object) != "" || marker.OwnerOf(i.object) != marker.Owner{})
 }
 
 // hasInstances finds the instances that would be deleted with a CRD.
@@ -77,8 +77,8 @@ func (g *Gate) isInhabited(ctx context.Context, namespace string) (string, error
 	}
 	var blockers []string
 	for _, i := range items {
-		if g.stays(i) && !isFurniture(i, items) && (i.isClaim() || marker.Keep(i) != "" || !g.followsOwner(ctx, i)) {
-			blockers = append(blockers, i.key.Kind+"/"+i.Name)
+		if g.stays(i) && !isFurniture(i, items) && (i.isClaim() || marker.Keep(i.object) != "" || !g.followsOwner(ctx, i)) {
+			blockers = append(blockers, i.key.Kind+"/"+i.object.Name)
 		}
 	}
 	if blockers != nil {
@@ -133,16 +133,16 @@ func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
 // isFurniture is true for what Kubernetes itself puts in a namespace.
 func isFurniture(i item, all []item) bool {
 	// Endpoints get the labels of their Service.
-	if marker.OwnerOf(i) != (marker.Owner{}) && i.key.Kind != "Endpoints" {
+	if marker.OwnerOf(i.object) != (marker.Owner{}) && i.key.Kind != "Endpoints" {
 		return false
 	}
 	switch i.key.Kind {
 	case "ServiceAccount":
-		return i.Name == "default"
+		return i.object.Name == "default"
 	case "ConfigMap":
-		return i.Name == "kube-root-ca.crt"
+		return i.object.Name == "kube-root-ca.crt"
 	case "Endpoints":
-		return slices.ContainsFunc(all, func(other item) bool { return other.key.Kind == "Service" && other.Name == i.Name })
+		return slices.ContainsFunc(all, func(other item) bool { return other.key.Kind == "Service" && other.object.Name == i.object.Name })
 	}
 	return false
 }
@@ -150,7 +150,7 @@ func isFurniture(i item, all []item) bool {
 // followsOwner reports whether an object stands or falls with owners that are
 // judged themselves: those in the namespace, and those that go.
 func (g *Gate) followsOwner(ctx context.Context, i item) bool {
-	return len(i.OwnerReferences) > 0 && !slices.ContainsFunc(i.OwnerReferences, func(reference metav1.OwnerReference) bool {
+	return len(i.object.OwnerReferences) > 0 && !slices.ContainsFunc(i.object.OwnerReferences, func(reference metav1.OwnerReference) bool {
 		kind, err := g.ownerKind(ctx, reference)
 		return !g.doomed[reference.UID] && (err != nil || !kind.Namespaced)
 	})

@@ -3,6 +3,17 @@
 // a [Step], whether a commit, a rollback, an adoption, an expiry or a teardown asks
 // for it. [Gate.Judge] finds the reasons to hold steps, and [Gate.Delete], which
 // refuses a step that has not passed, is the engine's only way to delete.
+//
+// # Adding a hold
+//
+// A hold is a function that returns a [Reason], with a code for programs and words for people.
+// Call it from ofData in deletion.go if it protects data from being deleted or recreated,
+// or from ofUpdate in update.go if it concerns a change in place. Then add a case to
+// testdata, and the code to the table in docs/pruning.md. Recording the hold, showing
+// it and approving it need no further change.
+//
+// A hold on a deletion can declare a new inventory.HoldCode here, beside its function. A hold on
+// a change uses inventory.HoldReplacesData, since the code is what tells the two kinds apart.
 package guard
 
 import (

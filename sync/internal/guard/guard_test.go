@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -88,12 +89,15 @@ func TestAHoldPassesByItselfOnlyIfAllItsReasonsDo(t *testing.T) {
 	}
 }
 
-// The engine calls each of its kube.Clients client.
+// The engine calls each of its kube.Clients client, or Own. The gate alone calls it Cluster.
 func TestTheEngineDeletesOnlyThroughTheGate(t *testing.T) {
 	names, _ := filepath.Glob("../../*.go")
+	parts, _ := filepath.Glob("../*/*.go")
+	names = append(names, parts...)
 	if len(names) == 0 {
 		t.Fatal("the engine's files were not found")
 	}
+	isClient := regexp.MustCompile(`(?i)(client|own)$`)
 	files := token.NewFileSet()
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		file, err := parser.ParseFile(files, name, nil, parser.SkipObjectResolution)
@@ -102,7 +106,7 @@ func TestTheEngineDeletesOnlyThroughTheGate(t *testing.T) {
 		}
 		for node := range ast.Preorder(file) {
 			method, isMethod := node.(*ast.SelectorExpr)
-			if isMethod && method.Sel.Name == "Delete" && strings.HasSuffix(strings.ToLower(types.ExprString(method.X)), "client") {
+			if isMethod && method.Sel.Name == "Delete" && isClient.MatchString(types.ExprString(method.X)) {
 				t.Errorf("%s deletes past the gate", files.Position(method.Pos()))
 			}
 		}

@@ -15,8 +15,8 @@ import (
 
 // item is an object of the cluster.
 type item struct {
-	key inventory.Key
-	*kube.Object
+	key    inventory.Key
+	object *kube.Object
 }
 
 func itemOf(kind kinds.Kind, object *kube.Object) item {
@@ -54,13 +54,13 @@ func (g *Gate) list(ctx context.Context, q kube.Query) ([]item, error) {
 
 // goes reports whether an object is on its way out, whatever becomes of the step at hand.
 func (g *Gate) goes(i item) bool {
-	if g.doomed[i.UID] {
+	if g.doomed[i.object.UID] {
 		return true
 	}
 	if i.isClaim() {
 		return false
 	}
-	return i.DeletionTimestamp != nil || g.Intent.Leaves != nil && marker.Keep(i) == "" && g.Intent.Leaves(marker.OwnerOf(i), i.key)
+	return i.object.DeletionTimestamp != nil || g.Intent.Leaves != nil && marker.Keep(i.object) == "" && g.Intent.Leaves(marker.OwnerOf(i.object), i.key)
 }
 
 // ownerOf returns an item with no Object if the owner is gone.
@@ -74,7 +74,7 @@ func (g *Gate) ownerOf(ctx context.Context, i item, reference metav1.OwnerRefere
 	}
 	ref := kube.Ref{Kind: kind, Name: reference.Name}
 	if kind.Namespaced {
-		ref.Namespace = i.Namespace
+		ref.Namespace = i.object.Namespace
 	}
 	owner, err := g.Cluster.Get(ctx, ref)
 	if owner == nil {

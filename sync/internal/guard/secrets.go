@@ -70,8 +70,8 @@ func (g *Gate) generatedData(ctx context.Context, s *Step) (Reason, error) {
 	}
 	claims, err := g.list(ctx, kube.Query{Kind: kinds.Claim, Namespace: s.Entry.Namespace})
 	for _, claim := range claims {
-		owner := marker.OwnerOf(claim)
-		if g.goes(claim) || claim.DeletionTimestamp != nil || owner != (marker.Owner{}) && owner != marker.OwnerOf(s.Live) {
+		owner := marker.OwnerOf(claim.object)
+		if g.goes(claim) || claim.object.DeletionTimestamp != nil || owner != (marker.Owner{}) && owner != marker.OwnerOf(s.Live) {
 			continue
 		}
 		reason := Reason{Code: inventory.HoldSecretData, Recheck: true}

@@ -21,7 +21,7 @@ func (g *Gate) inUse(ctx context.Context, s *Step) (Reason, error) {
 	users, err := g.configUsers(ctx, s.Entry.Namespace)
 	for _, user := range users[s.Entry.Key] {
 		if !g.goesWithOwner(ctx, user) {
-			text := user.key.Kind + "/" + user.Name + " still uses it, which holds it until no pod does"
+			text := user.key.Kind + "/" + user.object.Name + " still uses it, which holds it until no pod does"
 			return Reason{Code: inventory.HoldInUse, Text: text, Recheck: true}, nil
 		}
 	}
@@ -34,7 +34,7 @@ func (g *Gate) goesWithOwner(ctx context.Context, i item) bool {
 	// A pod's Job's CronJob, with one to spare for an operator.
 	const deepest = 4
 	for range deepest {
-		reference := metav1.GetControllerOf(i)
+		reference := metav1.GetControllerOf(i.object)
 		if g.goes(i) || reference != nil && g.doomed[reference.UID] {
 			return true
 		}
@@ -45,7 +45,7 @@ func (g *Gate) goesWithOwner(ctx context.Context, i item) bool {
 		if err != nil {
 			return false
 		}
-		if owner.Object == nil || owner.UID != reference.UID {
+		if owner.object == nil || owner.object.UID != reference.UID {
 			return true
 		}
 		i = owner
@@ -66,7 +66,7 @@ func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory
 			return nil, err
 		}
 		for _, i := range items {
-			content := i.Content().Object
+			content := i.object.Content().Object
 			phase, _, _ := unstructured.NestedString(content, "status", "phase")
 			replicas, scaled, _ := unstructured.NestedInt64(content, "spec", "replicas")
 			if phase == "Succeeded" || phase == "Failed" || scaled && replicas == 0 {

@@ -56,13 +56,13 @@ func (g *Gate) volumeOwners(ctx context.Context, namespace string) (volumeOwners
 }
 
 func (g *Gate) climb(ctx context.Context, from item, volume inventory.Key, owners volumeOwners) error {
-	for _, reference := range from.OwnerReferences {
+	for _, reference := range from.object.OwnerReferences {
 		if _, seen := owners[reference.UID]; seen {
 			continue
 		}
 		owners[reference.UID] = volume
 		owner, err := g.ownerOf(ctx, from, reference)
-		if err == nil && owner.Object != nil {
+		if err == nil && owner.object != nil {
 			err = g.climb(ctx, owner, volume, owners)
 		}
 		if err != nil {
@@ -124,8 +124,8 @@ func (g *Gate) scalesVolumes(ctx context.Context, s *Step) (Reason, error) {
 	claims, err := g.list(ctx, kube.Query{Kind: kinds.Claim, Namespace: s.Entry.Namespace})
 	var names []string
 	for _, claim := range claims {
-		if lost(claim.Name) {
-			names = append(names, claim.Name)
+		if lost(claim.object.Name) {
+			names = append(names, claim.object.Name)
 		}
 	}
 	if names == nil {

@@ -34,7 +34,7 @@ func (in Inspector) Assess(ctx context.Context) status.Assessment {
 		}
 		return status.Sighting{Live: served.Get(key), Fight: in.Fight(key)}
 	})
-	in.Probes.Diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
+	in.Probes.diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
 	in.learnSecrets(ctx, problems)
 	return status.Health(in.App, problems)
 }

@@ -24,8 +24,8 @@ func NeedsStatus(kind kinds.Kind) bool {
 	return !kinds.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
 }
 
-// Observe takes a whole object if its kind NeedsStatus, and else metadata will do. It returns nil for nil.
-func Observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observed.Object {
+// observe is Reader.Observe, with the key of the fingerprint.
+func observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observed.Object {
 	if object == nil {
 		return nil
 	}

@@ -80,8 +80,8 @@ func (p *probe) reason() Trouble {
 	return Trouble{}
 }
 
-// Diagnose adds the pods' own reasons, as show words them, to the workloads among problems.
-func (ps *Probes) Diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) {
+// diagnose adds the pods' own reasons, as show words them, to the workloads among problems.
+func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) {
 	wanted := map[inventory.Key]bool{}
 	for i := range problems {
 		problem := &problems[i]

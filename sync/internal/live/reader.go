@@ -113,9 +113,9 @@ func (r *Reader) WatchOf(s *plan.Step) *Watch {
 	return served.Watch
 }
 
-// Observe is as the function of that name, with the source's key.
+// Observe takes a whole object if its kind NeedsStatus, and else metadata will do. It returns nil for nil.
 func (r *Reader) Observe(kind kinds.Kind, object *kube.Object) *observed.Object {
-	return Observe(r.App.Source.Builder.Digester, kind, object)
+	return observe(r.App.Source.Builder.Digester, kind, object)
 }
 
 // NoteEndings gives each absent Job the last state that was seen of it.

@@ -80,7 +80,7 @@ func (s *Search) find(ctx context.Context) Finds {
 			if !fields.Read(kind.Kind, &object.ObjectMeta).Managed() {
 				continue
 			}
-			entry := work.UnrecordedEntry(KeyOf(kind, object))
+			entry := work.UnrecordedEntry(keyOf(kind, object))
 			entry.Resource = kind.Resource
 			entry.UID = string(object.UID)
 			entry.Adopted = true

@@ -58,8 +58,8 @@ func (w *Watch) run(ctx context.Context) {
 	}
 }
 
-// KeyOf gives a live object's identity.
-func KeyOf(kind kinds.Kind, object *kube.Object) inventory.Key {
+// keyOf gives a live object's identity.
+func keyOf(kind kinds.Kind, object *kube.Object) inventory.Key {
 	return inventory.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name}
 }
 
@@ -79,7 +79,7 @@ func (w *Watch) Reset(objects []*kube.Object, version string) {
 func (w *Watch) replace(objects []*kube.Object, version string) (affected map[marker.Owner]bool) {
 	listed := make(map[inventory.Key]*observed.Object, len(objects))
 	for _, object := range objects {
-		listed[KeyOf(w.kind, object)] = Observe(w.view.key, w.kind, object)
+		listed[keyOf(w.kind, object)] = observe(w.view.key, w.kind, object)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -104,11 +104,11 @@ func (w *Watch) replace(objects []*kube.Object, version string) (affected map[ma
 
 // Change implements kube.Follower.
 func (w *Watch) Change(object *kube.Object, deleted bool) {
-	key := KeyOf(w.kind, object)
+	key := keyOf(w.kind, object)
 	if w.passKnown(key, object.ResourceVersion, deleted) {
 		return
 	}
-	now := Observe(w.view.key, w.kind, object)
+	now := observe(w.view.key, w.kind, object)
 	followed := w.view.audienceOf(now.Owner) != nil
 	w.mu.Lock()
 	w.version = now.Version

@@ -64,7 +64,7 @@ func AcceptStep(a *work.App, s *Step) {
 func StandingHold(s *Step, hold inventory.Hold) inventory.Hold {
 	switch {
 	case hold.Code == inventory.HoldMayHaveRun && s.Verb == None && (s.Live == nil || s.Live.RunID != s.RunID):
-	case hold.Code == inventory.HoldMayHaveRun && s.IsIdleHook():
+	case hold.Code == inventory.HoldMayHaveRun && s.isIdleHook():
 	case hold.Code == inventory.HoldRolledBack && (s.Held() || hold.Approved) && s.Verb.Changes():
 	case s.Verb == Update, s.Verb == Compare && !hold.Deletes():
 		// The write judges it again.
@@ -90,10 +90,10 @@ func Settle(a *work.App, s *Step, written *observed.Object) {
 		entry.Run = inventory.Run{ID: written.RunID}
 		entry.WasSensitive = !sensitive && (entry.Sensitive || entry.WasSensitive) && observed.MakesPods(s.Kind)
 		entry.Sensitive = sensitive
-		if !s.IsIdleHook() {
+		if !s.isIdleHook() {
 			entry.Hold = inventory.Hold{}
 		}
 		s.Object.DescribeData(entry)
 	})
-	NoteRun(a, s)
+	noteRun(a, s)
 }

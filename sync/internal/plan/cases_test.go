@@ -68,6 +68,24 @@ func doubtOf(entry inventory.Entry) string {
 	return "in doubt, as " + entry.Doubt.Reason
 }
 
+// TestReads prints the objects that a pass must read, since no watch shows them, and whether it must save the record before it writes.
+func TestReads(t *testing.T) {
+	scenario.Run(t, "requests.yaml", func(_ *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		p := w.Plan(a)
+		var out strings.Builder
+		for _, stage := range plan.Unseen(a, p.Steps).Stages() {
+			for _, s := range stage {
+				fmt.Fprintln(&out, "read", s.Key)
+			}
+		}
+		if urgent, _ := plan.Accept(a, p); urgent {
+			fmt.Fprintln(&out, "save the record first")
+		}
+		return cmp.Or(out.String(), "nothing\n")
+	})
+}
+
 // TestWaves prints how far one pass gets.
 func TestWaves(t *testing.T) {
 	scenario.Run(t, "waves.yaml", func(_ *testing.T, w *scenario.World) string {

@@ -14,7 +14,7 @@ import (
 
 // Decide gives a step its verb, or the fault that the App may not have its object.
 func Decide(a *work.App, s *Step) {
-	NoteRun(a, s)
+	noteRun(a, s)
 	entry := a.Draft.Entry(s.Key)
 	s.Verb = verbOf(s, entry, a.Owner(), a.Thorough)
 	if s.Verb.Repairs() && entry.Drain.Path != "" {
@@ -39,9 +39,9 @@ func Decide(a *work.App, s *Step) {
 func verbOf(s *Step, entry inventory.Entry, me marker.Owner, thorough bool) Verb {
 	o, found := s.Object, s.Live
 	switch {
-	case s.IsIdleHook() && found != nil && found.Owner != me && found.Owner.Source == me.Source && found.Paused == "" && !found.Deleting:
+	case s.isIdleHook() && found != nil && found.Owner != me && found.Owner.Source == me.Source && found.Paused == "" && !found.Deleting:
 		return Relabel // an earlier run moves with its App
-	case s.IsIdleHook(), hasRun(s, entry):
+	case s.isIdleHook(), hasRun(s, entry):
 		return None
 	case found == nil && entry.Digest == o.Digest && s.RunID == "":
 		return Restore

@@ -31,8 +31,8 @@ func hasRun(s *Step, entry inventory.Entry) bool {
 	return s.RunID != "" && entry.Run.ID == s.RunID && gone
 }
 
-// NoteRun records how a step's Job or hook has ended.
-func NoteRun(a *work.App, s *Step) {
+// noteRun records how a step's Job or hook has ended.
+func noteRun(a *work.App, s *Step) {
 	entry, recorded := a.Draft.Lookup(s.Key)
 	if !recorded || s.RunID == "" {
 		return

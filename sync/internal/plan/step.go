@@ -90,8 +90,8 @@ func (s *Step) Held() bool { return s.Hold.Reason != "" }
 // Exists reports whether its object is in the cluster.
 func (s *Step) Exists() bool { return s.Live != nil }
 
-// IsIdleHook is true for a hook that is not due.
-func (s *Step) IsIdleHook() bool { return s.Object.IsRunHook() && s.RunID == "" }
+// isIdleHook is true for a hook that is not due.
+func (s *Step) isIdleHook() bool { return s.Object.IsRunHook() && s.RunID == "" }
 
 // IsDefinition is true for a Namespace or CRD, and whatever else must come before even the hooks.
 func (s *Step) IsDefinition() bool { return s.Order().Phase() == desired.PhaseDefinitions }

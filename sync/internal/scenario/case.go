@@ -7,6 +7,7 @@ package scenario
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -28,6 +29,8 @@ type Case struct {
 	Before []Revision `json:"before"`
 	// Source is the newest revision. Without it, that is the last of Before.
 	Source Revision `json:"source"`
+	// RolledBack names an App whose first output stands in for its newest.
+	RolledBack string `json:"rolledBack"`
 	// Purpose is hosted or teardown, where the source itself has not spoken.
 	Purpose string   `json:"purpose"`
 	Only    []string `json:"only"`
@@ -90,7 +93,7 @@ func Each(t *testing.T, pattern string, show func(t *testing.T, c Case) string) 
 		testenv.Check(t, err)
 		for document := range bytes.SplitSeq(text, []byte("\n---\n")) {
 			var c Case
-			testenv.Check(t, yaml.UnmarshalStrict(document, &c))
+			testenv.Check(t, yaml.UnmarshalStrict(fmt.Appendf(nil, "%s\n", document), &c))
 			t.Run(c.Case, func(t *testing.T) {
 				if got := show(t, c); got != c.Expect {
 					t.Errorf("%s: %s\ngot:\n%s\nwant:\n%s", file, c.Case, got, c.Expect)

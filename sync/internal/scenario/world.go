@@ -75,7 +75,22 @@ func newWorld(t *testing.T, c Case) *World {
 	if c.Source != nil {
 		w.Publish(c.Source, len(c.Before)+1)
 	}
+	if c.RolledBack != "" {
+		w.rollBack(c.RolledBack)
+	}
 	return w
+}
+
+func (w *World) rollBack(app string) {
+	a := w.Pass(app)
+	outputs := a.Draft.Record.Outputs
+	first := outputs[len(outputs)-1]
+	stored, err := storage.Outputs{App: a, Store: w.Outputs}.Bundle(w.t.Context(), first)
+	testenv.Check(w.t, err)
+	pin := inventory.Pin{From: a.Target.Digest, To: first.Digest, Revision: first.Revision, Reason: "by oncall", Objects: a.Target.Versions().String()}
+	a.Draft.Record.Rollout.Pin = pin
+	w.Save(a)
+	w.Cache.Pin(app, &desired.Target{Bundle: stored, Digest: stored.Digest, Pin: &pin})
 }
 
 func (w *World) editRecords() {

@@ -58,7 +58,7 @@ before:
       objects:
         - {kind: ConfigMap, name: a}
         - {kind: ConfigMap, name: b, annotations: {trimtab.dev/prune: keep}}
-given: {rolledBack: web}
+rolledBack: web
 expect: |
   the rollback of web leaves out ConfigMap/web/b whose mark is keep
 ---
@@ -68,6 +68,6 @@ before:
 source:
   web: {objects: [{kind: ConfigMap, name: a}]}
   shop: {objects: [{kind: ConfigMap, name: b}]}
-given: {rolledBack: web}
+rolledBack: web
 expect: |
   web gives objects to [shop]

@@ -26,3 +26,13 @@ source:
 expect: |
   Synced, Healthy, runs r2
   history: r2 Synced chart; r1 Synced commit
+---
+case: A rollback is told, and so is the revision that runs again
+before:
+  - web: {objects: [{kind: Deployment, name: web}]}
+  - web: {objects: [{kind: Deployment, name: web, spec: {replicas: 2}}]}
+rolledBack: web
+expect: |
+  Synced, Healthy, runs r1
+  message: rolled back by oncall
+  history: r1 Synced rollback; r2 Synced commit; r1 Synced commit

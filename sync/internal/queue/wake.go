@@ -1,4 +1,4 @@
-package sync
+package queue
 
 import (
 	"maps"
@@ -15,8 +15,8 @@ import (
 // This file says which Apps each kind of change concerns. An App whose pass is running is woken
 // wherever it might be waiting, since that pass goes by what was known when it began.
 
-// wake asks for a pass over an App, if it is in the queue. The caller holds q.mu.
-func (q *queue) wake(app string, why urgency) {
+// wake is Wake for a caller that holds q.mu.
+func (q *Queue) wake(app string, why Urgency) {
 	if s := q.slots[app]; s != nil && why != asleep {
 		s.woken = max(s.woken, why)
 		q.due.Add(app)
@@ -24,7 +24,7 @@ func (q *queue) wake(app string, why urgency) {
 }
 
 // wakeEach asks for the passes that why calls for.
-func (q *queue) wakeEach(why func(*slot) urgency) {
+func (q *Queue) wakeEach(why func(*slot) Urgency) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for app, s := range q.slots {
@@ -32,29 +32,31 @@ func (q *queue) wakeEach(why func(*slot) urgency) {
 	}
 }
 
-func (q *queue) wakeOne(app string, why urgency) {
+// Wake asks for a pass over an App, if it is in the queue.
+func (q *Queue) Wake(app string, why Urgency) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.wake(app, why)
 }
 
-func (q *queue) objectChanged(app string) { q.wakeOne(app, look) }
+// ObjectChanged has an App look at its objects again.
+func (q *Queue) ObjectChanged(app string) { q.Wake(app, look) }
 
 func (s *slot) mayBeBlocked() bool { return s.last.Blocked || s.running }
 
 // DesiredChanged implements cache.Listener.
-func (q *queue) DesiredChanged(before *desired.State, in *cache.Contents) {
+func (q *Queue) DesiredChanged(before *desired.State, in *cache.Contents) {
 	now := in.Desired
 	othersChanged := !maps.Equal(before.Apps, now.Apps)
 	unknownChanged := !slices.Equal(before.Unknown, now.Unknown)
-	q.wakeEach(func(s *slot) urgency {
+	q.wakeEach(func(s *slot) Urgency {
 		switch {
 		case before.Apps[s.app] != now.Apps[s.app], before.Known != now.Known:
-			return afresh
+			return Afresh
 		case othersChanged && (s.last.Contingent || s.running):
-			return afresh
+			return Afresh
 		case s.last.Pruning && (unknownChanged || before.Doubts[s.app] != now.Doubts[s.app]):
-			return afresh
+			return Afresh
 		case s.last.Pruning, s.mayBeBlocked(), !before.Settled && now.Settled && in.Requests.Mention(s.app):
 			return look
 		}
@@ -65,13 +67,13 @@ func (q *queue) DesiredChanged(before *desired.State, in *cache.Contents) {
 	for _, app := range in.Apps(q.source) {
 		if q.slots[app] == nil {
 			q.slots[app] = &slot{app: app}
-			q.wake(app, afresh)
+			q.wake(app, Afresh)
 		}
 	}
 }
 
 // RecordChanged implements cache.Listener.
-func (q *queue) RecordChanged(app string, before, after *inventory.Record, in *cache.Contents) {
+func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *cache.Contents) {
 	waiting := in.Desired.NeededBy(app)
 	if in.Desired.Removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn {
 		waiting = append(waiting, strings.Split(before.Declaration.DependsOn, ",")...)
@@ -98,43 +100,43 @@ func (q *queue) RecordChanged(app string, before, after *inventory.Record, in *c
 }
 
 // RequestsChanged implements cache.Listener.
-func (q *queue) RequestsChanged(before state.Requests, in *cache.Contents) {
+func (q *Queue) RequestsChanged(before state.Requests, in *cache.Contents) {
 	differ := func(app string) bool { return in.Requests.Differ(before, app) }
-	q.wakeEach(func(s *slot) urgency {
+	q.wakeEach(func(s *slot) Urgency {
 		switch {
 		case in.Requests.Syncs(before, s.app):
-			return thorough
+			return Thorough
 		case differ(s.app), slices.ContainsFunc(in.Desired.Moves.Givers[s.app], differ):
-			return afresh
+			return Afresh
 		}
 		return asleep
 	})
 }
 
 // StraysFound implements cache.Listener. An App that has left the source is queued again.
-func (q *queue) StraysFound(app string) {
+func (q *Queue) StraysFound(app string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.slots[app] == nil {
 		q.slots[app] = &slot{app: app, lost: true}
 	}
-	q.wake(app, afresh)
+	q.wake(app, Afresh)
 }
 
-// provided wakes the Apps that wait on others, after one has applied a Namespace or CRD, or has handed objects over.
-func (q *queue) provided(by string, handedOver bool) {
-	q.wakeEach(func(s *slot) urgency {
+// Provided wakes the Apps that wait on others, after one has applied a Namespace or CRD, or has handed objects over.
+func (q *Queue) Provided(by string, handedOver bool) {
+	q.wakeEach(func(s *slot) Urgency {
 		if s.app != by && (s.last.Contingent || s.running || handedOver && s.last.Pruning) {
-			return afresh
+			return Afresh
 		}
 		return asleep
 	})
 }
 
-// otherClusterChanged wakes the Apps that wait for their turn among the clusters.
-func (q *queue) otherClusterChanged(in *cache.Contents) {
-	q.wakeEach(func(s *slot) urgency {
-		if s.mayBeBlocked() && isOrdered(in.Desired.Apps[s.app]) {
+// OtherClusterChanged wakes the Apps that wait for their turn among the clusters.
+func (q *Queue) OtherClusterChanged(in *cache.Contents) {
+	q.wakeEach(func(s *slot) Urgency {
+		if s.mayBeBlocked() && in.Desired.Apps[s.app].HasClusterOrder() {
 			return look
 		}
 		return asleep

@@ -1,0 +1,35 @@
+package eventlog
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+)
+
+func TestATransitionSaysWhatCausedItAndWho(t *testing.T) {
+	at := time.Unix(1, 0)
+	requests := state.Requests{}.With(state.Undone{"resume.web": `{"by": "resumer"}`, "rollback.web": `{"by": "reverter"}`})
+	for want, after := range map[string]*inventory.Record{
+		"output":               {Progress: inventory.Progress{Seen: "new"}},
+		"progress":             {Status: inventory.Status{Health: inventory.Degraded}},
+		"suspension suspender": {Rollout: inventory.Rollout{Suspension: inventory.Suspension{By: "suspender", Time: at}}},
+		"resumption resumer":   {Rollout: inventory.Rollout{Heeded: inventory.Heeded{Resume: at}}},
+		"rollback reverter":    {Rollout: inventory.Rollout{Pin: inventory.Pin{To: "old"}}},
+		"rollback":             {Rollout: inventory.Rollout{Pin: inventory.Pin{To: "old", Automatic: true}}},
+		"removal":              nil,
+	} {
+		got, changed := TransitionOf(event.Place{}, cache.Change{App: "web", Before: &inventory.Record{}, After: after, Written: true}, requests)
+		if text := strings.TrimSpace(string(got.Cause) + " " + got.By); !changed || text != want {
+			t.Errorf("got %q, want %q", text, want)
+		}
+	}
+	same := &inventory.Record{}
+	if _, changed := TransitionOf(event.Place{}, cache.Change{App: "web", Before: same, After: same}, requests); changed {
+		t.Error("a record that was read again has made a transition")
+	}
+}
