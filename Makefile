@@ -18,7 +18,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 
-.PHONY: build install dist demo test bench lint soak image-test release-test fuzz clean
+.PHONY: build install dist demo test-short test bench lint soak image-test release-test fuzz clean
 
 build: ## bin/trimtab and bin/trimtab-sandbox
 	$(BUILD) -o bin/ ./cmd/...
@@ -32,7 +32,7 @@ dist: ## an archive for each of PLATFORMS, and their checksums
 	set -e; for platform in $(PLATFORMS); do \
 		name="trimtab_$(VERSION)_$${platform%/*}_$${platform#*/}"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o "dist/$$name/" ./cmd/trimtab; \
-		cp -R LICENSE README.md CHANGELOG.md docs examples "dist/$$name"; \
+		cp -R LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs examples "dist/$$name"; \
 		tar -C dist --owner=0 --group=0 -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \
 	done
@@ -40,6 +40,9 @@ dist: ## an archive for each of PLATFORMS, and their checksums
 
 demo: build ## ONCE=1 exits at the end
 	ONCE=$(ONCE) scripts/demo.sh
+
+test-short: ## the tests that need no cluster and no other program
+	go test -short -vet=off -run '^(Test|Fuzz)' $$(go list ./... | grep -vE '/internal/test/(e2e|bench)$$')
 
 test: ## RACE=1 adds the race detector
 	go test $(if $(RACE),-race) -vet=off -count=1 -timeout=35m ./...

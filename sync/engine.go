@@ -199,11 +199,16 @@ func (e *engine) awaitRest(ctx context.Context, wait bool, enough func() bool) e
 // finish closes the engine. It returns the records of the Apps that it covers, and the failures that none could be made to show.
 func (e *engine) finish() ([]*inventory.Record, error) {
 	e.close()
+	return list.Filter(e.cache.Records(), func(r *inventory.Record) bool { return e.source.Covers(r.App) }), e.unrecorded()
+}
+
+// unrecorded returns the failures that a closed engine could not make its records show.
+func (e *engine) unrecorded() error {
 	var failures []error
 	for app, w := range e.workers.All {
 		if w.recordErr != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", app, w.recordErr))
 		}
 	}
-	return list.Filter(e.cache.Records(), func(r *inventory.Record) bool { return e.source.Covers(r.App) }), errors.Join(failures...)
+	return errors.Join(failures...)
 }

@@ -110,14 +110,13 @@ func (h *Host) signalIf(changed bool) {
 	}
 }
 
-// stop closes an App's engine, if it has one, and returns a failure that its record could not be made to show. The caller holds h.mu.
-func (h *Host) stop(app string) (unrecorded error) {
+// stop closes an App's engine, if it has one, and keeps its last record. The caller holds h.mu.
+func (h *Host) stop(app string) {
 	if g := h.guests[app]; g != nil {
-		_, unrecorded = g.engine.finish()
+		g.engine.close()
 		h.stopped[app] = g.engine.cache.Record(app)
 		delete(h.guests, app)
 	}
-	return unrecorded
 }
 
 // Stop leaves a guest as it is, and forgets it. It returns its last record, if any, and a failure that this could not be made to show.
@@ -125,8 +124,12 @@ func (h *Host) Stop(app string) (*inventory.Record, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	defer delete(h.stopped, app)
-	unrecorded := h.stop(app)
-	return h.stopped[app], unrecorded
+	g := h.guests[app]
+	if g == nil {
+		return h.stopped[app], nil
+	}
+	h.stop(app)
+	return h.stopped[app], g.engine.unrecorded()
 }
 
 // Close stops every guest, and returns their last records.

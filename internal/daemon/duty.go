@@ -53,11 +53,12 @@ func (d *daemon) takeDuty(ctx context.Context, s setup.Setup) {
 				d.lead(ctx, predecessor[strings.LastIndex(predecessor, "_")+1:])
 			})
 		}
-		if errors.Is(err, lease.ErrLost) {
+		switch {
+		case errors.Is(err, lease.ErrLost):
 			slog.Warn("no longer leading; all work has stopped")
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return
-		} else {
+		default:
 			complain(err)
 		}
 		await.Sleep(ctx, time.Second)

@@ -20,6 +20,7 @@ import (
 )
 
 func TestASandboxListensOnLoopbackOnlyAndLeavesNoProcess(t *testing.T) {
+	testenv.Runs(t, "kube-apiserver")
 	_, err := tools.Find(t.Context(), "kube-apiserver")
 	testenv.Need(t, "kube-apiserver", err)
 	s, err := Start(t.Context(), Options{Dir: t.TempDir()})

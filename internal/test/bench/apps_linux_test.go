@@ -74,19 +74,21 @@ func (s *scale) firstSync() (c *cluster, d *daemon) {
 			pipelines, floors = append(pipelines, fresh().pipeline(s.repo)), append(floors, fresh().floor(objects))
 		}
 		started := fresh().start("trimtab", fromGit(s.repo))
-		own, d = append(own, started.awaitSynced(s.apps)), started
+		own = append(own, started.awaitSynced(s.apps))
+		d = started
 		time.Sleep(rest)
 	}
 	s.first = median(own)
-	if s.apps == 100 {
+	switch {
+	case s.apps == 100:
 		s.pipeline = median(pipelines)
 		row(s.name("pipeline"), short(s.pipeline), "", true)
 		row(s.name("floor"), short(median(floors)), "", true)
 		ratio(s.name("first sync"), s.first, 0.7, "pipeline", s.pipeline)
 		ratio(s.name("first sync"), s.first, 1.6, "floor", median(floors))
-	} else if s.small != nil {
+	case s.small != nil:
 		ratio(s.name("first sync"), s.first, 12, "that of 100", s.small.first)
-	} else {
+	default:
 		row(s.name("first sync"), short(s.first), "", true)
 	}
 	return c, d

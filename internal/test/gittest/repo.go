@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 // Repo is a bare repository with a work tree that pushes to it.
@@ -19,6 +21,7 @@ type Repo struct {
 // New creates an empty repository called name, whose default branch is main.
 func New(t testing.TB, name string) *Repo {
 	t.Helper()
+	testenv.Runs(t, "git")
 	dir := t.TempDir()
 	r := &Repo{t: t, Bare: filepath.Join(dir, name+".git"), Work: filepath.Join(dir, "work")}
 	r.run(dir, "init", "--bare", "--initial-branch=main", r.Bare)

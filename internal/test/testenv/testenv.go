@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
 )
 
@@ -26,9 +27,18 @@ func Need(t testing.TB, what string, err error) {
 	}
 }
 
+// Runs says that a test runs another program, and so is left out with -short.
+func Runs(t testing.TB, program string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("it runs %s", program)
+	}
+}
+
 // Tool returns the path of an outside program.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	Runs(t, name)
 	path, err := tools.Pinned(t.Context(), name)
 	Need(t, name, err)
 	return path
@@ -89,10 +99,11 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	if patience, err := time.ParseDuration(os.Getenv("TRIMTAB_TEST_PATIENCE")); err == nil {
 		deadline = time.Now().Add(patience)
 	}
-	for pause := 10 * time.Millisecond; !condition(); pause = min(2*pause, 250*time.Millisecond) {
+	pauses := await.Backoff(10*time.Millisecond, 250*time.Millisecond)
+	for !condition() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
-		time.Sleep(pause)
+		time.Sleep(pauses.Step())
 	}
 }

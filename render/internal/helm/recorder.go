@@ -263,7 +263,7 @@ func (c *recorder) memo(rendered map[string]string) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(c.last.Draws)) {
 		if _, drawn := c.next.Draws[key]; !drawn && spare < maxSpare && !c.isSpent(key) {
 			c.next.Draws[key] = c.last.Draws[key]
-			spare = spare + 1
+			spare++
 		}
 	}
 	return json.Marshal(c.next)

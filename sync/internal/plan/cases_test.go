@@ -17,7 +17,7 @@ import (
 
 // TestPlans prints the verb of each step, and the fate of each object that has left the App.
 func TestPlans(t *testing.T) {
-	scenario.Run(t, "plans_*.yaml", func(t *testing.T, w *scenario.World) string {
+	scenario.Run(t, "plans_*.yaml", func(_ *testing.T, w *scenario.World) string {
 		a := w.Pass(w.Case.App)
 		var out strings.Builder
 		var steps plan.Steps

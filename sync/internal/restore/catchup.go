@@ -39,7 +39,8 @@ func holderOfMost(objects []inventory.Key, stored []*inventory.Record) (same *in
 	for _, record := range stored {
 		shared := len(list.Filter(objects, record.Has))
 		if shared > most && record.Progress.Seen != inventory.SeenRemoved && 2*shared >= len(record.Entries) {
-			same, most = record, shared
+			same = record
+			most = shared
 		}
 	}
 	return same
@@ -66,10 +67,12 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	if !sameKey {
 		return restored.Progress != before.Progress
 	}
-	restored.Progress.Milestone, restored.Progress.LostRollback = known.Progress.Milestone, known.Progress.LostRollback
+	restored.Progress.Milestone = known.Progress.Milestone
+	restored.Progress.LostRollback = known.Progress.LostRollback
 	restored.Rollout.Heeded.Rollback = known.Rollout.Heeded.Rollback // its request is put back
 	if known.Rollout.Pin.To != "" && restored.Rollout.Pin.To != known.Rollout.Pin.To {
-		restored.Rollout.Pin, restored.Rollout.Heeded = known.Rollout.Pin, known.Rollout.Heeded
+		restored.Rollout.Pin = known.Rollout.Pin
+		restored.Rollout.Heeded = known.Rollout.Heeded
 	}
 	for _, run := range runs {
 		if !run.Run.OfHook() || run.Run.ID == known.Progress.HookRunID() && restored.Progress.Hooked != "" {

@@ -97,7 +97,8 @@ func (m *Milestones) now() time.Time {
 // keepTrace brings an App's copy up to date with its record. Either record may be nil.
 func (m *Milestones) keepTrace(app string, before, after *inventory.Record) {
 	none := &inventory.Record{App: app}
-	was, is := cmp.Or(before, none), cmp.Or(after, none)
+	was := cmp.Or(before, none)
+	is := cmp.Or(after, none)
 	if m.traces == nil || was.Progress.Milestone == "" && is.Progress.Milestone == "" {
 		return
 	}

@@ -112,7 +112,8 @@ func (r *rewinding) edit(record *inventory.Record) *inventory.Record {
 // rewind has a record go on as a lost one, under the restraint of a trace and with its objects.
 func (r *rewinding) rewind(record *inventory.Record, trace inventory.Trace) {
 	restraint := trace.Milestone.Restraint()
-	record.Progress.Lost, record.Progress.Milestone = true, trace.Milestone
+	record.Progress.Lost = true
+	record.Progress.Milestone = trace.Milestone
 	record.Progress.LostRollback = restraint.RolledBack && record.Rollout.Pin.To == ""
 	if restraint.Suspended {
 		r.suspend(record, trace, "a restore of the cluster has undone its suspension")
@@ -131,7 +132,8 @@ func (r *rewinding) rewind(record *inventory.Record, trace inventory.Trace) {
 		entry.Rewound = true
 		// An approval that waited in the snapshot may have been carried out since.
 		if entry.Hold.Reason != "" {
-			entry.Hold.Since, entry.Hold.Approved = work.Now(), false
+			entry.Hold.Since = work.Now()
+			entry.Hold.Approved = false
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (w *World) editRecords() {
 	}
 	for _, record := range w.Cache.Records() {
 		for i, entry := range record.Entries {
-			if text := w.Case.Entries[entry.Key.String()]; text != nil {
+			if text := w.Case.Entries[entry.String()]; text != nil {
 				testenv.Check(w.t, json.Unmarshal(text, &record.Entries[i]))
 			}
 		}
