@@ -66,6 +66,7 @@ dependencies:
 }
 
 func TestChartsRenderAsHelmTemplateDoes(t *testing.T) {
+	testenv.Runs(t, "helm")
 	for name, prepare := range map[string]func(dir string){
 		"helm create": func(dir string) {
 			rendertest.Run(t, dir, "helm", "create", "chart")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -129,5 +130,12 @@ func TestASnapshotNeverShowsLaterContent(t *testing.T) {
 		if got := before.Digest(name) == after.Digest(name); got != same {
 			t.Errorf("digest of %s stayed the same: %v, want %v", name, got, same)
 		}
+	}
+}
+
+func TestADirectoryIsNotReadWhereSignaturesAreAskedFor(t *testing.T) {
+	_, err := Open(t.TempDir(), Options{KeyFiles: []string{"signers"}})
+	if err == nil || !strings.Contains(err.Error(), "no signatures to check") {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }

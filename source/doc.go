@@ -26,13 +26,15 @@
 //
 //   - A Location that stays the same and holds no credential. It is stored with
 //     each App, and shown.
-//   - Snapshots that each have a tree of nodes (node.go), a revision, a time, and
-//     settled set unless the content may be half-written. A node's content must
-//     change whenever the file does, since renders are cached by it.
+//   - Snapshots that each have a tree of nodes, a revision, a time, and settled set
+//     unless the content may be half-written. newFolder in node.go makes a folder.
+//     A file's node needs read, and a content that changes whenever the file does,
+//     since renders are cached by it.
 //   - A Watch that reports through a changeFilter, spaces its polls with a
-//     pollDelay, and looks at once after Refresh.
+//     pollDelay, and polls immediately when Refresh is called.
 //   - Remotes from newRemotes, closed in Close. Its own requests go through their
 //     policy, which has the credentials and the allowed hosts.
 //
-// The commands and the Configuration accept the schemes in that table wherever they take a source's URL.
+// The commands accept the schemes in that table wherever they take a source's URL.
+// So does the Configuration, in which a URL of any kind goes under git.url.
 package source

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -13,17 +14,20 @@ type kind struct {
 	schemes []string
 	// claims reports whether a location is of this kind. It sends no request.
 	claims func(location string, options Options) bool
+	// hasCommits is true if it heeds Options.Ref and Options.KeyFiles, which Open otherwise refuses.
+	hasCommits bool
 	// open returns the source without reading it.
 	open func(location string, options Options) (Source, error)
 }
 
 // kinds are tried in order. Git claims every URL, so a kind with a scheme of its
-// own goes before it. A location that none claims is a directory.
+// own goes before it. Any other location is a directory.
 var kinds = []kind{
 	gitKind,
+	{claims: func(string, Options) bool { return true }, open: openDirectory},
 }
 
-var gitKind = kind{schemes: []string{"https", "http", "ssh", "file"}, claims: isGit, open: openGit}
+var gitKind = kind{schemes: []string{"https", "http", "ssh", "file"}, claims: isGit, hasCommits: true, open: openGit}
 
 // Schemes lists those that the URL of a source may have.
 func Schemes() (all []string) {
@@ -44,10 +48,9 @@ func IsGit(url string) bool {
 // directory is read as the files lie.
 func Open(location string, options Options) (Source, error) {
 	options.Interval = cmp.Or(options.Interval, 15*time.Second)
-	for _, k := range kinds {
-		if k.claims(location, options) {
-			return k.open(location, options)
-		}
+	k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.claims(location, options) })]
+	if !k.hasCommits && (options.Ref != "" || len(options.KeyFiles) > 0) {
+		return nil, errors.New("the source is not read as a git repository, so it has no ref and no signatures to check")
 	}
-	return openDirectory(location, options)
+	return k.open(location, options)
 }

@@ -14,6 +14,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -126,6 +127,11 @@ func (c *Cluster) Client() *kube.Client { return c.client }
 
 // Leases are those of the state namespace, by which daemons show that they run.
 func (c *Cluster) Leases() coordinationclient.LeaseInterface { return c.leases }
+
+// MarkFollowed shows readers that a daemon follows a source, or one App of it, until ctx ends. It waits behind no sync.
+func (c *Cluster) MarkFollowed(ctx context.Context, source, app string) {
+	contact.MarkFollowed(ctx, c.unhurried, source, app)
+}
 
 // Events are those of the state namespace.
 func (c *Cluster) Events() corev1client.EventInterface { return c.events }

@@ -31,21 +31,63 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	status.NoteCause(a)
 	p.strays.Collect(ctx)
-
-	a.Progress.Blocked = p.suspensions.Heed()
-	if a.Progress.Blocked == nil {
-		p.noticeLoss(ctx)
-		a.Progress.Blocked = p.drain.Keep(ctx)
-		if a.Progress.Blocked == nil {
-			p.advance(ctx)
-			p.resume(ctx) // second, so that a change that waited for the drain starts no old pod
+	if p.passes(p.suspensions.Heed()) {
+		p.noticeLostRecord(ctx)
+		if p.passes(p.drain.Keep(ctx)) {
+			p.withBackoff(ctx, p.sync)
+			p.endDrain(ctx) // second, so that a change that waited for the drain starts no old pod
 		}
-		p.repair(ctx)
+		p.repairDrift(ctx)
 	}
 	if a.Progress.Blocked != nil {
 		p.pruner.ForgetTaken(ctx)
 	}
 	return p.conclude(ctx)
+}
+
+// sync takes the App through its gates, and then plans, applies and prunes.
+func (p *pass) sync(ctx context.Context) *fault.Fault {
+	a := p.app
+	if a.Removed() {
+		return p.remove(ctx)
+	}
+	if a.Bundle() == nil {
+		return nil
+	}
+	if a.Draft.Record.Progress.Lost {
+		if blocked, f := p.recovery.Run(ctx); !p.passes(blocked) || f != nil {
+			return f
+		}
+	}
+	if !p.passes(p.gates.AwaitTurn()) {
+		return nil
+	}
+	toDrain, err := p.drainRequest.Apps(ctx)
+	if err != nil {
+		return fault.NewTransient(err)
+	}
+	planned := p.planner.Plan(ctx, a.Bundle())
+	lost, err := p.losses.Notice(ctx, planned.Steps)
+	switch {
+	case err != nil:
+		return fault.NewTransient(err)
+	case lost:
+		return p.sync(ctx) // this time by way of the recovery; no loss is noticed twice
+	case p.awaitsLateGiver():
+		return nil
+	}
+	steps, f := p.apply(ctx, planned, toDrain)
+	if !a.Progress.Applied {
+		p.clearWay(ctx, steps, f)
+		return f
+	}
+	return p.pruner.Prune(ctx, steps)
+}
+
+// passes reports whether a gate is open. If it is not, the App's status will say why.
+func (p *pass) passes(blocked *work.Block) bool {
+	p.app.Progress.Blocked = blocked
+	return blocked == nil
 }
 
 func (p *pass) load(ctx context.Context) error {
@@ -63,25 +105,23 @@ func (p *pass) leaveDamaged(damage error) {
 	p.worker.log.Once(event.Failure, damage.Error())
 }
 
-// noticeLoss comes early, since what is drained, or waits its turn, must be in the record first.
-func (p *pass) noticeLoss(ctx context.Context) {
+// noticeLostRecord looks in the cluster for the objects of an App that seems new. It comes
+// before the drain and the gates, since those go by the objects that the record lists.
+func (p *pass) noticeLostRecord(ctx context.Context) {
 	if a := p.app; a.Bundle() != nil && (a.Draft.IsEmpty() || a.Draft.Record.Progress.Change == 0) {
-		_, _ = p.losses.Notice(ctx, p.reader.Resolve(ctx, a.Bundle())) // apply looks again, and reports the error
+		_, _ = p.losses.Notice(ctx, p.reader.Resolve(ctx, a.Bundle())) // sync looks again, and reports the error
 	}
 }
 
-// advance applies and prunes, unless a failure stands: that is not tried again for every watch event.
-func (p *pass) advance(ctx context.Context) {
+// withBackoff makes an attempt unless a failure stands, so that it is not repeated for every watch event.
+func (p *pass) withBackoff(ctx context.Context, attempt func(context.Context) *fault.Fault) {
 	a, w := p.app, p.worker
 	if w.fault != nil && !a.Afresh && a.Started.Before(w.applies.due) {
 		a.Result.Pruning = p.last.Pruning
 		a.Next.By(w.applies.due)
 		return
 	}
-	if a.Afresh {
-		w.applies.failures = 0
-	}
-	w.fault = p.applyAndPrune(ctx)
+	w.fault = attempt(ctx)
 	if w.fault == nil {
 		w.applies.failures = 0
 		return
@@ -90,85 +130,41 @@ func (p *pass) advance(ctx context.Context) {
 	a.Next.By(w.applies.due)
 }
 
-func (p *pass) applyAndPrune(ctx context.Context) *fault.Fault {
-	a := p.app
-	if a.Removed() {
-		plan.MarkDoubts(a, nil)
-		a.Progress.Blocked = p.gates.AwaitDependants()
-		if a.Progress.Blocked != nil {
-			return nil
-		}
-		return p.pruner.Prune(ctx, nil)
-	}
-	if a.Bundle() == nil {
+// remove prunes an App that has left the source, once those that depend on it have gone.
+func (p *pass) remove(ctx context.Context) *fault.Fault {
+	plan.MarkDoubts(p.app, nil)
+	if !p.passes(p.gates.AwaitDependants()) {
 		return nil
 	}
-	steps, f := p.apply(ctx)
-	if a.Progress.Applied {
-		return p.pruner.Prune(ctx, steps)
-	}
-	// The webhook that is in the way may be one that has left the source.
-	if f.Is(fault.Transient) && f.Webhook && steps != nil {
-		p.pruner.PruneWebhooks(ctx, steps)
-	}
-	if steps.Any((*plan.Step).Held) {
-		p.pruner.ApproveChanges(ctx, steps)
-	}
-	return f
+	return p.pruner.Prune(ctx, nil)
 }
 
-// apply plans the App's bundle, once it is its turn. It returns no steps if the bundle was refused.
-func (p *pass) apply(ctx context.Context) (_ plan.Steps, f *fault.Fault) {
-	a := p.app
-	if a.Draft.Record.Progress.Lost {
-		a.Progress.Blocked, f = p.recovery.Run(ctx)
-		if a.Progress.Blocked != nil || f != nil {
-			return nil, f
-		}
+// awaitsLateGiver asks for another pass if, since this one began, objects have turned out to move
+// here from another App. The plan was made without that App's record, and could run its Jobs again.
+func (p *pass) awaitsLateGiver() bool {
+	giver := p.news.LateGiver()
+	if giver == "" {
+		return false
 	}
-	a.Progress.Blocked = p.gates.AwaitTurn()
-	if a.Progress.Blocked != nil {
-		return nil, nil
-	}
-	toDrain, err := p.drainRequest.Apps(ctx)
-	if err != nil {
-		return nil, fault.NewTransient(err)
-	}
-	planned := p.planner.Plan(ctx, a.Bundle())
-	lost, err := p.losses.Notice(ctx, planned.Steps)
-	if err != nil {
-		return nil, fault.NewTransient(err)
-	}
-	if lost {
-		return p.apply(ctx)
-	}
-	// The plan lacks what that App knows, such as its runs.
-	if giver := p.news.LateGiver(); giver != "" {
-		a.Progress.Waiting.Text = "taking over from the App " + giver
-		a.Next.Within(0)
-		return nil, nil
-	}
-	return p.carryOut(ctx, planned, toDrain)
+	p.app.Progress.Waiting.Text = "taking over from the App " + giver
+	p.app.Next.Within(0)
+	return true
 }
 
-// carryOut checks a plan, has other Apps drained for it, records it, and applies it.
-func (p *pass) carryOut(ctx context.Context, planned *plan.Plan, toDrain []string) (plan.Steps, *fault.Fault) {
-	progress := &p.app.Progress
-	if f := p.applier.Prepare(ctx, planned, toDrain != nil); f != nil {
+// apply checks a plan, has other Apps drained for it, records it, and applies it.
+// It returns no steps if the plan was refused, or if a drain is still under way.
+func (p *pass) apply(ctx context.Context, planned *plan.Plan, toDrain []string) (plan.Steps, *fault.Fault) {
+	drains := toDrain != nil
+	if f := p.applier.Prepare(ctx, planned, drains); f != nil {
 		return nil, f
 	}
-	var err error
-	progress.Blocked, err = p.checker.AwaitPrerequisites(ctx, planned, toDrain != nil)
-	if err != nil {
+	blocked, err := p.checker.AwaitPrerequisites(ctx, planned, drains)
+	switch {
+	case err != nil:
 		return nil, fault.NewTransient(err)
-	}
-	if progress.Blocked != nil {
+	case !p.passes(blocked):
 		return planned.Steps, nil
-	}
-	if toDrain != nil {
-		progress.Blocked = p.drainRequest.Await(toDrain)
-	}
-	if progress.Blocked != nil {
+	case drains && !p.passes(p.drainRequest.Await(toDrain)):
 		return nil, nil
 	}
 	if err := p.applier.Accept(ctx, planned); err != nil {
@@ -177,13 +173,24 @@ func (p *pass) carryOut(ctx context.Context, planned *plan.Plan, toDrain []strin
 	return planned.Steps, p.applier.Apply(ctx, planned)
 }
 
-func (p *pass) resume(ctx context.Context) {
+// clearWay removes what it can of the reasons why a plan has not been applied whole.
+func (p *pass) clearWay(ctx context.Context, steps plan.Steps, f *fault.Fault) {
+	// The webhook that is in the way may be one that has left the source.
+	if f.Is(fault.Transient) && f.Webhook && steps != nil {
+		p.pruner.PruneWebhooks(ctx, steps)
+	}
+	if steps.Any((*plan.Step).Held) {
+		p.pruner.ApproveChanges(ctx, steps)
+	}
+}
+
+func (p *pass) endDrain(ctx context.Context) {
 	if a := p.app; !a.Removed() && !p.record.Stale() {
 		a.Progress.Blocked = cmp.Or(p.drain.Resume(ctx), a.Progress.Blocked)
 	}
 }
 
-func (p *pass) repair(ctx context.Context) {
+func (p *pass) repairDrift(ctx context.Context) {
 	if p.app.Removed() || p.record.Stale() || p.app.Draft.Record.Progress.Lost {
 		return
 	}

@@ -23,7 +23,7 @@ type RunOptions struct {
 	Stream *event.Stream
 	// Report, if set, is called whenever this daemon has become the source's writer, before anything is
 	// synced. It starts what only the writer may do, which must end with ctx; wait returns when it has.
-	// What it passes to noteError, nil included, is recorded as the source's ReportError.
+	// What it passes to noteError, nil included, is recorded as the outcome of the last commit of the status.
 	Report func(ctx context.Context, noteError func(error)) (wait func())
 	// OwnConfiguration, if set, is called with the files of each Configuration that
 	// an App renders, and that declares this very source. An error fails that App.
@@ -62,7 +62,10 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 }
 
 func (e *engine) followRequests(ctx context.Context) {
-	// What was asked before the start is answered by the first look at the source.
+	// The source's watch can be older than this engine, and than a webhook that was passed on meanwhile.
+	if e.cache.Requests().Refreshes(state.Requests{}) {
+		e.job.Source.Refresh()
+	}
 	e.cluster.state.WatchRequests(ctx, e.source.Name, func(requests state.Requests) {
 		if requests.Refreshes(e.cache.Requests()) {
 			e.job.Source.Refresh()

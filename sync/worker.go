@@ -116,6 +116,9 @@ func (w *worker) begin() *pass {
 	if a.Thorough {
 		w.fullCheck = nextFullCheck()
 	}
+	if a.Afresh {
+		w.applies.failures = 0
+	}
 	a.Next.By(w.fullCheck)
 	return newPass(w, a, requests, start.Last)
 }
@@ -143,14 +146,13 @@ func (w *worker) pass(ctx context.Context) *work.App {
 
 // abandon ends a pass that could not read or write its record, and keeps what it has learnt.
 func (w *worker) abandon(ctx context.Context, a *work.App, err error) {
-	var unsaved *inventory.Record
-	if a.Draft != nil {
-		unsaved = a.Draft.Current()
-	}
-	w.record.Distrust(unsaved)
+	w.record.Distrust(nil)
 	// A one-shot that has come to rest may cut off a look that an event has just begun.
 	if ctx.Err() != nil {
 		return
+	}
+	if a.Draft != nil {
+		w.record.Distrust(a.Draft.Current())
 	}
 	w.recordErr = err
 	w.saves.fail(fault.NewTransient(err))

@@ -70,7 +70,7 @@ func (c *Cluster) persist(ctx context.Context, options engineOptions, daemon Run
 	for {
 		started := time.Now()
 		err := c.write(ctx, l, witness, options, func(ctx context.Context, e *engine) error {
-			e.start(func(ctx context.Context) { contact.MarkFollowed(ctx, c.unhurried, e.source.Name, job.App) })
+			e.start(func(ctx context.Context) { c.MarkFollowed(ctx, e.source.Name, job.App) })
 			return run(ctx, e)
 		})
 		if _, final := errors.AsType[refusal](err); final {

@@ -14,7 +14,7 @@ import (
 )
 
 // recordEvents sends a Kubernetes Event about an App's record whenever the App has come to an outcome. client-go drops a flood.
-func recordEvents(ctx context.Context, of Source, _ func(error)) (wait func()) {
+func recordEvents(ctx context.Context, of Source) (wait func()) {
 	if !*of.Configuration.Events.Enabled {
 		return func() {}
 	}

@@ -3,7 +3,14 @@
 //
 // To add a destination, write a function that subscribes to the stream, and add it to
 // destinations. It then runs for each source in each cluster, for as long as this
-// process is the writer there, so that no two replicas report the same thing.
+// process is the writer there, so that no two replicas report the same thing. Ad-hoc
+// Apps belong to no source, and reach no destination.
+//
+// recordEvents is the one to copy. A transition's record is nil where the App has none, and
+// one with [event.CauseStored] was found in the cluster, so it may have been reported before.
+//
+// A setting for a destination is a field of the Configuration like any other. Put it on the
+// source there, since a reload restarts the destinations of a source whose fields have changed.
 //
 // Two readers have a wider scope, and the daemon starts them itself: the package checks
 // sums up all clusters of a source in commit statuses, and the package metrics serves the whole process.
@@ -20,7 +27,7 @@ import (
 
 // destinations each start their work before they return, so that they miss no transition.
 // The work ends with ctx, and wait returns when it has.
-var destinations = []func(ctx context.Context, of Source, noteError func(error)) (wait func()){
+var destinations = []func(ctx context.Context, of Source) (wait func()){
 	recordEvents,
 	commitStatus,
 }
@@ -33,13 +40,17 @@ type Source struct {
 	Configuration *v1alpha1.Configuration
 	// Branch is nil if the source has no status branch.
 	Branch *statusbranch.Branch
+
+	// noteCommit takes the outcome of each commit to Branch, for the source's status. Other destinations log their failures.
+	noteCommit func(error)
 }
 
 // Start starts every destination. It is a trimsync.RunOptions.Report.
-func (of Source) Start(ctx context.Context, noteError func(error)) (wait func()) {
+func (of Source) Start(ctx context.Context, noteCommit func(error)) (wait func()) {
+	of.noteCommit = noteCommit
 	var waits []func()
 	for _, start := range destinations {
-		waits = append(waits, start(ctx, of, noteError))
+		waits = append(waits, start(ctx, of))
 	}
 	return func() {
 		for _, wait := range waits {

@@ -23,26 +23,26 @@ const (
 var commitRetries = await.Backoff(2*time.Second, 5*time.Minute)
 
 // commitStatus commits the source's state to its status branch once changes have come to rest, and again later if that fails.
-func commitStatus(ctx context.Context, of Source, noteError func(error)) (wait func()) {
+func commitStatus(ctx context.Context, of Source) (wait func()) {
 	if of.Branch == nil {
-		noteError(nil) // an earlier daemon may have had one
+		of.noteCommit(nil) // an earlier daemon may have had one
 		return func() {}
 	}
 	changed := await.NewSignal()
 	stop := of.subscribe(func(t event.Transition) {
-		if t.Cause != event.CauseReport {
+		if t.Cause != event.CauseReport && t.Cause != event.CauseRender {
 			changed.Send()
 		}
 	})
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer stop()
-		commitChanges(ctx, of, changed, noteError)
+		commitChanges(ctx, of, changed)
 	})
 	return running.Wait
 }
 
-func commitChanges(ctx context.Context, of Source, changed await.Signal, noteError func(error)) {
+func commitChanges(ctx context.Context, of Source, changed await.Signal) {
 	timer := time.NewTimer(time.Hour)
 	timer.Stop()
 	var first time.Time // of the changes not yet committed
@@ -64,7 +64,7 @@ func commitChanges(ctx context.Context, of Source, changed await.Signal, noteErr
 			if ctx.Err() != nil {
 				continue
 			}
-			noteError(err)
+			of.noteCommit(err)
 			first = time.Time{}
 			if err == nil {
 				failures = 0

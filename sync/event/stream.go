@@ -46,8 +46,10 @@ const (
 
 // The causes of a source's transitions.
 const (
-	// CauseSource is a new revision, a render, or a change in whether the source can be read.
+	// CauseSource is a new revision, or a change in whether the source can be read.
 	CauseSource Cause = "source"
+	// CauseRender is a change in what is desired, which no record shows yet. It comes again and again while a render is slow.
+	CauseRender Cause = "render"
 	// CauseReport is an attempt to report its status, whose outcome is in the State.
 	CauseReport Cause = "report"
 )

@@ -19,15 +19,14 @@ import (
 // attend shows that this daemon keeps the ad-hoc Apps, until ctx ends. The
 // Lease is its own and locks nothing, as several daemons may keep them at once.
 func attend(ctx context.Context, cluster *trimsync.Cluster, identity string) {
-	client := cluster.Inventory().State()
-	prefix := client.LeaseName(trimsync.AdHoc, "") + "."
+	prefix := cluster.Inventory().State().LeaseName(trimsync.AdHoc, "") + "."
 	sum := sha256.Sum256([]byte(identity))
 	l := &lease.Lease{Client: cluster.Leases(), Name: fmt.Sprintf("%s%x", prefix, sum[:5]), Identity: identity, Daemon: true}
 	for {
 		if l.Try(ctx) == nil {
 			sweepLeases(ctx, cluster.Leases(), prefix)
 			_ = l.Hold(ctx, func(ctx context.Context) error { // one that is lost is taken again
-				contact.MarkFollowed(ctx, client, trimsync.AdHoc, "")
+				cluster.MarkFollowed(ctx, trimsync.AdHoc, "")
 				return nil
 			})
 		}

@@ -2,7 +2,8 @@
 //
 // To add a health rule for a kind, add a line to the table byKind in kinds.go,
 // and a function beside it unless the conventions of status are enough. No other
-// package changes: [Of] and [NeedsStatus] both go by that table.
+// package changes: [Of] and [NeedsStatus] both go by that table. A status can be
+// about an earlier spec, so a rule asks current before it calls an object healthy or degraded.
 //
 // A [Rule] is what an App declares for a kind in CEL, in place of its line there.
 package health

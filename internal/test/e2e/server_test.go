@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"io"
@@ -9,11 +10,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/client-go/util/cert"
 
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // address returns the URL at which a daemon last said that it serves something.
@@ -92,6 +96,37 @@ func TestHealthMetricsEventsAndWebhooks(t *testing.T) {
 	e.serves(url+"/metrics", "trimtab_report_failing"+at+" 1")
 	testenv.Lacks(t, get(url+"/metrics"), "trimtab_report_errors_total"+at+" 0")
 	e.contains(e.kubectl("", "get", "events", "--namespace=$NS-state"), "Normal", "Synced", "Warning", "DeletionHeld", "configmap/trimtab.app.src.")
+}
+
+// countedSource counts the calls of Refresh.
+type countedSource struct {
+	source.Source
+	refreshes atomic.Int32
+}
+
+func (s *countedSource) Refresh() { s.refreshes.Add(1) }
+
+func TestAWebhookThatWasPassedOnWhileNoEngineRanIsHeeded(t *testing.T) {
+	e := setUp(t)
+	r := e.remote()
+	r.push(files{"a.yaml": configMap("a", "one")})
+	opened, err := source.Open(r.URL, source.Options{})
+	e.check(err)
+	defer opened.Close()
+	cluster, err := trimsync.Connect(e.Context(), e.sandbox.Config(), trimsync.Options{Origin: e.id, StateNamespace: e.stateNamespace})
+	e.check(err)
+	counted := &countedSource{Source: opened}
+	job := trimsync.Job{Name: "src", Source: counted, Namespace: e.id}
+	_, err = cluster.Apply(e.Context(), job, trimsync.ApplyOptions{})
+	e.check(err)
+	e.check(e.store.Refresh(e.Context(), "src"))
+
+	ctx, stop := context.WithCancel(e.Context())
+	ended := make(chan error)
+	go func() { ended <- cluster.Run(ctx, job, trimsync.RunOptions{}) }()
+	e.eventually("the source is asked to look again", func() bool { return counted.refreshes.Load() > 0 })
+	stop()
+	e.check(<-ended)
 }
 
 func trusting(e *env, file string) *http.Client {

@@ -17,7 +17,7 @@ func TransitionOf(at event.Place, change cache.Change, requests state.Requests) 
 	was, is := before.Rollout, after.Rollout
 	switch {
 	case change.App == "":
-		t.Cause = event.CauseSource
+		t.Cause = event.CauseRender
 	case !change.Written:
 		t.Cause = event.CauseStored
 		return t, before.Version() != after.Version() || (before.Err == nil) != (after.Err == nil)

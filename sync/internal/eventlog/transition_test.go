@@ -33,3 +33,9 @@ func TestATransitionSaysWhatCausedItAndWho(t *testing.T) {
 		t.Error("a record that was read again has made a transition")
 	}
 }
+
+func TestAChangeOfWhatIsDesiredIsToldFromANewRevision(t *testing.T) {
+	if got, _ := TransitionOf(event.Place{}, cache.Change{}, state.Requests{}); got.Cause != event.CauseRender {
+		t.Errorf("got %q, want %q", got.Cause, event.CauseRender)
+	}
+}

@@ -7,13 +7,17 @@
 // # Adding a hold
 //
 // A hold is a function that returns a [Reason], with a code for programs and words for people.
-// Call it from ofData in deletion.go if it protects data from being deleted or recreated,
-// or from ofUpdate in update.go if it concerns a change in place. Then add a case to
-// testdata, and the code to the table in docs/pruning.md. Recording the hold, showing
-// it and approving it need no further change.
+// Call it from ofData in deletion.go if it protects data from being deleted or recreated.
+// If it concerns a change in place, give its kind a line in updateRules in update.go. Then add
+// a case to testdata, and the code to the table in docs/pruning.md. Recording the hold,
+// showing it and approving it need no further change.
 //
-// A hold on a deletion can declare a new inventory.HoldCode here, beside its function. A hold on
-// a change uses inventory.HoldReplacesData, since the code is what tells the two kinds apart.
+// An object of a kind in updateRules is read before each change, and while its change is
+// held no drain begins for its App.
+//
+// A hold on a deletion can declare a new inventory.HoldCode here, beside its function. A hold
+// on a change can use inventory.HoldReplacesData. For a code of its own, declare that in
+// inventory/hold.go and list it in Hold.Deletes, by which readers of a record tell the two apart.
 package guard
 
 import (
