@@ -55,6 +55,11 @@ func New(stream *event.Stream, connections func() []contact.Connection) *Metrics
 	m.leader = auto.NewGauge(prometheus.GaugeOpts{Name: "trimtab_leader", Help: "1 while this replica syncs its shard."})
 	m.configBad = auto.NewGauge(prometheus.GaugeOpts{Name: "trimtab_config_failing", Help: "1 while the Configuration's files cannot be loaded, and an older one is in force."})
 	stream.SubscribeEvents(m.count)
+	stream.Subscribe(func(t event.Transition) {
+		if t.Cause == event.CauseSource {
+			m.sourceErrors.WithLabelValues(t.Place.Source, t.Place.Cluster) // a rate needs the zero
+		}
+	})
 	return m
 }
 
@@ -122,7 +127,6 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, at := range m.stream.Places() {
 		state := m.stream.State(at)
-		m.sourceErrors.WithLabelValues(at.Source, at.Cluster) // a rate needs the zero
 		gauge(sourceFailing, oneIf(state.Error+state.ReadError != ""), at.Source, at.Cluster)
 		gauge(reportFailing, oneIf(state.ReportError != ""), at.Source, at.Cluster)
 		for _, record := range state.Records {
