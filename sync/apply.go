@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 )
 
 // ApplyOptions say when Apply is done.
@@ -37,7 +38,7 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 		if err := e.takeOnce(ctx, loop, snapshot); err != nil {
 			return err
 		}
-		unnoted := c.noteRevision(ctx, inventory.Source{Name: e.source.Name, Revision: snapshot.Revision()})
+		unnoted := storage.NoteRevision(ctx, c.store, inventory.Source{Name: e.source.Name, Revision: snapshot.Revision()})
 		err := e.awaitRest(ctx, options.Wait, nil)
 		// One App may have provided what another's render reads.
 		const maxRounds = 5
@@ -82,11 +83,4 @@ func (e *engine) takeOnce(ctx context.Context, loop *rendering.Loop, snapshot *s
 		return err
 	}
 	return loop.Take(ctx, snapshot)
-}
-
-func (c *Cluster) noteRevision(ctx context.Context, current inventory.Source) error {
-	if stored, err := c.store.Sources(ctx, current.Name); err != nil || slices.Contains(stored, current) {
-		return err
-	}
-	return c.store.SaveSource(ctx, current)
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	gosync "sync"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
@@ -21,6 +19,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/queue"
 	"github.com/trimtab-dev/trimtab/sync/internal/restore"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -116,25 +115,9 @@ func (c *Cluster) sourceOf(ctx context.Context, options engineOptions) (of *work
 	}
 	if job.Source != nil {
 		of.Settings = job.settingsIn(c.Name(), options.key)
-		of.UpgradedAt, err = c.revisionBeforeUpgrade(ctx, of.Name, options.records)
+		of.UpgradedAt, err = storage.RevisionBeforeUpgrade(ctx, c.store, of.Name, options.records)
 	}
 	return of, err
-}
-
-// revisionBeforeUpgrade returns the revision that a source was at when an earlier
-// edition last synced it, or "" if all its records are of this one.
-func (c *Cluster) revisionBeforeUpgrade(ctx context.Context, name string, records []*inventory.Record) (string, error) {
-	earlier := func(record *inventory.Record) bool {
-		return record.Progress.Edition < render.Edition && record.Progress.Change > 0
-	}
-	if !slices.ContainsFunc(records, earlier) {
-		return "", nil
-	}
-	stored, err := c.store.Sources(ctx, name)
-	if len(stored) == 0 {
-		return "", err
-	}
-	return stored[0].Revision, nil
 }
 
 func (e *engine) place() event.Place {
