@@ -147,6 +147,9 @@ func TestTheDaemonKeepsAdHocAppsWhileCommandsWorkOnThem(t *testing.T) {
 	e.idle()
 	e.none("requests while idle", requests.counted())
 	e.absent("Service/early")
+	e.ok("resume", "early")
+	e.appears("Service/early")
+	e.eventually("it is no longer suspended", func() bool { return strings.Contains(e.ok("status", "early"), "Synced, Healthy") })
 
 	e.ok("teardown", "early", "--yes")
 	e.place(files{"m.yaml": docs(configMap("brief", ""), claim("kept", ""))})

@@ -50,13 +50,24 @@ func Conclude(a *work.App, facts Facts) bool {
 
 // keepPhase is for an App of which the source has said nothing yet.
 func keepPhase(a *work.App, next *inventory.Status) {
-	switch {
-	case next.Phase == inventory.Synced:
-		next.Message = cmp.Or(healthMessage(next), PinMessage(a))
-	case next.Phase == inventory.Suspended && !a.Desired.Known:
-		next.Phase = inventory.Pending
-		next.Message = "it has been resumed, and waits until the source can be read"
+	if next.Phase == inventory.Suspended && !a.Desired.Known {
+		next.Phase, next.Message = afterResumption(a)
 	}
+	if next.Phase == inventory.Synced {
+		next.Message = cmp.Or(healthMessage(next), PinMessage(a))
+	}
+}
+
+// afterResumption is for such an App when its suspension has ended. No source will ever speak for an ad-hoc one.
+func afterResumption(a *work.App) (_ inventory.Phase, message string) {
+	record := &a.Draft.Record
+	switch {
+	case a.Source.Name != work.AdHoc:
+		return inventory.Pending, "it has been resumed, and waits until the source can be read"
+	case len(record.Outputs) > 0 && record.Outputs[0].Digest == record.Progress.Seen:
+		return inventory.Synced, ""
+	}
+	return inventory.Pending, "it has been resumed, but its last deploy was not applied whole; deploy it again"
 }
 
 func decide(a *work.App, next *inventory.Status, facts Facts) {
