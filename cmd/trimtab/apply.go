@@ -52,7 +52,7 @@ if any App failed. It waits for health only with --wait, or where order needs it
 	s.registerAdopt(cmd)
 	timeout.register(cmd)
 	output.register(cmd)
-	cmd.Flags().BoolVar(&options.Wait, "wait", false, "wait until every App is healthy, and fail if one is not")
+	cmd.Flags().BoolVar(&options.Wait, "wait", false, "wait until every App is healthy and what was pruned is gone, or else fail")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be done, and change nothing")
 	return cmd
 }

@@ -27,9 +27,9 @@ import (
 
 var sourceHelp = `
 
-SOURCE is a directory or a URL (` + strings.Join(source.Schemes(), ", ") + `). A directory with
---ref is read as a git repository. With --config, SOURCE may be the name of one
-of its sources, and without a SOURCE all of them are meant.`
+SOURCE is a directory, or the URL of a repository (` + strings.Join(source.Schemes(), ", ") + `).
+A directory with --ref is read as a git repository. With --config, SOURCE may be
+the name of one of its sources, and without a SOURCE all of them are meant.`
 
 // sourceFlags are those of the commands that take a SOURCE.
 type sourceFlags struct {
