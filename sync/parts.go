@@ -81,6 +81,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 	p.pruner = &apply.Pruner{
 		App: a, Client: e.client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
 		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds,
+		Approval: apply.Approval{App: a, Requests: requests, Holds: w.holds},
 	}
 
 	p.suspensions = rollout.Suspensions{App: a, Requests: requests}
@@ -102,7 +103,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 func (p *pass) differ() dryrun.Differ {
 	return dryrun.Differ{
 		App: p.app, Client: p.worker.engine.client, Reader: p.reader, Outputs: p.outputs, Planner: p.planner, Checker: p.checker,
-		Assessor: p.assessor, Losses: p.losses, Recovery: p.recovery, Suspensions: p.suspensions, Drains: p.drainRequest,
+		Assessor: p.assessor, Approval: p.pruner.Approval, Losses: p.losses, Recovery: p.recovery, Suspensions: p.suspensions, Drains: p.drainRequest,
 	}
 }
 

@@ -67,6 +67,7 @@ func TestSecretDataThatTheSourceNeverHadStays(t *testing.T) {
 	e.holds("src", inventory.HoldReplacesData, "login")
 	e.secretHas("login", "password", "by-hand")
 	e.ok("approve", "src")
+	e.contains(e.exits(1, "diff", "src"), "Secret/$NS/login would be configured")
 	e.apply(nil)
 	e.secretHas("login", "password", "from-git")
 	e.is("Secret/login", ".data.user", "")
@@ -240,6 +241,38 @@ func TestAJobThatWasPrunedRunsWhenItsAppReturns(t *testing.T) {
 	e.vanishes("Job.batch/once")
 	e.reaches("web", "Synced Healthy", r.push(both))
 	e.exist("Job.batch/once")
+}
+
+func TestNoJobRunsAgainWhenAHeldRemovalIsTakenBack(t *testing.T) {
+	e := setUp(t)
+	hook := workload{name: annotated("after", "argocd.argoproj.io/hook: PostSync, argocd.argoproj.io/hook-delete-policy: HookSucceeded")}.job()
+	once := workload{name: "once", spec: "ttlSecondsAfterFinished: 0"}.job()
+	e.apply(files{"trimtab.yaml": folders, "other/a.yaml": stay, "web/a.yaml": docs(configMap("web", ""), hook, once)}, "--name=src", "--wait")
+	e.vanishes("Job.batch/once")
+	e.vanishes("Job.batch/after")
+
+	e.contains(e.apply(nil, "--name=src", "--path=other"), "ConfigMap/$NS/web held")
+	testenv.Lacks(t, e.apply(nil, "--name=src", "--wait"), "created")
+
+	e.apply(nil, "--name=src", "--path=other")
+	e.ok("approve", "web")
+	e.apply(nil, "--name=src", "--path=other", "--wait")
+	e.reaches("web", "<absent>")
+}
+
+func TestADiffShowsWhatAnApprovalWillDelete(t *testing.T) {
+	e := setUp(t)
+	e.apply(files{"a.yaml": stay, "data.yaml": claim("data", ""), "logs.yaml": claim("logs", "")})
+	e.apply(files{"data.yaml": remove})
+	e.ok("approve", "src")
+	e.contains(e.exits(1, "diff", "src"), "PersistentVolumeClaim/$NS/data would be pruned")
+	e.contains(e.apply(nil, "--dry-run"), "PersistentVolumeClaim/$NS/data would be pruned")
+
+	// A further hold makes the approval lapse.
+	e.write(files{"logs.yaml": remove})
+	e.contains(e.exits(1, "diff", "src"), "PersistentVolumeClaim/$NS/data would be held")
+	e.apply(nil)
+	e.exist("PersistentVolumeClaim/data")
 }
 
 func TestScalingVolumesAwayIsHeldWhateverAsksForIt(t *testing.T) {

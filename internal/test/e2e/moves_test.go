@@ -122,6 +122,7 @@ func TestARollbackOutlastsAMoveOfItsObjects(t *testing.T) {
 	e.exist("ConfigMap/c")
 	e.holds("other", inventory.HoldRolledBack, "b")
 	e.ok("approve", "other")
+	testenv.Lacks(t, e.exits(1, "diff", "src"), "would be held")
 	e.apply(nil)
 	e.is("ConfigMap/b", ".data.k", "bad")
 	e.is("ConfigMap/a", ".data.k", "good")

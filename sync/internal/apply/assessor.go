@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -78,7 +80,25 @@ func (as *Assessor) Assess(ctx context.Context, steps plan.Steps, entries []inve
 		r.Fate, r.Reason = plan.FateOf(as.App, leaver)
 	})
 	as.judge(ctx, removals)
+	as.keepRuns(removals)
 	return removals
+}
+
+// keepRuns keeps the entries of Jobs that have run and are gone, while the removal that they
+// are part of is held because it may be a mistake. If it is taken back, they do not run again.
+func (as *Assessor) keepRuns(removals []*Removal) {
+	inDoubt := list.Filter(removals, func(r *Removal) bool {
+		return r.Entry.Doubt.Reason != "" || as.App.Desired.Doubts[as.App.Name].Reason != ""
+	})
+	if !slices.ContainsFunc(inDoubt, func(r *Removal) bool { return r.Fate == plan.Hold }) {
+		return
+	}
+	for _, r := range inDoubt {
+		if r.Fate == plan.Forget && r.Live == nil && r.Entry.Run.Result != "" {
+			r.Fate = plan.Move
+			r.Reason = "is remembered as having run while deletions are held"
+		}
+	}
 }
 
 // judge turns the deletions that do not pass the gate into holds.

@@ -37,6 +37,7 @@ type Pruner struct {
 	Log      *eventlog.Log
 	Memory   *Memory
 	Holds    *Holds
+	Approval Approval
 
 	// assessed is true once what is left to prune has been put before the gate.
 	assessed bool
@@ -68,21 +69,13 @@ func (pr *Pruner) ApproveChanges(ctx context.Context, steps plan.Steps) {
 // approveIfAsked marks the holds as approved if they are, judged now, exactly those that the approver saw.
 func (pr *Pruner) approveIfAsked(ctx context.Context, steps plan.Steps, leaving []inventory.Entry) {
 	a := pr.App
-	isApproved := func(record *inventory.Record) bool {
-		token := record.HeldToken()
-		return token == pr.Holds.ApprovedWithRecovery || pr.News.Requests.Approves(a.Name, token)
-	}
-	if !a.Desired.Settled || !isApproved(&a.Draft.Record) {
+	if !pr.Approval.IsPending() {
 		return
 	}
 	a.Afresh = true
 	pr.Assessor.RecordHolds(pr.Assessor.Assess(ctx, steps, leaving))
-	judged := a.Draft.Current()
-	if !isApproved(judged) {
+	if !pr.Approval.Heed() {
 		return
-	}
-	for _, entry := range judged.Held() {
-		a.Draft.Edit(entry.Key, func(entry *inventory.Entry) { entry.Hold.Approved = true })
 	}
 	// An approved change or recreation happens when the next pass applies.
 	a.Next.Within(0)

@@ -35,6 +35,7 @@ type Differ struct {
 	Planner     *apply.Planner
 	Checker     *apply.Checker
 	Assessor    *apply.Assessor
+	Approval    apply.Approval
 	Losses      recovery.Detector
 	Recovery    recovery.Recovery
 	Suspensions rollout.Suspensions
@@ -43,16 +44,38 @@ type Differ struct {
 
 // Run returns what a sync would do to the App.
 func (d Differ) Run(ctx context.Context) diff.Plan {
+	result, steps := d.compare(ctx)
+	if result.Err == nil && d.heedsApproval(steps) {
+		result, _ = d.compare(ctx)
+	}
+	return result
+}
+
+// heedsApproval reports whether a sync would lift the holds that a comparison has met, and lifts them in the draft.
+func (d Differ) heedsApproval(steps plan.Steps) bool {
+	if !d.Approval.IsPending() {
+		return false
+	}
+	for _, s := range steps {
+		if s.Held() {
+			d.App.Draft.Hold(s.Key, s.Hold)
+		} else if hold := d.App.Draft.Entry(s.Key).Hold; hold.Reason != "" && !hold.Approved {
+			d.App.Draft.Unhold(s.Key)
+		}
+	}
+	return d.Approval.Heed()
+}
+
+func (d Differ) compare(ctx context.Context) (result diff.Plan, steps plan.Steps) {
 	a := d.App
-	result := diff.Plan{App: a.Name, Err: a.Draft.Record.Err}
-	var steps plan.Steps
+	result = diff.Plan{App: a.Name, Err: a.Draft.Record.Err}
 	if result.Err == nil && a.Target != nil {
 		steps, result.Err = d.declared(ctx, &result)
 	}
 	if result.Err == nil {
 		result.Err = d.leaving(ctx, steps, &result)
 	}
-	return result
+	return result, steps
 }
 
 // declared adds to a result what would happen to the objects that the App declares.

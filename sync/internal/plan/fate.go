@@ -22,7 +22,7 @@ const (
 	Unread Fate = iota
 	// Forget is for one that is confirmed gone, or is somebody else's now.
 	Forget
-	// Move waits for another App to take it.
+	// Move stays listed for now, such as until another App has taken it.
 	Move
 	// Taken stays listed although another App has it.
 	Taken
