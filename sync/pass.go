@@ -32,6 +32,9 @@ func (p *pass) run(ctx context.Context) error {
 	status.NoteCause(a)
 	p.strays.Collect(ctx)
 	if p.passes(p.suspensions.Heed()) {
+		if a.Afresh {
+			p.worker.applies.failures = 0
+		}
 		p.noticeLostRecord(ctx)
 		if p.passes(p.drain.Keep(ctx)) {
 			p.withBackoff(ctx, p.sync)

@@ -116,9 +116,6 @@ func (w *worker) begin() *pass {
 	if a.Thorough {
 		w.fullCheck = nextFullCheck()
 	}
-	if a.Afresh {
-		w.applies.failures = 0
-	}
 	a.Next.By(w.fullCheck)
 	return newPass(w, a, requests, start.Last)
 }
