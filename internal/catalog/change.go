@@ -10,7 +10,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -94,7 +93,7 @@ func editOf(key inventory.Key, before, after inventory.Manifest) Edit {
 		edit.Withheld = "it is too large"
 	default:
 		maskedBefore, maskedAfter := mask.Manifests(was, is)
-		diff := udiff.Unified("", "", asYAML(maskedBefore), asYAML(maskedAfter))
+		diff := udiff.Unified("", "", mask.YAML(maskedBefore), mask.YAML(maskedAfter))
 		edit.Diff = diff[max(0, strings.Index(diff, "@@")):]
 		if was.Veiled() || is.Veiled() {
 			edit.Diff = strings.Replace(edit.Diff, " @@\n", " @@ it holds secret values, which are masked\n", 1)
@@ -104,12 +103,4 @@ func editOf(key inventory.Key, before, after inventory.Manifest) Edit {
 		}
 	}
 	return edit
-}
-
-func asYAML(content map[string]any) string {
-	if content == nil {
-		return ""
-	}
-	encoded, _ := yaml.Marshal(content) // it was decoded from JSON
-	return string(encoded)
 }

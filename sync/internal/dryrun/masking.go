@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
@@ -54,15 +53,7 @@ func (d Differ) lastApplied(ctx context.Context, key inventory.Key, owner marker
 // masked fills in a change's two versions of its object.
 func masked(a *work.App, change diff.Change, was, is mask.Version) diff.Change {
 	mask.Versions(was, is, a.Scrub)
-	change.Before = asYAML(was.Content)
-	change.After = asYAML(is.Content)
+	change.Before = mask.YAML(was.Content)
+	change.After = mask.YAML(is.Content)
 	return change
-}
-
-func asYAML(content map[string]any) string {
-	if content == nil {
-		return ""
-	}
-	encoded, _ := yaml.Marshal(content) // it was decoded from JSON
-	return string(encoded)
 }
