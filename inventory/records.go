@@ -34,6 +34,15 @@ func (s *Store) Records(ctx context.Context, source, app string) ([]*Record, err
 	return decodeRecords(list.Items), nil
 }
 
+// Record returns an App's record, or nil if there is none.
+func (s *Store) Record(ctx context.Context, source, app string) (*Record, error) {
+	records, err := s.Records(ctx, source, app)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return records[0], nil
+}
+
 func decodeRecords(objects []corev1.ConfigMap) []*Record {
 	parts := map[string][]byte{}
 	for _, object := range objects {

@@ -10,7 +10,6 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/event"
-	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -91,7 +90,7 @@ func (w *worker) passUnderLease(ctx context.Context, l *lease.Lease) (a *work.Ap
 	err := l.Try(ctx)
 	if err == nil {
 		_ = l.Hold(ctx, func(ctx context.Context) error { // without a pass it is tried again
-			record, err := storage.Read(ctx, e.cluster.store, e.source.Name, w.app)
+			record, err := e.cluster.store.Record(ctx, e.source.Name, w.app)
 			if err != nil || record != nil && record.Terms.ServiceAccount != e.job.ServiceAccount {
 				return err
 			}

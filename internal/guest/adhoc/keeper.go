@@ -176,11 +176,11 @@ func (k *keeper) heed(ctx context.Context, requests state.Requests) error {
 func (k *keeper) follow(ctx context.Context, app string, record *inventory.Record) error {
 	// The watch does not read the entries that have outgrown a record.
 	if record != nil && record.Err != nil {
-		whole, err := k.cluster.Inventory().Records(ctx, trimsync.AdHoc, app)
+		whole, err := k.cluster.Inventory().Record(ctx, trimsync.AdHoc, app)
 		if err != nil {
 			return err
 		}
-		record = append(whole, nil)[0]
+		record = whole
 	}
 	if record == nil {
 		if last, _ := k.host.Stop(app); last != nil { // a command has torn it down

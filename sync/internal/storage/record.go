@@ -36,15 +36,6 @@ type Record struct {
 	savedAt time.Time
 }
 
-// Read returns an App's record as it is stored now, or nil if there is none.
-func Read(ctx context.Context, store *inventory.Store, source, app string) (*inventory.Record, error) {
-	records, err := store.Records(ctx, source, app)
-	if len(records) == 0 {
-		return nil, err
-	}
-	return records[0], nil
-}
-
 // Stale reports whether the record must be read again before anything more is done.
 func (r *Record) Stale() bool { return r.stale }
 
@@ -84,7 +75,7 @@ func (r *Record) Load(ctx context.Context, a *work.App) error {
 }
 
 func (r *Record) reload(ctx context.Context) error {
-	stored, err := Read(ctx, r.Store, r.Source.Name, r.App)
+	stored, err := r.Store.Record(ctx, r.Source.Name, r.App)
 	if err != nil {
 		return err
 	}
