@@ -19,7 +19,7 @@ func (n *notes) notice(format string, args ...any) {
 }
 
 // usesEdition notes, if it has been used, that a rule dates from some Edition.
-func (n *notes) usesEdition(edition int, used bool) { //nolint:unparam // there is one edition so far
+func (n *notes) usesEdition(edition int, used bool) {
 	if used {
 		n.edition = max(n.edition, edition)
 	}

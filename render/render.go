@@ -42,7 +42,7 @@ type Output struct {
 }
 
 // Edition grows with each release that renders some source differently from the one before.
-const Edition = 1
+const Edition = 2
 
 // Options bound each render. A zero field means the default.
 type Options struct {
