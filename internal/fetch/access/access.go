@@ -99,13 +99,14 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	request = request.Clone(request.Context())
+	request.Header.Del("Referer") // a redirect puts the last URL there, whose query may be a token
 	if home != nil && request.Header.Get("Authorization") == "" {
 		user, password, err := home.basic(request.Context(), next)
 		if err != nil {
 			return nil, err
 		}
 		if user != "" {
-			request = request.Clone(request.Context())
 			request.SetBasicAuth(user, password)
 		}
 	}

@@ -17,6 +17,9 @@ type File struct {
 	URL    string
 	// Limit is the most bytes that it may have.
 	Limit int64
+	// Archive is true if it is compressed itself. Some servers give that as its
+	// Content-Encoding, which must then not be undone.
+	Archive bool
 
 	etag, modified string
 }
@@ -32,6 +35,9 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL, nil)
 	if err != nil {
 		return nil, errBadURL
+	}
+	if f.Archive {
+		request.Header = asStored()
 	}
 	if f.etag != "" {
 		request.Header.Set("If-None-Match", f.etag)
@@ -63,6 +69,9 @@ func (f *File) Fetch(ctx context.Context) ([]byte, error) {
 	}
 	return content, err
 }
+
+// asStored is the header of a request whose answer is to be neither encoded nor decoded.
+func asStored() http.Header { return http.Header{"Accept-Encoding": {"identity"}} }
 
 // statusError is an answer other than the file.
 type statusError int

@@ -28,7 +28,33 @@ type Release struct {
 }
 
 // IndexURL is where a repository's index lies.
-func IndexURL(repository string) string { return strings.TrimSuffix(repository, "/") + "/index.yaml" }
+func IndexURL(repository string) string {
+	address, err := resolve(repository, "index.yaml")
+	if err != nil {
+		return repository // fetching it reports that
+	}
+	return address.String()
+}
+
+// resolve reads a URL as relative to a repository. As in helm, a relative one gets the
+// repository's query. That may be a token, so it goes to no other host.
+func resolve(repository, reference string) (*url.URL, error) {
+	base, err := url.Parse(repository)
+	if err != nil {
+		return nil, err
+	}
+	relative, err := url.Parse(reference)
+	if err != nil {
+		return nil, err
+	}
+	base.RawPath = strings.TrimSuffix(base.EscapedPath(), "/") + "/"
+	base.Path = strings.TrimSuffix(base.Path, "/") + "/"
+	address := base.ResolveReference(relative)
+	if !relative.IsAbs() && address.Host == base.Host {
+		address.RawQuery = cmp.Or(base.RawQuery, relative.RawQuery)
+	}
+	return address, nil
+}
 
 // ParseIndex reads an index.yaml.
 func ParseIndex(content []byte) (Index, error) {
@@ -58,10 +84,7 @@ func (index Index) Archive(ctx context.Context, client *http.Client, repository,
 		return nil, errors.New("the index gives no URL for it")
 	}
 	release := index[chart][i]
-	address, err := url.Parse(IndexURL(repository))
-	if err == nil {
-		address, err = address.Parse(release.URLs[0])
-	}
+	address, err := resolve(repository, release.URLs[0])
 	if err != nil {
 		return nil, errors.New("the index gives a URL for it that cannot be parsed")
 	}
@@ -73,7 +96,7 @@ func (index Index) Archive(ctx context.Context, client *http.Client, repository,
 		}
 		return Registry{client, bare}.Archive(ctx, cmp.Or(pin, Pin{Tag: version}))
 	}
-	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes}).Fetch(access.For(ctx, repository))
+	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes, Archive: true}).Fetch(access.For(ctx, repository))
 	if wanted := strings.TrimPrefix(release.Digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
 		return nil, errors.New("it does not match its digest in the repository's index; the repository's owner must index it again")
 	}

@@ -107,7 +107,7 @@ func (r Registry) with(do func(*remote.Repository) error) error {
 	}
 	password, _ := address.User.Password()
 	repository.Client = &auth.Client{
-		Client: r.Client, Cache: auth.NewCache(),
+		Client: r.Client, Header: asStored(), Cache: auth.NewCache(),
 		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: address.User.Username(), Password: password}),
 	}
 	err = do(repository)

@@ -231,7 +231,16 @@ func maskOthers(fields map[string]any, open []string) {
 	}
 }
 
-var userInformation = regexp.MustCompile(`://[^/\s]*@`)
+var (
+	// In this, a ? before the @ may be part of a password or the start of a query.
+	userOrQuery     = regexp.MustCompile(`://[^/\s]*\?[^/\s]*@\S*[^\s":]`)
+	userInformation = regexp.MustCompile(`://[^/\s]*@`)
+	query           = regexp.MustCompile(`(://[^\s?"]*)\?\S*[^\s":]`)
+)
 
-// URLs drops the user and password, either of which may be a token, from every URL in text.
-func URLs(text string) string { return userInformation.ReplaceAllString(text, "://") }
+// URLs drops the user, the password and the query, any of which may be a token, from every URL in text.
+func URLs(text string) string {
+	text = userOrQuery.ReplaceAllString(text, "://"+Mask)
+	text = userInformation.ReplaceAllString(text, "://")
+	return query.ReplaceAllString(text, "$1")
+}
