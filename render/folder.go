@@ -85,7 +85,17 @@ func (w *walker) collect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return w.charts.appChart(ctx, w.root.name)
+	return w.chart(ctx, w.root.name)
+}
+
+// chart renders the App's chart, which is at name unless its helm section says otherwise.
+func (w *walker) chart(ctx context.Context, name string) error {
+	first := len(w.drafts.all)
+	if err := w.charts.appChart(ctx, name); err != nil {
+		return err
+	}
+	w.drafts.dropRepeats(0, first, w.drafts.namespace)
+	return nil
 }
 
 // walkFolder renders the App's folder and all below it, but for what is ignored or passed over.
@@ -154,7 +164,7 @@ func (w *walker) folder(ctx context.Context, dir string, ignored ignoreList) err
 	})
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == chartFile }) {
 		leave() // the chart's reader enters it again
-		return w.charts.appChart(ctx, dir)
+		return w.chart(ctx, dir)
 	}
 	return w.plain(ctx, dir, entries, ignored)
 }

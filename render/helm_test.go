@@ -113,7 +113,9 @@ func TestAChartSavedOnWindowsRendersAlike(t *testing.T) {
 		for name, text := range clean {
 			saved[name] = savings()[way](text)
 		}
-		if got := describe(r.declared(t, spec, saved, files{"chart/files/a.txt": "text\n"})); got != want {
+		// As in helm, a checksum of a template follows its line ends.
+		unchanged := files{"chart/files/a.txt": "text\n", "chart/templates/hooks.yaml": clean["chart/templates/hooks.yaml"]}
+		if got := describe(r.declared(t, spec, saved, unchanged)); got != want {
 			t.Errorf("%s:\n%s\nwant\n%s", way, got, want)
 		}
 	}

@@ -24,6 +24,7 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 		if err := k.charts.templater.template(ctx, r); err != nil {
 			return err
 		}
+		k.drafts.dropRepeats(first, first, r.spec.Namespace)
 		var objects [][]byte
 		for _, d := range k.drafts.all[first:] {
 			u := d.content()

@@ -114,6 +114,7 @@ func (t *templater) chartOutput(r release, file helm.File) error {
 	}
 	first := len(t.drafts.all)
 	for _, document := range documents {
+		t.notes.usesEdition(2, document.HelmSpecific)
 		fields, _ := document.Value.(map[string]any)
 		if !marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
 			if err := t.drafts.document(origin{name, t.dir, document.Bare, true}, document.Value); err != nil {

@@ -64,7 +64,7 @@ func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references .
 		if err != nil {
 			return nil, err
 		}
-		more, bare, err := decodeValues(name, text)
+		more, bare, err := l.decodeValues(name, text)
 		if err != nil {
 			return nil, err
 		}
@@ -76,13 +76,14 @@ func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references .
 	return values, nil
 }
 
-func decodeValues(name string, text []byte) (values map[string]any, bare []manifest.Field, err error) {
+func (l *valuesLoader) decodeValues(name string, text []byte) (values map[string]any, bare []manifest.Field, err error) {
 	documents, err := manifest.DecodeGenerated(name, text)
 	for _, document := range documents {
 		more, ok := document.Value.(map[string]any)
 		if !ok {
 			return nil, nil, fmt.Errorf("%s:%d: values must be a mapping", name, document.Line)
 		}
+		l.notes.usesEdition(2, document.HelmSpecific)
 		values = helm.Merge(values, more)
 		bare = append(bare, document.Bare...)
 	}
@@ -125,7 +126,7 @@ func (l *valuesLoader) valuesFrom(ctx context.Context, r ValuesReference) (given
 	case !found:
 		return given, fmt.Errorf("helm.valuesFrom: %s %s has no key %s; name another as valuesKey", r.Kind, r.Name, key)
 	case r.TargetPath == "":
-		given.values, _, err = decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text))
+		given.values, _, err = l.decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text))
 	default:
 		given = givenValues{values: map[string]any{}, path: r.TargetPath, text: text}
 		err = given.setIn(given.values)

@@ -28,6 +28,8 @@ type Document struct {
 	// Bare lists the values that start with ${ and have no quotes. A variable
 	// in their place may make them a number or a boolean.
 	Bare []Field
+	// HelmSpecific is true if Value rests on one of the ways in which DecodeGenerated differs from Decode.
+	HelmSpecific bool
 }
 
 // Field is a value, with the nearest key above it.
@@ -52,10 +54,11 @@ func Decode(name string, content []byte) ([]Document, error) {
 	return decodeWith((&converter{budget: limit.AliasBytes}).documents, name, content)
 }
 
-// DecodeGenerated is Decode for the YAML that a chart prints. As in Helm, the
-// last of a repeated key counts.
+// DecodeGenerated is Decode for a chart's values and the YAML that it prints. As in Helm, the
+// last of a repeated key counts, and so does a << that follows a key. A key such as on or 010 is
+// read as a value is, unknown tags are passed over, and the last line has an end.
 func DecodeGenerated(name string, content []byte) ([]Document, error) {
-	return decodeWith((&converter{budget: limit.AliasBytes, lastKeyWins: true}).documents, name, content)
+	return decodeWith((&converter{budget: limit.AliasBytes, asHelm: true}).documents, name, content)
 }
 
 func decodeWith(decode func([]byte) ([]Document, error), name string, content []byte) ([]Document, error) {

@@ -37,7 +37,7 @@ func TestDocumentsKeepTheirLines(t *testing.T) {
 	} {
 		documents, err := Decode(name, []byte(text))
 		testenv.Check(t, err)
-		if got := fmt.Sprint(documents); got != "[{3 map[a:1] []} {6 map[b:2] []}]" {
+		if got := fmt.Sprint(documents); got != "[{3 map[a:1] [] false} {6 map[b:2] [] false}]" {
 			t.Errorf("%s: %s", name, got)
 		}
 	}

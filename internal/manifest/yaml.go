@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,11 +19,18 @@ import (
 
 func (c *converter) documents(text []byte) ([]Document, error) {
 	var documents []Document
+	completed := c.asHelm && !bytes.HasSuffix(text, []byte("\n"))
+	if completed {
+		text = append(slices.Clip(text), '\n')
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var root yaml.Node
 		err := decoder.Decode(&root)
 		if errors.Is(err, io.EOF) {
+			if completed && c.endsInBlock {
+				documents[len(documents)-1].HelmSpecific = true
+			}
 			return documents, nil
 		}
 		if err != nil {
@@ -33,9 +42,10 @@ func (c *converter) documents(text []byte) ([]Document, error) {
 				return nil, err
 			}
 			if value != nil {
-				documents = append(documents, Document{Line: node.Line, Value: value, Bare: c.bare})
+				documents = append(documents, Document{Line: node.Line, Value: value, Bare: c.bare, HelmSpecific: c.helmSpecific})
 			}
 			c.bare = nil
+			c.helmSpecific = false
 		}
 	}
 }
@@ -86,7 +96,10 @@ type converter struct {
 	key     string
 	bare    []Field
 
-	lastKeyWins bool
+	asHelm       bool
+	helmSpecific bool
+	// endsInBlock is true if the last value was a block of text with its final line end.
+	endsInBlock bool
 }
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
@@ -117,8 +130,30 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 		if node.Style == 0 && strings.HasPrefix(node.Value, "${") {
 			c.bare = append(c.bare, Field{c.key, node.Value})
 		}
-		return scalar(node)
+		value, err := scalar(node)
+		if c.asHelm && errors.Is(err, lineError{node.Line, unknownTag}) {
+			return node.Value, nil
+		}
+		c.endsInBlock = value != nil && node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && strings.HasSuffix(node.Value, "\n")
+		return value, err
 	}
+}
+
+// name returns the text of a key. Helm reads a key as a value, and then prints that.
+func (c *converter) name(key *yaml.Node) string {
+	if !c.asHelm {
+		return key.Value
+	}
+	name := key.Value
+	value, _ := scalar(key) // what is no value stays as it is written
+	switch value := value.(type) {
+	case bool, int64:
+		name = fmt.Sprint(value)
+	case float64:
+		name = strconv.FormatFloat(value, 'g', -1, 32)
+	}
+	c.helmSpecific = c.helmSpecific || name != key.Value
+	return name
 }
 
 func (c *converter) spend(node *yaml.Node) error {
@@ -134,7 +169,7 @@ func (c *converter) spend(node *yaml.Node) error {
 
 func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 	result := make(map[string]any, len(node.Content)/2)
-	var merged []any
+	inherited := map[string]bool{}
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		line := key.Line
@@ -144,38 +179,57 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, lineError{line, "a key is not text; quote any value that starts with {{"}
 		}
+		name := c.name(key)
 		outer := c.key
-		c.key = key.Value
+		c.key = name
 		value, err := c.value(node.Content[i+1], depth+1)
 		c.key = outer
 		if err := errors.Join(err, c.spend(key)); err != nil {
 			return nil, err
 		}
-		_, repeated := result[key.Value]
-		switch list, isList := value.([]any); {
-		case key.Tag == "!!merge" && isList:
-			merged = append(merged, list...)
+		_, repeated := result[name]
+		switch {
 		case key.Tag == "!!merge":
-			merged = append(merged, value)
-		case repeated && !c.lastKeyWins:
-			return nil, lineError{line, fmt.Sprintf("the key %q is given twice; remove one, or add the --- that is missing between two documents", key.Value)}
-		default:
-			result[key.Value] = value
-		}
-	}
-	for _, value := range merged {
-		defaults, ok := value.(map[string]any)
-		if !ok {
-			return nil, lineError{node.Line, "<< can merge only mappings"}
-		}
-		for key, value := range defaults {
-			if _, set := result[key]; !set {
-				result[key] = value
+			if err := c.merge(result, inherited, value); err != nil {
+				return nil, lineError{node.Line, err.Error()}
 			}
+		case repeated && !inherited[name] && !c.asHelm:
+			return nil, lineError{line, fmt.Sprintf("the key %q is given twice; remove one, or add the --- that is missing between two documents", name)}
+		default:
+			result[name] = value
+			delete(inherited, name)
 		}
 	}
 	return result, nil
 }
+
+// merge adds the value of a << to a mapping, and notes the keys that it gave. Of a list, the first mapping wins.
+func (c *converter) merge(into map[string]any, inherited map[string]bool, value any) error {
+	list, isList := value.([]any)
+	if !isList {
+		list = []any{value}
+	}
+	all := map[string]any{}
+	for _, item := range slices.Backward(list) {
+		fields, ok := item.(map[string]any)
+		if !ok {
+			return errors.New("<< can merge only mappings")
+		}
+		maps.Copy(all, fields)
+	}
+	for key, value := range all {
+		_, set := into[key]
+		if set && !c.asHelm {
+			continue
+		}
+		c.helmSpecific = c.helmSpecific || set
+		into[key] = value
+		inherited[key] = true
+	}
+	return nil
+}
+
+const unknownTag = "a value has a YAML tag that Kubernetes does not know; quote any value that starts with !"
 
 var oldBoolean = regexp.MustCompile(`^(?:(y|Y|yes|Yes|YES|on|On|ON)|n|N|no|No|NO|off|Off|OFF)$`)
 
@@ -190,7 +244,7 @@ func scalar(node *yaml.Node) (any, error) {
 		return node.Value, nil
 	case "!!null", "!!bool", "!!int", "!!float", "!!binary":
 	default:
-		return nil, lineError{node.Line, "a value has a YAML tag that Kubernetes does not know; quote any value that starts with !"}
+		return nil, lineError{node.Line, unknownTag}
 	}
 	var value any
 	if err := node.Decode(&value); err != nil {

@@ -2,23 +2,13 @@
 package helm
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
-	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
@@ -134,76 +124,9 @@ func renderWith(r request, recorder *recorder) (Output, error) {
 	if err != nil {
 		return Output{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
 	}
-	for _, name := range slices.Sorted(maps.Keys(rendered)) {
-		if path.Base(name) != "NOTES.txt" && strings.TrimSpace(rendered[name]) != "" {
-			output.Files = append(output.Files, File{fromRoot(name), joinedSeparator.ReplaceAll([]byte(rendered[name]), []byte("---\n$1"))})
-		}
-	}
+	output.Files = append(output.Files, manifests(rendered)...)
 	output.InSecrets = valuesInSecrets(top, output.Files)
 	output.Draws = recorder.draws
 	output.Memo, err = recorder.memo(rendered)
 	return output, err
-}
-
-// joinedSeparator is what a template's -}} makes of ---. Helm splits there.
-var joinedSeparator = regexp.MustCompile(`(?m)^---([A-Za-z#])`)
-
-func fromRoot(name string) string {
-	_, name, _ = strings.Cut(name, "/")
-	return name
-}
-
-func load(r Release) (c *chart.Chart, values map[string]any, err error) {
-	if r.Archive != nil {
-		c, err = loader.LoadArchive(bytes.NewReader(r.Archive))
-	} else {
-		files := make([]*archive.BufferedFile, len(r.Files))
-		for i, file := range r.Files {
-			files[i] = &archive.BufferedFile{Name: file.Name, Data: file.Data}
-		}
-		c, err = loader.LoadFiles(files)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if c.Metadata.Type == "library" {
-		return nil, nil, fmt.Errorf("%s is a library chart, which has no objects; make it a dependency of another", c.Name())
-	}
-	for _, wanted := range c.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.Dependencies(), func(have *chart.Chart) bool { return have.Name() == wanted.Name }) {
-			return nil, nil, fmt.Errorf("the dependency %s is missing from its charts folder; run helm dependency build, and package it again", wanted.Name)
-		}
-	}
-	if r.Fallback != nil {
-		var fallback map[string]any
-		if err := json.Unmarshal(r.Fallback, &fallback); err != nil {
-			return nil, nil, err
-		}
-		c.Values = Merge(fallback, c.Values)
-	}
-	if err := json.Unmarshal(r.Values, &values); err != nil {
-		return nil, nil, err
-	}
-	return c, values, chartutil.ProcessDependencies(c, values)
-}
-
-// crds lists the files of crds folders, once each: a chart may be a dependency under several aliases.
-func crds(c *chart.Chart) (files []File) {
-	all := c.CRDObjects()
-	slices.SortFunc(all, func(a, b chart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
-	for _, crd := range all {
-		if !slices.ContainsFunc(files, func(f File) bool { return bytes.Equal(f.Data, crd.File.Data) }) {
-			files = append(files, File{fromRoot(crd.Filename), crd.File.Data})
-		}
-	}
-	return files
-}
-
-// family lists a chart and all below it.
-func family(c *chart.Chart) []*chart.Chart {
-	all := []*chart.Chart{c}
-	for _, dependency := range c.Dependencies() {
-		all = append(all, family(dependency)...)
-	}
-	return all
 }
