@@ -35,8 +35,8 @@ func newAuthority() (*authority, error) {
 	return &authority{key: key, cert: cert, certPEM: certPEM}, err
 }
 
-// issue returns a certificate that serves 127.0.0.1 and signs in as user.
-func (a *authority) issue(user string, groups []string) (keyPair, error) {
+// issue returns a certificate that serves 127.0.0.1 and the given addresses, and signs in as user.
+func (a *authority) issue(user string, groups []string, addresses ...net.IP) (keyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return keyPair{}, err
@@ -47,7 +47,7 @@ func (a *authority) issue(user string, groups []string) (keyPair, error) {
 		NotAfter:    time.Now().AddDate(1, 0, 0),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses: append(addresses, net.IPv4(127, 0, 0, 1)),
 	}, a.cert, key.Public(), a.key)
 	if err != nil {
 		return keyPair{}, err

@@ -12,6 +12,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/proc"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/realnode"
 	"github.com/trimtab-dev/trimtab/internal/sandbox/tools"
 )
 
@@ -21,12 +22,9 @@ func (s *Sandbox) startAPIServer(ctx context.Context) (err error) {
 	args := []string{
 		"--etcd-servers=http://" + s.etcd.Clients[0].Addr().String(),
 		"--secure-port=" + strconv.Itoa(s.port),
-		// With these, a webhook or APIService behind a Service has no
-		// endpoint to dial, and no cluster address is outside loopback.
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
 		"--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=127.96.0.0/16",
 		"--enable-aggregator-routing",
 
 		"--tls-cert-file=" + s.path("serving.crt"),
@@ -40,6 +38,7 @@ func (s *Sandbox) startAPIServer(ctx context.Context) (err error) {
 		// No kubelet would lift the taint from the simulated node.
 		"--disable-admission-plugins=TaintNodesByCondition",
 	}
+	args = append(args, s.networkFlags()...)
 	if s.options.Audit {
 		args = append(args, "--audit-policy-file="+s.path("audit-policy.yaml"),
 			"--audit-log-path="+s.path(auditLog), "--audit-log-maxsize=100000")
@@ -49,11 +48,16 @@ func (s *Sandbox) startAPIServer(ctx context.Context) (err error) {
 }
 
 func (s *Sandbox) startControllers(ctx context.Context) (err error) {
+	controllers := "*,-node-lifecycle-controller"
+	if s.options.RealNode == nil {
+		// A webhook or APIService behind a Service then has no endpoint to dial.
+		controllers += ",-endpoints-controller,-endpointslice-controller,-endpointslice-mirroring-controller"
+	}
 	args := []string{
 		"--kubeconfig=" + s.Kubeconfig(),
 		"--secure-port=0",
 		"--leader-elect=false",
-		"--controllers=*,-endpoints-controller,-endpointslice-controller,-endpointslice-mirroring-controller,-node-lifecycle-controller",
+		"--controllers=" + controllers,
 		"--service-account-private-key-file=" + s.path("tokens.key"),
 		"--root-ca-file=" + s.path("ca.crt"),
 		"--flex-volume-plugin-dir=" + s.path("flex-volumes"),
@@ -62,6 +66,29 @@ func (s *Sandbox) startControllers(ctx context.Context) (err error) {
 	}
 	s.controllers, err = s.launch(ctx, "kube-controller-manager", args, "/api/v1/namespaces/default/serviceaccounts/default")
 	return err
+}
+
+// egress has the API server reach kubelets, pods and webhooks through the real node's network, and so nothing beyond it.
+const egress = `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections:
+- {name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: ` + realnode.Socket + `}}}}
+- {name: controlplane, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: ` + realnode.Socket + `}}}}
+`
+
+// networkFlags tell the API server where the cluster's addresses are.
+func (s *Sandbox) networkFlags() []string {
+	if s.options.RealNode == nil {
+		// No address of the cluster is outside loopback.
+		return []string{"--service-cluster-ip-range=127.96.0.0/16"}
+	}
+	return []string{
+		"--service-cluster-ip-range=" + realnode.ServiceRange,
+		"--egress-selector-config-file=" + s.path("egress.yaml"),
+		"--kubelet-preferred-address-types=InternalIP",
+		"--kubelet-client-certificate=" + s.path("admin.crt"),
+		"--kubelet-client-key=" + s.path("admin.key"),
+	}
 }
 
 // launch starts a program and waits until the API server answers each of the
@@ -81,6 +108,7 @@ func (s *Sandbox) launch(ctx context.Context, name string, args []string, probes
 	}
 	defer log.Close()
 	cmd := exec.Command(program, args...)
+	cmd.Dir = s.options.Dir
 	cmd.Stdout = log
 	cmd.Stderr = log
 	cmd.Env = []string{} // a proxy setting would send it off loopback

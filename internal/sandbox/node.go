@@ -15,11 +15,13 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox/realnode"
 )
 
-const nodeName = "sandbox"
+const nodeName = realnode.Name
 
-// node stands in for a kubelet and a volume provisioner. It never binds a pod
+// node stands in for a kubelet. It never binds a pod
 // to itself, so that a deleted pod goes at once.
 type node struct {
 	client *corev1client.CoreV1Client
@@ -46,9 +48,7 @@ func startNode(ctx context.Context, config *rest.Config) (stop func(), err error
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { follow(ctx, client.RESTClient(), "pods", &corev1.Pod{}, n.runPod) })
-	running.Go(func() {
-		follow(ctx, client.RESTClient(), "persistentvolumeclaims", &corev1.PersistentVolumeClaim{}, n.provision)
-	})
+	running.Go(func() { provisioner{client, simulatedVolume}.run(ctx) })
 	return func() {
 		cancel()
 		running.Wait()
@@ -102,30 +102,4 @@ func (n node) starting(ctx context.Context, pod *corev1.Pod) bool {
 		})
 	}
 	return time.Since(n.started[pod.UID]) < delay
-}
-
-// provision gives an unbound claim a volume, which the controller manager binds.
-func (n node) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	if claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil || claim.Annotations[StateAnnotation] == statePending {
-		return nil
-	}
-	volume := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
-		Spec: corev1.PersistentVolumeSpec{
-			Capacity:    claim.Spec.Resources.Requests,
-			AccessModes: claim.Spec.AccessModes,
-			VolumeMode:  claim.Spec.VolumeMode,
-			ClaimRef:    &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: "sandbox.trimtab.dev", VolumeHandle: string(claim.UID)},
-			},
-		},
-	}
-	if class := claim.Spec.StorageClassName; class != nil {
-		volume.Spec.StorageClassName = *class
-	}
-	if _, err := n.client.PersistentVolumes().Create(ctx, volume, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return nil
 }

@@ -1,11 +1,12 @@
 // Package sandbox runs a real Kubernetes control plane on loopback: an
-// embedded etcd, kube-apiserver, kube-controller-manager and a simulated node.
-// No container runs.
+// embedded etcd, kube-apiserver, kube-controller-manager and a node. Unless a
+// real node is asked for, it is simulated, and no container runs.
 package sandbox
 
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -15,6 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/proc"
+	"github.com/trimtab-dev/trimtab/internal/sandbox/realnode"
 )
 
 // Options configure a Sandbox.
@@ -25,6 +27,8 @@ type Options struct {
 	NoControllers bool
 	// Audit logs the requests of every user but the sandbox's own.
 	Audit bool
+	// RealNode, if set, takes the place of the simulated node.
+	RealNode *RealNode
 }
 
 // Sandbox is a running control plane.
@@ -37,6 +41,9 @@ type Sandbox struct {
 	apiserver   *proc.Child
 	controllers *proc.Child
 	stopNode    func()
+	// scheduler and realNode are there only with Options.RealNode.
+	scheduler *proc.Child
+	realNode  *realnode.Node
 }
 
 // adminUser is the identity of the controllers, the node and Kubeconfig.
@@ -53,6 +60,14 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(ctx context.Context) (err error) {
+	if err := s.options.Check(ctx); err != nil {
+		return err
+	}
+	// The programs run in that folder, and are given paths that include it.
+	s.options.Dir, err = filepath.Abs(s.options.Dir)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(s.options.Dir, 0o700); err != nil {
 		return err
 	}
@@ -87,6 +102,9 @@ func (s *Sandbox) startKubernetes(ctx context.Context) (err error) {
 	if err := s.startControllers(ctx); err != nil {
 		return err
 	}
+	if s.options.RealNode != nil {
+		return s.startRealNode(ctx)
+	}
 	s.stopNode, err = startNode(ctx, s.Config())
 	return err
 }
@@ -96,7 +114,10 @@ func (s *Sandbox) Close() {
 	if s.stopNode != nil {
 		s.stopNode()
 	}
-	for _, child := range []*proc.Child{s.controllers, s.apiserver} {
+	if s.realNode != nil {
+		s.realNode.Close()
+	}
+	for _, child := range []*proc.Child{s.scheduler, s.controllers, s.apiserver} {
 		if child != nil {
 			child.Kill()
 		}
@@ -105,6 +126,8 @@ func (s *Sandbox) Close() {
 		s.etcd.Close()
 	}
 	s.stopNode = nil
+	s.realNode = nil
+	s.scheduler = nil
 	s.controllers = nil
 	s.apiserver = nil
 	s.etcd = nil
@@ -143,7 +166,7 @@ func (s *Sandbox) WriteKubeconfig(path, user string, groups ...string) error {
 }
 
 func (s *Sandbox) writeFiles() error {
-	serving, err := s.authority.issue("kube-apiserver", nil)
+	serving, err := s.authority.issue("kube-apiserver", nil, net.ParseIP(realnode.APIAddress))
 	if err != nil {
 		return err
 	}
@@ -151,9 +174,14 @@ func (s *Sandbox) writeFiles() error {
 	if err != nil {
 		return err
 	}
+	admin, err := s.authority.issue(adminUser, []string{"system:masters"})
+	if err != nil {
+		return err
+	}
 	for name, content := range map[string][]byte{
 		"ca.crt": s.authority.certPEM, "serving.crt": serving.cert, "serving.key": serving.key,
 		"tokens.key": tokens.key, "audit-policy.yaml": []byte(auditPolicy),
+		"admin.crt": admin.cert, "admin.key": admin.key, "egress.yaml": []byte(egress),
 	} {
 		if err := os.WriteFile(s.path(name), content, 0o600); err != nil {
 			return err

@@ -31,6 +31,8 @@ type program struct {
 var programs = map[string]program{
 	"kube-apiserver":          {"kubernetes-server", kubernetesVersion, true},
 	"kube-controller-manager": {"kubernetes-server", kubernetesVersion, true},
+	"kube-scheduler":          {"kubernetes-server", kubernetesVersion, true},
+	"kubelet":                 {"kubernetes-server", kubernetesVersion, true},
 	"kubectl":                 {"kubernetes-client", kubernetesVersion, true},
 	"kustomize":               {"kustomize", "5.8.1", false},
 	"gitea":                   {"gitea", "1.25.5", false},
