@@ -21,6 +21,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
@@ -42,6 +43,8 @@ type Options struct {
 	// RequestCopies is a folder for copies of the suspensions, rollbacks and deploys that are asked for,
 	// from which a sync learns what a restore of etcd has undone. The default is none.
 	RequestCopies string
+	// HealthRules are for all Apps, and come after an App's own. Of several for one kind, the first counts.
+	HealthRules []render.HealthRule
 }
 
 // Cluster is one origin's connection to one cluster.
@@ -75,6 +78,10 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err := errors.Join(naming.Check(options.Origin), naming.Check(cmp.Or(options.ClusterName, "default"))); err != nil {
 		return nil, err
 	}
+	rules, err := live.CompileRules(options.HealthRules)
+	if err != nil {
+		return nil, err
+	}
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = apply.Warnings{}
 	unhurried := rest.CopyConfig(config)
@@ -106,7 +113,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	if err != nil {
 		return nil, err
 	}
-	c.views = &live.Views{Client: c.client, Origin: options.Origin}
+	c.views = &live.Views{Client: c.client, Origin: options.Origin, Rules: rules}
 	c.state = c.store.State()
 	c.state.Copies = state.Copies{Folder: options.RequestCopies, Server: config.Host}
 	c.options.ClusterName, err = c.state.ClusterName(ctx, options.ClusterName)

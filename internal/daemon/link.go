@@ -58,7 +58,7 @@ func (d *daemon) startLinks(ctx context.Context, s setup.Setup) map[string]*link
 	for _, c := range s.Destinations(nil) {
 		l := &link{daemon: d, setup: s, spec: c, troubled: await.NewSignal(), rotated: await.NewSignal()}
 		l.state = contact.Connection{Cluster: c.Name, State: contact.Reconnecting, Since: time.Now()}
-		wanted[c.Name] = task[*link]{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Config.Origin, s.Config.StateNamespace, s.Config.ClientConnection, s.Config.Concurrency), l, l.run}
+		wanted[c.Name] = task[*link]{digest(c.Kubeconfig, c.KubeconfigSecret, c.Context, s.Config.Origin, s.Config.StateNamespace, s.Config.ClientConnection, s.Config.Concurrency, s.Config.HealthRules), l, l.run}
 	}
 	d.links.set(ctx, wanted)
 	return d.links.handles()

@@ -22,6 +22,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/statedir"
+	"github.com/trimtab-dev/trimtab/render"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
@@ -126,11 +127,19 @@ func (s Setup) Connect(ctx context.Context, c v1alpha1.Cluster, config *rest.Con
 		ClusterName:    c.Name,
 		Concurrency:    *s.Config.Concurrency,
 		RequestCopies:  statedir.Default("requests"),
+		HealthRules:    s.healthRules(),
 	})
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
 		return nil, fmt.Errorf("%w; check that it is running, and the kubeconfig and its context", err)
 	}
 	return cluster, err
+}
+
+func (s Setup) healthRules() (rules []render.HealthRule) {
+	for _, rule := range s.Config.HealthRules {
+		rules = append(rules, render.HealthRule(rule))
+	}
+	return rules
 }
 
 // Reach is RESTConfig and then Connect.

@@ -30,6 +30,8 @@ type Configuration struct {
 	Sources  []Source `json:"sources"`
 	// Clusters are by default one: that of the kubeconfig, or the pod's own.
 	Clusters []Cluster `json:"clusters"`
+	// HealthRules judge custom kinds in all Apps. An App's own rule for a kind comes first.
+	HealthRules []HealthRule `json:"healthRules,omitempty"`
 
 	AdHoc   AdHoc    `json:"adhoc"`
 	Server  Server   `json:"server"`
@@ -44,6 +46,16 @@ type Configuration struct {
 	Render         Render         `json:"render"`
 	LeaderElection LeaderElection `json:"leaderElection"`
 	Shard          Shard          `json:"shard"`
+}
+
+// HealthRule judges a custom kind with CEL expressions over self, the object.
+type HealthRule struct {
+	// Group is by default any.
+	Group    string `json:"group,omitempty"`
+	Kind     string `json:"kind"`
+	Healthy  string `json:"healthy"`
+	Degraded string `json:"degraded,omitempty"`
+	Message  string `json:"message,omitempty"`
 }
 
 // Source is a git repository or a directory.

@@ -25,6 +25,7 @@ func (c *Configuration) Validate() field.ErrorList {
 		validateNamespace(c.StateNamespace, field.NewPath("stateNamespace")),
 		validateClusters(c.Clusters, field.NewPath("clusters")),
 		validateSources(c.Sources, c.Clusters, field.NewPath("sources")),
+		validateHealthRules(c.HealthRules, field.NewPath("healthRules")),
 		validateServiceAccount(c.AdHoc.ServiceAccount, field.NewPath("adhoc", "serviceAccount")),
 		validateAddress(*c.Server.Address, field.NewPath("server", "address")),
 		validateAddress(c.Health.Address, field.NewPath("health", "address")),

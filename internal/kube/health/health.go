@@ -1,92 +1,85 @@
 // Package health judges whether a live object is doing what it was asked to.
 //
-// To add a health rule for a kind, add a line to the table byKind in kinds.go,
-// and a function beside it unless the conventions of status are enough. No other
-// package changes: [Of] and [NeedsStatus] both go by that table. A status can be
-// about an earlier spec, so a rule asks current before it calls an object healthy or degraded.
+// [Of] takes the first of these that knows the object's kind:
 //
-// A [Rule] is what an App declares for a kind in CEL, in place of its line there.
+//  1. The table byKind in kinds.go, which has Kubernetes' own kinds. [NeedsStatus] goes by it too.
+//  2. The rules in the folder operators, which are data. Its README says how to add one.
+//  3. The general reading in convention.go, which goes by the vocabulary in words.go.
+//
+// A [Rule] is what an App or the Configuration declares for a kind in CEL, in place of all three.
 package health
 
 import (
-	"cmp"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
 
-// State is an object's health. A larger one is worse.
+// State is an object's health. In a larger one, there is less to hope from waiting.
 type State int
 
 // The states.
 const (
 	Healthy State = iota
 	Progressing
+	// Failing is trouble that may pass, since a controller tries again. People see it as Degraded.
+	Failing
 	Unknown
+	// Degraded is a failure that waiting will not mend.
 	Degraded
 )
 
 func (s State) String() string {
-	return [...]string{"Healthy", "Progressing", "Unknown", "Degraded"}[s]
+	return [...]string{"Healthy", "Progressing", "Degraded", "Unknown", "Degraded"}[s]
 }
 
 // Result is a State with its reason.
 type Result struct {
-	State   State
+	State State
+	// Message is empty if, and only if, the object is Healthy.
 	Message string
+	// Paused is true if the object has been told to stand still. A Job that is Healthy so has not ended.
+	Paused bool
+	// Patient is true for work that may take as long as it needs.
+	Patient bool
+	// Silence is set while no controller has said anything of the object that can be read.
+	Silence Silence
 }
 
-func fromKstatus(u *unstructured.Unstructured) Result {
-	result, err := status.Compute(u)
-	switch {
-	case err != nil:
-		return Result{Unknown, err.Error()}
-	case result.Status == status.CurrentStatus && !current(u):
-		return Result{Progressing, "its controller has not seen the latest change"}
-	case result.Status == status.CurrentStatus:
-		return Result{}
-	case result.Status == status.FailedStatus:
-		return Result{Degraded, result.Message}
+// HasEnded reports whether a Job or hook has had its run, for better or worse.
+func (r Result) HasEnded() bool { return r.State == Healthy && !r.Paused || r.State == Degraded }
+
+// Silence says whether a verdict is still to be expected.
+type Silence int
+
+// The kinds of silence.
+const (
+	// ReportDue is for a kind whose controller does write a status.
+	ReportDue Silence = iota + 1
+	// MayNeverReport is for a kind of which nothing is known.
+	MayNeverReport
+)
+
+func progressing(message string) Result { return Result{State: Progressing, Message: message} }
+func failing(message string) Result     { return Result{State: Failing, Message: message} }
+func degraded(message string) Result    { return Result{State: Degraded, Message: message} }
+
+func running(message string) Result {
+	return Result{State: Progressing, Message: message, Patient: true}
+}
+
+func unreported(silence Silence) Result {
+	return Result{State: Progressing, Message: "no controller has reported its status yet", Silence: silence}
+}
+
+// Of judges an object. hasStatus says whether its kind has a status
+// subresource, and so whether a missing status is still to come.
+func Of(u *unstructured.Unstructured, hasStatus bool) Result {
+	kind := u.GroupVersionKind().GroupKind()
+	if judge := byKind[kind.String()]; judge != nil {
+		return judge(u)
 	}
-	return Result{Progressing, cmp.Or(strings.Replace(result.Message, "Pending termination:", "Old pods that remain:", 1), "not ready")}
-}
-
-// current is false if the status, or its Ready condition, is about an earlier spec.
-func current(u *unstructured.Unstructured) bool {
-	reported, _ := u.Object["status"].(map[string]any)
-	for _, part := range []map[string]any{reported, findCondition(u, "Ready")} {
-		if observed, ok := part["observedGeneration"].(int64); ok && observed < u.GetGeneration() {
-			return false
-		}
+	r := reportOf(u, hasStatus)
+	if rule := operatorRuleOf(kind); rule != nil {
+		return rule.judge(r)
 	}
-	return true
-}
-
-func findCondition(u *unstructured.Unstructured, kind string) map[string]any {
-	for _, c := range maps(u.Object, "status", "conditions") {
-		if c["type"] == kind {
-			return c
-		}
-	}
-	return nil
-}
-
-func condition(u *unstructured.Unstructured, kind string) (isTrue bool, message string) {
-	c := findCondition(u, kind)
-	message, _ = c["message"].(string)
-	return c["status"] == "True", message
-}
-
-// maps returns the mappings in a list.
-func maps(object map[string]any, path ...string) []map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
-	list, _ := value.([]any)
-	var found []map[string]any
-	for _, item := range list {
-		if m, ok := item.(map[string]any); ok {
-			found = append(found, m)
-		}
-	}
-	return found
+	return byConvention(r)
 }

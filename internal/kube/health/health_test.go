@@ -28,9 +28,9 @@ func expect(t *testing.T, got Result, want string) {
 	}
 }
 
-type verdicts map[string]struct{ yaml, want string }
+type cases map[string]struct{ yaml, want string }
 
-func (v verdicts) check(t *testing.T, header string) {
+func (v cases) check(t *testing.T, header string) {
 	for name, c := range v {
 		t.Run(name, func(t *testing.T) { expect(t, Of(parse(t, header, c.yaml), true), c.want) })
 	}
@@ -42,10 +42,10 @@ const (
 )
 
 func TestAJobIsFollowedToItsEnd(t *testing.T) {
-	verdicts{
+	cases{
 		"new":       {`status: {}`, "Progressing: 0 active, 0 succeeded, 0 failed"},
 		"running":   {`status: {active: 1, succeeded: 2, failed: 3}`, "Progressing: 1 active, 2 succeeded, 3 failed"},
-		"suspended": {`spec: {suspend: true}, status: {}`, "Progressing: suspended"},
+		"suspended": {`spec: {suspend: true}, status: {}`, "Healthy"},
 		"complete":  {`status: {failed: 1, conditions: [{type: Complete, status: "True"}]}`, "Healthy"},
 		"failed": {`status: {conditions: [{type: Failed, status: "True", message: backoff limit reached}]}`,
 			"Degraded: failed: backoff limit reached"},
@@ -57,7 +57,7 @@ func TestAJobIsFollowedToItsEnd(t *testing.T) {
 
 func TestAPodGivesItsOwnReason(t *testing.T) {
 	const ready = `status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`
-	verdicts{
+	cases{
 		"ready":             {`spec: {restartPolicy: Always}, ` + ready, "Healthy"},
 		"ready, but to end": {`spec: {restartPolicy: Never}, ` + ready, "Progressing: running"},
 		"not ready":         {`spec: {restartPolicy: Always}, status: {phase: Running}`, "Progressing: running"},
@@ -85,7 +85,7 @@ func TestAPodGivesItsOwnReason(t *testing.T) {
 
 func TestADeploymentIsHealthyOnceItsLatestSpecIsRolledOut(t *testing.T) {
 	const rolledOut = `replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2, conditions: [{type: Available, status: "True"}]`
-	verdicts{
+	cases{
 		"rolled out": {`status: {observedGeneration: 2, ` + rolledOut + `}`, "Healthy"},
 		"stale": {`status: {observedGeneration: 1, ` + rolledOut + `}`,
 			"Progressing: Deployment generation is 2, but latest observed generation is 1"},
@@ -98,24 +98,24 @@ func TestADeploymentIsHealthyOnceItsLatestSpecIsRolledOut(t *testing.T) {
 }
 
 func TestAnAPIServiceIsHealthyWhenAvailable(t *testing.T) {
-	verdicts{
+	cases{
 		"available":   {`status: {conditions: [{type: Available, status: "True"}]}`, "Healthy"},
 		"unavailable": {`status: {conditions: [{type: Available, status: "False", message: no endpoints}]}`, "Progressing: not available: no endpoints"},
 	}.check(t, "apiVersion: apiregistration.k8s.io/v1, kind: APIService")
 }
 
 func TestACustomResourceIsJudgedByItsLatestConditions(t *testing.T) {
-	verdicts{
+	cases{
 		"no status":     {`spec: {}`, "Progressing: no controller has reported its status yet"},
 		"empty status":  {`status: {}`, "Progressing: no controller has reported its status yet"},
 		"no conditions": {`status: {size: 3}`, "Healthy"},
 		"ready":         {`status: {observedGeneration: 2, conditions: [{type: Ready, status: "True", observedGeneration: 2}]}`, "Healthy"},
 		"not ready":     {`status: {conditions: [{type: Ready, status: "False", message: issuing}]}`, "Progressing: issuing"},
-		"no reason":     {`status: {conditions: [{type: Ready, status: "False"}]}`, "Progressing: not ready"},
+		"no reason":     {`status: {conditions: [{type: Ready, status: "False"}]}`, "Progressing: Ready is False"},
 		"stalled":       {`status: {conditions: [{type: Stalled, status: "True", message: no issuer}]}`, "Degraded: no issuer"},
 		"stale status": {`status: {observedGeneration: 1, conditions: [{type: Ready, status: "True"}]}`,
-			"Progressing: Widget generation is 2, but latest observed generation is 1"},
-		"stale condition": {`status: {conditions: [{type: Ready, status: "True", observedGeneration: 1}]}`, stale},
+			stale + " (generation 2, observed generation 1)"},
+		"stale condition": {`status: {conditions: [{type: Ready, status: "True", observedGeneration: 1}]}`, stale + " (generation 2, observed generation 1)"},
 	}.check(t, widget)
 }
 

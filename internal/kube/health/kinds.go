@@ -7,119 +7,154 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
 
-// judge gives the health of an object of one kind. hasStatus is as for Of.
-type judge func(u *unstructured.Unstructured, hasStatus bool) Result
-
-// byKind holds the health rule of each kind that has one, as KIND.GROUP. A custom
-// kind that is not here is judged by convention, and a built-in one is healthy if it exists.
-var byKind = map[string]judge{
+// byKind holds the rule of each of Kubernetes' own kinds that has one, as KIND.GROUP.
+// The others are healthy if they exist.
+var byKind = map[string]func(*unstructured.Unstructured) Result{
 	"APIService.apiregistration.k8s.io":             apiService,
-	"CustomResourceDefinition.apiextensions.k8s.io": byConvention,
-	"DaemonSet.apps":             byConvention,
+	"CustomResourceDefinition.apiextensions.k8s.io": definition,
+	"DaemonSet.apps":             daemonSet,
 	"Deployment.apps":            replicated,
 	"Job.batch":                  job,
-	JobSet:                       jobSet,
-	"PersistentVolumeClaim":      byConvention,
+	"JobSet.jobset.x-k8s.io":     jobSet,
+	"PersistentVolumeClaim":      claim,
 	"Pod":                        pod,
-	"PodDisruptionBudget.policy": byConvention,
+	"PodDisruptionBudget.policy": byKstatus,
 	"ReplicaSet.apps":            replicated,
-	"StatefulSet.apps":           byConvention,
+	"StatefulSet.apps":           statefulSet,
 }
 
 // NeedsStatus reports whether a built-in kind's health depends on its status.
 func NeedsStatus(kind schema.GroupKind) bool { return byKind[kind.String()] != nil }
 
-// Of judges an object. hasStatus says whether its kind has a status
-// subresource, and so whether a missing status is still to come.
-func Of(u *unstructured.Unstructured, hasStatus bool) Result {
-	if judge := byKind[u.GroupVersionKind().GroupKind().String()]; judge != nil {
-		return judge(u, hasStatus)
+func byKstatus(u *unstructured.Unstructured) Result {
+	if isBlank(u.Object["status"]) {
+		return progressing("no controller has reported its status yet")
 	}
-	return byConvention(u, hasStatus)
+	result, err := status.Compute(u)
+	switch {
+	case err != nil:
+		return Result{State: Unknown, Message: err.Error()}
+	case result.Status == status.CurrentStatus:
+		return Result{}
+	case result.Status == status.FailedStatus:
+		return degraded(result.Message)
+	}
+	return progressing(cmp.Or(strings.Replace(result.Message, "Pending termination:", "Old pods that remain:", 1), "not ready"))
 }
 
-// byConvention goes by the usual conditions, and by what kstatus knows of the kind.
-func byConvention(u *unstructured.Unstructured, hasStatus bool) Result {
-	if reported, _ := u.Object["status"].(map[string]any); hasStatus && len(reported) == 0 {
-		return Result{Progressing, "no controller has reported its status yet"}
-	}
-	if failed, message := condition(u, "Failed"); failed && current(u) {
-		return Result{Degraded, "failed: " + message}
-	}
-	return fromKstatus(u)
-}
-
-func apiService(u *unstructured.Unstructured, _ bool) Result {
-	if ok, message := condition(u, "Available"); !ok {
-		return Result{Progressing, "not available: " + message}
+func apiService(u *unstructured.Unstructured) Result {
+	if available := conditionOf(u, "Available"); !available.isTrue() {
+		return progressing("not available: " + available.message)
 	}
 	return Result{}
 }
 
-// replicated also says why pods cannot be created.
-func replicated(u *unstructured.Unstructured, hasStatus bool) Result {
-	if failing, message := condition(u, "ReplicaFailure"); failing && current(u) {
-		return Result{Progressing, message}
+// definition also tells of names that another CRD has, although the earlier ones are still served.
+func definition(u *unstructured.Unstructured) Result {
+	result := byKstatus(u)
+	if names := conditionOf(u, "NamesAccepted"); names.status == "False" && result.State == Healthy {
+		return failing(names.explain())
 	}
-	return byConvention(u, hasStatus)
+	return result
+}
+
+// replicated also says why pods cannot be created.
+func replicated(u *unstructured.Unstructured) Result {
+	if failure := conditionOf(u, "ReplicaFailure"); failure.isTrue() && current(u) {
+		return progressing(failure.message)
+	}
+	return byKstatus(u)
+}
+
+// updatesOnDelete is true for a workload whose old pods stay until somebody deletes them.
+func updatesOnDelete(u *unstructured.Unstructured) bool {
+	return field(u.Object, "spec", "updateStrategy", "type") == "OnDelete"
+}
+
+func statefulSet(u *unstructured.Unstructured) Result {
+	if !updatesOnDelete(u) {
+		return byKstatus(u)
+	}
+	return podsReady(u, count(u.Object, "status", "readyReplicas"), count(u.Object, "spec", "replicas"))
+}
+
+func daemonSet(u *unstructured.Unstructured) Result {
+	if !updatesOnDelete(u) {
+		return byKstatus(u)
+	}
+	return podsReady(u, count(u.Object, "status", "numberReady"), count(u.Object, "status", "desiredNumberScheduled"))
+}
+
+func podsReady(u *unstructured.Unstructured, ready, wanted int64) Result {
+	switch {
+	case count(u.Object, "status", "observedGeneration") < u.GetGeneration():
+		return progressing(unseen)
+	case ready < wanted:
+		return progressing(fmt.Sprintf("Ready: %d/%d", ready, wanted))
+	}
+	return Result{}
 }
 
 // job follows a Job to its end; kstatus calls a running one current.
-func job(u *unstructured.Unstructured, _ bool) Result {
-	if failed, message := condition(u, "Failed"); failed {
-		return Result{Degraded, "failed: " + message}
+func job(u *unstructured.Unstructured) Result {
+	if failed := conditionOf(u, "Failed"); failed.isTrue() {
+		return degraded("failed: " + failed.message)
 	}
-	if complete, _ := condition(u, "Complete"); complete {
+	if conditionOf(u, "Complete").isTrue() {
 		return Result{}
 	}
-	if suspended, _, _ := unstructured.NestedBool(u.Object, "spec", "suspend"); suspended {
-		return Result{Progressing, "suspended"}
+	if field(u.Object, "spec", "suspend") == true {
+		return suspendedRun(u)
 	}
-	count := func(field string) int64 {
-		n, _, _ := unstructured.NestedInt64(u.Object, "status", field)
-		return n
-	}
-	return Result{Progressing, fmt.Sprintf("%d active, %d succeeded, %d failed", count("active"), count("succeeded"), count("failed"))}
+	reported, _ := u.Object["status"].(map[string]any)
+	return running(podCounts(reported))
 }
 
-// JobSet is a kind that, like a Job, takes as long as it needs.
-const JobSet = "JobSet.jobset.x-k8s.io"
-
-// jobSet follows one to its end; it has no Ready condition for kstatus to go by.
-func jobSet(u *unstructured.Unstructured, _ bool) Result {
-	if failed, message := condition(u, "Failed"); failed {
-		return Result{Degraded, "failed: " + message}
+// suspendedRun tells a run that is meant to stand still from one that Kueue has yet to admit.
+func suspendedRun(u *unstructured.Unstructured) Result {
+	if queue := u.GetLabels()["kueue.x-k8s.io/queue-name"]; queue != "" {
+		return running("suspended in the queue " + queue)
 	}
-	if completed, _ := condition(u, "Completed"); completed {
+	return Result{Paused: true}
+}
+
+func podCounts(of map[string]any) string {
+	return fmt.Sprintf("%d active, %d succeeded, %d failed", count(of, "active"), count(of, "succeeded"), count(of, "failed"))
+}
+
+// jobSet follows one to its end, as job does.
+func jobSet(u *unstructured.Unstructured) Result {
+	if failed := conditionOf(u, "Failed"); failed.isTrue() {
+		return degraded("failed: " + failed.message)
+	}
+	if conditionOf(u, "Completed").isTrue() {
 		return Result{}
+	}
+	if field(u.Object, "spec", "suspend") == true {
+		return suspendedRun(u)
 	}
 	var parts []string
-	for _, c := range maps(u.Object, "status", "conditions") {
-		if c["status"] == "True" {
-			parts = append(parts, fmt.Sprint(c["type"]))
+	for _, c := range reportOf(u, true).conditions {
+		if c.isTrue() {
+			parts = append(parts, c.kind)
 		}
 	}
-	for _, jobs := range maps(u.Object, "status", "replicatedJobsStatus") {
-		count := func(field string) int64 {
-			n, _ := jobs[field].(int64)
-			return n
-		}
-		parts = append(parts, fmt.Sprintf("%v: %d active, %d succeeded, %d failed", jobs["name"], count("active"), count("succeeded"), count("failed")))
+	for _, jobs := range mappings(u.Object, "status", "replicatedJobsStatus") {
+		parts = append(parts, join(text(jobs["name"]), podCounts(jobs)))
 	}
-	return Result{Progressing, cmp.Or(strings.Join(parts, "; "), "not started")}
+	return running(cmp.Or(strings.Join(parts, "; "), "not started"))
 }
 
-func pod(u *unstructured.Unstructured, _ bool) Result {
-	phase, _, _ := unstructured.NestedString(u.Object, "status", "phase")
-	restart, _, _ := unstructured.NestedString(u.Object, "spec", "restartPolicy")
-	ready, _ := condition(u, "Ready")
+func pod(u *unstructured.Unstructured) Result {
+	phase := text(field(u.Object, "status", "phase"))
 	switch {
 	case phase == "Failed":
-		return Result{Degraded, cmp.Or(PodTrouble(u), "failed")}
-	case phase == "Succeeded", ready && restart == "Always":
+		return degraded(cmp.Or(PodTrouble(u), "failed"))
+	case phase == "Succeeded", conditionOf(u, "Ready").isTrue() && field(u.Object, "spec", "restartPolicy") == "Always":
 		return Result{}
 	}
-	return Result{Progressing, cmp.Or(PodTrouble(u), strings.ToLower(phase))}
+	return progressing(cmp.Or(PodTrouble(u), strings.ToLower(phase), "pending"))
 }

@@ -15,10 +15,10 @@ func PodTrouble(pod *unstructured.Unstructured) string {
 	if pod.GetDeletionTimestamp() != nil {
 		return ""
 	}
-	if scheduled := findCondition(pod, "PodScheduled"); scheduled["status"] == "False" {
-		return describe(scheduled)
+	if scheduled := conditionOf(pod, "PodScheduled"); scheduled.status == "False" {
+		return scheduled.explain()
 	}
-	for _, container := range slices.Concat(maps(pod.Object, "status", "initContainerStatuses"), maps(pod.Object, "status", "containerStatuses")) {
+	for _, container := range slices.Concat(mappings(pod.Object, "status", "initContainerStatuses"), mappings(pod.Object, "status", "containerStatuses")) {
 		state, _ := container["state"].(map[string]any)
 		waiting, _ := state["waiting"].(map[string]any)
 		if reason := waiting["reason"]; reason != nil && reason != "ContainerCreating" && reason != "PodInitializing" {
@@ -35,7 +35,7 @@ func PodTrouble(pod *unstructured.Unstructured) string {
 // PodSettings returns what a pod's containers were told to run, which its trouble may quote.
 func PodSettings(pod *unstructured.Unstructured) string {
 	var settings []string
-	for _, container := range slices.Concat(maps(pod.Object, "spec", "initContainers"), maps(pod.Object, "spec", "containers")) {
+	for _, container := range slices.Concat(mappings(pod.Object, "spec", "initContainers"), mappings(pod.Object, "spec", "containers")) {
 		for _, field := range []string{"image", "command", "args", "workingDir", "env", "envFrom"} {
 			encoded, _ := json.Marshal(container[field]) // it was decoded from JSON
 			settings = append(settings, string(encoded))

@@ -9,6 +9,9 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 )
 
 // costLimit ends an expression that would run for more than about a second.
@@ -21,29 +24,29 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Rule judges objects with CEL expressions over self, the object.
 type Rule struct{ healthy, degraded, message cel.Program }
 
-// Compile compiles a rule. Only healthy is required.
+// Compile compiles a rule. Only healthy is required. An error starts with the name of the field that is wrong.
 func Compile(healthy, degraded, message string) (*Rule, error) {
 	if healthy == "" {
 		return nil, errors.New("healthy is missing; give an expression such as self.status.phase == 'Ready'")
 	}
 	var r Rule
 	var err error
-	r.healthy, err = compile("healthy", healthy, cel.BoolType)
+	r.healthy, err = compile(environment, "healthy", healthy, cel.BoolType)
 	if err != nil {
 		return nil, err
 	}
-	r.degraded, err = compile("degraded", cmp.Or(degraded, "false"), cel.BoolType)
+	r.degraded, err = compile(environment, "degraded", cmp.Or(degraded, "false"), cel.BoolType)
 	if err != nil {
 		return nil, err
 	}
-	r.message, err = compile("message", cmp.Or(message, "''"), cel.StringType)
+	r.message, err = compile(environment, "message", cmp.Or(message, "''"), cel.StringType)
 	if err != nil {
 		return nil, err
 	}
 	return &r, nil
 }
 
-func compile(field, expression string, result *cel.Type) (cel.Program, error) {
+func compile(environment func() (*cel.Env, error), field, expression string, result *cel.Type) (cel.Program, error) {
 	env, err := environment()
 	if err != nil {
 		return nil, err
@@ -63,26 +66,39 @@ func compile(field, expression string, result *cel.Type) (cel.Program, error) {
 // is still missing, counts as false.
 func (r *Rule) Judge(u *unstructured.Unstructured) Result {
 	if !current(u) {
-		return Result{Progressing, "its controller has not seen the latest change"}
+		return progressing(unseen)
 	}
-	message, _ := evaluate[string](r.message, u)
-	if degraded, _ := evaluate[bool](r.degraded, u); degraded {
-		return Result{Degraded, cmp.Or(message, "the App's health rule says it is degraded")}
+	variables := map[string]any{"self": u.Object}
+	message, _ := evaluate[string](r.message, variables)
+	if isDegraded, _ := evaluate[bool](r.degraded, variables); isDegraded {
+		return degraded(cmp.Or(message, "its health rule says it is degraded"))
 	}
-	healthy, err := evaluate[bool](r.healthy, u)
+	healthy, err := evaluate[bool](r.healthy, variables)
 	switch {
 	case healthy:
 		return Result{}
 	case err != nil:
-		return Result{Progressing, cmp.Or(message, "the App's health rule cannot be answered yet: "+err.Error())}
+		return progressing(cmp.Or(message, "its health rule cannot be answered yet: "+err.Error()))
 	}
-	return Result{Progressing, cmp.Or(message, "the App's health rule is not met yet")}
+	return progressing(cmp.Or(message, "its health rule is not met yet"))
 }
 
-func evaluate[T bool | string](program cel.Program, u *unstructured.Unstructured) (result T, err error) {
-	value, _, err := program.Eval(map[string]any{"self": u.Object})
+func evaluate[T bool | string](program cel.Program, variables map[string]any) (result T, err error) {
+	value, _, err := program.Eval(variables)
 	if err == nil {
 		result, _ = value.Value().(T)
 	}
 	return result, err
+}
+
+// Rules holds rules by their kind. A kind with no group stands for that kind in every group.
+type Rules map[schema.GroupKind]*Rule
+
+// Of is like the function [Of], but goes by the rule for a custom resource's kind if there is one.
+func (rs Rules) Of(u *unstructured.Unstructured, hasStatus bool) Result {
+	kind := u.GroupVersionKind().GroupKind()
+	if rule := cmp.Or(rs[kind], rs[schema.GroupKind{Kind: kind.Kind}]); rule != nil && !kinds.BuiltIn(kind.Group) {
+		return rule.Judge(u)
+	}
+	return Of(u, hasStatus)
 }

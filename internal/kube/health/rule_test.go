@@ -11,13 +11,13 @@ func TestARuleJudgesByItsExpressions(t *testing.T) {
 	const up, down, note = "self.status.phase == 'Up'", "self.status.phase == 'Down'", "self.status.note"
 	for name, c := range map[string]struct{ healthy, degraded, message, yaml, want string }{
 		"met":                    {up, down, note, `status: {phase: Up, note: fine}`, "Healthy"},
-		"not met":                {up, down, "", `status: {phase: New}`, "Progressing: the App's health rule is not met yet"},
+		"not met":                {up, down, "", `status: {phase: New}`, "Progressing: its health rule is not met yet"},
 		"not met, with a reason": {up, down, note, `status: {phase: New, note: warming}`, "Progressing: warming"},
 		"degraded":               {up, down, note, `status: {phase: Down, note: disk full}`, "Degraded: disk full"},
-		"degraded wins":          {"true", down, note, `status: {phase: Down}`, "Degraded: the App's health rule says it is degraded"},
-		"missing field":          {up, down, note, `spec: {}`, "Progressing: the App's health rule cannot be answered yet: no such key: status"},
+		"degraded wins":          {"true", down, note, `status: {phase: Down}`, "Degraded: its health rule says it is degraded"},
+		"missing field":          {up, down, note, `spec: {}`, "Progressing: its health rule cannot be answered yet: no such key: status"},
 		"optional field":         {"self.?status.phase.orValue('Up') == 'Up'", "", "", `spec: {}`, "Healthy"},
-		"not a bool":             {"self.status.phase", "", "", `status: {phase: Up}`, "Progressing: the App's health rule is not met yet"},
+		"not a bool":             {"self.status.phase", "", "", `status: {phase: Up}`, "Progressing: its health rule is not met yet"},
 		"numbers":                {"self.status.ready >= self.spec.size", "", "", `spec: {size: 2}, status: {ready: 2}`, "Healthy"},
 		"stale success":          {up, down, note, `status: {phase: Up, observedGeneration: 1}`, stale},
 		"stale failure":          {up, down, note, `status: {phase: Down, observedGeneration: 1}`, stale},
@@ -50,5 +50,5 @@ func TestACostlyRuleIsCutShort(t *testing.T) {
 	testenv.Check(t, err)
 	expect(t, rule.Judge(parse(t, widget, "items: [1, 1]")), "Healthy")
 	expect(t, rule.Judge(parse(t, widget, "items: ["+strings.Repeat("1, ", 20)+"1]")),
-		"Progressing: the App's health rule cannot be answered yet: operation cancelled: actual cost limit exceeded")
+		"Progressing: its health rule cannot be answered yet: operation cancelled: actual cost limit exceeded")
 }

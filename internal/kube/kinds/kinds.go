@@ -40,15 +40,16 @@ func builtInKind(group, kind, resource string) Kind {
 
 // Kinds that every cluster serves, for use without discovery.
 var (
-	Namespace  = builtInKind("", "Namespace", "namespaces")
-	ConfigMap  = builtInKind("", "ConfigMap", "configmaps")
-	Pod        = builtInKind("", "Pod", "pods")
-	Event      = builtInKind("", "Event", "events")
-	Claim      = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")
-	Volume     = builtInKind("", "PersistentVolume", "persistentvolumes")
-	ReplicaSet = builtInKind("apps", "ReplicaSet", "replicasets")
-	APIService = builtInKind("apiregistration.k8s.io", "APIService", "apiservices")
-	CRD        = builtInKind("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
+	Namespace    = builtInKind("", "Namespace", "namespaces")
+	ConfigMap    = builtInKind("", "ConfigMap", "configmaps")
+	Pod          = builtInKind("", "Pod", "pods")
+	Event        = builtInKind("", "Event", "events")
+	Claim        = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")
+	Volume       = builtInKind("", "PersistentVolume", "persistentvolumes")
+	StorageClass = builtInKind("storage.k8s.io", "StorageClass", "storageclasses")
+	ReplicaSet   = builtInKind("apps", "ReplicaSet", "replicasets")
+	APIService   = builtInKind("apiregistration.k8s.io", "APIService", "apiservices")
+	CRD          = builtInKind("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
 )
 
 // ErrNoKind means that discovery answered for the group, and has no such kind

@@ -32,7 +32,7 @@ func (in Inspector) Assess(ctx context.Context) status.Assessment {
 		if served.Err != nil {
 			return status.Sighting{Err: served.Err}
 		}
-		return status.Sighting{Live: served.Get(key), Fight: in.Fight(key)}
+		return status.Sighting{Live: served.Watch.await(ctx, key), Fight: in.Fight(key)}
 	})
 	in.Probes.diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
 	in.learnSecrets(ctx, problems)

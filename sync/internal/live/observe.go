@@ -2,12 +2,15 @@ package live
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
@@ -15,7 +18,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 )
 
@@ -24,8 +27,21 @@ func NeedsStatus(kind kinds.Kind) bool {
 	return !kinds.BuiltIn(kind.Group) || health.NeedsStatus(kind.GroupKind)
 }
 
-// observe is Reader.Observe, with the key of the fingerprint.
-func observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observed.Object {
+// CompileRules prepares the rules of health for all Apps.
+func CompileRules(declared []render.HealthRule) (health.Rules, error) {
+	rules := health.Rules{}
+	for _, rule := range slices.Backward(declared) {
+		compiled, err := health.Compile(rule.Healthy, rule.Degraded, rule.Message)
+		if err != nil {
+			return nil, fmt.Errorf("the health rule for %s: %w", rule.Kind, err)
+		}
+		rules[schema.GroupKind{Group: rule.Group, Kind: rule.Kind}] = compiled
+	}
+	return rules, nil
+}
+
+// observe keeps what the object itself says.
+func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	if object == nil {
 		return nil
 	}
@@ -33,7 +49,7 @@ func observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observ
 	o := &observed.Object{
 		UID:          string(object.UID),
 		Version:      object.ResourceVersion,
-		Fingerprint:  ownership.Fingerprint(key),
+		Fingerprint:  ownership.Fingerprint(v.key),
 		AppliedAt:    ownership.AppliedAt(),
 		Owner:        marker.OwnerOf(object),
 		Tool:         marker.Tool(object, ownership.Tools),
@@ -51,9 +67,12 @@ func observe(key desired.Digester, kind kinds.Kind, object *kube.Object) *observ
 		return o
 	}
 	content := object.Content()
-	content.SetManagedFields(nil)
 	reported, _ := content.Object["status"].(map[string]any)
-	o.Health = health.Of(content, kind.HasStatus)
+	o.Health = v.rules.Of(content, kind.HasStatus)
+	content.SetManagedFields(nil)
+	if kind.GroupKind == kinds.Claim.GroupKind {
+		o.Class = health.UnplacedClass(content)
+	}
 	if !kinds.BuiltIn(kind.Group) {
 		o.Custom = content
 	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {

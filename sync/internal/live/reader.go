@@ -115,7 +115,11 @@ func (r *Reader) WatchOf(s *plan.Step) *Watch {
 
 // Observe takes a whole object if its kind NeedsStatus, and else metadata will do. It returns nil for nil.
 func (r *Reader) Observe(kind kinds.Kind, object *kube.Object) *observed.Object {
-	return observe(r.App.Source.Builder.Digester, kind, object)
+	seen := r.View.observe(kind, object)
+	if seen == nil || seen.Class == "" {
+		return seen
+	}
+	return r.View.start(kind, object.Namespace).claims.judge(nameOf(object), seen)
 }
 
 // NoteEndings gives each absent Job the last state that was seen of it.

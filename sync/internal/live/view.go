@@ -10,6 +10,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -21,6 +22,8 @@ import (
 type Views struct {
 	Client *kube.Client
 	Origin string
+	// Rules come before the built-in rules of health.
+	Rules health.Rules
 
 	mu sync.Mutex
 	// current is for the next source to share, and nil if that needs a new one.
@@ -32,6 +35,7 @@ type View struct {
 	client *kube.Client
 	origin string
 	key    desired.Digester
+	rules  health.Rules
 
 	ctx     context.Context // ends when the last source has left
 	stop    context.CancelFunc
@@ -61,7 +65,7 @@ func (vs *Views) Join(key desired.Digester, source string, changed func(app stri
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if vs.current == nil || !bytes.Equal(vs.current.key, key) {
-		vs.current = newView(vs.Client, vs.Origin, key)
+		vs.current = vs.newView(key)
 	}
 	v = vs.current
 	unsubscribe := v.enter(source).changes.Subscribe(changed)
@@ -89,11 +93,12 @@ func (vs *Views) Retire(v *View) {
 	}
 }
 
-func newView(client *kube.Client, origin string, key desired.Digester) *View {
+func (vs *Views) newView(key desired.Digester) *View {
 	ctx, stop := context.WithCancel(context.Background())
 	return &View{
-		client:    client,
-		origin:    origin,
+		client:    vs.Client,
+		origin:    vs.Origin,
+		rules:     vs.Rules,
 		key:       key,
 		ctx:       ctx,
 		stop:      stop,
@@ -163,6 +168,7 @@ func (v *View) start(kind kinds.Kind, namespace string) *Watch {
 	}
 	if v.watches[at] == nil {
 		w := &Watch{view: v, kind: kind, namespace: at.namespace, listed: make(chan struct{}), ended: map[inventory.Key]*observed.Object{}}
+		w.claims = newClaims(v, at.namespace)
 		v.watches[at] = w
 		v.running.Go(func() { w.run(v.ctx) })
 	}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
-	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -27,6 +26,8 @@ type Watch struct {
 	// listed is closed once err and objects are set.
 	listed chan struct{}
 	err    error
+	// claims is idle unless the kind is PersistentVolumeClaim.
+	claims *claims
 
 	mu      sync.Mutex
 	objects map[inventory.Key]*observed.Object
@@ -79,7 +80,7 @@ func (w *Watch) Reset(objects []*kube.Object, version string) {
 func (w *Watch) replace(objects []*kube.Object, version string) (affected map[marker.Owner]bool) {
 	listed := make(map[inventory.Key]*observed.Object, len(objects))
 	for _, object := range objects {
-		listed[keyOf(w.kind, object)] = observe(w.view.key, w.kind, object)
+		listed[keyOf(w.kind, object)] = w.view.observe(w.kind, object)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -108,7 +109,7 @@ func (w *Watch) Change(object *kube.Object, deleted bool) {
 	if w.passKnown(key, object.ResourceVersion, deleted) {
 		return
 	}
-	now := observe(w.view.key, w.kind, object)
+	now := w.view.observe(w.kind, object)
 	followed := w.view.audienceOf(now.Owner) != nil
 	w.mu.Lock()
 	w.version = now.Version
@@ -117,7 +118,7 @@ func (w *Watch) Change(object *kube.Object, deleted bool) {
 	case before != nil && newer(before.Version, now.Version):
 	case deleted:
 		delete(w.objects, key)
-		if now.RunID != "" && now.Health.State != health.Progressing && followed {
+		if now.RunID != "" && now.Health.HasEnded() && followed {
 			w.ended[key] = now
 		}
 	default:
@@ -169,8 +170,24 @@ func (w *Watch) Deleted(key inventory.Key, uid types.UID) {
 // Get returns nil for an object that the watch does not show.
 func (w *Watch) Get(key inventory.Key) *observed.Object {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.objects[key]
+	object := w.objects[key]
+	w.mu.Unlock()
+	if object == nil || object.Class == "" {
+		return object
+	}
+	return w.claims.judge(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}, object)
+}
+
+// await is Get, but first waits for whatever else the object's health depends on.
+func (w *Watch) await(ctx context.Context, key inventory.Key) *observed.Object {
+	if object := w.Get(key); object == nil || object.Class == "" {
+		return object
+	}
+	select {
+	case <-w.claims.listed:
+	case <-ctx.Done():
+	}
+	return w.Get(key)
 }
 
 func (w *Watch) ending(key inventory.Key) *observed.Object {

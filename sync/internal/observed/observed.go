@@ -43,6 +43,8 @@ type Object struct {
 	Health health.Result
 	// Pods selects an unhealthy workload's pods, once its controller may have made any.
 	Pods string
+	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.
+	Class string
 	// Custom is a custom resource, for an App's own health rule.
 	Custom *unstructured.Unstructured
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -49,7 +48,7 @@ func runOf(a *work.App, s *Step, run inventory.Run) inventory.Run {
 	}
 	if last := cmp.Or(s.Live, s.Ending); last != nil && last.RunID == s.RunID {
 		run = inventory.Run{ID: s.RunID}
-		if result := a.Target.Judge(last); result.State == health.Healthy || result.State == health.Degraded {
+		if result := a.Target.Judge(last); result.HasEnded() {
 			run.Result = inventory.Health(result.State.String())
 			run.Message = a.Safe(result.Message)
 		}

@@ -60,12 +60,21 @@ func (w *World) Observe(key inventory.Key) *observed.Object {
 	return w.withHealth(key, o)
 }
 
+// healthByName has what a case may say of an object's health.
+var healthByName = map[string]health.Result{
+	"Progressing": {State: health.Progressing},
+	"Patient":     {State: health.Progressing, Patient: true},
+	"Silent":      {State: health.Progressing, Silence: health.MayNeverReport},
+	"Overdue":     {State: health.Progressing, Silence: health.ReportDue},
+	"Failing":     {State: health.Failing},
+	"Degraded":    {State: health.Degraded},
+}
+
 func (w *World) withHealth(key inventory.Key, o observed.Object) *observed.Object {
 	name, message, _ := strings.Cut(w.Case.Cluster[key.String()].Health, ": ")
-	for _, known := range []health.State{health.Progressing, health.Degraded} {
-		if w.current && known.String() == name {
-			o.Health = health.Result{State: known, Message: message}
-		}
+	if result, known := healthByName[name]; known && w.current {
+		result.Message = message
+		o.Health = result
 	}
 	return &o
 }

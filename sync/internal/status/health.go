@@ -1,7 +1,6 @@
 package status
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,8 +32,9 @@ type Problem struct {
 	Message string
 	// Lasting is true if waiting will not help.
 	Lasting bool
-	// Patient is true for a Job, which may take as long as it needs.
+	// Patient is true for a Job, and for other work that may take as long as it needs.
 	Patient bool
+	Silence health.Silence
 }
 
 // HasHealth is false for an App that is removed, or of which nothing is known.
@@ -64,17 +64,26 @@ func Problems(a *work.App, look func(inventory.Key) Sighting) []Problem {
 		if result.State == health.Healthy {
 			continue
 		}
-		found = append(found, Problem{
-			Key:     entry.Key,
-			Live:    object,
-			State:   result.State,
-			Message: result.Message,
-			Lasting: result.State >= health.Unknown,
-			Patient: entry.Run.ID != "" || entry.GroupKind().String() == health.JobSet,
-		})
+		found = append(found, problemOf(entry, object, result))
 	}
 	slices.SortFunc(found, func(x, y Problem) int { return x.Key.Compare(y.Key) })
 	return found
+}
+
+func problemOf(entry inventory.Entry, object *observed.Object, result health.Result) Problem {
+	p := Problem{
+		Key:     entry.Key,
+		Live:    object,
+		State:   result.State,
+		Message: result.Message,
+		Lasting: result.State >= health.Unknown,
+		Patient: result.Patient || entry.Run.ID != "" && result.State != health.Failing && result.Silence == 0,
+		Silence: result.Silence,
+	}
+	if p.State == health.Failing {
+		p.State = health.Degraded
+	}
+	return p
 }
 
 // counts is false for an object that is leaving, and for one that is not the App's until that is approved.
@@ -99,28 +108,34 @@ type Assessment struct {
 	Problems []inventory.Problem
 	// Lasting is true if waiting will not make it healthy.
 	Lasting bool
+	// Silent is true if the wait for some controller's report has been given up.
+	Silent bool
 }
 
-// Health sums up an App's problems. Those that have outlasted its timeout count as degraded.
+// hasGivenUp reports whether it is of no use to wait for one of the problems.
+func (as Assessment) hasGivenUp(on inventory.Problem) bool {
+	return as.Lasting && on.Health == inventory.Degraded || as.Silent && on.Health == inventory.Unknown
+}
+
+// Health sums up an App's problems. It gives up on those that have outlasted their time.
 func Health(a *work.App, problems []Problem) Assessment {
-	since := &a.Draft.Record.Progress.Waiting
-	if !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Patient }) {
-		*since = time.Time{}
-	} else if since.IsZero() {
-		*since = work.Now()
-	}
+	sharePatience(a, problems)
+	since := startWait(a, problems)
 	var assessment Assessment
 	var worst health.State
+	onlyReports := awaitsOnlyReports(problems)
 	for i := range problems {
 		p := &problems[i]
-		switch left := a.Timeout() - time.Since(*since); {
+		patience := p.patience(a.Timeout())
+		switch left := patience - time.Since(since); {
 		case p.Patient || p.Lasting:
+		case p.isSilent() && !onlyReports: // its controller may be among what is starting
+		case p.Live == nil && onlyReports: // it waits behind a silent object
 		case left > 0:
 			a.Next.Within(left)
 		default:
-			p.State = health.Degraded
-			p.Lasting = true
-			p.Message = fmt.Sprintf("not ready after %s: %s", a.Timeout(), p.Message)
+			p.giveUp(patience)
+			assessment.Silent = assessment.Silent || p.isSilent()
 		}
 		worst = max(worst, p.State)
 		assessment.Lasting = assessment.Lasting || p.Lasting
@@ -131,6 +146,28 @@ func Health(a *work.App, problems []Problem) Assessment {
 		assessment.Problems = append(assessment.Problems, inventory.Problem{Key: p.Key, Health: inventory.Health(p.State.String()), Message: a.Safe(p.Message)})
 	}
 	return assessment
+}
+
+// sharePatience lets what has yet to be created take as long as the work that it may be waiting behind.
+func sharePatience(a *work.App, problems []Problem) {
+	if a.Progress.Applied || !slices.ContainsFunc(problems, func(p Problem) bool { return p.Patient && p.isAtWork() }) {
+		return
+	}
+	for i := range problems {
+		problems[i].Patient = problems[i].Patient || problems[i].Live == nil
+	}
+}
+
+// startWait notes in the draft since when the App has been waiting to become healthy, and returns that.
+func startWait(a *work.App, problems []Problem) time.Time {
+	record := &a.Draft.Record
+	switch {
+	case !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Patient }):
+		record.Progress.Waiting = time.Time{}
+	case record.Progress.Waiting.IsZero(), restartsWait(record.Status.Problems, problems), a.Progress.Changed.Load() && awaitsOnlyReports(problems):
+		record.Progress.Waiting = work.Now()
+	}
+	return record.Progress.Waiting
 }
 
 // rank has what exists and is unhealthy say more than what waits behind it.

@@ -166,7 +166,11 @@ func (a *App) HealthOf(entry inventory.Entry, object *observed.Object) health.Re
 	case object.Deleting:
 		return health.Result{State: health.Progressing, Message: "it is being deleted"}
 	}
-	return a.Target.Judge(object)
+	result := a.Target.Judge(object)
+	if result.State == health.Healthy && result.Paused && entry.Run.OfHook() {
+		return health.Result{State: health.Progressing, Message: "suspended"} // what follows a hook needs it to have run
+	}
+	return result
 }
 
 // Scrub masks the values of the App's Secrets, old and new.

@@ -1,0 +1,15 @@
+# From github.com/fluxcd/flagger, pkg/apis/flagger/v1beta1.
+- groups: [flagger.app]
+  kinds: [Canary]
+  checks:
+    - {when: spec.suspend, then: paused}
+    - {when: "status.phase in ['Initialized', 'Succeeded']", then: healthy}
+    # A change of its target starts a new analysis, with no change of the Canary.
+    - {when: "status.phase == 'Failed'", then: failing}
+    - {when: "status.phase in ['Waiting', 'WaitingPromotion']", then: waiting}
+    # The analysis has a deadline of its own.
+    - {when: "status.phase in ['Progressing', 'Promoting', 'Finalising']", then: running}
+
+- groups: [flagger.app]
+  kinds: [MetricTemplate, AlertProvider]
+  status: optional

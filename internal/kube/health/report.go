@@ -1,0 +1,135 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+const unseen = "its controller has not seen the latest change"
+
+// generationFields are the names under which controllers say which spec they have seen.
+var generationFields = []string{
+	"observedGeneration", "observed_generation", "lastObservedGeneration",
+	"reconciledGeneration", "lastReconciledGeneration", "lastAppliedGeneration", "lastSyncedGeneration", "processedGeneration",
+}
+
+// report is what a controller has said of a custom resource.
+type report struct {
+	object     *unstructured.Unstructured
+	status     map[string]any
+	conditions []condition
+	// hasStatus is as for Of. Without the subresource, each write of the status makes a new generation.
+	hasStatus bool
+}
+
+func reportOf(u *unstructured.Unstructured, hasStatus bool) report {
+	status, _ := u.Object["status"].(map[string]any)
+	if phase := text(u.Object["status"]); phase != "" {
+		status = map[string]any{"status": phase}
+	}
+	return report{object: u, status: status, conditions: conditionsIn(status, ""), hasStatus: hasStatus}
+}
+
+// isBlank reports whether a value holds nothing but empty text, lists and mappings.
+func isBlank(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, member := range value {
+			if !isBlank(member) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil || value == ""
+}
+
+// generationIn returns the generation that a status or a condition is about, or 0 if it does not say.
+func generationIn(holder map[string]any) int64 {
+	for _, name := range generationFields {
+		if generation := asGeneration(holder[name]); generation != 0 {
+			return generation
+		}
+	}
+	return 0
+}
+
+func asGeneration(value any) int64 {
+	if number, ok := value.(int64); ok {
+		return number
+	}
+	number, _ := strconv.ParseInt(text(value), 10, 64) // other text, such as a hash, says nothing
+	return number
+}
+
+// current is false if the status, or its Ready condition, says that it is about an earlier spec.
+func current(u *unstructured.Unstructured) bool {
+	for _, generation := range []int64{asGeneration(field(u.Object, "status", "observedGeneration")), conditionOf(u, "Ready").generation} {
+		if generation != 0 && generation < u.GetGeneration() {
+			return false
+		}
+	}
+	return true
+}
+
+func (r report) isOld(generation int64) bool {
+	return r.hasStatus && generation != 0 && generation < r.object.GetGeneration()
+}
+
+// generation is the status's own, or else the newest that a condition names. A single
+// condition may be older, since some are written only when they change.
+func (r report) generation() int64 {
+	var newest int64
+	for _, c := range r.conditions {
+		newest = max(newest, c.generation)
+	}
+	return cmp.Or(generationIn(r.status), newest)
+}
+
+// date keeps a verdict on an earlier spec from counting for this one. generation
+// is that of the condition which the verdict rests on, or 0.
+func (r report) date(verdict Result, generation int64) Result {
+	if verdict.State == Healthy && r.isOld(r.generation()) {
+		return progressing(r.lag(r.generation()))
+	}
+	// Some controllers advance the status's generation only when they succeed, so a condition's comes first.
+	generation = cmp.Or(generation, r.generation())
+	switch {
+	case r.isOld(generation) && verdict.State == Healthy:
+		return progressing(r.lag(generation))
+	case r.isOld(generation):
+		return progressing(r.lag(generation) + "; it last said " + verdict.Message)
+	case verdict.State == Degraded && generation == 0 && !r.followsSpec():
+		// It may be the failure that the latest change has come to mend.
+		verdict.State = Failing
+	}
+	return verdict
+}
+
+func (r report) lag(observed int64) string {
+	return fmt.Sprintf("%s (generation %d, observed generation %d)", unseen, r.object.GetGeneration(), observed)
+}
+
+// followsSpec reports whether the status was surely written after the last change of the spec.
+func (r report) followsSpec() bool {
+	if !r.hasStatus || r.object.GetGeneration() <= 1 {
+		return true
+	}
+	var reported, changed time.Time
+	for _, entry := range r.object.GetManagedFields() {
+		last := &changed
+		if entry.Subresource == "status" {
+			last = &reported
+		}
+		if entry.Time != nil && entry.Time.After(*last) {
+			*last = entry.Time.Time
+		}
+	}
+	return reported.After(changed)
+}
