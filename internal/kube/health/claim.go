@@ -18,9 +18,9 @@ func claim(u *unstructured.Unstructured) Result {
 		return failing("its volume is lost")
 	}
 	if node := u.GetAnnotations()[selectedNode]; node != "" {
-		return progressing("it is not bound, and a pod on the node " + node + " waits for it")
+		return progressing("it is not Bound, and a pod on the node " + node + " waits for it")
 	}
-	return progressing("it is not bound")
+	return progressing("it is not Bound")
 }
 
 // UnplacedClass returns the storage class of a claim that has neither a volume nor a node yet, or
@@ -38,7 +38,7 @@ func OfUnplacedClaim(pods []string) Result {
 	if len(pods) == 0 {
 		return Result{}
 	}
-	return progressing("it is not bound, and the pod " + slices.Min(pods) + " waits for it")
+	return progressing("it is not Bound, and the pod " + slices.Min(pods) + " waits for it")
 }
 
 // BindsOnFirstUse reports whether a StorageClass leaves its claims unbound until a pod uses them.

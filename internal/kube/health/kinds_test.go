@@ -31,11 +31,11 @@ func TestASuspendedRunIsHealthyAndHasNotEnded(t *testing.T) {
 
 func TestAClaimIsUnplacedUntilItHasAVolumeOrANode(t *testing.T) {
 	for fields, want := range map[string]struct{ health, class string }{
-		`spec: {storageClassName: lazy}, status: {phase: Pending}`:              {"Progressing: it is not bound", "lazy"},
+		`spec: {storageClassName: lazy}, status: {phase: Pending}`:              {"Progressing: it is not Bound", "lazy"},
 		`spec: {storageClassName: lazy, volumeName: v}, status: {phase: Bound}`: {"Healthy", ""},
 		`spec: {storageClassName: lazy, volumeName: v}, status: {phase: Lost}`:  {"Degraded: its volume is lost", ""},
 		`metadata: {annotations: {` + selectedNode + `: one}}, spec: {storageClassName: lazy}`: {
-			"Progressing: it is not bound, and a pod on the node one waits for it", "",
+			"Progressing: it is not Bound, and a pod on the node one waits for it", "",
 		},
 	} {
 		u := parse(t, "apiVersion: v1, kind: PersistentVolumeClaim", fields)

@@ -108,7 +108,7 @@ func TestAClaimThatBindsOnFirstUseIsHealthyUntilAPodWaitsForIt(t *testing.T) {
 	e.reaches("lazy", "Synced Progressing", "the pod user waits for it")
 	e.kubectl("", "delete", "pod", "user")
 	e.reaches("lazy", "Synced Healthy")
-	e.reaches("eager", "Synced Progressing", "it is not bound")
+	e.reaches("eager", "Synced Progressing", "it is not Bound")
 }
 
 func TestASuspendedJobIsHealthyAndIsFollowedOnceItRuns(t *testing.T) {

@@ -8,6 +8,10 @@
       then: failed
       message: &state "status.applicationState.state + status.applicationState.?errorMessage.optMap(m, ': ' + m).orValue('')"
     - {when: "status.applicationState.state in ['SUBMISSION_FAILED', 'FAILING']", then: failing, message: *state}
+    # A hook is run for its result, and may be deleted once it is healthy.
+    - when: status.applicationState.state == 'RUNNING' && ['helm.sh/hook', 'argocd.argoproj.io/hook'].exists(mark, mark in self.metadata.annotations)
+      then: running
+      message: *state
     # A streaming job never ends, and nothing tells it from a batch. So it is enough that an executor is at work.
     - when: status.applicationState.state == 'RUNNING' && status.executorState.exists(e, status.executorState[e] == 'RUNNING')
       then: healthy

@@ -9,6 +9,9 @@ SparkApplication.sparkoperator.k8s.io:
     status: {applicationState: {state: RUNNING}, executorState: {exec-1: PENDING}}
   - want: healthy
     status: {applicationState: {state: RUNNING}, executorState: {exec-1: RUNNING}}
+  - want: 'running: RUNNING'
+    metadata: {annotations: {helm.sh/hook: pre-upgrade}}
+    status: {applicationState: {state: RUNNING}, executorState: {exec-1: RUNNING}}
   - want: 'failing: SUBMISSION_FAILED'
     status: {applicationState: {state: SUBMISSION_FAILED}}
   - want: 'failed: FAILED: driver container failed'
