@@ -57,6 +57,8 @@ type IgnoreRule struct {
 	Name      string `json:"name,omitempty"`
 	// Paths are JSON pointers, in which * stands for every item of a list.
 	Paths []string `json:"paths"`
+	// Managers are field managers. Whatever one of them owns is left to it.
+	Managers []string `json:"managers,omitempty"`
 }
 
 // HealthRule judges a custom kind with CEL expressions over self, the object.

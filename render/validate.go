@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
@@ -83,8 +84,13 @@ func isPointer(text string) bool {
 var identityPointers = []string{"/apiVersion", "/kind", "/metadata", "/metadata/name", "/metadata/namespace"}
 
 func (r IgnoreRule) validate(path *field.Path) (errs field.ErrorList) {
-	if len(r.Paths) == 0 {
-		errs = append(errs, invalid.Subject(path, "has no paths"))
+	if len(r.Paths)+len(r.Managers) == 0 {
+		errs = append(errs, invalid.Subject(path, "has no paths and no managers"))
+	}
+	for _, manager := range r.Managers {
+		if manager == "" || manager == marker.FieldManager {
+			errs = append(errs, invalid.At(path, "%q is not another field manager; kubectl get --show-managed-fields lists them", manager))
+		}
 	}
 	for _, pointer := range r.Paths {
 		if !isPointer(pointer) {

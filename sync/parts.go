@@ -66,7 +66,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 	guarded := guard.Guard{App: a, Cluster: e.client}
 	fence := apply.Fence{Turns: e.turns, News: p.news}
 	drainer := &apply.Drainer{App: a, Client: e.client, Reader: p.reader, Fence: fence, Log: w.log}
-	p.checker = &apply.Checker{App: a, Client: e.client, Guard: guarded, Log: w.log, Memory: w.writes}
+	p.checker = &apply.Checker{App: a, Client: e.client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes}
 	p.planner = &apply.Planner{App: a, Client: e.client, Reader: p.reader, Checker: p.checker, Memory: w.writes}
 	p.assessor = &apply.Assessor{App: a, Client: e.client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds}
 	writer := &apply.Writer{

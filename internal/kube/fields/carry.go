@@ -125,6 +125,33 @@ func copyAt(desired, live any, path []string) any {
 	return desired
 }
 
+// carryAdded puts into desired the item of a list that a path names by its place, if only live has it.
+// It returns the new desired.
+func carryAdded(desired, live any, path []string) any {
+	if fields, isMap := desired.(map[string]any); isMap && len(path) > 1 {
+		liveFields, _ := live.(map[string]any)
+		if child := carryAdded(fields[path[0]], liveFields[path[0]], path[1:]); child != nil {
+			fields[path[0]] = child
+		}
+		return desired
+	}
+	list, _ := desired.([]any)
+	liveList, _ := live.([]any)
+	if len(path) > 1 {
+		for i, item := range list {
+			if path[0] == "*" || path[0] == strconv.Itoa(i) {
+				list[i] = carryAdded(item, counterpart(item, i, liveList), path[1:])
+			}
+		}
+		return desired
+	}
+	i, err := strconv.Atoi(first(path))
+	if err != nil || i < len(list) || i >= len(liveList) || counterpart(liveList[i], i, list) != nil {
+		return desired
+	}
+	return append(list, runtime.DeepCopyJSONValue(liveList[i]))
+}
+
 // counterpart finds a list item in the live list: by name if it has one, since
 // others may have inserted items, else by place.
 func counterpart(item any, i int, live []any) any {

@@ -4,6 +4,7 @@
 package fields
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -30,8 +31,9 @@ var editors = append([]string{
 type Ownership struct {
 	kind   string
 	object *metav1.ObjectMeta
-	// ours is what trimtab applied; edited what editors own and it would take.
-	ours, edited *fieldpath.Set
+	terms  Terms
+	// ours is what trimtab applied, and edited what it would take from others. spared is what it would not.
+	ours, edited, spared *fieldpath.Set
 	// Tools are the managers of other deployment tools that own something.
 	Tools []string
 }
@@ -71,6 +73,39 @@ func (o Ownership) takeable(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	return set
 }
 
+// takes reports whether an apply removes what an entry owns, where the manifest lacks it.
+func (o Ownership) takes(entry metav1.ManagedFieldsEntry) bool {
+	switch {
+	case entry.Subresource != "" || isOurs(entry) || slices.Contains(o.terms.Managers, entry.Manager):
+		return false
+	case isTool(entry):
+		return o.terms.Adopt
+	case isEdit(entry):
+		return o.terms.Manner != marker.Merge || entry.Manager == marker.FieldManager
+	}
+	// What Kubernetes' own controllers have set, such as a claim's binding, must outlast a replacement.
+	return o.terms.Manner == marker.Replace && o.terms.Change && !strings.HasPrefix(entry.Manager, "kube-")
+}
+
+// taken is what an apply takes from an entry.
+func (o Ownership) taken(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	switch {
+	case !o.takes(entry):
+		return fieldpath.NewSet()
+	case isTool(entry):
+		return o.takeable(entry)
+	case isEdit(entry):
+		return o.takeable(entry).Difference(o.spared)
+	}
+	taken := fieldpath.NewSet()
+	for path := range o.takeable(entry).Difference(o.spared).All() {
+		if ptr.Deref(path[len(path)-1].FieldName, "") != "caBundle" {
+			taken.Insert(path.Copy())
+		}
+	}
+	return taken
+}
+
 func protected(path fieldpath.Path) bool {
 	name := func(i int) string {
 		if i >= len(path) || path[i].FieldName == nil {
@@ -92,19 +127,26 @@ func protected(path fieldpath.Path) bool {
 
 // Read sorts the managedFields of an object of some kind.
 func Read(kind string, object *metav1.ObjectMeta) Ownership {
-	o := Ownership{kind: kind, object: object, ours: fieldpath.NewSet(), edited: fieldpath.NewSet()}
+	o := Ownership{kind: kind, object: object, ours: fieldpath.NewSet(), spared: fieldpath.NewSet()}
 	if i := slices.IndexFunc(object.ManagedFields, isOurs); i >= 0 {
 		o.ours = setOf(object.ManagedFields[i])
 	}
-	for _, entry := range object.ManagedFields {
+	o.sort()
+	return o
+}
+
+// sort finds what others own, on the ownership's terms.
+func (o *Ownership) sort() {
+	o.edited = fieldpath.NewSet()
+	o.Tools = nil
+	for _, entry := range o.object.ManagedFields {
 		switch {
-		case isEdit(entry):
-			o.edited = o.edited.Union(o.takeable(entry))
+		case o.takes(entry):
+			o.edited = o.edited.Union(o.taken(entry))
 		case isTool(entry) && !o.takeable(entry).Empty():
 			o.Tools = append(o.Tools, entry.Manager)
 		}
 	}
-	return o
 }
 
 func pathOf(names []string) fieldpath.Path {
@@ -167,32 +209,27 @@ func (o Ownership) LastEditor() string {
 	return last.Manager
 }
 
-// TakeOver returns managedFields in which trimtab owns what editors did, and
-// with adopt what other tools did, so that its next apply removes whatever the
-// manifest lacks. It returns nil if there is nothing to take.
+// takeOver returns managedFields in which trimtab owns all that it would take, so that its
+// next apply removes whatever the manifest lacks. It returns nil if there is nothing to take.
 //
 // client-go's csaupgrade cannot serve: it moves whole entries, and only those
 // of updates.
-func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
+func (o Ownership) takeOver(apiVersion string) []metav1.ManagedFieldsEntry {
 	var entries []metav1.ManagedFieldsEntry
 	ours := metav1.ManagedFieldsEntry{Manager: marker.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsType: "FieldsV1"}
-	owned := o.ours
-	took := false
 	handMade := fieldpath.NewSet()
 	for _, entry := range o.object.ManagedFields {
+		isHandMade := o.isHandMade(entry) && !slices.Contains(o.terms.Managers, entry.Manager)
 		switch {
 		case isOurs(entry):
 			ours = entry
-		case isEdit(entry) || adopt && isTool(entry):
-			taken := o.takeable(entry)
-			owned = owned.Union(taken)
-			took = took || !taken.Empty()
+		case o.takes(entry) || isHandMade:
 			if ours.APIVersion == "" {
 				ours.APIVersion = entry.APIVersion
 				ours.Time = entry.Time
 			}
-			left := setOf(entry).Difference(taken)
-			if o.isHandMade(entry) {
+			left := setOf(entry).Difference(o.taken(entry))
+			if isHandMade {
 				handMade = handMade.Union(dataIn(left))
 				left = left.Difference(dataIn(left))
 			}
@@ -203,10 +240,12 @@ func (o Ownership) TakeOver(adopt bool) []metav1.ManagedFieldsEntry {
 			entries = append(entries, entry)
 		}
 	}
+	ours.APIVersion = cmp.Or(ours.APIVersion, apiVersion)
+	owned := o.ours.Union(o.edited)
 	if !handMade.Empty() {
 		entries = append(entries, earlierEntry(ours, handMade))
 	}
-	if !took && handMade.Empty() {
+	if o.edited.Empty() && handMade.Empty() {
 		return nil
 	}
 	if owned.Empty() {

@@ -67,7 +67,7 @@ var (
 	paused     = []mark{{"kustomize.toolkit.fluxcd.io/reconcile", "disabled"}, {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"}}
 	createOnly = []mark{{"kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"}, {"client.lifecycle.config.k8s.io/mutation", "ignore"}}
 	literal    = []mark{{"trimtab.dev/substitute", "disabled"}, {"kustomize.toolkit.fluxcd.io/substitute", "disabled"}}
-	force      = []mark{{"trimtab.dev/force", "true"}, {"kustomize.toolkit.fluxcd.io/force", "enabled"}}
+	force      = []mark{{"trimtab.dev/force", "true"}, {"kustomize.toolkit.fluxcd.io/force", "enabled"}, {argoOptions, "Force=true"}}
 )
 
 // find returns the first of marks that object carries, as "key: value".
@@ -106,6 +106,35 @@ func CreateOnly(object metav1.Object) bool { return find(object, createOnly) != 
 
 // Force reports whether the object may be recreated for an immutable change.
 func Force(object metav1.Object) bool { return find(object, force) != "" }
+
+// Manner is how a manifest asks to be applied to an object that exists.
+type Manner int
+
+// The manners. In each, the declared fields get their declared values.
+const (
+	// Override removes what people have added.
+	Override Manner = iota
+	// Merge keeps what people have added.
+	Merge
+	// Replace has a change remove what controllers have added too.
+	Replace
+	// Recreate has a change delete the object and create it again.
+	Recreate
+)
+
+// MannerOf reads a manifest's manner.
+func MannerOf(object metav1.Object) Manner {
+	has := func(key, value string) bool { return find(object, []mark{{key, value}}) != "" }
+	switch {
+	case has(argoOptions, "Replace=true") && has(argoOptions, "Force=true"):
+		return Recreate
+	case has(argoOptions, "Replace=true"):
+		return Replace
+	case has("kustomize.toolkit.fluxcd.io/ssa", "Merge"):
+		return Merge
+	}
+	return Override
+}
 
 // NoSubstitutionMark is trimtab's own way to say NoSubstitution.
 const NoSubstitutionMark = "trimtab.dev/substitute: disabled"

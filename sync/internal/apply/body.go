@@ -1,13 +1,19 @@
 package apply
 
 import (
+	"context"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
+	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 )
 
@@ -18,49 +24,66 @@ func needsWhole(s *plan.Step) bool {
 	if s.Live == nil {
 		return false
 	}
-	isPlain := s.Verb == plan.Update && !s.Adopt && !s.Live.Intricate && len(s.Object.Ignore) == 0
-	if !isPlain || guard.JudgesUpdates(s.Key.GroupKind()) {
+	o := s.Object
+	isPlain := s.Verb == plan.Update && !s.Adopt && !s.Live.Intricate && o.Manner == marker.Override && len(o.Ignore)+len(o.Managers) == 0
+	mayNotGoBack := s.Key.GroupKind() == kinds.Claim.GroupKind || s.Key.GroupKind() == kinds.CRD.GroupKind && s.Stored
+	if !isPlain || mayNotGoBack || guard.JudgesUpdates(s.Key.GroupKind()) || !slices.Equal(s.Live.APIVersions, []string{s.APIVersion()}) {
 		return true
 	}
-	return len(s.Live.Lasting) > 0 && fields.Lacks(s.Object.Manifest.Content().Object, s.Live.Lasting)
+	manifest := o.Manifest.Content().Object
+	return fields.Lacks(manifest, s.Live.Lasting) || fields.MayGoStale(s.Key.GroupKind().String(), manifest)
+}
+
+// updateOf is the apply of a step to its live object.
+func updateOf(s *plan.Step, owner marker.Owner, object *kube.Object) fields.Update {
+	return fields.NewUpdate(s.Body(owner), object.Content().Object, &object.ObjectMeta, s.Terms())
 }
 
 // bodyFor is a step's body with what it must keep of the live object, which may be nil.
 func bodyFor(s *plan.Step, owner marker.Owner, object *kube.Object) map[string]any {
-	body := s.Body(owner)
-	kind := s.Key.GroupKind().String()
 	if object == nil {
+		body := s.Body(owner)
 		if s.Exists() && s.Live.NamesAccount {
-			fields.StateAccount(body, kind)
+			fields.StateAccount(body, s.Key.GroupKind().String())
 		}
 		return body
 	}
-	ownership := fields.Read(s.Key.Kind, &object.ObjectMeta)
-	if ownership.NamesAccount(kind) {
-		fields.StateAccount(body, kind)
-	}
-	lasting := ownership.Lasting()
-	carries := len(s.Object.Ignore) > 0 || fields.Lacks(body, lasting)
-	fields.Carry(body, object.Content().Object, lasting, s.Object.Ignore)
+	update := updateOf(s, owner, object)
+	body := update.Body()
 	// An ignore rule over the labels must not disown the object.
 	for key, value := range owner.Labels() {
 		_ = unstructured.SetNestedField(body, value, "metadata", "labels", key) // they are a mapping
 	}
-	if carries {
+	if update.Carries {
 		(&unstructured.Unstructured{Object: body}).SetResourceVersion(object.ResourceVersion)
 	}
 	return body
 }
 
-// takeOverPatch moves to trimtab the fields that editors own, and on adoption
-// those of other tools, whose tracking marks it removes.
-func takeOverPatch(s *plan.Step, object *kube.Object) kube.MetadataPatch {
+// send applies a step's body. A schema may refuse a null that kubectl would have left out, such as
+// the list that an empty range of a template leaves. So a body with nulls gets a second try without.
+func send(ctx context.Context, to kube.Writer, s *plan.Step, body map[string]any) (*kube.Object, error) {
+	result, err := to.Apply(ctx, live.RefOf(s), body)
+	if err == nil || s.DropsNulls || !fault.RefusedBySchema(err) || !fields.DropNulls(body) {
+		return result, err
+	}
+	s.DropsNulls = true
+	return to.Apply(ctx, live.RefOf(s), body)
+}
+
+// takeOverPatch moves to trimtab the fields that its apply may remove, and on
+// adoption removes the tracking marks of other tools.
+func takeOverPatch(s *plan.Step, owner marker.Owner, object *kube.Object) kube.MetadataPatch {
 	return kube.MetadataPatch{
 		ResourceVersion: object.ResourceVersion,
 		Labels:          trackingMarks(s, object.Labels),
 		Annotations:     trackingMarks(s, object.Annotations),
-		ManagedFields:   fields.Read(s.Key.Kind, &object.ObjectMeta).TakeOver(s.Adopt),
+		ManagedFields:   updateOf(s, owner, object).TakeOver(),
 	}
+}
+
+func isIdle(patch kube.MetadataPatch) bool {
+	return patch.ManagedFields == nil && len(patch.Labels)+len(patch.Annotations) == 0
 }
 
 // trackingMarks returns the patch that removes those which an adoption must.
@@ -75,7 +98,7 @@ func trackingMarks(s *plan.Step, marks map[string]string) map[string]*string {
 }
 
 func relabelPatch(s *plan.Step, owner marker.Owner, object *kube.Object) kube.MetadataPatch {
-	patch := takeOverPatch(s, object)
+	patch := takeOverPatch(s, owner, object)
 	for key, value := range owner.Labels() {
 		patch.Labels[key] = &value
 	}

@@ -10,28 +10,32 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 // Checker asks the server, by dry runs, what steps would do. It writes nothing.
 type Checker struct {
-	App    *work.App
-	Client *kube.Client
-	Guard  guard.Guard
-	Log    *eventlog.Log
-	Memory *Memory
+	App     *work.App
+	Client  *kube.Client
+	Guard   guard.Guard
+	Outputs storage.Outputs
+	Log     *eventlog.Log
+	Memory  *Memory
 }
 
 // Trial is what a dry run says a step would do.
@@ -40,6 +44,9 @@ type Trial struct {
 	Live *kube.Object
 	// Result is nil where the object would be created afresh.
 	Result *kube.Object
+
+	// final is true if Result needs no correction for what would be taken over.
+	final bool
 }
 
 // checkChanges dry-runs a plan's changes, so that a bad commit is refused before any of it
@@ -89,18 +96,52 @@ func (c *Checker) try(ctx context.Context, s *plan.Step) (*Trial, error) {
 		return nil, err
 	}
 	trial := &Trial{Live: object}
-	switch s.Verb {
-	case plan.Relabel:
+	switch {
+	case s.Verb == plan.Relabel:
 		trial.Result, err = c.Client.DryRun().PatchMetadata(ctx, live.RefOf(s), relabelPatch(s, c.App.Owner(), object))
-	case plan.Rerun:
+	case s.Verb == plan.Rerun || s.Recreates(c.App.Owner()):
 		err = c.Creatable(ctx, s)
 	default:
-		trial.Result, err = c.Client.DryRun().Apply(ctx, live.RefOf(s), bodyFor(s, c.App.Owner(), object))
+		trial, err = c.tryApply(ctx, s, object)
 		if mendable(s, err) {
 			trial, _, err = c.findWay(ctx, s, err)
 		}
 	}
 	return trial, err
+}
+
+// tryApply dry-runs the apply of a step. object is the live one, where that was needed.
+func (c *Checker) tryApply(ctx context.Context, s *plan.Step, object *kube.Object) (trial *Trial, err error) {
+	trial = &Trial{Live: object}
+	if err := c.vet(s, object); err != nil {
+		return trial, err
+	}
+	entries, err := c.mendOwnership(ctx, s, object)
+	switch {
+	case err != nil:
+	case entries != nil:
+		trial.final = true
+		trial.Result, err = c.tryWithOwnership(ctx, s, object, entries)
+	default:
+		trial.Result, err = send(ctx, c.Client.DryRun(), s, bodyFor(s, c.App.Owner(), object))
+	}
+	return trial, err
+}
+
+// vet refuses a change that the server would accept without making it, and tells of a value that is passed over.
+func (c *Checker) vet(s *plan.Step, object *kube.Object) error {
+	if object == nil {
+		return nil
+	}
+	update := updateOf(s, c.App.Owner(), object)
+	if update.Notice != "" {
+		c.Log.Once(event.Notice, s.Describe(update.Notice))
+	}
+	if update.StaysHeadless() {
+		cause := field.Invalid(field.NewPath("spec", "clusterIP"), "", "a headless Service cannot get an address")
+		return apierrors.NewInvalid(s.Key.GroupKind(), s.Key.Name, field.ErrorList{cause})
+	}
+	return nil
 }
 
 var errChanged = errors.New("it changed while it was being applied")
@@ -136,14 +177,14 @@ func (c *Checker) Creatable(ctx context.Context, s *plan.Step) error {
 // AfterTakeOver corrects a trial's result for the fields that would be taken over and
 // so removed. The server fills in again those that are only defaults.
 func (c *Checker) AfterTakeOver(ctx context.Context, s *plan.Step, t *Trial) *kube.Object {
-	if t.Live == nil || t.Result == nil || s.Verb == plan.Relabel || !s.Adopt && !s.Live.Intricate {
+	if t.Live == nil || t.Result == nil || t.final || s.Verb == plan.Relabel || isIdle(takeOverPatch(s, c.App.Owner(), t.Live)) {
 		return t.Result
 	}
 	content := t.Result.Content()
-	fields.StripTakenOver(content.Object, &t.Live.ObjectMeta, &t.Result.ObjectMeta, s.Adopt)
-	for field, marks := range map[string]map[string]string{"labels": t.Live.Labels, "annotations": t.Live.Annotations} {
+	updateOf(s, c.App.Owner(), t.Live).Strip(content.Object, &t.Result.ObjectMeta)
+	for name, marks := range map[string]map[string]string{"labels": t.Live.Labels, "annotations": t.Live.Annotations} {
 		for key := range trackingMarks(s, marks) {
-			unstructured.RemoveNestedField(content.Object, "metadata", field, key)
+			unstructured.RemoveNestedField(content.Object, "metadata", name, key)
 		}
 	}
 	if corrected, err := c.Client.DryRun().Replace(ctx, live.RefOf(s), content.Object); err == nil {
@@ -159,7 +200,7 @@ func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
 		return false, err
 	}
 	s.RunID = s.Live.RunID
-	result, err := c.Client.DryRun().Apply(ctx, live.RefOf(s), bodyFor(s, c.App.Owner(), object))
+	trial, err := c.tryApply(ctx, s, object)
 	if err != nil {
 		return false, err
 	}
@@ -173,7 +214,7 @@ func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
 		}
 		return content
 	}
-	return reflect.DeepEqual(bare(object), bare(c.AfterTakeOver(ctx, s, &Trial{Live: object, Result: result}))), nil
+	return reflect.DeepEqual(bare(object), bare(c.AfterTakeOver(ctx, s, trial))), nil
 }
 
 // NamespaceToCreate returns a bundle's own namespace if its steps need it,

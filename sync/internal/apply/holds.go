@@ -16,7 +16,7 @@ func (c *Checker) updateHold(ctx context.Context, s *plan.Step, object *kube.Obj
 	if object == nil || !guard.JudgesUpdates(s.Key.GroupKind()) {
 		return inventory.Hold{}
 	}
-	return c.Guard.Update(ctx, s, object, bodyFor(s, c.App.Owner(), object))
+	return c.Guard.Update(ctx, s, object, updateOf(s, c.App.Owner(), object).Whole())
 }
 
 // HoldOn returns the hold, if any, that a step which has been tried would meet.

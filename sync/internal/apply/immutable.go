@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,7 +36,7 @@ func (c *Checker) findWay(ctx context.Context, s *plan.Step, refusal error) (_ *
 		complaints = append(complaints, cause.Field)
 	}
 	replacement = object.Content().Object
-	if fields.Mend(replacement, bodyFor(s, c.App.Owner(), object), complaints) {
+	if fields.Mend(replacement, updateOf(s, c.App.Owner(), object).Whole(), complaints) {
 		// The server may fill in again what was taken out, which mends nothing.
 		result, err := c.Client.DryRun().Replace(ctx, live.RefOf(s), replacement)
 		if !apierrors.IsInvalid(err) && (err != nil || !live.SameContent(object, result)) {
@@ -50,9 +51,21 @@ func (c *Checker) findWay(ctx context.Context, s *plan.Step, refusal error) (_ *
 	case err != nil || fault.RefusedByAdmission(refusal):
 		return nil, nil, refusal
 	case !s.Object.Force:
-		return nil, nil, fmt.Errorf(`%w; this cannot change in place: to have the object deleted and created again, annotate it trimtab.dev/force: "true"`, shortened{refusal})
+		return nil, nil, fmt.Errorf("%w; this cannot change in place: %s", shortened{refusal}, remedyFor(s, complaints))
 	}
 	return &Trial{Live: object}, nil, nil
+}
+
+// remedyFor says how to get past an immutable field. It never advises deleting what holds data.
+func remedyFor(s *plan.Step, complaints []string) string {
+	isOfVersion := func(field string) bool { return strings.HasPrefix(field, "status.storedVersions") }
+	switch {
+	case slices.ContainsFunc(complaints, isOfVersion):
+		return "keep the version with served: false until its objects have been migrated, and status.storedVersions no longer lists it"
+	case s.HoldsData():
+		return "restore the field in the manifest, or declare a new object under another name and move the data there"
+	}
+	return `to have the object deleted and created again, annotate it trimtab.dev/force: "true"`
 }
 
 // shortened leaves out the values in a refusal, which for a pod template fill a screen.
@@ -95,7 +108,7 @@ func (w *Writer) overcome(ctx context.Context, s *plan.Step, refusal error) erro
 		if err != nil {
 			return err
 		}
-		result, err := w.Client.Write().Apply(ctx, live.RefOf(s), bodyFor(s, w.App.Owner(), object))
+		result, err := send(ctx, w.Client.Write(), s, bodyFor(s, w.App.Owner(), object))
 		if err != nil {
 			return err
 		}
@@ -138,7 +151,7 @@ func (w *Writer) recreate(ctx context.Context, s *plan.Step, judged *guard.Step)
 		w.App.Next.Within(0) // the next pass records the run before it starts
 		return nil
 	}
-	result, err := w.Client.Write().Apply(ctx, live.RefOf(s), bodyFor(s, w.App.Owner(), nil))
+	result, err := send(ctx, w.Client.Write(), s, bodyFor(s, w.App.Owner(), nil))
 	if err == nil {
 		w.settle(s, result, event.Recreated)
 	}

@@ -71,6 +71,14 @@ func (w *Writer) write(ctx context.Context, s *plan.Step) (err error) {
 		return w.relabel(ctx, s, object)
 	case s.Verb == plan.Rerun:
 		return w.recreate(ctx, s, w.Guard.DeleteRun(ctx, s, object))
+	case s.Recreates(w.App.Owner()):
+		if err := w.Checker.Creatable(ctx, s); err != nil {
+			return err
+		}
+		return w.recreateUnlessHeld(ctx, s, object)
+	}
+	if err := w.Checker.vet(s, object); err != nil {
+		return w.overcome(ctx, s, err)
 	}
 	s.Hold = w.Checker.updateHold(ctx, s, object)
 	if s.Held() {
@@ -89,24 +97,23 @@ func (w *Writer) apply(ctx context.Context, s *plan.Step, before *kube.Object) e
 	if err != nil {
 		return err
 	}
-	ref := live.RefOf(s)
 	body := bodyFor(s, w.App.Owner(), object)
 	if s.Object.Vanishes && s.Exists() {
 		// If it has ended just now, the apply must not create it again.
 		(&unstructured.Unstructured{Object: body}).SetUID(types.UID(s.Live.UID))
 	}
 	if s.Verb == plan.Compare && object == before {
-		if would, err := w.Client.DryRun().Apply(ctx, ref, body); err == nil && live.SameContent(object, would) {
+		if would, err := send(ctx, w.Client.DryRun(), s, body); err == nil && live.SameContent(object, would) {
 			w.settle(s, object, "")
 			return nil
 		}
 	}
-	result, err := w.Client.Write().Apply(ctx, ref, body)
+	result, err := send(ctx, w.Client.Write(), s, body)
 	if mendable(s, err) {
 		return w.overcome(ctx, s, err)
 	}
 	if err == nil && s.Exists() && !kinds.BuiltIn(s.Key.Group) && fields.Nulled(body, result.Content().Object) {
-		result, err = w.Client.Write().Apply(ctx, ref, bodyFor(s, w.App.Owner(), result))
+		result, err = send(ctx, w.Client.Write(), s, bodyFor(s, w.App.Owner(), result))
 	}
 	if err != nil {
 		return err
@@ -151,8 +158,12 @@ func (w *Writer) takeOver(ctx context.Context, s *plan.Step, object *kube.Object
 	if object == nil {
 		return nil, nil
 	}
-	patch := takeOverPatch(s, object)
-	if patch.ManagedFields == nil && len(patch.Labels)+len(patch.Annotations) == 0 {
+	object, err := w.restoreOwnership(ctx, s, object)
+	if err != nil {
+		return nil, err
+	}
+	patch := takeOverPatch(s, w.App.Owner(), object)
+	if isIdle(patch) {
 		return object, nil
 	}
 	return w.Client.Write().PatchMetadata(ctx, live.RefOf(s), patch)

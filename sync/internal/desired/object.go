@@ -25,7 +25,10 @@ type Object struct {
 	DependsOn []inventory.Key
 	Hook      marker.Hook
 	// Ignore has the JSON pointers of the fields that are left to others.
-	Ignore     []string
+	Ignore []string
+	// Managers are the field managers whose fields are left to them.
+	Managers   []string
+	Manner     marker.Manner
 	CreateOnly bool
 	Force      bool
 
@@ -76,13 +79,14 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 	o := &Object{
 		Manifest: manifest,
 		Hook:     hook,
-		Ignore:   ignoredIn(manifest, ignore),
+		Manner:   marker.MannerOf(content),
 		// What an install hook sets up, such as a password, is set up once.
 		CreateOnly: marker.CreateOnly(content) || hook.OnInstall && !hook.OnChange,
 		Force:      marker.Force(content),
 		last:       content.GetAnnotations()[marker.RegistersAnnotation] != "",
 	}
-	o.Digest = key.Of(append([]string{string(manifest.JSON), manifest.Namespace}, o.Ignore...)...)
+	o.Ignore, o.Managers = ignoredIn(manifest, ignore)
+	o.Digest = key.Of(slices.Concat([]string{string(manifest.JSON), manifest.Namespace}, o.Ignore, o.Managers)...)
 	wave, err := marker.Wave(content.GetAnnotations())
 	if err != nil {
 		return nil, err
@@ -103,15 +107,16 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 	return o, FoldStringData(content.Object)
 }
 
-func ignoredIn(manifest render.Object, rules []render.IgnoreRule) (pointers []string) {
+func ignoredIn(manifest render.Object, rules []render.IgnoreRule) (pointers, managers []string) {
 	matches := func(want, have string) bool { return want == "" || want == have }
 	for _, rule := range rules {
 		isKind := matches(rule.Group, manifest.Group) && matches(rule.Kind, manifest.Kind)
 		if isKind && matches(rule.Namespace, manifest.Namespace) && matches(rule.Name, manifest.Name) {
 			pointers = append(pointers, rule.Paths...)
+			managers = append(managers, rule.Managers...)
 		}
 	}
-	return pointers
+	return pointers, managers
 }
 
 // KeyOf gives a manifest's identity, which depends on the scope of its kind.
@@ -134,7 +139,9 @@ func (o *Object) ClusterKey() inventory.Key { return KeyOf(o.Manifest, false) }
 
 // DescribeData puts in an entry what the gate must know of a Secret once its manifest is gone.
 func (o *Object) DescribeData(entry *inventory.Entry) {
-	isData := func(pointer string) bool { return strings.HasPrefix(pointer, "/data") }
+	isData := func(pointer string) bool {
+		return strings.HasPrefix(pointer, "/data") || strings.HasPrefix(pointer, "/stringData")
+	}
 	entry.Generated = strings.Join(o.Manifest.Generated, ",")
 	entry.IgnoresData = o.Manifest.Kind == "Secret" && slices.ContainsFunc(o.Ignore, isData)
 }

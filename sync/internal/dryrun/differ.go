@@ -201,9 +201,17 @@ func (d Differ) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) (dif
 func (d Differ) unchecked(ctx context.Context, s *plan.Step) diff.Change {
 	change := diff.Change{Object: s.Key, Action: event.Created, Reason: uncheckedYet}
 	var object *kube.Object
-	if s.Exists() {
+	ref := live.RefOf(s)
+	exists := s.Exists()
+	// While the manifest's version is not served, the object may be there in another.
+	if !s.Served {
+		served := d.Reader.Serve(ctx, s.Key)
+		ref = served.Ref(s.Key)
+		exists = served.Get(s.Key) != nil
+	}
+	if exists {
 		change.Action = event.Configured
-		object, _ = d.Client.Get(ctx, live.RefOf(s)) // without it the whole manifest shows
+		object, _ = d.Client.Get(ctx, ref) // without it the whole manifest shows
 	}
 	return d.showing(ctx, change, live.Essence(object), s.Body(d.App.Owner()))
 }

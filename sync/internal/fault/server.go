@@ -39,6 +39,19 @@ func UnreachableWebhook(err error) bool {
 	return strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook for")
 }
 
+// Unconvertible reports whether an apply has failed on the version in which some of the object's managedFields are written.
+func Unconvertible(err error) bool {
+	if err == nil {
+		return false
+	}
+	// A conversion webhook that answers may no longer know a version. One that is down may be back soon.
+	isOutage := strings.Contains(err.Error(), "conversion webhook for") && strings.Contains(err.Error(), `failed: Post "`)
+	isManifest := strings.Contains(err.Error(), "failed to create typed patch object")
+	return !isOutage && !isManifest && conversionFailure.MatchString(err.Error())
+}
+
+var conversionFailure = regexp.MustCompile(`to an invalid group/version|failed to convert (old|new|merged|pruned) object|conversion webhook for|field not declared in schema`)
+
 var webhookFailure = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 
 // FailedWebhook names the admission webhook that the server could not reach, or returns "".
@@ -57,6 +70,11 @@ func RefusedByPolicy(err error) bool {
 // RefusedByAdmission reports whether an admission policy or webhook has refused an object.
 func RefusedByAdmission(err error) bool {
 	return RefusedByPolicy(err) || strings.Contains(err.Error(), "denied the request")
+}
+
+// RefusedBySchema reports whether the server has found a manifest invalid for its kind.
+func RefusedBySchema(err error) bool {
+	return apierrors.IsInvalid(err) && !RefusedByAdmission(err) || strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
 // LacksRights is true for a refusal that is made before the object is read.

@@ -57,7 +57,8 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 		RunID:        object.Annotations[marker.RunAnnotation],
 		Deleting:     object.DeletionTimestamp != nil,
 		Finalizers:   object.Finalizers,
-		Intricate:    ownership.Edited() || fields.WasKapps(&object.ObjectMeta),
+		Intricate:    ownership.Edited() || fields.WasKapps(&object.ObjectMeta) || ownership.NamesAddress(),
+		APIVersions:  fields.APIVersions(object.ManagedFields),
 		Lasting:      ownership.Lasting(),
 		Managed:      ownership.Managed(),
 		NamesAccount: ownership.NamesAccount(kind.String()),
@@ -67,6 +68,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 		return o
 	}
 	content := object.Content()
+	o.Intricate = o.Intricate || fields.MayGoStale(kind.String(), content.Object)
 	reported, _ := content.Object["status"].(map[string]any)
 	o.Health = v.rules.Of(content, kind.HasStatus)
 	content.SetManagedFields(nil)

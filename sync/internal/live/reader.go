@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -103,6 +104,10 @@ func (r *Reader) Serve(ctx context.Context, key inventory.Key) Served {
 func (r *Reader) Resolve(ctx context.Context, b *desired.Bundle) plan.Steps {
 	return plan.Resolve(r.App, b, func(o *desired.Object) (kinds.Kind, *observed.Object, error) {
 		s := r.serve(ctx, placeOf(o))
+		// Nobody can change the apiVersion in a stored output.
+		if errors.Is(s.Err, kinds.ErrNoKind) && plan.IsStored(r.App, b) {
+			s = r.Serve(ctx, o.Key())
+		}
 		return s.Kind, s.Get(desired.KeyOf(o.Manifest, s.Kind.Namespaced)), s.Err
 	})
 }
@@ -110,6 +115,9 @@ func (r *Reader) Resolve(ctx context.Context, b *desired.Bundle) plan.Steps {
 // WatchOf returns the watch of a step that Resolve has found to be served.
 func (r *Reader) WatchOf(s *plan.Step) *Watch {
 	served, _ := r.known(placeOf(s.Object))
+	if served.Err != nil {
+		served, _ = r.known(place{s.Key.GroupKind().WithVersion(""), s.Object.Manifest.Namespace})
+	}
 	return served.Watch
 }
 

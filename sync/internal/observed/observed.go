@@ -33,6 +33,8 @@ type Object struct {
 	Intricate bool
 	// Lasting lists the fields that an apply must carry over.
 	Lasting []string
+	// APIVersions are those in which its field ownership is written. There are none if the server has lost that.
+	APIVersions []string
 	// Managed is true if trimtab has applied it.
 	Managed bool
 	// NamesAccount is true if trimtab or an editor has set its service account.

@@ -2,10 +2,13 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
@@ -21,6 +24,12 @@ func (s *Step) Body(owner marker.Owner) map[string]any {
 	if s.Kind.HasStatus {
 		delete(u.Object, "status")
 	}
+	if s.Served {
+		u.SetAPIVersion(s.APIVersion())
+	}
+	if s.DropsNulls {
+		fields.DropNulls(u.Object)
+	}
 	u.SetNamespace(s.Key.Namespace)
 	u.SetLabels(merged(u.GetLabels(), owner.Labels()))
 	if s.RunID != "" {
@@ -29,6 +38,30 @@ func (s *Step) Body(owner marker.Owner) map[string]any {
 	_ = desired.FoldStringData(u.Object) // it was checked when the bundle was made
 	dropControllersFields(s.Key.GroupKind(), u.Object)
 	return u.Object
+}
+
+// APIVersion is the one in which the step is applied. It is not that of a stored manifest whose own is no longer served.
+func (s *Step) APIVersion() string { return s.Kind.WithVersion(s.Kind.Version).GroupVersion().String() }
+
+// Terms say which fields the step takes from others.
+func (s *Step) Terms() fields.Terms {
+	o := s.Object
+	terms := fields.Terms{Adopt: s.Adopt, Manner: o.Manner, Ignore: o.Ignore, Managers: o.Managers, Change: s.Verb == Update, Earlier: s.Stored}
+	if o.Manner == marker.Recreate {
+		terms.Manner = marker.Replace // where it is not recreated after all
+	}
+	return terms
+}
+
+// Recreates reports whether the manifest asks for its object to be deleted and created again, even for a change that
+// could be made in place. That does not go for what holds other things, nor for an object that is not yet the App's.
+func (s *Step) Recreates(me marker.Owner) bool {
+	return s.Object.Manner == marker.Recreate && s.Verb == Update && s.Live.Owner == me && !s.HoldsData()
+}
+
+// HoldsData reports whether a volume or other objects would go with the step's object.
+func (s *Step) HoldsData() bool {
+	return slices.Contains([]schema.GroupKind{kinds.Claim.GroupKind, kinds.Volume.GroupKind, kinds.Namespace.GroupKind, kinds.CRD.GroupKind}, s.Key.GroupKind())
 }
 
 func merged(theirs, ours map[string]string) map[string]string {

@@ -23,6 +23,7 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 	for _, o := range b.Objects {
 		kind, found, err := lookup(o)
 		s := &Step{Object: o, Bundle: b, Kind: kind, Key: desired.KeyOf(o.Manifest, kind.Namespaced), Served: err == nil, Live: found}
+		s.Stored = IsStored(a, b)
 		if err != nil {
 			noteUnserved(a, s, err)
 		}
@@ -41,6 +42,11 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 		first[s.Key] = s
 	}
 	return steps
+}
+
+// IsStored reports whether a bundle is a stored output, and not what the source has.
+func IsStored(a *work.App, b *desired.Bundle) bool {
+	return a.Target == nil || a.RolledBack() && b == a.Bundle() || b != a.Target.Rendered().Bundle
 }
 
 // noteUnserved deals with a step whose kind cannot be used yet, or at all.

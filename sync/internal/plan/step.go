@@ -51,6 +51,8 @@ type Step struct {
 	Kind   kinds.Kind
 	// Served is false while the cluster does not serve the kind, or it cannot be watched.
 	Served bool
+	// Stored is true if its manifest is from a stored output.
+	Stored bool
 	// Live is nil if the object is absent.
 	Live *observed.Object
 	// Ending is then the last state of a Job that was deleted after its end, if that was seen.
@@ -67,6 +69,8 @@ type Step struct {
 	Deferred bool
 	// Proven says that a dry run has just shown it, and so its namespace, to be in order.
 	Proven bool
+	// DropsNulls says that the server has refused its manifest with the nulls that are in it.
+	DropsNulls bool
 	// Hold is set if it waits for approval.
 	Hold  inventory.Hold
 	Fault *fault.Fault
