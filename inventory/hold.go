@@ -39,6 +39,7 @@ const (
 	HoldUnknownApp      HoldCode = "UnknownApp"
 	HoldUnreplaced      HoldCode = "Unreplaced"
 	HoldInUse           HoldCode = "InUse"
+	HoldInTheWay        HoldCode = "InTheWay"
 )
 
 // The reasons to hold a change of an object that stays.

@@ -35,6 +35,7 @@ type engine struct {
 	view     *live.View
 	search   *live.Search
 	turns    *apply.Turns
+	ways     *apply.Ways
 	restores *restore.Detector
 	// queue stays empty in a dry run.
 	queue *queue.Queue
@@ -87,6 +88,7 @@ func (c *Cluster) newEngine(ctx context.Context, options engineOptions) (*engine
 		return nil, err
 	}
 	e := &engine{cluster: c, job: job, source: of, client: client, search: &live.Search{Client: c.client, Source: of}, turns: &apply.Turns{}, queue: queue.New(of)}
+	e.ways = &apply.Ways{Wake: func(app string) { e.queue.Wake(app, queue.Afresh) }}
 	var listener cache.Listener
 	if !options.dryRun {
 		listener = e.queue

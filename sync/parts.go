@@ -66,7 +66,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 	guarded := guard.Guard{App: a, Cluster: e.client}
 	fence := apply.Fence{Turns: e.turns, News: p.news}
 	drainer := &apply.Drainer{App: a, Client: e.client, Reader: p.reader, Fence: fence, Log: w.log}
-	p.checker = &apply.Checker{App: a, Client: e.client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes}
+	p.checker = &apply.Checker{App: a, Client: e.client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes, Ways: e.ways}
 	p.planner = &apply.Planner{App: a, Client: e.client, Reader: p.reader, Checker: p.checker, Memory: w.writes}
 	p.assessor = &apply.Assessor{App: a, Client: e.client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds}
 	writer := &apply.Writer{
@@ -80,7 +80,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 	p.repairer = &apply.Repairer{App: a, Reader: p.reader, Planner: p.planner, Checker: p.checker, Writer: writer, Outputs: p.outputs, Log: w.log}
 	p.pruner = &apply.Pruner{
 		App: a, Client: e.client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
-		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds,
+		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds, Ways: e.ways,
 		Approval: apply.Approval{App: a, Requests: requests, Holds: w.holds},
 	}
 

@@ -63,7 +63,7 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 		}
 	}
 	if !p.passes(p.gates.AwaitTurn()) {
-		return nil
+		return p.pruner.MakeWay(ctx, nil, nil)
 	}
 	toDrain, err := p.drainRequest.Apps(ctx)
 	if err != nil {
@@ -81,6 +81,7 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 	}
 	steps, f := p.apply(ctx, planned, toDrain)
 	if !a.Progress.Applied {
+		f = p.pruner.MakeWay(ctx, planned.Steps, f)
 		p.clearWay(ctx, steps, f)
 		return f
 	}

@@ -91,6 +91,7 @@ func (w *worker) run(ctx context.Context, perPass *lease.Lease) {
 	})
 	if gone {
 		w.probes.Close()
+		e.ways.Forget(w.app)
 		e.workers.Delete(w.app)
 	}
 	e.queue.PassEnded.Send(gone)

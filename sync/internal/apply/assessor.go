@@ -55,6 +55,9 @@ type Assessor struct {
 	Reader *live.Reader
 	Guard  guard.Guard
 	Holds  *Holds
+
+	// inTheWay has the objects that go ahead of their turn, and for each whether it may do so with no approval.
+	inTheWay map[inventory.Key]bool
 }
 
 // Assess returns a removal for each of the entries, which none of the steps covers.
@@ -111,7 +114,8 @@ func (as *Assessor) judge(ctx context.Context, removals []*Removal) {
 	for _, r := range removals {
 		switch {
 		case r.Fate == plan.Delete:
-			r.judged = &guard.Step{Action: guard.Delete, Entry: r.Entry, Kind: r.served.Kind, Live: r.Live}
+			certain, isEarly := as.inTheWay[r.Entry.Key]
+			r.judged = &guard.Step{Action: guard.Delete, Entry: r.Entry, Kind: r.served.Kind, Live: r.Live, Suspected: isEarly && !certain, Displaced: certain}
 			steps = append(steps, r.judged)
 		case r.Fate == plan.Dying && r.Live != nil:
 			gate.Dying(r.Live.UID)
@@ -148,7 +152,7 @@ func (as *Assessor) decideFromWatch(r *Removal) bool {
 	}
 	hold := r.Entry.Hold
 	switch {
-	case as.Holds.judgedAnew(as.App):
+	case as.Holds.judgedAnew(as.App), hold.Code == inventory.HoldInTheWay:
 	case seen.Deleting:
 		r.Fate = plan.Dying
 		r.finalizers = seen.Finalizers

@@ -1,14 +1,12 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
-	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -36,6 +34,7 @@ type Checker struct {
 	Outputs storage.Outputs
 	Log     *eventlog.Log
 	Memory  *Memory
+	Ways    *Ways
 }
 
 // Trial is what a dry run says a step would do.
@@ -80,7 +79,13 @@ func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tri
 		case fault.UnreachableWebhook(err) || p.MayLift(err):
 			s.Deferred = true
 		default:
-			s.Fault = c.FaultOf(s, err)
+			c.refuse(ctx, s, err)
+			// What is in its way goes when its turn has come. In a real sync, another App's deletions may come first.
+			if s.Obstacles.GiveWay() || c.App.Source.DryRun && s.Obstacles.AllOutside(c.App.Name) {
+				s.Deferred = true
+				s.Fault = nil
+				s.Obstacles = nil
+			}
 		}
 	})
 }
@@ -164,11 +169,19 @@ func (c *Checker) read(ctx context.Context, s *plan.Step) (*kube.Object, error) 
 // Creatable checks a manifest as if its object did not exist. The server
 // validates before it finds that the name is taken.
 func (c *Checker) Creatable(ctx context.Context, s *plan.Step) error {
-	_, err := c.Client.DryRun().Create(ctx, live.RefOf(s), s.Body(c.App.Owner()))
-	// A Service's own ports and addresses are taken too.
-	causes := fault.Causes(err)
-	isOther := func(cause metav1.StatusCause) bool { return !strings.Contains(cause.Message, "already allocated") }
-	if apierrors.IsAlreadyExists(err) || len(causes) > 0 && !slices.ContainsFunc(causes, isOther) {
+	body := s.Body(c.App.Owner())
+	_, err := c.Client.DryRun().Create(ctx, live.RefOf(s), body)
+	// What the object itself has, such as a Service's ports, is taken too.
+	if fault.Taken(err) {
+		object, readErr := c.read(ctx, s)
+		if object == nil {
+			return cmp.Or(readErr, err)
+		}
+		kind := s.Key.GroupKind().String()
+		fields.Forgo(kind, body, fields.Exclusives(kind, object.Content().Object))
+		_, err = c.Client.DryRun().Create(ctx, live.RefOf(s), body)
+	}
+	if err == nil || apierrors.IsAlreadyExists(err) || s.Exists() && fault.OneTooMany(err) {
 		return nil
 	}
 	return err

@@ -21,7 +21,9 @@ import (
 )
 
 // mendable reports whether a refusal may be about the live object, not the manifest.
-func mendable(s *plan.Step, err error) bool { return s.Exists() && apierrors.IsInvalid(err) }
+func mendable(s *plan.Step, err error) bool {
+	return s.Exists() && apierrors.IsInvalid(err) && !fault.Taken(err)
+}
 
 // findWay looks, without effect, for a way past the refusal of an update. It
 // returns a replacement for the live object, after which the apply will work,

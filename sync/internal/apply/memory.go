@@ -55,6 +55,13 @@ func (m *Memory) noteChanged(kind string) {
 	m.changedAt[kind] = time.Now()
 }
 
+// justChanged reports whether the App has this moment changed an object of a kind.
+func (m *Memory) justChanged(kind string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Since(m.changedAt[kind]) < 3*time.Second
+}
+
 // justLifted reports whether the App has this moment changed what may have
 // caused a refusal. The server judges from caches, which lag.
 func (m *Memory) justLifted(refusal error) bool {

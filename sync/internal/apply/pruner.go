@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ type Pruner struct {
 	Log      *eventlog.Log
 	Memory   *Memory
 	Holds    *Holds
+	Ways     *Ways
 	Approval Approval
 
 	// assessed is true once what is left to prune has been put before the gate.
@@ -45,6 +47,10 @@ type Pruner struct {
 
 // Prune deals with the entries that steps no longer cover.
 func (pr *Pruner) Prune(ctx context.Context, steps plan.Steps) *fault.Fault {
+	pr.Ways.report(pr.App.Name, nil)
+	// An App that has left the source would otherwise wait for the one that they keep from taking its place.
+	pr.Assessor.inTheWay, _ = pr.Ways.obstaclesOf(pr.App)
+	maps.DeleteFunc(pr.Assessor.inTheWay, func(_ inventory.Key, certain bool) bool { return !certain })
 	if pr.App.LosesHome() {
 		return pr.removeHome(ctx)
 	}
@@ -148,6 +154,7 @@ func (pr *Pruner) runStages(ctx context.Context, removals []*Removal) *fault.Fau
 				faults = append(faults, &fault.Fault{Class: fault.Classify(r.Err), Text: fmt.Sprintf("pruning %s: %s", r.Entry.Key, pr.App.Safe(r.Err.Error()))})
 				failed = failed || r.Fate != plan.Unread
 			case r.Fate == plan.Dying:
+				pr.Ways.noteCleared(r.Entry.Kind)
 				slow = r
 				progress.Lingering = fmt.Sprintf("%s is being deleted%s", r.Entry.Key, finalizersOf(r))
 				progress.Dying = true
@@ -204,6 +211,7 @@ func (pr *Pruner) delete(ctx context.Context, r *Removal) error {
 	if err != nil {
 		return err
 	}
+	pr.Ways.noteCleared(r.Entry.Kind)
 	pr.Log.Object(r.Entry.Key, event.Pruned, "")
 	r.Fate = plan.Dying
 	if gone {

@@ -66,7 +66,7 @@ func (h *Holds) awaitTaker(a *work.App, removals []*Removal) {
 		return
 	}
 	for _, r := range removals {
-		if r.Fate == plan.Delete && !h.taker.Final && !r.Entry.Hold.Approved {
+		if r.Fate == plan.Delete && !h.taker.Final && !r.Entry.Hold.Approved && !r.judged.Displaced {
 			r.Fate = plan.Move
 			a.Progress.Waiting.Text = fmt.Sprintf("waiting to delete %s: %s", r.Entry.Key, h.taker.Message)
 		}

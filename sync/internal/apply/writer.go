@@ -52,7 +52,7 @@ func (w *Writer) perform(ctx context.Context, steps plan.Steps) {
 		}
 		err := w.Fence.inTurn(ctx, w.Reader.WatchOf(s), s.Key, func() error { return w.write(w.Checker.withWarnings(ctx, s), s) })
 		if err != nil {
-			s.Fault = w.Checker.FaultOf(s, err)
+			w.Checker.refuse(ctx, s, err)
 			s.Webhook = fault.FailedWebhook(err)
 			w.retractRun(s)
 		}

@@ -15,17 +15,22 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 		return nil
 	}
 	var reasons []Reason
+	if s.Suspected {
+		reasons = append(reasons, Reason{Code: inventory.HoldInTheWay, Text: "it may be in the way of an object that the server refuses, and would have to go before that can come"})
+	}
 	if g.Intent.AcceptsLoss {
 		reasons = append(reasons, g.ofContents(ctx, s))
 	} else {
-		reasons = g.ofData(ctx, s)
+		reasons = append(reasons, g.ofData(ctx, s)...)
 	}
 	// These three are not risks to weigh but signs that it is too early, so that
 	// prune: all does not lift them.
 	if unknown := g.Intent.UnknownApps; len(unknown) > 0 {
 		reasons = append(reasons, Reason{Code: inventory.HoldUnknownApp, Text: "it may have moved to the App " + unknown[0] + ", which cannot be rendered"})
 	}
-	reasons = append(reasons, Reason{Code: inventory.HoldUnreplaced, Text: g.Intent.StuckTaker})
+	if !s.Displaced {
+		reasons = append(reasons, Reason{Code: inventory.HoldUnreplaced, Text: g.Intent.StuckTaker})
+	}
 	if isConfig(s) && (!g.Intent.Teardown || !g.Intent.AcceptsLoss) {
 		reasons = append(reasons, checked(g.inUse(ctx, s)))
 	}

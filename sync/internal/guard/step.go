@@ -39,6 +39,10 @@ type Step struct {
 	Repair bool
 	// Kept, if set, says why the object is never deleted.
 	Kept string
+	// Suspected is true for a deletion ahead of its turn, of an object that may be in the way of another.
+	Suspected bool
+	// Displaced is true if its successor is known to wait for nothing but this deletion.
+	Displaced bool
 
 	judged  bool
 	reasons []Reason

@@ -74,6 +74,8 @@ type Step struct {
 	// Hold is set if it waits for approval.
 	Hold  inventory.Hold
 	Fault *fault.Fault
+	// Obstacles are the objects that its Fault may be due to.
+	Obstacles Obstacles
 	// Webhook names the one that could not be reached for it.
 	Webhook string
 	// LiveSecret holds the values that a Secret had before this step.

@@ -1,0 +1,51 @@
+package fields
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Exclusives returns what an object has that no other of its kind can have at the same
+// time, each in words, such as "the node port 30080". kind is KIND or KIND.GROUP.
+func Exclusives(kind string, content map[string]any) (held []string) {
+	visitExclusives(kind, content, func(what string, _ func()) { held = append(held, what) })
+	slices.Sort(held)
+	return slices.Compact(held)
+}
+
+// Forgo has a manifest no longer ask for some of its Exclusives.
+func Forgo(kind string, manifest map[string]any, unwanted []string) {
+	visitExclusives(kind, manifest, func(what string, drop func()) {
+		if slices.Contains(unwanted, what) {
+			drop()
+		}
+	})
+}
+
+func visitExclusives(kind string, content map[string]any, visit func(what string, drop func())) {
+	if kind == "PriorityClass.scheduling.k8s.io" && content["globalDefault"] == true {
+		visit("the role of the global default", func() { delete(content, "globalDefault") })
+	}
+	if kind != service {
+		return
+	}
+	spec, _ := content["spec"].(map[string]any)
+	nodePort := func(in map[string]any, field string) {
+		if port, _ := in[field].(int64); port != 0 {
+			visit(fmt.Sprint("the node port ", port), func() { delete(in, field) })
+		}
+	}
+	nodePort(spec, "healthCheckNodePort")
+	for _, item := range listAt(spec, "ports") {
+		port, _ := item.(map[string]any)
+		nodePort(port, "nodePort")
+	}
+	for _, item := range append([]any{spec["clusterIP"]}, listAt(spec, "clusterIPs")...) {
+		if address, _ := item.(string); address != "" && address != "None" {
+			visit("the address "+address, func() {
+				delete(spec, "clusterIP")
+				delete(spec, "clusterIPs")
+			})
+		}
+	}
+}
