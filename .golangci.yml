@@ -69,7 +69,7 @@ linters:
           files: ["**/internal/{concurrent,fetch,kube,limit,manifest,naming,secret,statedir}/**", "!$test"]
           deny: [*render, *source, *inventory, *config]
         pure:
-          files: ["**/sync/internal/{desired,plan,status,work,observed,fault}/*", "!$test"]
+          files: ["**/sync/internal/{desired,plan,status,work,observed,fault,cause}/*", "!$test"]
           list-mode: lax
           allow:
             - github.com/trimtab-dev/trimtab/sync/internal/desired

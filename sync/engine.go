@@ -33,6 +33,7 @@ type engine struct {
 	client   *kube.Client
 	cache    *cache.Cache
 	view     *live.View
+	events   *live.Events
 	search   *live.Search
 	turns    *apply.Turns
 	ways     *apply.Ways
@@ -141,6 +142,7 @@ func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
 	e.start = func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
 	view, leaveView := e.cluster.views.Join(e.source.Builder.Digester, e.source.Name, e.queue.ObjectChanged)
 	e.view = view
+	e.events = &live.Events{Client: e.client, Start: e.start}
 	leaveCluster := e.cluster.register(e)
 	e.close = gosync.OnceFunc(func() {
 		cancel()

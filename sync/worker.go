@@ -69,7 +69,7 @@ func newWorker(e *engine, app string) *worker {
 		memory:    &work.Memory{},
 		writes:    apply.NewMemory(),
 		holds:     &apply.Holds{},
-		probes:    &live.Probes{Client: e.client, Start: e.start, Changed: func() { e.queue.ObjectChanged(app) }},
+		probes:    &live.Probes{Events: e.events, Changed: func() { e.queue.ObjectChanged(app) }},
 		drained:   map[inventory.Key]string{},
 		fullCheck: nextFullCheck(),
 	}

@@ -7,13 +7,14 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/cause"
 	"github.com/trimtab-dev/trimtab/sync/internal/status"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -21,28 +22,35 @@ import (
 const (
 	// probeAfter spares a rollout that goes well the requests of a probe.
 	probeAfter = 2 * time.Second
-	maxProbes  = 5
+	// maxPodWatches bounds those of one App.
+	maxPodWatches = 5
 )
 
-// Probes watch why the workloads of one App are not healthy. They outlast its passes.
+// Probes watch why the workloads, pods and claims of one App are not healthy. They outlast its passes.
 type Probes struct {
-	Client *kube.Client
-	// Start runs a watch until the engine ends, and Changed is called when a reason has.
-	Start   func(func(context.Context))
+	// Events also has the client with which pods are watched.
+	Events *Events
+	// Changed is called when a cause has.
 	Changed func()
 
+	// byKey is nil until the first pass has judged the App.
 	byKey map[inventory.Key]*probe
 }
 
-// probe watches one workload's pods, and the events that say why there are none.
+// probe watches one object's pods, and the Events about it and them.
 type probe struct {
-	uid   string
-	since time.Time
-	stop  func() // nil until it has started
+	subject cause.Subject
+	uid     string
+	since   time.Time
+	// feed and stop are nil until it has started.
+	feed    *feed
+	stop    func()
+	changed func()
 
-	mu       sync.Mutex
-	pods     map[string]Trouble
-	refusals map[string]Trouble
+	mu   sync.Mutex
+	pods map[string]cause.Pod
+	// told is the cause that the App's passes know, or have been woken for.
+	told cause.Cause
 }
 
 // Trouble is what a pod or an event says.
@@ -52,69 +60,84 @@ type Trouble struct {
 	Settings string
 }
 
-func podTrouble(pod *unstructured.Unstructured) Trouble {
-	text := health.PodTrouble(pod)
-	if text == "" {
-		return Trouble{}
+// podsOf returns the query for a problem's pods, which is nil for a claim, and whether a probe can explain it.
+func podsOf(problem *status.Problem) (pods *kube.Query, explicable bool) {
+	key := problem.Key
+	switch {
+	case problem.Live == nil:
+		return nil, false
+	case problem.Live.Pods != "":
+		return &kube.Query{Kind: kinds.Pod, Namespace: key.Namespace, Labels: problem.Live.Pods, Full: true}, true
+	case problem.Live.Deleting:
+		return nil, false
+	case key.GroupKind() == kinds.Pod.GroupKind:
+		return &kube.Query{Kind: kinds.Pod, Namespace: key.Namespace, Fields: "metadata.name=" + key.Name, Full: true}, true
 	}
-	return Trouble{Text: "pod " + pod.GetName() + ": " + text, Settings: health.PodSettings(pod)}
+	return nil, key.GroupKind() == kinds.Claim.GroupKind
 }
 
-func eventTrouble(object *unstructured.Unstructured) Trouble {
-	message, _ := object.Object["message"].(string)
-	return Trouble{Text: message}
-}
-
-func (p *probe) reason() Trouble {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(p.pods)) {
-		if p.pods[name].Text != "" {
-			return p.pods[name]
-		}
-	}
-	// Events outlive their cause, so they count only while there is no pod.
-	if len(p.pods) == 0 && len(p.refusals) > 0 {
-		return p.refusals[slices.Max(slices.Collect(maps.Keys(p.refusals)))]
-	}
-	return Trouble{}
-}
-
-// diagnose adds the pods' own reasons, as show words them, to the workloads among problems.
+// diagnose adds their causes, as show words them, to the problems that have one in pods or Events.
 func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) {
+	restarted := ps.byKey == nil
+	if restarted {
+		ps.byKey = map[inventory.Key]*probe{}
+	}
 	wanted := map[inventory.Key]bool{}
+	var podWatches int
 	for i := range problems {
 		problem := &problems[i]
-		if problem.Live == nil || problem.Live.Pods == "" || len(wanted) == maxProbes {
+		pods, explicable := podsOf(problem)
+		if pods != nil {
+			podWatches++
+		}
+		if !explicable || pods != nil && podWatches > maxPodWatches {
 			continue
 		}
 		wanted[problem.Key] = true
 		p := ps.probeOf(problem.Key, problem.Live.UID)
-		switch left := probeAfter - time.Since(p.since); {
+		left := probeAfter - time.Since(p.since)
+		switch {
 		case p.stop != nil:
-		case left > 0 && !problem.Lasting && !wasDegraded(a, problem.Key):
+		case left > 0 && !problem.Lasting && !wasExplained(a, problem.Key, restarted):
 			a.Next.Within(left)
+			continue
 		default:
-			ps.start(ctx, p, problem.Key, problem.Live.Pods)
+			ps.start(ctx, p, problem.Key.Namespace, pods)
 		}
-		if reason := p.reason(); reason.Text != "" {
-			problem.Message += "; " + show(problem.Key, reason)
-			if !problem.Patient {
-				problem.State = health.Degraded
-			}
+		found, _ := p.find()
+		if !found.Until.IsZero() {
+			a.Next.By(found.Until)
+		}
+		if found.Text != "" {
+			explain(problem, found, show)
 		}
 	}
 	ps.keep(wanted)
 }
 
+func explain(problem *status.Problem, found cause.Cause, show func(inventory.Key, Trouble) string) {
+	text := show(problem.Key, Trouble{Text: found.Text, Settings: found.Settings})
+	switch {
+	case problem.Key.GroupKind() == kinds.Pod.GroupKind:
+		// Its own status has said the same or less, and has decided its state.
+		problem.Message = text
+		return
+	case found.Pod != "":
+		text = "pod " + found.Pod + ": " + text
+	}
+	problem.Message += "; " + text
+	if found.Fault && !problem.Patient {
+		problem.State = health.Degraded
+	}
+}
+
 // Close ends all watches.
 func (ps *Probes) Close() { ps.keep(nil) }
 
-// wasDegraded reports whether the record has an object as Degraded, so that a
-// restart does not report it as merely Progressing in between.
-func wasDegraded(a *work.App, key inventory.Key) bool {
+// wasExplained reports whether the record may have an object's cause, which a pause would take out of it and put back.
+func wasExplained(a *work.App, key inventory.Key, restarted bool) bool {
 	return slices.ContainsFunc(a.Draft.Record.Status.Problems, func(problem inventory.Problem) bool {
-		return problem.Key == key && problem.Health == inventory.Degraded
+		return problem.Key == key && (restarted || problem.Health == inventory.Degraded)
 	})
 }
 
@@ -123,10 +146,7 @@ func (ps *Probes) probeOf(key inventory.Key, uid string) *probe {
 		return p
 	}
 	ps.drop(key)
-	if ps.byKey == nil {
-		ps.byKey = map[inventory.Key]*probe{}
-	}
-	ps.byKey[key] = &probe{uid: uid, since: time.Now(), pods: map[string]Trouble{}, refusals: map[string]Trouble{}}
+	ps.byKey[key] = &probe{subject: cause.Subject{Kind: key.Kind, Name: key.Name}, uid: uid, since: time.Now(), changed: ps.Changed}
 	return ps.byKey[key]
 }
 
@@ -145,66 +165,84 @@ func (ps *Probes) drop(key inventory.Key) {
 	delete(ps.byKey, key)
 }
 
-// start lists before it returns, so that this pass already has the reason.
-func (ps *Probes) start(ctx context.Context, p *probe, key inventory.Key, pods string) {
+// start lists before it returns, so that this pass already has the cause.
+func (ps *Probes) start(ctx context.Context, p *probe, namespace string, pods *kube.Query) {
 	following, stop := context.WithCancel(context.WithoutCancel(ctx)) // it outlasts the pass
-	p.stop = stop
-	watches := map[kube.Query]*reasons{
-		{Kind: kinds.Pod, Namespace: key.Namespace, Labels: pods, Full: true}: {probe: p, byName: p.pods, explain: podTrouble},
-	}
-	if key.Kind != "Deployment" && key.Kind != "ReplicaSet" { // which have it in a condition
-		query := kube.Query{Kind: kinds.Event, Namespace: key.Namespace, Fields: "reason=FailedCreate,involvedObject.uid=" + p.uid, Full: true}
-		watches[query] = &reasons{probe: p, byName: p.refusals, explain: eventTrouble}
-	}
-	for query, follower := range watches {
-		objects, version, err := ps.Client.List(ctx, query)
-		if apierrors.IsForbidden(err) { // for any other error, Follow tries again
-			continue
+	feed, leave := ps.Events.join(ctx, namespace)
+	p.feed = feed
+	if pods != nil {
+		client := ps.Events.Client
+		objects, version, err := client.List(ctx, *pods)
+		p.replace(objects)
+		if !apierrors.IsForbidden(err) { // for any other error, Follow tries again
+			ps.Events.Start(func(ctx context.Context) {
+				defer context.AfterFunc(ctx, stop)()
+				client.Follow(following, *pods, version, p)
+			})
 		}
-		follower.Reset(objects, version)
-		follower.changed = ps.Changed
-		ps.Start(func(ctx context.Context) {
-			defer context.AfterFunc(ctx, stop)()
-			ps.Client.Follow(following, query, version, follower)
-		})
+	}
+	unsubscribe := feed.changes.Subscribe(p.heard)
+	p.stop = func() {
+		stop()
+		unsubscribe()
+		leave()
 	}
 }
 
-// reasons keeps one trouble for each object of a watch.
-type reasons struct {
-	probe   *probe
-	byName  map[string]Trouble
-	explain func(*unstructured.Unstructured) Trouble
-	changed func()
+// find returns the present cause, and whether it is another than the last time.
+func (p *probe) find() (_ cause.Cause, news bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := p.told
+	p.told = cause.Evidence{Subject: p.subject, UID: p.uid, Pods: slices.Collect(maps.Values(p.pods)), Events: p.feed.about, Now: time.Now()}.Find()
+	return p.told, p.told != before
+}
+
+func (p *probe) reconsider() {
+	if _, news := p.find(); news {
+		p.changed()
+	}
+}
+
+// heard is told of every Event in the namespace.
+func (p *probe) heard(subject cause.Subject) {
+	p.mu.Lock()
+	_, isOwnPod := p.pods[subject.Name]
+	p.mu.Unlock()
+	if isOwnPod || subject == p.subject || subject.Kind == cause.KindClaim || subject == (cause.Subject{}) {
+		p.reconsider()
+	}
 }
 
 // Reset implements kube.Follower.
-func (r *reasons) Reset(objects []*kube.Object, _ string) {
-	r.update(func() {
-		clear(r.byName)
-		for _, object := range objects {
-			r.byName[object.Name] = r.explain(object.Content())
-		}
-	})
+func (p *probe) Reset(objects []*kube.Object, _ string) {
+	p.replace(objects)
+	p.reconsider()
+}
+
+func (p *probe) replace(objects []*kube.Object) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pods = map[string]cause.Pod{}
+	for _, object := range objects {
+		p.note(object)
+	}
 }
 
 // Change implements kube.Follower.
-func (r *reasons) Change(object *kube.Object, deleted bool) {
-	r.update(func() {
-		if deleted {
-			delete(r.byName, object.Name)
-		} else {
-			r.byName[object.Name] = r.explain(object.Content())
-		}
-	})
+func (p *probe) Change(object *kube.Object, deleted bool) {
+	p.mu.Lock()
+	delete(p.pods, object.Name)
+	if !deleted {
+		p.note(object)
+	}
+	p.mu.Unlock()
+	p.reconsider()
 }
 
-func (r *reasons) update(change func()) {
-	before := r.probe.reason()
-	r.probe.mu.Lock()
-	change()
-	r.probe.mu.Unlock()
-	if r.changed != nil && r.probe.reason() != before {
-		r.changed()
+func (p *probe) note(object *kube.Object) {
+	var pod corev1.Pod
+	if object.Into(&pod) == nil {
+		p.pods[object.Name] = cause.PodOf(&pod)
 	}
 }
