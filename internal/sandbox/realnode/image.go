@@ -2,7 +2,6 @@ package realnode
 
 import (
 	"archive/tar"
-	"bytes"
 	_ "crypto/sha256" // for digest
 	"encoding/json"
 	"fmt"
@@ -27,16 +26,28 @@ const pause = "sandbox.trimtab.dev/pause:1"
 
 // File is one of an image's. Any user may read and run it.
 type File struct {
-	Content []byte
-	// LinkTo makes it a symbolic link.
+	// CopyOf is the path of a file of the machine.
+	CopyOf string
+	// LinkTo makes it a symbolic link instead.
 	LinkTo string
 }
 
 // WriteImages writes an archive as docker save does. Each of the images, which
 // are by name, has the same files, which are by absolute path, and an empty /tmp.
 func WriteImages(w io.Writer, files map[string]File, images map[string]oci.ImageConfig) error {
-	var layer bytes.Buffer
-	if err := writeTar(&layer, files, "tmp"); err != nil {
+	layer, err := os.CreateTemp("", "trimtab-layer-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(layer.Name())
+	defer layer.Close()
+	digester := digest.Canonical.Digester()
+	if err := writeLayer(io.MultiWriter(layer, digester.Hash()), files); err != nil {
+		return err
+	}
+	const layerName = "layer.tar"
+	archive := tar.NewWriter(w)
+	if err := addFile(archive, layerName, File{CopyOf: layer.Name()}); err != nil {
 		return err
 	}
 	type entry struct {
@@ -44,54 +55,70 @@ func WriteImages(w io.Writer, files map[string]File, images map[string]oci.Image
 		RepoTags, Layers []string
 	}
 	var manifest []entry
-	archive := map[string]File{"layer.tar": {Content: layer.Bytes()}}
-	rootFS := oci.RootFS{Type: "layers", DiffIDs: []digest.Digest{digest.FromBytes(layer.Bytes())}}
 	for name, config := range images {
-		encoded, err := json.Marshal(oci.Image{Platform: oci.Platform{OS: "linux", Architecture: runtime.GOARCH}, Config: config, RootFS: rootFS})
-		if err != nil {
+		file := fmt.Sprintf("config-%d.json", len(manifest))
+		manifest = append(manifest, entry{Config: file, RepoTags: []string{name}, Layers: []string{layerName}})
+		image := oci.Image{
+			Platform: oci.Platform{OS: "linux", Architecture: runtime.GOARCH},
+			Config:   config,
+			RootFS:   oci.RootFS{Type: "layers", DiffIDs: []digest.Digest{digester.Digest()}},
+		}
+		if err := addJSON(archive, file, image); err != nil {
 			return err
 		}
-		file := digest.FromBytes(encoded).Encoded() + ".json"
-		archive[file] = File{Content: encoded}
-		manifest = append(manifest, entry{Config: file, RepoTags: []string{name}, Layers: []string{"layer.tar"}})
 	}
-	encoded, err := json.Marshal(manifest)
-	if err != nil {
+	if err := addJSON(archive, "manifest.json", manifest); err != nil {
 		return err
-	}
-	archive["manifest.json"] = File{Content: encoded}
-	return writeTar(w, archive)
-}
-
-// writeTar also writes scratch folders, to which any user may write.
-func writeTar(w io.Writer, files map[string]File, scratch ...string) error {
-	archive := tar.NewWriter(w)
-	for _, name := range scratch {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeDir, Mode: 0o1777}); err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		file := files[name]
-		header := &tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(file.Content)), Linkname: file.LinkTo}
-		if file.LinkTo != "" {
-			header.Typeflag = tar.TypeSymlink
-		}
-		if err := archive.WriteHeader(header); err != nil {
-			return err
-		}
-		if _, err := archive.Write(file.Content); err != nil {
-			return err
-		}
 	}
 	return archive.Close()
 }
 
-func writeBuiltInImages(w io.Writer, busybox string) error {
-	program, err := os.ReadFile(busybox)
+func writeLayer(w io.Writer, files map[string]File) error {
+	layer := tar.NewWriter(w)
+	if err := layer.WriteHeader(&tar.Header{Name: "tmp", Typeflag: tar.TypeDir, Mode: 0o1777}); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := addFile(layer, strings.TrimPrefix(name, "/"), files[name]); err != nil {
+			return err
+		}
+	}
+	return layer.Close()
+}
+
+func addFile(archive *tar.Writer, name string, file File) error {
+	if file.LinkTo != "" {
+		return archive.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Mode: 0o755, Linkname: file.LinkTo})
+	}
+	source, err := os.Open(file.CopyOf)
 	if err != nil {
 		return err
 	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()}); err != nil {
+		return err
+	}
+	_, err = io.Copy(archive, source)
+	return err
+}
+
+func addJSON(archive *tar.Writer, name string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(encoded))}); err != nil {
+		return err
+	}
+	_, err = archive.Write(encoded)
+	return err
+}
+
+func writeBuiltInImages(w io.Writer, busybox string) error {
 	applets, err := exec.Command(busybox, "--list").Output()
 	if err != nil {
 		return fmt.Errorf("%s --list: %w", busybox, err)
@@ -100,7 +127,7 @@ func writeBuiltInImages(w io.Writer, busybox string) error {
 	for applet := range strings.FieldsSeq(string(applets)) {
 		files[path.Join("/bin", applet)] = File{LinkTo: "busybox"}
 	}
-	files["/bin/busybox"] = File{Content: program}
+	files["/bin/busybox"] = File{CopyOf: busybox}
 	env := []string{"PATH=/bin"}
 	return WriteImages(w, files, map[string]oci.ImageConfig{
 		Busybox: {Env: env, Cmd: []string{"sh"}},

@@ -26,6 +26,8 @@ var (
 	shared *sandbox.Sandbox
 	// second is likewise shared by the tests that need two clusters.
 	second *sandbox.Sandbox
+	// withRealNode is shared by the tests that run containers.
+	withRealNode *sandbox.Sandbox
 )
 
 var otherProgram = flag.String("program", "", "run this build of trimtab, such as an earlier release, in place of the checkout's")
@@ -41,7 +43,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(scratch)
 	m.Run()
-	for _, s := range []*sandbox.Sandbox{shared, second} {
+	for _, s := range []*sandbox.Sandbox{shared, second, withRealNode} {
 		if s != nil {
 			s.Close()
 		}
