@@ -31,10 +31,13 @@ spec:
           ports:
             - {name: http, containerPort: 8470}
             - {name: health, containerPort: 8471}
+          # On a busy node, the default of one second would restart a daemon that is only slow.
           livenessProbe:
             httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
           readinessProbe:
             httpGet: {path: /readyz, port: health}
+            timeoutSeconds: 5
           # The limit leaves room for one render that meets render.memory.
           resources:
             requests: {cpu: 100m, memory: 256Mi}
