@@ -64,7 +64,7 @@ func TestEveryCommandHasAnExampleThatItTakes(t *testing.T) {
 
 func TestTheManualUsesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	// These are of other programs.
-	known := []string{"help", "include-crds", "enable-helm", "audit", "dir"}
+	known := []string{"help", "include-crds", "enable-helm", "audit", "dir", "node", "host-port"}
 	for _, cmd := range commands(rootCommand(func() {})) {
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
 	}

@@ -122,7 +122,7 @@ func TestOnARealNodeEachFailureShowsItsCause(t *testing.T) {
 		"crash/a.yaml":     failing("crash", `command: [sh, -c, "exit 3"], readinessProbe: {tcpSocket: {port: 1}}`, ""),
 		"probe/a.yaml":     failing("probe", serve+"readinessProbe: {httpGet: {path: /absent, port: 8080}, "+often+"}", ""),
 		"startup/a.yaml":   failing("startup", serve+"startupProbe: {tcpSocket: {port: 1}, failureThreshold: 1000, "+often+"}", ""),
-		"output/a.yaml":    failing("output", serve+`envFrom: [{secretRef: {name: outside}}], readinessProbe: {exec: {command: [sh, -c, "date; printenv PASSWORD; false"]}, `+often+"}", ""),
+		"output/a.yaml":    failing("output", serve+`envFrom: [{secretRef: {name: outside}}], readinessProbe: {exec: {command: [sh, -c, "date; echo $PASSWORD; false"]}, `+often+"}", ""),
 		"secret/a.yaml":    mounting("secret", "secret: {secretName: absent}"),
 		"configmap/a.yaml": mounting("configmap", "configMap: {name: absent}"),
 	})
