@@ -1,7 +1,5 @@
 package render
 
-import "github.com/trimtab-dev/trimtab/internal/manifest"
-
 // App is a path in a source: the unit of inventory, status and failure.
 type App struct {
 	Name string
@@ -13,9 +11,6 @@ type App struct {
 	Spec AppSpec
 	// Err says what is wrong with its declaration. Render returns it.
 	Err error
-
-	// bare are the references to variables that its declaration leaves unquoted.
-	bare []manifest.Field
 }
 
 // AppSpec is an App's spec in trimtab.yaml.

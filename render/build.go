@@ -121,7 +121,7 @@ func (b *build) assemble(ctx context.Context) error {
 	decrypter := &decrypter{reader: b.reader, resolver: b.resolver, drafts: b.drafts, notes: b.notes, trace: b.trace}
 	charts := b.newChartRenderer(decrypter, cluster, variables)
 	walker := b.newWalker(root, decrypter, charts, variables)
-	patcher := b.newPatcher(decrypter)
+	patcher := b.newPatcher(decrypter, variables)
 	services := &serviceExpander{reader: b.reader, variables: variables, drafts: b.drafts, notes: b.notes}
 	substituter := &substituter{variables: variables, drafts: b.drafts, notes: b.notes}
 	steps := []func(context.Context) error{
@@ -172,6 +172,7 @@ func (b *build) newWalker(root appPath, decrypter *decrypter, charts *chartRende
 		timeout:   b.timeout,
 		reader:    b.reader,
 		decrypter: decrypter,
+		variables: variables,
 		kustomizer: &kustomizer{
 			pool:      b.pool,
 			reader:    b.reader,
@@ -190,8 +191,9 @@ func (b *build) newWalker(root appPath, decrypter *decrypter, charts *chartRende
 	}
 }
 
-func (b *build) newPatcher(decrypter *decrypter) *patcher {
+func (b *build) newPatcher(decrypter *decrypter, variables *variables) *patcher {
 	return &patcher{
+		variables: variables,
 		patches:   b.app.Spec.Patches,
 		images:    b.app.Spec.Images,
 		dir:       b.dir,

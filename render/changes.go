@@ -45,6 +45,7 @@ func (h *Helm) with(o *Helm) *Helm {
 		return cmp.Or(h, o)
 	}
 	return &Helm{
+		bare:        h.bareWith(o),
 		ReleaseName: cmp.Or(o.ReleaseName, h.ReleaseName), Chart: cmp.Or(o.Chart, h.Chart), Repo: cmp.Or(o.Repo, h.Repo), Version: cmp.Or(o.Version, h.Version),
 		ValuesFiles: slices.Concat(h.ValuesFiles, o.ValuesFiles), ValuesFrom: slices.Concat(h.ValuesFrom, o.ValuesFrom),
 		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs, alone: h.alone,

@@ -85,7 +85,6 @@ func declareApps(d dialect, files Files, dir string, declarations []declarationF
 				}
 				positions[app.Name] = position
 				app.Position = position
-				app.bare = document.Bare
 				if app.Err != nil {
 					app.Err = fmt.Errorf("%s: App %s: %w", position, app.Name, app.Err)
 				}

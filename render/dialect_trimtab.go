@@ -69,11 +69,15 @@ func (trimtabDialect) apps(r *reader, dir string, document manifest.Document) ([
 	switch u.GetKind() {
 	case kindApp:
 		spec, err := decodeApp(dir, fields)
+		spec.noteBare(manifest.Under(document.Bare, "spec"))
 		return []App{{Name: u.GetName(), Spec: spec, Err: err}}, nil
 	case kindAppSet:
 		apps, err := decodeAppSet(r, dir, fields)
 		if err != nil {
 			return nil, fmt.Errorf("AppSet %s: %w", u.GetName(), err)
+		}
+		for i := range apps {
+			apps[i].Spec.noteBare(manifest.Under(document.Bare, "spec", "template"))
 		}
 		return apps, nil
 	}
@@ -144,7 +148,8 @@ func (trimtabDialect) pools(dir string, file declarationFile) ([]Pool, error) {
 		if err != nil {
 			err = fmt.Errorf("%s: Pool %s: %w", position, name, err)
 		}
-		template := App{Name: name, Position: position, Spec: spec, Err: err, bare: document.Bare}
+		spec.noteBare(manifest.Under(document.Bare, "spec"))
+		template := App{Name: name, Position: position, Spec: spec, Err: err}
 		pools = append(pools, Pool{App: template, Size: size})
 	}
 	return pools, decodeErr

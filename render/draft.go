@@ -9,15 +9,13 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/limit"
-	"github.com/trimtab-dev/trimtab/internal/manifest"
 )
 
 // origin is where a document came from.
 type origin struct {
 	position string
 	// dir is what the files that it names are relative to.
-	dir  string
-	bare []manifest.Field
+	dir string
 	// exposed is true if secret values could have got into it.
 	exposed bool
 }

@@ -51,6 +51,7 @@ type walker struct {
 
 	reader     *reader
 	decrypter  *decrypter
+	variables  *variables
 	kustomizer *kustomizer
 	charts     *chartRenderer
 
@@ -242,7 +243,8 @@ func (w *walker) file(ctx context.Context, name string) error {
 		return err
 	}
 	for _, document := range documents {
-		if err := w.drafts.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), document.Bare, decrypted}, document.Value); err != nil {
+		w.variables.markTyped(document)
+		if err := w.drafts.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), decrypted}, document.Value); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strconv"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
@@ -16,7 +17,7 @@ import (
 func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 	for i, chart := range v.spec.HelmCharts {
 		v.usesInherited = v.usesInherited || chart.Namespace == "" && v.spec.Namespace == ""
-		r, err := k.charts.chartRelease(ctx, v, chart, k.origin.bare)
+		r, err := k.charts.chartRelease(ctx, v, chart, manifest.Under(v.bare, "helmCharts", strconv.Itoa(i), "valuesInline"))
 		if err != nil {
 			return fmt.Errorf("%s: helmCharts[%d]: %w", v.file, i, err)
 		}

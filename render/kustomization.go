@@ -20,6 +20,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
 )
 
@@ -41,6 +42,8 @@ const (
 type visit struct {
 	spec      types.Kustomization
 	dir, file string
+	// bare are the values of its file that have no quotes.
+	bare []manifest.Bare
 	// inherited is the namespace of the nearest kustomization above it that has
 	// one; usesInherited is true if a chart in or below it takes that.
 	inherited     string
@@ -177,8 +180,8 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 		if err != nil {
 			return fmt.Errorf("%s: %w", v.file, err)
 		}
-		if anchored := k.note(v, documents, v.dir); anchored != nil {
-			*field = string(anchored)
+		if changed := k.note(v, documents, []byte(reference), v.dir); changed != nil {
+			*field = string(changed)
 			v.rewritten = true
 		}
 		return nil
@@ -257,24 +260,36 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{u.GetName(), fmt.Sprintf("%s:%d", name, document.Line)})
 		}
 	}
-	if k.secrets.hidden && !decrypted && hideSecrets(documents) {
-		text = encode(documents)
+	// A kustomization is no object, and only its charts' values have types.
+	if name == v.file && len(documents) > 0 {
+		v.bare = documents[0].Bare
+		documents[0].Bare = nil
 	}
-	if anchored := k.note(v, documents, path.Dir(name)); anchored != nil {
-		text = anchored
+	hides := k.secrets.hidden && !decrypted && hideSecrets(documents)
+	if changed := k.note(v, documents, text, path.Dir(name)); changed != nil {
+		text = changed
+	}
+	if hides {
+		text = encode(documents)
 	}
 	k.prepared[name] = text
 	return err
 }
 
 // note takes from documents what kustomize would lose. It returns their new text, or nil.
-func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, dir string) []byte {
+func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, text []byte, dir string) []byte {
+	var marked []manifest.Bare
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
 		k.secrets.quotable.AddObject(fields)
-		k.origin.bare = append(k.origin.bare, document.Bare...)
+		marked = append(marked, k.secrets.variables.markTyped(document)...)
 	}
-	anchored := anchorAll(documents, dir)
-	v.hasServices = v.hasServices || anchored != nil
-	return anchored
+	if anchored := anchorAll(documents, dir); anchored != nil {
+		v.hasServices = true
+		return anchored
+	}
+	if marked == nil {
+		return nil
+	}
+	return manifest.PrefixIn(text, marked, vars.Typed)
 }

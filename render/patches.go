@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -40,6 +39,7 @@ type patcher struct {
 	pool      *worker.Pool
 	reader    *reader
 	decrypter *decrypter
+	variables *variables
 	drafts    *drafts
 	notes     *notes
 }
@@ -61,7 +61,6 @@ func (p *patcher) patch(ctx context.Context, ofServices bool, images []Image) er
 		}
 		if isOfService == ofServices {
 			e.Patches = append(e.Patches, loaded)
-			e.origin.bare = append(e.origin.bare, from.bare...)
 			e.origin.exposed = e.origin.exposed || from.exposed
 		}
 	}
@@ -89,7 +88,7 @@ func (p *patcher) loadPatch(ctx context.Context, patch Patch) (_ Patch, from ori
 	documents, err := manifest.Decode(name, text)
 	isOfService = patch.Target != nil && patch.Target.Kind == service.Kind
 	for _, document := range documents {
-		from.bare = append(from.bare, document.Bare...)
+		p.variables.markTyped(document)
 		isOfService = anchor(document.Value, dir) || isOfService
 		if fields, ok := document.Value.(map[string]any); ok && patch.Target == nil {
 			u := unstructured.Unstructured{Object: fields}
@@ -149,7 +148,6 @@ func (p *patcher) edit(ctx context.Context, e edits) error {
 		}
 		d.origin.position = cmp.Or(d.origin.position, position)
 		d.origin.dir = cmp.Or(d.origin.dir, p.dir)
-		d.origin.bare = slices.Concat(d.origin.bare, e.origin.bare)
 		d.origin.exposed = d.origin.exposed || e.origin.exposed || !known
 		if err := errors.Join(err, p.drafts.add(d, u)); err != nil {
 			return err

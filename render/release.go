@@ -43,7 +43,7 @@ type chartRenderer struct {
 func (c *chartRenderer) appChart(ctx context.Context, name string) (err error) {
 	spec := *cmp.Or(c.app.Spec.Helm, &Helm{})
 	r := release{spec: helm.Release{Name: cmp.Or(spec.ReleaseName, c.app.Name), Namespace: c.namespace, SkipCRDs: spec.SkipCRDs}}
-	r.spec.Values, err = c.values.appValues(ctx, c.dir, spec, c.app.bare)
+	r.spec.Values, err = c.values.appValues(ctx, c.dir, spec)
 	if err != nil {
 		return err
 	}
@@ -69,8 +69,8 @@ func (c *chartRenderer) appChart(ctx context.Context, name string) (err error) {
 	return c.templater.template(ctx, r)
 }
 
-// chartRelease makes one of an entry of helmCharts. bare are the references to variables that are written unquoted.
-func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Field) (r release, err error) {
+// chartRelease makes one of an entry of helmCharts. bare are those of its valuesInline that have no quotes.
+func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Bare) (r release, err error) {
 	switch {
 	case chart.Name == "":
 		return r, errors.New("it has no name")
@@ -108,7 +108,7 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	return r, err
 }
 
-func (c *chartRenderer) chartValues(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Field, r *release) error {
+func (c *chartRenderer) chartValues(ctx context.Context, v *visit, chart types.HelmChart, bare []manifest.Bare, r *release) error {
 	inline, err := c.values.inlineValues(chart.ValuesInline, bare)
 	if err != nil {
 		return fmt.Errorf("valuesInline: %w", err)

@@ -127,7 +127,7 @@ func (r *result) holds(ctx context.Context, files Files, app App, resolver Resol
 func sameRendering(a, b App) bool {
 	taken := func(app App) App {
 		s := app.Spec
-		return App{bare: app.bare, Spec: AppSpec{Path: s.Path, Namespace: s.Namespace, Vars: s.Vars, VarsFrom: s.VarsFrom, Helm: s.Helm, Patches: s.Patches, Images: s.Images}}
+		return App{Spec: AppSpec{Path: s.Path, Namespace: s.Namespace, Vars: s.Vars, VarsFrom: s.VarsFrom, Helm: s.Helm, Patches: s.Patches, Images: s.Images}}
 	}
 	return reflect.DeepEqual(taken(a), taken(b))
 }

@@ -3,6 +3,8 @@ package render
 import (
 	"slices"
 	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 )
 
 // Reference names a ConfigMap or Secret in the destination.
@@ -34,6 +36,8 @@ type Helm struct {
 
 	// alone is true if the App has no path, and so no manifests beside its chart.
 	alone bool
+	// bare are those of Values that are written without quotes.
+	bare []manifest.Bare
 }
 
 // ValuesReference names one key of a ConfigMap or Secret.

@@ -114,10 +114,11 @@ func (t *templater) chartOutput(r release, file helm.File) error {
 	}
 	first := len(t.drafts.all)
 	for _, document := range documents {
+		t.variables.markTyped(document)
 		t.notes.usesEdition(2, document.HelmSpecific)
 		fields, _ := document.Value.(map[string]any)
 		if !marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
-			if err := t.drafts.document(origin{name, t.dir, document.Bare, true}, document.Value); err != nil {
+			if err := t.drafts.document(origin{name, t.dir, true}, document.Value); err != nil {
 				return err
 			}
 		}

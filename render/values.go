@@ -22,7 +22,7 @@ type valuesLoader struct {
 }
 
 // appValues merges the values of an App's helm section, as JSON.
-func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm, bare []manifest.Field) ([]byte, error) {
+func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm) ([]byte, error) {
 	values, err := l.valuesFiles(ctx, dir, spec.ValuesFiles...)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm, bar
 			values = helm.Merge(values, given.values)
 		}
 	}
-	inline, err := l.inlineValues(spec.Values, bare)
+	inline, err := l.inlineValues(spec.Values, spec.bare)
 	if err != nil {
 		return nil, fmt.Errorf("the App's helm.values: %w", err)
 	}
@@ -64,11 +64,11 @@ func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references .
 		if err != nil {
 			return nil, err
 		}
-		more, bare, err := l.decodeValues(name, text)
+		more, err := l.decodeValues(name, text, l.variables)
 		if err != nil {
 			return nil, err
 		}
-		if err := l.variables.fillValues(more, bare); err != nil {
+		if err := l.variables.fillValues(more); err != nil {
 			return nil, l.notes.errorAt(name, err)
 		}
 		values = helm.Merge(values, more)
@@ -76,22 +76,23 @@ func (l *valuesLoader) valuesFiles(ctx context.Context, dir string, references .
 	return values, nil
 }
 
-func (l *valuesLoader) decodeValues(name string, text []byte) (values map[string]any, bare []manifest.Field, err error) {
+// decodeValues takes the variables that will be put into the values, or nil.
+func (l *valuesLoader) decodeValues(name string, text []byte, v *variables) (values map[string]any, err error) {
 	documents, err := manifest.DecodeGenerated(name, text)
 	for _, document := range documents {
 		more, ok := document.Value.(map[string]any)
 		if !ok {
-			return nil, nil, fmt.Errorf("%s:%d: values must be a mapping", name, document.Line)
+			return nil, fmt.Errorf("%s:%d: values must be a mapping", name, document.Line)
 		}
 		l.notes.usesEdition(2, document.HelmSpecific)
+		v.markValues(more, document.Bare)
 		values = helm.Merge(values, more)
-		bare = append(bare, document.Bare...)
 	}
-	return values, bare, err
+	return values, err
 }
 
 // inlineValues returns a copy of values with the variables in it.
-func (l *valuesLoader) inlineValues(values map[string]any, bare []manifest.Field) (filled map[string]any, err error) {
+func (l *valuesLoader) inlineValues(values map[string]any, bare []manifest.Bare) (filled map[string]any, err error) {
 	encoded, err := json.Marshal(values)
 	if err == nil {
 		err = kubejson.Unmarshal(encoded, &filled)
@@ -99,7 +100,8 @@ func (l *valuesLoader) inlineValues(values map[string]any, bare []manifest.Field
 	if err != nil {
 		return nil, err
 	}
-	return filled, l.variables.fillValues(filled, bare)
+	l.variables.markValues(filled, bare)
+	return filled, l.variables.fillValues(filled)
 }
 
 // givenValues are those of one entry of valuesFrom.
@@ -126,7 +128,7 @@ func (l *valuesLoader) valuesFrom(ctx context.Context, r ValuesReference) (given
 	case !found:
 		return given, fmt.Errorf("helm.valuesFrom: %s %s has no key %s; name another as valuesKey", r.Kind, r.Name, key)
 	case r.TargetPath == "":
-		given.values, _, err = l.decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text))
+		given.values, err = l.decodeValues(fmt.Sprintf("helm.valuesFrom: %s %s, key %s", r.Kind, r.Name, key), []byte(text), nil)
 	default:
 		given = givenValues{values: map[string]any{}, path: r.TargetPath, text: text}
 		err = given.setIn(given.values)

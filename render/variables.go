@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
-	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 )
 
@@ -29,6 +28,8 @@ type variables struct {
 	partial bool
 	// generated holds the values of secretGenerators that have references in them.
 	generated map[string]expansion
+	// unquoted holds the references that have been marked to become a number or a boolean.
+	unquoted map[writtenAs]bool
 }
 
 func loadVariables(ctx context.Context, app App, resolver *trackedResolver, cluster *clusterReader, notes *notes) (*variables, error) {
@@ -42,7 +43,7 @@ func loadVariables(ctx context.Context, app App, resolver *trackedResolver, clus
 		return given, nil
 	}, printed)
 	given[vars.BuiltInPrefix+"APP"] = app.Name
-	v := &variables{notes: notes, values: given, secret: map[string]bool{}, generated: map[string]expansion{}}
+	v := &variables{notes: notes, values: given, secret: map[string]bool{}, generated: map[string]expansion{}, unquoted: map[writtenAs]bool{}}
 	for _, reference := range spec.VarsFrom {
 		data, err := cluster.data(ctx, "varsFrom", reference)
 		if err != nil {
@@ -105,7 +106,7 @@ func (v *variables) fill(d *draft, u unstructured.Unstructured, schema reflect.T
 	if inName {
 		return fmt.Errorf("%s: %s %s: a variable from a Secret cannot stand in a name, which is shown everywhere; take it from vars or a ConfigMap", d.origin.position, d.object.Kind, d.object.Name)
 	}
-	err := vars.Filler{Lookup: v.lookup(&d.origin.exposed), Bare: d.origin.bare, Lenient: v.partial}.Fill(u.Object, schema)
+	err := vars.Filler{Lookup: v.lookup(&d.origin.exposed), Decided: v.noteType, Lenient: v.partial}.Fill(u.Object, schema)
 	if field, ok := errors.AsType[*vars.FieldError](err); ok && (d.object.Kind == "Secret" || d.origin.exposed) {
 		// What looks like a name may be a piece of a password.
 		value, _, _ := unstructured.NestedString(u.Object, field.Path...)
@@ -137,12 +138,12 @@ func (v *variables) protect(d *draft, u *unstructured.Unstructured) {
 	}
 }
 
-func (v *variables) fillValues(values map[string]any, bare []manifest.Field) error {
+func (v *variables) fillValues(values map[string]any) error {
 	if v == nil {
 		return nil
 	}
 	lookup := v.lookup(new(bool))
-	err := vars.Filler{Bare: bare, Lenient: v.partial, Lookup: func(name string) (string, error) {
+	err := vars.Filler{Decided: v.noteType, Lenient: v.partial, Lookup: func(name string) (string, error) {
 		value, err := lookup(name)
 		// A template prints a value as it is, and a second line would be YAML.
 		if strings.ContainsAny(strings.TrimSuffix(value, "\n"), "\n\r\u0085\u2028\u2029") {
@@ -197,18 +198,19 @@ func (s *substituter) substitute(context.Context) error {
 	return nil
 }
 
-// unshield gives the charts' own references back, once the variables are in.
+// unshield gives the charts' own references back once the variables are in, and takes the marks off those of exempt objects.
 func (s *substituter) unshield(context.Context) (err error) {
 	if s.variables == nil {
 		return nil
 	}
 	for i, d := range s.drafts.all {
-		plain := vars.Unshield(d.object.JSON)
+		unmarked := bytes.ReplaceAll(d.object.JSON, []byte(vars.Typed), nil)
+		plain := vars.Unshield(unmarked)
 		if bytes.Equal(plain, d.object.JSON) {
 			continue
 		}
 		d.object.JSON = plain
-		s.notes.usesEdition(1, true)
+		s.notes.usesEdition(1, !bytes.Equal(plain, unmarked))
 		s.drafts.all[i], err = d.with(d.content())
 		if err != nil {
 			return err

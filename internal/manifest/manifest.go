@@ -25,15 +25,11 @@ type Document struct {
 	Line int
 	// Value is made of the types of an unstructured Kubernetes object.
 	Value any
-	// Bare lists the values that start with ${ and have no quotes. A variable
-	// in their place may make them a number or a boolean.
-	Bare []Field
+	// Bare lists the values that a variable in their place may make a number or a boolean.
+	Bare []Bare
 	// HelmSpecific is true if Value rests on one of the ways in which DecodeGenerated differs from Decode.
 	HelmSpecific bool
 }
-
-// Field is a value, with the nearest key above it.
-type Field struct{ Key, Text string }
 
 // Text returns a file as UTF-8 with no byte order mark and with LF line ends.
 func Text(name string, content []byte) ([]byte, error) {

@@ -41,10 +41,14 @@ func (c *converter) documents(text []byte) ([]Document, error) {
 			if err != nil {
 				return nil, err
 			}
-			if value != nil {
-				documents = append(documents, Document{Line: node.Line, Value: value, Bare: c.bare, HelmSpecific: c.helmSpecific})
+			var bare []Bare
+			if c.hasBare {
+				value = takeBare(value, nil, &bare)
 			}
-			c.bare = nil
+			if value != nil {
+				documents = append(documents, Document{Line: node.Line, Value: value, Bare: bare, HelmSpecific: c.helmSpecific})
+			}
+			c.hasBare = false
 			c.helmSpecific = false
 		}
 	}
@@ -93,8 +97,8 @@ var bareVariable = regexp.MustCompile(`[{\[].*[ \[]\$\{`)
 type converter struct {
 	budget  int // bytes that aliases may still add
 	aliases int // how many aliases lead to the current node
-	key     string
-	bare    []Field
+	// hasBare is true if the document has a Bare in place of some text.
+	hasBare bool
 
 	asHelm       bool
 	helmSpecific bool
@@ -127,14 +131,15 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 		}
 		return list, nil
 	default:
-		if node.Style == 0 && strings.HasPrefix(node.Value, "${") {
-			c.bare = append(c.bare, Field{c.key, node.Value})
-		}
 		value, err := scalar(node)
 		if c.asHelm && errors.Is(err, lineError{node.Line, unknownTag}) {
 			return node.Value, nil
 		}
 		c.endsInBlock = value != nil && node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && strings.HasSuffix(node.Value, "\n")
+		if node.Style == 0 && strings.Contains(node.Value, "{") {
+			c.hasBare = true
+			return Bare{Text: node.Value, line: node.Line, column: node.Column}, err
+		}
 		return value, err
 	}
 }
@@ -180,10 +185,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 			return nil, lineError{line, "a key is not text; quote any value that starts with {{"}
 		}
 		name := c.name(key)
-		outer := c.key
-		c.key = name
 		value, err := c.value(node.Content[i+1], depth+1)
-		c.key = outer
 		if err := errors.Join(err, c.spend(key)); err != nil {
 			return nil, err
 		}

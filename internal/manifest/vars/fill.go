@@ -11,15 +11,39 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	fieldtypes "k8s.io/apimachinery/third_party/forked/golang/json"
-
-	"github.com/trimtab-dev/trimtab/internal/manifest"
 )
+
+// Typed comes before a reference that was written without quotes, and is to be a number or a boolean.
+const Typed = "\ue026"
+
+// ReadsTyped reports whether text starts with a reference, and reads as a number or a boolean once it is expanded.
+func ReadsTyped(text string, lookup Lookup) bool {
+	expanded, err := Expand(text, lookup)
+	return strings.HasPrefix(text, Mark) && err == nil && scalar(expanded) != expanded
+}
+
+// HasType reports whether a Go type says what the field at a path is.
+func HasType(schema reflect.Type, path []string) bool {
+	for _, key := range path {
+		schema = child(pointee(schema), key)
+	}
+	return isKnown(pointee(schema))
+}
+
+func isKnown(schema reflect.Type) bool { return schema != nil && schema.Kind() != reflect.Interface }
+
+func pointee(schema reflect.Type) reflect.Type {
+	for schema != nil && schema.Kind() == reflect.Pointer {
+		schema = schema.Elem()
+	}
+	return schema
+}
 
 // Filler expands every string in a document.
 type Filler struct {
 	Lookup Lookup
-	// Bare are the references that were written without quotes.
-	Bare []manifest.Field
+	// Decided, if set, is told of each reference whose type follows from how it was written, with the nearest key above it.
+	Decided func(key, text string, typed bool)
 	// Lenient leaves a value with an undefined variable as it is.
 	Lenient bool
 }
@@ -35,16 +59,14 @@ func (e *FieldError) Unwrap() error { return e.Err }
 
 // Fill changes a document in place. A value becomes a number or a boolean where
 // its field in the Go type schema is one. Where schema is nil or does not say,
-// it does so if it was bare and reads as one.
+// it does so if it starts with Typed.
 func (f Filler) Fill(document map[string]any, schema reflect.Type) error {
 	_, err := f.fill("", document, schema)
 	return err
 }
 
 func (f Filler) fill(key string, node any, schema reflect.Type) (any, error) {
-	for schema != nil && schema.Kind() == reflect.Pointer {
-		schema = schema.Elem()
-	}
+	schema = pointee(schema)
 	switch node := node.(type) {
 	case string:
 		return f.text(key, node, schema)
@@ -94,6 +116,8 @@ func child(schema reflect.Type, key string) reflect.Type {
 }
 
 func (f Filler) text(key, text string, schema reflect.Type) (any, error) {
+	typed := strings.HasPrefix(text, Typed)
+	text = strings.ReplaceAll(text, Typed, "")
 	if !strings.Contains(text, Mark) {
 		return text, nil
 	}
@@ -101,9 +125,11 @@ func (f Filler) text(key, text string, schema reflect.Type) (any, error) {
 	if _, undefined := errors.AsType[UndefinedError](err); undefined && f.Lenient {
 		return text, nil
 	}
-	typed := slices.Contains(f.Bare, manifest.Field{Key: key, Text: text})
-	if schema != nil && schema.Kind() != reflect.Interface {
+	switch {
+	case isKnown(schema):
 		typed = schema.Kind() <= reflect.Float64 || schema == reflect.TypeFor[intstr.IntOrString]()
+	case f.Decided != nil && scalar(expanded) != expanded:
+		f.Decided(key, text, typed)
 	}
 	if !typed {
 		return expanded, err

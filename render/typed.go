@@ -1,0 +1,115 @@
+package render
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/manifest"
+	"github.com/trimtab-dev/trimtab/internal/manifest/service"
+	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
+)
+
+// Variables are put in after kustomize and the patches, which lose how a reference was written. So one that
+// has no quotes, and that will be a number or a boolean only for that reason, carries vars.Typed until then.
+// No other does, since the mark would keep it from matching a name or a merge key.
+
+// writtenAs is a reference with the nearest key above it, by which the first edition told whether it had quotes.
+type writtenAs struct{ key, text string }
+
+// markTyped marks the references of a manifest or a patch, and returns those that it has marked.
+func (v *variables) markTyped(document manifest.Document) []manifest.Bare {
+	if v == nil || len(document.Bare) == 0 {
+		return nil
+	}
+	if operations, isJSONPatch := document.Value.([]any); isJSONPatch {
+		return v.mark(operations, document.Bare, func(path []string) bool { return setsValue(operations, path) })
+	}
+	fields, _ := document.Value.(map[string]any)
+	u := unstructured.Unstructured{Object: fields}
+	// What configures kustomize is no object.
+	if u.GetKind() == "" || u.GetAPIVersion() == "builtin" {
+		return nil
+	}
+	schema := schemaOf(Object{GroupVersionKind: u.GroupVersionKind()})
+	if u.GetKind() == service.Kind {
+		schema = reflect.TypeFor[service.Definition]()
+	}
+	return v.mark(fields, document.Bare, func(path []string) bool { return !vars.HasType(schema, path) })
+}
+
+// setsValue reports whether a path in a JSON patch leads to a value that it sets, and that need not be text.
+// The data of a generated ConfigMap or Secret must not be marked, as its name follows from that.
+func setsValue(operations []any, path []string) bool {
+	i, _ := strconv.Atoi(path[0]) // it is a place in this list
+	operation, _ := operations[i].(map[string]any)
+	target, _ := operation["path"].(string)
+	steps := strings.Split(target, "/")
+	isData := len(steps) > 1 && (steps[1] == "data" || steps[1] == "stringData") && len(steps)+len(path) <= 5
+	return len(path) > 1 && path[1] == "value" && operation["op"] != nil && !isData && !strings.HasPrefix(target, "/metadata/")
+}
+
+// markValues marks the references in a chart's values.
+func (v *variables) markValues(values map[string]any, bare []manifest.Bare) {
+	if v != nil {
+		v.mark(values, bare, func([]string) bool { return true })
+	}
+}
+
+func (v *variables) mark(document any, bare []manifest.Bare, isUntyped func(path []string) bool) (marked []manifest.Bare) {
+	lookup := func(name string) (string, error) {
+		if value, defined := v.values[name]; defined {
+			return value, nil
+		}
+		return "", vars.UndefinedError{Name: name}
+	}
+	for _, value := range bare {
+		text := strings.ReplaceAll(value.Text, ownMark, vars.Mark)
+		if len(value.Path) > 0 && vars.ReadsTyped(text, lookup) && isUntyped(value.Path) {
+			value.Prefix(document, vars.Typed)
+			marked = append(marked, value)
+			v.unquoted[writtenAs{nearestKey(value.Path), value.Text}] = true
+		}
+	}
+	return marked
+}
+
+func nearestKey(path []string) string {
+	for _, step := range slices.Backward(path) {
+		if _, err := strconv.Atoi(step); err != nil {
+			return step
+		}
+	}
+	return ""
+}
+
+// noteType is told whether each reference that could have gone either way has become a number or a boolean.
+func (v *variables) noteType(key, text string, typed bool) {
+	v.notes.usesEdition(2, v.unquoted[writtenAs{key, text}] != typed)
+}
+
+// noteBare gives each helm section of a spec those of its values that have no quotes. bare are the whole spec's.
+func (s *AppSpec) noteBare(bare []manifest.Bare) {
+	note := func(h *Helm, path ...string) {
+		if h != nil {
+			h.bare = manifest.Under(bare, append(path, "helm", "values")...)
+		}
+	}
+	note(s.Helm)
+	note(s.Previews.Helm, "previews")
+	for i, override := range s.Overrides {
+		note(override.Helm, "overrides", strconv.Itoa(i))
+	}
+}
+
+// bareWith returns the values that have no quotes once those of o are merged into h's.
+func (h *Helm) bareWith(o *Helm) []manifest.Bare {
+	isReplaced := func(value manifest.Bare) bool {
+		_, found, err := unstructured.NestedFieldNoCopy(o.Values, value.Path...)
+		return found || err != nil // it has a list, or a single value, on the way
+	}
+	return append(slices.DeleteFunc(slices.Clone(h.bare), isReplaced), o.bare...)
+}
