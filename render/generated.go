@@ -45,6 +45,8 @@ type steering struct {
 	byRelease map[string]helm.Steering
 	// hidden are Secrets that a lookup does not find.
 	hidden []types.NamespacedName
+	// installs has every release rendered as an install.
+	installs bool
 }
 
 func (s *steering) of(release string) helm.Steering {
@@ -158,28 +160,29 @@ func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden 
 	if len(values) == 0 || len(varied)+len(hidden) == 0 {
 		return nil, nil
 	}
-	probe, err := b.withoutSpareDraws()
-	if err != nil {
-		return nil, err
-	}
-	probe.steering.hidden = hidden
+	steered := steering{hidden: hidden}
 	for _, d := range b.drawLog.draws {
 		if d.draw.Timed() {
-			probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
+			steered.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
 		}
 	}
 	for _, d := range held {
-		probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
+		steered.of(d.release).Fixed[d.draw.Slot] = d.draw.Value
 	}
 	for _, d := range varied {
-		probe.steering.of(d.release).Fixed[d.draw.Slot] = d.draw.With([]string{standin.Text(d.draw.Texts()[0])})
+		steered.of(d.release).Fixed[d.draw.Slot] = d.draw.With([]string{standin.Text(d.draw.Texts()[0])})
 	}
-	assembled, err := b.try(ctx, probe)
+	probe, err := b.probe(ctx, steered)
+	// Many charts refuse an upgrade in which they do not find their Secret.
+	if probe == nil && err == nil && hidden != nil {
+		steered.installs = true
+		probe, err = b.probe(ctx, steered)
+	}
 	if err != nil {
 		return nil, err
 	}
 	var others secretValues
-	if assembled {
+	if probe != nil {
 		others = probe.drafts.secretValues()
 	}
 	following := map[secretKey]bool{}
@@ -191,6 +194,19 @@ func (b *build) following(ctx context.Context, varied, held []chartDraw, hidden 
 		}
 	}
 	return following, nil
+}
+
+// probe assembles a build that is steered otherwise. It returns nil if a chart refuses that.
+func (b *build) probe(ctx context.Context, steered steering) (*build, error) {
+	probe, err := b.withoutSpareDraws()
+	if err != nil {
+		return nil, err
+	}
+	probe.steering = steered
+	if assembled, err := b.try(ctx, probe); !assembled {
+		return nil, err
+	}
+	return probe, nil
 }
 
 // withoutSpareDraws returns a build that draws anew whatever this one has not drawn.

@@ -8,10 +8,11 @@ import (
 
 // notes gathers all of an Output but its objects.
 type notes struct {
-	notices []string
-	secrets redact.Values
-	charts  []string
-	edition int
+	notices  []string
+	secrets  redact.Values
+	charts   []string
+	releases []Release
+	edition  int
 }
 
 func (n *notes) notice(format string, args ...any) {

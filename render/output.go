@@ -9,6 +9,7 @@ import (
 // output gathers what a finished build has made.
 func (b *build) output() *Output {
 	output := &Output{Secrets: b.notes.secrets.All(), Charts: b.notes.charts, Inputs: b.reader.inputs.digest(b.app.Spec), Edition: b.notes.edition}
+	output.Releases = b.notes.releases
 	for _, d := range b.drafts.all {
 		if deploysMore(d.object.GroupKind()) {
 			b.notes.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.object.Position, d.object.Kind, d.object.Name)

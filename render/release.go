@@ -25,6 +25,7 @@ type release struct {
 	// A kustomization may say more of the cluster than the cluster does.
 	kubeVersion string
 	apiVersions []string
+	skipTests   bool
 }
 
 // chartRenderer makes releases of an App's helm section and of a kustomization's helmCharts.
@@ -84,6 +85,7 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	r.spec.SkipCRDs = !chart.IncludeCRDs
 	r.kubeVersion = chart.KubeVersion
 	r.apiVersions = chart.ApiVersions
+	r.skipTests = chart.SkipTests
 	if err := c.chartValues(ctx, v, chart, bare, &r); err != nil {
 		return r, err
 	}

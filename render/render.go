@@ -27,6 +27,8 @@ type Files interface {
 // Output is what an App renders to. It is shared and must not be changed.
 type Output struct {
 	Objects []Object
+	// Tests are the objects that its charts have for helm test.
+	Tests []Object
 	// Notices are things that the author may want to know, such as a skipped document.
 	Notices []string
 	// Secrets are the values that were decrypted, drawn at random or read from
@@ -35,6 +37,8 @@ type Output struct {
 	Secrets []string
 	// Charts names each chart that it came from, as "NAME VERSION".
 	Charts []string
+	// Releases are those charts as they were rendered.
+	Releases []Release
 	// Inputs is a digest of the App's spec and of the source's files that it read. It changes only with a commit.
 	Inputs string
 	// Edition is the latest whose rules it rests on. An earlier one gave the same files another meaning.
@@ -104,6 +108,7 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	b := newBuild(app, newReader(files), resolver, r.pool, r.timeout)
 	fresh := &result{app: app, inputs: b.reader.inputs}
 	fresh.output, fresh.err = b.runTraced(ctx)
+	fresh.output = withTestsApart(fresh.output)
 	fresh.answers = b.resolver.answers
 	if errors.Is(fresh.err, worker.ErrLimit) {
 		fresh.expires = time.Now().Add(5 * time.Minute)

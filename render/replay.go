@@ -20,6 +20,8 @@ type recording struct {
 	files        map[string]reply
 	charts       map[[3]string]reply
 	repositories map[[2]string]reply
+	// revisions are by Release.Key.
+	revisions map[string]Revision
 }
 
 // reply is content, or for a repository its files and commit.
@@ -33,7 +35,14 @@ type reply struct {
 // record has r note its answers.
 func record(r *Resolver) *recording {
 	given := *r
-	answers := &recording{map[Query]reply{}, map[string]reply{}, map[[3]string]reply{}, map[[2]string]reply{}}
+	answers := &recording{map[Query]reply{}, map[string]reply{}, map[[3]string]reply{}, map[[2]string]reply{}, map[string]Revision{}}
+	if given.Revision != nil {
+		r.Revision = func(ctx context.Context, release Release) (Revision, error) {
+			revision, err := given.Revision(ctx, release)
+			answers.revisions[release.Key()] = revision
+			return revision, err
+		}
+	}
 	if given.Read != nil {
 		r.Read = func(ctx context.Context, query Query) ([]byte, error) {
 			content, err := given.Read(ctx, query)
@@ -78,6 +87,9 @@ func replay[K comparable](replies map[K]reply, question K) reply {
 // so that it can store nothing.
 func (a *recording) withStandIns(given Resolver, app App) Resolver {
 	r := Resolver{Cluster: given.Cluster, Vars: given.Vars, AgeKeys: given.AgeKeys, StandIn: given.StandIn, Capabilities: given.Capabilities}
+	r.Revision = func(_ context.Context, release Release) (Revision, error) {
+		return cmp.Or(a.revisions[release.Key()], FirstRevision), nil
+	}
 	if given.Read != nil {
 		r.Read = func(_ context.Context, query Query) ([]byte, error) {
 			found := a.reads[query]

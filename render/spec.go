@@ -34,6 +34,11 @@ type Helm struct {
 	Values      map[string]any    `json:"values,omitempty"`
 	SkipCRDs    bool              `json:"skipCRDs,omitempty"`
 
+	// Wait has the post hooks wait until the App is healthy, as helm's --wait does.
+	Wait bool `json:"wait,omitempty"`
+	// Test runs the chart's tests after each install and upgrade. One that fails stops the change.
+	Test bool `json:"test,omitempty"`
+
 	// alone is true if the App has no path, and so no manifests beside its chart.
 	alone bool
 	// bare are those of Values that are written without quotes.

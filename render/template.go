@@ -51,9 +51,11 @@ func (t *templater) template(ctx context.Context, r release) error {
 	askedAt := len(t.resolver.answers) - 1
 	r.spec.App = t.app
 	t.markOwnReferences(&r)
-	// The chart may move or be renamed; the release is what stays.
-	key := r.spec.Namespace + "/" + r.spec.Name
-	key = fmt.Sprint(key, "/", t.memos.count(key))
+	release, err := t.releaseOf(ctx, r.spec)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.root, err)
+	}
+	key := release.Key()
 	output, err := t.runner.runChart(ctx, r.spec, helm.Cluster{
 		Capabilities: helm.Capabilities{
 			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
@@ -61,6 +63,8 @@ func (t *templater) template(ctx context.Context, r release) error {
 		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
 			return t.chartLookup(ctx, Query{apiVersion, kind, namespace, name, true})
 		},
+		Revision: release.Revision.Number,
+		Upgrade:  release.Revision.Upgrade && !t.steering.installs,
 		Memo:     func() ([]byte, error) { return t.memos.recall(ctx, key) },
 		Steering: t.steering.byRelease[key],
 	})
@@ -90,6 +94,15 @@ func (t *templater) template(ctx context.Context, r release) error {
 	return nil
 }
 
+// releaseOf identifies a release, finds its revision, and notes both for the output.
+func (t *templater) releaseOf(ctx context.Context, spec helm.Release) (release Release, err error) {
+	release = Release{Namespace: spec.Namespace, Name: spec.Name, Chart: spec.Digest()}
+	release.Index = t.memos.count(spec.Namespace + "/" + spec.Name)
+	release.Revision, err = t.resolver.revisionOf(ctx, release)
+	t.notes.releases = append(t.notes.releases, release)
+	return release, err
+}
+
 // chartLookup answers a lookup, and notes the Secrets that it finds by name.
 func (t *templater) chartLookup(ctx context.Context, query Query) ([]byte, error) {
 	if query.Kind != "Secret" {
@@ -117,10 +130,11 @@ func (t *templater) chartOutput(r release, file helm.File) error {
 		t.variables.markTyped(document)
 		t.notes.usesEdition(2, document.HelmSpecific)
 		fields, _ := document.Value.(map[string]any)
-		if !marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
-			if err := t.drafts.document(origin{name, t.dir, true}, document.Value); err != nil {
-				return err
-			}
+		if r.skipTests && marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
+			continue
+		}
+		if err := t.drafts.document(origin{name, t.dir, true}, document.Value); err != nil {
+			return err
 		}
 	}
 	for i := first; i < len(t.drafts.all) && t.variables != nil; i++ {

@@ -44,6 +44,8 @@ type memo struct {
 	Draws   map[string]draw `json:"draws,omitempty"`
 	// Absent lists the lookups that found nothing.
 	Absent []string `json:"absent,omitempty"`
+	// Upgrade is the revision in which they did, or 0 for the install.
+	Upgrade int `json:"upgrade,omitempty"`
 }
 
 type draw struct {
@@ -70,8 +72,12 @@ type recorder struct {
 }
 
 func newRecorder(r request, ask worker.Ask) *recorder {
+	next := memo{Draws: map[string]draw{}}
+	if r.Upgrade {
+		next.Upgrade = r.Revision
+	}
 	return &recorder{
-		release: r.Release, steering: r.Steering, ask: ask, next: memo{Draws: map[string]draw{}},
+		release: r.Release, steering: r.Steering, ask: ask, next: next,
 		tracker: tracker{outer: newPlace("", 1)}, secrets: map[string][]string{}, found: map[string][]byte{},
 	}
 }
@@ -146,6 +152,9 @@ func (c *recorder) recall() *memo {
 	if c.last.Release != c.next.Release && c.last.Release != anyRelease {
 		c.last.Absent = nil
 		maps.DeleteFunc(c.last.Draws, func(_ string, d draw) bool { return !d.Lasting || IsDue(d.Value) })
+	}
+	if c.last.Upgrade != c.next.Upgrade {
+		c.last.Absent = nil
 	}
 	return c.last
 }

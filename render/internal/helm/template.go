@@ -33,6 +33,9 @@ type Release struct {
 	SkipCRDs bool
 }
 
+// Digest changes with the chart and its values, and not with the App that has them.
+func (r Release) Digest() string { return digest(r.Archive, r.Files, r.Values, r.Fallback) }
+
 // Output is what a Release renders to.
 type Output struct {
 	Files   []File
@@ -49,6 +52,9 @@ type Output struct {
 // Cluster is where a Release goes.
 type Cluster struct {
 	Capabilities Capabilities
+	// Revision and Upgrade say where the release is in its life there.
+	Revision int
+	Upgrade  bool
 	// Lookup returns an object, or with no name a list, as JSON, or nil.
 	Lookup func(apiVersion, kind, namespace, name string) ([]byte, error)
 	// Memo returns the last Output.Memo of the Release, or nil.
@@ -62,13 +68,15 @@ type request struct {
 	Capabilities Capabilities
 	StandIns     StandIns
 	Steering     Steering
+	Revision     int
+	Upgrade      bool
 }
 
 var task = worker.Define("Helm", render)
 
 // Template renders a release.
 func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
-	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering}, func(q worker.Question) (a worker.Answer, err error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering, cluster.Revision, cluster.Upgrade}, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "lookup" {
 			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
 		} else {
@@ -112,7 +120,7 @@ func renderWith(r request, recorder *recorder) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	options := common.ReleaseOptions{Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: r.Revision, IsInstall: !r.Upgrade, IsUpgrade: r.Upgrade}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(c, values, options, nil, r.StandIns.Unchecked)
 	if err != nil {
 		return Output{}, err

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+)
+
+// Release is one chart of an App.
+type Release struct {
+	Namespace, Name string
+	// Index tells apart the releases of an App that share those two. It counts from 1.
+	Index int
+	// Chart is a digest of the chart and its values. It is as secret as they are.
+	Chart    string
+	Revision Revision
+}
+
+// Key names the release. The chart may move or be renamed; this is what stays.
+func (r Release) Key() string { return fmt.Sprint(r.Namespace, "/", r.Name, "/", r.Index) }
+
+// Revision is where a release is in its life, as a chart learns it from .Release.
+type Revision struct {
+	Number  int
+	Upgrade bool
+}
+
+// FirstRevision is that of an install.
+var FirstRevision = Revision{Number: 1}
+
+// revisionOf asks the Resolver.
+func (t *trackedResolver) revisionOf(ctx context.Context, release Release) (Revision, error) {
+	return consult(ctx, t, func(ctx context.Context, r Resolver) (Revision, error) {
+		if r.Revision == nil {
+			return FirstRevision, nil
+		}
+		return r.Revision(ctx, release)
+	}, printed)
+}
+
+// endsInLine matches the position of a manifest in a plain file.
+var endsInLine = regexp.MustCompile(`:\d+$`)
+
+// OfChart reports whether the object comes from a template of a chart.
+func (o Object) OfChart() bool {
+	return strings.Contains(o.Position, "templates/") && !endsInLine.MatchString(o.Position)
+}
+
+// withTestsApart moves the tests of an output's charts out of its objects. output may be nil.
+func withTestsApart(output *Output) *Output {
+	if output == nil || output.Charts == nil {
+		return output
+	}
+	all := output.Objects
+	output.Objects = nil
+	for _, o := range all {
+		if o.OfChart() && bytes.Contains(o.JSON, []byte(`"helm.sh/hook"`)) && marker.IsHelmTest(o.Content()) {
+			output.Tests = append(output.Tests, o)
+		} else {
+			output.Objects = append(output.Objects, o)
+		}
+	}
+	return output
+}
