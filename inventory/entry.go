@@ -110,7 +110,17 @@ type Run struct {
 	Message string `json:"message,omitempty"`
 }
 
-const hookRunPrefix = "change-"
+const (
+	hookRunPrefix    = "change-"
+	failureRunPrefix = hookRunPrefix + "failed-"
+	removalRunPrefix = hookRunPrefix + "removal-"
+)
 
 // OfHook reports whether the run was for a change of the App, and not for the spec of a Job.
 func (r Run) OfHook() bool { return strings.HasPrefix(r.ID, hookRunPrefix) }
+
+// OfRemoval reports whether the run was that of a delete hook.
+func (r Run) OfRemoval() bool { return strings.HasPrefix(r.ID, removalRunPrefix) }
+
+// Aside reports whether the run was that of a hook for a failure or a removal, which is no part of the App's output.
+func (r Run) Aside() bool { return r.OfRemoval() || strings.HasPrefix(r.ID, failureRunPrefix) }

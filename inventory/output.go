@@ -67,6 +67,8 @@ type OutputRef struct {
 	Chart string `json:"chart,omitempty"`
 	// Digest is keyed, like Progress.Target.
 	Digest string `json:"digest"`
+	// Hooks is a keyed digest of its hooks for rollbacks, removals, failures and tests, if it has any.
+	Hooks string `json:"hooks,omitempty"`
 	// Healthy says that the App has been healthy with it.
 	Healthy bool `json:"healthy,omitempty"`
 	// Parts names the Secrets that hold it.

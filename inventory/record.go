@@ -30,6 +30,8 @@ type Declaration struct {
 	Prune    string `json:"prune,omitempty"`
 	// DependsOn names its dependencies, with commas between them.
 	DependsOn string `json:"dependsOn,omitempty"`
+	// ServiceAccount is the one as which its objects are written, if they are not as trimtab itself.
+	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// DeleteHook names a hook that expects to run when the App is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
 	// URL is where its first route leads, or else its foremost Service.
@@ -48,6 +50,12 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
+	// Undoing is the last Change that was a rollback.
+	Undoing int `json:"undoing,omitempty"`
+	// PhasesPassed counts the phases of the Change that are over, where a hook has a turn in a later one too.
+	PhasesPassed int `json:"phasesPassed,omitempty"`
+	// Removal is zero while the source has the App.
+	Removal Removal `json:"removal,omitzero"`
 	// Succeeds has the App's earlier names whose records are still there, with spaces between them.
 	Succeeds string `json:"succeeds,omitempty"`
 	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.
@@ -88,6 +96,19 @@ func (p Progress) HookRunID() string {
 	return fmt.Sprintf("%s%d-%s", hookRunPrefix, p.Change, p.Target)
 }
 
+// FailureRunID names the runs of the hooks for a failure to apply an output.
+func (p Progress) FailureRunID(output string) string {
+	return fmt.Sprintf("%s%d-%s", failureRunPrefix, p.Change, output)
+}
+
+// RemovalRunID names the runs of the delete hooks of one phase.
+func (p Progress) RemovalRunID(phase int) string {
+	return fmt.Sprintf("%s%d/%d", removalRunPrefix, p.Removal.Since.UnixMilli(), phase)
+}
+
+// Includes reports whether a run is that of a hook of the present change, in any of its turns.
+func (p Progress) Includes(run Run) bool { return strings.HasPrefix(run.ID, p.HookRunID()) }
+
 // Record is everything stored about one App in one cluster.
 type Record struct {
 	Source      string      `json:"source"`
@@ -98,6 +119,7 @@ type Record struct {
 	Terms       Terms       `json:"terms,omitzero"`
 	Progress    Progress    `json:"progress"`
 	Rollout     Rollout     `json:"rollout,omitzero"`
+	Releases    Releases    `json:"releases,omitzero"`
 	// Basis is that of the output last rendered, if the App uses remotes.
 	Basis Basis `json:"basis,omitzero"`
 	// History is how the last few revisions ended, newest first.
@@ -186,5 +208,6 @@ func (r *Record) Equal(other *Record) bool {
 		reflect.DeepEqual(r.Status, other.Status) &&
 		reflect.DeepEqual(r.Outputs, other.Outputs) &&
 		reflect.DeepEqual(r.Rollout, other.Rollout) &&
+		reflect.DeepEqual(r.Releases, other.Releases) &&
 		reflect.DeepEqual(r.Basis, other.Basis)
 }

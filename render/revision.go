@@ -20,6 +20,9 @@ type Release struct {
 	Revision Revision
 }
 
+// UnnamedRelease is the name of a kustomization's chart that has no releaseName.
+const UnnamedRelease = "release-name"
+
 // Key names the release. The chart may move or be renamed; this is what stays.
 func (r Release) Key() string { return fmt.Sprint(r.Namespace, "/", r.Name, "/", r.Index) }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -117,4 +118,9 @@ func (e *engine) plans(ctx context.Context) []diff.Plan {
 		plans[i].Err = cmp.Or(unpinned[i], plans[i].Err)
 	}
 	return plans
+}
+
+// GuestRevisions returns the Revision of a Resolver for one render of a guest that is recorded under a source's name.
+func (c *Cluster) GuestRevisions(source, guest string) func(context.Context, render.Release) (render.Revision, error) {
+	return rendering.GuestRevisions(c.store, source, guest)
 }

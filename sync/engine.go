@@ -106,15 +106,15 @@ func (c *Cluster) newEngine(ctx context.Context, options engineOptions) (*engine
 func (c *Cluster) sourceOf(ctx context.Context, options engineOptions) (of *work.Source, err error) {
 	job := options.job
 	of = &work.Source{
-		Name:         job.SourceName(),
-		Origin:       c.options.Origin,
-		Cluster:      c.Name(),
-		Builder:      desired.Builder{Digester: options.key, StateNamespace: c.options.StateNamespace},
-		Only:         options.only,
-		Adopt:        job.Adopt,
-		Impersonates: job.ServiceAccount != "",
-		DryRun:       options.dryRun,
-		Concurrency:  c.options.Concurrency,
+		Name:           job.SourceName(),
+		Origin:         c.options.Origin,
+		Cluster:        c.Name(),
+		Builder:        desired.Builder{Digester: options.key, StateNamespace: c.options.StateNamespace},
+		Only:           options.only,
+		Adopt:          job.Adopt,
+		ServiceAccount: job.ServiceAccount,
+		DryRun:         options.dryRun,
+		Concurrency:    c.options.Concurrency,
 	}
 	if job.Source != nil {
 		of.Settings = job.settingsIn(c.Name(), options.key)

@@ -41,6 +41,7 @@ type pass struct {
 	repairer *apply.Repairer
 	assessor *apply.Assessor
 	pruner   *apply.Pruner
+	aside    apply.Aside
 
 	suspensions  rollout.Suspensions
 	gates        rollout.Gates
@@ -78,10 +79,12 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 		News: p.news, Record: w.record, Outputs: p.outputs, Log: w.log, Memory: w.writes,
 	}
 	p.repairer = &apply.Repairer{App: a, Reader: p.reader, Planner: p.planner, Checker: p.checker, Writer: writer, Outputs: p.outputs, Log: w.log}
+	p.aside = apply.Aside{Planner: p.planner, Applier: p.applier}
 	p.pruner = &apply.Pruner{
 		App: a, Client: e.client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
 		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds, Ways: e.ways,
 		Approval: apply.Approval{App: a, Requests: requests, Holds: w.holds},
+		Hooks:    apply.DeleteHooks{App: a, Aside: p.aside, Requests: requests},
 	}
 
 	p.suspensions = rollout.Suspensions{App: a, Requests: requests}

@@ -98,6 +98,7 @@ func (p *pass) load(ctx context.Context) error {
 	if err := p.record.Load(ctx, p.app); err != nil {
 		return err
 	}
+	plan.NoteHeirs(p.app)
 	return p.rename.Inherit(ctx)
 }
 
@@ -213,7 +214,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return ctx.Err()
 	case p.record.Stale():
 		return p.record.Err()
-	case a.Removed() && a.Draft.IsEmpty():
+	case a.Removed() && a.Draft.IsEmpty() && !a.Draft.Record.Progress.Removal.Underway():
 		a.Result = work.Result{Final: true}
 		return p.record.Delete(ctx, a, p.news.Requests)
 	}
@@ -231,7 +232,11 @@ func (p *pass) conclude(ctx context.Context) error {
 	if !recorded {
 		return nil
 	}
-	p.rollback.IfFailed(w.fault)
+	if plan.HasFailed(a, w.fault) && p.aside.OnFailure(ctx) {
+		a.Result.Final = false
+	} else {
+		p.rollback.IfFailed(w.fault)
+	}
 	p.drainRequest.End()
 	p.reader.ForgetEndings()
 	return p.record.SaveStatus(ctx, a)

@@ -57,6 +57,7 @@ func (c *Cluster) Run(ctx context.Context, job Job, options RunOptions) error {
 		e.start(e.followRequests)
 		loop := e.renderLoop(e.start, options.OwnConfiguration)
 		defer loop.Close()
+		e.source.RenderAgain = loop.Renderer.Resolver.Changed.Send
 		return rendering.Follower{Source: job.Source, Loop: loop, Ready: e.restores.FetchTraces, Note: standing.NoteRead}.Run(ctx)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/internal/contact"
@@ -48,7 +49,7 @@ func (t Teardown) begin(ctx context.Context, e *engine) error {
 	if err := e.restores.HeedSourceTrace(ctx); err != nil {
 		return err
 	}
-	said := desired.Statement{Purpose: desired.Teardown, Settled: true}
+	said := desired.Statement{Purpose: desired.Teardown, Time: time.Now(), Settled: true}
 	if t.DeleteData {
 		said.Purpose = desired.TeardownWithData
 	}

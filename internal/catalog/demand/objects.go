@@ -89,6 +89,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		if err != nil {
 			return nil, inventory.Key{}, err
 		}
+		resolver.Revision = cluster.GuestRevisions(trimsync.AdHoc, app.Name)
 		if drew != nil {
 			resolver.Remember = func(context.Context, string, []byte) error {
 				*drew = true
@@ -113,8 +114,9 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		objects = slices.DeleteFunc(objects, func(o render.Object) bool { return o.Kind == "Service" })
 	}
 	front, err := d.service(objects, app.Spec.Namespace)
-	registered := &render.Output{Objects: append(objects, front), Notices: output.Notices, Secrets: output.Secrets, Charts: output.Charts}
-	return registered, inventory.Key{Kind: front.Kind, Namespace: front.Namespace, Name: front.Name}, err
+	registered := *output
+	registered.Objects = append(objects, front)
+	return &registered, inventory.Key{Kind: front.Kind, Namespace: front.Namespace, Name: front.Name}, err
 }
 
 func (d Deployment) definition() []byte {

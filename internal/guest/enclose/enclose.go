@@ -54,6 +54,7 @@ func (e Enclosure) relocate(rendered *render.Output) (*render.Output, error) {
 	m.output.Notices = slices.Clone(rendered.Notices)
 	m.output.Secrets = rendered.Secrets
 	m.output.Charts = rendered.Charts
+	m.output.Releases = rendered.Releases
 	m.output.Inputs = rendered.Inputs
 	objects, err := m.namespaced(rendered.Objects)
 	if err != nil {

@@ -85,6 +85,7 @@ func (c *Confinement) Onto(top, under *render.Output) *render.Output {
 	both.Notices = slices.Clone(top.Notices)
 	both.Secrets = slices.Concat(top.Secrets, under.Secrets)
 	both.Charts = slices.Concat(top.Charts, under.Charts)
+	both.Releases = slices.Concat(top.Releases, under.Releases)
 	for _, o := range under.Objects {
 		if slices.ContainsFunc(top.Objects, func(over render.Object) bool { return over.GroupKind() == o.GroupKind() && over.Name == o.Name }) {
 			continue

@@ -3,14 +3,16 @@ package enclose
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
 
 // Render renders an App for Home, and moves it there. What it reads of the
@@ -44,8 +46,24 @@ func Passing(err error) bool {
 
 // Drawing returns a resolver with which charts draw random values of their own for
 // one guest, or take them from its own Secrets. It has the name of its namespace.
-func Drawing(r render.Resolver, store *inventory.Store, source, guest string) render.Resolver {
-	drawings := store.State().Drawings(source)
+// Its releases go on from where its record has them.
+func Drawing(r render.Resolver, cluster *trimsync.Cluster, source, guest string) render.Resolver {
+	drawings := cluster.Inventory().State().Drawings(source)
+	r.Revision = cluster.GuestRevisions(source, guest)
+	// Many charts refuse an upgrade in which they do not find their own Secret.
+	read := r.Read
+	r.Read = func(ctx context.Context, query render.Query) ([]byte, error) {
+		content, err := read(ctx, query)
+		if !errors.Is(err, render.ErrWithheld) || !query.Lookup || query.Kind != "Secret" || query.Namespace != guest || query.Name == "" {
+			return content, err
+		}
+		secret, err := drawings.OwnSecret(ctx, guest, guest, query.Name)
+		if secret == nil {
+			return nil, err
+		}
+		secret.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}
+		return json.Marshal(secret)
+	}
 	r.Recall = func(ctx context.Context, _ string) ([]byte, error) { return drawings.Recall(ctx, guest) }
 	r.Remember = func(ctx context.Context, _ string, drawn []byte) error { return drawings.Remember(ctx, guest, drawn) }
 	// Whichever namespace a chart names, the Secret is moved to the guest's.
@@ -59,7 +77,11 @@ func Drawing(r render.Resolver, store *inventory.Store, source, guest string) re
 // Alone returns an App as it is hosted in a namespace of its own: it waits for no other, and holds no deletion.
 func Alone(app render.App, home string) render.App {
 	s := app.Spec
-	return render.App{Name: home, Position: app.Position, Spec: render.AppSpec{
+	alone := render.App{Name: home, Position: app.Position, Spec: render.AppSpec{
 		Path: s.Path, Namespace: home, Prune: "all", Ignore: s.Ignore, Health: s.Health, Rollout: render.Rollout{Timeout: s.Rollout.Timeout},
 	}}
+	if s.Helm != nil && s.Helm.Wait {
+		alone.Spec.Helm = &render.Helm{Wait: true}
+	}
+	return alone
 }

@@ -181,7 +181,7 @@ func (ts *templates) instantiate(ctx context.Context, t *template, home string, 
 		Home: home, From: t.pool.App.Spec.Namespace, Domain: t.pool.Size.Domain,
 		Resource: func(gvk schema.GroupVersionKind) (string, bool, error) { return ts.cluster.Client().Resource(ctx, gvk) },
 	}
-	g.Output, g.Err = enclosure.Render(ctx, ts.renderer, t.snapshot, t.pool.App, enclose.Drawing(resolver, ts.cluster.Inventory(), SourceOf(ts.job.SourceName()), home))
+	g.Output, g.Err = enclosure.Render(ctx, ts.renderer, t.snapshot, t.pool.App, enclose.Drawing(resolver, ts.cluster, SourceOf(ts.job.SourceName()), home))
 	if enclose.Passing(g.Err) {
 		return g, g.Err
 	}

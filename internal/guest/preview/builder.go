@@ -82,7 +82,7 @@ func (b *builder) build(ctx context.Context, p *pull, name, home string, confine
 	// A variable that is missing for it is an error, where a comparison would pass over it.
 	app.Spec.VarsFrom = slices.DeleteFunc(slices.Clone(app.Spec.VarsFrom), func(r render.Reference) bool { return !slices.Contains(allowed, queryOf(r, enclosure.From)) })
 	g.App = enclose.Alone(app, home)
-	g.Output, g.Err = enclosure.Render(ctx, b.renderers.forPreviews(), proposal.Head, app, enclose.Drawing(resolver, b.cluster.Inventory(), recordedIn, home))
+	g.Output, g.Err = enclosure.Render(ctx, b.renderers.forPreviews(), proposal.Head, app, enclose.Drawing(resolver, b.cluster, recordedIn, home))
 	if enclose.Passing(g.Err) {
 		return g, g.Err
 	}

@@ -42,6 +42,7 @@ func builtInKind(group, kind, resource string) Kind {
 var (
 	Namespace    = builtInKind("", "Namespace", "namespaces")
 	ConfigMap    = builtInKind("", "ConfigMap", "configmaps")
+	Secret       = builtInKind("", "Secret", "secrets")
 	Pod          = builtInKind("", "Pod", "pods")
 	Event        = builtInKind("", "Event", "events")
 	Claim        = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")

@@ -11,10 +11,11 @@ import (
 
 const (
 	argoHook = "argocd.argoproj.io/hook"
+	argoWave = "argocd.argoproj.io/sync-wave"
 	helmHook = "helm.sh/hook"
 )
 
-// Phase is when in a sync an object is applied.
+// Phase is when an object is applied, in relation to the ordinary objects of its App.
 type Phase int
 
 // The phases.
@@ -22,104 +23,137 @@ const (
 	PreSync Phase = iota - 1
 	Sync
 	PostSync
+	// Test comes once all else is healthy.
+	Test
 )
 
-// Hook is what an object's Argo CD or Helm hook annotations ask for.
+// Occasion is what happens to an App when a hook runs.
+type Occasion int
+
+// The occasions. The first three are changes of the App.
+const (
+	Install Occasion = iota + 1
+	Upgrade
+	Rollback
+	Removal
+	Failure
+	Testing
+)
+
+// Turn is one time at which a hook runs.
+type Turn struct {
+	Occasion Occasion
+	Phase    Phase
+}
+
+// Hook is what an object's Argo CD or Helm hook annotations ask for. It is zero for an ordinary object.
 type Hook struct {
-	Phase Phase
-	// OnInstall and OnChange say which syncs it runs in. With neither, the
-	// object is no hook, or only one of the phases in NotRun.
-	OnInstall, OnChange              bool
-	DeleteOnSuccess, DeleteOnFailure bool
-	// NotRun lists the phases that it asks for and trimtab does not run.
-	NotRun []string
+	Turns []Turn
+	// Helm is true if it runs by Helm's rules, and false for Argo CD's.
+	Helm            bool
+	DeleteOnSuccess bool
+	DeleteOnFailure bool
+	// Skipped, if set, says why the object is not applied at all.
+	Skipped string
 }
 
-// Runs reports whether the hook has a phase that trimtab runs.
-func (h Hook) Runs() bool { return h.OnInstall || h.OnChange }
+// On reports whether the hook has a turn on any of the occasions.
+func (h Hook) On(occasions ...Occasion) bool { return len(h.Phases(occasions...)) > 0 }
 
-// OnDelete reports whether the hook expects to run when its App is deleted.
-func (h Hook) OnDelete() bool {
-	return slices.ContainsFunc(h.NotRun, func(phase string) bool { return strings.HasSuffix(phase, "delete") })
+// Phases returns those of the hook's turns on some occasions, in order.
+func (h Hook) Phases(occasions ...Occasion) (phases []Phase) {
+	for _, turn := range h.Turns {
+		if slices.Contains(occasions, turn.Occasion) {
+			phases = append(phases, turn.Phase)
+		}
+	}
+	slices.Sort(phases)
+	return slices.Compact(phases)
 }
 
-var (
-	phasesRun = map[string]Hook{
-		"presync":      {Phase: PreSync, OnInstall: true, OnChange: true},
-		"sync":         {Phase: Sync, OnInstall: true, OnChange: true},
-		"postsync":     {Phase: PostSync, OnInstall: true, OnChange: true},
-		"pre-install":  {Phase: PreSync, OnInstall: true},
-		"post-install": {Phase: PostSync, OnInstall: true},
-		"pre-upgrade":  {Phase: PreSync, OnChange: true},
-		"post-upgrade": {Phase: PostSync, OnChange: true},
-	}
-	phasesNotRun = []string{
-		"skip", "syncfail", "predelete", "postdelete",
-		"pre-delete", "post-delete", "pre-rollback", "post-rollback", "test", "test-success", "test-failure",
-	}
-)
+func inEveryChange(phase Phase) []Turn {
+	return []Turn{{Install, phase}, {Upgrade, phase}, {Rollback, phase}}
+}
 
-// Hooks reads the hook annotations, and returns one Hook for each of before,
-// during and after that they ask for, or else one that does not run. Argo CD's
-// win over Helm's, as they do in Argo CD. Helm's crd-install marks an ordinary CRD.
-func Hooks(annotations map[string]string) ([]Hook, error) {
+var turnsByName = map[string][]Turn{
+	"presync":       inEveryChange(PreSync),
+	"sync":          inEveryChange(Sync),
+	"postsync":      inEveryChange(PostSync),
+	"syncfail":      {{Failure, PostSync}},
+	"predelete":     {{Removal, PreSync}},
+	"postdelete":    {{Removal, PostSync}},
+	"pre-install":   {{Install, PreSync}},
+	"post-install":  {{Install, PostSync}},
+	"pre-upgrade":   {{Upgrade, PreSync}},
+	"post-upgrade":  {{Upgrade, PostSync}},
+	"pre-rollback":  {{Rollback, PreSync}},
+	"post-rollback": {{Rollback, PostSync}},
+	"pre-delete":    {{Removal, PreSync}},
+	"post-delete":   {{Removal, PostSync}},
+	"test":          {{Testing, Test}},
+	"test-success":  {{Testing, Test}},
+	// This marks an ordinary CRD.
+	"crd-install": nil,
+	"skip":        nil,
+}
+
+// HookOf reads the hook annotations. Argo CD's win over Helm's, as they do in Argo CD.
+// A mistake in Argo CD's is an error. One in Helm's is tolerated, as it is by helm.
+func HookOf(annotations map[string]string) (hook Hook, err error) {
 	key := argoHook
 	if _, ok := annotations[key]; !ok {
 		key = helmHook
 	}
-	common, err := deletePolicy(annotations)
-	if err != nil {
-		return nil, err
-	}
-	var asked []Hook
-	for _, name := range list(annotations[key]) {
-		if phase, runs := phasesRun[name]; runs {
-			asked = append(asked, phase)
-		} else if slices.Contains(phasesNotRun, name) {
-			common.NotRun = append(common.NotRun, name)
-		} else if name != "crd-install" {
-			return nil, fmt.Errorf("%s names the unknown phase %q; use one such as PreSync or pre-install", key, name)
-		}
-	}
-	slices.SortFunc(asked, func(a, b Hook) int { return int(a.Phase - b.Phase) })
-	hooks := []Hook{common}
-	for i, phase := range asked {
-		if i > 0 && phase.Phase != asked[i-1].Phase {
-			hooks = append(hooks, common)
-		}
-		last := &hooks[len(hooks)-1]
-		last.Phase = phase.Phase
-		last.OnInstall = last.OnInstall || phase.OnInstall
-		last.OnChange = last.OnChange || phase.OnChange
-	}
-	return hooks, nil
-}
-
-func deletePolicy(annotations map[string]string) (hook Hook, err error) {
-	for _, policy := range list(annotations[argoHook+"-delete-policy"] + "," + annotations[helmHook+"-delete-policy"]) {
-		switch strings.ReplaceAll(policy, "-", "") {
-		case "hooksucceeded":
-			hook.DeleteOnSuccess = true
-		case "hookfailed":
-			hook.DeleteOnFailure = true
-		case "beforehookcreation":
+	names := list(annotations[key])
+	for _, name := range names {
+		turns, known := turnsByName[name]
+		switch {
+		case known:
+			hook.Turns = append(hook.Turns, turns...)
+		case key == helmHook:
+			return Hook{Skipped: fmt.Sprintf("%s names the unknown phase %q, for which helm skips it too", key, name)}, nil
 		default:
-			return Hook{}, fmt.Errorf("the hook delete policy %q is not known; use hook-succeeded, hook-failed or before-hook-creation", policy)
+			return Hook{}, fmt.Errorf("%s names the unknown phase %q; use one such as PreSync", key, name)
 		}
 	}
-	return hook, nil
+	if hook.Turns == nil {
+		if slices.Contains(names, "skip") {
+			hook.Skipped = "it is marked " + key + ": Skip"
+		}
+		return hook, nil
+	}
+	hook.Helm = key == helmHook
+	return hook, hook.readDeletePolicy(annotations)
 }
 
-// Wave reads an object's sync wave, or its hook weight.
-func Wave(annotations map[string]string) (int, error) {
-	for _, key := range []string{"argocd.argoproj.io/sync-wave", helmHook + "-weight"} {
-		if value, ok := annotations[key]; ok {
-			wave, err := strconv.Atoi(strings.TrimSpace(value))
-			if err != nil {
-				return 0, fmt.Errorf("%s is %q, but must be a whole number", key, value)
+func (h *Hook) readDeletePolicy(annotations map[string]string) error {
+	for _, key := range []string{argoHook, helmHook} {
+		for _, policy := range list(annotations[key+"-delete-policy"]) {
+			switch plain := strings.ReplaceAll(policy, "-", ""); {
+			case plain == "hooksucceeded":
+				h.DeleteOnSuccess = true
+			case plain == "hookfailed":
+				h.DeleteOnFailure = true
+			case plain != "beforehookcreation" && key == argoHook:
+				return fmt.Errorf("the hook delete policy %q is not known; use HookSucceeded, HookFailed or BeforeHookCreation", policy)
 			}
-			return wave, nil
 		}
+	}
+	return nil
+}
+
+// Wave reads an object's sync wave. If it has none and weighs is true, its hook weight counts, in
+// which helm takes whatever is not a number for 0.
+func Wave(annotations map[string]string, weighs bool) (int, error) {
+	if value, ok := annotations[argoWave]; ok {
+		wave, err := strconv.Atoi(strings.TrimSpace(value))
+		if err != nil {
+			return 0, fmt.Errorf("%s is %q, but must be a whole number", argoWave, value)
+		}
+		return wave, nil
+	}
+	if weight, err := strconv.Atoi(annotations[helmHook+"-weight"]); err == nil && weighs {
+		return weight, nil
 	}
 	return 0, nil
 }

@@ -1,9 +1,7 @@
 package marker
 
 import (
-	"maps"
 	"math/big"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -22,48 +20,51 @@ func FuzzHooks(f *testing.F) {
 	f.Add("presink", "")
 	f.Add(",\n", ",")
 	f.Fuzz(func(t *testing.T, phases, policy string) {
-		hooks, err := Hooks(map[string]string{helmHook: phases, helmHook + "-delete-policy": policy})
-
+		helms, err := HookOf(map[string]string{helmHook: phases, helmHook + "-delete-policy": policy})
+		if err != nil {
+			t.Fatalf("helm tolerates %q and %q, and trimtab says %v", phases, policy, err)
+		}
 		// Neither the tool nor order nor repetition matters, and Argo CD's annotation wins.
 		reversed := words(phases + "," + phases)
 		slices.Reverse(reversed)
-		others, otherErr := Hooks(map[string]string{argoHook: strings.Join(reversed, " , "), argoHook + "-delete-policy": policy, helmHook: "unknown"})
-		if (err == nil) != (otherErr == nil) || len(hooks) != len(others) || (err == nil) == (hooks == nil) {
-			t.Fatalf("Helm's reads as %+v, %v; Argo CD's as %+v, %v", hooks, err, others, otherErr)
+		argos, err := HookOf(map[string]string{argoHook: strings.Join(reversed, " , "), helmHook: "unknown"})
+		if isUnknown := strings.Contains(helms.Skipped, "unknown phase"); isUnknown != (err != nil) {
+			t.Fatalf("Helm's reads as %+v; Argo CD's as %+v, %v", helms, argos, err)
+		}
+		for occasion := Install; occasion <= Testing; occasion++ {
+			if !slices.Equal(helms.Phases(occasion), argos.Phases(occasion)) {
+				t.Fatalf("Helm's reads as %+v; Argo CD's as %+v", helms, argos)
+			}
 		}
 		policies := words(strings.ReplaceAll(policy, "-", ""))
-		for i, hook := range hooks {
-			others[i].NotRun = hook.NotRun
-			if !reflect.DeepEqual(hook, others[i]) {
-				t.Fatalf("Helm's reads as %+v; Argo CD's as %+v", hook, others[i])
-			}
-			if hook.DeleteOnSuccess != slices.Contains(policies, "hooksucceeded") || hook.DeleteOnFailure != slices.Contains(policies, "hookfailed") {
-				t.Fatalf("the policy %q reads as %+v", policy, hook)
-			}
+		asks := func(policy string) bool { return helms.Turns != nil && slices.Contains(policies, policy) }
+		if helms.DeleteOnSuccess != asks("hooksucceeded") || helms.DeleteOnFailure != asks("hookfailed") {
+			t.Fatalf("the policy %q reads as %+v", policy, helms)
 		}
 		if err == nil {
-			checkPhases(t, hooks, words(phases))
+			checkPhases(t, helms, words(phases))
 		}
 	})
 }
 
-// checkPhases derives the hooks from how their phases are spelled. None may be dropped in silence.
-func checkPhases(t *testing.T, hooks []Hook, names []string) {
-	want, got := map[Phase][2]bool{}, map[Phase][2]bool{}
+// checkPhases derives a hook's turns from how its phases are spelled. None may be dropped in silence.
+func checkPhases(t *testing.T, hook Hook, names []string) {
+	occasions := map[string][]Occasion{
+		"sync":     {Install, Upgrade, Rollback},
+		"install":  {Install},
+		"upgrade":  {Upgrade},
+		"rollback": {Rollback},
+		"delete":   {Removal},
+	}
 	for _, name := range names {
-		if name == "crd-install" || slices.Contains(hooks[0].NotRun, name) {
-			continue
+		phase := map[string]Phase{"pre": PreSync, "pos": PostSync}[name[:3]]
+		for ending, wanted := range occasions {
+			for _, occasion := range wanted {
+				if strings.HasSuffix(name, ending) && name != "crd-install" && !slices.Contains(hook.Turns, Turn{occasion, phase}) {
+					t.Fatalf("%q reads as %+v", names, hook)
+				}
+			}
 		}
-		phase, both := map[string]Phase{"pre": PreSync, "pos": PostSync}[name[:3]], strings.HasSuffix(name, "sync")
-		want[phase] = [2]bool{want[phase][0] || both || strings.HasSuffix(name, "-install"), want[phase][1] || both || strings.HasSuffix(name, "-upgrade")}
-	}
-	for _, hook := range hooks {
-		if hook.Runs() {
-			got[hook.Phase] = [2]bool{hook.OnInstall, hook.OnChange}
-		}
-	}
-	if !maps.Equal(got, want) || len(hooks) != max(len(want), 1) {
-		t.Fatalf("%q read as %+v", names, hooks)
 	}
 }
 
@@ -75,14 +76,16 @@ func FuzzWave(f *testing.F) {
 		const waveKey, weightKey = "argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"
 		want, valid := new(big.Int).SetString(strings.TrimSpace(value), 10)
 		valid = valid && want.IsInt64() && int64(int(want.Int64())) == want.Int64()
-		for key, annotations := range map[string]map[string]string{
-			waveKey:   {waveKey: value, weightKey: weight},
-			weightKey: {weightKey: value},
-		} {
-			got, err := Wave(annotations)
-			if valid && (err != nil || int64(got) != want.Int64()) || !valid && (err == nil || !strings.Contains(err.Error(), key)) {
-				t.Fatalf("%q reads as %d, %v", annotations, got, err)
-			}
+		got, err := Wave(map[string]string{waveKey: value, weightKey: weight}, true)
+		if valid && (err != nil || int64(got) != want.Int64()) || !valid && (err == nil || !strings.Contains(err.Error(), waveKey)) {
+			t.Fatalf("the wave %q reads as %d, %v", value, got, err)
+		}
+		// To helm, a weight that is not just a number is 0.
+		if !valid || value != strings.TrimSpace(value) {
+			want = new(big.Int)
+		}
+		if got, err := Wave(map[string]string{weightKey: value}, true); err != nil || int64(got) != want.Int64() {
+			t.Fatalf("the weight %q reads as %d, %v", value, got, err)
 		}
 	})
 }

@@ -123,6 +123,9 @@ func (r Requests) Syncs(before Requests, app string) bool {
 	return before.data != nil && r.data[syncPrefix+app] != before.data[syncPrefix+app]
 }
 
+// LastSync tells one Sync of an App from another. It is "" if none has been asked for.
+func (r Requests) LastSync(app string) string { return r.data[syncPrefix+app] }
+
 // Refreshes reports whether a Refresh has been asked for since before.
 func (r Requests) Refreshes(before Requests) bool {
 	return r.data[refreshKey] != before.data[refreshKey]

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
 func (r requests) order() string {
@@ -229,7 +227,7 @@ func TestHooksRunOnceForEachChange(t *testing.T) {
 	post := slices.Max(strings.Fields(strings.ReplaceAll(writes.order(), "pre", "")))
 	e.wrote(writes, "install pre a "+post)
 	e.vanishes("Job.batch/pre")
-	e.contains(e.ok("status", "src"), "on-fail is not applied", "syncfail")
+	e.absent("Job.batch/on-fail")
 
 	// Neither a restart nor a repair is a change; going back to an earlier output is.
 	writes = e.countRequests()
@@ -264,17 +262,12 @@ func TestAFailedHookStopsTheSyncAndARunningOneOutlastsARestart(t *testing.T) {
 	e.stillIs("Job.batch/migrate", uid)
 }
 
-func TestAnInstallHookNeverRunsOnAdoptionAndADeleteHookHoldsTheRemoval(t *testing.T) {
+func TestAnInstallHookNeverRunsOnAdoption(t *testing.T) {
 	e := setUp(t)
 	e.create(configMap("a", "1"))
-	content := files{"trimtab.yaml": docs(app("web", ""), app("rest", "")), "rest/a.yaml": stay, "web/a.yaml": docs(
-		configMap("a", "1"), hookJob("install", "helm.sh/hook: post-install"), hookJob("backup", "helm.sh/hook: pre-delete"))}
-	e.apply(content, "--wait")
-	e.apply(files{"web/b.yaml": configMap("b", "")}, "--wait")
-	e.absent("Job.batch/install", "Job.batch/backup")
-	e.contains(e.apply(files{"trimtab.yaml": app("rest", "")}), "delete hook, Job backup, would not be run")
-	e.exist("ConfigMap/a")
-	testenv.Contains(t, e.applyFails(files{"rest/b.yaml": hookJob("x", "helm.sh/hook: pre-instal")}), `unknown phase "pre-instal"`)
+	e.apply(files{"a.yaml": docs(configMap("a", "1"), hookJob("install", "helm.sh/hook: post-install"))}, "--wait")
+	e.apply(files{"b.yaml": configMap("b", "")}, "--wait")
+	e.absent("Job.batch/install")
 }
 
 func TestAJobThatHasRunAndGoneDoesNotRunAgainInAnotherApp(t *testing.T) {

@@ -96,15 +96,16 @@ func TestAChartsCRDsHooksAndCapabilities(t *testing.T) {
 		chart("user", configMap("version", "{{ .Capabilities.KubeVersion.Version }} {{ .Release.Name }}"), ifServed+widget("w", "{}")+"{{ end }}"),
 	), "--wait")
 	e.is("ConfigMap/version", ".data.k", "v1.34.3 user")
-	e.exist(widgetKind+"/w", "ServiceAccount/hooks", "Job.batch/migrate-post")
-	e.absent("Job.batch/migrate", "Job.batch/check")
-	installed := e.uid("Job.batch/migrate-post")
+	e.exist(widgetKind+"/w", "ServiceAccount/hooks", "Job.batch/migrate")
+	e.absent("Job.batch/check")
+	installed := e.uid("Job.batch/migrate")
 
 	e.run("src")
 	e.write(files{"operator/templates/more.yaml": stay, "user/templates/more.yaml": strings.Replace(ifServed, "/v1/", "/v2/", 1) + configMap("v2", "") + "{{ end }}"})
 	e.appears("ConfigMap/stay")
-	e.exist("Job.batch/migrate")
-	e.stillIs("Job.batch/migrate-post", installed)
+	if e.uid("Job.batch/migrate") == installed {
+		t.Error("the upgrade has not run its hook")
+	}
 	e.write(files{"operator/crds/a.yaml": crd(plainV1, "{name: v2, served: true, storage: false, "+anything+"}")})
 	e.appears("ConfigMap/v2")
 }

@@ -61,7 +61,7 @@ func (ap *Applier) Accept(ctx context.Context, p *plan.Plan) error {
 // Apply carries out an accepted plan. Once all of it is in the cluster, it stores the bundle and sets Progress.Applied.
 func (ap *Applier) Apply(ctx context.Context, p *plan.Plan) *fault.Fault {
 	ap.runStages(ctx, p)
-	ap.Writer.finishRuns(ctx, p.Steps)
+	ap.Writer.finishRuns(p.Steps)
 	a := ap.App
 	if f := p.Steps.Fault(); f != nil || !p.IsApplied() || a.Progress.Waiting.Text != "" {
 		return f

@@ -46,6 +46,11 @@ func (r *Removal) hold(hold inventory.Hold) {
 	r.Reason = hold.Reason
 }
 
+// wasDeleted reports whether this pass has deleted its object.
+func (r *Removal) wasDeleted() bool {
+	return r.judged != nil && (r.Fate == plan.Dying || r.Fate == plan.Forget)
+}
+
 // Assessor decides the fate of what has left an App. It reads the cluster, and writes nothing.
 type Assessor struct {
 	App    *work.App
@@ -83,6 +88,7 @@ func (as *Assessor) Assess(ctx context.Context, steps plan.Steps, entries []inve
 		r.Fate, r.Reason = plan.FateOf(as.App, leaver)
 	})
 	as.judge(ctx, removals)
+	holdForHooks(as.App, removals)
 	as.keepRuns(removals)
 	return removals
 }
@@ -157,6 +163,7 @@ func (as *Assessor) decideFromWatch(r *Removal) bool {
 		r.Fate = plan.Dying
 		r.finalizers = seen.Finalizers
 		return true
+	case hold.Code == inventory.HoldDeleteHook: // it follows from the others
 	case hold.Reason != "" && hold.Deletes() && !hold.Approved && seen.Fingerprint == r.Entry.Fingerprint:
 		r.hold(hold)
 		return true

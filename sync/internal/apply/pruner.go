@@ -40,6 +40,7 @@ type Pruner struct {
 	Holds    *Holds
 	Ways     *Ways
 	Approval Approval
+	Hooks    DeleteHooks
 
 	// assessed is true once what is left to prune has been put before the gate.
 	assessed bool
@@ -51,11 +52,12 @@ func (pr *Pruner) Prune(ctx context.Context, steps plan.Steps) *fault.Fault {
 	// An App that has left the source would otherwise wait for the one that they keep from taking its place.
 	pr.Assessor.inTheWay, _ = pr.Ways.obstaclesOf(pr.App)
 	maps.DeleteFunc(pr.Assessor.inTheWay, func(_ inventory.Key, certain bool) bool { return !certain })
-	if pr.App.LosesHome() {
+	if pr.App.LosesHome() && !pr.Hooks.precedeHome(ctx) {
 		return pr.removeHome(ctx)
 	}
 	pr.Holds.noteTaker(pr.App)
 	pr.approveIfAsked(ctx, steps, plan.Leaving(pr.App, steps))
+	pr.Hooks.retryIfAsked()
 	return pr.remove(ctx, steps, plan.Leaving(pr.App, steps))
 }
 
@@ -112,7 +114,7 @@ func (pr *Pruner) remove(ctx context.Context, steps plan.Steps, entries []invent
 	a := pr.App
 	a.Result.Pruning = len(entries) > 0
 	switch {
-	case len(entries) == 0:
+	case len(entries) == 0 && !a.Draft.Record.Progress.Removal.Underway():
 		return nil
 	case !a.Desired.Settled || a.Desired.Rendering:
 		a.Progress.Lingering = "deletions wait until the source is at rest"
@@ -131,7 +133,12 @@ func (pr *Pruner) remove(ctx context.Context, steps plan.Steps, entries []invent
 			return fault.NewTransient(err)
 		}
 	}
-	f := pr.runStages(ctx, removals)
+	removals, f := pr.Hooks.admit(ctx, removals)
+	f = cmp.Or(f, pr.runStages(ctx, removals))
+	pr.Hooks.wakeIfDue(removals)
+	if slices.ContainsFunc(removals, (*Removal).wasDeleted) {
+		plan.NoteUninstall(a)
+	}
 	a.Result.Pruning = len(plan.Leaving(a, steps)) > 0
 	return f
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 )
@@ -38,15 +39,17 @@ func (w *Writer) retractRun(s *plan.Step) {
 	}
 }
 
-// finishRuns waits for the hooks to end, and deletes those whose policy says so.
-func (w *Writer) finishRuns(ctx context.Context, steps plan.Steps) {
+// finishRuns waits for the hooks to end.
+func (w *Writer) finishRuns(steps plan.Steps) {
 	for _, s := range steps {
 		switch {
 		case s.Verb == plan.Await:
 			plan.WaitFor(w.App, s.Key, health.Result{State: health.Progressing, Message: "the one before it is still being deleted"})
 		case s.RunID == "" || !s.Done():
 		case s.Object.IsRunHook():
-			w.finishHook(ctx, s)
+			if result := plan.Readiness(w.App, s); result.State != health.Healthy {
+				plan.WaitFor(w.App, s.Key, result)
+			}
 		case s.Live == nil && w.App.Draft.Has(s.Key):
 			// A label that changes after a Job has gone changes nothing.
 			w.App.Draft.Edit(s.Key, func(entry *inventory.Entry) { entry.Digest = s.Object.Digest })
@@ -54,18 +57,12 @@ func (w *Writer) finishRuns(ctx context.Context, steps plan.Steps) {
 	}
 }
 
-func (w *Writer) finishHook(ctx context.Context, s *plan.Step) {
-	result := plan.Readiness(w.App, s)
-	if result.State != health.Healthy {
-		plan.WaitFor(w.App, s.Key, result)
-	}
-	hook := s.Object.Hook
-	isDue := result.State == health.Healthy && hook.DeleteOnSuccess || result.State == health.Degraded && hook.DeleteOnFailure
-	if !isDue || s.Live == nil || s.Live.Deleting {
-		return
-	}
-	if err := w.deleteHook(ctx, s); err != nil {
-		s.Fault = w.Checker.FaultOf(s, err)
+// deleteHooks deletes, one after the other, those whose policy says so.
+func (w *Writer) deleteHooks(ctx context.Context, spent plan.Steps) {
+	for _, s := range spent {
+		if err := w.deleteHook(ctx, s); err != nil {
+			s.Fault = w.Checker.FaultOf(s, err)
+		}
 	}
 }
 
@@ -81,6 +78,17 @@ func (w *Writer) deleteHook(ctx context.Context, s *plan.Step) error {
 	if w.Fence.News.Suspended(w.App.Name) {
 		return errChanged
 	}
-	_, err = w.Guard.Gate().Delete(ctx, w.Guard.DeleteRun(ctx, s, object))
+	judged := w.Guard.DeleteRun(ctx, s, object)
+	if !judged.Passed() {
+		w.Log.Once(event.Notice, s.Key.String()+" stays in spite of its delete policy, as "+judged.Hold().Reason)
+		return nil
+	}
+	gone, err := w.Guard.Gate().Delete(ctx, judged)
+	if gone {
+		w.Reader.WatchOf(s).Deleted(s.Key, object.UID)
+	}
+	if err == nil {
+		s.Live = nil
+	}
 	return err
 }

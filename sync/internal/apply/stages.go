@@ -13,44 +13,73 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 )
 
+// course is how far a pass has come through the steps of a plan.
+type course struct {
+	plan  *plan.Plan
+	byKey map[inventory.Key]*plan.Step
+	// at is the index of the next step, and waveStart that of the first of its wave.
+	at, waveStart int
+	// blocker is the first step of an earlier wave that is not ready.
+	blocker *plan.Step
+	// stopped is true once no further change may be made.
+	stopped bool
+}
+
 // runStages goes through a plan stage by stage. Changes wait for their turn; repairs do not.
 func (ap *Applier) runStages(ctx context.Context, p *plan.Plan) {
-	byKey := make(map[inventory.Key]*plan.Step, len(p.Steps))
+	c := &course{plan: p, byKey: make(map[inventory.Key]*plan.Step, len(p.Steps))}
 	for _, s := range p.Steps {
-		byKey[s.Key] = s
+		c.byKey[s.Key] = s
 	}
-	var blocker *plan.Step // the first of an earlier wave that is not ready
-	var stopped bool
-	var waveStart, at int
-	for _, stage := range p.Steps.Stages() {
-		order := stage[0].Order()
-		if !order.SameWave(p.Steps[waveStart].Order()) {
-			if blocker == nil {
-				blocker = plan.FirstUnready(ap.App, p.Steps[waveStart:at])
-			}
-			waveStart = at
+	phases := p.Steps.Phases()
+	for _, phase := range phases {
+		for _, stage := range plan.Steps(phase).Stages() {
+			due := ap.dueIn(ctx, c, stage)
+			ap.Writer.perform(ctx, due)
+			c.at += len(stage)
+			c.stopped = c.stopped || ap.stopsAfter(ctx, p, due)
 		}
-		// A new webhook must not come before what it would intercept.
-		tooEarly := order.Stage() >= desired.StageAdmission && p.Steps[:at].Any(func(s *plan.Step) bool { return !s.Done() })
-		at += len(stage)
+		ap.Writer.deleteHooks(ctx, plan.Spent(ap.App, phase, p.Steps))
+		c.stopped = c.stopped || plan.PassPhase(ap.App, phase, p.Steps[:c.at])
+	}
+	// Some hooks of Argo CD stay until the whole change is over.
+	for _, phase := range phases {
+		ap.Writer.deleteHooks(ctx, plan.Spent(ap.App, phase, p.Steps).Where(func(s *plan.Step) bool { return !s.Object.Hook.Helm }))
+	}
+}
 
-		var due plan.Steps
-		for _, s := range stage {
-			switch {
-			case s.Fault != nil:
-			case s.Verb.Repairs():
-				due = append(due, s)
-			case !s.Verb.Changes(), stopped:
-			case blocker != nil && blocker.Fault == nil:
-				plan.WaitFor(ap.App, blocker.Key, plan.Readiness(ap.App, blocker))
-			case blocker != nil, tooEarly && s.Live == nil:
-			case ap.dependenciesReady(ctx, s, byKey):
-				due = append(due, s)
-			}
+// dueIn returns the steps of the next stage that may be performed now.
+func (ap *Applier) dueIn(ctx context.Context, c *course, stage plan.Steps) (due plan.Steps) {
+	earlier := c.plan.Steps[:c.at]
+	order := stage[0].Order()
+	if !order.SameWave(c.plan.Steps[c.waveStart].Order()) {
+		if c.blocker == nil {
+			c.blocker = plan.FirstUnready(ap.App, earlier[c.waveStart:])
 		}
-		ap.Writer.perform(ctx, due)
-		stopped = stopped || ap.stopsAfter(ctx, p, due)
+		c.waveStart = c.at
 	}
+	// A new webhook must not come before what it would intercept.
+	tooEarly := order.Stage() >= desired.StageAdmission && earlier.Any(func(s *plan.Step) bool { return !s.Done() })
+	for _, s := range stage {
+		blocker := c.blocker
+		if s.Object.IsHook() && s.Object.Hook.Helm && s.Verb.Changes() {
+			blocker = plan.Blocker(ap.App, earlier, s)
+		}
+		switch {
+		case s.Fault != nil:
+		case s.Verb.Repairs():
+			due = append(due, s)
+		case !s.Verb.Changes(), c.stopped:
+		case s.Idle && s.Verb == plan.Relabel:
+			due = append(due, s)
+		case blocker != nil && blocker.Fault == nil:
+			plan.WaitFor(ap.App, blocker.Key, plan.Readiness(ap.App, blocker))
+		case blocker != nil, tooEarly && s.Live == nil:
+		case ap.dependenciesReady(ctx, s, c.byKey):
+			due = append(due, s)
+		}
+	}
+	return due
 }
 
 // stopsAfter reports whether the stage that has just been performed is the last with changes in this pass.

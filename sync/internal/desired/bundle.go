@@ -25,14 +25,18 @@ type Bundle struct {
 	// Spec has its namespace filled in.
 	Spec   render.AppSpec
 	Digest string
-	// Objects are in the order of applying.
+	// Objects are in the order of applying. They include the hooks of changes, each in its first phase.
 	Objects []*Object
+	// HooksDigest identifies the hooks that Digest does not answer for, if there are any.
+	HooksDigest string
+	// Releases are its charts, unless it is a stored output.
+	Releases []inventory.Release
+	// Hooked is true if it is a release as helm has left it, whose hooks have therefore run.
+	Hooked bool
 	// Skipped objects are not applied, but neither are they pruned.
 	Skipped []render.Object
 	Notices []string
-	// DeleteHook names a hook that expects to run when the App is deleted.
-	DeleteHook string
-	Address    route.Address
+	Address route.Address
 	// Kinds are those that its CRDs define.
 	Kinds map[schema.GroupKind]Definition
 	// Secrets returns the values that must be masked wherever the server quotes its objects.
@@ -40,6 +44,8 @@ type Bundle struct {
 
 	// declared are the manifests that Objects were made from.
 	declared []*Object
+	// standby are the hooks for failures, removals and tests.
+	standby []*Object
 	// confided are the secret values that its output was rendered from.
 	confided []string
 	// marks and byKey hold each object under its key with and without a namespace.
@@ -68,30 +74,52 @@ func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, e
 		Secrets:  sync.OnceValue(func() *redact.Values { return secretsOf(output) }),
 		confided: output.Secrets,
 	}
-	b.byKey = sync.OnceValue(func() map[inventory.Key]*Object { return indexObjects(b.Objects) })
-	for _, manifest := range output.Objects {
+	b.Releases = releasesOf(output, bd.Digester)
+	for _, manifest := range slices.Concat(output.Objects, output.Tests) {
 		manifest.Namespace = cmp.Or(manifest.Namespace, spec.Namespace)
 		if err := bd.add(b, manifest); err != nil {
 			return nil, fmt.Errorf("%s: %s %s: %w", manifest.Position, manifest.Kind, manifest.Name, err)
 		}
 	}
-	var digests []string
-	for _, o := range b.Objects {
-		digests = append(digests, o.Digest)
-	}
-	slices.Sort(digests) // moving an object to another file is no change
-	b.Digest = bd.Digester.Of(digests...)
+	bd.digest(b)
+	sequence(b.Objects)
 	b.declared = list.Filter(b.Objects, func(o *Object) bool { return !o.twin })
-	b.Objects = withoutForerunners(b.Objects)
-	return b, order(b.Objects)
+	b.standby = list.Filter(b.Objects, func(o *Object) bool { return o.Hook.On(marker.Removal, marker.Failure, marker.Testing) })
+	b.Objects = withoutForerunners(list.Filter(b.Objects, (*Object).isOfChanges))
+	err := order(b.Objects)
+	b.Objects = withTurns(b.Objects)
+	b.index()
+	return b, err
+}
+
+func (bd Builder) digest(b *Bundle) {
+	var digests, hooks []string
+	for _, o := range b.Objects {
+		counted := o.digests(bd.Digester)
+		digests = append(digests, counted...)
+		if counted == nil || o.Hook.On(marker.Removal) {
+			hooks = append(hooks, o.Digest)
+		}
+	}
+	// Moving an object to another file is no change.
+	slices.Sort(digests)
+	slices.Sort(hooks)
+	b.Digest = bd.Digester.Of(digests...)
+	if hooks != nil {
+		b.HooksDigest = bd.Digester.Of(hooks...)
+	}
+}
+
+func (b *Bundle) index() {
+	b.byKey = sync.OnceValue(func() map[inventory.Key]*Object { return indexObjects(b.Objects) })
 }
 
 func (bd Builder) add(b *Bundle, manifest render.Object) error {
 	content := manifest.Content()
-	objects, err := newObjects(manifest, content, b.Spec.Ignore, bd.Digester)
+	objects, err := newObjects(manifest, content, b.Spec, bd.Digester)
 	if err != nil {
 		return maskManifestError(manifest, err, func(standIn render.Object) error {
-			_, err := newObjects(standIn, standIn.Content(), b.Spec.Ignore, bd.Digester)
+			_, err := newObjects(standIn, standIn.Content(), b.Spec, bd.Digester)
 			return err
 		})
 	}
@@ -103,6 +131,9 @@ func (bd Builder) add(b *Bundle, manifest render.Object) error {
 		return nil
 	}
 	b.Objects = append(b.Objects, objects...)
+	if !objects[0].isOfChanges() {
+		return nil
+	}
 	b.noteMark(objects[0], markIn(content))
 	if !manifest.Sensitive {
 		b.Address.Consider(content, manifest.Namespace)
@@ -133,23 +164,6 @@ func (b *Bundle) Object(key inventory.Key) *Object {
 	return b.byKey()[key]
 }
 
-// withoutForerunners merges the hook by which a chart makes an object, such as
-// a ServiceAccount, exist early with the object itself, which takes its turn.
-func withoutForerunners(objects []*Object) []*Object {
-	isEarly := func(o *Object) bool { return o.Hook.Runs() && !o.IsRunHook() }
-	for _, hook := range list.Filter(objects, isEarly) {
-		i := slices.IndexFunc(objects, func(o *Object) bool { return !o.Hook.Runs() && o.Key() == hook.Key() })
-		if i < 0 {
-			continue
-		}
-		if hook.Order.Compare(objects[i].Order) < 0 {
-			objects[i].Order = hook.Order
-		}
-		objects = slices.DeleteFunc(objects, func(o *Object) bool { return o == hook })
-	}
-	return objects
-}
-
 func indexObjects(objects []*Object) map[inventory.Key]*Object {
 	byKey := make(map[inventory.Key]*Object, 2*len(objects))
 	for _, o := range objects {
@@ -161,27 +175,14 @@ func indexObjects(objects []*Object) map[inventory.Key]*Object {
 
 // skips reports whether an object is not to be applied, and says so in a notice.
 func (b *Bundle) skips(o *Object, content *unstructured.Unstructured) bool {
-	name := o.Manifest.Kind + " " + o.Manifest.Name
-	notice := func(text string) {
-		b.Notices = append(b.Notices, fmt.Sprintf("%s: %s %s", o.Manifest.Position, name, text))
-	}
+	why := o.Hook.Skipped
 	if mark := marker.Skip(content); mark != "" {
-		notice("is not applied: it is marked " + mark)
-		return true
+		why = "it is marked " + mark
 	}
-	if len(o.Hook.NotRun) == 0 {
-		return false
+	if why != "" {
+		b.Notices = append(b.Notices, fmt.Sprintf("%s: %s is not applied: %s", o.Manifest.Position, o.Name(), why))
 	}
-	if o.Hook.OnDelete() {
-		b.DeleteHook = name
-	}
-	phases := strings.Join(o.Hook.NotRun, ", ")
-	if o.Hook.Runs() {
-		notice("is not run for its hook phase " + phases)
-	} else {
-		notice("is not applied: trimtab does not run the hook phase " + phases)
-	}
-	return !o.Hook.Runs()
+	return why != ""
 }
 
 func (b *Bundle) define(crd *Object, content *unstructured.Unstructured) {

@@ -23,6 +23,9 @@ func (t tally) everything() bool { return t.all > 0 && t.leaving == t.all }
 
 func (s *State) tally(record *inventory.Record) (t tally) {
 	for _, entry := range record.Entries {
+		if entry.Run.Aside() {
+			continue
+		}
 		leaves := !s.IsUnknown(record.App) && !s.IsDeclared(entry.Key) && !s.OutlastsRollback(record.App, entry)
 		// A volume that has been held for months is no part of this removal.
 		if leaves && entry.Hold.Reason != "" && entry.Doubt.Reason == "" && s.keepsSomething(record.App) {

@@ -85,7 +85,7 @@ func (s *State) takersOf(giver string, record *inventory.Record) (takers []strin
 			found[taker] = true
 		}
 		// A namespace or CRD in common makes no App another's successor.
-		if entry.Order.Phase() == PhaseDefinitions {
+		if entry.Order.Phase() == PhaseDefinitions || entry.Run.Aside() {
 			continue
 		}
 		all++

@@ -6,11 +6,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/cli-utils/pkg/object/dependson"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
-	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -24,6 +22,8 @@ type Object struct {
 	Order     inventory.Order
 	DependsOn []inventory.Key
 	Hook      marker.Hook
+	// Unawaited is true for a hook of Helm's that what comes after it does not wait for.
+	Unawaited bool
 	// Ignore has the JSON pointers of the fields that are left to others.
 	Ignore []string
 	// Managers are the field managers whose fields are left to them.
@@ -39,41 +39,47 @@ type Object struct {
 
 	// twin is true for the copy of a hook that runs in a second phase.
 	twin bool
+	// turns has, for a hook, what it is in each of its turns in a change.
+	turns map[marker.Occasion][]*Object
+	// aside is true for a hook as it runs on an occasion that is no change.
+	aside bool
 	// last is true for one that is applied only once all others are.
 	last bool
 }
 
-// newObjects reads a manifest. A Job that is a hook of several phases gets a
-// twin for each later one; a hook of another kind is applied in the first.
-func newObjects(manifest render.Object, content *unstructured.Unstructured, ignore []render.IgnoreRule, key Digester) ([]*Object, error) {
-	hooks, err := marker.Hooks(content.GetAnnotations())
+// newObjects reads a manifest, and adds the twins of a hook.
+func newObjects(manifest render.Object, content *unstructured.Unstructured, spec render.AppSpec, key Digester) ([]*Object, error) {
+	hook, err := marker.HookOf(content.GetAnnotations())
 	if err != nil {
 		return nil, err
 	}
-	var twins []*Object
-	for _, hook := range hooks[1:] {
-		if !Runs(manifest.GroupKind()) {
-			hooks[0].OnInstall = hooks[0].OnInstall || hook.OnInstall
-			hooks[0].OnChange = hooks[0].OnChange || hook.OnChange
-			continue
-		}
-		renamed := manifest
-		renamed.Name = naming.Derive(manifest.Name + twinSuffixes[hook.Phase])
-		copied := content.DeepCopy()
-		copied.SetName(renamed.Name)
-		renamed.JSON, _ = json.Marshal(copied.Object) // it was decoded from JSON
-		twin, err := newObject(renamed, copied, hook, ignore, key)
+	kind := manifest.GroupKind()
+	if !Runs(kind) && (holdsOthers(kind) || marker.Keep(content) != "") {
+		hook.DeleteOnSuccess = false
+		hook.DeleteOnFailure = false
+	}
+	if spec.Helm != nil && spec.Helm.Test {
+		hook = withTests(hook)
+	}
+	hook, twins := splitArgoHook(hook, kind)
+	var others []*Object
+	for _, t := range twins {
+		copied := renamed(manifest, t.suffix)
+		other, err := newObject(copied, copied.Content(), t.hook, spec.Ignore, key)
 		if err != nil {
 			return nil, err
 		}
-		twin.twin = true
-		twins = append(twins, twin)
+		other.twin = true
+		others = append(others, other)
 	}
-	first, err := newObject(manifest, content, hooks[0], ignore, key)
-	return append([]*Object{first}, twins...), err
+	first, err := newObject(manifest, content, hook, spec.Ignore, key)
+	return append([]*Object{first}, others...), err
 }
 
-var twinSuffixes = map[marker.Phase]string{marker.Sync: "-sync", marker.PostSync: "-post"}
+// digestOf identifies a manifest under the object's ignore rules.
+func (o *Object) digestOf(manifest render.Object, key Digester) string {
+	return key.Of(slices.Concat([]string{string(manifest.JSON), manifest.Namespace}, o.Ignore, o.Managers)...)
+}
 
 func newObject(manifest render.Object, content *unstructured.Unstructured, hook marker.Hook, ignore []render.IgnoreRule, key Digester) (*Object, error) {
 	o := &Object{
@@ -81,13 +87,16 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 		Hook:     hook,
 		Manner:   marker.MannerOf(content),
 		// What an install hook sets up, such as a password, is set up once.
-		CreateOnly: marker.CreateOnly(content) || hook.OnInstall && !hook.OnChange,
-		Force:      marker.Force(content),
-		last:       content.GetAnnotations()[marker.RegistersAnnotation] != "",
+		CreateOnly: marker.CreateOnly(content) || hook.On(marker.Install) && !hook.On(marker.Upgrade),
+		// helm deletes a hook before it creates it, so any of its fields may change.
+		Force: marker.Force(content) || hook.Helm,
+		last:  content.GetAnnotations()[marker.RegistersAnnotation] != "",
 	}
 	o.Ignore, o.Managers = ignoredIn(manifest, ignore)
-	o.Digest = key.Of(slices.Concat([]string{string(manifest.JSON), manifest.Namespace}, o.Ignore, o.Managers)...)
-	wave, err := marker.Wave(content.GetAnnotations())
+	o.Digest = o.digestOf(manifest, key)
+	o.Unawaited = hook.Helm && !o.IsJob() && manifest.GroupKind().String() != "Pod"
+	// To helm, the weight of what is no hook means nothing.
+	wave, err := marker.Wave(content.GetAnnotations(), hook.Turns != nil || !manifest.OfChart())
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +143,9 @@ func NamespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Names
 // Key is the object's identity if its kind has namespaces.
 func (o *Object) Key() inventory.Key { return KeyOf(o.Manifest, true) }
 
+// Name gives the object's kind and name, for people.
+func (o *Object) Name() string { return o.Manifest.Kind + " " + o.Manifest.Name }
+
 // ClusterKey is the object's identity if its kind has none. Only the cluster knows which holds.
 func (o *Object) ClusterKey() inventory.Key { return KeyOf(o.Manifest, false) }
 
@@ -148,15 +160,3 @@ func (o *Object) DescribeData(entry *inventory.Entry) {
 
 // IsJob is true for a Job, whether or not it is a hook.
 func (o *Object) IsJob() bool { return o.Manifest.Group == "batch" && o.Manifest.Kind == "Job" }
-
-// IsRunHook is true for a hook that is created afresh each time it is due.
-// Hooks of other kinds are ordinary objects that are applied in their phase.
-func (o *Object) IsRunHook() bool { return o.Hook.Runs() && Runs(o.Manifest.GroupKind()) }
-
-// IsRun is true for an object whose creation starts something that cannot be taken back.
-func (o *Object) IsRun() bool { return o.IsJob() || o.IsRunHook() }
-
-// Runs reports whether the objects of a kind run to an end.
-func Runs(kind schema.GroupKind) bool {
-	return slices.Contains([]string{"Job.batch", "Pod", "Workflow.argoproj.io"}, kind.String())
-}

@@ -74,7 +74,11 @@ func firstOrder(o *Object, wave int) inventory.Order {
 	if confines || defines {
 		return inventory.Order{PhaseDefinitions, 0, stage}
 	}
-	return inventory.Order{int(o.Hook.Phase), wave, stage}
+	phase := marker.Sync
+	if phases := o.Hook.Phases(changes...); phases != nil {
+		phase = phases[0]
+	}
+	return inventory.Order{int(phase), wave, stage}
 }
 
 // order moves each object after those that it depends on, and sorts them.

@@ -56,7 +56,7 @@ func drawGraph(t *rapid.T) []vertex {
 func objectsOf(t *rapid.T, graph []vertex) (indexed, shuffled []*Object) {
 	for i, v := range graph {
 		rendered := render.Object{GroupVersionKind: v.kind, Namespace: "web", Name: fmt.Sprint("o", i), Position: fmt.Sprint("all.yaml:", i+1)}
-		indexed = append(indexed, &Object{Manifest: rendered, Hook: marker.Hook{Phase: v.phase}})
+		indexed = append(indexed, &Object{Manifest: rendered, Hook: marker.Hook{Turns: []marker.Turn{{Occasion: marker.Install, Phase: v.phase}}}})
 	}
 	for i, o := range indexed {
 		for _, need := range graph[i].needs {

@@ -122,6 +122,9 @@ func (d Differ) leaving(ctx context.Context, steps plan.Steps, result *diff.Plan
 			result.Changes = append(result.Changes, change)
 		}
 	}
+	if plan.AwaitsDeleteHooks(a) && slices.ContainsFunc(removals, func(r *apply.Removal) bool { return r.Fate == plan.Delete }) {
+		result.Notices = append(result.Notices, "its delete hooks would run, such as "+a.Draft.Record.Declaration.DeleteHook)
+	}
 	if a.Target != nil && a.Draft.IsEmpty() && status.EmptyMessage(a) != "" {
 		return errors.New(status.EmptyMessage(a))
 	}

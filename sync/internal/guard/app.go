@@ -33,9 +33,7 @@ func (g Guard) Gate() *Gate {
 	if doubt := a.Desired.Doubts[a.Name]; !doubt.Lasting {
 		intent.Doubt = Reason{Code: doubt.Code, Text: doubt.Reason}
 	}
-	if a.Removed() {
-		intent.DeleteHook = a.Draft.Record.Declaration.DeleteHook
-	}
+	intent.DeleteHook = plan.PassedOverHook(a)
 	// In a real sync, another App's deletions come first and then lift the hold.
 	if a.Source.DryRun {
 		intent.Leaves = func(owner marker.Owner, key inventory.Key) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
 func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
@@ -74,6 +75,18 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 		reasons = append(reasons, g.doubt(s.Entry.Doubt))
 	}
 	return append(reasons, Reason{Code: inventory.HoldMarked, Text: s.Kept})
+}
+
+// ofHook is for a hook that has had its turn. A run has no data to lose.
+func (g *Gate) ofHook(ctx context.Context, s *Step) []Reason {
+	if desired.Runs(s.Kind.GroupKind) {
+		return nil
+	}
+	reasons := g.ofData(ctx, s)
+	if mark := marker.Keep(s.Live); mark != "" {
+		reasons = append(reasons, Reason{Code: inventory.HoldMarked, Text: "it is marked " + mark})
+	}
+	return reasons
 }
 
 // ofData gives the reasons to think that more than the object itself would be lost.

@@ -126,7 +126,7 @@ func (g *Gate) reasons(ctx context.Context, s *Step) []Reason {
 	case Update:
 		return g.ofUpdate(ctx, s)
 	}
-	return nil // a run has no data to lose
+	return g.ofHook(ctx, s)
 }
 
 // Delete deletes the object of a step that has passed, provided that it is still

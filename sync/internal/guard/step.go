@@ -18,7 +18,7 @@ const (
 	Delete Action = iota
 	// Recreate deletes a declared object, for a change that cannot be made in place.
 	Recreate
-	// DeleteRun deletes a hook's Job, Pod or Workflow, which has had its turn.
+	// DeleteRun deletes a hook that has had its turn.
 	DeleteRun
 	// Update changes an object in place.
 	Update

@@ -13,7 +13,9 @@ import (
 // be saved first, so that a crash leaves no object outside the inventory and repeats no hook.
 // It also returns the steps that the App has had no entry for, neither its own nor inherited.
 func Accept(a *work.App, p *Plan) (urgent bool, unheardOf Steps) {
-	if p.Progress.Change != a.Draft.Record.Progress.Change {
+	isChange := p.Progress.Change != a.Draft.Record.Progress.Change
+	acceptReleases(a, isChange)
+	if isChange {
 		urgent = a.Draft.Record.Rollout.Asked.Begun
 		p.Progress.Waiting = time.Time{}
 	}

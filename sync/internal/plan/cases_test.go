@@ -111,3 +111,27 @@ func TestBodies(t *testing.T) {
 		return string(body)
 	})
 }
+
+// TestHooks prints every write of a change, in order.
+func TestHooks(t *testing.T) {
+	scenario.Run(t, "hooks.yaml", func(_ *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		w.Apply(a)
+		return strings.Join(append(w.Writes, cmp.Or(a.Progress.Waiting.Text, "all is applied")), "\n") + "\n"
+	})
+}
+
+// TestRemovals prints what becomes of the delete hooks of an App that has left the source.
+func TestRemovals(t *testing.T) {
+	scenario.Run(t, "deletehooks.yaml", func(_ *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		plan.NoteHeirs(a)
+		switch {
+		case plan.AwaitsDeleteHooks(a):
+			return "they run\n"
+		case plan.PassedOverHook(a) != "":
+			return "deletions are held, as " + plan.PassedOverHook(a) + " does not run\n"
+		}
+		return "they do not run, and hold nothing\n"
+	})
+}

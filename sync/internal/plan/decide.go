@@ -43,6 +43,8 @@ func verbOf(s *Step, entry inventory.Entry, me marker.Owner, thorough bool) Verb
 		return Relabel // an earlier run moves with its App
 	case s.isIdleHook(), hasRun(s, entry):
 		return None
+	case found == nil && s.Idle && entry.UID == "":
+		return None
 	case found == nil && entry.Digest == o.Digest && s.RunID == "":
 		return Restore
 	case found == nil:
@@ -53,11 +55,13 @@ func verbOf(s *Step, entry inventory.Entry, me marker.Owner, thorough bool) Verb
 		return Await
 	case found.Deleting:
 		return None
-	case (o.CreateOnly || o.IsRunHook()) && found.Owner != me:
+	case o.IsRunHook() && found.RunID != s.RunID && !desired.Runs(s.Key.GroupKind()):
+		return Update
+	case (o.CreateOnly || o.IsRunHook() || s.Idle) && found.Owner != me:
 		return Relabel
 	case o.IsRunHook() && found.RunID != s.RunID:
 		return Rerun
-	case o.CreateOnly || o.IsRunHook():
+	case o.CreateOnly || o.IsRunHook(), s.Idle && entry.Digest != o.Digest:
 		return None
 	case entry.Digest != o.Digest, found.Owner != me && entry.UID != found.UID:
 		return Update

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,16 +35,26 @@ type situation struct {
 	thorough bool
 }
 
+// objectOf returns an object that is a hook of Helm's for some phases, or with none an ordinary one.
+func objectOf(kind schema.GroupVersionKind, phases string) desired.Object {
+	manifest := render.Object{GroupVersionKind: kind, Namespace: "web", Name: "x"}
+	manifest.JSON = fmt.Appendf(nil, `{"kind": %q, "metadata": {"annotations": {"helm.sh/hook": %q}}}`, kind.Kind, phases)
+	b, err := desired.Builder{}.Bundle(&render.Output{Objects: []render.Object{manifest}}, render.AppSpec{})
+	if err != nil {
+		panic(err)
+	}
+	object := *b.Objects[0]
+	object.Digest = "new"
+	if object.IsJob() {
+		object.SpecDigest = "spec"
+	}
+	return object
+}
+
 func drawSituation(t *rapid.T) situation {
 	s := situation{thorough: rapid.Bool().Draw(t, "thorough")}
-	s.object = desired.Object{
-		Manifest: render.Object{GroupVersionKind: oneOf(t, "kind", configMapKind, podKind, jobKind), Namespace: "web", Name: "x"},
-		Digest:   "new", CreateOnly: rapid.Bool().Draw(t, "create only"),
-		Hook: marker.Hook{OnInstall: rapid.Bool().Draw(t, "on install"), OnChange: rapid.Bool().Draw(t, "on change")},
-	}
-	if s.object.IsJob() {
-		s.object.SpecDigest = "spec"
-	}
+	s.object = objectOf(oneOf(t, "kind", configMapKind, podKind, jobKind), oneOf(t, "hook", "", "pre-install", "pre-upgrade", "pre-install,pre-upgrade"))
+	s.object.CreateOnly = rapid.Bool().Draw(t, "create only")
 	s.progress = inventory.Progress{Target: "target", Change: rapid.IntRange(1, 3).Draw(t, "change"), Installing: rapid.Bool().Draw(t, "installing")}
 	if !s.progress.Installing {
 		s.progress.Installed = rapid.IntRange(0, s.progress.Change).Draw(t, "installed")
@@ -65,11 +76,16 @@ func drawSituation(t *rapid.T) situation {
 	return s
 }
 
-func (s situation) run() string { return runID(&s.object, s.entry, s.progress) }
-
-func (s situation) verb() Verb {
-	return verbOf(&Step{Object: &s.object, Live: s.live, RunID: s.run()}, s.entry, webOwner, s.thorough)
+func (s situation) step() *Step {
+	step := &Step{Object: &s.object, Key: s.object.Key(), Live: s.live}
+	step.takeTurn(s.entry, s.progress)
+	step.Object = &s.object
+	return step
 }
+
+func (s situation) run() string { return s.step().RunID }
+
+func (s situation) verb() Verb { return verbOf(s.step(), s.entry, webOwner, s.thorough) }
 
 // applied is the situation that a successful apply leaves.
 func (s situation) applied() situation {
@@ -92,13 +108,13 @@ func (s situation) leavesHookAlone() bool {
 
 // plain makes the object one that is neither run nor only created.
 func (s situation) plain() situation {
-	s.object.Manifest.GroupVersionKind, s.object.SpecDigest, s.object.CreateOnly = configMapKind, "", false
+	s.object = objectOf(configMapKind, "")
 	return s
 }
 
 // hooked makes the object a Job that is a hook.
-func (s situation) hooked(hook marker.Hook) situation {
-	s.object.Manifest.GroupVersionKind, s.object.SpecDigest, s.object.Hook = jobKind, "spec", hook
+func (s situation) hooked(phases string) situation {
+	s.object = objectOf(jobKind, phases)
 	return s
 }
 
@@ -172,7 +188,7 @@ func TestEveryDisturbanceOfASettledObjectIsAnswered(t *testing.T) {
 
 func TestAFinishedJobRunsAgainOnlyForANewSpec(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSituation(t).hooked(marker.Hook{}).applied()
+		s := drawSituation(t).hooked("").applied()
 		s.entry.Run.Result = oneOf(t, "ending", inventory.Healthy, inventory.Degraded, inventory.Unknown)
 		s.object.Digest = oneOf(t, "digest", s.object.Digest, "relabelled")
 		s.progress.Change += rapid.IntRange(0, 2).Draw(t, "later changes")
@@ -192,7 +208,7 @@ func TestAFinishedJobRunsAgainOnlyForANewSpec(t *testing.T) {
 
 func TestAHookRunsOnceForEachChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSituation(t).hooked(marker.Hook{OnInstall: true, OnChange: true}).applied()
+		s := drawSituation(t).hooked("pre-install,pre-upgrade").applied()
 		s.entry.Run.Result = oneOf(t, "ending", "", inventory.Healthy, inventory.Degraded)
 		want := Rerun
 		if rapid.Bool().Draw(t, "deleted") {
@@ -211,7 +227,7 @@ func TestAHookRunsOnceForEachChange(t *testing.T) {
 
 func TestAnInstallHookRunsUntilItSucceedsAndNeverAfterTheInstall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSituation(t).hooked(marker.Hook{OnInstall: true})
+		s := drawSituation(t).hooked("pre-install")
 		s.progress.Installing = false
 		if !s.leavesHookAlone() {
 			t.Fatalf("verb %s after the install: %+v", s.verb(), s)
@@ -230,7 +246,7 @@ func TestAnInstallHookRunsUntilItSucceedsAndNeverAfterTheInstall(t *testing.T) {
 
 func TestAnUpgradeHookIsDueOnlyForChangesAfterTheInstall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSituation(t).hooked(marker.Hook{OnChange: true})
+		s := drawSituation(t).hooked("pre-upgrade")
 		upgrading := !s.progress.Installing && s.progress.Change > s.progress.Installed
 		if due := s.run() != ""; due != upgrading || !due && !s.leavesHookAlone() {
 			t.Fatalf("run %q and verb %s for %+v", s.run(), s.verb(), s)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -22,7 +23,9 @@ func Leaving(a *work.App, steps Steps) []inventory.Entry {
 	}
 	var entries []inventory.Entry
 	for entry := range a.Draft.All() {
-		if !wanted[entry.Key] && !a.Desired.OutlastsRollback(a.Name, entry) {
+		// A hook that has run for a failure stays, with its logs, for as long as the App has such hooks.
+		tellsOfFailure := entry.Run.Aside() && !entry.Run.OfRemoval() && a.Target != nil && a.Target.Rendered().Bundle.HookOn(marker.Failure) != nil
+		if !wanted[entry.Key] && !a.Desired.OutlastsRollback(a.Name, entry) && !tellsOfFailure {
 			entries = append(entries, entry)
 		}
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -24,15 +25,17 @@ type Plan struct {
 // New decides the steps of a bundle, whose live state must be known.
 func New(a *work.App, b *desired.Bundle, steps Steps, missing map[string]bool) *Plan {
 	existed := steps.Any(func(s *Step) bool { return s.Exists() && !s.IsDefinition() })
-	p := &Plan{Steps: steps, Progress: intended(a.Draft.Record.Progress, b, !existed), Missing: missing, Pending: map[inventory.Key]bool{}}
+	p := &Plan{Steps: steps, Progress: intended(a, b, !existed), Missing: missing, Pending: map[inventory.Key]bool{}}
 	rolledBack := list.Filter(a.Records.RolledBack(), func(r *inventory.Record) bool {
 		return r.App != a.Name && !a.Desired.Moves.CarriesOn(a.Name, r.App)
 	})
 	for _, s := range steps {
 		entry := p.withApproval(a, s)
-		s.RunID = runID(s.Object, entry, p.Progress)
+		s.takeTurn(entry, p.Progress)
 		isOtherRun := s.Live == nil || s.Live.RunID != s.RunID
 		switch {
+		case s.Idle && !s.Served && !s.Fault.Is(fault.Transient) && !a.Draft.Has(s.Key):
+			s.Fault = nil // its kind may come to be served before its turn
 		case s.Fault != nil:
 		case entry.Hold.Code == inventory.HoldMayHaveRun && entry.Run.ID == s.RunID && s.Exists() && isOtherRun:
 			// A restore has brought back the Job's earlier version.
@@ -49,6 +52,7 @@ func New(a *work.App, b *desired.Bundle, steps Steps, missing map[string]bool) *
 			s.Hold = rolledBackHold(s, rolledBack)
 		}
 	}
+	slices.SortStableFunc(steps, func(x, y *Step) int { return x.Order().Compare(y.Order()) })
 	return p
 }
 
@@ -69,11 +73,20 @@ func (p *Plan) withApproval(a *work.App, s *Step) inventory.Entry {
 
 // intended returns an App's progress once a bundle is accepted. fresh says
 // that none of its objects existed before.
-func intended(progress inventory.Progress, b *desired.Bundle, fresh bool) inventory.Progress {
+func intended(a *work.App, b *desired.Bundle, fresh bool) inventory.Progress {
+	progress := a.Draft.Record.Progress
 	if progress.Target != b.Digest {
-		progress.Installing = progress.Installing || progress.Change == 0 && fresh
+		isFirst := progress.Change == 0
+		progress.Installing = progress.Installing || fresh && (isFirst || b.InstallsAnew(&a.Draft.Record))
 		progress.Target = b.Digest
 		progress.Change++
+		progress.PhasesPassed = 0
+		if a.RolledBack() {
+			progress.Undoing = progress.Change
+		}
+		if b.Hooked && isFirst && !fresh {
+			progress.Unhooked = progress.Change
+		}
 	}
 	if progress.Hooked == b.Digest {
 		progress.Unhooked = progress.Change

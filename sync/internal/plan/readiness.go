@@ -14,7 +14,7 @@ func Readiness(a *work.App, s *Step) health.Result {
 	switch {
 	case !s.Done():
 		return health.Result{State: health.Progressing, Message: "not applied yet"}
-	case s.isIdleHook(), slices.Contains(a.Progress.PassedOver, s.Key):
+	case s.Idle, s.Object.Unawaited, slices.Contains(a.Progress.PassedOver, s.Key):
 		return health.Result{}
 	}
 	return a.HealthOf(a.Draft.Entry(s.Key), s.Live)

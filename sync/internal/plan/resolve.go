@@ -31,7 +31,7 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 			continue
 		}
 		// What the shared watch shows of others, a tenant must read with its own rights.
-		if s.Live != nil && a.Source.Impersonates && s.Live.Owner.Source != a.Source.Name {
+		if s.Live != nil && a.Source.ServiceAccount != "" && s.Live.Owner.Source != a.Source.Name {
 			s.Live = nil
 		}
 		if other := first[s.Key]; other != nil {
@@ -70,9 +70,14 @@ func noteUnserved(a *work.App, s *Step, err error) {
 func Unseen(a *work.App, steps Steps) Steps {
 	return steps.Where(func(s *Step) bool {
 		entry := a.Draft.Entry(s.Key)
-		id := runID(s.Object, entry, intended(a.Draft.Record.Progress, s.Bundle, true))
-		hasEnded := entry.Run.Result != "" && entry.Run.ID == id
-		isIdle := s.Object.IsRunHook() && id == "" && a.Draft.Record.Progress.Change > 0
-		return s.Live == nil && s.Fault == nil && !hasEnded && !isIdle
+		// Whether the App is new is not known until its objects have been read.
+		needs := func(fresh bool) bool {
+			due := *s
+			due.takeTurn(entry, intended(a, s.Bundle, fresh))
+			hasEnded := entry.Run.Result != "" && entry.Run.ID == due.RunID
+			isIdle := due.Idle && (s.Object.IsRunHook() || entry.UID == "") && a.Draft.Record.Progress.Change > 0
+			return !hasEnded && !isIdle
+		}
+		return s.Live == nil && s.Fault == nil && (needs(true) || needs(false))
 	})
 }

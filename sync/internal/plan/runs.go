@@ -3,26 +3,10 @@ package plan
 import (
 	"cmp"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
-
-// runID names the run that an object is due for, or is "" if it is not due or does not run.
-func runID(o *desired.Object, entry inventory.Entry, progress inventory.Progress) string {
-	install := o.Hook.OnInstall && progress.Installing
-	upgrade := o.Hook.OnChange && !progress.Installing && (o.Hook.OnInstall || progress.Change != progress.Installed)
-	switch {
-	case !o.IsRunHook():
-		return o.SpecDigest
-	case progress.Change == progress.Unhooked:
-	case install && !o.Hook.OnChange && entry.Run.Result == inventory.Healthy:
-		return entry.Run.ID // a fix during the install does not repeat it
-	case install, upgrade:
-		return progress.HookRunID()
-	}
-	return ""
-}
 
 // hasRun reports whether a Job or hook has had its run and is gone.
 func hasRun(s *Step, entry inventory.Entry) bool {
@@ -48,7 +32,11 @@ func runOf(a *work.App, s *Step, run inventory.Run) inventory.Run {
 	}
 	if last := cmp.Or(s.Live, s.Ending); last != nil && last.RunID == s.RunID {
 		run = inventory.Run{ID: s.RunID}
-		if result := a.Target.Judge(last); result.HasEnded() {
+		var result health.Result
+		if !s.Object.Unawaited {
+			result = a.Target.Judge(last)
+		}
+		if result.HasEnded() {
 			run.Result = inventory.Health(result.State.String())
 			run.Message = a.Safe(result.Message)
 		}

@@ -63,6 +63,8 @@ type Step struct {
 	Verb Verb
 	// RunID is set for a Job, and for a hook that is due.
 	RunID string
+	// Idle is true for a hook that has no turn in the present change, and Again for one that has another after this.
+	Idle, Again bool
 	// Adopt says that it is taken over from another tool.
 	Adopt bool
 	// Deferred says that it cannot be checked until something else is applied.
@@ -96,7 +98,7 @@ func (s *Step) Held() bool { return s.Hold.Reason != "" }
 // Exists reports whether its object is in the cluster.
 func (s *Step) Exists() bool { return s.Live != nil }
 
-// isIdleHook is true for a hook that is not due.
+// isIdleHook is true for a hook that is made anew for each turn, and is not due.
 func (s *Step) isIdleHook() bool { return s.Object.IsRunHook() && s.RunID == "" }
 
 // IsDefinition is true for a Namespace or CRD, and whatever else must come before even the hooks.
@@ -121,6 +123,11 @@ func (steps Steps) Any(match func(*Step) bool) bool { return slices.ContainsFunc
 
 // Stages splits them into those that are applied together.
 func (steps Steps) Stages() [][]*Step { return list.Batches(steps, (*Step).Order) }
+
+// Phases splits them by their phase.
+func (steps Steps) Phases() [][]*Step {
+	return list.Batches(steps, func(s *Step) int { return s.Order().Phase() })
+}
 
 // Fault joins those of all steps.
 func (steps Steps) Fault() *fault.Fault {

@@ -131,7 +131,7 @@ func (d Detector) revivesUndone(steps plan.Steps) bool {
 	givers := d.App.Givers()
 	return steps.Any(func(s *plan.Step) bool {
 		// A hook goes with a change, and is not judged by itself where the App is there.
-		if s.Exists() || exists && s.Object.IsRunHook() {
+		if s.Exists() || exists && s.Object.IsHook() {
 			return false
 		}
 		isDoubtful := func(entry inventory.Entry) bool {

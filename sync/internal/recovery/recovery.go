@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
@@ -124,7 +125,9 @@ func (r Recovery) holdOn(ctx context.Context, s *plan.Step, exists bool) invento
 	o := s.Object
 	entry := r.App.Draft.Entry(s.Key)
 	switch {
-	case o.IsRunHook() && exists, s.Live == nil && o.IsJob() && entry.Run.ID == o.SpecDigest && entry.Hold.Code == "":
+	case exists && (o.IsRunHook() || o.IsHook() && s.Live == nil):
+		return inventory.Hold{}
+	case s.Live == nil && o.IsJob() && entry.Run.ID == o.SpecDigest && entry.Hold.Code == "":
 		return inventory.Hold{}
 	case s.Live == nil && o.IsRun():
 		return mayHaveRunHold
@@ -158,7 +161,7 @@ func (r Recovery) holdChangedHooks(steps plan.Steps) {
 	if steps.Any(differs) || progress.Target == r.App.Bundle().Digest {
 		return
 	}
-	for _, s := range steps.Where(func(s *plan.Step) bool { return s.Object.IsRunHook() && s.Object.Hook.OnChange }) {
+	for _, s := range steps.Where(func(s *plan.Step) bool { return s.Object.IsRunHook() && s.Object.Hook.On(marker.Upgrade) }) {
 		entry := r.App.Draft.Entry(s.Key)
 		added := entry.Undone() && s.Live == nil && progress.Change > 0
 		changed := entry.Digest != "" && entry.Digest != s.Object.Digest

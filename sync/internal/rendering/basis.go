@@ -104,7 +104,6 @@ func (r *Renderer) lastRender(ctx context.Context, snapshot *source.Snapshot, t,
 	if last.Bundle == nil || wouldPrune(last.Bundle, record) {
 		return nil
 	}
-	last.Bundle.DeleteHook = record.Declaration.DeleteHook
 	last.Basis = r.basis(now, last.Digest)
 	return last
 }

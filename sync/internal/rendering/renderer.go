@@ -49,23 +49,32 @@ func (r *Renderer) target(ctx context.Context, snapshot *source.Snapshot, app re
 
 // attempt is one render. slow is true if it was impatient, and gave up on a remote.
 func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *desired.Target, impatient bool) (t *desired.Target, slow bool) {
-	var read references
 	traced, remotes := source.WithTrace(ctx)
 	remotes.Impatient = impatient
-	output, err := r.Render.Render(traced, snapshot, app, read.noting(r.Resolver.ForRender()))
-	if r.Resolver.follows() && worthWaiting(err, previous) {
-		return &desired.Target{App: app}, false
-	}
-	alike := previous != nil && previous.Output == output && reflect.DeepEqual(previous.App, app)
-	t = previous
-	if !alike || err != nil || previous.Bundle == nil {
-		t = r.Vetter.Target(ctx, app, output, err)
-		if remotes.Used() {
-			t.Basis = r.basisOf(t, snapshot, &read)
+	releases := r.lifeOf(app)
+	t = releases.target(previous, func() *desired.Target {
+		var read references
+		resolver := read.noting(r.Resolver.ForRender())
+		resolver.Revision = releases.revision
+		output, err := r.Render.Render(traced, snapshot, app, resolver)
+		if r.Resolver.follows() && worthWaiting(err, previous) {
+			return &desired.Target{App: app}
 		}
-	}
-	if alike && fmt.Sprint(previous.Err) == fmt.Sprint(t.Err) {
-		t = previous
+		alike := previous != nil && previous.Output == output && reflect.DeepEqual(previous.App, app)
+		if alike && err == nil && previous.Bundle != nil {
+			return previous
+		}
+		fresh := r.Vetter.Target(ctx, app, output, err)
+		if remotes.Used() {
+			fresh.Basis = r.basisOf(fresh, snapshot, &read)
+		}
+		if alike && fmt.Sprint(previous.Err) == fmt.Sprint(fresh.Err) {
+			return previous
+		}
+		return fresh
+	})
+	if t.Rendering() {
+		return t, false
 	}
 	outage := remotes.Outage()
 	if outage != nil && r.Resolver.follows() {

@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -75,13 +74,9 @@ func (r *Resolver) ForRender() render.Resolver {
 
 // bequests returns the drawn values of the Apps that are recorded and no longer declared.
 func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
-	declared := r.declared.Load()
-	if declared == nil {
-		return nil, nil
-	}
 	drawings := r.Store.State().Drawings(r.Source.Name)
 	for _, record := range r.Records.Records() {
-		if _, stays := (*declared)[record.App]; stays {
+		if r.declares(record.App) {
 			continue
 		}
 		drawn, err := drawings.Recall(ctx, record.App)
@@ -93,16 +88,24 @@ func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
 	return all, nil
 }
 
-var secretKind = kinds.Kind{GroupKind: schema.GroupKind{Kind: "Secret"}, Version: "v1", Resource: "secrets", Namespaced: true}
+// declares is true for every App until the source's are known.
+func (r *Resolver) declares(app string) bool {
+	declared := r.declared.Load()
+	if declared == nil {
+		return true
+	}
+	_, found := (*declared)[app]
+	return found
+}
 
 // secret reads a Secret with the Apps' rights. No watch follows it, since few renders ask.
 func (r *Resolver) secret(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error) {
-	object, err := r.Client.Get(ctx, kube.Ref{Kind: secretKind, Namespace: namespace, Name: name})
+	object, err := r.Client.Get(ctx, kube.Ref{Kind: kinds.Secret, Namespace: namespace, Name: name})
 	if err != nil {
 		return nil, false, err
 	}
 	if object == nil {
-		return r.storedSecret(ctx, app, inventory.Key{Kind: secretKind.Kind, Namespace: namespace, Name: name})
+		return r.storedSecret(ctx, app, inventory.Key{Kind: kinds.Secret.Kind, Namespace: namespace, Name: name})
 	}
 	secret = &corev1.Secret{}
 	err = object.Into(secret)

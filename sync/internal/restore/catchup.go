@@ -67,6 +67,9 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 	if !sameKey {
 		return restored.Progress != before.Progress
 	}
+	if len(known.Releases.Charts) > 0 {
+		restored.Releases = known.Releases
+	}
 	restored.Progress.Milestone = known.Progress.Milestone
 	restored.Progress.LostRollback = known.Progress.LostRollback
 	restored.Rollout.Heeded.Rollback = known.Rollout.Heeded.Rollback // its request is put back
@@ -75,7 +78,7 @@ func catchUp(restored, known *inventory.Record, sameKey bool) bool {
 		restored.Rollout.Heeded = known.Rollout.Heeded
 	}
 	for _, run := range runs {
-		if !run.Run.OfHook() || run.Run.ID == known.Progress.HookRunID() && restored.Progress.Hooked != "" {
+		if !run.Run.OfHook() || known.Progress.Includes(run.Run) && restored.Progress.Hooked != "" {
 			restored.Entries = withRun(restored.Entries, run)
 		}
 	}

@@ -46,6 +46,10 @@ func (g Gates) AwaitTurn() *work.Block {
 		return work.Stop(inventory.Failed, fmt.Sprintf("%s: %v", a.Target.App.Position, err))
 	case record.Rollout.GaveUp.Digest == digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
 		return work.Stop(inventory.Failed, record.Rollout.GaveUp.Reason)
+	case a.Source.RenderAgain != nil && !a.RolledBack() && a.Bundle().IsOutdatedBy(record):
+		a.Source.RenderAgain()
+		a.Next.Within(time.Second) // the render may come before this pass has saved its record
+		return work.Await(inventory.Pending, "its chart is being rendered for its next revision")
 	case record.Progress.Target == digest || a.RolledBack():
 		return nil
 	case record.Rollout.Deferred == digest:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -35,7 +36,9 @@ func (r Rename) Inherit(ctx context.Context) error {
 	}
 	record.Outputs = outputs
 	record.History = old.History
+	record.Releases = old.Releases
 	record.Progress = old.Progress
+	record.Progress.Removal = inventory.Removal{}
 	record.Progress.Seen = ""
 	record.Progress.Succeeds = strings.TrimSpace(old.App + " " + old.Progress.Succeeds)
 	record.Status.Revision = old.Status.Revision

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -20,6 +21,10 @@ func noteUpgrade(a *work.App) {
 	untouched := a.Source.UpgradedAt == a.Desired.Revision && record.Settings == a.Source.Settings
 	redefined := rendered.Output != nil && rendered.Output.Edition > progress.Edition
 	progress.Edition = render.Edition
+	// Which hooks a change has may differ between editions.
+	if record.AppliedWhole() && !slices.Contains([]inventory.Phase{inventory.Applying, inventory.Failed}, record.Status.Phase) {
+		progress.Unhooked = progress.Change
+	}
 	if a.Source.UpgradedAt == "" || !untouched && !redefined {
 		return
 	}

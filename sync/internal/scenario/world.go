@@ -38,6 +38,8 @@ type World struct {
 	Source  *work.Source
 	Cache   *cache.Cache
 	Outputs OutputStore
+	// Writes are those that Apply has made since the earlier revisions, in order.
+	Writes []string
 
 	t    *testing.T
 	live map[inventory.Key]*observed.Object
@@ -69,6 +71,7 @@ func newWorld(t *testing.T, c Case) *World {
 		}
 	}
 	w.current = true
+	w.Writes = nil
 	of.Only = c.Only
 	of.Adopt = c.Adopt
 	w.editRecords()
@@ -200,16 +203,8 @@ func (w *World) Apply(a *work.App) *fault.Fault {
 		return f
 	}
 	plan.Accept(a, p)
-	for i, s := range p.Steps {
-		earlier := p.Steps[:i].Where(func(other *plan.Step) bool { return !other.Order().SameWave(s.Order()) })
-		if unready := plan.FirstUnready(a, earlier); unready != nil && s.Verb.Changes() {
-			plan.WaitFor(a, unready.Key, plan.Readiness(a, unready))
-			return nil
-		}
-		if s.Verb != plan.None && !s.Held() {
-			w.live[s.Key] = &observed.Object{UID: s.Key.String(), Fingerprint: s.Object.Digest, Owner: a.Owner(), RunID: s.RunID}
-			plan.Settle(a, s, w.withHealth(s.Key, *w.live[s.Key]))
-		}
+	if !w.perform(a, p) {
+		return nil
 	}
 	if progress := &a.Draft.Record.Progress; progress.Installing {
 		progress.Installing = false
@@ -220,6 +215,50 @@ func (w *World) Apply(a *work.App) *fault.Fault {
 	a.Progress.Applied = p.IsApplied()
 	plan.NoteMarks(a)
 	return nil
+}
+
+// perform reports whether it has come to the end of a plan.
+func (w *World) perform(a *work.App, p *plan.Plan) bool {
+	at := 0
+	for _, phase := range p.Steps.Phases() {
+		for _, s := range phase {
+			if blocker := blockerOf(a, p.Steps[:at], s); blocker != nil && s.Verb.Changes() {
+				plan.WaitFor(a, blocker.Key, plan.Readiness(a, blocker))
+				break
+			}
+			at++
+			if s.Verb != plan.None && !s.Held() {
+				w.Writes = append(w.Writes, fmt.Sprint(s.Verb, " ", s.Key))
+				w.live[s.Key] = &observed.Object{UID: s.Key.String(), Fingerprint: s.Object.Digest, Owner: a.Owner(), RunID: s.RunID}
+				plan.Settle(a, s, w.withHealth(s.Key, *w.live[s.Key]))
+			}
+		}
+		for _, s := range plan.Spent(a, phase, p.Steps) {
+			w.Writes = append(w.Writes, fmt.Sprint("delete ", s.Key))
+			delete(w.live, s.Key)
+		}
+		if a.Progress.Waiting.Text != "" {
+			return false
+		}
+		if passed := a.Draft.Record.Progress.PhasesPassed; plan.PassPhase(a, phase, p.Steps[:at]) {
+			if passed == a.Draft.Record.Progress.PhasesPassed {
+				return false
+			}
+			a.Progress.Waiting = work.Wait{}
+			return w.perform(a, w.Plan(a))
+		}
+	}
+	if running := plan.FirstUnready(a, p.Steps.Where(func(s *plan.Step) bool { return s.Object.IsRunHook() })); running != nil {
+		plan.WaitFor(a, running.Key, plan.Readiness(a, running))
+	}
+	return a.Progress.Waiting.Text == ""
+}
+
+func blockerOf(a *work.App, earlier plan.Steps, s *plan.Step) *plan.Step {
+	if s.Object.IsHook() && s.Object.Hook.Helm {
+		return plan.Blocker(a, earlier, s)
+	}
+	return plan.FirstUnready(a, earlier.Where(func(other *plan.Step) bool { return !other.Order().SameWave(s.Order()) }))
 }
 
 // Save ends a pass.

@@ -80,6 +80,8 @@ func problemOf(entry inventory.Entry, object *observed.Object, result health.Res
 		Patient: result.Patient || entry.Run.ID != "" && result.State != health.Failing && result.Silence == 0,
 		Silence: result.Silence,
 	}
+	// A test that cannot start has not passed.
+	p.Patient = p.Patient && entry.Order.Phase() != int(marker.Test)
 	if p.State == health.Failing {
 		p.State = health.Degraded
 	}
@@ -97,7 +99,7 @@ func counts(a *work.App, entry inventory.Entry) bool {
 func isSpent(a *work.App, entry inventory.Entry) bool {
 	isHook := entry.Order.Phase() != int(marker.Sync) && entry.Order.Phase() != desired.PhaseDefinitions
 	neverRan := isHook && entry.UID == "" && a.Progress.Applied
-	otherChange := entry.Run.OfHook() && entry.Run.ID != a.Draft.Record.Progress.HookRunID()
+	otherChange := entry.Run.OfHook() && !a.Draft.Record.Progress.Includes(entry.Run)
 	return neverRan || otherChange || slices.Contains(a.Progress.PassedOver, entry.Key)
 }
 

@@ -3,6 +3,7 @@ package status
 import (
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -45,6 +46,7 @@ func declare(a *work.App) {
 	declaration := &record.Declaration
 	declaration.Position = t.App.Position
 	declaration.Set = t.App.Set
+	declaration.ServiceAccount = a.Source.ServiceAccount
 	declaration.Path = t.App.Spec.Path
 	if t.App.Err == nil {
 		declaration.Prune = t.App.Spec.Prune
@@ -56,7 +58,10 @@ func declare(a *work.App) {
 		return
 	}
 	a.Memory.LastInputs = a.Source.Builder.Digester.InputsOf(t)
-	declaration.DeleteHook = t.Bundle.DeleteHook
+	declaration.DeleteHook = ""
+	if hook := t.Bundle.HookOn(marker.Removal); hook != nil {
+		declaration.DeleteHook = hook.Name()
+	}
 	if t.Pin == nil {
 		record.Basis = t.Basis
 	}

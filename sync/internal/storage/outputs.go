@@ -39,7 +39,7 @@ type Outputs struct {
 
 // Bundle returns a stored output of any App, ready to apply.
 func (o Outputs) Bundle(ctx context.Context, ref inventory.OutputRef) (*desired.Bundle, error) {
-	if known := o.App.Memory.Stored; known != nil && known.Digest == ref.Digest {
+	if known := o.App.Memory.Stored; known != nil && known.Digest == ref.Digest && known.HooksDigest == ref.Hooks {
 		return known, nil
 	}
 	output, spec, err := ReadOutput(ctx, o.Store, ref)
@@ -64,10 +64,12 @@ func (o Outputs) Keep(ctx context.Context, b *desired.Bundle) (isNew bool, err e
 	record := &a.Draft.Record
 	chart := a.Target.Chart(record.Outputs)
 	if len(record.Outputs) > 0 && record.Outputs[0].Digest == b.Digest {
-		if record.Outputs[0].Chart != chart {
-			record.Outputs = slices.Clone(record.Outputs)
-			record.Outputs[0].Chart = chart
+		ref, err := o.refOf(ctx, b)
+		if err != nil {
+			return false, err
 		}
+		ref.Chart = chart
+		record.Outputs = slices.Concat([]inventory.OutputRef{ref}, record.Outputs[1:])
 		a.Memory.Supersede(b)
 		return false, nil
 	}
@@ -86,17 +88,20 @@ func (o Outputs) Keep(ctx context.Context, b *desired.Bundle) (isNew bool, err e
 	return true, nil
 }
 
-// refOf stores a bundle, unless the App has run it before.
+// refOf stores a bundle, unless the App has run it before and it has the same hooks.
 func (o Outputs) refOf(ctx context.Context, b *desired.Bundle) (inventory.OutputRef, error) {
-	if ref, stored := o.App.Draft.Record.Output(b.Digest); stored {
+	ref, stored := o.App.Draft.Record.Output(b.Digest)
+	if stored && ref.Hooks == b.HooksDigest {
 		return ref, nil
 	}
 	output, err := b.Stored()
 	if err != nil {
 		return inventory.OutputRef{}, err
 	}
-	parts, err := o.Store.SaveOutput(ctx, o.App.Source.Name, o.App.Name, output)
-	return inventory.OutputRef{Digest: b.Digest, Parts: parts}, err
+	ref.Digest = b.Digest
+	ref.Hooks = b.HooksDigest
+	ref.Parts, err = o.Store.SaveOutput(ctx, o.App.Source.Name, o.App.Name, output)
+	return ref, err
 }
 
 // Copy stores another App's outputs again for this one, as they go with their own record.

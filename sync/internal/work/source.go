@@ -8,7 +8,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
-// Source is what all passes over the Apps of one source in one cluster go by. It never changes.
+// Source is what all passes over the Apps of one source in one cluster go by. It never changes once a pass has begun.
 type Source struct {
 	Name   string
 	Origin string
@@ -22,10 +22,12 @@ type Source struct {
 	Only []string
 	// Adopt allows every App to take objects over from other tools.
 	Adopt bool
-	// Impersonates is true if the Apps' objects are read and written as a service account.
-	Impersonates bool
+	// ServiceAccount, if set, is the one as which the Apps' objects are read and written.
+	ServiceAccount string
 	// DryRun is true where nothing may be written, neither an object nor a record.
 	DryRun bool
+	// RenderAgain, if set, has the source's Apps rendered again.
+	RenderAgain func()
 	// Concurrency bounds the requests that one App has under way.
 	Concurrency int
 }

@@ -31,11 +31,11 @@ expect: |
   Deployment/web
   ConfigMap/late
 ---
-case: A Job that is a hook of two phases runs in each
+case: A Job that is a hook of two phases to Argo CD runs in each under another name
 source:
   web:
     objects:
-      - {kind: Job, name: notify, annotations: {helm.sh/hook: "pre-upgrade,post-upgrade"}}
+      - {kind: Job, name: notify, annotations: {argocd.argoproj.io/hook: "PreSync,PostSync"}}
       - {kind: Deployment, name: web}
 expect: |
   Job/notify
@@ -47,7 +47,7 @@ source:
   web:
     objects:
       - {kind: ServiceAccount, name: migrator}
-      - {kind: ServiceAccount, name: migrator, annotations: {helm.sh/hook: "pre-install,post-upgrade"}}
+      - {kind: ServiceAccount, name: migrator, annotations: {helm.sh/hook: "pre-install,post-upgrade", helm.sh/hook-weight: "-1"}}
       - {kind: Job, name: migrate, annotations: {helm.sh/hook: pre-install}}
 expect: |
   ServiceAccount/migrator
@@ -67,13 +67,12 @@ case: What is not applied is told
 source:
   web:
     objects:
-      - {kind: Job, name: cleanup, annotations: {helm.sh/hook: pre-delete}}
-      - {kind: Job, name: backup, annotations: {helm.sh/hook: "pre-upgrade,pre-rollback"}}
+      - {kind: Job, name: cleanup, annotations: {helm.sh/hook: "pre-install,pre-delet"}}
+      - {kind: Job, name: backup, annotations: {argocd.argoproj.io/hook: Skip}}
       - {kind: ConfigMap, name: local, annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}}
 expect: |
-  Job/backup
-  notice: web.yaml:1: Job cleanup is not applied: trimtab does not run the hook phase pre-delete
-  notice: web.yaml:2: Job backup is not run for its hook phase pre-rollback
+  notice: web.yaml:1: Job cleanup is not applied: helm.sh/hook names the unknown phase "pre-delet", for which helm skips it too
+  notice: web.yaml:2: Job backup is not applied: it is marked argocd.argoproj.io/hook: Skip
   notice: web.yaml:3: ConfigMap local is not applied: it is marked kustomize.toolkit.fluxcd.io/ssa: Ignore
 ---
 case: A wave must be a number
@@ -107,3 +106,28 @@ source:
       - {kind: ConfigMap, name: trimtab.app.other, namespace: trimtab-system}
 expect: |
   error: web.yaml:1: ConfigMap trimtab.app.other: in trimtab-system, names that start with "trimtab." and labels that start with "state.trimtab.dev/" are kept for trimtab's records
+---
+case: Helm's hooks go one at a time, by weight, name and kind, and a weight that is no number is 0
+source:
+  web:
+    objects:
+      - {kind: Job, name: b, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: ""}}
+      - {kind: ServiceAccount, name: b, annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: never}}
+      - {kind: ConfigMap, name: c, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: heavy}}
+      - {kind: Job, name: a, annotations: {helm.sh/hook: pre-install}}
+      - {kind: Job, name: z, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "-1"}}
+      - {kind: Job, name: bye, annotations: {helm.sh/hook: pre-delete}}
+expect: |
+  Job/z
+  Job/a
+  ServiceAccount/b
+  Job/b
+  ConfigMap/c
+---
+case: A mistake in a phase of Argo CD's is an error
+source:
+  web:
+    objects:
+      - {kind: Job, name: migrate, annotations: {argocd.argoproj.io/hook: PreSink}}
+expect: |
+  error: web.yaml:1: Job migrate: argocd.argoproj.io/hook names the unknown phase "presink"; use one such as PreSync

@@ -6,8 +6,8 @@ source:
       - {kind: Job, name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
       - {kind: Deployment, name: web}
 expect: |
-  create Job/web/setup
   none Job/web/migrate
+  create Job/web/setup
   create Deployment/web/web
   its namespace is created first
 ---
@@ -21,8 +21,8 @@ before:
 source:
   web: {objects: [*setup, *migrate, {kind: Deployment, name: web, spec: {replicas: 2}}]}
 expect: |
-  none Job/web/setup
   rerun Job/web/migrate
+  none Job/web/setup
   update Deployment/web/web
 ---
 case: A Job that has run and gone is not run again

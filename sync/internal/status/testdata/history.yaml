@@ -3,10 +3,10 @@ before:
   - web: {objects: [{kind: Deployment, name: web}]}
   - web: {objects: [{kind: Deployment, name: web}]}
 source:
-  web: {objects: [{kind: Deployment, name: web, spec: {replicas: 2}}, {kind: Job, name: test, annotations: {helm.sh/hook: pre-delete}}]}
+  web: {objects: [{kind: Deployment, name: web, spec: {replicas: 2}}, {kind: Job, name: test, annotations: {argocd.argoproj.io/hook: Skip}}]}
 expect: |
   Synced, Healthy, runs r3
-  notices: web.yaml:2: Job test is not applied: trimtab does not run the hook phase pre-delete
+  notices: web.yaml:2: Job test is not applied: it is marked argocd.argoproj.io/hook: Skip
   history: r3 Synced commit; r1 Synced commit
 ---
 case: An output that changes while its files do not has another cause

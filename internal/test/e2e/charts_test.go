@@ -1,0 +1,266 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/test/forgetest"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
+)
+
+const lifeOfRelease = "{{ .Release.Revision }} {{ .Release.IsInstall }} {{ .Release.IsUpgrade }}"
+
+// insistentSecret refuses an upgrade in which it does not find its password, as many public charts do.
+const insistentSecret = `{{ $found := lookup "v1" "Secret" .Release.Namespace "login" }}
+{{ if and .Release.IsUpgrade (not $found) }}{{ fail "give the current password" }}{{ end }}
+apiVersion: v1
+kind: Secret
+metadata: {name: login}
+data:
+  password: {{ if $found }}{{ $found.data.password }}{{ else }}{{ randAlphaNum 16 | b64enc }}{{ end }}
+`
+
+// livingChart is in the folder web, and shows where its release is.
+func livingChart(more ...string) files {
+	return chart("web", append([]string{configMap("life", lifeOfRelease), configMap("value", "{{ .Values.v }}"), insistentSecret}, more...)...)
+}
+
+func withValue(name string, value int, more string) files {
+	return files{"trimtab.yaml": docs(
+		appAt(name, "web", fmt.Sprintf("helm: {releaseName: web, values: {v: %d}}, %s", value, more)), app("other", "")),
+		"other/a.yaml": stay}
+}
+
+func TestARevisionIsOneChangeOfAChartsOutput(t *testing.T) {
+	e := setUp(t)
+	numbered := workload{name: "setup-{{ .Release.Revision }}"}.job()
+	onUpgrade := "{{ if .Release.IsUpgrade }}\n" + hookJob("migrate", "helm.sh/hook: pre-upgrade") + "{{ end }}\n"
+	r, daemon := e.serving(merged(livingChart(numbered, onUpgrade), withValue("web", 1, "")))
+	e.reaches("web", "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "1 true false")
+	password := e.field("Secret/login", ".data.password")
+
+	e.reaches("web", r.push(withValue("web", 2, "")), "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "2 false true")
+	e.exist("Job.batch/setup-2", "Job.batch/migrate")
+	e.vanishes("Job.batch/setup-1")
+
+	// Neither a restart, nor another App's commit, nor changes that are taken back before they are applied, are one.
+	requests := e.countRequests()
+	daemon.Kill()
+	e.run(r.URL)
+	e.reaches("other", r.push(files{"other/b.yaml": configMap("b", "")}))
+	e.ok("suspend", "web")
+	e.reaches("web", "Suspended")
+	for _, value := range []int{3, 4, 2} {
+		commit := r.push(withValue("web", value, ""))
+		e.eventually("the commit is seen", func() bool { return e.record("web").Status.Latest() == commit })
+	}
+	e.ok("resume", "web")
+	e.reaches("web", "Synced Healthy")
+	e.wrote(requests, "b")
+
+	// A change beside the chart is one. A rename is none.
+	const patch = `patches: [{target: {kind: ConfigMap, name: value}, patch: '[{"op": "add", "path": "/data/more", "value": "x"}]'}]`
+	e.reaches("web", r.push(withValue("web", 2, patch)), "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "3 false true")
+	hook := e.uid("Job.batch/migrate")
+	r.push(withValue("shop", 2, patch))
+	e.reaches("shop", "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "3 false true")
+	e.stillIs("Job.batch/migrate", hook)
+	e.reaches("shop", r.push(withValue("shop", 5, patch)), "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "4 false true")
+	e.is("Secret/login", ".data.password", password)
+	if entry, _ := e.record("shop").Entry(inventory.Key{Kind: "Secret", Namespace: e.id, Name: "login"}); entry.Generated != "password" {
+		t.Errorf("after an upgrade, the generated keys are %q", entry.Generated)
+	}
+}
+
+func TestAReleaseGoesOnInTheAppThatItMovesTo(t *testing.T) {
+	e := setUp(t)
+	declare := func(web, other string) files {
+		return files{"trimtab.yaml": docs(app("first", web), app("second", other)), "first/a.yaml": configMap("first", ""), "second/a.yaml": configMap("second", "")}
+	}
+	helm := func(value int) string {
+		return fmt.Sprintf("helm: {chart: ../web, releaseName: web, values: {v: %d}}", value)
+	}
+	e.apply(merged(livingChart(), declare(helm(1), "")))
+	e.apply(declare(helm(2), ""))
+	e.apply(declare("", helm(2)))
+	e.is("ConfigMap/life", ".data.k", "3 false true")
+	e.is("ConfigMap/life", `.metadata.labels.trimtab\.dev/app`, "second")
+	e.ok("diff", "src")
+}
+
+func TestAChartThatAnEarlierReleaseDeployedKeepsItsOutputUntilItsNextChange(t *testing.T) {
+	e := setUp(t)
+	both := hookJob("both", "helm.sh/hook: 'pre-install,post-install,pre-upgrade,post-upgrade'")
+	e.apply(merged(livingChart(both), withValue("web", 1, "")), "--wait")
+	record := e.record("web")
+	record.Releases = inventory.Releases{}
+	record.Progress.Edition = 1
+	record.Progress.PhasesPassed = 0
+	e.check(e.store.Save(t.Context(), record))
+
+	requests := e.countRequests()
+	e.apply(nil, "--wait")
+	e.none("the upgrade of trimtab wrote", requests.writes())
+	e.apply(withValue("web", 2, ""), "--wait")
+	e.is("ConfigMap/life", ".data.k", "2 false true")
+}
+
+func TestAnAdHocChartIsUpgradedByItsSecondDeploy(t *testing.T) {
+	e := setUp(t)
+	deploy := func(value, want string) {
+		e.write(merged(livingChart(), files{"web/values.yaml": "v: " + value}))
+		e.ok("deploy", "web", "-f", "src/web")
+		e.is("ConfigMap/life", ".data.k", want)
+	}
+	deploy("1", "1 true false")
+	deploy("1", "1 true false")
+	deploy("2", "2 false true")
+	deploy("2", "2 false true")
+}
+
+func TestAPreviewOfAChartIsUpgradedByAPushAndRunsItsDeleteHooks(t *testing.T) {
+	e := setUp(t)
+	bye := hookJob("bye", "helm.sh/hook: pre-delete")
+	h := e.hub(merged(livingChart(bye), files{"trimtab.yaml": previewed(""), "web/values.yaml": "v: 1"}), "previews: {}")
+	e.daemon()
+	e.reaches(e.id, "Synced")
+	number, _ := h.open(forgetest.Team, files{"web/values.yaml": "v: 2"})
+	e.becomes("ConfigMap/$NS-pr-1/life", ".data.k", "1 true false")
+	e.appears("Secret/$NS-pr-1/login")
+	password := e.field("Secret/$NS-pr-1/login", ".data.password")
+	h.amend(number, files{"web/values.yaml": "v: 3"})
+	e.becomes("ConfigMap/$NS-pr-1/life", ".data.k", "2 false true")
+	e.is("Secret/$NS-pr-1/login", ".data.password", password)
+
+	requests := e.countRequests()
+	h.api.Close(number)
+	e.vanishes("Namespace/$NS-pr-1")
+	if ran := requests.to("patch", "bye"); len(ran) != 1 {
+		t.Errorf("the delete hook was written as %v", ran)
+	}
+}
+
+func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
+	hook := hookJob("migrate", "helm.sh/hook: 'pre-install,pre-upgrade'")
+	extra := "{{ if eq (int .Values.v) 2 }}\n" + configMap("extra", "") + "{{ end }}\n"
+	adopt := func(t *testing.T, value int) (e *env, said string) {
+		e = setUp(t)
+		e.write(livingChart(hook, extra))
+		e.helmOK("install", "web", "src/web", "--set", "v=1")
+		e.helmOK("upgrade", "web", "src/web", "--set", "v=2")
+		password := e.field("Secret/login", ".data.password")
+		defer e.is("Secret/login", ".data.password", password)
+		e.write(withValue("web", value, "adopt: true"))
+		return e, e.exits(1, "diff", "src")
+	}
+	t.Run("as it is", func(t *testing.T) {
+		e, said := adopt(t, 2)
+		job := e.uid("Job.batch/migrate")
+		testenv.Lacks(t, said+e.apply(nil, "--wait"), "does not render")
+		e.is("ConfigMap/life", ".data.k", "2 false true")
+		e.stillIs("Job.batch/migrate", job)
+		e.ok("diff", "src")
+		e.apply(withValue("web", 3, "adopt: true"), "--wait")
+		e.is("ConfigMap/life", ".data.k", "3 false true")
+
+		// helm's Secrets outlast the App, and say nothing of the next.
+		e.ok("teardown", "web", "--yes")
+		e.apply(nil, "--wait")
+		e.is("ConfigMap/life", ".data.k", "1 true false")
+	})
+	t.Run("with other values", func(t *testing.T) {
+		e, said := adopt(t, 3)
+		job := e.uid("Job.batch/migrate")
+		const listed = "helm's release $NS/web also has ConfigMap/extra, which the App does not render"
+		e.contains(said, listed)
+		e.contains(e.apply(nil, "--wait"), listed)
+		e.is("ConfigMap/life", ".data.k", "3 false true")
+		e.exist("ConfigMap/extra")
+		if e.uid("Job.batch/migrate") == job {
+			t.Error("the upgrade hook did not run")
+		}
+	})
+}
+
+func TestHelmsHooksWaitForEachOtherAndNotForThePods(t *testing.T) {
+	e := setUp(t)
+	slow := func(name, phase string) string {
+		return workload{name: annotated(name, "helm.sh/hook: "+phase), state: "ready"}.job()
+	}
+	account := object("v1", "ServiceAccount", annotated("account", "helm.sh/hook: pre-install", "helm.sh/hook-delete-policy: hook-succeeded"), "")
+	unbound := claim(annotated("data", "helm.sh/hook: pre-install", sandbox.StateAnnotation+": pending"), "")
+	web := workload{name: "web", state: "pending"}.deployment()
+	e.serving(merged(chart("web", slow("second", "pre-install"), slow("first", "pre-install"), account, unbound, web, slow("seed", "post-install")), withValue("web", 1, "")))
+	e.reaches("web", "waiting for Job/$NS/first")
+	e.exist("ServiceAccount/account", "PersistentVolumeClaim/data")
+	e.absent("Job.batch/second")
+	e.steer("app=first", "succeeded")
+	e.reaches("web", "waiting for Job/$NS/second")
+	e.exist("ServiceAccount/account")
+	e.absent("Deployment.apps/web")
+	e.steer("app=second", "succeeded")
+	e.reaches("web", "waiting for Job/$NS/seed")
+	e.absent("ServiceAccount/account")
+}
+
+func testPod(name, state, more string) string {
+	marks := annotated(name, "helm.sh/hook: test", fmt.Sprintf("%s: %q", sandbox.StateAnnotation, state), more)
+	return object("v1", "Pod", marks, "spec: {restartPolicy: Never, containers: [{name: main, image: 'image:1'}]}")
+}
+
+func TestTheTestCommandRunsAChartsTestsAndLeavesTheAppAlone(t *testing.T) {
+	e := setUp(t)
+	tests := func(second string) files {
+		return chart("web", stay, testPod("first", "", "helm.sh/hook-delete-policy: hook-succeeded"), testPod("second", second, ""), testPod("third", "", ""))
+	}
+	e.apply(merged(tests("failed"), files{"trimtab.yaml": docs(app("web", ""), app("plain", "")), "plain/a.yaml": configMap("plain", "")}), "--wait")
+	e.absent("Pod/first", "Pod/second")
+	testenv.Lacks(t, e.ok("render", "src"), "kind: Pod")
+	e.contains(e.ok("test", "plain"), "plain has no tests")
+
+	e.contains(e.exits(1, "test", "web"), "Pod/$NS/first passed", "Pod/$NS/second failed", "exit code 1")
+	e.absent("Pod/first", "Pod/third")
+	e.exist("Pod/second")
+	e.apply(nil, "--wait")
+	e.reaches("web", "Synced Healthy")
+
+	e.apply(tests("pending"))
+	e.contains(e.exits(1, "test", "web", "--timeout=3s"), "failed: it has not ended in time")
+	e.apply(tests(""))
+	e.contains(e.ok("test", "web"), "Pod/$NS/second passed", "Pod/$NS/third passed")
+}
+
+func TestATenantsTestsRunWithItsRights(t *testing.T) {
+	e := setUp(t)
+	e.create(namespace("$NS-b"))
+	e.grant("$NS", "cluster-admin", "--serviceaccount=$NS:deployer")
+	e.configure("sources: [{name: src, serviceAccount: $NS/deployer, directory: {path: ../src}}]")
+	e.write(merged(files{"trimtab.yaml": app("web", "")}, chart("web", stay, configMap(annotated("planted, namespace: $NS-b", "helm.sh/hook: test"), ""))))
+	e.ok("apply", "src")
+	e.config = ""
+	e.contains(e.exits(1, "test", "web"), `"system:serviceaccount:$NS:deployer" cannot`)
+	e.absent("ConfigMap/$NS-b/planted")
+}
+
+func TestWithHelmTestAFailedTestRollsTheChangeBack(t *testing.T) {
+	e := setUp(t)
+	version := func(value, state string) files {
+		return merged(chart("web", configMap("value", value), testPod("check", state, "")),
+			files{"trimtab.yaml": app("web", "helm: {test: true}, rollout: {autoRollback: true}")})
+	}
+	r, _ := e.serving(version("1", ""))
+	e.reaches("web", "Synced Healthy")
+	e.is("Pod/check", ".status.phase", "Succeeded")
+	r.push(version("2", "failed"))
+	e.reaches("web", "Synced Healthy", "rolled back", "stopped at Pod/$NS/check")
+	e.is("ConfigMap/value", ".data.k", "1")
+	e.reaches("web", r.push(version("2", "")), "Synced Healthy")
+	e.is("ConfigMap/value", ".data.k", "2")
+}

@@ -1,0 +1,55 @@
+package inventory
+
+import (
+	"slices"
+	"time"
+)
+
+// Releases is where an App's charts are in their life. It is zero in a record from before that was kept.
+type Releases struct {
+	// Output is a keyed digest of the output that was last accepted from the source.
+	Output string `json:"output,omitempty"`
+	// Undone is true once a rollback has taken that output's place.
+	Undone bool      `json:"undone,omitempty"`
+	Charts []Release `json:"charts,omitempty"`
+}
+
+// Release is one chart of an App, as it was last rendered and accepted.
+type Release struct {
+	// Name has the release's namespace and name.
+	Name string `json:"name"`
+	// Chart is a keyed digest of the chart and its values.
+	Chart    string `json:"chart"`
+	Revision int    `json:"revision"`
+	Upgrade  bool   `json:"upgrade,omitempty"`
+	// Rollbacks counts those since, each of which has used up a revision.
+	Rollbacks int `json:"rollbacks,omitempty"`
+}
+
+// Find returns the release that has a name.
+func (r Releases) Find(name string) (Release, bool) {
+	i := slices.IndexFunc(r.Charts, func(release Release) bool { return release.Name == name })
+	if i < 0 {
+		return Release{}, false
+	}
+	return r.Charts[i], true
+}
+
+// Removal is how far the delete hooks of a removed App have come.
+type Removal struct {
+	// Renamed is true if the App goes on under another name, and Moved if others have taken
+	// some of its objects. Its delete hooks do not run in either case.
+	Renamed bool `json:"renamed,omitempty"`
+	Moved   bool `json:"moved,omitempty"`
+	// Since is when the hooks were begun, and Attempt names the request that they were begun for.
+	Since   time.Time `json:"since,omitzero"`
+	Attempt string    `json:"attempt,omitempty"`
+	// PreDeleted and PostDeleted are true once the hooks of that phase are over.
+	PreDeleted  bool `json:"preDeleted,omitempty"`
+	PostDeleted bool `json:"postDeleted,omitempty"`
+	// Failure says why the hooks of the present phase have stopped.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Underway reports whether hooks have been begun, and some are still to run.
+func (r Removal) Underway() bool { return !r.Since.IsZero() && !r.PostDeleted && r.Failure == "" }

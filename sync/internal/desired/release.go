@@ -1,0 +1,93 @@
+package desired
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+)
+
+// Standing is where a release is in its life.
+type Standing struct {
+	// Now is its revision for as long as nothing changes, and Next that of its next change.
+	Now, Next render.Revision
+	// Chart and Output are the keyed digests that go with Now. Chart is "" if it is not known.
+	Chart, Output string
+}
+
+// StandingIn returns how a release stands by a record, or false if that does not know it. record may be nil.
+func StandingIn(record *inventory.Record, name string) (Standing, bool) {
+	if record == nil {
+		return Standing{}, false
+	}
+	releases := record.Releases
+	release, known := releases.Find(name)
+	// Until releases were recorded, every chart was rendered as an install.
+	if releases.Output == "" && record.Progress.Change > 0 {
+		release, known = inventory.Release{Revision: 1}, true
+		releases.Output = cmp.Or(record.Rollout.Pin.Replaces(), record.Progress.Target)
+	}
+	s := Standing{
+		Now:    render.Revision{Number: release.Revision, Upgrade: release.Upgrade},
+		Next:   render.Revision{Number: release.Revision + release.Rollbacks + 1, Upgrade: true},
+		Chart:  release.Chart,
+		Output: releases.Output,
+	}
+	switch {
+	case record.Progress.Installing && !release.Upgrade:
+		s.Next = s.Now // a fix is part of the install
+	case releases.Undone && record.Rollout.Pin.To == "":
+		s.Now = s.Next
+	}
+	return s, known
+}
+
+// For returns the revision at which to render a chart, given its keyed digest.
+func (s Standing) For(chart string) render.Revision {
+	if s.Chart == "" || s.Chart == chart {
+		return s.Now
+	}
+	return s.Next
+}
+
+// Outdates reports whether a release of an output has been rendered at a revision that is not its own.
+func (s Standing) Outdates(release inventory.Release, output string) bool {
+	rendered := render.Revision{Number: release.Revision, Upgrade: release.Upgrade}
+	return rendered != s.Next && (rendered != s.For(release.Chart) || output != s.Output)
+}
+
+// IsOutdatedBy reports whether a record has moved on since the bundle's charts were rendered.
+func (b *Bundle) IsOutdatedBy(record *inventory.Record) bool {
+	for _, release := range b.Releases {
+		if s, known := StandingIn(record, release.Name); known && s.Outdates(release, b.Digest) {
+			return true
+		}
+	}
+	return false
+}
+
+// Upgrades reports whether the bundle has a release at a later revision than a record, which may be nil, knows.
+func (b *Bundle) Upgrades(record *inventory.Record) bool {
+	return slices.ContainsFunc(b.Releases, func(release inventory.Release) bool {
+		s, known := StandingIn(record, release.Name)
+		return release.Upgrade && (!known || release.Revision > s.Now.Number)
+	})
+}
+
+// InstallsAnew reports whether the bundle has charts, and all are at an install that the record does not know.
+func (b *Bundle) InstallsAnew(record *inventory.Record) bool {
+	for _, release := range b.Releases {
+		if _, known := StandingIn(record, release.Name); known || release.Upgrade {
+			return false
+		}
+	}
+	return len(b.Releases) > 0
+}
+
+func releasesOf(output *render.Output, key Digester) (releases []inventory.Release) {
+	for _, r := range output.Releases {
+		releases = append(releases, inventory.Release{Name: r.Key(), Chart: key.Of(r.Chart), Revision: r.Revision.Number, Upgrade: r.Revision.Upgrade})
+	}
+	return releases
+}

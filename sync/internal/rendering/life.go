@@ -1,0 +1,159 @@
+package rendering
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/helmrelease"
+)
+
+// life tells the renders of one App, for one snapshot, where its releases stand. A chart is first rendered
+// at the revision that runs. If that gives another output than the one that runs, it is rendered at the next.
+type life struct {
+	renderer *Renderer
+	app      render.App
+	// record is nil for an App that has none.
+	record *inventory.Record
+	// changed has every release at its next revision.
+	changed bool
+	// origins are by the key of each release that has been asked about.
+	origins map[string]origin
+}
+
+// origin is how a release stands, and where that is known from.
+type origin struct {
+	standing desired.Standing
+	// adopted is set if it is known from helm.
+	adopted *helmrelease.Release
+	// notice says why helm's release is not known.
+	notice string
+}
+
+var unborn = origin{standing: desired.Standing{Now: render.FirstRevision, Next: render.FirstRevision}}
+
+func (r *Renderer) lifeOf(app render.App) *life {
+	return &life{renderer: r, app: app, record: r.Records.Record(app.Name), origins: map[string]origin{}}
+}
+
+// revision implements render.Resolver.Revision.
+func (l *life) revision(ctx context.Context, release render.Release) (_ render.Revision, err error) {
+	found, known := l.origins[release.Key()]
+	if !known {
+		found, err = l.find(ctx, release)
+		if err != nil {
+			return render.Revision{}, err
+		}
+		l.origins[release.Key()] = found
+	}
+	if l.changed {
+		return found.standing.Next, nil
+	}
+	return found.standing.For(l.renderer.Source.Builder.Digester.Of(release.Chart)), nil
+}
+
+// find looks in the App's own record, in that of an App which the release comes from, and at what helm has stored.
+func (l *life) find(ctx context.Context, release render.Release) (origin, error) {
+	r := l.renderer
+	if standing, known := desired.StandingIn(l.record, release.Key()); known {
+		return origin{standing: standing}, nil
+	}
+	for _, other := range r.Records.Records() {
+		// Unrelated charts of kustomizations have this name in common.
+		isShared := release.Name == render.UnnamedRelease && r.Resolver.declares(other.App)
+		if _, lists := other.Releases.Find(release.Key()); lists && !isShared {
+			standing, _ := desired.StandingIn(other, release.Key())
+			return origin{standing: standing}, nil
+		}
+	}
+	if !r.Source.Adopt && !l.app.Spec.Adopt {
+		return unborn, nil
+	}
+	adopted, err := helmrelease.Read(ctx, r.Resolver.Client, release.Namespace, release.Name)
+	switch {
+	case apierrors.IsForbidden(err):
+		notice := fmt.Sprintf("trimtab may not read whether helm has a release %s/%s, so the chart starts at revision 1", release.Namespace, release.Name)
+		return origin{standing: unborn.standing, notice: notice}, nil
+	case err != nil:
+		return origin{}, fmt.Errorf("reading helm's release %s/%s: %w", release.Namespace, release.Name, err)
+	case adopted == nil:
+		return unborn, nil
+	}
+	return origin{standing: desired.Standing{Now: adopted.Rendered, Next: adopted.Next}, adopted: adopted}, nil
+}
+
+// target takes a function that renders the App once. previous may be nil.
+func (l *life) target(previous *desired.Target, renderOnce func() *desired.Target) *desired.Target {
+	// A change that waits is in the cache at its next revision.
+	if previous != nil && previous.Bundle != nil && previous.Bundle.Upgrades(l.record) {
+		l.changed = true
+		if renderOnce() == previous {
+			return previous
+		}
+		l.changed = false
+	}
+	t := renderOnce()
+	if t.Bundle != nil && l.isOutdated(t) {
+		l.changed = true
+		t = renderOnce()
+	}
+	if t.Bundle != nil && t != previous {
+		l.tellOfAdoption(t)
+	}
+	return t
+}
+
+func (l *life) isOutdated(t *desired.Target) bool {
+	return slices.ContainsFunc(t.Bundle.Releases, func(release inventory.Release) bool {
+		found := l.origins[release.Name]
+		if found.adopted != nil {
+			return !found.adopted.Equals(t.Output.Objects)
+		}
+		return found.standing.Outdates(release, t.Digest)
+	})
+}
+
+// tellOfAdoption notes what follows for a new target from the releases that it takes over from helm.
+func (l *life) tellOfAdoption(t *desired.Target) {
+	b := t.Bundle
+	adoptsAll := len(b.Releases) > 0
+	var notices []string
+	for _, release := range b.Releases {
+		found := l.origins[release.Name]
+		adoptsAll = adoptsAll && found.adopted != nil
+		if found.notice != "" {
+			notices = append(notices, found.notice)
+		}
+		if found.adopted != nil {
+			notices = append(notices, found.adopted.Leftovers(t.Output.Objects)...)
+		}
+	}
+	b.Hooked = adoptsAll && !l.changed
+	b.Notices = append(notices, b.Notices...)
+}
+
+// GuestRevisions returns the render.Resolver.Revision of a guest, whose record it reads once. A guest's
+// release moves on when its chart or values change.
+func GuestRevisions(store *inventory.Store, source, guest string) func(context.Context, render.Release) (render.Revision, error) {
+	var record *inventory.Record
+	var key desired.Digester
+	var isRead bool
+	return func(ctx context.Context, release render.Release) (_ render.Revision, err error) {
+		if !isRead {
+			record, err = store.Record(ctx, source, guest)
+			if record != nil {
+				key, err = store.State().Key(ctx)
+			}
+			isRead = err == nil
+		}
+		if standing, known := desired.StandingIn(record, release.Key()); known && err == nil {
+			return standing.For(key.Of(release.Chart)), nil
+		}
+		return render.FirstRevision, err
+	}
+}
