@@ -179,9 +179,11 @@ func TestNullsInACustomObjectInstallAsWithKubectl(t *testing.T) {
 	const list, text = "{type: array, items: {type: string}}", "{type: string}"
 	e.write(files{"crd.yaml": crd("{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {" +
 		"list: " + list + ", text: " + text + ", mode: {type: string, default: auto}, keys: {type: object, additionalProperties: " + text + "}, " +
-		"routes: {type: array, items: {type: object, properties: {name: " + text + ", hosts: " + list + "}}}}}}}}}")})
+		"set: {type: array, x-kubernetes-list-type: set, items: " + text + "}, " +
+		"routes: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {type: object, required: [name], properties: {name: " + text + ", hosts: " + list + "}}}}}}}}}")})
 	empty := "{list: null, text: null, mode: null, keys: {a: null}, routes: [{name: a, hosts: null}]}"
-	for _, spec := range []string{empty, "{list: [a], text: a, mode: a, keys: {a: a}, routes: [{name: a, hosts: [a]}]}", empty, "{list: [a], keys: {a: a}}", "{list: null, keys: null}"} {
+	for _, spec := range []string{empty, "{list: [a], text: a, mode: a, keys: {a: a}, routes: [{name: a, hosts: [a]}]}", empty,
+		"{list: [a], keys: {a: a}, set: [a], routes: [{name: a}]}", "{list: null, keys: null, set: null, routes: null}"} {
 		e.write(files{"w.yaml": widget("w", spec)})
 		e.exits(1, "diff", "src")
 		e.apply(nil)

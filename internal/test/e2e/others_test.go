@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
@@ -143,4 +144,36 @@ func TestAForcedReplacementRecreatesWhatHasChanged(t *testing.T) {
 	uid := e.uid("ConfigMap/changed")
 	e.contains(e.applyFails(files{"a.yaml": version("2")["a.yaml"] + "---\n" + object("v1", "ConfigMap", "bad", "data: {'a b': c}")}), "a b")
 	e.stillIs("ConfigMap/changed", uid)
+}
+
+func TestAJobThatIsForcedAndReplacedRunsOnceForEachChangeOfItsApp(t *testing.T) {
+	e := setUp(t)
+	const both = argoOptions + `"Force=true,Replace=true"`
+	jobs := docs(workload{name: annotated("stays", both)}.job(), workload{name: annotated("vanishes", both), spec: "ttlSecondsAfterFinished: 0"}.job())
+	r, daemon := e.serving(files{"jobs.yaml": jobs, "a.yaml": configMap("a", "1")})
+	e.reaches("src", "Synced Healthy")
+	e.vanishes("Job.batch/vanishes")
+	first := e.uid("Job.batch/stays")
+
+	e.reaches("src", r.push(files{"a.yaml": configMap("a", "2")}), "Synced Healthy")
+	second := e.uid("Job.batch/stays")
+	if second == first {
+		t.Error("the Job has not run again")
+	}
+	e.vanishes("Job.batch/vanishes")
+	e.stop(daemon)
+	if runs := strings.Count(daemon.log(), e.expand("msg=created app=src object=Job/$NS/vanishes")); runs != 2 {
+		t.Errorf("the Job with a TTL has run %d times", runs)
+	}
+
+	later := e.countRequests()
+	r.push(files{"README.md": "no change of the App"})
+	e.ok("diff", r.URL)
+	e.ok("apply", r.URL)
+	e.none("writes", later.writes())
+	e.run(r.URL)
+	e.ok("rollback", "src")
+	e.becomes("ConfigMap/a", ".data.k", "1")
+	e.reaches("src", "Synced Healthy")
+	e.stillIs("Job.batch/stays", second)
 }

@@ -140,7 +140,7 @@ func (c *Checker) vet(s *plan.Step, object *kube.Object) error {
 	}
 	update := updateOf(s, c.App.Owner(), object)
 	if update.Notice != "" {
-		c.Log.Once(event.Notice, s.Describe(update.Notice))
+		c.Log.Once(event.Notice, s.Describe(c.scrub(s, update.Notice)))
 	}
 	if update.StaysHeadless() {
 		cause := field.Invalid(field.NewPath("spec", "clusterIP"), "", "a headless Service cannot get an address")
@@ -170,6 +170,7 @@ func (c *Checker) read(ctx context.Context, s *plan.Step) (*kube.Object, error) 
 // validates before it finds that the name is taken.
 func (c *Checker) Creatable(ctx context.Context, s *plan.Step) error {
 	body := s.Body(c.App.Owner())
+	fields.DropNulls(body) // as the apply would, if it were refused for them
 	_, err := c.Client.DryRun().Create(ctx, live.RefOf(s), body)
 	// What the object itself has, such as a Service's ports, is taken too.
 	if fault.Taken(err) {

@@ -65,6 +65,8 @@ func verbOf(s *Step, entry inventory.Entry, me marker.Owner, thorough bool) Verb
 		return None
 	case entry.Digest != o.Digest, found.Owner != me && entry.UID != found.UID:
 		return Update
+	case s.repeats() && found.RunID != s.RunID:
+		return Update
 	case thorough || found.Owner != me || entry.Fingerprint != found.Fingerprint:
 		return Compare
 	}

@@ -27,6 +27,7 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 		if err != nil {
 			noteUnserved(a, s, err)
 		}
+		s.repeatWithBundle(a)
 		if rolledBack && a.Desired.TakerOf(a.Name, s.Key) != "" {
 			continue
 		}
