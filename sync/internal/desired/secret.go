@@ -52,7 +52,7 @@ func secretsOf(output *render.Output) *redact.Values {
 	for _, value := range output.Secrets {
 		values.Add(value)
 	}
-	for _, o := range output.Objects {
+	for _, o := range slices.Concat(output.Objects, output.Tests) {
 		if o.Kind == "Secret" {
 			values.AddObject(o.Content().Object)
 		}

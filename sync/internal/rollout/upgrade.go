@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -22,7 +21,8 @@ func noteUpgrade(a *work.App) {
 	redefined := rendered.Output != nil && rendered.Output.Edition > progress.Edition
 	progress.Edition = render.Edition
 	// Which hooks a change has may differ between editions.
-	if record.AppliedWhole() && !slices.Contains([]inventory.Phase{inventory.Applying, inventory.Failed}, record.Status.Phase) {
+	isUnfinished := progress.Seen == progress.Target && (record.Status.Phase == inventory.Applying || record.Status.Phase == inventory.Failed)
+	if record.AppliedWhole() && !isUnfinished {
 		progress.Unhooked = progress.Change
 	}
 	if a.Source.UpgradedAt == "" || !untouched && !redefined {
