@@ -2,7 +2,10 @@ package fields
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Exclusives returns what an object has that no other of its kind can have at the same
@@ -20,6 +23,31 @@ func Forgo(kind string, manifest map[string]any, unwanted []string) {
 			drop()
 		}
 	})
+}
+
+// ReleasedPorts returns a Service's ports without some of its Exclusives. A port that loses its node port gets another name.
+func ReleasedPorts(live map[string]any, unwanted []string) (ports []any, changed bool) {
+	released := runtime.DeepCopyJSON(live)
+	Forgo(service, released, unwanted)
+	ports = listAt(released, "spec", "ports")
+	for i, before := range listAt(live, "spec", "ports") {
+		if port, isMap := ports[i].(map[string]any); isMap && !reflect.DeepEqual(port, before) {
+			port["name"] = fmt.Sprint("trimtab-released-", i)
+			changed = true
+		}
+	}
+	return ports, changed
+}
+
+// PortsNamedAs returns the ports of a Service with the names that they had before.
+func PortsNamedAs(live, before map[string]any) []any {
+	ports, earlier := listAt(live, "spec", "ports"), listAt(before, "spec", "ports")
+	for i := range min(len(ports), len(earlier)) {
+		if port, isMap := ports[i].(map[string]any); isMap {
+			port["name"] = nameOf(earlier[i])
+		}
+	}
+	return ports
 }
 
 func visitExclusives(kind string, content map[string]any, visit func(what string, drop func())) {

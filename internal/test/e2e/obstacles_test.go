@@ -48,7 +48,7 @@ func TestARenamedServiceTakesThePortAndAddressOfTheOldOne(t *testing.T) {
 	e.absent("Service/new")
 }
 
-func TestAPortIsNotTakenFromWhatStays(t *testing.T) {
+func TestAPortIsTakenOnlyFromAServiceThatGivesItUp(t *testing.T) {
 	e := setUp(t)
 	first, second, third, foreign := freeNodePort(), freeNodePort(), freeNodePort(), freeNodePort()
 	e.create(exposed("foreign", foreign))
@@ -62,6 +62,15 @@ func TestAPortIsNotTakenFromWhatStays(t *testing.T) {
 	e.apply(files{"a.yaml": docs(exposed(forced, third), exposed("b", first))})
 	e.stillIs("Service/a", uid)
 	e.is("Service/b", firstNodePort, first)
+
+	e.apply(files{"a.yaml": docs(exposed(forced, first), exposed("b", third))})
+	e.is("Service/a", firstNodePort, first)
+	e.is("Service/b", firstNodePort, third)
+	e.apply(files{"a.yaml": docs(exposed(forced, "null"), exposed("b", first))})
+	e.is("Service/b", firstNodePort, first)
+	e.is("Service/a", ".spec.ports[0].name", "")
+	e.stillIs("Service/a", uid)
+	e.ok("diff", "src")
 }
 
 func TestADaemonWaitsForTheOldServiceToGoAndHeedsItsHold(t *testing.T) {

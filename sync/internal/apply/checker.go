@@ -84,6 +84,7 @@ func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tri
 			if s.Obstacles.GiveWay() || c.App.Source.DryRun && s.Obstacles.AllOutside(c.App.Name) {
 				s.Deferred = true
 				s.Fault = nil
+				s.Givers = s.Obstacles.Givers()
 				s.Obstacles = nil
 			}
 		}

@@ -27,7 +27,7 @@ func TakenAddress(err error) string {
 // OverQuota reports whether a quota has no room for an object.
 func OverQuota(err error) bool { return strings.Contains(err.Error(), "exceeded quota: ") }
 
-var oneMore = regexp.MustCompile(`exceeded quota: \S+, requested: (?:count/[^=,]+|[a-z]+)=1, used: (\S+), limited: (\S+)$`)
+var oneMore = regexp.MustCompile(`exceeded quota: \S+, requested: (?:count/[^=,]+|configmaps|secrets|services|pods|persistentvolumeclaims|replicationcontrollers)=1, used: (\S+), limited: (\S+)$`)
 
 // OneTooMany reports whether a quota that counts objects is exactly full, and so has room for the successor of one.
 func OneTooMany(err error) bool {

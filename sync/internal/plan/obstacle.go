@@ -57,6 +57,16 @@ func (all Obstacles) GiveWay() bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(o Obstacle) bool { return !o.Certain && !o.Stays })
 }
 
+// Givers returns those that stay, and are known to have something that they no longer ask for.
+func (all Obstacles) Givers() (keys []inventory.Key) {
+	for _, o := range all {
+		if o.Stays && o.Certain {
+			keys = append(keys, o.Key)
+		}
+	}
+	return keys
+}
+
 // AllOutside reports whether there are obstacles, and none is a certain App's.
 func (all Obstacles) AllOutside(app string) bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(o Obstacle) bool { return o.App == app })
