@@ -25,14 +25,16 @@ func (c transition) manifest(name, spec string) string {
 	return object(apiVersion, kind, name, "spec: {"+spec+"}")
 }
 
-func transitions() map[string]transition {
-	pods := func(spec, pod, container string) string {
-		if !strings.Contains(container, "image:") {
-			container += ", image: 'i:1'"
-		}
-		return fmt.Sprintf("selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, %s}], %s}}, %s", strings.TrimPrefix(container, ", "), pod, spec)
+// podsSpec is the spec of a workload, with more fields for itself, its pod and its container.
+func podsSpec(spec, pod, container string) string {
+	if !strings.Contains(container, "image:") {
+		container = "image: 'i:1', " + container
 	}
-	deployment := func(pod, container string) string { return pods("replicas: 0", pod, container) }
+	return fmt.Sprintf("selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, %s}], %s}}, %s", container, pod, spec)
+}
+
+func transitions() map[string]transition {
+	deployment := func(pod, container string) string { return podsSpec("replicas: 0", pod, container) }
 	inPod := func(before, after string) transition {
 		return transition{"Deployment.apps", deployment(before, ""), deployment(after, "")}
 	}
@@ -40,7 +42,7 @@ func transitions() map[string]transition {
 		return transition{"Deployment.apps", deployment("", before), deployment("", after)}
 	}
 	inSpec := func(kind, before, after string) transition {
-		return transition{kind, pods(before, "", ""), pods(after, "", "")}
+		return transition{kind, podsSpec(before, "", ""), podsSpec(after, "", "")}
 	}
 	inService := func(before, after string) transition {
 		return transition{"Service", "ports: [{port: 80}], " + before, "ports: [{port: 80}], " + after}

@@ -338,11 +338,12 @@ func TestARemovedAppKeepsItsWorkloadWhenTheAppThatTakesItsPlaceIsRolledBack(t *t
 func TestAnApprovalFreesWhatARenamedAppNeeds(t *testing.T) {
 	e := setUp(t)
 	version := func(name string) files {
-		service := object("v1", "Service", name, "spec: {type: NodePort, ports: [{port: 80, nodePort: 30084}]}")
-		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, service)}
+		return files{"trimtab.yaml": appAt(name, "web", ""), "web/a.yaml": docs(stay, service(name, "[{port: 80}]"))}
 	}
 	r, _ := e.serving(version("one"))
 	e.reaches("one", "Synced Healthy")
+	e.create(object("v1", "ResourceQuota", "full", "spec: {hard: {services: 1}}"))
+	e.becomes("ResourceQuota/full", ".status.used.services", "1")
 	r.push(version("two"))
 	e.holds("one", inventory.HoldUnreplaced, "one")
 	e.ok("approve", "one")

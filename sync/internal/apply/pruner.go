@@ -214,6 +214,7 @@ func (pr *Pruner) carryOut(ctx context.Context, r *Removal) error {
 }
 
 func (pr *Pruner) delete(ctx context.Context, r *Removal) error {
+	pr.Ways.noteCleared(r.Entry.Kind) // another App may find it gone before the answer comes
 	gone, err := pr.Guard.Gate().Delete(ctx, r.judged)
 	if err != nil {
 		return err
