@@ -319,7 +319,7 @@ func TestMarkersThatSayNotToApplyOrOnlyToCreate(t *testing.T) {
 	e := setUp(t)
 	skip := []string{
 		`config.kubernetes.io/local-config: "true"`, "kustomize.toolkit.fluxcd.io/reconcile: disabled", "kustomize.toolkit.fluxcd.io/ssa: Ignore",
-		"argocd.argoproj.io/hook: Skip", "helm.sh/hook: test",
+		"argocd.argoproj.io/hook: Skip", "helm.sh/hook: pre-instal",
 	}
 	once := []string{"kustomize.toolkit.fluxcd.io/ssa: IfNotPresent", "client.lifecycle.config.k8s.io/mutation: ignore"}
 	version := func(value string, marked bool) files {

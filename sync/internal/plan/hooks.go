@@ -100,7 +100,12 @@ func Spent(a *work.App, phase, all Steps) (spent Steps) {
 			spent = append(spent, s)
 		}
 	}
-	slices.Reverse(spent)
+	if !failed {
+		slices.Reverse(spent)
+		return spent
+	}
+	// After a failure, helm starts with the hook that has failed, and goes on from the first.
+	slices.SortStableFunc(spent, func(x, y *Step) int { return int(stateOf(y) - stateOf(x)) })
 	return spent
 }
 
