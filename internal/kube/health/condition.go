@@ -21,7 +21,7 @@ type condition struct {
 
 // conditionsIn reads the conditions of a status, or of a part of one. Where they are a log, the last of each type counts.
 func conditionsIn(holder map[string]any, part string) (found []condition) {
-	list := mappings(holder, "conditions")
+	list := withoutPastPhases(mappings(holder, "conditions"), cmp.Or(text(holder["state"]), text(holder["phase"])))
 	byType, _ := holder["conditions"].(map[string]any)
 	for _, kind := range slices.Sorted(maps.Keys(byType)) {
 		if c, ok := byType[kind].(map[string]any); ok {
@@ -44,6 +44,25 @@ func conditionsIn(holder map[string]any, part string) (found []condition) {
 		found = append(found, read)
 	}
 	return found
+}
+
+// withoutPastPhases is for operators that append a true condition for each phase, and never set one to false.
+// They are known by types in lower case. Otherwise Degraded and Ready may well be true at once.
+func withoutPastPhases(list []map[string]any, phase string) []map[string]any {
+	if phase == "" || phase != strings.ToLower(phase) {
+		return list
+	}
+	for i, present := range slices.Backward(list) {
+		if text(present["type"]) != phase || truthOf(present["status"]) != "True" {
+			continue
+		}
+		earlier := slices.DeleteFunc(slices.Clone(list[:i]), func(c map[string]any) bool {
+			isPhase := text(c["type"]) == strings.ToLower(text(c["type"])) && truthOf(c["status"]) == "True"
+			return isPhase && text(c["lastTransitionTime"]) <= text(present["lastTransitionTime"])
+		})
+		return append(earlier, list[i:]...)
+	}
+	return list
 }
 
 // truthOf spells true and false as Kubernetes does.

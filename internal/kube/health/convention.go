@@ -19,14 +19,15 @@ var (
 	// wholePhases are the fields that speak for the whole object.
 	wholePhases = []string{"phase", "state", "status", "health", "currentState", "currentPhase", "currentStatus", "printableStatus"}
 
-	isParticiple = regexp.MustCompile(`^(?i)[a-z]+ed$`)
-	phaseField   = regexp.MustCompile(`^(?i:phase|state|status|health|result|compliant)$|[a-z](Phase|State|Status|Health)$`)
-	readyField   = regexp.MustCompile(`^(ready|isReady|readyToUse|healthy|available|synced|applied|valid)$`)
-	errorField   = regexp.MustCompile(`^(error|errors|err|errorMessage|errorMsg|errorReason|errorDescription|failureMessage|failureReason)$|[a-z]Error$`)
+	phaseField = regexp.MustCompile(`^(?i:phase|state|status|health|result|compliant)$|[a-z](Phase|State|Status|Health)$`)
+	readyField = regexp.MustCompile(`^(ready|isReady|readyToUse|healthy|available|synced|applied|valid)$`)
+	errorField = regexp.MustCompile(`^(error|errors|err|errorMessage|errorMsg|errorReason|errorDescription|failureMessage|failureReason)$|[a-z]Error$`)
 	// otherTimeField matches what tells of the past, of a wish, or of something else than the object.
 	otherTimeField = regexp.MustCompile(`^(last|prev|previous|past|old|recent|desired|target|next|expected|at)([A-Z]|$)|(?i:history|events|timestamps|transitions|spec|config|template)$`)
 	// latestWorkField matches those of them that tell how the controller's present work stands.
 	latestWorkField = regexp.MustCompile(`^last(Operation|Update|Reconcile|Sync)$`)
+	// earlyPhase matches the phases that are a goal for others, and only a step for a run.
+	earlyPhase = regexp.MustCompile(`^(?i:running|active|created|scheduled|accepted|admitted|initiali[sz]ed|launched|assigned)$`)
 	// runKind matches the kinds that end, for which Running is not the goal.
 	runKind = regexp.MustCompile(`(Job|Run|Task|Workflow|Backup|Restore|Snapshot|Migration)$`)
 	// scheduleKind matches those of them that only start others.
@@ -48,8 +49,14 @@ type reading struct {
 	report   report
 	isRun    bool
 	findings []finding
-	// unread is a phase of the whole object whose meaning is not known.
+	// mayPause is true if the object asks for a standstill in some way.
+	mayPause bool
+	// vouched is true if a condition, phase or flag says that the whole object is well.
+	vouched bool
+	// unread is a phase or a standstill of the whole object whose meaning is not known. It counts unless the object is vouched for.
 	unread string
+	// unclear is something less that cannot be read. It counts unless anything good is said.
+	unclear string
 	// stale is the generation of a Ready condition that is about an earlier spec, or 0.
 	stale int64
 }
@@ -66,14 +73,9 @@ func byConvention(r report) Result {
 		return Result{State: Unknown, Message: "its status.conditions is text, and no list; give its kind a health rule"}
 	}
 	kind := r.object.GetKind()
-	in := reading{report: r, isRun: runKind.MatchString(kind) && !scheduleKind.MatchString(kind)}
+	in := reading{report: r, isRun: runKind.MatchString(kind) && !scheduleKind.MatchString(kind), mayPause: asksForStandstill(r)}
 	in.readWhole()
 	return in.verdict()
-}
-
-func isToldToPause(r report) bool {
-	spec, _ := r.object.Object["spec"].(map[string]any)
-	return spec["suspend"] == true || spec["suspended"] == true || spec["paused"] == true || spec["pause"] == true
 }
 
 func (in *reading) verdict() Result {
@@ -99,8 +101,10 @@ func (in *reading) verdict() Result {
 		verdict = failing(worst.message)
 	case worst.tone >= lacking:
 		verdict = Result{State: Progressing, Message: worst.message, Patient: in.isRun && worst.tone == busy}
-	case worst.tone == neutral && in.unread != "":
+	case in.unread != "" && !in.vouched:
 		verdict = Result{State: Progressing, Message: in.unread, Silence: ReportDue}
+	case in.unclear != "" && worst.tone == neutral:
+		verdict = Result{State: Progressing, Message: in.unclear, Silence: ReportDue}
 	}
 	if verdict.State == Healthy {
 		return in.report.date(verdict, in.stale)
@@ -115,15 +119,17 @@ func (in *reading) note(t tone, message string) {
 func (in *reading) readWhole() {
 	conditions := slices.Clone(in.report.conditions)
 	slices.SortStableFunc(conditions, func(a, b condition) int { return rankOf(a) - rankOf(b) })
+	in.vouched = vouchFor(conditions)
 	in.readConditions(conditions)
 	in.readFields(in.report.status, "")
 	in.readReplicas()
+	in.readOmittedCount(in.report.status, "")
 	// Where nothing else speaks, a message may.
 	if why := explanationIn(in.report.status); toneOfProse(why) >= busy && !slices.ContainsFunc(in.findings, func(f finding) bool { return f.tone != neutral }) {
 		in.note(toneOfProse(why), why)
 	}
 	if list, isSet := in.report.status["conditions"].([]any); isSet && len(list) == 0 {
-		in.unread = "it has no conditions yet"
+		in.unclear = "it has no conditions yet"
 	}
 	// A run that has ended well may list attempts that have not.
 	if !in.isRun || !hasEnded(conditions) {
@@ -139,8 +145,13 @@ func rankOf(c condition) int {
 	return len(summaryTypes)
 }
 
+// vouchFor reports whether some condition sums up well.
+func vouchFor(conditions []condition) bool {
+	return slices.ContainsFunc(conditions, func(c condition) bool { return c.isTrue() && slices.Contains(summaryTypes, c.kind) })
+}
+
 func (in *reading) readConditions(conditions []condition) {
-	vouched := slices.ContainsFunc(conditions, func(c condition) bool { return c.isTrue() && slices.Contains(summaryTypes, c.kind) })
+	vouched := vouchFor(conditions)
 	for _, c := range conditions {
 		t := toneOfCondition(c, vouched)
 		if in.isRun && c.isTrue() && !hasEnded(conditions) && (c.kind == "Running" || c.kind == "Created") {
@@ -150,6 +161,16 @@ func (in *reading) readConditions(conditions []condition) {
 		leftOver := c.generation != 0 && c.generation < in.report.generation() && !slices.Contains(summaryTypes, c.kind)
 		if leftOver || t == off && c.part != "" {
 			continue
+		}
+		switch {
+		case t == off && !in.mayPause && c.isTrue():
+			// It may be about a side of the object, such as its backups.
+			in.unread = c.explain()
+			continue
+		case t == off && !in.mayPause:
+			t = max(lacking, toneOfProse(c.message))
+		case t == neutral && c.part == "" && c.isTrue():
+			in.unclear = cmp.Or(in.unclear, "its condition "+c.kind+" is True")
 		}
 		if t == good && c.kind == "Ready" && in.report.isOld(c.generation) {
 			in.stale = c.generation
@@ -231,6 +252,7 @@ func (in *reading) readFields(holder map[string]any, part string) {
 			in.note(bad, join(part, "healthy is false", explanationIn(holder)))
 		case readyField.MatchString(name) && truthOf(value) == "True" && part == "":
 			in.note(good, "")
+			in.vouched = true
 		case readyField.MatchString(name) && truthOf(value) == "False":
 			why := explanationIn(holder)
 			in.note(max(lacking, toneOfProse(why)), join(part, name+" is false", why))
@@ -254,17 +276,20 @@ func (in *reading) readPhase(holder map[string]any, part, name string) {
 	t := toneOf(phase)
 	isWhole := part == "" && slices.Contains(wholePhases, name)
 	switch {
-	case t == neutral && isWhole && isParticiple.MatchString(phase):
-		t = good // a step that is done, such as Scheduled
 	case t == neutral && isWhole:
 		in.unread = join(fmt.Sprintf("%s is %q", name, phase), explanationIn(holder))
 		return
-	case t == good && !isWhole:
+	case t == neutral && part == "" && phase != "":
+		in.unclear = fmt.Sprintf("%s is %q", name, phase)
 		return
-	case in.isRun && isWhole && strings.EqualFold(phase, "running"):
+	case t == good && part != "", t == off && !isWhole:
+		return
+	case in.isRun && isWhole && earlyPhase.MatchString(phase):
 		t = busy
-	case t == off && !isWhole:
-		return
+	case t == off && !in.mayPause:
+		t = max(lacking, toneOfProse(explanationIn(holder)))
+	case t == good && isWhole:
+		in.vouched = true
 	}
 	in.findings = append(in.findings, finding{
 		tone:    t,
@@ -296,29 +321,6 @@ func errorText(value any) string {
 	return text(value)
 }
 
-// readCount compares a field such as readyMembers with members.
-func (in *reading) readCount(holder map[string]any, part, name string) {
-	things, isCount := strings.CutPrefix(name, "ready")
-	have, isNumber := holder[name].(int64)
-	if wanted := count(holder, strings.ToLower(things)); isCount && isNumber && have < wanted {
-		in.note(lacking, join(part, fmt.Sprintf("%s is %d of %d", name, have, wanted)))
-	}
-}
-
-// readReplicas compares the replicas that there are with those that the spec asks for.
-func (in *reading) readReplicas() {
-	status := in.report.status
-	wanted, isSet := status["desiredReplicas"].(int64)
-	if !isSet {
-		wanted, isSet = field(in.report.object.Object, "spec", "replicas").(int64)
-	}
-	for _, name := range []string{"readyReplicas", "availableReplicas", "updatedReplicas"} {
-		if have, isCounted := status[name].(int64); isSet && isCounted && have < wanted {
-			in.note(lacking, fmt.Sprintf("%s is %d of %d", name, have, wanted))
-		}
-	}
-}
-
 // readParts reads what a status says of the object's listeners, parents and components.
 func (in *reading) readParts(holder map[string]any, path string, depth int) {
 	if depth > maxDepth {
@@ -327,6 +329,7 @@ func (in *reading) readParts(holder map[string]any, path string, depth int) {
 	read := func(part map[string]any, name string) {
 		in.readConditions(conditionsIn(part, name))
 		in.readFields(part, name)
+		in.readOmittedCount(part, name)
 		in.readParts(part, name+".", depth+1)
 	}
 	for _, name := range slices.Sorted(maps.Keys(holder)) {

@@ -92,6 +92,7 @@ var checkEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	return env.Extend(
 		cel.Variable("spec", cel.DynType),
 		cel.Variable("status", cel.DynType),
+		cel.Variable("unanswered", cel.ListType(cel.StringType)),
 		cel.Function("sum", cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
 	)
 })
@@ -172,15 +173,6 @@ func (rule *operatorRule) ofParts(r report) (conditions []condition) {
 	return conditions
 }
 
-// isFormerParent is true for what a route's status still says of a parent that has left its spec.
-func isFormerParent(r report, item map[string]any) bool {
-	parent, isParent := item["parentRef"].(map[string]any)
-	declared := mappings(r.object.Object, "spec", "parentRefs")
-	return isParent && declared != nil && !slices.ContainsFunc(declared, func(to map[string]any) bool {
-		return text(to["name"]) == text(parent["name"]) && text(to["sectionName"]) == text(parent["sectionName"])
-	})
-}
-
 // firstMatch returns the check that decides, or nil, and the condition that it has matched.
 func (rule *operatorRule) firstMatch(r report) (*check, condition) {
 	conditions := slices.Concat(r.conditions, rule.ofParts(r))
@@ -226,7 +218,7 @@ func (c *check) explain(r report, matched condition) string {
 
 func (r report) variables() map[string]any {
 	spec, _ := r.object.Object["spec"].(map[string]any)
-	return map[string]any{"self": r.object.Object, "spec": spec, "status": r.status}
+	return map[string]any{"self": r.object.Object, "spec": spec, "status": r.status, "unanswered": unansweredParents(r)}
 }
 
 // reasonIn finds the operator's reason for a verdict that names none.

@@ -30,10 +30,12 @@ var vocabulary = tones(map[tone]string{
 		synced synchronized reconciled applied deployed installed provisioned created configured initialized initialised
 		accepted admitted approved programmed resolved established bound connected registered attached reachable
 		valid validated verified compliant stable current uptodate published issued live operational
-		true enabled exists present idle normal good steady latest`,
+		true enabled exists present idle normal good steady latest
+		scheduled allocated assigned activated launched provided generated imported populated satisfied fulfilled
+		updated upgraded restored migrated replicated promoted renewed signed mounted enforced ensured processed executed`,
 	off: `paused suspended stopped hibernated hibernating halted disabled`,
 	lacking: `unavailable unready unknown unbound unsynced outofsync outdated stale inactive incomplete
-		partial partially yellow`,
+		partial partially yellow terminated exited deleted removed destroyed detached rolledback`,
 	busy: `pending progress progressing inprogress reconciling waiting wait awaiting queued new init started submitted requested
 		creating updating upgrading deleting terminating provisioning deploying installing initializing initialising
 		starting restarting stopping scaling syncing rolling migrating restoring recovering applying processing
@@ -44,7 +46,8 @@ var vocabulary = tones(map[tone]string{
 		rejected denied refused forbidden unauthorized aborted cancelled canceled blocked
 		timeout timedout exceeded expired missing unreachable disconnected unschedulable insufficient
 		conflict conflicted conflicts mismatch noncompliant violation violations unable cannot unsuccessful
-		incorrect wrong orphaned warning`,
+		incorrect wrong orphaned warning killed oom evicted preempted fault faulted faulty corrupt corrupted damaged
+		impaired revoked throttled exhausted overloaded abandoned interrupted dead`,
 })
 
 // nouns end in "ing", and are no work under way.
@@ -52,7 +55,7 @@ var nouns = strings.Fields(`binding mapping setting string thing nothing somethi
 	logging monitoring networking routing tracing alerting billing matching following`)
 
 // remarks end the types of conditions that are no goal and no fault.
-var remarks = strings.Fields(`warning warnings enabled disabled idle`)
+var remarks = strings.Fields(`warning warnings enabled disabled idle limited`)
 
 func tones(lists map[tone]string) map[string]tone {
 	byWord := map[string]tone{}
@@ -60,6 +63,9 @@ func tones(lists map[tone]string) map[string]tone {
 		for word := range strings.FieldsSeq(list) {
 			byWord[word] = t
 		}
+	}
+	for word := range strings.FieldsSeq(lists[good]) {
+		byWord["un"+word] = max(byWord["un"+word], lacking)
 	}
 	return byWord
 }
@@ -73,7 +79,8 @@ var (
 		" non compliant ", " noncompliant ", " not found ", " missing ", " not exist ", " missing ", " could not ", " cannot ",
 		" can not ", " cannot ", " not allowed ", " forbidden ", " not permitted ", " forbidden ", " not supported ", " unsupported ",
 		" not valid ", " invalid ", " scaling down ", " scaling ", " scale down ", " scale ", " scaled down ", " scaled ",
-		" shutting down ", " stopping ", " shut down ", " stopped ",
+		" shutting down ", " stopping ", " shut down ", " stopped ", " rolled back ", " rolledback ",
+		" rate limited ", " throttled ", " already exists ", " conflict ",
 	)
 )
 
@@ -141,6 +148,8 @@ func toneOfType(kind string) tone {
 	}
 	last := vocabulary[words[len(words)-1]]
 	switch whole := toneOfProse(kind); {
+	case last == neutral && whole < bad && strings.HasSuffix(words[len(words)-1], "able"):
+		return neutral // what it could do, as in LiveMigratable
 	case slices.ContainsFunc(words, isNegation), whole == bad && last != good:
 		return whole
 	case last == neutral && vocabulary[words[0]] != neutral:

@@ -24,7 +24,7 @@
     - {condition: (Accepted|ResolvedRefs)=False|PartiallyInvalid=True, then: failing}
     - {condition: Programmed=False, reason: Invalid, then: failing}
     - {condition: Programmed=False|(Accepted|ResolvedRefs|Programmed)=Unknown, then: progressing}
-    - when: spec.parentRefs.exists(to, !status.parents.exists(parent, parent.parentRef.name == to.name))
+    - when: size(unanswered) > 0
       then: progressing
-      message: "'no controller has answered for its parent ' + spec.parentRefs.filter(to, !status.parents.exists(parent, parent.parentRef.name == to.name))[0].name"
+      message: "'no controller has answered for its parent ' + unanswered[0]"
     - {condition: Accepted=True, then: healthy}

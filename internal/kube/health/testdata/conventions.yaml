@@ -88,8 +88,71 @@ Widget.example.com:
     status: {conditions: [], id: 0}
   - want: healthy
     status: {phase: Zeta, conditions: ["Ready=True"]}
-  - want: healthy
+  - want: 'silent: state is "AtZeta"'
     status: {state: AtZeta, conditions: ["SourcesUnhealthy=False"]}
+  # The form of a word does not say that it is good.
+  - want: 'silent: phase is "Zetaed"'
+    status: {phase: Zetaed}
+  - want: 'silent: clusterStatus is "Zeta"'
+    status: {clusterStatus: Zeta}
+  - want: healthy
+    status: {clusterStatus: Running, backupStatus: Zeta}
+  - want: 'silent: Zeta is True'
+    status: {conditions: ["Zeta=True"]}
+  - want: healthy
+    status: {conditions: ["Zeta=True", "RecommendationProvided=True"]}
+  - want: 'failing: OOMKilled'
+    status: {phase: OOMKilled}
+  - want: 'failing: Evicted'
+    status: {phase: Evicted, conditions: ["Ready=True"]}
+  - want: 'failing: Impaired'
+    status: {health: Impaired}
+  - want: 'failing: already exists'
+    status: {state: Another one already exists}
+  - want: 'progressing: Terminated'
+    status: {phase: Terminated}
+  - want: 'progressing: Unprovisioned'
+    status: {state: Unprovisioned}
+  # A count of zero is often left out.
+  - want: 'progressing: unavailableReplicas is 3'
+    status: {replicas: 3, unavailableReplicas: 3}
+  - want: 'progressing: numberUnavailable is 1'
+    status: {phase: Running, numberUnavailable: 1}
+  - want: 'progressing: instances[a]: none of its 2 replicas'
+    status: {conditions: ["ProxyAvailable=True"], instances: [{name: a, replicas: 2, updatedReplicas: 2}]}
+  - want: 'silent: how many of its replicas are ready'
+    spec: {replicas: 3}
+    status: {replicas: 3, observedGeneration: 1}
+  - want: 'progressing: replicas is 1 of 3'
+    spec: {replicas: 3}
+    status: {replicas: 1}
+  - want: healthy
+    spec: {replicas: 3}
+    status: {replicas: 3, updatedReplicas: 3, availableReplicas: 3, unavailableReplicas: 0}
+  - want: healthy
+    spec: {replicas: 3}
+    status: {replicas: 3, updatedReplicas: 3, conditions: ["Ready=True"]}
+  - want: healthy
+    spec: {replicas: 0}
+    status: {replicas: 0, updatedReplicas: 0}
+  # What an object is able to do, or is held to, is no verdict.
+  - want: healthy
+    status: {conditions: ["Ready=True", "LiveMigratable=False DisksNotLiveMigratable cannot migrate it"]}
+  - want: healthy
+    status: {conditions: ["Ready=True", "ScalingLimited=True TooFewReplicas"]}
+  - want: 'failing: RateLimited'
+    status: {conditions: ["Ready=True", "RateLimited=True"]}
+  # Conditions may be a log of the phases.
+  - want: healthy
+    status: {state: ready, conditions: ["initializing=True", "error=True ErrorReconcile", "initializing=True", "ready=True"]}
+  - want: healthy
+    status: {state: ready, conditions: ["initializing=True", "ready=True", "tls=True"]}
+  - want: 'failing: ErrorReconcile'
+    status: {state: ready, conditions: ["ready=True", "error=True ErrorReconcile"]}
+  - want: 'failing: error is True'
+    status: {state: ready, conditions: [{type: error, status: "True", lastTransitionTime: "2025-01-01T00:00:09Z"}, {type: ready, status: "True", lastTransitionTime: "2025-01-01T00:00:05Z"}]}
+  - want: 'failing: Degraded is True'
+    status: {phase: Ready, conditions: ["Degraded=True", "Ready=True"]}
   - want: 'progressing: Ready is False'
     status: {conditions: ["Ready=False", "MetricsDisabled=True", "BackupReady=False Disabled"]}
   - want: 'failing: Denied'
@@ -161,7 +224,35 @@ Widget.example.com:
     spec: {suspend: true}
     status: {observedGeneration: 1, conditions: ["Ready=False Failed"]}
   - want: paused
+    spec: {hibernation: {enabled: true}}
     status: {phase: Hibernated, conditions: ["Ready=False"]}
+  - want: paused
+    spec: {running: false}
+    status: {conditions: ["Ready=False Stopped"]}
+  - want: paused
+    spec: {lifecycle: {desiredPhase: Paused}}
+    status: {phase: Paused}
+  - want: paused
+    metadata: {annotations: {example.com/paused: "true"}}
+    status: {conditions: ["Ready=False ReconcilePaused"]}
+  # What has stopped unasked is not paused.
+  - want: 'progressing: phase is Stopped'
+    spec: {backup: {enabled: false}, hibernation: {enabled: false}}
+    status: {phase: Stopped}
+  - want: 'progressing: APIDisabled'
+    status: {conditions: ["Ready=False APIDisabled"]}
+  - want: 'progressing: AccountSuspended'
+    spec: {suspend: false}
+    status: {conditions: ["Ready=False AccountSuspended billing"]}
+  - want: 'failing: it crashed'
+    spec: {running: true}
+    status: {conditions: ["Ready=False Stopped it crashed"]}
+  - want: 'progressing: Ready is False'
+    status: {conditions: ["Ready=False", "BackupsSuspended=True"]}
+  - want: healthy
+    status: {conditions: ["Ready=True", "BackupsSuspended=True"]}
+  - want: 'silent: Suspended is True'
+    status: {conditions: ["Created=True", "Suspended=True"]}
   - want: 'failing: BuildFailed'
     spec: {paused: true}
     status: {conditions: ["Ready=False BuildFailed"]}
@@ -172,6 +263,8 @@ Widget.example.com:
 ImportJob.example.com:
   - want: 'running: Running'
     status: {phase: Running}
+  - want: 'running: Scheduled'
+    status: {phase: Scheduled}
   - want: running
     status: {conditions: ["Created=True", "Running=True"]}
   - want: healthy

@@ -32,6 +32,28 @@ HTTPRoute.gateway.networking.k8s.io:
   - want: 'progressing: its parent b'
     spec: {parentRefs: [{name: a}, {name: b}]}
     status: {parents: [{parentRef: {name: a}, conditions: ["Accepted=True"]}]}
+  - want: 'progressing: its parent typo/a'
+    spec: {parentRefs: [{name: a, namespace: edge}, {name: a, namespace: typo}]}
+    status: {parents: [{parentRef: {name: a, namespace: edge}, conditions: ["Accepted=True"]}]}
+  - want: 'progressing: its parent a, section https'
+    spec: {parentRefs: [{name: a, sectionName: http}, {name: a, sectionName: https}]}
+    status: {parents: [{parentRef: {name: a, sectionName: http}, conditions: ["Accepted=True"]}]}
+  - want: 'progressing: its parent a, port 81'
+    spec: {parentRefs: [{name: a, port: 80}, {name: a, port: 81}]}
+    status: {parents: [{parentRef: {name: a, port: 80}, conditions: ["Accepted=True"]}]}
+  - want: 'progressing: its parent a'
+    spec: {parentRefs: [{name: a}, {name: a, kind: Service}]}
+    status: {parents: [{parentRef: {name: a}, conditions: ["Accepted=True"]}]}
+  - want: 'progressing: its parent b'
+    spec: {parentRefs: [{name: a}, {name: b}]}
+    status: {parents: [{parentRef: {name: a}, conditions: ["Accepted=True"]}, {parentRef: {name: b}, conditions: ["ResolvedRefs=True"]}]}
+  - want: healthy
+    metadata: {namespace: shop}
+    spec: {parentRefs: [{name: a}]}
+    status: {parents: [{parentRef: {name: a, namespace: typo}, conditions: ["Accepted=False"]}, {parentRef: {name: a, namespace: shop, kind: Gateway}, conditions: ["Accepted=True"]}]}
+  - want: 'failing: BackendNotFound'
+    spec: {parentRefs: [{name: a}]}
+    status: {parents: [{parentRef: {}, conditions: ["ResolvedRefs=False BackendNotFound"]}]}
   - want: 'progressing: Pending'
     status: {parents: [{parentRef: {name: a}, conditions: ["Accepted=False Pending"]}]}
   - want: 'progressing: Pending'
