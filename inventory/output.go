@@ -33,6 +33,8 @@ type Manifest struct {
 	Position  string          `json:"position"`
 	Object    json.RawMessage `json:"object"`
 	Sensitive bool            `json:"sensitive,omitempty"`
+	// Release names the one whose template it is from, if any.
+	Release string `json:"release,omitempty"`
 	// StandIn is Object as it is rendered with stand-ins for the secret values.
 	StandIn json.RawMessage `json:"standIn,omitempty"`
 	// Generated lists the keys of a Secret whose values a chart drew.

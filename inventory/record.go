@@ -50,6 +50,8 @@ type Progress struct {
 	Installing bool `json:"installing,omitempty"`
 	// Installed is the Change with which that happened.
 	Installed int `json:"installed,omitempty"`
+	// Installs has the releases that the Change installs, with spaces between them.
+	Installs string `json:"installs,omitempty"`
 	// Undoing is the last Change that was a rollback.
 	Undoing int `json:"undoing,omitempty"`
 	// PhasesPassed counts the phases of the Change that are over, where a hook has a turn in a later one too.
@@ -94,6 +96,11 @@ const SeenRemoved = "removed"
 // HookRunID names the runs of the hooks of the present change.
 func (p Progress) HookRunID() string {
 	return fmt.Sprintf("%s%d-%s", hookRunPrefix, p.Change, p.Target)
+}
+
+// InstallsRelease reports whether the present change is the install of a release.
+func (p Progress) InstallsRelease(name string) bool {
+	return slices.Contains(strings.Fields(p.Installs), name)
 }
 
 // FailureRunID names the runs of the hooks for a failure to apply an output.

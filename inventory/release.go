@@ -22,6 +22,8 @@ type Release struct {
 	Chart    string `json:"chart"`
 	Revision int    `json:"revision"`
 	Upgrade  bool   `json:"upgrade,omitempty"`
+	// DeleteHook names a hook that expects to run when the release is deleted.
+	DeleteHook string `json:"deleteHook,omitempty"`
 	// Rollbacks counts those since, each of which has used up a revision.
 	Rollbacks int `json:"rollbacks,omitempty"`
 }

@@ -18,6 +18,8 @@ type origin struct {
 	dir string
 	// exposed is true if secret values could have got into it.
 	exposed bool
+	// release is the key of the one whose template it is from, if any.
+	release string
 }
 
 // draft is an object that patches and variables may still change.

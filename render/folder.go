@@ -244,7 +244,7 @@ func (w *walker) file(ctx context.Context, name string) error {
 	}
 	for _, document := range documents {
 		w.variables.markTyped(document)
-		if err := w.drafts.document(origin{fmt.Sprintf("%s:%d", name, document.Line), path.Dir(name), decrypted}, document.Value); err != nil {
+		if err := w.drafts.document(origin{position: fmt.Sprintf("%s:%d", name, document.Line), dir: path.Dir(name), exposed: decrypted}, document.Value); err != nil {
 			return err
 		}
 	}

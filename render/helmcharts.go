@@ -43,7 +43,7 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 			k.origin.exposed = k.origin.exposed || d.origin.exposed
 			k.drafts.written -= len(d.object.JSON)
 			k.secrets.quotable.AddObject(u.Object)
-			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declaration{d.object.Name, d.origin.position})
+			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declaration{d.object.Name, d.origin.position, d.origin.release})
 		}
 		k.drafts.all = k.drafts.all[:first]
 		v.spec.Resources = append(v.spec.Resources, k.addFile(v, fmt.Sprint("chart-", i), manifest.Join(objects...)))

@@ -53,7 +53,7 @@ func (z *kustomizer) render(ctx context.Context, file string) error {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 		from := k.origin
-		from.position = k.position(object, file)
+		from.position, from.release = k.position(object, file)
 		if err := z.drafts.document(from, object.Object); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (k *kustomizeFiles) noticeEarlyPatches() {
 	}
 }
 
-type declaration struct{ name, position string }
+type declaration struct{ name, position, release string }
 
 func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 	if _, found := k.virtual[name]; found {
@@ -151,7 +151,7 @@ func (k *kustomizeFiles) Read(name string) ([]byte, error) {
 // one with the longest name that prefixes and suffixes could have turned into
 // its own. kustomize's origin annotations are exact, but patches and
 // replacements can see them, which could change the output.
-func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomization string) string {
+func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomization string) (position, release string) {
 	var best declaration
 	ambiguous := false
 	for _, d := range k.positions[object.GetKind()] {
@@ -161,7 +161,7 @@ func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomizatio
 		}
 	}
 	if best.name == "" || ambiguous {
-		return kustomization
+		return kustomization, ""
 	}
-	return best.position + " (through " + kustomization + ")"
+	return best.position + " (through " + kustomization + ")", best.release
 }

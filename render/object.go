@@ -23,6 +23,8 @@ type Object struct {
 	Namespace, Name string
 	// Position is the file and line that it came from.
 	Position string
+	// Release is the Key of the one whose template it is from, or "".
+	Release string
 	// JSON is the whole object. It may hold the values of a Secret.
 	JSON []byte
 	// Sensitive is true if it holds any of the Output's Secrets, in whatever form.

@@ -15,6 +15,7 @@ func (b *build) output() *Output {
 			b.notes.notice("%s: %s %s is only applied; another controller will do the deploying that it asks for", d.object.Position, d.object.Kind, d.object.Name)
 		}
 		d.object.Position = b.reader.withURLs(d.object.Position)
+		d.object.Release = d.origin.release
 		d.object.Sensitive = d.origin.exposed && b.notes.secrets.In(d.content().Object)
 		output.Objects = append(output.Objects, d.object)
 	}

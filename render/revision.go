@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
@@ -19,9 +17,6 @@ type Release struct {
 	Chart    string
 	Revision Revision
 }
-
-// UnnamedRelease is the name of a kustomization's chart that has no releaseName.
-const UnnamedRelease = "release-name"
 
 // Key names the release. The chart may move or be renamed; this is what stays.
 func (r Release) Key() string { return fmt.Sprint(r.Namespace, "/", r.Name, "/", r.Index) }
@@ -45,14 +40,6 @@ func (t *trackedResolver) revisionOf(ctx context.Context, release Release) (Revi
 	}, printed)
 }
 
-// endsInLine matches the position of a manifest in a plain file.
-var endsInLine = regexp.MustCompile(`:\d+$`)
-
-// OfChart reports whether the object comes from a template of a chart.
-func (o Object) OfChart() bool {
-	return strings.Contains(o.Position, "templates/") && !endsInLine.MatchString(o.Position)
-}
-
 // withTestsApart moves the tests of an output's charts out of its objects. output may be nil.
 func withTestsApart(output *Output) *Output {
 	if output == nil || output.Charts == nil {
@@ -61,7 +48,7 @@ func withTestsApart(output *Output) *Output {
 	all := output.Objects
 	output.Objects = nil
 	for _, o := range all {
-		if o.OfChart() && bytes.Contains(o.JSON, []byte(`"helm.sh/hook"`)) && marker.IsHelmTest(o.Content()) {
+		if o.Release != "" && bytes.Contains(o.JSON, []byte(`"helm.sh/hook"`)) && marker.IsHelmTest(o.Content()) {
 			output.Tests = append(output.Tests, o)
 		} else {
 			output.Objects = append(output.Objects, o)

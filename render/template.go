@@ -87,7 +87,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 		t.notes.notice("%s: %s", r.root, notice)
 	}
 	for _, file := range output.Files {
-		if err := t.chartOutput(r, file); err != nil {
+		if err := t.chartOutput(r, key, file); err != nil {
 			return displayError{t.notes.secrets.Clean(err.Error()), err}
 		}
 	}
@@ -119,11 +119,15 @@ func (t *templater) chartLookup(ctx context.Context, query Query) ([]byte, error
 	return content, err
 }
 
-func (t *templater) chartOutput(r release, file helm.File) error {
+func (t *templater) chartOutput(r release, key string, file helm.File) error {
 	name := path.Join(r.root, file.Name)
 	documents, err := manifest.DecodeGenerated("the output of "+name+", line", file.Data)
 	if err != nil {
 		return errors.New(strings.Replace(err.Error(), ", line:", ", line ", 1))
+	}
+	from := origin{position: name, dir: t.dir, exposed: true}
+	if strings.Contains(file.Name, "templates/") {
+		from.release = key
 	}
 	first := len(t.drafts.all)
 	for _, document := range documents {
@@ -133,7 +137,7 @@ func (t *templater) chartOutput(r release, file helm.File) error {
 		if r.skipTests && marker.IsHelmTest(&unstructured.Unstructured{Object: fields}) {
 			continue
 		}
-		if err := t.drafts.document(origin{name, t.dir, true}, document.Value); err != nil {
+		if err := t.drafts.document(from, document.Value); err != nil {
 			return err
 		}
 	}

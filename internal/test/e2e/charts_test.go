@@ -264,3 +264,62 @@ func TestWithHelmTestAFailedTestRollsTheChangeBack(t *testing.T) {
 	e.reaches("web", r.push(version("2", "")), "Synced Healthy")
 	e.is("ConfigMap/value", ".data.k", "2")
 }
+
+// hookedChart has a Job for each event, and a ConfigMap that shows where its release is.
+func hookedChart(dir string, events ...string) files {
+	templates := []string{configMap("{{ .Release.Name }}-{{ .Chart.Name }}", lifeOfRelease)}
+	for _, event := range events {
+		templates = append(templates, hookJob("{{ .Release.Name }}-"+event, "helm.sh/hook: "+event))
+	}
+	return chart(dir, templates...)
+}
+
+func TestAChartThatJoinsAnAppIsInstalledAndOneThatLeavesItIsHeldForItsDeleteHook(t *testing.T) {
+	e := setUp(t)
+	releases := func(names ...string) files {
+		kustomization := "helmCharts:\n"
+		for _, name := range names {
+			kustomization += "- {name: c, releaseName: " + name + "}\n"
+		}
+		return files{"kustomization.yaml": kustomization}
+	}
+	e.apply(merged(hookedChart("charts/c", "pre-install", "pre-upgrade", "pre-delete"), releases("one")), "--wait")
+	requests := e.countRequests()
+	e.apply(releases("one", "two"), "--wait")
+	e.is("ConfigMap/two-c", ".data.k", "1 true false")
+	e.exist("Job.batch/one-pre-upgrade", "Job.batch/two-pre-install")
+	e.none("the new release was upgraded", requests.to("patch", "two-pre-upgrade"))
+
+	e.contains(e.apply(releases("one")), "a chart has left the App, and its delete hook, Job two-pre-delete")
+	e.holds("src", inventory.HoldDeleteHook, "two-c", "two-pre-install")
+}
+
+func TestUnrelatedChartsMayShareTheNameOfARelease(t *testing.T) {
+	e := setUp(t)
+	const prod = "helm: {releaseName: prod}"
+	e.apply(merged(hookedChart("db"), hookedChart("cache"), files{"trimtab.yaml": app("db", prod)}))
+	e.apply(files{"trimtab.yaml": docs(app("db", prod), app("cache", prod))})
+	e.is("ConfigMap/prod-cache", ".data.k", "1 true false")
+}
+
+func TestACommentOrAReadmeIsNoChangeOfAChart(t *testing.T) {
+	e := setUp(t)
+	onUpgrade := "{{ if .Release.IsUpgrade }}\n" + configMap("later", "{{ .Values.v }}") + "{{ end }}\n"
+	e.apply(merged(withOther("web", ""), chart("web", configMap("life", lifeOfRelease), onUpgrade), files{"web/values.yaml": "v: 1"}))
+	e.apply(files{"web/values.yaml": "# the version\nv: 1", "web/README.md": "A chart."})
+	e.is("ConfigMap/life", ".data.k", "1 true false")
+	// An install does not show this value.
+	e.apply(files{"web/values.yaml": "v: 2"})
+	e.is("ConfigMap/later", ".data.k", "2")
+}
+
+func TestAnAppThatReturnsAfterItsObjectsWereDeletedIsInstalledAgain(t *testing.T) {
+	e := setUp(t)
+	account := object("v1", "ServiceAccount", annotated("account", "helm.sh/hook: pre-install"), "")
+	content := chart("web", configMap("a", ""), claim("data", ""), account, hookJob("setup", "helm.sh/hook: post-install"))
+	e.apply(merged(withOther("web", ""), content), "--wait")
+	e.apply(withOther("", ""), "--wait")
+	e.absent("ConfigMap/a", "ServiceAccount/account", "Job.batch/setup")
+	e.apply(withOther("web", ""), "--wait")
+	e.exist("ConfigMap/a", "ServiceAccount/account", "Job.batch/setup")
+}

@@ -121,7 +121,7 @@ func (p twins) story(r requests) (told []string) {
 				told = append(told, "the objects")
 			}
 		case !isHook || !hook.isMadeAnew():
-		case q.Verb == "patch":
+		case q.Verb == "patch" && strings.Contains(q.URI, "force="): // any other only changes its labels
 			made[ref] = hook.deletesItself()
 			told = append(told, ref)
 		case q.Verb == "delete" && made[ref] && !isReplaced:
@@ -145,13 +145,14 @@ func (e *env) objectsLeft() (left []string) {
 	return left
 }
 
-// compareObjects passes over the hooks that the chart no longer has, which helm leaves and trimtab prunes.
+// compareObjects passes over what helm leaves and trimtab prunes: the hooks that
+// the chart no longer has, and what the upgrade that failed has added.
 func (p twins) compareObjects(step string) {
 	p.trimtab.Helper()
 	hooks := p.helm.helmOK("get", "hooks", "src")
 	isDropped := func(line string) bool {
 		kind, name, _ := strings.Cut(line, "/")
-		return strings.HasPrefix(name, "hook-") && !strings.Contains(hooks, fmt.Sprintf("kind: %s\nmetadata: {name: %q,", kind, name))
+		return name == "numbered-5" || strings.HasPrefix(name, "hook-") && !strings.Contains(hooks, fmt.Sprintf("kind: %s\nmetadata: {name: %q,", kind, name))
 	}
 	want := slices.DeleteFunc(p.helm.objectsLeft(), isDropped)
 	if got := slices.DeleteFunc(p.trimtab.objectsLeft(), isDropped); !slices.Equal(got, want) {

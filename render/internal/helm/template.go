@@ -4,12 +4,14 @@ package helm
 import (
 	"context"
 	"errors"
+	"path"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/engine"
+	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
@@ -33,8 +35,22 @@ type Release struct {
 	SkipCRDs bool
 }
 
-// Digest changes with the chart and its values, and not with the App that has them.
-func (r Release) Digest() string { return digest(r.Archive, r.Files, r.Values, r.Fallback) }
+// Digest changes with the chart's templates, versions and values. It does not with the
+// App that has them, with a comment among the values, or with a file such as a README.
+func (r Release) Digest() string {
+	parts := []any{r.Archive, r.Values, r.Fallback}
+	for _, file := range r.Files {
+		switch base := path.Base(file.Name); {
+		case base == "NOTES.txt":
+		case strings.Contains(file.Name, "templates/"), path.Ext(base) == ".tgz":
+			parts = append(parts, file)
+		case base == "values.yaml", base == "Chart.yaml":
+			content, _ := yaml.YAMLToJSON(file.Data) // Helm reports an error
+			parts = append(parts, File{file.Name, content})
+		}
+	}
+	return digest(parts...)
+}
 
 // Output is what a Release renders to.
 type Output struct {

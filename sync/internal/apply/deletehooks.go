@@ -90,6 +90,8 @@ func (d DeleteHooks) begin() {
 	removal.Since = work.Now()
 	removal.Attempt = d.attempt()
 	removal.Failure = ""
+	// Whatever the hooks undo, it is a change if the App returns.
+	d.App.Draft.Record.Progress.Target = ""
 }
 
 // precedeHome reports whether a guest's hooks are to run before its namespace goes. Nobody

@@ -74,7 +74,6 @@ func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, e
 		Secrets:  sync.OnceValue(func() *redact.Values { return secretsOf(output) }),
 		confided: output.Secrets,
 	}
-	b.Releases = releasesOf(output, bd.Digester)
 	for _, manifest := range slices.Concat(output.Objects, output.Tests) {
 		manifest.Namespace = cmp.Or(manifest.Namespace, spec.Namespace)
 		if err := bd.add(b, manifest); err != nil {
@@ -85,6 +84,7 @@ func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, e
 	sequence(b.Objects)
 	b.declared = list.Filter(b.Objects, func(o *Object) bool { return !o.twin })
 	b.standby = list.Filter(b.Objects, func(o *Object) bool { return o.Hook.On(marker.Removal, marker.Failure, marker.Testing) })
+	b.Releases = releasesOf(output, b.standby, bd.Digester)
 	b.Objects = withoutForerunners(list.Filter(b.Objects, (*Object).isOfChanges))
 	err := order(b.Objects)
 	b.Objects = withTurns(b.Objects)

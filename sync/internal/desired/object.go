@@ -96,7 +96,7 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 	o.Digest = o.digestOf(manifest, key)
 	o.Unawaited = hook.Helm && !o.IsJob() && manifest.GroupKind().String() != "Pod"
 	// To helm, the weight of what is no hook means nothing.
-	wave, err := marker.Wave(content.GetAnnotations(), hook.Turns != nil || !manifest.OfChart())
+	wave, err := marker.Wave(content.GetAnnotations(), hook.Turns != nil || manifest.Release == "")
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -35,12 +36,17 @@ func StandingIn(record *inventory.Record, name string) (Standing, bool) {
 		Output: releases.Output,
 	}
 	switch {
-	case record.Progress.Installing && !release.Upgrade:
+	case !release.Upgrade && (record.Progress.Installing || IsBeingInstalled(record, name)):
 		s.Next = s.Now // a fix is part of the install
 	case releases.Undone && record.Rollout.Pin.To == "":
 		s.Now = s.Next
 	}
 	return s, known
+}
+
+// IsBeingInstalled reports whether a record has begun the install of a release, and has not applied it whole.
+func IsBeingInstalled(record *inventory.Record, name string) bool {
+	return record.Progress.InstallsRelease(name) && !record.AppliedWhole()
 }
 
 // For returns the revision at which to render a chart, given its keyed digest.
@@ -75,19 +81,14 @@ func (b *Bundle) Upgrades(record *inventory.Record) bool {
 	})
 }
 
-// InstallsAnew reports whether the bundle has charts, and all are at an install that the record does not know.
-func (b *Bundle) InstallsAnew(record *inventory.Record) bool {
-	for _, release := range b.Releases {
-		if _, known := StandingIn(record, release.Name); known || release.Upgrade {
-			return false
-		}
-	}
-	return len(b.Releases) > 0
-}
-
-func releasesOf(output *render.Output, key Digester) (releases []inventory.Release) {
+// releasesOf returns those of an output. standby are its hooks for failures, removals and tests.
+func releasesOf(output *render.Output, standby []*Object, key Digester) (releases []inventory.Release) {
 	for _, r := range output.Releases {
-		releases = append(releases, inventory.Release{Name: r.Key(), Chart: key.Of(r.Chart), Revision: r.Revision.Number, Upgrade: r.Revision.Upgrade})
+		release := inventory.Release{Name: r.Key(), Chart: key.Of(r.Chart), Revision: r.Revision.Number, Upgrade: r.Revision.Upgrade}
+		if i := slices.IndexFunc(standby, func(o *Object) bool { return o.Manifest.Release == r.Key() && o.Hook.On(marker.Removal) }); i >= 0 {
+			release.DeleteHook = standby[i].Name()
+		}
+		releases = append(releases, release)
 	}
 	return releases
 }

@@ -62,11 +62,8 @@ func TestABundleIsOutdatedOnceAnotherHasUsedItsRevision(t *testing.T) {
 		{"an earlier revision", "output", "chart", 1, true, false},
 	} {
 		b := &Bundle{Digest: c.output, Releases: []inventory.Release{{Name: "web", Chart: c.chart, Revision: c.revision, Upgrade: true}}}
-		if b.IsOutdatedBy(record) != c.outdated || b.Upgrades(record) != c.upgrades || b.InstallsAnew(record) {
-			t.Errorf("%s: outdated %t, upgrades %t, installs %t", c.what, b.IsOutdatedBy(record), b.Upgrades(record), b.InstallsAnew(record))
+		if b.IsOutdatedBy(record) != c.outdated || b.Upgrades(record) != c.upgrades {
+			t.Errorf("%s: outdated %t, upgrades %t", c.what, b.IsOutdatedBy(record), b.Upgrades(record))
 		}
-	}
-	if renamed := (&Bundle{Releases: []inventory.Release{{Name: "shop", Revision: 1}}}); !renamed.InstallsAnew(record) {
-		t.Error("a release of a new name is no install")
 	}
 }

@@ -13,7 +13,14 @@ func (b *Bundle) Stored() (inventory.Output, error) {
 	output := inventory.Output{Spec: spec, Secrets: b.confided, Traced: true}
 	for _, o := range b.declared {
 		m := o.Manifest
-		output.Manifests = append(output.Manifests, inventory.Manifest{Position: m.Position, Object: m.JSON, Sensitive: m.Sensitive, StandIn: m.StandIn, Generated: m.Generated})
+		output.Manifests = append(output.Manifests, inventory.Manifest{
+			Position:  m.Position,
+			Release:   m.Release,
+			Object:    m.JSON,
+			Sensitive: m.Sensitive,
+			StandIn:   m.StandIn,
+			Generated: m.Generated,
+		})
 	}
 	return output, err
 }
@@ -22,7 +29,7 @@ func (b *Bundle) Stored() (inventory.Output, error) {
 func FromStored(stored inventory.Output) (*render.Output, render.AppSpec, error) {
 	output := &render.Output{Secrets: stored.Secrets}
 	for _, m := range stored.Guarded() {
-		o := render.Object{Position: m.Position, JSON: m.Object, Sensitive: m.Sensitive, StandIn: m.StandIn, Generated: m.Generated}
+		o := render.Object{Position: m.Position, Release: m.Release, JSON: m.Object, Sensitive: m.Sensitive, StandIn: m.StandIn, Generated: m.Generated}
 		content := o.Content()
 		o.GroupVersionKind = content.GroupVersionKind()
 		o.Namespace = content.GetNamespace()

@@ -58,6 +58,8 @@ func (g *Gate) doubt(recorded inventory.Doubt) Reason {
 		return Reason{Code: inventory.HoldSettingsChanged, Text: recorded.Reason}
 	case recorded.Restored:
 		return Reason{Code: inventory.HoldRestored, Text: recorded.Reason}
+	case recorded.DeleteHook:
+		return Reason{Code: inventory.HoldDeleteHook, Text: recorded.Reason}
 	case recorded.Unrecorded:
 		return Reason{Code: inventory.HoldUnrecorded, Text: recorded.Reason}
 	}

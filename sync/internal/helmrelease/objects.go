@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -76,7 +75,12 @@ func (r *Release) Equals(rendered []render.Object) bool {
 	for _, theirs := range r.objects {
 		delete(byKey, theirs.key)
 	}
-	return r.settled && !slices.ContainsFunc(slices.Collect(maps.Values(byKey)), render.Object.OfChart)
+	for _, added := range byKey {
+		if strings.HasPrefix(added.Release, r.namespace+"/"+r.name+"/") {
+			return false
+		}
+	}
+	return r.settled
 }
 
 // Leftovers returns the notices that list the release's objects which are not among those rendered.

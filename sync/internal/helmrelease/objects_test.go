@@ -21,14 +21,14 @@ items:
 {apiVersion: v1, kind: Secret, metadata: {name: login}, data: {k: drawn}}
 `
 
-func rendered(t *testing.T, position, kind, name, value string) render.Object {
+func rendered(t *testing.T, release, kind, name, value string) render.Object {
 	encoded, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": kind, "metadata": map[string]string{"name": name}, "data": map[string]string{"k": value}})
 	testenv.Check(t, err)
-	return render.Object{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: kind}, Name: name, Position: position, JSON: encoded}
+	return render.Object{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: kind}, Name: name, Release: release, JSON: encoded}
 }
 
 func TestAReleaseEqualsTheObjectsThatHelmHasApplied(t *testing.T) {
-	const template = "web/templates/all.yaml"
+	const template = "shop/web/1"
 	objects, err := objectsIn(stays, "shop")
 	testenv.Check(t, err)
 	release := &Release{namespace: "shop", name: "web", settled: true, objects: objects}
@@ -41,7 +41,7 @@ func TestAReleaseEqualsTheObjectsThatHelmHasApplied(t *testing.T) {
 		left    string
 	}{
 		"the same":             {[]render.Object{same, login}, true, ""},
-		"a manifest beside":    {[]render.Object{same, login, rendered(t, "web/b.yaml:1", "ConfigMap", "b", "")}, true, ""},
+		"a manifest beside":    {[]render.Object{same, login, rendered(t, "", "ConfigMap", "b", "")}, true, ""},
 		"one more in a chart":  {[]render.Object{same, login, rendered(t, template, "ConfigMap", "b", "")}, false, ""},
 		"another value":        {[]render.Object{rendered(t, template, "ConfigMap", "a", "2"), login}, false, ""},
 		"another set password": {[]render.Object{same, rendered(t, template, "Secret", "login", "set")}, false, ""},

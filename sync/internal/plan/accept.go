@@ -14,13 +14,13 @@ import (
 // It also returns the steps that the App has had no entry for, neither its own nor inherited.
 func Accept(a *work.App, p *Plan) (urgent bool, unheardOf Steps) {
 	isChange := p.Progress.Change != a.Draft.Record.Progress.Change
-	acceptReleases(a, isChange)
 	if isChange {
 		urgent = a.Draft.Record.Rollout.Asked.Begun
 		p.Progress.Waiting = time.Time{}
 	}
-	a.Draft.Record.Progress = p.Progress
 	MarkDoubts(a, p.Steps)
+	acceptReleases(a, isChange)
+	a.Draft.Record.Progress = p.Progress
 	for _, s := range p.Steps {
 		recorded := a.Draft.Has(s.Key)
 		staysOthers := s.Fault != nil || s.Verb == Await || s.Verb == None && (s.Live == nil || s.Live.Owner != a.Owner())

@@ -12,12 +12,12 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// occasionOf says which hooks are due in the present change. It is zero if none are.
-func occasionOf(progress inventory.Progress) marker.Occasion {
+// occasionOf says what the present change is to the hooks of a release, or with "" to those of no chart. It is zero if none are due.
+func occasionOf(progress inventory.Progress, release string) marker.Occasion {
 	switch {
 	case progress.Change == progress.Unhooked:
 		return 0
-	case progress.Installing, progress.Change == progress.Installed:
+	case progress.Installing, progress.Change == progress.Installed, progress.InstallsRelease(release):
 		return marker.Install
 	case progress.Change == progress.Undoing:
 		return marker.Rollback
@@ -31,10 +31,12 @@ func (s *Step) takeTurn(entry inventory.Entry, progress inventory.Progress) {
 		s.RunID = s.Object.SpecDigest
 		return
 	}
-	occasion := occasionOf(progress)
+	release := s.Object.Manifest.Release
+	occasion := occasionOf(progress, release)
 	turn, due := s.Object.TurnOn(occasion, progress.PhasesPassed)
 	isSetUp := due && occasion == marker.Install && !turn.Object.Hook.On(marker.Upgrade) && turn.Earlier+turn.Later == 0
-	if !due || isSetUp && turn.Object.IsRunHook() && !progress.Installing {
+	isInstalled := !progress.Installing && !progress.InstallsRelease(release)
+	if !due || isSetUp && isInstalled && turn.Object.IsRunHook() {
 		s.Idle = true
 		return
 	}

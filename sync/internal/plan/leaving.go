@@ -45,6 +45,7 @@ func MarkDoubts(a *work.App, steps Steps) {
 		}
 	}
 	record := &a.Draft.Record
+	unhooked := droppedHookDoubt(a)
 	for _, entry := range Leaving(a, steps) {
 		// Once some of a large removal is taken back, the rest is weighed anew.
 		if returned && !entry.Doubt.Settings && !entry.Doubt.OfProtection() {
@@ -57,6 +58,8 @@ func MarkDoubts(a *work.App, steps Steps) {
 		case a.Desired.IsTeardown():
 		case record.Settings != a.Source.Settings:
 			entry.Doubt = inventory.Doubt{Reason: changedSetting(record.Settings, a.Source.Settings), Settings: true}
+		case unhooked.Reason != "" && !entry.Doubt.Settings:
+			entry.Doubt = unhooked
 		case doubt.Lasting && entry.Doubt.Reason == "":
 			entry.Doubt.Reason = doubt.Reason
 		}

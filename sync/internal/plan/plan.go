@@ -24,8 +24,8 @@ type Plan struct {
 
 // New decides the steps of a bundle, whose live state must be known.
 func New(a *work.App, b *desired.Bundle, steps Steps, missing map[string]bool) *Plan {
-	existed := steps.Any(func(s *Step) bool { return s.Exists() && !s.IsDefinition() })
-	p := &Plan{Steps: steps, Progress: intended(a, b, !existed), Missing: missing, Pending: map[inventory.Key]bool{}}
+	existing := steps.Where(func(s *Step) bool { return s.Exists() && !s.IsDefinition() })
+	p := &Plan{Steps: steps, Progress: intended(a, b, existing), Missing: missing, Pending: map[inventory.Key]bool{}}
 	rolledBack := list.Filter(a.Records.RolledBack(), func(r *inventory.Record) bool {
 		return r.App != a.Name && !a.Desired.Moves.CarriesOn(a.Name, r.App)
 	})
@@ -71,13 +71,15 @@ func (p *Plan) withApproval(a *work.App, s *Step) inventory.Entry {
 	return entry
 }
 
-// intended returns an App's progress once a bundle is accepted. fresh says
-// that none of its objects existed before.
-func intended(a *work.App, b *desired.Bundle, fresh bool) inventory.Progress {
+// intended returns an App's progress once a bundle is accepted. existing
+// are the steps whose objects are there from before.
+func intended(a *work.App, b *desired.Bundle, existing Steps) inventory.Progress {
 	progress := a.Draft.Record.Progress
 	if progress.Target != b.Digest {
 		isFirst := progress.Change == 0
-		progress.Installing = progress.Installing || fresh && (isFirst || b.InstallsAnew(&a.Draft.Record))
+		fresh := len(existing) == 0
+		progress.Installing = progress.Installing || isFirst && fresh
+		progress.Installs = installs(&a.Draft.Record, b, existing)
 		progress.Target = b.Digest
 		progress.Change++
 		progress.PhasesPassed = 0

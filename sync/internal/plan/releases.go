@@ -2,19 +2,38 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// acceptReleases records where the App's charts are once its bundle is accepted. isChange says whether that is a new one.
+// installs returns the Progress.Installs of a bundle that is a change: the releases that are new and of which nothing
+// exists, and those whose install has yet to succeed.
+func installs(record *inventory.Record, b *desired.Bundle, existing Steps) string {
+	var names []string
+	for _, release := range b.Releases {
+		_, known := desired.StandingIn(record, release.Name)
+		exists := existing.Any(func(s *Step) bool { return s.Object.Manifest.Release == release.Name })
+		if !release.Upgrade && (!known && !exists || desired.IsBeingInstalled(record, release.Name)) {
+			names = append(names, release.Name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+// acceptReleases records where the App's charts are once its bundle is accepted. isChange says whether
+// that is a new one. The draft must still have the progress from before.
 func acceptReleases(a *work.App, isChange bool) {
 	b := a.Bundle()
 	releases := &a.Draft.Record.Releases
 	switch {
 	case a.RolledBack() && isChange:
 		releases.Undone = true
-		releases.Charts = slices.Clone(releases.Charts)
+		// To take an install back leaves nothing to upgrade.
+		releases.Charts = list.Filter(releases.Charts, func(r inventory.Release) bool { return !a.Draft.Record.Progress.InstallsRelease(r.Name) })
 		for i := range releases.Charts {
 			releases.Charts[i].Rollbacks++
 		}
@@ -26,21 +45,50 @@ func acceptReleases(a *work.App, isChange bool) {
 	}
 }
 
-// movingAway returns the recorded releases that the bundle lacks, while another App may have yet to learn of them.
+// dropped returns the recorded releases that the App's bundle lacks.
+func dropped(a *work.App) []inventory.Release {
+	kept := inventory.Releases{Charts: a.Bundle().Releases}
+	return list.Filter(a.Draft.Record.Releases.Charts, func(release inventory.Release) bool {
+		_, stays := kept.Find(release.Name)
+		return !stays
+	})
+}
+
+// movingAway returns those that are dropped, while another App may have yet to learn of them.
 func movingAway(a *work.App) []inventory.Release {
 	if len(a.Desired.Moves.Takers[a.Name]) == 0 {
 		return nil
 	}
-	kept := inventory.Releases{Charts: a.Bundle().Releases}
-	return slices.DeleteFunc(slices.Clone(a.Draft.Record.Releases.Charts), func(release inventory.Release) bool {
-		_, stays := kept.Find(release.Name)
-		return stays
-	})
+	return dropped(a)
 }
 
-// NoteUninstall ends the releases of a removed App whose objects are being deleted, so that they are installed anew if it returns.
+// droppedHookDoubt holds the deletions of a change that takes a release with delete hooks out of an App that stays.
+func droppedHookDoubt(a *work.App) inventory.Doubt {
+	if a.Bundle() == nil || a.RolledBack() || a.Bundle().Digest == a.Draft.Record.Releases.Output || movingAway(a) != nil {
+		return inventory.Doubt{}
+	}
+	for _, release := range dropped(a) {
+		if release.DeleteHook != "" {
+			reason := "a chart has left the App, and its delete hook, " + release.DeleteHook + ", runs only when a whole App is removed"
+			return inventory.Doubt{Reason: reason, DeleteHook: true}
+		}
+	}
+	return inventory.Doubt{}
+}
+
+// NoteUninstall has a removed App whose objects are being deleted be installed anew if it returns.
 func NoteUninstall(a *work.App) {
-	if a.Removed() && len(a.Desired.Moves.Takers[a.Name]) == 0 {
-		a.Draft.Record.Releases = inventory.Releases{Output: inventory.SeenRemoved}
+	if !a.Removed() || len(a.Desired.Moves.Takers[a.Name]) > 0 {
+		return
+	}
+	record := &a.Draft.Record
+	record.Releases = inventory.Releases{Output: inventory.SeenRemoved}
+	record.Progress.Target = ""
+	record.Progress.Installing = true
+	for entry := range a.Draft.All() {
+		if entry.Run.OfHook() && !entry.Run.Aside() {
+			entry.Run = inventory.Run{}
+			a.Draft.Set(entry)
+		}
 	}
 }

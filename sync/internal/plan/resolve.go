@@ -69,16 +69,20 @@ func noteUnserved(a *work.App, s *Step, err error) {
 // Unseen returns the steps that the watches do not show, and whose objects must therefore
 // be read. A Job that has had its run, or a hook that is not due, is not missed.
 func Unseen(a *work.App, steps Steps) Steps {
+	if len(steps) == 0 {
+		return nil
+	}
+	// What is installed and what is upgraded is not known until the objects have been read.
+	ifNew, ifThere := intended(a, steps[0].Bundle, nil), intended(a, steps[0].Bundle, steps)
 	return steps.Where(func(s *Step) bool {
 		entry := a.Draft.Entry(s.Key)
-		// Whether the App is new is not known until its objects have been read.
-		needs := func(fresh bool) bool {
+		needs := func(progress inventory.Progress) bool {
 			due := *s
-			due.takeTurn(entry, intended(a, s.Bundle, fresh))
+			due.takeTurn(entry, progress)
 			hasEnded := entry.Run.Result != "" && entry.Run.ID == due.RunID
 			isIdle := due.Idle && (s.Object.IsRunHook() || entry.UID == "") && a.Draft.Record.Progress.Change > 0
 			return !hasEnded && !isIdle
 		}
-		return s.Live == nil && s.Fault == nil && (needs(true) || needs(false))
+		return s.Live == nil && s.Fault == nil && (needs(ifNew) || needs(ifThere))
 	})
 }

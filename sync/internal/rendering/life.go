@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/helmrelease"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 )
 
 // life tells the renders of one App, for one snapshot, where its releases stand. A chart is first rendered
@@ -31,6 +32,8 @@ type origin struct {
 	standing desired.Standing
 	// adopted is set if it is known from helm.
 	adopted *helmrelease.Release
+	// givers are the records of other Apps that have a release of its name.
+	givers []*inventory.Record
 	// notice says why helm's release is not known.
 	notice string
 }
@@ -57,19 +60,18 @@ func (l *life) revision(ctx context.Context, release render.Release) (_ render.R
 	return found.standing.For(l.renderer.Source.Builder.Digester.Of(release.Chart)), nil
 }
 
-// find looks in the App's own record, in that of an App which the release comes from, and at what helm has stored.
+// find looks in the App's own record, and at what helm has stored.
 func (l *life) find(ctx context.Context, release render.Release) (origin, error) {
 	r := l.renderer
 	if standing, known := desired.StandingIn(l.record, release.Key()); known {
 		return origin{standing: standing}, nil
 	}
-	for _, other := range r.Records.Records() {
-		// Unrelated charts of kustomizations have this name in common.
-		isShared := release.Name == render.UnnamedRelease && r.Resolver.declares(other.App)
-		if _, lists := other.Releases.Find(release.Key()); lists && !isShared {
-			standing, _ := desired.StandingIn(other, release.Key())
-			return origin{standing: standing}, nil
-		}
+	givers := list.Filter(r.Records.Records(), func(other *inventory.Record) bool {
+		_, lists := other.Releases.Find(release.Key())
+		return lists
+	})
+	if givers != nil {
+		return origin{standing: unborn.standing, givers: givers}, nil
 	}
 	if !r.Source.Adopt && !l.app.Spec.Adopt {
 		return unborn, nil
@@ -98,6 +100,9 @@ func (l *life) target(previous *desired.Target, renderOnce func() *desired.Targe
 		l.changed = false
 	}
 	t := renderOnce()
+	if t.Bundle != nil && l.inherit(t.Bundle) {
+		t = renderOnce()
+	}
 	if t.Bundle != nil && l.isOutdated(t) {
 		l.changed = true
 		t = renderOnce()
@@ -106,6 +111,24 @@ func (l *life) target(previous *desired.Target, renderOnce func() *desired.Targe
 		l.tellOfAdoption(t)
 	}
 	return t
+}
+
+// inherit has each release go on from another App's if its objects come from there, which only
+// a render can show. Unrelated charts may share a release's name. It reports whether any does.
+func (l *life) inherit(b *desired.Bundle) (inherits bool) {
+	for name, found := range l.origins {
+		for _, giver := range found.givers {
+			comesFrom := func(o *desired.Object) bool {
+				return o.Manifest.Release == name && o.Order.Phase() != desired.PhaseDefinitions && (giver.Has(o.Key()) || giver.Has(o.ClusterKey()))
+			}
+			if slices.ContainsFunc(b.Objects, comesFrom) {
+				standing, _ := desired.StandingIn(giver, name)
+				l.origins[name] = origin{standing: standing}
+				inherits = true
+			}
+		}
+	}
+	return inherits
 }
 
 func (l *life) isOutdated(t *desired.Target) bool {

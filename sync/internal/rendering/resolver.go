@@ -74,9 +74,13 @@ func (r *Resolver) ForRender() render.Resolver {
 
 // bequests returns the drawn values of the Apps that are recorded and no longer declared.
 func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
+	declared := r.declared.Load()
+	if declared == nil {
+		return nil, nil
+	}
 	drawings := r.Store.State().Drawings(r.Source.Name)
 	for _, record := range r.Records.Records() {
-		if r.declares(record.App) {
+		if _, stays := (*declared)[record.App]; stays {
 			continue
 		}
 		drawn, err := drawings.Recall(ctx, record.App)
@@ -86,16 +90,6 @@ func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
 		all = append(all, drawn)
 	}
 	return all, nil
-}
-
-// declares is true for every App until the source's are known.
-func (r *Resolver) declares(app string) bool {
-	declared := r.declared.Load()
-	if declared == nil {
-		return true
-	}
-	_, found := (*declared)[app]
-	return found
 }
 
 // secret reads a Secret with the Apps' rights. No watch follows it, since few renders ask.
