@@ -16,7 +16,7 @@ var byKind = map[string]func(*unstructured.Unstructured) Result{
 	"APIService.apiregistration.k8s.io":             apiService,
 	"CustomResourceDefinition.apiextensions.k8s.io": definition,
 	"DaemonSet.apps":             daemonSet,
-	"Deployment.apps":            replicated,
+	"Deployment.apps":            deployment,
 	"Job.batch":                  job,
 	"JobSet.jobset.x-k8s.io":     jobSet,
 	"PersistentVolumeClaim":      claim,
@@ -67,6 +67,18 @@ func replicated(u *unstructured.Unstructured) Result {
 		return progressing(failure.message)
 	}
 	return byKstatus(u)
+}
+
+// deployment knows of pauses, in which kstatus waits for a rollout that will not come.
+func deployment(u *unstructured.Unstructured) Result {
+	if field(u.Object, "spec", "paused") != true {
+		return replicated(u)
+	}
+	wanted, updated := count(u.Object, "spec", "replicas"), count(u.Object, "status", "updatedReplicas")
+	if all := max(wanted, count(u.Object, "status", "replicas")); updated < all {
+		return Result{State: Progressing, Message: fmt.Sprintf("it is paused, with %d of %d pods updated", updated, all), Patient: true, Paused: true}
+	}
+	return podsReady(u, count(u.Object, "status", "availableReplicas"), wanted)
 }
 
 // updatesOnDelete is true for a workload whose old pods stay until somebody deletes them.

@@ -74,3 +74,17 @@ func TestRulesComeBeforeTheBuiltInOnesButLeaveKubernetesAlone(t *testing.T) {
 		expect(t, rules.Of(parse(t, object), true), want)
 	}
 }
+
+func TestAPausedDeploymentIsNotWaitedOut(t *testing.T) {
+	const paused = "apiVersion: apps/v1, kind: Deployment, spec: {replicas: 2, paused: true}"
+	for counts, want := range map[string]string{
+		"replicas: 2, availableReplicas: 2":                     "waiting",
+		"replicas: 3, updatedReplicas: 2, availableReplicas: 3": "waiting",
+		"replicas: 2, updatedReplicas: 2, availableReplicas: 1": "progressing",
+		"replicas: 2, updatedReplicas: 2, availableReplicas: 2": "healthy",
+	} {
+		if got := verdictOf(Of(parse(t, paused, "status: {"+counts+"}"), true)); got != want {
+			t.Errorf("with %s it is %s, want %s", counts, got, want)
+		}
+	}
+}

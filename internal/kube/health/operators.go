@@ -28,9 +28,18 @@ type operatorRule struct {
 	Status     string   `json:"status"`
 	Conditions []string `json:"conditions"`
 	Checks     []*check `json:"checks"`
+	Polls      *polling `json:"polls"`
 
 	file     string
 	compiled sync.Once
+}
+
+// polling says which other objects an operator looks at for changes, and how often.
+type polling struct {
+	Objects string `json:"objects"`
+	Every   string `json:"every"`
+
+	objects, every cel.Program
 }
 
 // check gives a verdict if both its condition and its expression match.
@@ -122,6 +131,10 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func (rule *operatorRule) compile() {
+	if p := rule.Polls; p != nil {
+		p.objects = must(compile(checkEnvironment, rule.file, p.Objects, cel.ListType(cel.StringType)))
+		p.every = must(compile(checkEnvironment, rule.file, p.Every, cel.StringType))
+	}
 	for _, c := range rule.Checks {
 		c.condition = regexp.MustCompile("^(?:" + c.Condition + ")$")
 		c.reason = regexp.MustCompile(c.Reason)

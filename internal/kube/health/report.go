@@ -2,10 +2,12 @@ package health
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -78,6 +80,31 @@ func current(u *unstructured.Unstructured) bool {
 	return true
 }
 
+// Age is how a status stands to the spec.
+type Age int
+
+// The ages.
+const (
+	// Current is a status about the present spec, or none.
+	Current Age = iota
+	// Behind is one that says that it is about an earlier spec.
+	Behind
+	// Undated is one that does not say, and may be.
+	Undated
+)
+
+// AgeOf takes what [Of] takes. Of the conditions only Ready counts, since a [Rule] may be there to overrule the others.
+func AgeOf(u *unstructured.Unstructured, hasStatus bool) Age {
+	r := reportOf(u, hasStatus)
+	switch {
+	case r.isOld(generationIn(r.status)), r.isOld(conditionOf(u, "Ready").generation):
+		return Behind
+	case isBlank(r.status), r.generation() == u.GetGeneration(), r.followsSpec():
+		return Current
+	}
+	return Undated
+}
+
 func (r report) isOld(generation int64) bool {
 	return r.hasStatus && generation != 0 && generation < r.object.GetGeneration()
 }
@@ -105,7 +132,7 @@ func (r report) date(verdict Result, generation int64) Result {
 		return progressing(r.lag(generation))
 	case r.isOld(generation):
 		return progressing(r.lag(generation) + "; it last said " + verdict.Message)
-	case verdict.State == Degraded && generation == 0 && !r.followsSpec():
+	case verdict.State == Degraded && (generation == 0 || !r.hasStatus) && !r.followsSpec():
 		// It may be the failure that the latest change has come to mend.
 		verdict.State = Failing
 	}
@@ -118,18 +145,27 @@ func (r report) lag(observed int64) string {
 
 // followsSpec reports whether the status was surely written after the last change of the spec.
 func (r report) followsSpec() bool {
-	if !r.hasStatus || r.object.GetGeneration() <= 1 {
+	if r.object.GetGeneration() <= 1 {
 		return true
 	}
 	var reported, changed time.Time
 	for _, entry := range r.object.GetManagedFields() {
 		last := &changed
-		if entry.Subresource == "status" {
+		if entry.Subresource == "status" || !r.hasStatus && ownsStatus(entry) {
 			last = &reported
 		}
 		if entry.Time != nil && entry.Time.After(*last) {
 			*last = entry.Time.Time
 		}
 	}
+	if !r.hasStatus {
+		// Even the first status makes a generation, and may come within the second of the object's creation.
+		return !reported.Before(changed)
+	}
 	return reported.After(changed)
+}
+
+func ownsStatus(entry metav1.ManagedFieldsEntry) bool {
+	var owned map[string]json.RawMessage
+	return entry.FieldsV1 != nil && json.NewDecoder(entry.FieldsV1.GetRawReader()).Decode(&owned) == nil && owned["f:status"] != nil
 }

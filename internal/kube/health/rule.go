@@ -64,14 +64,18 @@ func compile(environment func() (*cel.Env, error), field, expression string, res
 
 // Judge applies the rule. An expression that fails, as it does while a field
 // is still missing, counts as false.
-func (r *Rule) Judge(u *unstructured.Unstructured) Result {
-	if !current(u) {
+func (r *Rule) Judge(u *unstructured.Unstructured, age Age) Result {
+	if age == Behind {
 		return progressing(unseen)
 	}
 	variables := map[string]any{"self": u.Object}
 	message, _ := evaluate[string](r.message, variables)
 	if isDegraded, _ := evaluate[bool](r.degraded, variables); isDegraded {
-		return degraded(cmp.Or(message, "its health rule says it is degraded"))
+		message = cmp.Or(message, "its health rule says it is degraded")
+		if age == Undated {
+			return failing(message) // it may be the failure that the latest change has come to mend
+		}
+		return degraded(message)
 	}
 	healthy, err := evaluate[bool](r.healthy, variables)
 	switch {
@@ -98,7 +102,7 @@ type Rules map[schema.GroupKind]*Rule
 func (rs Rules) Of(u *unstructured.Unstructured, hasStatus bool) Result {
 	kind := u.GroupVersionKind().GroupKind()
 	if rule := cmp.Or(rs[kind], rs[schema.GroupKind{Kind: kind.Kind}]); rule != nil && !kinds.BuiltIn(kind.Group) {
-		return rule.Judge(u)
+		return rule.Judge(u, AgeOf(u, hasStatus))
 	}
 	return Of(u, hasStatus)
 }

@@ -4,8 +4,41 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
+
+func byRule(rule *Rule, u *unstructured.Unstructured, hasStatus bool) Result {
+	return Rules{u.GroupVersionKind().GroupKind(): rule}.Of(u, hasStatus)
+}
+
+func TestARuleDatesAStatusAsTheGeneralReadingDoes(t *testing.T) {
+	rule, err := Compile("self.status.phase == 'Ready'", "self.status.phase == 'Failed'", "")
+	testenv.Check(t, err)
+	written := func(second, by string) string {
+		return `managedFields: [{time: "2025-01-01T00:00:05Z"}, {time: "2025-01-01T00:00:0` + second + `Z", ` + by + `}]`
+	}
+	const apart, within = "subresource: status", `fieldsV1: {"f:status": {}}`
+	for _, c := range []struct {
+		metadata, status string
+		hasStatus        bool
+		want             State
+	}{
+		{"", "phase: Ready, lastAppliedGeneration: 1", true, Progressing},
+		{"", "phase: Ready, observedGeneration: 1", false, Healthy},
+		{"", "phase: Failed, observedGeneration: 2", true, Degraded},
+		{written("1", apart), "phase: Failed", true, Failing},
+		{written("9", apart), "phase: Failed", true, Degraded},
+		{written("1", within), "phase: Failed, observedGeneration: 1", false, Failing},
+		{written("5", within), "phase: Failed", false, Degraded},
+	} {
+		u := parse(t, "apiVersion: example.com/v1, kind: Widget", "metadata: {generation: 2, "+c.metadata+"}", "status: {"+c.status+"}")
+		if ruled, read := byRule(rule, u, c.hasStatus), Of(u, c.hasStatus); ruled.State != c.want || read.State != c.want {
+			t.Errorf("%+v: by the rule %+v, and by the general reading %+v", c, ruled, read)
+		}
+	}
+}
 
 func TestARuleJudgesByItsExpressions(t *testing.T) {
 	const up, down, note = "self.status.phase == 'Up'", "self.status.phase == 'Down'", "self.status.note"
@@ -25,7 +58,7 @@ func TestARuleJudgesByItsExpressions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rule, err := Compile(c.healthy, c.degraded, c.message)
 			testenv.Check(t, err)
-			expect(t, rule.Judge(parse(t, widget, c.yaml)), c.want)
+			expect(t, byRule(rule, parse(t, widget, c.yaml), true), c.want)
 		})
 	}
 }
@@ -48,7 +81,7 @@ func TestABadRuleIsRefusedWithItsField(t *testing.T) {
 func TestACostlyRuleIsCutShort(t *testing.T) {
 	rule, err := Compile("self.items.all(a, self.items.all(b, self.items.all(c, self.items.all(d, self.items.all(e, a == e)))))", "", "")
 	testenv.Check(t, err)
-	expect(t, rule.Judge(parse(t, widget, "items: [1, 1]")), "Healthy")
-	expect(t, rule.Judge(parse(t, widget, "items: ["+strings.Repeat("1, ", 20)+"1]")),
+	expect(t, byRule(rule, parse(t, widget, "items: [1, 1]"), true), "Healthy")
+	expect(t, byRule(rule, parse(t, widget, "items: ["+strings.Repeat("1, ", 20)+"1]"), true),
 		"Progressing: its health rule cannot be answered yet: operation cancelled: actual cost limit exceeded")
 }

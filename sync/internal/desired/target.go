@@ -77,7 +77,7 @@ func (t *Target) Judge(object *observed.Object) health.Result {
 	kind := object.Custom.GroupVersionKind()
 	for i, rule := range t.App.Spec.Health {
 		if compiled := t.rules[i]; compiled != nil && rule.Kind == kind.Kind && cmp.Or(rule.Group, kind.Group) == kind.Group {
-			return compiled.Judge(object.Custom)
+			return compiled.Judge(object.Custom, object.Age)
 		}
 	}
 	return object.Health

@@ -49,6 +49,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	o := &observed.Object{
 		UID:          string(object.UID),
 		Version:      object.ResourceVersion,
+		Generation:   object.Generation,
 		Fingerprint:  ownership.Fingerprint(v.key),
 		AppliedAt:    ownership.AppliedAt(),
 		Owner:        marker.OwnerOf(object),
@@ -71,11 +72,13 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	o.Intricate = o.Intricate || fields.MayGoStale(kind.String(), content.Object)
 	reported, _ := content.Object["status"].(map[string]any)
 	o.Health = v.rules.Of(content, kind.HasStatus)
-	content.SetManagedFields(nil)
 	if kind.GroupKind == kinds.Claim.GroupKind {
 		o.Class = health.UnplacedClass(content)
 	}
 	if !kinds.BuiltIn(kind.Group) {
+		o.Age = health.AgeOf(content, kind.HasStatus)
+		o.Reaction = health.ReactionOf(content, kind.HasStatus)
+		content.SetManagedFields(nil)
 		o.Custom = content
 	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {
 		o.Pods = PodSelector(content)

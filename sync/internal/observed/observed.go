@@ -16,6 +16,8 @@ import (
 type Object struct {
 	UID     string
 	Version string
+	// Generation is zero for a kind that has none.
+	Generation int64
 	// Fingerprint stays the same for as long as nobody edits the object.
 	Fingerprint string
 	AppliedAt   int64
@@ -47,8 +49,10 @@ type Object struct {
 	Pods string
 	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.
 	Class string
-	// Custom is a custom resource, for an App's own health rule.
-	Custom *unstructured.Unstructured
+	// Custom is a custom resource, for an App's own health rule. Age and Reaction are set with it.
+	Custom   *unstructured.Unstructured
+	Age      health.Age
+	Reaction health.Reaction
 }
 
 // MakesPods reports whether a kind is one of Kubernetes' own workloads.

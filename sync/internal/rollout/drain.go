@@ -150,13 +150,15 @@ func (d Drain) drain(ctx context.Context, w workload) error {
 	if err != nil {
 		return err
 	}
-	if until.Judge(object.Content()).State != health.Healthy {
+	kind := d.Reader.Serve(ctx, key).Kind
+	content := object.Content()
+	if until.Judge(content, health.AgeOf(content, kind.HasStatus)).State != health.Healthy {
 		return errors.New("it is not drained yet")
 	}
 	if err := d.podsEnded(ctx, key, object); err != nil {
 		return err
 	}
-	d.Seen[key] = d.Reader.Observe(d.Reader.Serve(ctx, key).Kind, object).Fingerprint
+	d.Seen[key] = d.Reader.Observe(kind, object).Fingerprint
 	return nil
 }
 

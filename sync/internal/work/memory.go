@@ -15,6 +15,7 @@ type Memory struct {
 	Protects atomic.Bool
 	// LastInputs is a digest of what the source last had for the App.
 	LastInputs string
+	Answers    Answers
 
 	// earlierSecrets has the secret values of the outputs before Stored, since the App was last healthy.
 	earlierSecrets []*redact.Values

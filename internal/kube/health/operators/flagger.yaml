@@ -1,6 +1,9 @@
 # From github.com/fluxcd/flagger, pkg/apis/flagger/v1beta1.
 - groups: [flagger.app]
   kinds: [Canary]
+  polls:
+    objects: "[string(spec.targetRef.kind + '/' + spec.targetRef.name)] + status.?trackedConfigs.orValue({}).map(name, string(name))"
+    every: spec.?analysis.interval.orValue('1m')
   checks:
     - {when: spec.suspend, then: paused}
     - {when: "status.phase in ['Initialized', 'Succeeded']", then: healthy}
