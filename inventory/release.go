@@ -24,7 +24,7 @@ type Release struct {
 	Upgrade  bool   `json:"upgrade,omitempty"`
 	// DeleteHook names a hook that expects to run when the release is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
-	// Rollbacks counts those since, each of which has used up a revision.
+	// Rollbacks counts the later revisions that rollbacks have used up.
 	Rollbacks int `json:"rollbacks,omitempty"`
 }
 

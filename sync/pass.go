@@ -8,6 +8,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
 	"github.com/trimtab-dev/trimtab/sync/internal/status"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -65,6 +66,9 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 	if !p.passes(p.gates.AwaitTurn()) {
 		return p.pruner.MakeWay(ctx, nil, nil)
 	}
+	if !p.passes(p.planner.AwaitRunningHooks(ctx)) {
+		return nil
+	}
 	toDrain, err := p.drainRequest.Apps(ctx)
 	if err != nil {
 		return fault.NewTransient(err)
@@ -99,6 +103,7 @@ func (p *pass) load(ctx context.Context) error {
 		return err
 	}
 	plan.NoteHeirs(p.app)
+	rollout.NoteEarlierHooks(p.app)
 	return p.rename.Inherit(ctx)
 }
 

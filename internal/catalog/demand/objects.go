@@ -139,7 +139,8 @@ func (d Deployment) service(objects []render.Object, namespace string) (render.O
 		if o.Group == "apps" {
 			path = []string{"spec", "selector", "matchLabels"}
 		}
-		if path != nil && d.Selector == "" {
+		hook, _ := marker.HookOf(o.Content().GetAnnotations()) // the sync reports an error
+		if path != nil && d.Selector == "" && hook.Turns == nil {
 			selector, _, _ = unstructured.NestedStringMap(o.Content().Object, path...)
 			workloads++
 			namespace = cmp.Or(o.Namespace, namespace)

@@ -106,6 +106,7 @@ func TestAChartThatAnEarlierReleaseDeployedKeepsItsOutputUntilItsNextChange(t *t
 	e.check(e.store.Save(t.Context(), record))
 
 	requests := e.countRequests()
+	e.ok("diff", "src")
 	e.apply(nil, "--wait")
 	e.none("the upgrade of trimtab wrote", requests.writes())
 	e.apply(withValue("web", 2, ""), "--wait")
@@ -115,8 +116,9 @@ func TestAChartThatAnEarlierReleaseDeployedKeepsItsOutputUntilItsNextChange(t *t
 func TestAnAdHocChartIsUpgradedByItsSecondDeploy(t *testing.T) {
 	e := setUp(t)
 	deploy := func(value, want string) {
-		e.write(merged(livingChart(), files{"web/values.yaml": "v: " + value}))
-		e.ok("deploy", "web", "-f", "src/web")
+		more := docs(workload{name: "web"}.deployment(), hookJob("seed", "helm.sh/hook: post-install"))
+		e.write(merged(livingChart(more), files{"web/values.yaml": "v: " + value}))
+		e.ok("deploy", "web", "-f", "src/web", "--port=80")
 		e.is("ConfigMap/life", ".data.k", want)
 	}
 	deploy("1", "1 true false")
@@ -175,11 +177,21 @@ func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 		e.apply(nil, "--wait")
 		e.is("ConfigMap/life", ".data.k", "1 true false")
 	})
+	t.Run("after a rollback", func(t *testing.T) {
+		e, _ := adopt(t, 1)
+		e.helmOK("rollback", "web")
+		for range 2 {
+			e.apply(nil, "--wait")
+			e.is("ConfigMap/life", ".data.k", "1 true false")
+		}
+		e.apply(withValue("web", 3, "adopt: true"), "--wait")
+		e.is("ConfigMap/life", ".data.k", "4 false true")
+	})
 	t.Run("with other values", func(t *testing.T) {
 		e, said := adopt(t, 3)
 		job := e.uid("Job.batch/migrate")
 		const listed = "helm's release $NS/web also has ConfigMap/extra, which the App does not render"
-		e.contains(said, listed)
+		e.contains(said, listed, "Job/$NS/migrate would be recreated")
 		e.contains(e.apply(nil, "--wait"), listed)
 		e.is("ConfigMap/life", ".data.k", "3 false true")
 		e.exist("ConfigMap/extra")
@@ -322,4 +334,42 @@ func TestAnAppThatReturnsAfterItsObjectsWereDeletedIsInstalledAgain(t *testing.T
 	e.absent("ConfigMap/a", "ServiceAccount/account", "Job.batch/setup")
 	e.apply(withOther("web", ""), "--wait")
 	e.exist("ConfigMap/a", "ServiceAccount/account", "Job.batch/setup")
+}
+
+func TestWhatHelmsUninstallLeavesBehindIsNoRelease(t *testing.T) {
+	e := setUp(t)
+	e.write(merged(hookedChart("web", "pre-install", "pre-upgrade"), withOther("web", "adopt: true"), files{
+		"web/templates/kept.yaml": claim(annotated("data", "helm.sh/resource-policy: keep"), ""),
+	}))
+	e.helmOK("install", "web", "src/web")
+	e.helmOK("uninstall", "web")
+	job := e.uid("Job.batch/web-pre-install")
+	e.apply(nil, "--wait")
+	e.absent("Job.batch/web-pre-upgrade")
+	if e.uid("Job.batch/web-pre-install") == job {
+		t.Error("the install hook did not run")
+	}
+}
+
+func TestTheNextChangeLetsAHookThatIsAtWorkEnd(t *testing.T) {
+	e := setUp(t)
+	version := func(value, state, timeout string) files {
+		migrate := workload{name: annotated("migrate", "helm.sh/hook: 'pre-install,pre-upgrade'"), state: state}.job()
+		return merged(withOther("web", "rollout: {timeout: "+timeout+"}"), files{"web/a.yaml": docs(configMap("a", value), migrate)})
+	}
+	r, _ := e.serving(version("1", "ready", "10m"))
+	e.becomes("Job.batch/migrate", ".status.ready", "1")
+	first := e.uid("Job.batch/migrate")
+	r.push(version("2", "ready", "10m"))
+	e.reaches("web", "Pending", "the hook Job/$NS/migrate of the last change")
+	e.stillIs("Job.batch/migrate", first)
+	e.steer("app=migrate", "succeeded")
+	e.eventually("the next change runs its hook", func() bool {
+		return e.field("Job.batch/migrate", ".metadata.uid") != first && e.field("Job.batch/migrate", ".status.ready") == "1"
+	})
+
+	// One that hangs holds a fix back until the timeout, and one that cannot start not at all.
+	e.reaches("web", r.push(version("3", "pending", "2s")), "Applying")
+	r.push(version("4", "", "10m"))
+	e.becomes("ConfigMap/a", ".data.k", "4")
 }

@@ -103,9 +103,9 @@ func (c *Checker) try(ctx context.Context, s *plan.Step) (*Trial, error) {
 	}
 	trial := &Trial{Live: object}
 	switch {
-	case s.Verb == plan.Relabel:
+	case s.Verb == plan.Relabel && !s.ReplacesRun():
 		trial.Result, err = c.Client.DryRun().PatchMetadata(ctx, live.RefOf(s), relabelPatch(s, c.App.Owner(), object))
-	case s.Verb == plan.Rerun || s.Recreates(c.App.Owner()):
+	case s.Verb == plan.Rerun || s.Verb == plan.Relabel || s.Recreates(c.App.Owner()):
 		err = c.Creatable(ctx, s)
 	default:
 		trial, err = c.tryApply(ctx, s, object)

@@ -7,9 +7,11 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -117,4 +119,9 @@ func (pl *Planner) provesAbsent(ctx context.Context, s *plan.Step) bool {
 	pl.Memory.noteChecked(s)
 	s.Proven = true
 	return true
+}
+
+// AwaitRunningHooks returns nil once no hook of the last change needs to be waited for.
+func (pl *Planner) AwaitRunningHooks(ctx context.Context) *work.Block {
+	return plan.AwaitRunningHook(pl.App, func(key inventory.Key) *observed.Object { return pl.Reader.Serve(ctx, key).Get(key) })
 }

@@ -179,7 +179,7 @@ func (w *Writer) relabel(ctx context.Context, s *plan.Step, object *kube.Object)
 		return err
 	}
 	w.settle(s, result, event.Configured)
-	if s.Object.IsRunHook() && s.RunID != "" && s.Live.RunID != s.RunID {
+	if s.ReplacesRun() {
 		s.Verb = plan.Rerun
 		return w.recreate(ctx, s, w.Guard.DeleteRun(ctx, s, result))
 	}

@@ -108,6 +108,10 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 		o.DependsOn = append(o.DependsOn, inventory.Key{Group: d.GroupKind.Group, Kind: d.GroupKind.Kind, Namespace: d.Namespace, Name: d.Name})
 	}
 	o.Order = firstOrder(o, wave)
+	// It is deleted before its parts. As those go, Kubernetes applies its rules, which would create it again.
+	if manifest.Kind == "ClusterRole" && content.Object["aggregationRule"] != nil {
+		o.Order = o.Order.AtStage(stageBindings)
+	}
 	if o.IsJob() {
 		spec, _ := json.Marshal(content.Object["spec"]) // it was decoded from JSON
 		o.SpecDigest = key.Of(string(spec))

@@ -45,6 +45,8 @@ type Object struct {
 	Drain inventory.Drain
 
 	Health health.Result
+	// Working is true for a hook of Helm's whose pod has started, and has not ended.
+	Working bool
 	// Pods selects an unhealthy workload's pods, once its controller may have made any.
 	Pods string
 	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.

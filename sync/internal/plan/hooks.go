@@ -3,12 +3,14 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -134,4 +136,27 @@ func HasFailed(a *work.App, last *fault.Fault) bool {
 	record := &a.Draft.Record
 	stopped := record.Status.Phase == inventory.Failed && record.Progress.Stuck && a.Progress.Blocked == nil && !a.Progress.Applied
 	return stopped && a.Bundle().HookOn(marker.Failure) != nil && (last == nil || last.Is(fault.Rejected))
+}
+
+// AwaitRunningHook keeps a new change from starting while a hook of Helm's is at work for the last, since to
+// kill a migration half-way does harm. One that hangs is waited for until the App's timeout. look may return nil.
+func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *work.Block {
+	record := &a.Draft.Record
+	if record.Progress.Target == a.Bundle().Digest || a.RolledBack() {
+		return nil
+	}
+	left := a.Timeout()
+	if a.SameOutput() {
+		left -= time.Since(record.Status.Since)
+	}
+	for entry := range a.Draft.All() {
+		if left <= 0 || !record.Progress.Includes(entry.Run) || entry.Run.Result != "" {
+			continue
+		}
+		if object := look(entry.Key); object != nil && object.Working && !object.Deleting {
+			a.Next.Within(left)
+			return work.Await(inventory.Pending, fmt.Sprintf("waiting for at most %s for the hook %s of the last change to end; to go on now, delete it", a.Timeout(), entry.Key))
+		}
+	}
+	return nil
 }

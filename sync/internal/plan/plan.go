@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
@@ -24,8 +25,7 @@ type Plan struct {
 
 // New decides the steps of a bundle, whose live state must be known.
 func New(a *work.App, b *desired.Bundle, steps Steps, missing map[string]bool) *Plan {
-	existing := steps.Where(func(s *Step) bool { return s.Exists() && !s.IsDefinition() })
-	p := &Plan{Steps: steps, Progress: intended(a, b, existing), Missing: missing, Pending: map[inventory.Key]bool{}}
+	p := &Plan{Steps: steps, Progress: intended(a, b, deployed(a, steps)), Missing: missing, Pending: map[inventory.Key]bool{}}
 	rolledBack := list.Filter(a.Records.RolledBack(), func(r *inventory.Record) bool {
 		return r.App != a.Name && !a.Desired.Moves.CarriesOn(a.Name, r.App)
 	})
@@ -71,8 +71,24 @@ func (p *Plan) withApproval(a *work.App, s *Step) inventory.Entry {
 	return entry
 }
 
+// deployed returns the steps whose objects exist, but for what a removal leaves
+// behind: Namespaces, CRDs, hooks of no App, and objects that are marked to keep.
+func deployed(a *work.App, steps Steps) Steps {
+	isWhole := !steps.Any(func(s *Step) bool { return !s.Exists() && !s.Object.IsHook() && !s.IsDefinition() })
+	return steps.Where(func(s *Step) bool {
+		if !s.Exists() || s.IsDefinition() {
+			return false
+		}
+		if s.Live.Owner != (marker.Owner{}) {
+			return true
+		}
+		_, mark := a.Desired.DeclaredMark(s.Key)
+		return !s.Object.IsHook() && (mark != inventory.MarkKeep || isWhole)
+	})
+}
+
 // intended returns an App's progress once a bundle is accepted. existing
-// are the steps whose objects are there from before.
+// are the steps whose objects show that something of it has been deployed before.
 func intended(a *work.App, b *desired.Bundle, existing Steps) inventory.Progress {
 	progress := a.Draft.Record.Progress
 	if progress.Target != b.Digest {

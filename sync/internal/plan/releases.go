@@ -41,7 +41,13 @@ func acceptReleases(a *work.App, isChange bool) {
 	case b.Releases == nil && !isChange:
 		// It may be a stored output, which does not say what it was rendered from.
 	default:
-		*releases = inventory.Releases{Output: b.Digest, Charts: slices.Concat(b.Releases, movingAway(a))}
+		charts := slices.Concat(b.Releases, movingAway(a))
+		for i, release := range charts {
+			if before, _ := releases.Find(release.Name); before.Revision == release.Revision {
+				charts[i].Rollbacks = max(release.Rollbacks, before.Rollbacks)
+			}
+		}
+		*releases = inventory.Releases{Output: b.Digest, Charts: charts}
 	}
 }
 

@@ -103,6 +103,11 @@ func (s *Step) Exists() bool { return s.Live != nil }
 // isIdleHook is true for a hook that is made anew for each turn, and is not due.
 func (s *Step) isIdleHook() bool { return s.Object.IsRunHook() && s.RunID == "" }
 
+// ReplacesRun is true for a hook that is due, and whose object is that of another run.
+func (s *Step) ReplacesRun() bool {
+	return s.Object.IsRunHook() && s.RunID != "" && s.Exists() && s.Live.RunID != s.RunID
+}
+
 // IsDefinition is true for a Namespace or CRD, and whatever else must come before even the hooks.
 func (s *Step) IsDefinition() bool { return s.Order().Phase() == desired.PhaseDefinitions }
 

@@ -146,13 +146,14 @@ func (l *life) tellOfAdoption(t *desired.Target) {
 	b := t.Bundle
 	adoptsAll := len(b.Releases) > 0
 	var notices []string
-	for _, release := range b.Releases {
+	for i, release := range b.Releases {
 		found := l.origins[release.Name]
 		adoptsAll = adoptsAll && found.adopted != nil
 		if found.notice != "" {
 			notices = append(notices, found.notice)
 		}
 		if found.adopted != nil {
+			b.Releases[i].Rollbacks = max(0, found.standing.Next.Number-release.Revision-1)
 			notices = append(notices, found.adopted.Leftovers(t.Output.Objects)...)
 		}
 	}

@@ -20,11 +20,6 @@ func noteUpgrade(a *work.App) {
 	untouched := a.Source.UpgradedAt == a.Desired.Revision && record.Settings == a.Source.Settings
 	redefined := rendered.Output != nil && rendered.Output.Edition > progress.Edition
 	progress.Edition = render.Edition
-	// Which hooks a change has may differ between editions.
-	isUnfinished := progress.Seen == progress.Target && (record.Status.Phase == inventory.Applying || record.Status.Phase == inventory.Failed)
-	if record.AppliedWhole() && !isUnfinished {
-		progress.Unhooked = progress.Change
-	}
 	if a.Source.UpgradedAt == "" || !untouched && !redefined {
 		return
 	}
@@ -40,4 +35,15 @@ func noteUpgrade(a *work.App) {
 func deferredByUpgrade(a *work.App) *work.Block {
 	const format = "this release of trimtab renders it differently, so it stays as it runs until its next change; trimtab diff shows the difference, and trimtab resume %s/%s applies it"
 	return work.Stop(inventory.Pending, fmt.Sprintf(format, a.Source.Name, a.Name))
+}
+
+// NoteEarlierHooks counts the hooks of a change that an earlier edition has applied whole as
+// having run, since that edition may have given the change other hooks than this one does.
+func NoteEarlierHooks(a *work.App) {
+	record := &a.Draft.Record
+	progress := &record.Progress
+	isUnfinished := progress.Seen == progress.Target && (record.Status.Phase == inventory.Applying || record.Status.Phase == inventory.Failed)
+	if progress.Edition < render.Edition && record.AppliedWhole() && !isUnfinished {
+		progress.Unhooked = progress.Change
+	}
 }

@@ -131,3 +131,13 @@ source:
       - {kind: Job, name: migrate, annotations: {argocd.argoproj.io/hook: PreSink}}
 expect: |
   error: web.yaml:1: Job migrate: argocd.argoproj.io/hook names the unknown phase "presink"; use one such as PreSync
+---
+case: An aggregated role comes after its parts, and so is pruned before them
+source:
+  web:
+    objects:
+      - {kind: ClusterRole, name: whole, aggregationRule: {}}
+      - {kind: ClusterRole, name: part}
+expect: |
+  ClusterRole/part
+  ClusterRole/whole
