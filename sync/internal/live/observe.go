@@ -72,7 +72,6 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	o.Intricate = o.Intricate || fields.MayGoStale(kind.String(), content.Object)
 	reported, _ := content.Object["status"].(map[string]any)
 	o.Health = v.rules.Of(content, kind.HasStatus)
-	content.SetManagedFields(nil)
 	ready, _ := reported["ready"].(int64)
 	o.Working = o.RunID != "" && marker.IsHelmHook(object) && o.Health.State == health.Progressing && (ready > 0 || reported["phase"] == "Running")
 	if kind.GroupKind == kinds.Claim.GroupKind {
