@@ -56,6 +56,8 @@ type Progress struct {
 	Undoing int `json:"undoing,omitempty"`
 	// PhasesPassed counts the phases of the Change that are over, where a hook has a turn in a later one too.
 	PhasesPassed int `json:"phasesPassed,omitempty"`
+	// LastSync names the last request for a sync that has been heeded.
+	LastSync string `json:"lastSync,omitempty"`
 	// Removal is zero while the source has the App.
 	Removal Removal `json:"removal,omitzero"`
 	// Succeeds has the App's earlier names whose records are still there, with spaces between them.

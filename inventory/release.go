@@ -39,10 +39,10 @@ func (r Releases) Find(name string) (Release, bool) {
 
 // Removal is how far the delete hooks of a removed App have come.
 type Removal struct {
-	// Renamed is true if the App goes on under another name, and Moved if others have taken
-	// some of its objects. Its delete hooks do not run in either case.
-	Renamed bool `json:"renamed,omitempty"`
-	Moved   bool `json:"moved,omitempty"`
+	// GoesOn is true if the App is renamed, or if all its ordinary objects are kept. Moved is
+	// true if others have taken some of them. Its delete hooks do not run in either case.
+	GoesOn bool `json:"goesOn,omitempty"`
+	Moved  bool `json:"moved,omitempty"`
 	// Since is when the hooks were begun, and Attempt names the request that they were begun for.
 	Since   time.Time `json:"since,omitzero"`
 	Attempt string    `json:"attempt,omitempty"`

@@ -120,7 +120,11 @@ func (e *engine) plans(ctx context.Context) []diff.Plan {
 	return plans
 }
 
-// GuestRevisions returns the Revision of a Resolver for one render of a guest that is recorded under a source's name.
-func (c *Cluster) GuestRevisions(source, guest string) func(context.Context, render.Release) (render.Revision, error) {
-	return rendering.GuestRevisions(c.store, source, guest)
+// GuestRevisions returns the Revision of a Resolver for one render of a guest that is recorded under a job's name.
+func (c *Cluster) GuestRevisions(job Job, guest string) func(context.Context, render.Release) (render.Revision, error) {
+	life := &rendering.GuestLife{Store: c.store, Source: job.Name, Guest: guest}
+	if job.Adopt {
+		life.Adopter, _ = c.clientFor(job.ServiceAccount, "") // Resolver reports the error
+	}
+	return life.Revision
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
 	"github.com/trimtab-dev/trimtab/sync/internal/guard"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
+	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/recovery"
 	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
@@ -55,33 +56,34 @@ type pass struct {
 	recovery recovery.Recovery
 }
 
-func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) *pass {
+// newPass takes the client for the App's objects.
+func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, client *kube.Client) *pass {
 	e := w.engine
 	store := e.cluster.store
 	p := &pass{app: a, worker: w, last: last, record: w.record}
 	p.news = cache.News{Cache: e.cache, App: a, Requests: requests}
 	p.outputs = storage.Outputs{App: a, Store: store}
-	p.reader = &live.Reader{App: a, View: e.view, Client: e.client}
+	p.reader = &live.Reader{App: a, View: e.view, Client: client}
 	p.inspector = live.Inspector{App: a, Reader: p.reader, Probes: w.probes, Outputs: p.outputs, Fight: func(key inventory.Key) string { return w.writes.Fight(a, key) }}
 
-	guarded := guard.Guard{App: a, Cluster: e.client}
+	guarded := guard.Guard{App: a, Cluster: client}
 	fence := apply.Fence{Turns: e.turns, News: p.news}
-	drainer := &apply.Drainer{App: a, Client: e.client, Reader: p.reader, Fence: fence, Log: w.log}
-	p.checker = &apply.Checker{App: a, Client: e.client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes, Ways: e.ways}
-	p.planner = &apply.Planner{App: a, Client: e.client, Reader: p.reader, Checker: p.checker, Memory: w.writes}
-	p.assessor = &apply.Assessor{App: a, Client: e.client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds}
+	drainer := &apply.Drainer{App: a, Client: client, Reader: p.reader, Fence: fence, Log: w.log}
+	p.checker = &apply.Checker{App: a, Client: client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes, Ways: e.ways}
+	p.planner = &apply.Planner{App: a, Client: client, Reader: p.reader, Checker: p.checker, Memory: w.writes}
+	p.assessor = &apply.Assessor{App: a, Client: client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds}
 	writer := &apply.Writer{
-		App: a, Client: e.client, Reader: p.reader, Checker: p.checker, Guard: guarded,
+		App: a, Client: client, Reader: p.reader, Checker: p.checker, Guard: guarded,
 		Fence: fence, Record: w.record, Log: w.log, Memory: w.writes,
 	}
 	p.applier = &apply.Applier{
-		App: a, Client: e.client, Reader: p.reader, Checker: p.checker, Writer: writer,
+		App: a, Client: client, Reader: p.reader, Checker: p.checker, Writer: writer,
 		News: p.news, Record: w.record, Outputs: p.outputs, Log: w.log, Memory: w.writes,
 	}
 	p.repairer = &apply.Repairer{App: a, Reader: p.reader, Planner: p.planner, Checker: p.checker, Writer: writer, Outputs: p.outputs, Log: w.log}
 	p.aside = apply.Aside{Planner: p.planner, Applier: p.applier}
 	p.pruner = &apply.Pruner{
-		App: a, Client: e.client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
+		App: a, Client: client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
 		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds, Ways: e.ways,
 		Approval: apply.Approval{App: a, Requests: requests, Holds: w.holds},
 		Hooks:    apply.DeleteHooks{App: a, Aside: p.aside, Requests: requests},
@@ -92,15 +94,31 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result) 
 	p.rollback = rollout.Rollback{App: a, Requests: requests, Cache: e.cache, Outputs: p.outputs, Log: w.log}
 	p.rename = rollout.Rename{App: a, Requests: requests, Outputs: p.outputs, Rollback: p.rollback}
 	p.drainRequest = &rollout.DrainRequest{App: a, Outputs: p.outputs, Log: w.log}
-	p.drain = rollout.Drain{App: a, Cache: e.cache, Client: e.client, Reader: p.reader, Drainer: drainer, Record: w.record, Seen: w.drained}
+	p.drain = rollout.Drain{App: a, Cache: e.cache, Client: client, Reader: p.reader, Drainer: drainer, Record: w.record, Seen: w.drained}
 
 	p.strays = recovery.Strays{App: a, Cache: e.cache, Search: e.search, Store: store}
-	p.losses = recovery.Detector{App: a, Client: e.client, Reader: p.reader, Store: store, Strays: p.strays}
+	p.losses = recovery.Detector{App: a, Client: client, Reader: p.reader, Store: store, Strays: p.strays}
 	p.recovery = recovery.Recovery{
 		App: a, Reader: p.reader, Planner: p.planner, Checker: p.checker,
 		Holds: w.holds, Suspensions: p.suspensions, Requests: requests, Record: w.record,
 	}
 	return p
+}
+
+// confineDeleteHooks has those of a removed App made with the rights that it was synced
+// with. Whoever tears it down may have more, and no longer know its source's.
+func (p *pass) confineDeleteHooks() error {
+	a, e := p.app, p.worker.engine
+	account := a.Draft.Record.Declaration.ServiceAccount
+	isBounded := e.source.ServiceAccount != "" && !a.Desired.IsTeardown()
+	if !plan.AwaitsDeleteHooks(a) || account == "" || isBounded {
+		return nil
+	}
+	client, err := e.cluster.clientFor(account, "")
+	if err == nil {
+		p.pruner.Hooks.Aside = newPass(p.worker, a, p.news.Requests, p.last, client).aside
+	}
+	return err
 }
 
 func (p *pass) differ() dryrun.Differ {

@@ -104,6 +104,10 @@ func (p *pass) load(ctx context.Context) error {
 	}
 	plan.NoteHeirs(p.app)
 	rollout.NoteEarlierHooks(p.app)
+	plan.RetryHooksIfAsked(p.app, p.news.Requests.LastSync(p.app.Name))
+	if err := p.confineDeleteHooks(); err != nil {
+		return err
+	}
 	return p.rename.Inherit(ctx)
 }
 

@@ -118,7 +118,7 @@ func (w *worker) begin() *pass {
 		w.fullCheck = nextFullCheck()
 	}
 	a.Next.By(w.fullCheck)
-	return newPass(w, a, requests, start.Last)
+	return newPass(w, a, requests, start.Last, e.client)
 }
 
 func (w *worker) pass(ctx context.Context) *work.App {

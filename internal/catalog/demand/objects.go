@@ -85,11 +85,12 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		app.Spec.Path = "manifests"
 	}
 	if files != nil {
-		resolver, err := cluster.Resolver(trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.Config.AdHoc.ServiceAccount})
+		job := trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.Config.AdHoc.ServiceAccount, Adopt: d.Adopt}
+		resolver, err := cluster.Resolver(job)
 		if err != nil {
 			return nil, inventory.Key{}, err
 		}
-		resolver.Revision = cluster.GuestRevisions(trimsync.AdHoc, app.Name)
+		resolver.Revision = cluster.GuestRevisions(job, app.Name)
 		if drew != nil {
 			resolver.Remember = func(context.Context, string, []byte) error {
 				*drew = true

@@ -49,7 +49,7 @@ func Passing(err error) bool {
 // Its releases go on from where its record has them.
 func Drawing(r render.Resolver, cluster *trimsync.Cluster, source, guest string) render.Resolver {
 	drawings := cluster.Inventory().State().Drawings(source)
-	r.Revision = cluster.GuestRevisions(source, guest)
+	r.Revision = cluster.GuestRevisions(trimsync.Job{Name: source}, guest)
 	// Many charts refuse an upgrade in which they do not find their own Secret.
 	read := r.Read
 	r.Read = func(ctx context.Context, query render.Query) ([]byte, error) {

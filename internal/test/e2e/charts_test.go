@@ -187,6 +187,12 @@ func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 		e.apply(withValue("web", 3, "adopt: true"), "--wait")
 		e.is("ConfigMap/life", ".data.k", "4 false true")
 	})
+	t.Run("by a deploy", func(t *testing.T) {
+		e, _ := adopt(t, 2)
+		e.write(files{"web/values.yaml": "v: 2"})
+		e.ok("deploy", "web", "-f", "src/web", "--adopt")
+		e.is("ConfigMap/life", ".data.k", "3 false true")
+	})
 	t.Run("with other values", func(t *testing.T) {
 		e, said := adopt(t, 3)
 		job := e.uid("Job.batch/migrate")
@@ -372,4 +378,45 @@ func TestTheNextChangeLetsAHookThatIsAtWorkEnd(t *testing.T) {
 	e.reaches("web", r.push(version("3", "pending", "2s")), "Applying")
 	r.push(version("4", "", "10m"))
 	e.becomes("ConfigMap/a", ".data.k", "4")
+}
+
+func TestARenameThatRenamesOnlyTheReleaseIsNoChange(t *testing.T) {
+	e := setUp(t)
+	e.apply(merged(livingChart(), withOther("web", "helm: {values: {v: 1}}")))
+	e.apply(withOther("web", "helm: {values: {v: 2}}"))
+	for range 2 {
+		e.apply(withOther("shop", "helm: {values: {v: 2}}"))
+		e.is("ConfigMap/life", ".data.k", "2 false true")
+	}
+}
+
+func TestAKeyThatAChartPrintsOnlyOnceOutlastsItsUpgrades(t *testing.T) {
+	e := setUp(t)
+	key := func(name, phases string) string {
+		return generatedSecret(annotated(name, "helm.sh/hook: '"+phases+"'"))
+	}
+	e.apply(merged(withValue("web", 1, ""), chart("web", configMap("value", "{{ .Values.v }}"),
+		"{{ if .Release.IsInstall }}\n"+key("first", "pre-install")+"{{ end }}\n",
+		`{{ if not (lookup "v1" "Secret" .Release.Namespace "second") }}`+"\n"+key("second", "pre-install,pre-upgrade")+"{{ end }}\n")))
+	first, second := e.field("Secret/first", ".data.password"), e.field("Secret/second", ".data.password")
+	for value := 2; value <= 3; value++ {
+		e.apply(withValue("web", value, ""))
+		e.is("Secret/first", ".data.password", first)
+		e.is("Secret/second", ".data.password", second)
+		e.ok("diff", "src")
+	}
+}
+
+func TestASyncBeginsAChangeAnewThatAHookHasStopped(t *testing.T) {
+	e := setUp(t)
+	migrate := workload{name: annotated("migrate", "helm.sh/hook: pre-install"), state: "ready"}.job()
+	e.serving(merged(livingChart(migrate), withValue("web", 1, "")))
+	e.becomes("Job.batch/migrate", ".status.ready", "1")
+	e.steer("app=migrate", "failed")
+	e.reaches("web", "Failed", "stopped at Job/$NS/migrate")
+	e.ok("sync", "web")
+	e.becomes("Job.batch/migrate", ".status.ready", "1")
+	e.steer("batch.kubernetes.io/controller-uid="+e.uid("Job.batch/migrate"), "succeeded")
+	e.reaches("web", "Synced Healthy")
+	e.is("ConfigMap/life", ".data.k", "1 true false")
 }

@@ -124,3 +124,55 @@ func TestSyncFailHooksRunOnceForAFailureAndBeforeItsRollback(t *testing.T) {
 	e.wrote(requests, "migrate alert migrate")
 	e.exist("Job.batch/alert")
 }
+
+func TestATeardownMakesATenantsDeleteHooksWithItsRights(t *testing.T) {
+	e := setUp(t)
+	e.create(namespace("$NS-b"))
+	e.grant("$NS", "cluster-admin", "--serviceaccount=$NS:deployer")
+	e.configure("sources: [{name: src, serviceAccount: $NS/deployer, directory: {path: ../src}}]")
+	e.write(files{"a.yaml": docs(stay, configMap(annotated("planted, namespace: $NS-b", "helm.sh/hook: pre-delete"), ""))})
+	e.ok("apply", "src")
+	e.config = ""
+	requests := e.countRequests()
+	e.contains(e.exits(1, "teardown", "src", "--yes"), `"system:serviceaccount:$NS:deployer" cannot`)
+	e.none("it was made", requests.to("patch", "planted"))
+}
+
+func TestOneApprovalTakesAHeldRemovalThroughItsDeleteHooks(t *testing.T) {
+	e := setUp(t)
+	hooks := docs(hookJob("backup", "helm.sh/hook: pre-delete"), hookJob("goodbye", "helm.sh/hook: post-delete"))
+	e.apply(files{"trimtab.yaml": app("web", ""), "web/a.yaml": docs(configMap("a", ""), configMap("b", ""), hooks)})
+	e.contains(e.apply(withOther("", "")), "none of the source's objects is left in it")
+	requests := e.countRequests()
+	e.ok("approve", "web")
+	e.apply(nil, "--wait")
+	e.wrote(requests, "backup goodbye")
+	if record := e.record("web"); record != nil {
+		t.Errorf("the App is left as %+v", record.Status)
+	}
+}
+
+func TestNoDeleteHookRunsForAnAppWhoseObjectsAreAllKept(t *testing.T) {
+	e := setUp(t)
+	kept := configMap(annotated("a", "trimtab.dev/prune: keep"), "")
+	e.apply(merged(withOther("web", ""), files{"web/a.yaml": docs(kept, hookJob("setup", "helm.sh/hook: pre-install"), hookJob("wipe", "helm.sh/hook: pre-delete"))}))
+	requests := e.countRequests()
+	e.apply(withOther("", ""), "--wait")
+	e.absent("Job.batch/setup")
+	e.none("the hook ran", requests.to("patch", "wipe"))
+}
+
+func TestTheRenameOfAFailedAppRunsNoSyncFailHook(t *testing.T) {
+	for _, policy := range []string{"BeforeHookCreation", "HookSucceeded"} {
+		t.Run(policy, func(t *testing.T) {
+			e := setUp(t)
+			smoke := workload{name: annotated("smoke", "argocd.argoproj.io/hook: PostSync"), state: "failed"}.job()
+			alert := hookJob("alert", "argocd.argoproj.io/hook: SyncFail", "argocd.argoproj.io/hook-delete-policy: "+policy)
+			e.applyFails(merged(withOther("web", ""), files{"web/a.yaml": docs(configMap("a", ""), smoke, alert)}))
+			uid := e.field("Job.batch/alert", ".metadata.uid")
+			said := e.applyFails(withOther("shop", ""), "--timeout=40s")
+			testenv.Lacks(t, said, "gave up", "alert created")
+			e.is("Job.batch/alert", ".metadata.uid", uid)
+		})
+	}
+}

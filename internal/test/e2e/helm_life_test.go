@@ -72,7 +72,7 @@ func TestGeneratedChartsLiveAsInHelm(t *testing.T) {
 			step("its fix")(upgrade("{global: {version: 5}, more: true}"))
 
 			pair.compareHooks("the removal", func() { pair.helm.helmOK("uninstall", "src") }, func() { e.ok("teardown", "src", "--yes") })
-			if left := slices.DeleteFunc(e.objectsLeft(), pair.isTest); len(left) > 0 {
+			if left := slices.DeleteFunc(e.objectsLeft(), pair.isUnowned); len(left) > 0 {
 				t.Errorf("the removal has left %q", left)
 			}
 		})
@@ -87,11 +87,11 @@ func (p twins) hook(ref string) (hookModel, bool) {
 	return p.model.hooks[i], true
 }
 
-// isTest reports whether a line of objectsLeft is that of a hook which trimtab test makes, and so no App owns.
-func (p twins) isTest(line string) bool {
+// isUnowned reports whether a line of objectsLeft is that of a hook which trimtab test makes, or which the chart may have dropped.
+func (p twins) isUnowned(line string) bool {
 	kind, name, _ := strings.Cut(line, "/")
 	hook, _ := p.hook(resources[kind] + "/" + name)
-	return slices.Contains(hook.events, "test")
+	return slices.Contains(hook.events, "test") || !hook.isMadeAnew() && (hook.condition != "" || hook.folder == "charts/sometimes/")
 }
 
 func (p twins) compareHooks(step string, withHelm, withTrimtab func()) {
@@ -145,14 +145,14 @@ func (e *env) objectsLeft() (left []string) {
 	return left
 }
 
-// compareObjects passes over what helm leaves and trimtab prunes: the hooks that
+// compareObjects passes over what helm leaves and trimtab prunes: the runs that
 // the chart no longer has, and what the upgrade that failed has added.
 func (p twins) compareObjects(step string) {
 	p.trimtab.Helper()
 	hooks := p.helm.helmOK("get", "hooks", "src")
 	isDropped := func(line string) bool {
 		kind, name, _ := strings.Cut(line, "/")
-		return name == "numbered-5" || strings.HasPrefix(name, "hook-") && !strings.Contains(hooks, fmt.Sprintf("kind: %s\nmetadata: {name: %q,", kind, name))
+		return name == "numbered-5" || (kind == "Job" || kind == "Pod") && !strings.Contains(hooks, fmt.Sprintf("kind: %s\nmetadata: {name: %q,", kind, name))
 	}
 	want := slices.DeleteFunc(p.helm.objectsLeft(), isDropped)
 	if got := slices.DeleteFunc(p.trimtab.objectsLeft(), isDropped); !slices.Equal(got, want) {

@@ -46,9 +46,9 @@ func (r *Removal) hold(hold inventory.Hold) {
 	r.Reason = hold.Reason
 }
 
-// wasDeleted reports whether this pass has deleted its object.
+// wasDeleted reports whether this pass has deleted its object, and that is no hook.
 func (r *Removal) wasDeleted() bool {
-	return r.judged != nil && (r.Fate == plan.Dying || r.Fate == plan.Forget)
+	return isOrdinary(r.Entry) && r.judged != nil && (r.Fate == plan.Dying || r.Fate == plan.Forget)
 }
 
 // Assessor decides the fate of what has left an App. It reads the cluster, and writes nothing.
@@ -88,6 +88,7 @@ func (as *Assessor) Assess(ctx context.Context, steps plan.Steps, entries []inve
 		r.Fate, r.Reason = plan.FateOf(as.App, leaver)
 	})
 	as.judge(ctx, removals)
+	noteKept(as.App, removals)
 	holdForHooks(as.App, removals)
 	as.keepRuns(removals)
 	return removals

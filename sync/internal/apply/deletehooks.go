@@ -26,6 +26,16 @@ type DeleteHooks struct {
 	Requests state.Requests
 }
 
+// noteKept records that nothing of what a removed App runs is deleted, so that its delete hooks have nothing to clean up.
+func noteKept(a *work.App, removals []*Removal) {
+	removal := &a.Draft.Record.Progress.Removal
+	if !plan.AwaitsDeleteHooks(a) || !removal.Since.IsZero() || a.LosesHome() {
+		return
+	}
+	present := list.Filter(removals, func(r *Removal) bool { return isOrdinary(r.Entry) && r.Fate != plan.Forget })
+	removal.GoesOn = present != nil && !slices.ContainsFunc(present, func(r *Removal) bool { return r.Fate != plan.Release })
+}
+
 // holdForHooks holds the deletions that have passed the gate while the App's delete hooks cannot run, or have
 // failed. A hook may destroy whatever a hold protects, and it needs the App's objects, so all of them wait.
 func holdForHooks(a *work.App, removals []*Removal) {

@@ -56,6 +56,8 @@ const pollEvery = 250 * time.Millisecond
 // errFailed means that a test has failed, of which Ended has been told.
 var errFailed = errors.New("a test has failed")
 
+var errTaken = errors.New("an object of that name exists, and is no test of this App; delete it, or rename the test")
+
 // made is an object that the runner has created.
 type made struct {
 	hook *desired.Object
@@ -103,6 +105,8 @@ func (r Runner) explain(hook *desired.Object, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, errTaken):
+		return fmt.Errorf("%s: %s: %w", hook.Manifest.Position, hook.Name(), err)
 	case hook.Manifest.Sensitive && apierrors.ReasonForError(err) != "":
 		return fmt.Errorf("%s: %s: the server answers %s; its words may quote secret values", hook.Manifest.Position, hook.Name(), apierrors.ReasonForError(err))
 	}
@@ -123,7 +127,7 @@ func (r Runner) create(ctx context.Context, hook *desired.Object) (made, error) 
 		return test, err
 	case earlier == nil:
 	case !marker.IsHelmHook(earlier) || marker.OwnerOf(earlier) != r.Owner && marker.OwnerOf(earlier) != (marker.Owner{}):
-		return test, errors.New("an object of that name exists, and is no test of this App; delete it, or rename the test")
+		return test, errTaken
 	case desired.Runs(kind.GroupKind):
 		if err := r.delete(ctx, test); err != nil {
 			return test, err

@@ -7,6 +7,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 )
 
 // Standing is where a release is in its life.
@@ -61,6 +62,27 @@ func (s Standing) For(chart string) render.Revision {
 func (s Standing) Outdates(release inventory.Release, output string) bool {
 	rendered := render.Revision{Number: release.Revision, Upgrade: release.Upgrade}
 	return rendered != s.Next && (rendered != s.For(release.Chart) || output != s.Output)
+}
+
+// Inherited returns the standing of the release that some objects of one of the bundle's are recorded with.
+// That is a record's release of the same name, or else its only one, unless the bundle has that too.
+func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, bool) {
+	objects := list.Filter(b.Objects, func(o *Object) bool { return o.Manifest.Release == name && o.Order.Phase() != PhaseDefinitions })
+	own := inventory.Releases{Charts: b.Releases}
+	for _, record := range records {
+		earlier := name
+		if charts := record.Releases.Charts; len(charts) == 1 {
+			earlier = charts[0].Name
+		}
+		_, isRecorded := record.Releases.Find(earlier)
+		if _, goesOn := own.Find(earlier); !isRecorded || goesOn && earlier != name {
+			continue
+		}
+		if slices.ContainsFunc(objects, func(o *Object) bool { return record.Has(o.Key()) || record.Has(o.ClusterKey()) }) {
+			return StandingIn(record, earlier)
+		}
+	}
+	return Standing{}, false
 }
 
 // IsOutdatedBy reports whether a record has moved on since the bundle's charts were rendered.

@@ -130,13 +130,15 @@ func (g *Gate) contents(ctx context.Context, namespace string) ([]item, error) {
 	return items, nil
 }
 
-// isFurniture is true for what Kubernetes itself puts in a namespace.
+// isFurniture is true for what Kubernetes itself puts in a namespace, and for what a chart's test has run.
 func isFurniture(i item, all []item) bool {
 	// Endpoints get the labels of their Service.
 	if marker.OwnerOf(i.object) != (marker.Owner{}) && i.key.Kind != "Endpoints" {
 		return false
 	}
 	switch i.key.Kind {
+	case "Job", "Pod":
+		return marker.IsHelmTest(i.object) && marker.Keep(i.object) == ""
 	case "ServiceAccount":
 		return i.object.Name == "default"
 	case "ConfigMap":

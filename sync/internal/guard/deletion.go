@@ -15,6 +15,10 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 	if g.Intent.Disposable || s.Entry.Hold.Approved && s.Entry.Hold.Deletes() {
 		return nil
 	}
+	// A delete hook is there only because the removal has been let through.
+	if s.Entry.Run.OfRemoval() {
+		return g.ofHook(ctx, s)
+	}
 	var reasons []Reason
 	if s.Suspected {
 		reasons = append(reasons, Reason{Code: inventory.HoldInTheWay, Text: "it may be in the way of an object that the server refuses, and would have to go before that can come"})

@@ -69,8 +69,20 @@ func FateOf(a *work.App, l Leaver) (Fate, string) {
 		return Release, "the App has prune: none"
 	case a.Target != nil && slices.ContainsFunc(a.Bundle().Skipped, isSkipped):
 		return Release, "its manifest is marked not to be applied"
+	case outlastsItsChart(a, l):
+		return Release, "it is a hook that its chart no longer prints, which helm leaves too"
 	}
 	return Delete, ""
+}
+
+// outlastsItsChart is true for a lasting hook of an App that still has a chart. Charts print
+// such a hook only in an install, or only while it is missing, so as to make a key once.
+func outlastsItsChart(a *work.App, l Leaver) bool {
+	if a.Target == nil || a.Target.Rendered().Bundle == nil || a.Target.Rendered().Bundle.Releases == nil {
+		return false
+	}
+	hook, _ := marker.HookOf(l.Live.GetAnnotations()) // one with a mistake is none of Helm's
+	return hook.Helm && !hook.DeleteOnSuccess && !desired.Runs(l.Entry.GroupKind())
 }
 
 // fateOfAbsent keeps an entry for as long as it knows something that its next App must learn.

@@ -8,6 +8,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/observed"
@@ -159,4 +160,19 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 		}
 	}
 	return nil
+}
+
+// RetryHooksIfAsked has a change that a hook has stopped begun anew, once for each request for a sync.
+func RetryHooksIfAsked(a *work.App, request string) {
+	progress := &a.Draft.Record.Progress
+	if request == "" || request == progress.LastSync || a.Undecided() {
+		return
+	}
+	progress.LastSync = request
+	hasFailed := func(entry inventory.Entry) bool {
+		return progress.Includes(entry.Run) && entry.Run.Result != "" && entry.Run.Result != inventory.Healthy
+	}
+	if progress.Edition == render.Edition && slices.ContainsFunc(a.Draft.Sorted(), hasFailed) {
+		progress.Target = ""
+	}
 }

@@ -18,7 +18,7 @@ func NoteHeirs(a *work.App) {
 	for entry := range a.Draft.All() {
 		if heir := Claimant(a, entry.Key); heir != "" && entry.Kind != "Namespace" {
 			removal.Moved = true
-			removal.Renamed = removal.Renamed || a.Desired.Moves.CarriesOn(heir, a.Name) || goesOnAs(a, heir)
+			removal.GoesOn = removal.GoesOn || a.Desired.Moves.CarriesOn(heir, a.Name) || goesOnAs(a, heir)
 		}
 	}
 }
@@ -30,14 +30,15 @@ func AwaitsDeleteHooks(a *work.App) bool {
 
 func canRunDeleteHooks(a *work.App) bool {
 	record := &a.Draft.Record
+	removal := record.Progress.Removal
 	isStored := len(record.Outputs) > 0 && record.Outputs[0].Hooks != ""
-	return a.Removed() && record.Declaration.DeleteHook != "" && isStored && !record.Progress.Removal.Moved
+	return a.Removed() && record.Declaration.DeleteHook != "" && isStored && !removal.Moved && !removal.GoesOn
 }
 
 // PassedOverHook names a delete hook that the removal of the App would not run, or is "".
-// An App that is only renamed is not removed at all.
+// An App that goes on needs none.
 func PassedOverHook(a *work.App) string {
-	if !a.Removed() || canRunDeleteHooks(a) || a.Draft.Record.Progress.Removal.Renamed {
+	if !a.Removed() || canRunDeleteHooks(a) || a.Draft.Record.Progress.Removal.GoesOn {
 		return ""
 	}
 	return a.Draft.Record.Declaration.DeleteHook

@@ -11,7 +11,6 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/helmrelease"
-	"github.com/trimtab-dev/trimtab/sync/internal/list"
 )
 
 // life tells the renders of one App, for one snapshot, where its releases stand. A chart is first rendered
@@ -32,8 +31,8 @@ type origin struct {
 	standing desired.Standing
 	// adopted is set if it is known from helm.
 	adopted *helmrelease.Release
-	// givers are the records of other Apps that have a release of its name.
-	givers []*inventory.Record
+	// recorded is true if it is known from a record.
+	recorded bool
 	// notice says why helm's release is not known.
 	notice string
 }
@@ -64,14 +63,7 @@ func (l *life) revision(ctx context.Context, release render.Release) (_ render.R
 func (l *life) find(ctx context.Context, release render.Release) (origin, error) {
 	r := l.renderer
 	if standing, known := desired.StandingIn(l.record, release.Key()); known {
-		return origin{standing: standing}, nil
-	}
-	givers := list.Filter(r.Records.Records(), func(other *inventory.Record) bool {
-		_, lists := other.Releases.Find(release.Key())
-		return lists
-	})
-	if givers != nil {
-		return origin{standing: unborn.standing, givers: givers}, nil
+		return origin{standing: standing, recorded: true}, nil
 	}
 	if !r.Source.Adopt && !l.app.Spec.Adopt {
 		return unborn, nil
@@ -113,19 +105,16 @@ func (l *life) target(previous *desired.Target, renderOnce func() *desired.Targe
 	return t
 }
 
-// inherit has each release go on from another App's if its objects come from there, which only
-// a render can show. Unrelated charts may share a release's name. It reports whether any does.
+// inherit has each release that is new to the App go on from the recorded one whose objects it has, under
+// whatever name and in whichever App. Only a render can show that. It reports whether any does.
 func (l *life) inherit(b *desired.Bundle) (inherits bool) {
 	for name, found := range l.origins {
-		for _, giver := range found.givers {
-			comesFrom := func(o *desired.Object) bool {
-				return o.Manifest.Release == name && o.Order.Phase() != desired.PhaseDefinitions && (giver.Has(o.Key()) || giver.Has(o.ClusterKey()))
-			}
-			if slices.ContainsFunc(b.Objects, comesFrom) {
-				standing, _ := desired.StandingIn(giver, name)
-				l.origins[name] = origin{standing: standing}
-				inherits = true
-			}
+		if found.recorded {
+			continue
+		}
+		if standing, known := b.Inherited(name, l.renderer.Records.Records()); known {
+			l.origins[name] = origin{standing: standing, recorded: true}
+			inherits = true
 		}
 	}
 	return inherits
@@ -159,25 +148,4 @@ func (l *life) tellOfAdoption(t *desired.Target) {
 	}
 	b.Hooked = adoptsAll && !l.changed
 	b.Notices = append(notices, b.Notices...)
-}
-
-// GuestRevisions returns the render.Resolver.Revision of a guest, whose record it reads once. A guest's
-// release moves on when its chart or values change.
-func GuestRevisions(store *inventory.Store, source, guest string) func(context.Context, render.Release) (render.Revision, error) {
-	var record *inventory.Record
-	var key desired.Digester
-	var isRead bool
-	return func(ctx context.Context, release render.Release) (_ render.Revision, err error) {
-		if !isRead {
-			record, err = store.Record(ctx, source, guest)
-			if record != nil {
-				key, err = store.State().Key(ctx)
-			}
-			isRead = err == nil
-		}
-		if standing, known := desired.StandingIn(record, release.Key()); known && err == nil {
-			return standing.For(key.Of(release.Chart)), nil
-		}
-		return render.FirstRevision, err
-	}
 }

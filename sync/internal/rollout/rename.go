@@ -45,6 +45,12 @@ func (r Rename) Inherit(ctx context.Context) error {
 	record.Rollout.Pin = old.Rollout.Pin
 	record.Rollout.Asked = old.Rollout.Asked
 	record.Rollout.Deferred = old.Rollout.Deferred
+	// No step covers a hook that has run for a failure.
+	for _, entry := range old.Entries {
+		if entry.Run.Aside() && !entry.Run.OfRemoval() {
+			a.Draft.Set(inventory.Entry{Key: entry.Key, Resource: entry.Resource, Order: entry.Order, Run: entry.Run})
+		}
+	}
 	// A rollback that was asked for under the old name has yet to happen.
 	if wish, asked := r.Requests.Rollback(old.App); asked && !wish.Time.Equal(old.Rollout.Heeded.Rollback) {
 		r.Rollback.grant(wish)
