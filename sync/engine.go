@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	gosync "sync"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -57,6 +58,7 @@ type engineOptions struct {
 	// confinedTo is the Home of a guest that is confined.
 	confinedTo string
 	dryRun     bool
+	once       bool
 
 	// key is that of the digests in the records.
 	key     []byte
@@ -115,6 +117,9 @@ func (c *Cluster) sourceOf(ctx context.Context, options engineOptions) (of *work
 		ServiceAccount: job.ServiceAccount,
 		DryRun:         options.dryRun,
 		Concurrency:    c.options.Concurrency,
+	}
+	if !options.once && !options.dryRun {
+		of.FollowedSince = time.Now()
 	}
 	if job.Source != nil {
 		of.Settings = job.settingsIn(c.Name(), options.key)

@@ -37,6 +37,7 @@ func (o engineOptions) locked() string {
 // one-shot to finish, but returns a *lease.HeldError if a daemon holds it.
 func (c *Cluster) writeOnce(ctx context.Context, command string, options engineOptions, run func(context.Context, *engine) error) error {
 	l := &lease.Lease{Identity: identity(command, fmt.Sprintf("pid %d, %s", os.Getpid(), rand.Text()[:8]))}
+	options.once = true
 	return c.write(ctx, l, nil, options, func(ctx context.Context, e *engine) error {
 		err := run(ctx, e)
 		// After an apply of the whole source, its status is as new as that of one which no daemon

@@ -17,8 +17,12 @@ func Mend(live, desired map[string]any, complaints []string) (changed bool) {
 	for _, field := range complaints {
 		path := strings.FieldsFunc(field, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
 		// Replacing a whole spec would remove what controllers have set.
-		if len(path) > 1 && path[0] != "metadata" && mend(live[path[0]], desired[path[0]], path[1:]) {
-			changed = true
+		switch {
+		case len(path) == 0 || path[0] == "metadata":
+		case len(path) > 1:
+			changed = mend(live[path[0]], desired[path[0]], path[1:]) || changed
+		case isEmptyMap(desired[path[0]]):
+			changed = mend(live, desired, path) || changed // the server makes a null of it only if nobody else has a field there
 		}
 	}
 	return changed

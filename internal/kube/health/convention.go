@@ -72,10 +72,16 @@ func byConvention(r report) Result {
 	if conditions := r.status["conditions"]; text(conditions) != "" {
 		return Result{State: Unknown, Message: "its status.conditions is text, and no list; give its kind a health rule"}
 	}
-	kind := r.object.GetKind()
-	in := reading{report: r, isRun: runKind.MatchString(kind) && !scheduleKind.MatchString(kind), mayPause: asksForStandstill(r)}
+	in := reading{report: r, isRun: isRun(r), mayPause: asksForStandstill(r)}
 	in.readWhole()
 	return in.verdict()
+}
+
+// isRun goes by the kind's name. One that calls itself Ready is a service all the same, unless it is a hook, which is run for its result.
+func isRun(r report) bool {
+	kind, marks := r.object.GetKind(), r.object.GetAnnotations()
+	isHook := marks["helm.sh/hook"] != "" || marks["argocd.argoproj.io/hook"] != ""
+	return runKind.MatchString(kind) && !scheduleKind.MatchString(kind) && (isHook || !conditionOf(r.object, "Ready").isTrue())
 }
 
 func (in *reading) verdict() Result {
@@ -99,8 +105,10 @@ func (in *reading) verdict() Result {
 		verdict = degraded(worst.message)
 	case worst.tone == bad:
 		verdict = failing(worst.message)
+	case worst.tone == busy && in.isRun:
+		verdict = running(worst.message + " (by its kind's name it is taken for a run; if it never ends, give it a health rule)")
 	case worst.tone >= lacking:
-		verdict = Result{State: Progressing, Message: worst.message, Patient: in.isRun && worst.tone == busy}
+		verdict = progressing(worst.message)
 	case in.unread != "" && !in.vouched:
 		verdict = Result{State: Progressing, Message: in.unread, Silence: ReportDue}
 	case in.unclear != "" && worst.tone == neutral:

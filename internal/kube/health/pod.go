@@ -17,6 +17,8 @@ const (
 	steadyRun = 10 * time.Minute
 	// crashMargin is how much longer than its last run a container must last to count as past its crash.
 	crashMargin = 30 * time.Second
+	// briefRun is the longest run after which a container that is ready again is still doubted.
+	briefRun = time.Minute
 )
 
 // Fault is a reason for not running that a pod's status gives. Its words
@@ -83,18 +85,29 @@ func containerFault(pod *corev1.Pod, container corev1.ContainerStatus, mayEnd bo
 		return crash(state.Terminated, looping)
 	case state.Waiting != nil:
 		return waitingFault(state.Waiting, last, looping)
-	case state.Running == nil || container.Ready || last == nil:
+	case state.Running == nil || last == nil:
 		return Fault{}
 	}
 	started := state.Running.StartedAt.Time
 	lastRun := last.FinishedAt.Sub(last.StartedAt.Time)
 	wasReady := PodCondition(pod, corev1.ContainersReady).LastTransitionTime.After(started)
-	if wasReady || lastRun >= steadyRun {
+	isPast := wasReady || lastRun >= steadyRun
+	if container.Ready {
+		isPast = lastRun > briefRun || readinessVouches(pod, container.Name)
+	}
+	if isPast {
 		return Fault{}
 	}
 	fault := crash(last, looping)
 	fault.Until = started.Add(lastRun + crashMargin)
 	return fault
+}
+
+// readinessVouches is false for a container that is ready as soon as it runs.
+func readinessVouches(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+		return c.Name == name && (c.ReadinessProbe != nil || c.StartupProbe != nil)
+	})
 }
 
 func waitingFault(waiting *corev1.ContainerStateWaiting, last *corev1.ContainerStateTerminated, looping bool) Fault {

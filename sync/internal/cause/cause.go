@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
@@ -31,7 +32,9 @@ const (
 type Cause struct {
 	// Pod names the pod that it is about, if any. Settings are that pod's, which Text may quote.
 	Pod, Settings string
-	Text          string
+	// Revision is the pod's, if it is a StatefulSet's.
+	Revision string
+	Text     string
 	// Fault is false for what also happens in a rollout that goes well, such as a probe that fails at first.
 	Fault bool
 	// Until is set if it will lapse then with no further news.
@@ -54,17 +57,18 @@ type Pod struct {
 	pod      *corev1.Pod
 	faults   []health.Fault
 	settings string
+	revision string
 	claims   []string
 }
 
 // PodOf leaves out what no cause depends on.
 func PodOf(pod *corev1.Pod) Pod {
-	kept := Pod{pod: &corev1.Pod{Status: pod.Status}, faults: health.PodFaults(pod)}
+	kept := Pod{pod: &corev1.Pod{Status: pod.Status}, faults: health.PodFaults(pod), revision: pod.Labels[appsv1.StatefulSetRevisionLabel]}
 	kept.pod.Name = pod.Name
 	kept.pod.UID = pod.UID
 	kept.pod.CreationTimestamp = pod.CreationTimestamp
 	kept.pod.DeletionTimestamp = pod.DeletionTimestamp
-	if !kept.ready() {
+	if !kept.readyAt(time.Time{}) {
 		kept.settings = health.PodSettings(pod)
 	}
 	for _, volume := range pod.Spec.Volumes {
@@ -78,8 +82,9 @@ func PodOf(pod *corev1.Pod) Pod {
 	return kept
 }
 
-func (p Pod) ready() bool {
-	return health.PodCondition(p.pod, corev1.PodReady).Status == corev1.ConditionTrue && len(p.faults) == 0
+func (p Pod) readyAt(now time.Time) bool {
+	stands := func(fault health.Fault) bool { return fault.Until.IsZero() || now.Before(fault.Until) }
+	return health.PodCondition(p.pod, corev1.PodReady).Status == corev1.ConditionTrue && !slices.ContainsFunc(p.faults, stands)
 }
 
 func (p Pod) ended() bool {
@@ -91,7 +96,7 @@ func (e Evidence) Find() Cause {
 	if e.Subject.Kind == KindClaim {
 		return Cause{Text: ofClaims(e.about(e.Subject, e.UID)).message}
 	}
-	unready := slices.DeleteFunc(slices.Clone(e.Pods), Pod.ready)
+	unready := slices.DeleteFunc(slices.Clone(e.Pods), func(p Pod) bool { return p.readyAt(e.Now) })
 	slices.SortFunc(unready, func(a, b Pod) int {
 		return cmp.Or(b.pod.CreationTimestamp.Compare(a.pod.CreationTimestamp.Time), cmp.Compare(a.pod.Name, b.pod.Name))
 	})
@@ -99,6 +104,9 @@ func (e Evidence) Find() Cause {
 	var starting bool
 	for _, pod := range unready {
 		found := e.ofPod(pod)
+		if found.Text != "" {
+			found.Revision = pod.revision
+		}
 		switch {
 		case pod.ended():
 			failure = cmp.Or(failure, found)

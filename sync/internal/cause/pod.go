@@ -28,7 +28,7 @@ func (e Evidence) ofPod(p Pod) Cause {
 		// The scheduler says nothing while it waits for a volume to be made.
 		text = e.unbound(p, p.pod.CreationTimestamp.Time)
 	default:
-		text = cmp.Or(setUpFailure(p.pod, events), probeFailure(p.pod, events), closedGate(p.pod))
+		text = cmp.Or(setUpFailure(p.pod, events), probeFailure(p.pod, events), runningInit(p.pod), closedGate(p.pod))
 	}
 	if text == "" {
 		return Cause{}
@@ -141,6 +141,19 @@ func probeFailure(pod *corev1.Pod, events history) string {
 		}
 		if result != "" {
 			return "container " + container.Name + ": " + result
+		}
+	}
+	return ""
+}
+
+// runningInit names the init container that a pod waits for. Those before it have ended, or are sidecars.
+func runningInit(pod *corev1.Pod) string {
+	if health.PodCondition(pod, corev1.PodInitialized).Status != corev1.ConditionFalse {
+		return ""
+	}
+	for _, container := range slices.Backward(pod.Status.InitContainerStatuses) {
+		if container.State.Running != nil && !container.Ready {
+			return "init container " + container.Name + " is still running"
 		}
 	}
 	return ""

@@ -3,10 +3,12 @@ package live
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/status"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -34,9 +36,38 @@ func (in Inspector) Assess(ctx context.Context) status.Assessment {
 		}
 		return status.Sighting{Live: served.Watch.await(ctx, key), Fight: in.Fight(key)}
 	})
-	in.Probes.diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
+	problems = in.Probes.diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
 	in.learnSecrets(ctx, problems)
+	in.noteOutages(ctx, problems)
 	return status.Health(in.App, problems)
+}
+
+// confirmWithin is how long a server may take to show that it is there.
+const confirmWithin = 5 * time.Second
+
+// noteOutages keeps the time for which the cluster was away from counting against an App's problems.
+func (in Inspector) noteOutages(ctx context.Context, problems []status.Problem) {
+	away := &in.App.Memory.OutOfTouch
+	for _, p := range problems {
+		if served := in.Reader.Serve(ctx, p.Key); served.Err == nil && served.Watch.lastOutage().After(*away) {
+			*away = served.Watch.lastOutage()
+		}
+	}
+	// The watch of a server that hangs is merely quiet, so only a request tells.
+	key, isDue := status.DueToBeGivenUp(in.App, problems)
+	if !isDue {
+		return
+	}
+	served := in.Reader.Serve(ctx, key)
+	err := served.Err
+	if err == nil {
+		briefly, cancel := context.WithTimeout(ctx, confirmWithin)
+		defer cancel()
+		_, err = in.Reader.Client.Get(briefly, served.Ref(key))
+	}
+	if err != nil && fault.Classify(err) == fault.Transient {
+		*away = time.Now()
+	}
 }
 
 // maskPod masks what a pod of a workload with secret values has, and the manifest does not

@@ -84,6 +84,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 		o.Custom = content
 	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {
 		o.Pods = PodSelector(content)
+		o.Revision, _ = reported["updateRevision"].(string)
 	}
 	return o
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/cause"
+	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/status"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -77,7 +78,8 @@ func podsOf(problem *status.Problem) (pods *kube.Query, explicable bool) {
 }
 
 // diagnose adds their causes, as show words them, to the problems that have one in pods or Events.
-func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) {
+// It also returns a problem for each workload that only seems to have recovered.
+func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) []status.Problem {
 	restarted := ps.byKey == nil
 	if restarted {
 		ps.byKey = map[inventory.Key]*probe{}
@@ -112,7 +114,32 @@ func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.P
 			explain(problem, found, show)
 		}
 	}
+	for _, problem := range ps.relapsing(a, problems, show) {
+		wanted[problem.Key] = true
+		problems = append(problems, problem)
+	}
 	ps.keep(wanted)
+	slices.SortFunc(problems, func(x, y status.Problem) int { return x.Key.Compare(y.Key) })
+	return problems
+}
+
+// relapsing finds the watched workloads that Kubernetes calls ready, though a container has not yet outlived its last crash.
+func (ps *Probes) relapsing(a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) (found []status.Problem) {
+	for key, p := range ps.byKey {
+		isProblem := slices.ContainsFunc(problems, func(problem status.Problem) bool { return problem.Key == key })
+		if entry := a.Draft.Entry(key); isProblem || p.stop == nil || entry.UID != p.uid || entry.Run.ID != "" {
+			continue
+		}
+		crash, _ := p.find()
+		if crash.Until.IsZero() {
+			continue
+		}
+		a.Next.By(crash.Until)
+		problem := status.Problem{Key: key, Live: &observed.Object{UID: p.uid}, State: health.Degraded, Message: "it runs again, but has not yet outlived its last crash"}
+		explain(&problem, crash, show)
+		found = append(found, problem)
+	}
+	return found
 }
 
 func explain(problem *status.Problem, found cause.Cause, show func(inventory.Key, Trouble) string) {
@@ -124,6 +151,9 @@ func explain(problem *status.Problem, found cause.Cause, show func(inventory.Key
 		return
 	case found.Pod != "":
 		text = "pod " + found.Pod + ": " + text
+	}
+	if wanted := problem.Live.Revision; found.Fault && wanted != "" && found.Revision != "" && found.Revision != wanted {
+		text += "; that pod is of another revision, and a StatefulSet may not replace a pod that is not ready, so delete it"
 	}
 	problem.Message += "; " + text
 	if found.Fault && !problem.Patient {

@@ -25,6 +25,10 @@ func (w *Watch) Interrupted(err error) {
 	if w.brokenSince.IsZero() {
 		w.brokenSince = time.Now()
 	}
+	if w.unlisted {
+		w.outageAt = time.Now()
+	}
+	w.unlisted = true
 	lasting := time.Since(w.brokenSince) > watchPatience && w.trouble == ""
 	w.mu.Unlock()
 	if lasting || kube.Unwatchable(err) {
@@ -52,4 +56,11 @@ func (w *Watch) currentTrouble() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.trouble
+}
+
+// lastOutage is zero if the kind could always be listed. A watch that is merely cut off loses nothing.
+func (w *Watch) lastOutage() time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.outageAt
 }

@@ -38,6 +38,9 @@ type Watch struct {
 	// brokenSince is set while no watch runs, and trouble once that is worth telling.
 	brokenSince time.Time
 	trouble     string
+	// unlisted is true from the end of a watch until the next list, and outageAt is when such a list last failed.
+	unlisted bool
+	outageAt time.Time
 }
 
 func (w *Watch) run(ctx context.Context) {
@@ -99,6 +102,7 @@ func (w *Watch) replace(objects []*kube.Object, version string) (affected map[ma
 		}
 	}
 	w.objects = listed
+	w.unlisted = false
 	w.version = version
 	return affected
 }

@@ -49,6 +49,8 @@ type Object struct {
 	Working bool
 	// Pods selects an unhealthy workload's pods, once its controller may have made any.
 	Pods string
+	// Revision is then the one that a StatefulSet's pods should have.
+	Revision string
 	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.
 	Class string
 	// Custom is a custom resource, for an App's own health rule. Age and Reaction are set with it.

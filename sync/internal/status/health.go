@@ -64,6 +64,9 @@ func Problems(a *work.App, look func(inventory.Key) Sighting) []Problem {
 		if result.State == health.Healthy {
 			continue
 		}
+		if a.Desired.OutlastsRollback(a.Name, entry) {
+			result.Message += "; the rollback leaves it as it is, since the earlier revision of this App did not have it"
+		}
 		found = append(found, problemOf(entry, object, result))
 	}
 	slices.SortFunc(found, func(x, y Problem) int { return x.Key.Compare(y.Key) })
@@ -122,7 +125,8 @@ func (as Assessment) hasGivenUp(on inventory.Problem) bool {
 // Health sums up an App's problems. It gives up on those that have outlasted their time.
 func Health(a *work.App, problems []Problem) Assessment {
 	sharePatience(a, problems)
-	since := startWait(a, problems)
+	startWait(a, problems)
+	since := waitsSince(a)
 	var assessment Assessment
 	var worst health.State
 	onlyReports := awaitsOnlyReports(problems)
@@ -130,9 +134,7 @@ func Health(a *work.App, problems []Problem) Assessment {
 		p := &problems[i]
 		patience := p.patience(a.Timeout())
 		switch left := patience - time.Since(since); {
-		case p.Patient || p.Lasting:
-		case p.isSilent() && !onlyReports: // its controller may be among what is starting
-		case p.Live == nil && onlyReports: // it waits behind a silent object
+		case !p.isTimed(onlyReports):
 		case left > 0:
 			a.Next.Within(left)
 		default:
@@ -150,6 +152,46 @@ func Health(a *work.App, problems []Problem) Assessment {
 	return assessment
 }
 
+// isTimed reports whether a problem may run out of time. onlyReports is what awaitsOnlyReports says.
+func (p Problem) isTimed(onlyReports bool) bool {
+	switch {
+	case p.Patient || p.Lasting:
+		return false
+	case p.isSilent():
+		return onlyReports // else its controller may be among what is starting
+	}
+	return p.Live != nil || !onlyReports // else it waits behind a silent object
+}
+
+// isPastWaiting is true where an outage has nothing to excuse: the App has been given up before, or has not begun.
+func isPastWaiting(a *work.App) bool {
+	return a.Draft.Record.Progress.Stuck || a.Progress.Blocked != nil
+}
+
+// waitsSince is when the time for the App's problems began. It begins again after an outage, since
+// controllers cannot work during one. A daemon does not know what there was while it was down.
+func waitsSince(a *work.App) time.Time {
+	since := a.Draft.Record.Progress.Waiting
+	if isPastWaiting(a) {
+		return since
+	}
+	return slices.MaxFunc([]time.Time{since, a.Source.FollowedSince, a.Memory.OutOfTouch}, time.Time.Compare)
+}
+
+// DueToBeGivenUp returns an object, if there is one, whose time has run out since the last pass.
+func DueToBeGivenUp(a *work.App, problems []Problem) (_ inventory.Key, isDue bool) {
+	if isPastWaiting(a) || a.Draft.Record.Progress.Waiting.IsZero() {
+		return inventory.Key{}, false
+	}
+	onlyReports := awaitsOnlyReports(problems)
+	for _, p := range problems {
+		if p.isTimed(onlyReports) && time.Since(waitsSince(a)) >= p.patience(a.Timeout()) {
+			return p.Key, true
+		}
+	}
+	return inventory.Key{}, false
+}
+
 // sharePatience lets what has yet to be created take as long as the work that it may be waiting behind.
 func sharePatience(a *work.App, problems []Problem) {
 	if a.Progress.Applied || !slices.ContainsFunc(problems, func(p Problem) bool { return p.Patient && p.isAtWork() }) {
@@ -160,8 +202,8 @@ func sharePatience(a *work.App, problems []Problem) {
 	}
 }
 
-// startWait notes in the draft since when the App has been waiting to become healthy, and returns that.
-func startWait(a *work.App, problems []Problem) time.Time {
+// startWait notes in the draft since when the App has been waiting to become healthy.
+func startWait(a *work.App, problems []Problem) {
 	record := &a.Draft.Record
 	switch {
 	case !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Patient }):
@@ -169,12 +211,14 @@ func startWait(a *work.App, problems []Problem) time.Time {
 	case record.Progress.Waiting.IsZero(), restartsWait(record.Status.Problems, problems), a.Progress.Changed.Load() && awaitsOnlyReports(problems):
 		record.Progress.Waiting = work.Now()
 	}
-	return record.Progress.Waiting
 }
 
-// rank has what exists and is unhealthy say more than what waits behind it.
+// rank has what exists and is unhealthy say more than what waits behind it, and what has ended the wait more than either.
 func (p Problem) rank() int {
-	if p.Live == nil && p.State == health.Progressing {
+	switch {
+	case p.Lasting:
+		return int(health.Degraded + p.State)
+	case p.Live == nil && p.State == health.Progressing:
 		return 0
 	}
 	return int(p.State)

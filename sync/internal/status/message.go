@@ -20,11 +20,16 @@ func waitMessage(a *work.App, of *inventory.Status) string {
 	return before + problem.String() + ": " + problem.Message
 }
 
-func healthMessage(of *inventory.Status) string {
+// syncedMessage tells of the worst object, and of a rollback.
+func syncedMessage(a *work.App, of *inventory.Status) string {
 	if len(of.Problems) == 0 {
-		return ""
+		return PinMessage(a)
 	}
-	return of.Problems[0].String() + ": " + of.Problems[0].Message
+	message := of.Problems[0].String() + ": " + of.Problems[0].Message
+	if pin := PinMessage(a); pin != "" {
+		message += "; the App was " + pin
+	}
+	return message
 }
 
 // PinMessage says why the App was rolled back, or is "".

@@ -54,7 +54,7 @@ func keepPhase(a *work.App, next *inventory.Status) {
 		next.Phase, next.Message = afterResumption(a)
 	}
 	if next.Phase == inventory.Synced {
-		next.Message = cmp.Or(healthMessage(next), PinMessage(a))
+		next.Message = syncedMessage(a, next)
 	}
 }
 
@@ -77,7 +77,7 @@ func decide(a *work.App, next *inventory.Status, facts Facts) {
 		a.Result.Settling = unhealthy || a.Progress.Dying || facts.AwaitsPods
 		stand = &work.Block{
 			Phase:   inventory.Synced,
-			Message: cmp.Or(healthMessage(next), PinMessage(a), HeldMessage(a), a.Progress.Lingering),
+			Message: cmp.Or(syncedMessage(a, next), HeldMessage(a), a.Progress.Lingering),
 			Final:   !a.Result.Settling || !facts.AwaitedByClusters,
 		}
 	}

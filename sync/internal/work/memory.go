@@ -2,6 +2,7 @@ package work
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
@@ -16,6 +17,8 @@ type Memory struct {
 	// LastInputs is a digest of what the source last had for the App.
 	LastInputs string
 	Answers    Answers
+	// OutOfTouch is the last time at which the App's objects are known not to have been seen.
+	OutOfTouch time.Time
 
 	// earlierSecrets has the secret values of the outputs before Stored, since the App was last healthy.
 	earlierSecrets []*redact.Values

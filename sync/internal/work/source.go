@@ -2,6 +2,7 @@ package work
 
 import (
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -26,6 +27,8 @@ type Source struct {
 	ServiceAccount string
 	// DryRun is true where nothing may be written, neither an object nor a record.
 	DryRun bool
+	// FollowedSince is when a daemon began to follow the Apps' objects, or began again. It is zero for a command.
+	FollowedSince time.Time
 	// RenderAgain, if set, has the source's Apps rendered again.
 	RenderAgain func()
 	// Concurrency bounds the requests that one App has under way.

@@ -263,6 +263,13 @@ Widget.example.com:
 ImportJob.example.com:
   - want: 'running: Running'
     status: {phase: Running}
+  - want: 'running: taken for a run'
+    status: {phase: Running}
+  - want: healthy
+    status: {phase: Running, conditions: ["Ready=True"]}
+  - want: running
+    metadata: {annotations: {helm.sh/hook: pre-install}}
+    status: {phase: Running, conditions: ["Ready=True"]}
   - want: 'running: Scheduled'
     status: {phase: Scheduled}
   - want: running

@@ -130,6 +130,27 @@ cases:
     events: [{<<: *probe, first: 31}]
     now: 70
     cause: "a: container main: Readiness probe failed: HTTP probe failed with statuscode: 503"
+  a container with no readiness probe is ready between its crashes:
+    of: Deployment/w
+    pods:
+      - &between
+        metadata: {name: a}
+        status:
+          conditions: [{type: Ready, status: "True"}]
+          containerStatuses: [{name: main, ready: true, restartCount: 2, state: {running: {startedAt: <30>}}, lastState: *crashed}]
+    now: 32
+    cause: *crash
+  it has stayed ready for long enough: {of: StatefulSet/w, pods: [*between], events: [*quota], now: 70, cause: FAULT exceeded quota}
+  a readiness probe vouches for a container that has crashed:
+    {of: Deployment/w, pods: [{<<: *between, spec: {containers: [{name: main, readinessProbe: {}}]}}], now: 32, cause: ""}
+  an init container does not end:
+    of: Deployment/w
+    pods:
+      - metadata: {name: a}
+        status:
+          conditions: [*scheduled, {type: Initialized, status: "False"}]
+          initContainerStatuses: [{name: sidecar, ready: true, state: {running: {}}}, {name: migrate, state: {running: {}}}, {name: later, state: {waiting: {reason: PodInitializing}}}]
+    cause: "a: init container migrate is still running"
   a server ends with no error:
     of: Deployment/w
     pods: [{metadata: {name: a}, spec: {restartPolicy: Always}, status: {containerStatuses: [{name: main, state: {terminated: {reason: Completed}}}]}}]

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/sandbox/realnode"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+)
+
+func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
+	const timeout = 10 * time.Second
+	for _, how := range []string{"requests fail", "watches fail too", "trimtab is down"} {
+		t.Run(how, func(t *testing.T) {
+			e := setUp(t)
+			e.defineWidgets()
+			p := e.throughProxy()
+			declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
+			r, daemon := e.serving(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
+			e.appears(theWidget)
+			e.reportWidget("w", `{"phase": "Ready", "observedGeneration": 1}`)
+			e.reaches("web", "Synced Healthy")
+			changed := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
+			e.reaches("web", changed, "Synced Progressing")
+			due := e.record("web").Progress.Waiting.Add(timeout + time.Second)
+
+			var over atomic.Bool
+			p.failing(func(r *proxied) failure {
+				// With its Lease, the same engine goes on afterwards.
+				if over.Load() || strings.Contains(r.URL.Path, "/leases") {
+					return noFailure
+				}
+				return unavailable
+			})
+			switch how {
+			case "watches fail too":
+				p.cutConnections()
+			case "trimtab is down":
+				e.stop(daemon)
+			}
+			e.eventually("the timeout has passed", func() bool { return time.Now().After(due) })
+			over.Store(true)
+			if how == "trimtab is down" {
+				daemon = e.run(r.URL)
+				r.push(files{"trimtab.yaml": docs(declared, app("other", "")), "other/a.yaml": stay})
+				e.reaches("other", "Synced")
+			}
+			e.reportWidget("w", `{"observedGeneration": 2}`)
+			e.reaches("web", changed, "Synced Healthy")
+			testenv.Lacks(t, daemon.log(), "rolling back")
+		})
+	}
+}
+
+func TestOnARealNodeAWorkloadIsNotHealthyBetweenItsCrashes(t *testing.T) {
+	e := onRealNode(t)
+	version := func(script string) files {
+		command := fmt.Sprintf("command: [sh, -c, %q]", script)
+		return files{"a.yaml": workload{name: "web", image: realnode.Busybox, container: command, pod: "terminationGracePeriodSeconds: 1"}.deployment()}
+	}
+	r, _ := e.serving(version("sleep 4; exit 7"))
+	e.reaches("src", "Synced Degraded", "runs again", "exit code 7")
+	e.reaches("src", r.push(version("sleep 1000")), "Synced Healthy")
+}
+
+func TestAStatefulSetSaysThatItsPodIsOfAnotherRevision(t *testing.T) {
+	e := setUp(t)
+	version := func(image string) files {
+		return files{"a.yaml": object("apps/v1", "StatefulSet", "db", "spec: {"+podsSpec("", "", "image: '"+image+"'")+"}")}
+	}
+	r, _ := e.serving(version("image:1"))
+	e.reaches("src", "Synced Healthy")
+	e.steer("a=b", "crash-loop")
+	e.reaches("src", "Synced Degraded", "CrashLoopBackOff")
+	testenv.Lacks(t, e.state("src"), "another revision")
+	e.reaches("src", r.push(version("image:2")), "pod db-0", "another revision", "delete it")
+	e.kubectl("", "delete", "pod", "db-0")
+	e.reaches("src", "Synced Healthy")
+}
+
+func TestACustomObjectsSpecIsEmptiedInPlace(t *testing.T) {
+	e := setUp(t)
+	e.create(crd("{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {list: {type: array, items: {type: string}}}}}}}}"))
+	e.servesWidgets("v1")
+	version := func(spec string) files { return files{"a.yaml": widget(annotated("w", force), spec)} }
+	e.apply(version("{list: [a]}"))
+	uid := e.uid(theWidget)
+	for _, empty := range []string{"{}", "{list: null}"} {
+		e.write(version(empty))
+		e.contains(e.exits(1, "diff", "src"), "would be configured")
+		e.apply(nil)
+		e.is(theWidget, ".spec", "{}")
+		e.stillIs(theWidget, uid)
+		e.ok("diff", "src")
+		e.apply(version("{list: [a]}"))
+	}
+}
