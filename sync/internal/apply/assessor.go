@@ -94,6 +94,22 @@ func (as *Assessor) Assess(ctx context.Context, steps plan.Steps, entries []inve
 	return removals
 }
 
+// AssessObstacles returns a removal for each of the App's own objects that keeps its steps from going on.
+func (as *Assessor) AssessObstacles(ctx context.Context, steps plan.Steps) []*Removal {
+	as.inTheWay = map[inventory.Key]bool{}
+	for _, o := range steps.Obstacles() {
+		as.inTheWay[o.Key] = as.inTheWay[o.Key] || o.Certain
+	}
+	return as.Assess(ctx, steps, as.inTheWayAmong(plan.Leaving(as.App, steps)))
+}
+
+func (as *Assessor) inTheWayAmong(entries []inventory.Entry) []inventory.Entry {
+	return list.Filter(entries, func(entry inventory.Entry) bool {
+		_, isObstacle := as.inTheWay[entry.Key]
+		return isObstacle
+	})
+}
+
 // keepRuns keeps the entries of Jobs that have run and are gone, while the removal that they
 // are part of is held because it may be a mistake. If it is taken back, they do not run again.
 func (as *Assessor) keepRuns(removals []*Removal) {

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/internal/kube"
@@ -72,7 +73,11 @@ func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tri
 		if s.Deferred {
 			return
 		}
-		trial, err := c.try(ctx, s)
+		var trial *Trial
+		err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+			trial, err = c.try(ctx, s)
+			return err
+		})
 		switch {
 		case err == nil:
 			tried(s, trial)
@@ -81,7 +86,7 @@ func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tri
 		default:
 			c.refuse(ctx, s, err)
 			// What is in its way goes when its turn has come. In a real sync, another App's deletions may come first.
-			if s.Obstacles.GiveWay() || c.App.Source.DryRun && s.Obstacles.AllOutside(c.App.Name) {
+			if s.Obstacles.GiveWay() || c.App.Source.DryRun && (s.Obstacles.AllOutside(c.App.Name) || s.Obstacles.AreApproved(c.App)) {
 				s.Deferred = true
 				s.Fault = nil
 				s.Givers = s.Obstacles.Givers()
@@ -202,10 +207,30 @@ func (c *Checker) AfterTakeOver(ctx context.Context, s *plan.Step, t *Trial) *ku
 			unstructured.RemoveNestedField(content.Object, "metadata", name, key)
 		}
 	}
-	if corrected, err := c.Client.DryRun().Replace(ctx, live.RefOf(s), content.Object); err == nil {
-		return corrected
+	corrected := t.Result
+	// Without the correction, the result is still the server's.
+	_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		result, err := c.Client.DryRun().Replace(ctx, live.RefOf(s), content.Object)
+		if err == nil {
+			corrected = result
+		} else if latest, _ := c.read(ctx, s); latest != nil {
+			content.SetResourceVersion(latest.ResourceVersion)
+		}
+		return err
+	})
+	return corrected
+}
+
+// Estimate returns what a step would make of its object, where the server cannot be asked. object may be nil.
+func (c *Checker) Estimate(s *plan.Step, object *kube.Object) map[string]any {
+	owner := c.App.Owner()
+	isAfresh := s.Verb == plan.Await || s.Verb == plan.Rerun || s.Exists() && s.Recreates(owner)
+	if object == nil || isAfresh || !fields.Read(s.Key.Kind, &object.ObjectMeta).Managed() {
+		return s.Body(owner)
 	}
-	return t.Result
+	body := bodyFor(s, owner, object)
+	fields.DropNulls(body)
+	return live.EssenceOf(updateOf(s, owner, object).Merged(body))
 }
 
 // Agrees reports whether applying a step would change only trimtab's own marks, or end a drain.

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -62,6 +63,10 @@ func (o obstacleSearch) run(ctx context.Context, refusal error) (plan.Obstacles,
 	isAddress := func(what string) bool { return strings.HasSuffix(what, " "+address) }
 	if holders == nil || address != "" && !slices.ContainsFunc(held, isAddress) {
 		return nil, refusal
+	}
+	wanted := fields.Exclusives(o.step.Key.GroupKind().String(), o.step.Object.Manifest.Content().Object)
+	if other, thing := plan.Competitor(o.checker.App, o.step, wanted); thing != "" {
+		return nil, fmt.Errorf("%w; %s asks for %s too", refusal, other, thing)
 	}
 	// The server allocates before it validates.
 	body := bodyFor(o.step, o.checker.App.Owner(), nil)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
-	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -113,10 +112,7 @@ func (pr *Pruner) MakeWay(ctx context.Context, steps plan.Steps, f *fault.Fault)
 	pr.Assessor.inTheWay = inTheWay
 	plan.MarkDoubts(a, steps)
 	pr.ApproveChanges(ctx, steps)
-	entries := list.Filter(plan.Leaving(a, steps), func(entry inventory.Entry) bool {
-		_, isObstacle := inTheWay[entry.Key]
-		return isObstacle
-	})
+	entries := pr.Assessor.inTheWayAmong(plan.Leaving(a, steps))
 	if failure := pr.remove(ctx, steps, entries); failure != nil {
 		return fault.Join([]*fault.Fault{f, failure})
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/diff"
@@ -45,7 +46,7 @@ type Differ struct {
 // Run returns what a sync would do to the App.
 func (d Differ) Run(ctx context.Context) diff.Plan {
 	result, steps := d.compare(ctx)
-	if result.Err == nil && d.heedsApproval(steps) {
+	if (result.Err == nil || steps.Obstacles() != nil) && d.heedsApproval(steps) {
 		result, _ = d.compare(ctx)
 	}
 	return result
@@ -88,12 +89,29 @@ func (d Differ) declared(ctx context.Context, result *diff.Plan) (plan.Steps, er
 	p := d.Planner.Plan(ctx, a.Bundle())
 	result.Changes = d.changes(ctx, p)
 	if f := p.Steps.Fault(); f != nil {
-		return nil, f.Err()
+		result.Changes = append(result.Changes, d.heldObstacles(ctx, p.Steps)...)
+		return p.Steps, f.Err()
 	}
 	if held := p.Steps.Where(func(s *plan.Step) bool { return s.Held() && guard.IsPrerequisite(s, p.Steps, false) }); held != nil {
 		result.Notices = append(result.Notices, "all of its change would wait for that of "+held[0].Key.String())
 	}
 	return p.Steps, nil
+}
+
+// heldObstacles returns the deletions that wait for approval, and that the steps wait for.
+func (d Differ) heldObstacles(ctx context.Context, steps plan.Steps) (held []diff.Change) {
+	if steps.Obstacles() == nil {
+		return nil
+	}
+	plan.MarkDoubts(d.App, steps)
+	removals := d.Assessor.AssessObstacles(ctx, steps)
+	d.Assessor.RecordHolds(removals)
+	for _, r := range removals {
+		if r.Fate == plan.Hold {
+			held = append(held, diff.Change{Object: r.Entry.Key, Action: event.Held, Reason: r.Reason})
+		}
+	}
+	return held
 }
 
 func whyUnusable(a *work.App, t *desired.Target) error {
@@ -188,7 +206,7 @@ func (d Differ) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) (dif
 	case t == nil:
 		return diff.Change{}, false
 	case t.Result == nil:
-		return d.showing(ctx, diff.Change{Object: s.Key, Action: event.Recreated}, live.Essence(t.Live), s.Body(d.App.Owner())), true
+		return d.showing(ctx, diff.Change{Object: s.Key, Action: event.Recreated}, withoutDefaults(t.Live), s.Body(d.App.Owner())), true
 	case t.Live != nil && live.SameContent(t.Live, t.Result):
 		return diff.Change{}, false
 	}
@@ -200,7 +218,16 @@ func (d Differ) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) (dif
 	return d.showing(ctx, change, live.Essence(t.Live), live.Essence(t.Result)), true
 }
 
-// unchecked shows the manifest itself, where the server cannot say yet what it would make of it.
+// withoutDefaults is for a comparison with a manifest, to which the server would add them again.
+func withoutDefaults(object *kube.Object) map[string]any {
+	content := live.Essence(object)
+	if object != nil {
+		fields.DropDefaults(content, object.ManagedFields)
+	}
+	return content
+}
+
+// unchecked shows an estimate, where the server cannot say yet what it would make of a manifest.
 func (d Differ) unchecked(ctx context.Context, s *plan.Step) diff.Change {
 	change := diff.Change{Object: s.Key, Action: event.Created, Reason: uncheckedYet}
 	var object *kube.Object
@@ -216,7 +243,7 @@ func (d Differ) unchecked(ctx context.Context, s *plan.Step) diff.Change {
 		change.Action = event.Configured
 		object, _ = d.Client.Get(ctx, ref) // without it the whole manifest shows
 	}
-	return d.showing(ctx, change, live.Essence(object), s.Body(d.App.Owner()))
+	return d.showing(ctx, change, live.Essence(object), d.Checker.Estimate(s, object))
 }
 
 // recoveryNotices goes through what follows the loss of a record, and tells if it would hold the App.
@@ -237,7 +264,7 @@ func (d Differ) delayNotices(ctx context.Context) (notices []string) {
 		notices = append(notices, "nothing is changed while it is "+suspended.Message)
 	}
 	if a := d.App; a.RolledBack() {
-		notices = append(notices, "it is compared with "+a.Target.Pin.Revision+", as it was "+status.PinMessage(a))
+		notices = append(notices, "it is compared with "+a.Target.Pin.Revision+", as it was rolled back "+a.Target.Pin.Reason)
 	}
 	return append(notices, drainNotices(ctx, d.Drains)...)
 }

@@ -76,6 +76,7 @@ func (g Guard) Recreate(ctx context.Context, s *plan.Step, object *kube.Object) 
 		step.Entry.Doubt = plan.RestoredDoubt
 	}
 	step.Kept = plan.KeptBecause(g.App, step.Entry, object)
+	step.Shared = len(s.Object.Ignore)+len(s.Object.Managers) > 0
 	// That it is created anew was asked for, but not that keys go which git never had.
 	step.Entry.Adopted = step.Entry.Adopted && s.Key.Kind == "ConfigMap"
 	g.Gate().Judge(ctx, step)

@@ -3,9 +3,11 @@ package guard
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
@@ -75,7 +77,7 @@ func (g *Gate) ofRecreation(ctx context.Context, s *Step) []Reason {
 	if g.Intent.AcceptsLoss {
 		reasons = append(reasons, g.ofContents(ctx, s))
 	} else if !g.Intent.Disposable {
-		reasons = g.ofData(ctx, s)
+		reasons = append(g.ofData(ctx, s), sharedData(s))
 	}
 	if s.Entry.Doubt.Restored {
 		reasons = append(reasons, g.doubt(s.Entry.Doubt))
@@ -121,6 +123,28 @@ func earlierData(s *Step) Reason {
 		return Reason{}
 	}
 	return Reason{Code: inventory.HoldPreexisting, Text: "it had data from no manifest before this App had it"}
+}
+
+// sharedData finds what others keep in a ConfigMap that stays declared, and would lose if it were recreated.
+func sharedData(s *Step) Reason {
+	if s.kind() != "ConfigMap" || earlierData(s).Text != "" {
+		return Reason{}
+	}
+	ownership := fields.Read(s.Kind.Kind, &s.Live.ObjectMeta)
+	var keys []string
+	for _, section := range []string{"data", "binaryData"} {
+		data, _ := s.Live.Content().Object[section].(map[string]any)
+		for key := range data {
+			if !ownership.Applied(section, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if keys == nil || !s.Shared && !ownership.OthersMadeData() {
+		return Reason{} // what people add is otherwise drift
+	}
+	slices.Sort(keys)
+	return Reason{Code: inventory.HoldReplacesData, Text: "it has data that did not come from the source: " + wording.FirstFew(keys)}
 }
 
 // ofKind gives the reason that follows from what an object is.

@@ -37,6 +37,8 @@ type Step struct {
 	Redrawn []string
 	// Repair is true if that manifest has been applied before.
 	Repair bool
+	// Shared is true if the App leaves some of the object's fields to others.
+	Shared bool
 	// Kept, if set, says why the object is never deleted.
 	Kept string
 	// Suspected is true for a deletion ahead of its turn, of an object that may be in the way of another.

@@ -117,7 +117,11 @@ func Essence(object *kube.Object) map[string]any {
 	if object == nil {
 		return nil
 	}
-	content := object.Content().Object
+	return EssenceOf(object.Content().Object)
+}
+
+// EssenceOf is Essence for content, which it changes.
+func EssenceOf(content map[string]any) map[string]any {
 	delete(content, "status")
 	for _, field := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
 		unstructured.RemoveNestedField(content, "metadata", field)

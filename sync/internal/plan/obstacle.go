@@ -2,8 +2,10 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -70,6 +72,32 @@ func (all Obstacles) Givers() (keys []inventory.Key) {
 // AllOutside reports whether there are obstacles, and none is a certain App's.
 func (all Obstacles) AllOutside(app string) bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(o Obstacle) bool { return o.App == app })
+}
+
+// AreApproved reports whether there are obstacles, and a person has approved the deletion of each from an App.
+func (all Obstacles) AreApproved(a *work.App) bool {
+	return len(all) > 0 && !slices.ContainsFunc(all, func(o Obstacle) bool { return !a.Draft.Entry(o.Key).Hold.Approved })
+}
+
+// Competitor returns another declared object that asks for one of some things which only one can have, and that thing.
+func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing string) {
+	for _, name := range slices.Sorted(maps.Keys(a.Desired.Apps)) {
+		b := a.Desired.Apps[name].Bundle
+		if b == nil {
+			continue
+		}
+		for _, o := range b.Objects {
+			if o.Key() == s.Object.Key() || o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() {
+				continue
+			}
+			for _, asked := range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
+				if slices.Contains(things, asked) {
+					return o.Key(), asked
+				}
+			}
+		}
+	}
+	return inventory.Key{}, ""
 }
 
 // Explain says what is in the way of an object of some App, and what becomes of that. There must be an obstacle.
