@@ -5,6 +5,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/inventory"
 )
 
 // withOther declares an App in the folder web, or with "" none, beside one that stays.
@@ -175,4 +176,38 @@ func TestTheRenameOfAFailedAppRunsNoSyncFailHook(t *testing.T) {
 			e.is("Job.batch/alert", ".metadata.uid", uid)
 		})
 	}
+}
+
+func TestAppsMayHaveDeleteHooksOfOneName(t *testing.T) {
+	e := setUp(t)
+	content := withOther("", "")
+	for _, name := range []string{"a", "b"} {
+		content["trimtab.yaml"] = docs(content["trimtab.yaml"], app(name, ""))
+		content[name+"/a.yaml"] = docs(configMap(name, ""), hookJob("goodbye", "helm.sh/hook: pre-delete"))
+	}
+	r, _ := e.serving(content)
+	e.reaches("a", "Synced")
+	e.reaches("b", "Synced")
+	r.push(withOther("", ""))
+	e.eventually("both are gone", func() bool { return e.record("a") == nil && e.record("b") == nil })
+	e.absent("ConfigMap/a", "ConfigMap/b", "Job.batch/goodbye")
+}
+
+func TestAHookThatCannotStartShowsWhyAndFailsAtTheTimeout(t *testing.T) {
+	e := setUp(t)
+	stuck := func(name, phase string) string {
+		return workload{name: annotated(name, "helm.sh/hook: "+phase), state: "image-pull"}.job()
+	}
+	version := func(value string) files {
+		return files{"web/a.yaml": docs(configMap("a", value), stuck("migrate", "pre-upgrade"), stuck("goodbye", "pre-delete"))}
+	}
+	r, _ := e.serving(merged(withOther("web", "rollout: {autoRollback: true, timeout: 3s}"), version("1")))
+	e.reaches("web", "Synced Healthy")
+	r.push(version("2"))
+	e.reaches("web", "Synced Healthy", "rolled back", "ImagePullBackOff")
+
+	r.push(withOther("", ""))
+	e.reaches("web", "Deleting", "give up by deleting it", "Job/$NS/goodbye", "ImagePullBackOff")
+	e.kubectl("", "delete", "job/goodbye")
+	e.holds("web", inventory.HoldDeleteHook, "a", "migrate")
 }

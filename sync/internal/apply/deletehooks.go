@@ -179,13 +179,16 @@ func (d DeleteHooks) runPhase(ctx context.Context) *fault.Fault {
 	case err != nil:
 		return fault.NewTransient(err)
 	}
-	wait, f := d.Aside.run(ctx, stored.Aside(marker.Removal, phase), progress.RemovalRunID(int(phase)))
+	wait, f := d.Aside.run(ctx, stored.Aside(marker.Removal, phase), progress.RemovalRunID(a.Name, int(phase)))
 	switch failure := failureOf(wait, f); {
 	case failure != "":
 		d.fail(failure)
 	case f == nil && wait.Text == "":
 		d.endPhase()
 	default:
+		if wait.On != (inventory.Key{}) {
+			wait.Text = "a delete hook runs, which you can give up by deleting it; " + wait.Text
+		}
 		a.Progress.Waiting = wait
 		return f
 	}

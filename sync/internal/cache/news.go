@@ -39,6 +39,10 @@ func (n News) MovedAway(key inventory.Key, object *observed.Object) bool {
 		leaves := func(in *desired.State) bool { return in.Removed(me) || in.TakerOf(me, key) != "" }
 		return leaves(current) && !leaves(n.App.Desired)
 	}
+	// No App declares a hook that has run for a failure or a removal, and any may run one of that name.
+	if (inventory.Run{ID: object.RunID}).Aside() && object.Health.HasEnded() && !current.IsDeclared(key) {
+		return false
+	}
 	isWanted := current.MayKeep(me, key) || current.Withheld[key] == me
 	return !isWanted || current.MayKeep(object.Owner.App, key) || n.Suspended(object.Owner.App)
 }

@@ -156,8 +156,9 @@ func explain(problem *status.Problem, found cause.Cause, show func(inventory.Key
 		text += "; that pod is of another revision, and a StatefulSet may not replace a pod that is not ready, so delete it"
 	}
 	problem.Message += "; " + text
-	if found.Fault && !problem.Patient {
+	if found.Fault && (!problem.Patient || problem.Hook) {
 		problem.State = health.Degraded
+		problem.Patient = false
 	}
 }
 

@@ -61,11 +61,29 @@ func Aside(a *work.App, steps Steps, runID string) *Plan {
 	p := &Plan{Steps: steps, Progress: a.Draft.Record.Progress}
 	for _, s := range steps {
 		s.RunID = runID
-		if s.Fault == nil {
+		run := a.Draft.Entry(s.Key).Run
+		switch {
+		case s.Fault != nil:
+		case !a.IsNeighbours(s.Live) || !s.ReplacesRun():
+			Decide(a, s)
+		case run.ID == runID && run.Result != "":
+			// It has had its run, and another App has had one since.
+		case awaitsResult(a.Records.Record(s.Live.Owner.App), s.Key):
+			s.Fault = &fault.Fault{Class: fault.Awaited, Text: s.Describe("the App " + s.Live.Owner.App + " is running a hook of that name")}
+		default:
 			Decide(a, s)
 		}
 	}
 	return p
+}
+
+// awaitsResult reports whether a record, which may be nil, has an object and does not know how its run has ended.
+func awaitsResult(record *inventory.Record, key inventory.Key) bool {
+	if record == nil {
+		return false
+	}
+	entry, listed := record.Entry(key)
+	return listed && entry.Run.Result == ""
 }
 
 // Blocker returns the first of the steps before it that a hook of Helm's must wait for, or nil. It waits

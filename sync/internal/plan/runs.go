@@ -43,7 +43,10 @@ func runOf(a *work.App, s *Step, run inventory.Run) inventory.Run {
 	}
 	if s.Live == nil && run.ID == s.RunID && run.Result == "" {
 		run.Result = inventory.Unknown
-		run.Message = "it is gone, and nobody saw how it ended; change it to run it again"
+		run.Message = "it is gone, and nobody saw how it ended"
+		if !run.Aside() {
+			run.Message += "; change it to run it again"
+		}
 	}
 	return run
 }

@@ -34,13 +34,18 @@ type Problem struct {
 	Lasting bool
 	// Patient is true for a Job, and for other work that may take as long as it needs.
 	Patient bool
+	// Hook is true for the run of one, which may take that long only if its pods can do their work.
+	Hook    bool
 	Silence health.Silence
 }
 
-// HasHealth is false for an App that is removed, or of which nothing is known.
+// HasHealth is false for an App of which nothing is known, and for one that is removed, unless it waits for a delete hook.
 func HasHealth(a *work.App) bool {
+	if a.Removed() {
+		return a.Progress.Waiting.On != inventory.Key{}
+	}
 	unknown := a.Undecided() && a.Draft.IsEmpty() && a.Draft.Record.Status.Phase != inventory.Synced
-	return !a.Removed() && !unknown
+	return !unknown
 }
 
 // Problems judges every object that the App still wants, and returns those that are not healthy, by key.
@@ -83,6 +88,7 @@ func problemOf(entry inventory.Entry, object *observed.Object, result health.Res
 		Patient: result.Patient || entry.Run.ID != "" && result.State != health.Failing && result.Silence == 0,
 		Silence: result.Silence,
 	}
+	p.Hook = entry.Run.OfHook()
 	// A test that cannot start has not passed.
 	p.Patient = p.Patient && entry.Order.Phase() != int(marker.Test)
 	if p.State == health.Failing {
@@ -93,6 +99,9 @@ func problemOf(entry inventory.Entry, object *observed.Object, result health.Res
 
 // counts is false for an object that is leaving, and for one that is not the App's until that is approved.
 func counts(a *work.App, entry inventory.Entry) bool {
+	if a.Removed() {
+		return entry.Key == a.Progress.Waiting.On
+	}
 	leaving := a.Progress.Applied && !a.Desired.Declares(a.Name, entry.Key) && !a.Desired.OutlastsRollback(a.Name, entry)
 	unapproved := entry.UID == "" && entry.Hold.Reason != "" || entry.Undone()
 	return !leaving && !unapproved
@@ -102,7 +111,7 @@ func counts(a *work.App, entry inventory.Entry) bool {
 func isSpent(a *work.App, entry inventory.Entry) bool {
 	isHook := entry.Order.Phase() != int(marker.Sync) && entry.Order.Phase() != desired.PhaseDefinitions
 	neverRan := isHook && entry.UID == "" && a.Progress.Applied
-	otherChange := entry.Run.OfHook() && !a.Draft.Record.Progress.Includes(entry.Run)
+	otherChange := entry.Run.OfHook() && !a.Draft.Record.Progress.Includes(entry.Run) && !a.Removed()
 	return neverRan || otherChange || slices.Contains(a.Progress.PassedOver, entry.Key)
 }
 
