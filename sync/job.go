@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/binding"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 )
@@ -143,14 +144,7 @@ func (j Job) checkBinding(records []*inventory.Record) error {
 	if j.Name != "" {
 		return naming.Check(j.Name)
 	}
-	now := j.settings()
-	for _, record := range records {
-		if was := record.Settings; len(record.Entries) > 0 && (was.Location != now.Location || was.Path != now.Path) {
-			return fmt.Errorf("the source %s is %s (path %s) in this cluster, not %s (path %s); give this one another --name, or if it has moved, say so with --name %[1]s",
-				record.Source, was.Location, was.Path, now.Location, now.Path)
-		}
-	}
-	return nil
+	return binding.Check(j.settings(), records)
 }
 
 func (j Job) only() []string {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/binding"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
-	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 )
 
 // CheckName returns an error if a job is new to the cluster by its name alone.
@@ -30,16 +29,17 @@ func (c *Cluster) CheckName(ctx context.Context, job Job) error {
 		return err
 	}
 	settings := job.settingsIn(c.Name(), key)
+	source := binding.Source{Settings: settings, App: job.App, Configured: job.Configured, DeclaresApps: job.Apps != nil}
 	alive := map[string]bool{}
 	for _, record := range records {
-		likeness := job.likeness(settings, record)
-		if likeness == similar && !alive[record.Source] {
+		likeness := source.Likeness(record)
+		if likeness == binding.Similar && !alive[record.Source] {
 			alive[record.Source], err = c.Alive(ctx, record.Source)
 			if err != nil {
 				return err
 			}
 		}
-		if likeness == identical || likeness == similar && !alive[record.Source] {
+		if likeness == binding.Identical || likeness == binding.Similar && !alive[record.Source] {
 			return refusal{fmt.Errorf("the source %s is recorded in this cluster as %s, with the App %s from %s (path %s), and a source cannot be renamed; "+
 				"call it %[2]s again, or first delete its Apps with trimtab teardown", name, record.Source, record.App, settings.Location, settings.Path)}
 		}
@@ -51,32 +51,4 @@ func (c *Cluster) CheckName(ctx context.Context, job Job) error {
 // It may take half a minute to tell.
 func (c *Cluster) Alive(ctx context.Context, source string) (bool, error) {
 	return (&lease.Lease{Client: c.leases, Name: c.state.LeaseName(source, "")}).Alive(ctx)
-}
-
-// likeness is how far a job resembles the source of another's record.
-type likeness int
-
-const (
-	distinct likeness = iota
-	// similar sources differ in their ref or variables. One that nobody syncs any
-	// more has been replaced by the other.
-	similar
-	// identical sources declare the same objects.
-	identical
-)
-
-// likeness takes the job's settings with their Rest.
-func (j Job) likeness(settings inventory.Settings, record *inventory.Record) likeness {
-	was := record.Settings
-	switch {
-	case slices.Contains(j.Configured, record.Source), j.App != "" && j.App != record.App:
-		return distinct
-	case was == settings:
-		return identical
-	case was.Location != settings.Location, was.Path != settings.Path, was.Namespace != settings.Namespace, j.Configured == nil:
-		return distinct
-	case was.Rest != settings.Rest && (j.Apps != nil || strings.HasPrefix(record.Declaration.Position, rendering.ConfiguredApps)):
-		return distinct // each may pick its own Apps from one repository
-	}
-	return similar
 }

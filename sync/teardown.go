@@ -11,10 +11,10 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/status"
 )
 
 // ErrKept means that a daemon syncs the source, and would bring back what was torn down.
@@ -136,23 +136,7 @@ func (c *Cluster) explainRefusal(ctx context.Context, t Teardown, err error) err
 	records, _ := c.store.Records(ctx, t.Source, "") // the holder is worth naming even so
 	remedy := "stop it first"
 	if i := slices.IndexFunc(records, func(r *inventory.Record) bool { return slices.Contains(t.Apps, r.App) }); i >= 0 {
-		switch r := records[i]; {
-		case r.Status.Phase == inventory.Deleting:
-			remedy = fmt.Sprintf("it is already removing %s: see trimtab status %s", r.App, r.App)
-		case r.Terms.Confined:
-			remedy = fmt.Sprintf("%s is a preview, and goes when its pull request is closed", r.App)
-		case r.Terms.Home != "" && r.Terms.Owner != "":
-			remedy = fmt.Sprintf("%s is a claimed instance; first give it back with trimtab release %s %s --wait", r.App, r.Declaration.Set, r.Terms.Owner)
-		case r.Terms.Home != "":
-			remedy = fmt.Sprintf("%s is an idle instance of the Pool %s; lower its minIdle", r.App, r.Declaration.Set)
-		case r.Declaration.Set != "":
-			remedy = fmt.Sprintf("to delete %s, remove the folder %s from %s, or exclude it from the AppSet at %s", r.App, r.Declaration.Path, r.Settings.Location, r.Declaration.Position)
-		case r.Declaration.Position != "":
-			remedy = fmt.Sprintf("to delete %s, remove its App at %s from %s", r.App, r.Declaration.Position, r.Settings.Location)
-		default:
-			remedy = fmt.Sprintf("%s has no %s, so to delete %s, remove the manifests under %s there and approve, or stop the daemon first",
-				r.Settings.Location, render.ConfigFile, r.App, r.Declaration.Path)
-		}
+		remedy = status.HowToRemove(records[i])
 	}
 	return fmt.Errorf("the source %s %w %s; %s", t.Source, ErrKept, held.Holder, remedy)
 }

@@ -20,14 +20,10 @@ func (c *Cluster) Test(ctx context.Context, record *inventory.Record, ended func
 	if err != nil {
 		return err
 	}
-	output, spec, err := storage.ReadOutput(ctx, c.store, record.Outputs[0])
+	runner := charttest.Runner{Client: client, Owner: marker.Owner{Origin: c.options.Origin, Source: record.Source, App: record.App}, Ended: ended}
+	runner.Bundle, err = storage.ReadBundle(ctx, c.store, desired.Builder{StateNamespace: c.options.StateNamespace}, record.Outputs[0])
 	if err != nil {
 		return err
 	}
-	b, err := desired.Builder{StateNamespace: c.options.StateNamespace}.Bundle(output, spec)
-	if err != nil {
-		return err
-	}
-	owner := marker.Owner{Origin: c.options.Origin, Source: record.Source, App: record.App}
-	return charttest.Runner{Client: client, Bundle: b, Owner: owner, Ended: ended}.Run(ctx)
+	return runner.Run(ctx)
 }

@@ -116,7 +116,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 	}
 	front, err := d.service(objects, app.Spec.Namespace)
 	registered := *output
-	registered.Objects = append(objects, front)
+	registered.Objects = slices.Concat(objects, []render.Object{front})
 	return &registered, inventory.Key{Kind: front.Kind, Namespace: front.Namespace, Name: front.Name}, err
 }
 

@@ -17,14 +17,14 @@ func TestAFailureFromBeforeAChangeDoesNotRollThatChangeBack(t *testing.T) {
 	const rule = `, health: [{kind: Widget, healthy: "self.status.phase == 'Up'", degraded: "self.status.phase == 'Down'"}]`
 	r, daemon := e.serving(files{"trimtab.yaml": app("web", rollsBack+rule), "web/w.yaml": widget("w", "{size: 1}")})
 	e.appears(theWidget)
-	e.reportWidget("w", `{"phase": "Up"}`)
+	e.reportWidget(`{"phase": "Up"}`)
 	e.reaches("web", "Synced Healthy")
-	e.reportWidget("w", `{"phase": "Down"}`)
+	e.reportWidget(`{"phase": "Down"}`)
 	e.reaches("web", "Synced Degraded")
 
 	mended := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
 	e.reaches("web", mended, "Synced Degraded")
-	e.reportWidget("w", `{"phase": "Up"}`)
+	e.reportWidget(`{"phase": "Up"}`)
 	e.reaches("web", mended, "Synced Healthy")
 	e.stop(daemon)
 	testenv.Lacks(t, daemon.log(), "rolling back")
@@ -39,16 +39,16 @@ func TestAStatusFromBeforeAChangeOpensNoGate(t *testing.T) {
 	}
 	r, daemon := e.serving(version("1"))
 	e.appears(theWidget)
-	e.reportWidget("w", `{"phase": "Ready"}`)
+	e.reportWidget(`{"phase": "Ready"}`)
 	e.reaches("web", "Synced Healthy")
 
 	r.push(version("2"))
 	e.becomes(theWidget, ".spec.size", "2")
-	e.reportWidget("w", `{"phase": "Failed", "observedGeneration": 2}`)
+	e.reportWidget(`{"phase": "Failed", "observedGeneration": 2}`)
 	e.logs(daemon, "rolling back")
 	e.becomes(theWidget, ".spec.size", "1")
 	e.is("ConfigMap/later", ".data.k", "1")
-	e.reportWidget("w", `{"phase": "Ready", "observedGeneration": null}`)
+	e.reportWidget(`{"phase": "Ready", "observedGeneration": null}`)
 	e.reaches("web", "Synced Healthy")
 
 	// An operator may have nothing new to say.

@@ -15,9 +15,9 @@ func (e *env) defineWidgets() {
 	e.kubectl("", "wait", "--for=condition=Established", e.expand(widgetCRD))
 }
 
-func (e *env) reportWidget(name, status string) {
+func (e *env) reportWidget(status string) {
 	e.Helper()
-	e.patch(widgetKind+"/"+name, "operator", `{"status": `+status+`}`, "status")
+	e.patch(widgetKind+"/w", "operator", `{"status": `+status+`}`, "status")
 }
 
 func TestAKindWhoseOperatorWritesNoStatusByDefaultIsHealthy(t *testing.T) {
@@ -39,7 +39,7 @@ func TestAKindThatNeverReportsIsUnknownAndIsNotRolledBack(t *testing.T) {
 	later := object("v1", "ConfigMap", annotated("later", `argocd.argoproj.io/sync-wave: "1"`), "")
 	e.reaches("web", r.push(files{"web/b.yaml": later}), "Failed Unknown", "waiting for", "healthRules")
 	e.absent("ConfigMap/later")
-	e.reportWidget("w", `{"phase": "Ready"}`)
+	e.reportWidget(`{"phase": "Ready"}`)
 	e.reaches("web", "Synced Healthy")
 	e.exist("ConfigMap/later")
 	e.stop(daemon)
@@ -54,13 +54,13 @@ func TestApplyWaitsForTroubleThatMayPassAndNotForAFailure(t *testing.T) {
 	e.write(files{"a.yaml": widget("w", "{}")})
 	waiting := e.start(e.command("apply", "src", "--wait"))
 	e.appears(widgetKind + "/w")
-	e.reportWidget("w", `{"conditions": [{"type": "Ready", "status": "False", "reason": "DialError", "message": "refused"}]}`)
+	e.reportWidget(`{"conditions": [{"type": "Ready", "status": "False", "reason": "DialError", "message": "refused"}]}`)
 	e.reaches("src", "Synced Degraded", "DialError: refused")
-	e.reportWidget("w", `{"conditions": [{"type": "Ready", "status": "True"}]}`)
+	e.reportWidget(`{"conditions": [{"type": "Ready", "status": "True"}]}`)
 	e.logs(waiting, "Synced, Healthy")
 	e.check(waiting.Wait())
 
-	e.reportWidget("w", `{"conditions": [{"type": "Stalled", "status": "True", "message": "no such size"}]}`)
+	e.reportWidget(`{"conditions": [{"type": "Stalled", "status": "True", "message": "no such size"}]}`)
 	e.contains(e.applyFails(nil, "--wait"), "Synced, Degraded", "no such size")
 }
 

@@ -21,7 +21,7 @@ func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 			declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
 			r, daemon := e.serving(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
 			e.appears(theWidget)
-			e.reportWidget("w", `{"phase": "Ready", "observedGeneration": 1}`)
+			e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
 			e.reaches("web", "Synced Healthy")
 			changed := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
 			e.reaches("web", changed, "Synced Progressing")
@@ -48,7 +48,7 @@ func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 				r.push(files{"trimtab.yaml": docs(declared, app("other", "")), "other/a.yaml": stay})
 				e.reaches("other", "Synced")
 			}
-			e.reportWidget("w", `{"observedGeneration": 2}`)
+			e.reportWidget(`{"observedGeneration": 2}`)
 			e.reaches("web", changed, "Synced Healthy")
 			testenv.Lacks(t, daemon.log(), "rolling back")
 		})

@@ -45,7 +45,7 @@ func holdForHooks(a *work.App, removals []*Removal) {
 	record := &a.Draft.Record
 	hold := inventory.Hold{Code: inventory.HoldDeleteHook}
 	switch removal, first := record.Progress.Removal, firstHeld(removals); {
-	case removal.Failure != "" && !approvesFailure(removal, removals):
+	case removal.Failure != "" && !isFailureApproved(a):
 		hold.Reason = failedReason(removal)
 	case removal.Since.IsZero() && first != nil:
 		hold.Reason = fmt.Sprintf("the App's delete hook, %s, needs it, and waits for the deletion of %s", record.Declaration.DeleteHook, first.Entry.Key)
@@ -73,8 +73,9 @@ func failedReason(removal inventory.Removal) string {
 	return "the App's delete hooks have failed (" + removal.Failure + "), and would be passed over"
 }
 
-func approvesFailure(removal inventory.Removal, removals []*Removal) bool {
-	return slices.ContainsFunc(removals, func(r *Removal) bool { return r.Entry.Hold.Approved && r.Entry.Hold.Reason == failedReason(removal) })
+func isFailureApproved(a *work.App) bool {
+	reason := failedReason(a.Draft.Record.Progress.Removal)
+	return slices.ContainsFunc(a.Draft.Sorted(), func(entry inventory.Entry) bool { return entry.Hold.Approved && entry.Hold.Reason == reason })
 }
 
 // attempt names what a person has last asked for: this teardown, or a sync of the App.
@@ -89,8 +90,7 @@ func (d DeleteHooks) attempt() string {
 func (d DeleteHooks) retryIfAsked() {
 	a := d.App
 	removal := &a.Draft.Record.Progress.Removal
-	approved := slices.ContainsFunc(a.Draft.Sorted(), func(e inventory.Entry) bool { return e.Hold.Approved && e.Hold.Reason == failedReason(*removal) })
-	if removal.Failure != "" && removal.Attempt != d.attempt() && !approved {
+	if removal.Failure != "" && removal.Attempt != d.attempt() && !isFailureApproved(a) {
 		d.begin()
 	}
 }
@@ -136,7 +136,9 @@ func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal
 	deletes := slices.ContainsFunc(removals, func(r *Removal) bool { return r.Fate == plan.Delete })
 	ordinary := list.Filter(removals, func(r *Removal) bool { return isOrdinary(r.Entry) })
 	switch {
-	case removal.Failure != "" && approvesFailure(*removal, removals):
+	case d.Aside.Applier.News.Superseded():
+		return nil, nil // it may be back
+	case removal.Failure != "" && isFailureApproved(a):
 		d.endPhase()
 		return nil, nil
 	case removal.Failure != "":
@@ -154,7 +156,9 @@ func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal
 }
 
 // isOrdinary is false for what post-delete hooks may need: other hooks, Namespaces and CRDs.
-func isOrdinary(entry inventory.Entry) bool { return entry.Order.Phase() == int(marker.Sync) }
+func isOrdinary(entry inventory.Entry) bool {
+	return entry.Order.Phase() == int(marker.Sync) && !entry.Run.OfHook()
+}
 
 // wakeIfDue asks for the pass that runs the post-delete hooks, once the ordinary objects are gone.
 func (d DeleteHooks) wakeIfDue(before []*Removal) {

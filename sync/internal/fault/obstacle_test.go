@@ -20,7 +20,7 @@ func TestOnlyAQuotaOfCountsThatIsExactlyFullHasRoomForASuccessor(t *testing.T) {
 }
 
 func TestARefusalNamesOnlyWholeNames(t *testing.T) {
-	refusal := errors.New(`host "shop.test" is already defined in ingress web/shop-old.`)
+	refusal := errors.New(`host "shop.test" is already defined in ingress web/shop-old. Rename it`)
 	if !Names(refusal, "shop-old") || Names(refusal, "shop") || Names(refusal, "old") {
 		t.Error("it names shop-old, and nothing else")
 	}

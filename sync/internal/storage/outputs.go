@@ -31,6 +31,15 @@ func ReadOutput(ctx context.Context, store OutputStore, ref inventory.OutputRef)
 	return desired.FromStored(stored)
 }
 
+// ReadBundle reads such an output, and makes it ready to apply.
+func ReadBundle(ctx context.Context, store OutputStore, builder desired.Builder, ref inventory.OutputRef) (*desired.Bundle, error) {
+	output, spec, err := ReadOutput(ctx, store, ref)
+	if err != nil {
+		return nil, err
+	}
+	return builder.Bundle(output, spec)
+}
+
 // Outputs reads and writes stored outputs for one pass.
 type Outputs struct {
 	App   *work.App
@@ -42,11 +51,7 @@ func (o Outputs) Bundle(ctx context.Context, ref inventory.OutputRef) (*desired.
 	if known := o.App.Memory.Stored; known != nil && known.Digest == ref.Digest && known.HooksDigest == ref.Hooks {
 		return known, nil
 	}
-	output, spec, err := ReadOutput(ctx, o.Store, ref)
-	if err != nil {
-		return nil, err
-	}
-	return o.App.Source.Builder.Bundle(output, spec)
+	return ReadBundle(ctx, o.Store, o.App.Source.Builder, ref)
 }
 
 // Last returns the output that the App last applied whole, of which there must be one. Its secret values are masked from then on.
