@@ -69,10 +69,10 @@ func Respell(live map[string]any, entries []metav1.ManagedFieldsEntry, to string
 			insertAll(owned, is, value)
 		}
 	}
-	respelt := slices.Clone(entries)
-	respelt[i] = withSet(entries[i], owned)
-	respelt[i].APIVersion = to
-	return respelt
+	respelled := slices.Clone(entries)
+	respelled[i] = withSet(entries[i], owned)
+	respelled[i].APIVersion = to
+	return respelled
 }
 
 // insertAll adds a field to a set, with the fields of the maps in it.

@@ -19,7 +19,7 @@ var (
 	// wholePhases are the fields that speak for the whole object.
 	wholePhases = []string{"phase", "state", "status", "health", "currentState", "currentPhase", "currentStatus", "printableStatus"}
 
-	phaseField = regexp.MustCompile(`^(?i:phase|state|status|health|result|compliant)$|[a-z](Phase|State|Status|Health)$`)
+	phaseField = regexp.MustCompile(`^(?i:phase|state|status|health|robustness|result|compliant)$|[a-z](Phase|State|Status|Health)$`)
 	readyField = regexp.MustCompile(`^(ready|isReady|readyToUse|healthy|available|synced|applied|valid)$`)
 	errorField = regexp.MustCompile(`^(error|errors|err|errorMessage|errorMsg|errorReason|errorDescription|failureMessage|failureReason)$|[a-z]Error$`)
 	// otherTimeField matches what tells of the past, of a wish, or of something else than the object.

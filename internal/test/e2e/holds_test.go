@@ -130,7 +130,7 @@ func TestWhatWouldTakeMoreAlongIsHeld(t *testing.T) {
 		"a.yaml": docs(kind("helm.toolkit.fluxcd.io", "HelmRelease"), kind("kustomize.toolkit.fluxcd.io", "Kustomization"), kind("argoproj.io", "Application")),
 		"b.yaml": docs(
 			workload{name: "db", spec: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"}.as("StatefulSet"),
-			object("v1", "PersistentVolume", "$NS", "spec: {storageClassName: none, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], csi: {driver: d, volumeHandle: h}}"),
+			object("v1", "PersistentVolume", "$NS", "spec: {storageClassName: $NS, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], csi: {driver: d, volumeHandle: h}}"),
 			object("helm.toolkit.fluxcd.io/v1", "HelmRelease", "release", ""), object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "k", ""),
 			object("argoproj.io/v1", "Application", "deep, finalizers: [resources-finalizer.argocd.argoproj.io]", ""), object("argoproj.io/v1", "Application", "shallow", ""),
 			configMap(annotated("confirm", "argocd.argoproj.io/sync-options: Prune=confirm"), ""), configMap(annotated("typo", "trimtab.dev/prune: kepe"), "")),

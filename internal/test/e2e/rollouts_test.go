@@ -124,6 +124,7 @@ func TestConsumersDrainWhileTheirBrokersRoll(t *testing.T) {
 			e.becomesReady("two")
 			step("two", "Synced Healthy")
 			e.consumersAre("3", "2", "false", "")
+			e.patch(widgetKind+"/pipe", "operator", `{"status": {"phase": "Running"}}`)
 			e.reaches("consumer", "Synced Healthy")
 			e.stillIs("Deployment.apps/worker", uid)
 		})

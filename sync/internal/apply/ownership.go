@@ -35,8 +35,8 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 	if len(others) == 0 {
 		return nil, nil
 	}
-	if respelt := fields.Respell(object.Content().Object, object.ManagedFields, s.APIVersion()); respelt != nil {
-		return respelt, nil
+	if respelled := fields.Respell(object.Content().Object, object.ManagedFields, s.APIVersion()); respelled != nil {
+		return respelled, nil
 	}
 	// While the server can convert, it knows better than trimtab which field is which.
 	isCustom := !kinds.BuiltIn(s.Key.Group)

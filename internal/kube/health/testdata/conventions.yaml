@@ -105,6 +105,8 @@ Widget.example.com:
     status: {phase: OOMKilled}
   - want: 'failing: Evicted'
     status: {phase: Evicted, conditions: ["Ready=True"]}
+  - want: 'failing: robustness is faulted'
+    status: {state: attached, robustness: faulted}
   - want: 'failing: Impaired'
     status: {health: Impaired}
   - want: 'failing: already exists'
