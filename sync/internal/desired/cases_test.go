@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
@@ -77,5 +78,32 @@ func TestWhatFollowsFromARevision(t *testing.T) {
 		}
 		slices.Sort(lines)
 		return strings.Join(lines, "")
+	})
+}
+
+// TestTheTurnsOfHooks prints what runs on each occasion, in order.
+func TestTheTurnsOfHooks(t *testing.T) {
+	scenario.Run(t, "turns.yaml", func(_ *testing.T, w *scenario.World) string {
+		b := w.Cache.Desired().Apps["web"].Bundle
+		var out strings.Builder
+		occasions := []string{marker.Install: "install", marker.Upgrade: "upgrade", marker.Rollback: "rollback", marker.Removal: "removal", marker.Failure: "failure", marker.Testing: "test"}
+		for occasion := marker.Install; occasion <= marker.Testing; occasion++ {
+			for passed, name := range []string{"before", "with", "after", "last"} {
+				phase := marker.PreSync + marker.Phase(passed)
+				var hooks []*desired.Object
+				for _, o := range b.Objects {
+					if turn, due := o.TurnOn(occasion, passed); due && turn.Object.Order.Phase() == int(phase) {
+						hooks = append(hooks, turn.Object)
+					}
+				}
+				if occasion >= marker.Removal {
+					hooks = b.Aside(occasion, phase).Objects
+				}
+				for _, hook := range hooks {
+					fmt.Fprintf(&out, "%s, %s: %s\n", occasions[occasion], name, hook.Name())
+				}
+			}
+		}
+		return out.String()
 	})
 }

@@ -67,3 +67,21 @@ func TestABundleIsOutdatedOnceAnotherHasUsedItsRevision(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleaseIsInheritedOnlyWithItsObjects(t *testing.T) {
+	object := configMapNamed("settings")
+	object.Manifest.Release = "shop"
+	b := &Bundle{Objects: []*Object{object}, Releases: []inventory.Release{{Name: "shop"}}}
+	record := recordWith(inventory.Release{Revision: 3, Upgrade: true}, nil)
+	if s, known := b.Inherited("shop", []*inventory.Record{record}); known {
+		t.Errorf("with no object in common, it stands as %+v", s)
+	}
+	record.Entries = []inventory.Entry{{Key: object.Key()}}
+	if s, _ := b.Inherited("shop", []*inventory.Record{record}); s.Now != upgradeTo(3) {
+		t.Errorf("under another name, it stands as %+v", s)
+	}
+	b.Releases = append(b.Releases, inventory.Release{Name: "web"})
+	if s, known := b.Inherited("shop", []*inventory.Record{record}); known {
+		t.Errorf("beside the release that it takes an object from, it stands as %+v", s)
+	}
+}

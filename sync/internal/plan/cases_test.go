@@ -8,11 +8,15 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/scenario"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 )
 
 // TestPlans prints the verb of each step, and the fate of each object that has left the App.
@@ -133,5 +137,46 @@ func TestRemovals(t *testing.T) {
 			return "deletions are held, as " + plan.PassedOverHook(a) + " does not run\n"
 		}
 		return "they do not run, and hold nothing\n"
+	})
+}
+
+// TestReleases prints the hooks that a change runs, where it leaves the App's releases, and what becomes of the objects that it drops.
+func TestReleases(t *testing.T) {
+	scenario.Run(t, "releases.yaml", func(_ *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		plan.RetryHooksIfAsked(a, string(w.Case.Given))
+		if blocked := plan.AwaitRunningHook(a, w.Observe); blocked != nil {
+			return blocked.Message + "\n"
+		}
+		w.Apply(a)
+		lines := list.Filter(w.Writes, func(write string) bool { return strings.Contains(write, "Job/") })
+		for _, release := range a.Draft.Record.Releases.Charts {
+			standing, _ := desired.StandingIn(a.Draft.Current(), release.Name)
+			lines = append(lines, fmt.Sprintf("%s is at %d, and goes on at %d", release.Name, standing.Now.Number, standing.Next.Number))
+		}
+		for _, entry := range plan.Leaving(a, w.Plan(a).Steps) {
+			fate, reason := plan.FateOf(a, plan.Leaver{Entry: entry, Live: w.Metadata(entry.Key)})
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", fate, entry.Key, cmp.Or(reason, doubtOf(entry))), ": "))
+		}
+		return strings.Join(lines, "\n") + "\n"
+	})
+}
+
+// TestAsides prints the steps of the pre-delete hooks of a removed App, and the hooks that run if it then returns.
+func TestAsides(t *testing.T) {
+	scenario.Run(t, "asides.yaml", func(t *testing.T, w *scenario.World) string {
+		a := w.Pass(w.Case.App)
+		stored, err := storage.Outputs{App: a, Store: w.Outputs}.Last(t.Context())
+		testenv.Check(t, err)
+		var out strings.Builder
+		for _, s := range plan.Aside(a, w.Resolve(a, stored.Aside(marker.Removal, marker.PreSync)), "change-removal-web").Steps {
+			fmt.Fprintln(&out, describe(s))
+		}
+		plan.NoteUninstall(a)
+		w.Save(a)
+		w.Publish(w.Case.Before[0], 3)
+		w.Apply(w.Pass(w.Case.App))
+		fmt.Fprintln(&out, "on its return:", cmp.Or(strings.Join(w.Writes, ", "), "nothing"))
+		return out.String()
 	})
 }

@@ -68,6 +68,9 @@ type Live struct {
 	Gone     bool `json:"gone"`
 	Edited   bool `json:"edited"`
 	Deleting bool `json:"deleting"`
+	// Working is true for a hook whose pod runs, and Run names the run that it is.
+	Working bool   `json:"working"`
+	Run     string `json:"run"`
 	// Owner is APP, SOURCE/APP, or nobody.
 	Owner string `json:"owner"`
 	// Tool is another tool that claims it.

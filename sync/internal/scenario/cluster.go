@@ -48,6 +48,8 @@ func (w *World) Observe(key inventory.Key) *observed.Object {
 	}
 	o.Deleting = changed.Deleting
 	o.Tool = changed.Tool
+	o.Working = changed.Working
+	o.RunID = cmp.Or(changed.Run, o.RunID)
 	o.Paused = marker.Paused(&metav1.ObjectMeta{Annotations: changed.Annotations})
 	switch source, app, ofOther := strings.Cut(changed.Owner, "/"); {
 	case changed.Owner == "nobody":

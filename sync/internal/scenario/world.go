@@ -159,12 +159,13 @@ func (w *World) target(name string, declared Declared) *desired.Target {
 	output := &render.Output{Inputs: cmp.Or(declared.Inputs, fmt.Sprint(declared.Objects)), Charts: strings.Fields(declared.Chart)}
 	for i, short := range declared.Objects {
 		u := Manifest(short)
+		release := noteRelease(output, u)
 		encoded, err := json.Marshal(u.Object)
 		testenv.Check(w.t, err)
 		position := fmt.Sprintf("%s.yaml:%d", name, i+1)
-		output.Objects = append(output.Objects, render.Object{GroupVersionKind: u.GroupVersionKind(), Namespace: u.GetNamespace(), Name: u.GetName(), Position: position, JSON: encoded})
+		output.Objects = append(output.Objects, render.Object{GroupVersionKind: u.GroupVersionKind(), Namespace: u.GetNamespace(), Name: u.GetName(), Position: position, Release: release, JSON: encoded})
 	}
-	t := w.Source.Builder.Target(app, output, nil)
+	t := w.atItsRevisions(app, output)
 	t.Terms = declared.Terms
 	return t
 }
@@ -185,12 +186,17 @@ func (w *World) Pass(app string) *work.App {
 	}
 }
 
-// Plan returns that of an App's bundle.
-func (w *World) Plan(a *work.App) *plan.Plan {
-	steps := plan.Resolve(a, a.Bundle(), func(o *desired.Object) (kinds.Kind, *observed.Object, error) {
+// Resolve returns the steps of a bundle, with their live state.
+func (w *World) Resolve(a *work.App, b *desired.Bundle) plan.Steps {
+	return plan.Resolve(a, b, func(o *desired.Object) (kinds.Kind, *observed.Object, error) {
 		kind, err := KindOf(o.Manifest.GroupVersionKind)
 		return kind, w.Observe(desired.KeyOf(o.Manifest, kind.Namespaced)), err
 	})
+}
+
+// Plan returns that of an App's bundle.
+func (w *World) Plan(a *work.App) *plan.Plan {
+	steps := w.Resolve(a, a.Bundle())
 	plan.Inherit(a, steps)
 	return plan.New(a, a.Bundle(), steps, nil)
 }
