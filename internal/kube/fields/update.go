@@ -71,6 +71,8 @@ func NewUpdate(manifest, live map[string]any, meta *metav1.ObjectMeta, terms Ter
 		StateAccount(manifest, kind.String())
 	}
 	if terms.Change {
+		// A status that is written between Respell and the apply would undo it.
+		u.Carries = u.Carries || kind.Kind == autoscalerKind
 		u.stateFamilies()
 		u.ownership.edited = u.ownership.edited.Union(staleDefaults(kind.String(), manifest, live))
 	}

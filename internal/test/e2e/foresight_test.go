@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -72,7 +73,12 @@ func TestAnAutoscalerThatChangesItsVersionEndsAsItWouldBeCreated(t *testing.T) {
 	specOf := func(name string) string {
 		return e.kubectl("", "get", "hpa.v2.autoscaling/"+name, "--output=jsonpath={.spec}")
 	}
-	for _, spec := range []string{memory, cpu, "v2", cpu, memory, "v1"} {
+	// As its controller does, in v2 whatever the manifest's version.
+	report := func(replicas int) {
+		e.kubectl("", "patch", "hpa.v2.autoscaling/web", "--subresource=status", "--field-manager=kube-controller-manager",
+			fmt.Sprintf(`--patch={"status": {"desiredReplicas": %d}}`, replicas))
+	}
+	for i, spec := range []string{memory, cpu, "v1", cpu, "v2", cpu, memory, "v1", memory, "v2"} {
 		e.write(files{"a.yaml": scaler("web", spec)})
 		e.exits(1, "diff", "src")
 		e.apply(nil)
@@ -81,7 +87,19 @@ func TestAnAutoscalerThatChangesItsVersionEndsAsItWouldBeCreated(t *testing.T) {
 			t.Errorf("as %s it is\n%s, but is created as\n%s", spec, got, want)
 		}
 		e.kubectl("", "delete", "hpa/fresh")
+		report(i + 1)
 		e.ok("diff", "src")
+	}
+
+	e.write(files{"a.yaml": scaler("web", cpu)})
+	e.apply(nil)
+	declared := specOf("web")
+	e.kubectl("", "patch", "hpa.v2.autoscaling/web", "--type=json", "--patch",
+		`[{"op": "add", "path": "/spec/metrics/-", "value": {"type": "Resource", "resource": {"name": "memory", "target": {"type": "Utilization", "averageUtilization": 9}}}}]`)
+	report(1)
+	e.apply(nil)
+	if got := specOf("web"); got != declared {
+		t.Errorf("after an edit in the other version it is\n%s, but was\n%s", got, declared)
 	}
 }
 

@@ -35,7 +35,7 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 	if len(others) == 0 {
 		return nil, nil
 	}
-	if respelled := fields.Respell(object.Content().Object, object.ManagedFields, s.APIVersion()); respelled != nil {
+	if respelled := updateOf(s, c.App.Owner(), object).Respell(s.APIVersion()); respelled != nil {
 		return respelled, nil
 	}
 	// While the server can convert, it knows better than trimtab which field is which.
