@@ -16,6 +16,13 @@ func Exclusives(kind string, content map[string]any) (held []string) {
 	return slices.Compact(held)
 }
 
+// Allocates reports whether the apply of a manifest may have the server allocate a port or an address. Such an apply
+// must name the version that it changes. The server may else try it on an outdated copy first, keep what it
+// has allocated there, and then refuse the apply because that is taken.
+func Allocates(kind string, manifest map[string]any) bool {
+	return kind == service && len(Exclusives(kind, manifest)) > 0
+}
+
 // Forgo has a manifest no longer ask for some of its Exclusives.
 func Forgo(kind string, manifest map[string]any, unwanted []string) {
 	visitExclusives(kind, manifest, func(what string, drop func()) {

@@ -65,7 +65,7 @@ func NewUpdate(manifest, live map[string]any, meta *metav1.ObjectMeta, terms Ter
 	u.yielded = u.ownership.spared.Difference(withParents(u.ownership.ours)).Union(managed)
 
 	lasting := u.ownership.Lasting()
-	u.Carries = len(pointers)+len(terms.Managers) > 0 || Lacks(manifest, lasting)
+	u.Carries = len(pointers)+len(terms.Managers) > 0 || Lacks(manifest, lasting) || Allocates(kind.String(), manifest)
 	Carry(manifest, live, lasting, nil)
 	if u.ownership.NamesAccount(kind.String()) {
 		StateAccount(manifest, kind.String())

@@ -34,3 +34,16 @@ func TestAMergeKeepsTheItemsOfOthersAndReplacesAListThatIsOneValue(t *testing.T)
 	update := NewUpdate(decodeObject(t, `{"spec":{"args":["c"],"items":[{"name":"a"},{"name":"new"}]}}`), live, meta, Terms{Change: true})
 	same(t, "the object", update.Merged(update.Body()), decodeObject(t, `{"spec":{"args":["c"],"items":[{"name":"a"},{"name":"theirs"},{"name":"new"}]}}`))
 }
+
+func TestAnApplyThatAllocatesRestsOnTheVersionThatWasRead(t *testing.T) {
+	for spec, want := range map[string]bool{
+		`{"ports":[{"port":80}]}`:                  false,
+		`{"clusterIP":"None"}`:                     false,
+		`{"ports":[{"port":80,"nodePort":30080}]}`: true,
+		`{"clusterIP":"10.0.0.9"}`:                 true,
+	} {
+		service := `{"apiVersion":"v1","kind":"Service","spec":` + spec + `}`
+		update := NewUpdate(decodeObject(t, service), decodeObject(t, service), &metav1.ObjectMeta{}, Terms{Change: true})
+		same(t, "whether the apply of "+spec+" names a version", update.Carries, want)
+	}
+}

@@ -31,7 +31,8 @@ func needsWhole(s *plan.Step) bool {
 		return true
 	}
 	manifest := o.Manifest.Content().Object
-	return fields.Lacks(manifest, s.Live.Lasting) || fields.MayGoStale(s.Key.GroupKind().String(), manifest)
+	kind := s.Key.GroupKind().String()
+	return fields.Lacks(manifest, s.Live.Lasting) || fields.MayGoStale(kind, manifest) || fields.Allocates(kind, manifest)
 }
 
 // updateOf is the apply of a step to its live object.
