@@ -69,6 +69,7 @@ type Era struct {
 	Key string
 	// Place is the same for all eras of one state namespace of one cluster, or "" if it is not known.
 	Place string
+	// Began is in whole seconds. A milestone of that very second may be earlier, and in doubt counts as later.
 	Began time.Time
 }
 

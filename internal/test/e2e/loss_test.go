@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -13,6 +14,8 @@ import (
 func (e *env) loseState(selector string) {
 	e.Helper()
 	e.kubectl("", "delete", "configmaps,secrets", "--namespace=$NS-state", "--wait=false", "--selector="+strings.TrimSuffix("state.trimtab.dev/type,"+selector, ","))
+	// The server dates a new key in whole seconds. What was done earlier in that second would count as undone by a restore.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 }
 
 func TestAfterTheLossOfAllStateNothingThatRunsChanges(t *testing.T) {
