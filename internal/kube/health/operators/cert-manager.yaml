@@ -16,8 +16,16 @@
     - {condition: Ready=False, reason: Failed|Denied, then: failed}
     - {condition: Ready=True, then: healthy}
 
-- groups: [cert-manager.io, trust.cert-manager.io, policy.cert-manager.io]
-  kinds: [Issuer, ClusterIssuer, Bundle, CertificateRequestPolicy]
+# The policy is from github.com/cert-manager/approver-policy, pkg/apis/policy.
+- groups: [cert-manager.io, policy.cert-manager.io]
+  kinds: [Issuer, ClusterIssuer, CertificateRequestPolicy]
   checks:
-    - {condition: (Ready|Synced)=False, then: failing}
-    - {condition: (Ready|Synced)=True, then: healthy}
+    - {condition: Ready=False, then: failing}
+    - {condition: Ready=True, then: healthy}
+
+# From github.com/cert-manager/trust-manager, pkg/apis/trust.
+- groups: [trust.cert-manager.io]
+  kinds: [Bundle]
+  checks:
+    - {condition: Synced=False, then: failing}
+    - {condition: Synced=True, then: healthy}

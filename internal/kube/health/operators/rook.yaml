@@ -16,8 +16,15 @@
   kinds: [CephCOSIDriver]
   status: optional
 
-- groups: [ceph.rook.io, objectbucket.io]
-  kinds: ["Ceph*", ObjectBucketClaim]
+- groups: [ceph.rook.io]
+  kinds: ["Ceph*"]
   checks:
-    - {when: "status.phase in ['Ready', 'Connected', 'Bound']", then: healthy}
+    - {when: "status.phase in ['Ready', 'Connected']", then: healthy}
     - {when: "status.phase in ['Failure', 'Failed', 'ReconcileFailed']", then: failing}
+
+# From github.com/kube-object-storage/lib-bucket-provisioner, pkg/apis. A claim stays Pending while its provisioner tries again.
+- groups: [objectbucket.io]
+  kinds: [ObjectBucketClaim]
+  checks:
+    - {when: "status.phase == 'Bound'", then: healthy}
+    - {when: "status.phase in ['Failed', 'Released']", then: failing}

@@ -30,3 +30,23 @@ ClusterIssuer.cert-manager.io:
     spec: {}
   - want: 'failing: ErrGetKeyPair'
     status: {conditions: ["Ready=False ErrGetKeyPair"]}
+
+CertificateRequestPolicy.policy.cert-manager.io:
+  - want: healthy
+    status: {conditions: [{type: Ready, status: "True", reason: Ready, observedGeneration: 1}]}
+  - want: 'progressing: observed generation 1'
+    metadata: {generation: 2}
+    status: {conditions: [{type: Ready, status: "False", reason: NotReady, observedGeneration: 1}]}
+  - want: 'failing: NotReady: its plugin has no key'
+    status: {conditions: [{type: Ready, status: "False", reason: NotReady, message: its plugin has no key, observedGeneration: 1}]}
+
+Bundle.trust.cert-manager.io:
+  - want: healthy
+    status: {conditions: [{type: Synced, status: "True", reason: Synced, observedGeneration: 1}]}
+  - want: 'progressing: observed generation 1'
+    metadata: {generation: 2}
+    status: {conditions: [{type: Synced, status: "True", reason: Synced, observedGeneration: 1}]}
+  - want: 'failing: SourceNotFound'
+    status: {conditions: [{type: Synced, status: "False", reason: SourceNotFound, observedGeneration: 1}]}
+  - want: 'failing: SecretTargetsDisabled'
+    status: {conditions: [{type: Synced, status: "False", reason: SecretTargetsDisabled, observedGeneration: 1}]}

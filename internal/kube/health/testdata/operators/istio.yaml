@@ -12,10 +12,20 @@ AuthorizationPolicy.security.istio.io:
   - want: 'failing: TargetNotFound'
     status: {conditions: ["WaypointAccepted=False TargetNotFound"]}
 
+ServiceEntry.networking.istio.io:
+  - want: healthy
+    status: {conditions: ["istio.io/WaypointBound=True WaypointAccepted"]}
+  - want: 'failing: WaypointIsNotReady'
+    status: {conditions: ["istio.io/WaypointBound=False WaypointIsNotReady"]}
+  - want: 'failing: no waypoint'
+    status: {conditions: ["istio.io/WaypointMissing=True - no waypoint"]}
+
 IstioOperator.install.istio.io:
   - want: healthy
-    status: {status: HEALTHY}
-  - want: progressing
-    status: {status: RECONCILING}
-  - want: 'failing: ERROR'
-    status: {status: ERROR}
+    status: {status: HEALTHY, componentStatus: {Base: {status: HEALTHY}, Pilot: {status: HEALTHY}}}
+  - want: 'progressing: status is RECONCILING'
+    status: {status: RECONCILING, componentStatus: {Base: {status: RECONCILING}, Pilot: {status: RECONCILING}}}
+  - want: 'failing: Pilot: istiod is not ready'
+    status: {status: ERROR, componentStatus: {Base: {status: HEALTHY}, Pilot: {status: ERROR, error: istiod is not ready}}}
+  - want: 'failing: ACTION_REQUIRED: proxies still use it'
+    status: {status: ACTION_REQUIRED, message: proxies still use it}

@@ -17,3 +17,13 @@ CephBlockPool.ceph.rook.io:
     status: {phase: Progressing}
   - want: 'failing: Failure'
     status: {phase: Failure}
+
+ObjectBucketClaim.objectbucket.io:
+  - want: healthy
+    status: {phase: Bound}
+  - want: 'progressing: Pending'
+    status: {phase: Pending}
+  - want: 'failing: Failed'
+    status: {phase: Failed}
+  - want: 'failing: Released'
+    status: {phase: Released}
