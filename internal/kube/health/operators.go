@@ -61,6 +61,7 @@ var verdicts = map[string]Result{
 	"progressing": {State: Progressing},
 	"running":     {State: Progressing, Patient: true},
 	"waiting":     {State: Progressing, Patient: true, Paused: true},
+	"silent":      {State: Progressing, Silence: ReportDue},
 	"failing":     {State: Failing},
 	"failed":      {State: Degraded},
 	"unknown":     {State: Unknown},
@@ -102,6 +103,7 @@ var checkEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("spec", cel.DynType),
 		cel.Variable("status", cel.DynType),
 		cel.Variable("unanswered", cel.ListType(cel.StringType)),
+		cel.Variable("followsSpec", cel.BoolType),
 		cel.Function("sum", cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
 	)
 })
@@ -231,7 +233,13 @@ func (c *check) explain(r report, matched condition) string {
 
 func (r report) variables() map[string]any {
 	spec, _ := r.object.Object["spec"].(map[string]any)
-	return map[string]any{"self": r.object.Object, "spec": spec, "status": r.status, "unanswered": unansweredParents(r)}
+	return map[string]any{
+		"self":        r.object.Object,
+		"spec":        spec,
+		"status":      r.status,
+		"unanswered":  unansweredParents(r),
+		"followsSpec": func() any { return r.followsSpec() }, // CEL calls it only if it is used
+	}
 }
 
 // reasonIn finds the operator's reason for a verdict that names none.

@@ -115,9 +115,7 @@ func TestEachRuleHasExamplesOfEachStateAndOfEachCheck(t *testing.T) {
 			continue // the next test has these
 		}
 		for _, state := range []string{"Healthy", "Progressing", "Degraded"} {
-			// A schedule is in force or it is not.
-			cannot := state == "Progressing" && slices.Equal(rule.Kinds, []string{"CronWorkflow"})
-			if !cannot && !slices.Contains(states[rule], state) {
+			if !slices.Contains(states[rule], state) {
 				t.Errorf("%s: the rule for %s has no example that is %s", rule.file, rule.Kinds, state)
 			}
 		}
@@ -154,6 +152,19 @@ func TestWithoutAStatusSubresourceOnlyARuleExpectsAStatus(t *testing.T) {
 	}
 	// There, the write of a status is itself a new generation.
 	expect(t, Of(parse(t, widget, "status: {observedGeneration: 1, phase: Ready}"), false), "Healthy")
+}
+
+func TestACronWorkflowsErrorCountsOnlyIfItIsNewerThanTheSpec(t *testing.T) {
+	for changed, want := range map[string]string{"09:00": "failing", "11:00": "silent"} {
+		cron := parse(t, "apiVersion: argoproj.io/v1alpha1, kind: CronWorkflow",
+			`status: {conditions: [{type: SpecError, status: "True", message: no such template}]}`,
+			`metadata: {generation: 3, managedFields: [
+				{manager: trimtab, time: "2026-01-01T`+changed+`:00Z", fieldsV1: {"f:spec": {}}},
+				{manager: workflow-controller, time: "2026-01-01T10:00:00Z", fieldsV1: {"f:status": {}}}]}`)
+		if got := verdictOf(Of(cron, false)); got != want {
+			t.Errorf("changed at %s and run at 10:00, it is %s, want %s", changed, got, want)
+		}
+	}
 }
 
 func TestAStatusOfAnyShapeGetsAVerdict(t *testing.T) {

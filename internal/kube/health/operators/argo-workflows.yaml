@@ -8,11 +8,17 @@
     - {when: spec.suspend, then: paused}
     - {when: "status.phase in ['Pending', 'Running']", then: running}
 
-# It has no status until its first run.
+# It has no status until its first run. Only a later run clears an error, even if the spec has been mended.
 - groups: [argoproj.io]
   kinds: [CronWorkflow]
   status: optional
   checks:
     - {when: "spec.suspend || status.phase == 'Stopped'", then: paused}
+    - condition: SpecError=True|SubmissionError=True
+      when: "!followsSpec"
+      then: silent
+      message: >-
+        'it has not run since its latest change; its last run said ' +
+        status.conditions.filter(c, c.type in ['SpecError', 'SubmissionError'])[0].message
     - {condition: SpecError=True|SubmissionError=True, then: failing}
     - {then: healthy}

@@ -16,7 +16,17 @@ CronWorkflow.argoproj.io:
     spec: {}
   - want: healthy
     status: {phase: Active, failed: 2}
+  - want: healthy
+    status: {phase: Active, active: [{kind: Workflow, name: nightly-1}]}
+  - want: paused
+    spec: {stopStrategy: {expression: cronworkflow.succeeded >= 1}}
+    status: {phase: Stopped, succeeded: 1}
   - want: paused
     spec: {suspend: true}
-  - want: 'failing: bad schedule'
-    status: {conditions: ["SpecError=True - bad schedule"]}
+  - want: 'silent: has not run since its latest change; its last run said no such template'
+    metadata: {generation: 3}
+    status: {phase: Active, conditions: ["SpecError=True - no such template"]}
+  - want: 'failing: no such template'
+    status: {phase: Active, conditions: ["SpecError=True - no such template"]}
+  - want: 'failing: over quota'
+    status: {phase: Active, failed: 1, conditions: ["SubmissionError=True - over quota"]}
