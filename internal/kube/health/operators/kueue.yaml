@@ -10,6 +10,8 @@
   kinds: [Workload]
   checks:
     - {condition: Finished=True, reason: Failed, then: failed}
+    # Kueue has ended it, and its job has not.
+    - {condition: Finished=True, reason: OutOfSync|OwnerNotFound, then: unknown}
     - {condition: Finished=True, then: healthy}
     - {when: "!spec.active", then: paused}
     - {condition: QuotaReserved=False|Admitted=True, then: running}

@@ -5,6 +5,6 @@
     - {when: "status.phase == 'Failed'", then: failing}
     - {when: "status.phase == 'Paused' && spec.lifecycle.desiredPhase == 'Paused'", then: paused}
     - {when: "status.phase != 'Running' || spec.lifecycle.desiredPhase == 'Paused'", then: progressing}
-    - {condition: .*=False, reason: Fail|Error|BackOff|Exceeded|Invalid|OOM, then: failing}
+    - {condition: .*=False, reason: Fail|Err|BackOff|Exceeded|Invalid|RecentRestart, then: failing}
     - {condition: .*=(False|Unknown), then: progressing}
     - {when: "status.phase == 'Running'", then: healthy}

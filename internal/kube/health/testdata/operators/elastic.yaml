@@ -14,6 +14,8 @@ Elasticsearch.elasticsearch.k8s.elastic.co:
     status: {phase: Ready, health: yellow, availableNodes: 3}
   - want: 'progressing: ApplyingChanges'
     status: {phase: ApplyingChanges, health: green}
+  - want: 'waiting: changes are pending'
+    status: {phase: ApplyingChanges, health: green, conditions: ["OrchestrationPaused=True - spec changes are pending"]}
   - want: 'running: MigratingData'
     status: {phase: MigratingData, health: green}
   - want: 'failing: health is red'
@@ -26,6 +28,10 @@ Kibana.kibana.k8s.elastic.co:
     status: {health: green, elasticsearchAssociationStatus: Established}
   - want: paused
     metadata: {annotations: {eck.k8s.elastic.co/managed: "false"}}
+  - want: healthy
+    status: {health: green, conditions: ["OrchestrationPaused=True - no pending spec changes"]}
+  - want: 'waiting: changes are pending'
+    status: {health: green, conditions: ["OrchestrationPaused=True - spec changes are pending"]}
   - want: 'failing: red'
     status: {health: red}
   - want: 'failing: elasticsearchAssociationStatus is Failed'
@@ -42,6 +48,10 @@ StackConfigPolicy.stackconfigpolicy.k8s.elastic.co:
     status: {phase: ApplyingChanges}
   - want: 'failing: Conflict'
     status: {phase: Conflict}
+
+AutoOpsAgentPolicy.autoops.k8s.elastic.co:
+  - want: 'waiting: changes are pending'
+    status: {phase: Ready, conditions: ["OrchestrationPaused=True - spec changes are pending"]}
 
 ElasticsearchAutoscaler.autoscaling.k8s.elastic.co:
   - want: healthy

@@ -17,8 +17,8 @@ ServiceEntry.networking.istio.io:
     status: {conditions: ["istio.io/WaypointBound=True WaypointAccepted"]}
   - want: 'failing: WaypointIsNotReady'
     status: {conditions: ["istio.io/WaypointBound=False WaypointIsNotReady"]}
-  - want: 'failing: no waypoint'
-    status: {conditions: ["istio.io/WaypointMissing=True - no waypoint"]}
+  - want: 'failing: NoWaypointForWildcardService'
+    status: {conditions: ["istio.io/WaypointMissing=True NoWaypointForWildcardService"]}
 
 IstioOperator.install.istio.io:
   - want: healthy

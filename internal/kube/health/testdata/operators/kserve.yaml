@@ -11,3 +11,15 @@ InferenceService.serving.kserve.io:
     status: {modelStatus: {transitionStatus: BlockedByFailedLoad, lastFailureInfo: {message: no such bucket}}}
   - want: 'failing: RevisionFailed'
     status: {conditions: ["PredictorReady=False RevisionFailed"]}
+
+LocalModelCache.serving.kserve.io:
+  - want: healthy
+    status: {copies: {available: 1, total: 1}, nodeStatus: {a: NodeDownloaded}}
+  - want: 'running: 0 of 1 nodes'
+    status: {copies: {total: 1}, nodeStatus: {a: NodeDownloading}}
+  - want: 'failing: failed on 1'
+    status: {copies: {available: 1, failed: 1, total: 2}, nodeStatus: {a: NodeDownloaded, b: NodeDownloadError}}
+
+LLMInferenceServiceConfig.serving.kserve.io:
+  - want: healthy
+    status: {conditions: [{type: ConfigInUse, status: "False", reason: NotInUse, severity: Info}, "Ready=True"]}

@@ -18,3 +18,5 @@ Workload.kueue.x-k8s.io:
     status: {conditions: ["QuotaReserved=False Pending"]}
   - want: 'failed: Failed'
     status: {conditions: ["Finished=True Failed"]}
+  - want: 'unknown: OwnerNotFound'
+    status: {conditions: ["Finished=True OwnerNotFound"]}

@@ -15,3 +15,5 @@ Pipeline.numaflow.numaproj.io:
 MonoVertex.numaflow.numaproj.io:
   - want: 'failing: PodCrashLoopBackOff'
     status: {phase: Running, conditions: ["PodsHealthy=False PodCrashLoopBackOff"]}
+  - want: 'failing: PodRecentRestart'
+    status: {phase: Running, conditions: ["PodsHealthy=False PodRecentRestart"]}
