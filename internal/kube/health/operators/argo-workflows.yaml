@@ -18,7 +18,7 @@
       when: "!followsSpec"
       then: silent
       message: >-
-        'it has not run since its latest change; its last run said ' +
+        'no run since its latest change has cleared this error: ' +
         status.conditions.filter(c, c.type in ['SpecError', 'SubmissionError'])[0].message
     - {condition: SpecError=True|SubmissionError=True, then: failing}
     - {then: healthy}

@@ -23,7 +23,7 @@ CronWorkflow.argoproj.io:
     status: {phase: Stopped, succeeded: 1}
   - want: paused
     spec: {suspend: true}
-  - want: 'silent: has not run since its latest change; its last run said no such template'
+  - want: 'silent: no run since its latest change has cleared this error: no such template'
     metadata: {generation: 3}
     status: {phase: Active, conditions: ["SpecError=True - no such template"]}
   - want: 'failing: no such template'
