@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -66,6 +67,16 @@ type Entry struct {
 	Doubt   Doubt `json:"doubt,omitzero"`
 	Hold    Hold  `json:"hold,omitzero"`
 	Drain   Drain `json:"drain,omitzero"`
+	// Change is zero for a kind with no generation.
+	Change Change `json:"change,omitzero"`
+}
+
+// Change is the last one that an App has made to an object's spec. A repair is none.
+type Change struct {
+	Time time.Time `json:"time"`
+	// Unanswered is a keyed digest of the status that the object had then, for as long
+	// as only another status would show that its controller has seen the change.
+	Unanswered string `json:"unanswered,omitempty"`
 }
 
 // Undone is true for the entry of an object that its App may have had before a loss, and of which nothing more is known.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,6 +74,8 @@ type OutputRef struct {
 	Hooks string `json:"hooks,omitempty"`
 	// Healthy says that the App has been healthy with it.
 	Healthy bool `json:"healthy,omitempty"`
+	// HealthyAt is when it first was, if that is known.
+	HealthyAt time.Time `json:"healthyAt,omitzero"`
 	// Parts names the Secrets that hold it.
 	Parts []string `json:"parts"`
 }

@@ -31,6 +31,8 @@ type Fault struct {
 	Ending *corev1.ContainerStateTerminated
 	// Until is set for a container that runs again, and is when it will have outlived its crash.
 	Until time.Time
+	// Early is true for a crash after a brief run, during which the container was ready only because it ran.
+	Early bool
 }
 
 func (f Fault) String() string {
@@ -71,6 +73,7 @@ func PodFaults(pod *corev1.Pod) (faults []Fault) {
 		mayEnd := i < len(pod.Status.InitContainerStatuses) || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 		if fault := containerFault(pod, container, mayEnd); fault.Reason != "" {
 			fault.Container = container.Name
+			fault.Early = isBrief(fault.Ending) && !readinessVouches(pod, container.Name)
 			faults = append(faults, fault)
 		}
 	}
@@ -93,7 +96,7 @@ func containerFault(pod *corev1.Pod, container corev1.ContainerStatus, mayEnd bo
 	wasReady := PodCondition(pod, corev1.ContainersReady).LastTransitionTime.After(started)
 	isPast := wasReady || lastRun >= steadyRun
 	if container.Ready {
-		isPast = lastRun > briefRun || readinessVouches(pod, container.Name)
+		isPast = !isBrief(last) || readinessVouches(pod, container.Name)
 	}
 	if isPast {
 		return Fault{}
@@ -101,6 +104,10 @@ func containerFault(pod *corev1.Pod, container corev1.ContainerStatus, mayEnd bo
 	fault := crash(last, looping)
 	fault.Until = started.Add(lastRun + crashMargin)
 	return fault
+}
+
+func isBrief(run *corev1.ContainerStateTerminated) bool {
+	return run != nil && run.FinishedAt.Sub(run.StartedAt.Time) <= briefRun
 }
 
 // readinessVouches is false for a container that is ready as soon as it runs.

@@ -148,7 +148,22 @@ func (r report) followsSpec() bool {
 	if r.object.GetGeneration() <= 1 {
 		return true
 	}
-	var reported, changed time.Time
+	reported, changed := r.lastWrites()
+	if !r.hasStatus {
+		// Even the first status makes a generation, and may come within the second of the object's creation.
+		return !reported.Before(changed)
+	}
+	return reported.After(changed)
+}
+
+// ReportedAt returns when an object's status was last written, by the server's clock, or zero. It takes what [Of] takes.
+func ReportedAt(u *unstructured.Unstructured, hasStatus bool) time.Time {
+	reported, _ := report{object: u, hasStatus: hasStatus}.lastWrites()
+	return reported
+}
+
+// lastWrites returns when the status was last written, and when anything else was.
+func (r report) lastWrites() (reported, changed time.Time) {
 	for _, entry := range r.object.GetManagedFields() {
 		last := &changed
 		if entry.Subresource == "status" || !r.hasStatus && ownsStatus(entry) {
@@ -158,11 +173,7 @@ func (r report) followsSpec() bool {
 			*last = entry.Time.Time
 		}
 	}
-	if !r.hasStatus {
-		// Even the first status makes a generation, and may come within the second of the object's creation.
-		return !reported.Before(changed)
-	}
-	return reported.After(changed)
+	return reported, changed
 }
 
 func ownsStatus(entry metav1.ManagedFieldsEntry) bool {

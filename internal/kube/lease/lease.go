@@ -31,6 +31,8 @@ const (
 	// else may start.
 	renewEvery  = 5 * time.Second
 	giveUpAfter = 20 * time.Second
+	// lateAfter is a time between two renewals that shows the cluster to have been away.
+	lateAfter = 2 * renewEvery
 	// clockSkew is allowed for where a renewal's time is all there is to go by.
 	clockSkew = 30 * time.Second
 
@@ -63,6 +65,8 @@ type Lease struct {
 	last     *coordinationv1.Lease
 	lastSeen time.Time // when last's version was first seen
 	renewed  atomic.Pointer[time.Time]
+	// late is when the Lease was last renewed late, or found abandoned.
+	late atomic.Pointer[time.Time]
 }
 
 // Try takes or renews the Lease, or returns a *HeldError.
@@ -76,6 +80,7 @@ func (l *Lease) Try(ctx context.Context) error {
 	case l.heldByOther(current):
 		return holderOf(current)
 	default:
+		l.late.Store(&started) // a holder that could would have deleted it
 		current, err = l.Client.Update(ctx, l.claim(current), metav1.UpdateOptions{})
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
@@ -140,7 +145,7 @@ func (l *Lease) Hold(ctx context.Context, work func(context.Context) error) erro
 		}
 		lost <- !kept
 	}()
-	err := work(kube.WithFence(working, l.lapsed))
+	err := work(kube.WithFence(context.WithValue(working, heldKey{}, l), l.lapsed))
 	stopRenewing()
 	if <-lost {
 		return ErrLost
@@ -148,6 +153,23 @@ func (l *Lease) Hold(ctx context.Context, work func(context.Context) error) erro
 	l.release(ctx)
 	return err
 }
+
+type heldKey struct{}
+
+// LastOutage returns the last time at which the Lease that some work runs under has shown the cluster to be
+// away, or zero. Renewals are the only steady requests, so they alone tell a server that hangs from a quiet one.
+func LastOutage(working context.Context) time.Time {
+	l, isHeld := working.Value(heldKey{}).(*Lease)
+	switch {
+	case !isHeld:
+		return time.Time{}
+	case l.isLate():
+		return time.Now()
+	}
+	return ptr.Deref(l.late.Load(), time.Time{})
+}
+
+func (l *Lease) isLate() bool { return time.Since(*l.renewed.Load()) > lateAfter }
 
 func (l *Lease) lapsed() error {
 	if time.Since(*l.renewed.Load()) >= giveUpAfter {
@@ -194,6 +216,9 @@ func (l *Lease) renew(ctx context.Context) error {
 	}
 	if current.UID != l.last.UID { // the update of a missing Lease creates it
 		return ErrLost
+	}
+	if l.isLate() {
+		l.late.Store(new(time.Now()))
 	}
 	l.last = current
 	l.renewed.Store(&started)

@@ -88,3 +88,19 @@ func TestAPausedDeploymentWaitsWithItsChange(t *testing.T) {
 	e.reaches("src", r.push(version("image:2", "true")), "Synced Progressing", "it is paused")
 	e.reaches("src", r.push(version("image:2", "false")), "Synced Healthy")
 }
+
+func TestALateFailureRollsItsChangeBackAcrossARestart(t *testing.T) {
+	e := setUp(t)
+	e.defineWidgets()
+	r, daemon := e.serving(files{"trimtab.yaml": app("web", rollsBack), "web/w.yaml": widget("w", "{size: 1}")})
+	e.appears(theWidget)
+	e.reportWidget(`{"phase": "Ready"}`)
+	e.reaches("web", "Synced Healthy")
+	e.reaches("web", r.push(files{"web/w.yaml": widget("w", "{size: 2}")}), "Synced Healthy")
+	e.reaches("web", r.push(files{"web/a.yaml": stay}), "Synced Healthy")
+
+	e.stop(daemon)
+	e.reportWidget(`{"phase": "Failed"}`)
+	e.run(r.URL)
+	e.becomes(theWidget, ".spec.size", "1")
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/sandbox/realnode"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
@@ -55,15 +56,69 @@ func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 	}
 }
 
-func TestOnARealNodeAWorkloadIsNotHealthyBetweenItsCrashes(t *testing.T) {
+func TestAHangThatEndsBeforeTheTimeoutDoesNotUseItUp(t *testing.T) {
+	const hang, timeout = 11 * time.Second, 14 * time.Second
+	e := setUp(t)
+	e.defineWidgets()
+	p := e.throughProxy()
+	declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
+	r, daemon := e.serving(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
+	e.appears(theWidget)
+	e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
+	e.reaches("web", "Synced Healthy")
+	changed := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
+	e.reaches("web", changed, "Synced Progressing")
+	due := e.record("web").Progress.Waiting.Add(timeout + 2*time.Second)
+
+	// No request fails, no watch breaks, and the Lease is kept.
+	over := time.Now().Add(hang)
+	p.failing(func(*proxied) failure {
+		time.Sleep(time.Until(over))
+		return noFailure
+	})
+	e.eventually("the timeout has passed", func() bool { return time.Now().After(due) })
+	e.reportWidget(`{"observedGeneration": 2}`)
+	e.reaches("web", "Synced Healthy")
+	testenv.Lacks(t, daemon.log(), "rolling back")
+}
+
+func TestAnApplyThatWasCutOffLeavesTheNextOneTheWholeTimeout(t *testing.T) {
+	const timeout = 5 * time.Second
+	e := setUp(t)
+	e.defineWidgets()
+	declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
+	e.apply(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
+	e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
+	e.apply(nil, "--wait")
+	e.apply(files{"web/w.yaml": widget("w", "{size: 2}")})
+	due := e.record("web").Progress.Waiting.Add(timeout)
+
+	// A command that loses the cluster cannot delete its Lease.
+	name := (&state.Client{Origin: e.id}).LeaseName("src", "")
+	abandoned := `spec: {holderIdentity: "trimtab apply", renewTime: "2020-01-01T00:00:00.000000Z"}`
+	e.kubectl(object("coordination.k8s.io/v1", "Lease", name, abandoned), "create", "--namespace", "$NS-state", "-f", "-")
+	e.eventually("the timeout has passed", func() bool { return time.Now().After(due) })
+	e.apply(nil)
+	if since := e.record("web").Progress.Waiting; since.Before(due) {
+		t.Errorf("for the next command, the wait began at %v, before the outage", since)
+	}
+	e.is(theWidget, ".spec.size", "2")
+}
+
+func TestOnARealNodeAWorkloadThatCrashesSoonAfterItIsReadyIsRolledBack(t *testing.T) {
 	e := onRealNode(t)
 	version := func(script string) files {
 		command := fmt.Sprintf("command: [sh, -c, %q]", script)
-		return files{"a.yaml": workload{name: "web", image: realnode.Busybox, container: command, pod: "terminationGracePeriodSeconds: 1"}.deployment()}
+		return files{
+			"trimtab.yaml": app("web", "rollout: {autoRollback: true, timeout: 30s}"),
+			"web/a.yaml":   workload{name: "web", image: realnode.Busybox, container: command, pod: "terminationGracePeriodSeconds: 1"}.deployment(),
+		}
 	}
-	r, _ := e.serving(version("sleep 4; exit 7"))
-	e.reaches("src", "Synced Degraded", "runs again", "exit code 7")
-	e.reaches("src", r.push(version("sleep 1000")), "Synced Healthy")
+	r, _ := e.serving(version("sleep 1000"))
+	e.reaches("web", "Synced Healthy")
+	e.reaches("web", r.push(version("sleep 4; exit 7")), "Synced Healthy")
+	e.reaches("web", "Synced Degraded", "runs again", "exit code 7")
+	e.reaches("web", "Synced Healthy", "rolled back")
 }
 
 func TestAStatefulSetSaysThatItsPodIsOfAnotherRevision(t *testing.T) {

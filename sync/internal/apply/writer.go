@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -135,7 +134,6 @@ func (w *Writer) settle(s *plan.Step, result *kube.Object, action event.Action) 
 	written := w.Reader.Observe(s.Kind, result)
 	w.Reader.WatchOf(s).Wrote(s.Key, written)
 	if action == event.Configured {
-		w.App.Memory.Answers.NoteChange(s.Key, s.Live, written, time.Now())
 		w.Memory.noteChanged(s.Key.Kind)
 	}
 	plan.Settle(w.App, s, written)

@@ -39,6 +39,8 @@ type Cause struct {
 	Fault bool
 	// Until is set if it will lapse then with no further news.
 	Until time.Time
+	// CrashedAt is set for a container that will be restarted, and has crashed soon after it was ready with no probe.
+	CrashedAt time.Time
 }
 
 // Evidence is what is known of one object.

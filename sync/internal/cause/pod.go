@@ -18,7 +18,11 @@ func (e Evidence) ofPod(p Pod) Cause {
 	events := e.about(Subject{KindPod, p.pod.Name}, string(p.pod.UID))
 	for _, fault := range p.faults {
 		if fault.Until.IsZero() || e.Now.Before(fault.Until) {
-			return Cause{Pod: p.pod.Name, Settings: p.settings, Text: e.explain(p, fault, events), Fault: true, Until: fault.Until}
+			found := Cause{Pod: p.pod.Name, Settings: p.settings, Text: e.explain(p, fault, events), Fault: true, Until: fault.Until}
+			if fault.Early && !p.ended() {
+				found.CrashedAt = fault.Ending.FinishedAt.Time
+			}
+			return found
 		}
 	}
 	var text string

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
@@ -47,13 +48,14 @@ const confirmWithin = 5 * time.Second
 
 // noteOutages keeps the time for which the cluster was away from counting against an App's problems.
 func (in Inspector) noteOutages(ctx context.Context, problems []status.Problem) {
-	away := &in.App.Memory.OutOfTouch
+	memory := in.App.Memory
 	for _, p := range problems {
-		if served := in.Reader.Serve(ctx, p.Key); served.Err == nil && served.Watch.lastOutage().After(*away) {
-			*away = served.Watch.lastOutage()
+		if served := in.Reader.Serve(ctx, p.Key); served.Err == nil {
+			memory.NoteOutage(served.Watch.lastOutage())
 		}
 	}
-	// The watch of a server that hangs is merely quiet, so only a request tells.
+	memory.NoteOutage(lease.LastOutage(ctx))
+	// The watch of a server that has just begun to hang is merely quiet, so only a request tells.
 	key, isDue := status.DueToBeGivenUp(in.App, problems)
 	if !isDue {
 		return
@@ -66,8 +68,9 @@ func (in Inspector) noteOutages(ctx context.Context, problems []status.Problem) 
 		_, err = in.Reader.Client.Get(briefly, served.Ref(key))
 	}
 	if err != nil && fault.Classify(err) == fault.Transient {
-		*away = time.Now()
+		memory.NoteOutage(time.Now())
 	}
+	memory.NoteOutage(lease.LastOutage(ctx)) // the request may have outlasted the hang
 }
 
 // maskPod masks what a pod of a workload with secret values has, and the manifest does not

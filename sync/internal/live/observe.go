@@ -80,6 +80,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	if !kinds.BuiltIn(kind.Group) {
 		o.Age = health.AgeOf(content, kind.HasStatus)
 		o.Reaction = health.ReactionOf(content, kind.HasStatus)
+		o.ReportedAt = health.ReportedAt(content, kind.HasStatus)
 		content.SetManagedFields(nil)
 		o.Custom = content
 	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,6 +24,8 @@ import (
 const (
 	// probeAfter spares a rollout that goes well the requests of a probe.
 	probeAfter = 2 * time.Second
+	// statusLag is how long a workload's status may take to tell of a crash that its pod's has.
+	statusLag = 30 * time.Second
 	// maxPodWatches bounds those of one App.
 	maxPodWatches = 5
 )
@@ -112,6 +115,7 @@ func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.P
 		}
 		if found.Text != "" {
 			explain(problem, found, show)
+			a.NoteCrash(problem.Key, found.CrashedAt)
 		}
 	}
 	for _, problem := range ps.relapsing(a, problems, show) {
@@ -131,10 +135,11 @@ func (ps *Probes) relapsing(a *work.App, problems []status.Problem, show func(in
 			continue
 		}
 		crash, _ := p.find()
-		if crash.Until.IsZero() {
+		until := cmp.Or(crash.Until, crash.CrashedAt.Add(statusLag))
+		if !time.Now().Before(until) {
 			continue
 		}
-		a.Next.By(crash.Until)
+		a.Next.By(until)
 		problem := status.Problem{Key: key, Live: &observed.Object{UID: p.uid}, State: health.Degraded, Message: "it runs again, but has not yet outlived its last crash"}
 		explain(&problem, crash, show)
 		found = append(found, problem)

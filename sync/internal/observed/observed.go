@@ -3,6 +3,8 @@
 package observed
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
@@ -53,10 +55,12 @@ type Object struct {
 	Revision string
 	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.
 	Class string
-	// Custom is a custom resource, for an App's own health rule. Age and Reaction are set with it.
+	// Custom is a custom resource, for an App's own health rule. The fields below are set with it.
 	Custom   *unstructured.Unstructured
 	Age      health.Age
 	Reaction health.Reaction
+	// ReportedAt is when its status was last written, if that is known.
+	ReportedAt time.Time
 }
 
 // MakesPods reports whether a kind is one of Kubernetes' own workloads.

@@ -80,6 +80,7 @@ func StandingHold(s *Step, hold inventory.Hold) inventory.Hold {
 func Settle(a *work.App, s *Step, written *observed.Object) {
 	if s.Verb.Changes() {
 		a.Progress.Changed.Store(true)
+		a.NoteChange(s.Key, s.Live, written)
 	}
 	s.Live = written
 	s.Verb = None

@@ -35,6 +35,7 @@ func inheritEntry(a *work.App, s *Step, entry inventory.Entry, renamed bool) {
 		Generated:    entry.Generated,
 		IgnoresData:  entry.IgnoresData,
 		Drain:        entry.Drain,
+		Change:       entry.Change,
 	}
 	if entry.Run.ID == "" || s.Object.IsRunHook() && !renamed {
 		return

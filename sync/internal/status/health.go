@@ -65,6 +65,7 @@ func Problems(a *work.App, look func(inventory.Key) Sighting) []Problem {
 		case !isSpent(a, entry):
 			object = seen.Live
 			result = a.HealthOf(entry, object)
+			a.NoteAnswer(entry, object, result)
 		}
 		if result.State == health.Healthy {
 			continue
@@ -136,6 +137,9 @@ func Health(a *work.App, problems []Problem) Assessment {
 	sharePatience(a, problems)
 	startWait(a, problems)
 	since := waitsSince(a)
+	if waiting := &a.Draft.Record.Progress.Waiting; a.Source.FollowedSince.IsZero() && !waiting.IsZero() {
+		*waiting = since.UTC().Truncate(time.Millisecond) // the next command cannot know of an outage that this one has seen
+	}
 	var assessment Assessment
 	var worst health.State
 	onlyReports := awaitsOnlyReports(problems)

@@ -155,9 +155,9 @@ func markHealthyOutput(a *work.App) {
 		return
 	}
 	a.Memory.ForgetEarlierSecrets()
-	a.Memory.Answers.Forget()
 	if len(record.Outputs) > 0 && !record.Outputs[0].Healthy && record.Outputs[0].Digest == a.Target.Digest && !holdsChange(a) {
 		record.Outputs = slices.Clone(record.Outputs)
 		record.Outputs[0].Healthy = true
+		record.Outputs[0].HealthyAt = work.Now()
 	}
 }

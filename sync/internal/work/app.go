@@ -170,7 +170,7 @@ func (a *App) HealthOf(entry inventory.Entry, object *observed.Object) health.Re
 	if result.State == health.Healthy && result.Paused && entry.Run.OfHook() {
 		return health.Result{State: health.Progressing, Message: "suspended"} // what follows a hook needs it to have run
 	}
-	due := a.Memory.Answers.Due(entry.Key, object)
+	due := a.answerDue(entry, object)
 	if result.State == health.Healthy && !result.Paused && time.Now().Before(due) {
 		a.Next.By(due)
 		return health.Result{State: health.Progressing, Message: "its controller has not answered the latest change", Patient: true}

@@ -16,12 +16,18 @@ type Memory struct {
 	Protects atomic.Bool
 	// LastInputs is a digest of what the source last had for the App.
 	LastInputs string
-	Answers    Answers
 	// OutOfTouch is the last time at which the App's objects are known not to have been seen.
 	OutOfTouch time.Time
 
 	// earlierSecrets has the secret values of the outputs before Stored, since the App was last healthy.
 	earlierSecrets []*redact.Values
+}
+
+// NoteOutage takes a time at which the cluster was away, or zero.
+func (m *Memory) NoteOutage(at time.Time) {
+	if at.After(m.OutOfTouch) {
+		m.OutOfTouch = at
+	}
 }
 
 // keptSecrets is how many superseded outputs' secret values stay masked while an App is not healthy.

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -26,6 +27,9 @@ type Progress struct {
 	Defined bool
 	// PassedOver lists the Jobs that a rollback does not run again, whose health does not count.
 	PassedOver []inventory.Key
+
+	// changedAt has the objects that the pass has changed, by their namespace and their health.Subject.
+	changedAt shared.Map[time.Time]
 }
 
 // Wait is something in the cluster that must happen first.
