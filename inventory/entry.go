@@ -41,6 +41,8 @@ type Entry struct {
 	Resource string `json:"resource"`
 	// Order is where it was applied.
 	Order Order `json:"order"`
+	// Release names the one whose template it is from, if any.
+	Release string `json:"release,omitempty"`
 	// UID, Digest and Fingerprint are empty until it has been applied.
 	UID string `json:"uid,omitempty"`
 	// Digest is a keyed digest of the manifest that was applied.

@@ -68,8 +68,6 @@ type Doubt struct {
 	Settings   bool `json:"settings,omitempty"`
 	Unrecorded bool `json:"unrecorded,omitempty"`
 	Restored   bool `json:"restored,omitempty"`
-	// DeleteHook is true if a chart has left its App, whose delete hooks do not run for that.
-	DeleteHook bool `json:"deleteHook,omitempty"`
 }
 
 // OfProtection reports whether what is in doubt is that the object may be deleted at all, whatever its App accepts.

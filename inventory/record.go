@@ -110,11 +110,6 @@ func (p Progress) FailureRunID(output string) string {
 	return fmt.Sprintf("%s%d-%s", failureRunPrefix, p.Change, output)
 }
 
-// RemovalRunID names the runs of an App's delete hooks of one phase.
-func (p Progress) RemovalRunID(app string, phase int) string {
-	return fmt.Sprintf("%s%s-%d/%d", removalRunPrefix, app, p.Removal.Since.UnixMilli(), phase)
-}
-
 // Includes reports whether a run is that of a hook of the present change, in any of its turns.
 func (p Progress) Includes(run Run) bool { return strings.HasPrefix(run.ID, p.HookRunID()) }
 

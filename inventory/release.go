@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -25,7 +26,19 @@ type Release struct {
 	// DeleteHook names a hook that expects to run when the release is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
 	// Rollbacks counts the later revisions that rollbacks have used up.
-	Rollbacks int `json:"rollbacks,omitempty"`
+	Rollbacks int       `json:"rollbacks,omitempty"`
+	Departure Departure `json:"departure,omitzero"`
+}
+
+// Departure is how far a chart has come in leaving its App.
+type Departure struct {
+	// Left is true once the App lacks the chart. The release is kept for as long as any of its objects is.
+	Left bool `json:"left,omitempty"`
+	// Output is the stored one that has its delete hooks, if any does.
+	Output  string  `json:"output,omitempty"`
+	Removal Removal `json:"removal,omitzero"`
+	// Uninstalled is true if the chart's return would be an install.
+	Uninstalled bool `json:"uninstalled,omitempty"`
 }
 
 // Find returns the release that has a name.
@@ -37,9 +50,14 @@ func (r Releases) Find(name string) (Release, bool) {
 	return r.Charts[i], true
 }
 
-// Removal is how far the delete hooks of a removed App have come.
+// Needs reports whether a stored output has the delete hooks of a chart that has left.
+func (r Releases) Needs(output string) bool {
+	return slices.ContainsFunc(r.Charts, func(release Release) bool { return release.Departure.Output == output })
+}
+
+// Removal is how far the delete hooks of a removed App, or of a chart that has left one, have come.
 type Removal struct {
-	// GoesOn is true if the App is renamed, or if all its ordinary objects are kept. Moved is
+	// GoesOn is true if it goes on under another name, or if all its ordinary objects are kept. Moved is
 	// true if others have taken some of them. Its delete hooks do not run in either case.
 	GoesOn bool `json:"goesOn,omitempty"`
 	Moved  bool `json:"moved,omitempty"`
@@ -55,3 +73,8 @@ type Removal struct {
 
 // Underway reports whether hooks have been begun, and some are still to run.
 func (r Removal) Underway() bool { return !r.Since.IsZero() && !r.PostDeleted && r.Failure == "" }
+
+// RunID names the runs of the hooks of one phase. of tells them from those of other Apps and charts.
+func (r Removal) RunID(of string, phase int) string {
+	return fmt.Sprintf("%s%s-%d/%d", removalRunPrefix, of, r.Since.UnixMilli(), phase)
+}

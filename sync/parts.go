@@ -111,7 +111,7 @@ func (p *pass) confineDeleteHooks() error {
 	a, e := p.app, p.worker.engine
 	account := a.Draft.Record.Declaration.ServiceAccount
 	isBounded := e.source.ServiceAccount != "" && !a.Desired.IsTeardown()
-	if !plan.AwaitsDeleteHooks(a) || account == "" || isBounded {
+	if !a.Removed() || plan.DueUninstalls(a) == nil || account == "" || isBounded {
 		return nil
 	}
 	client, err := e.cluster.clientFor(account, "")

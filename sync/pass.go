@@ -223,7 +223,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return ctx.Err()
 	case p.record.Stale():
 		return p.record.Err()
-	case a.Removed() && a.Draft.IsEmpty() && !a.Draft.Record.Progress.Removal.Underway():
+	case a.Removed() && a.Draft.IsEmpty() && !plan.IsUninstalling(a):
 		a.Result = work.Result{Final: true}
 		return p.record.Delete(ctx, a, p.news.Requests)
 	}

@@ -292,26 +292,6 @@ func hookedChart(dir string, events ...string) files {
 	return chart(dir, templates...)
 }
 
-func TestAChartThatJoinsAnAppIsInstalledAndOneThatLeavesItIsHeldForItsDeleteHook(t *testing.T) {
-	e := setUp(t)
-	releases := func(names ...string) files {
-		kustomization := "helmCharts:\n"
-		for _, name := range names {
-			kustomization += "- {name: c, releaseName: " + name + "}\n"
-		}
-		return files{"kustomization.yaml": kustomization}
-	}
-	e.apply(merged(hookedChart("charts/c", "pre-install", "pre-upgrade", "pre-delete"), releases("one")), "--wait")
-	requests := e.countRequests()
-	e.apply(releases("one", "two"), "--wait")
-	e.is("ConfigMap/two-c", ".data.k", "1 true false")
-	e.exist("Job.batch/one-pre-upgrade", "Job.batch/two-pre-install")
-	e.none("the new release was upgraded", requests.to("patch", "two-pre-upgrade"))
-
-	e.contains(e.apply(releases("one")), "a chart has left the App, and its delete hook, Job two-pre-delete")
-	e.holds("src", inventory.HoldDeleteHook, "two-c", "two-pre-install")
-}
-
 func TestUnrelatedChartsMayShareTheNameOfARelease(t *testing.T) {
 	e := setUp(t)
 	const prod = "helm: {releaseName: prod}"

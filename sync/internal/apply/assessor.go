@@ -48,7 +48,7 @@ func (r *Removal) hold(hold inventory.Hold) {
 
 // wasDeleted reports whether this pass has deleted its object, and that is no hook.
 func (r *Removal) wasDeleted() bool {
-	return isOrdinary(r.Entry) && r.judged != nil && (r.Fate == plan.Dying || r.Fate == plan.Forget)
+	return plan.IsOrdinary(r.Entry) && r.judged != nil && (r.Fate == plan.Dying || r.Fate == plan.Forget)
 }
 
 // Assessor decides the fate of what has left an App. It reads the cluster, and writes nothing.

@@ -19,36 +19,54 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// DeleteHooks runs those of a removed App, from its stored output, before and after its ordinary objects are deleted.
+// DeleteHooks runs those of a removed App or of a chart that has left one, from a
+// stored output, before and after the ordinary objects are deleted.
 type DeleteHooks struct {
 	App      *work.App
 	Aside    Aside
 	Requests state.Requests
 }
 
-// noteKept records that nothing of what a removed App runs is deleted, so that its delete hooks have nothing to clean up.
+// noteKept records that nothing of what is uninstalled is deleted, so that its delete hooks have nothing to clean up.
 func noteKept(a *work.App, removals []*Removal) {
-	removal := &a.Draft.Record.Progress.Removal
-	if !plan.AwaitsDeleteHooks(a) || !removal.Since.IsZero() || a.LosesHome() {
+	if _, isDue := plan.NextUninstall(a); !isDue || a.LosesHome() {
 		return
 	}
-	present := list.Filter(removals, func(r *Removal) bool { return isOrdinary(r.Entry) && r.Fate != plan.Forget })
-	removal.GoesOn = present != nil && !slices.ContainsFunc(present, func(r *Removal) bool { return r.Fate != plan.Release })
+	for _, u := range plan.DueUninstalls(a) {
+		present := list.Filter(removals, func(r *Removal) bool { return u.Covers(r.Entry) && plan.IsOrdinary(r.Entry) && r.Fate != plan.Forget })
+		isKept := present != nil && !slices.ContainsFunc(present, func(r *Removal) bool { return r.Fate != plan.Release })
+		if isKept && u.Removal.Since.IsZero() {
+			u.Removal.GoesOn = true
+			u.Note(a)
+		}
+	}
 }
 
-// holdForHooks holds the deletions that have passed the gate while the App's delete hooks cannot run, or have
-// failed. A hook may destroy whatever a hold protects, and it needs the App's objects, so all of them wait.
+// noteDeleted records that what has lost an ordinary object in this pass is no longer installed.
+func noteDeleted(a *work.App, removals []*Removal) {
+	var deleted []inventory.Entry
+	for _, r := range list.Filter(removals, (*Removal).wasDeleted) {
+		deleted = append(deleted, r.Entry)
+	}
+	if deleted != nil {
+		plan.NoteUninstall(a, deleted)
+	}
+	plan.ForgetDeparted(a)
+}
+
+// holdForHooks holds the deletions that have passed the gate while delete hooks cannot run, or have
+// failed. A hook may destroy whatever a hold protects, and it may need any object, so all of them wait.
 func holdForHooks(a *work.App, removals []*Removal) {
-	if !plan.AwaitsDeleteHooks(a) {
+	u, isDue := plan.NextUninstall(a)
+	if !isDue {
 		return
 	}
-	record := &a.Draft.Record
 	hold := inventory.Hold{Code: inventory.HoldDeleteHook}
-	switch removal, first := record.Progress.Removal, firstHeld(removals); {
-	case removal.Failure != "" && !isFailureApproved(a):
-		hold.Reason = failedReason(removal)
-	case removal.Since.IsZero() && first != nil:
-		hold.Reason = fmt.Sprintf("the App's delete hook, %s, needs it, and waits for the deletion of %s", record.Declaration.DeleteHook, first.Entry.Key)
+	switch first := firstHeld(removals); {
+	case u.Removal.Failure != "" && !isFailureApproved(a, u):
+		hold.Reason = failedReason(u)
+	case u.Removal.Since.IsZero() && first != nil:
+		hold.Reason = fmt.Sprintf("the App's delete hook, %s, needs it, and waits for the deletion of %s", u.Hook, first.Entry.Key)
 	default:
 		return
 	}
@@ -69,12 +87,12 @@ func firstHeld(removals []*Removal) *Removal {
 	return nil
 }
 
-func failedReason(removal inventory.Removal) string {
-	return "the App's delete hooks have failed (" + removal.Failure + "), and would be passed over"
+func failedReason(u plan.Uninstall) string {
+	return "the App's delete hooks have failed (" + u.Removal.Failure + "), and would be passed over"
 }
 
-func isFailureApproved(a *work.App) bool {
-	reason := failedReason(a.Draft.Record.Progress.Removal)
+func isFailureApproved(a *work.App, u plan.Uninstall) bool {
+	reason := failedReason(u)
 	return slices.ContainsFunc(a.Draft.Sorted(), func(entry inventory.Entry) bool { return entry.Hold.Approved && entry.Hold.Reason == reason })
 }
 
@@ -88,58 +106,62 @@ func (d DeleteHooks) attempt() string {
 
 // retryIfAsked has hooks that have failed run again, unless a person has approved going on without them.
 func (d DeleteHooks) retryIfAsked() {
-	a := d.App
-	removal := &a.Draft.Record.Progress.Removal
-	if removal.Failure != "" && removal.Attempt != d.attempt() && !isFailureApproved(a) {
-		d.begin()
+	for _, u := range plan.DueUninstalls(d.App) {
+		if u.Removal.Failure != "" && u.Removal.Attempt != d.attempt() && !isFailureApproved(d.App, u) {
+			d.begin(u)
+		}
 	}
 }
 
-func (d DeleteHooks) begin() {
-	removal := &d.App.Draft.Record.Progress.Removal
-	removal.Since = work.Now()
-	removal.Attempt = d.attempt()
-	removal.Failure = ""
+func (d DeleteHooks) begin(u plan.Uninstall) plan.Uninstall {
+	a := d.App
+	u.Removal.Since = work.Now()
+	u.Removal.Attempt = d.attempt()
+	u.Removal.Failure = ""
+	u.Note(a)
 	// Whatever the hooks undo, it is a change if the App returns.
-	d.App.Draft.Record.Progress.Target = ""
+	if a.Removed() {
+		a.Draft.Record.Progress.Target = ""
+	}
+	return u
 }
 
 // precedeHome reports whether a guest's hooks are to run before its namespace goes. Nobody
 // is there to help them along, so they have until the App's timeout, and need the namespace.
-func (d DeleteHooks) precedeHome(ctx context.Context) bool {
+func (d DeleteHooks) precedeHome(ctx context.Context) (precede bool) {
 	a := d.App
-	if !plan.AwaitsDeleteHooks(a) {
-		return false
+	for _, u := range plan.DueUninstalls(a) {
+		if u.Removal.Since.IsZero() {
+			u = d.begin(u)
+		}
+		key := desired.NamespaceKey(a.Terms().Home)
+		home := d.Aside.Applier.Reader.Serve(ctx, key).Get(key)
+		left := a.Timeout() - time.Since(u.Removal.Since)
+		u.Removal.PostDeleted = home == nil || home.Deleting || left <= 0
+		u.Note(a)
+		if !u.Removal.PostDeleted {
+			a.Next.Within(left)
+			precede = true
+		}
 	}
-	removal := &a.Draft.Record.Progress.Removal
-	if removal.Since.IsZero() {
-		d.begin()
-	}
-	key := desired.NamespaceKey(a.Terms().Home)
-	home := d.Aside.Applier.Reader.Serve(ctx, key).Get(key)
-	left := a.Timeout() - time.Since(removal.Since)
-	removal.PostDeleted = home == nil || home.Deleting || left <= 0
-	if !removal.PostDeleted {
-		a.Next.Within(left)
-	}
-	return !removal.PostDeleted
+	return precede
 }
 
 // admit runs the hooks that are due, and returns the removals that may be carried out now.
 func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal, *fault.Fault) {
 	a := d.App
-	if !plan.AwaitsDeleteHooks(a) {
+	u, isDue := plan.NextUninstall(a)
+	if !isDue {
 		return removals, nil
 	}
-	removal := &a.Draft.Record.Progress.Removal
 	isUnread := func(r *Removal) bool { return r.Err != nil }
 	deletes := slices.ContainsFunc(removals, func(r *Removal) bool { return r.Fate == plan.Delete })
-	ordinary := list.Filter(removals, func(r *Removal) bool { return isOrdinary(r.Entry) })
-	switch {
+	ordinary := list.Filter(removals, func(r *Removal) bool { return plan.IsOrdinary(r.Entry) })
+	switch removal := u.Removal; {
 	case d.Aside.Applier.News.Superseded():
 		return nil, nil // it may be back
-	case removal.Failure != "" && isFailureApproved(a):
-		d.endPhase()
+	case removal.Failure != "" && isFailureApproved(a, u):
+		d.endPhase(u)
 		return nil, nil
 	case removal.Failure != "":
 		return removals, nil
@@ -148,47 +170,50 @@ func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal
 	case removal.Since.IsZero() && !deletes:
 		return removals, nil
 	case removal.Since.IsZero():
-		d.begin()
-	case removal.PreDeleted && ordinary != nil:
+		u = d.begin(u)
+	case removal.PreDeleted && slices.ContainsFunc(ordinary, func(r *Removal) bool { return u.Covers(r.Entry) }):
 		return ordinary, nil
 	}
-	return nil, d.runPhase(ctx)
-}
-
-// isOrdinary is false for what post-delete hooks may need: other hooks, Namespaces and CRDs.
-func isOrdinary(entry inventory.Entry) bool {
-	return entry.Order.Phase() == int(marker.Sync) && !entry.Run.OfHook()
+	return nil, d.runPhase(ctx, u)
 }
 
 // wakeIfDue asks for the pass that runs the post-delete hooks, once the ordinary objects are gone.
 func (d DeleteHooks) wakeIfDue(before []*Removal) {
 	a := d.App
-	if a.Draft.Record.Progress.Removal.Underway() && before != nil && !slices.ContainsFunc(a.Draft.Sorted(), isOrdinary) {
+	u, isDue := plan.NextUninstall(a)
+	isLeft := func(entry inventory.Entry) bool { return u.Covers(entry) && plan.IsOrdinary(entry) }
+	if isDue && u.Removal.Underway() && before != nil && !slices.ContainsFunc(a.Draft.Sorted(), isLeft) {
 		a.Next.Within(0)
 	}
 }
 
-func (d DeleteHooks) runPhase(ctx context.Context) *fault.Fault {
+func (d DeleteHooks) runPhase(ctx context.Context, u plan.Uninstall) *fault.Fault {
 	a := d.App
-	progress := &a.Draft.Record.Progress
 	phase := marker.PreSync
-	if progress.Removal.PreDeleted {
+	if u.Removal.PreDeleted {
 		phase = marker.PostSync
 	}
-	stored, err := d.Aside.Applier.Outputs.Last(ctx)
+	stored, err := d.Aside.Applier.Outputs.InUse(ctx, u.Output)
 	switch {
 	case kube.Absent(err):
-		d.fail("the output that has them is no longer stored")
+		d.fail(u, "the output that has them is no longer stored")
 		return nil
 	case err != nil:
 		return fault.NewTransient(err)
 	}
-	wait, f := d.Aside.run(ctx, stored.Aside(marker.Removal, phase), progress.RemovalRunID(a.Name, int(phase)))
+	hooks := stored.OfRelease(u.Release).Aside(marker.Removal, phase)
+	for _, hook := range hooks.Objects {
+		if a.Bundle().Object(hook.Key()) != nil {
+			d.fail(u, "the App still has a "+hook.Name()+" of its own")
+			return nil
+		}
+	}
+	wait, f := d.Aside.run(ctx, hooks, u.Removal.RunID(a.Name+u.Release, int(phase)))
 	switch failure := failureOf(wait, f); {
 	case failure != "":
-		d.fail(failure)
+		d.fail(u, failure)
 	case f == nil && wait.Text == "":
-		d.endPhase()
+		d.endPhase(u)
 	default:
 		if wait.On != (inventory.Key{}) {
 			wait.Text = "a delete hook runs, which you can give up by deleting it; " + wait.Text
@@ -199,21 +224,29 @@ func (d DeleteHooks) runPhase(ctx context.Context) *fault.Fault {
 	return nil
 }
 
-func (d DeleteHooks) fail(why string) {
+func (d DeleteHooks) fail(u plan.Uninstall, why string) {
 	a := d.App
 	d.Aside.Applier.Log.Tell(event.Notice, "a delete hook has failed: "+why)
-	a.Draft.Record.Progress.Removal.Failure = wording.Truncate(why)
-	a.Next.Within(0)
 	// Nobody is there to approve for a preview or an instance.
-	if a.LosesHome() {
-		d.endPhase()
+	if a.Terms().Home != "" {
+		d.endPhase(u)
+		return
 	}
+	u.Removal.Failure = wording.Truncate(why)
+	d.goOn(u)
 }
 
-func (d DeleteHooks) endPhase() {
-	removal := &d.App.Draft.Record.Progress.Removal
-	removal.PostDeleted = removal.PreDeleted
-	removal.PreDeleted = true
-	removal.Failure = ""
-	d.App.Next.Within(0)
+func (d DeleteHooks) endPhase(u plan.Uninstall) {
+	u.Removal.PostDeleted = u.Removal.PreDeleted
+	u.Removal.PreDeleted = true
+	u.Removal.Failure = ""
+	d.goOn(u)
+}
+
+// goOn leaves what follows from a phase's end to the next pass, which judges the deletions anew.
+func (d DeleteHooks) goOn(u plan.Uninstall) {
+	a := d.App
+	u.Note(a)
+	a.Progress.Waiting.Text = "going on after its delete hooks"
+	a.Next.Within(0)
 }

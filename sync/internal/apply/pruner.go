@@ -114,7 +114,7 @@ func (pr *Pruner) remove(ctx context.Context, steps plan.Steps, entries []invent
 	a := pr.App
 	a.Result.Pruning = len(entries) > 0
 	switch {
-	case len(entries) == 0 && !a.Draft.Record.Progress.Removal.Underway():
+	case len(entries) == 0 && !plan.IsUninstalling(a):
 		return nil
 	case !a.Desired.Settled || a.Desired.Rendering:
 		a.Progress.Lingering = "deletions wait until the source is at rest"
@@ -136,9 +136,7 @@ func (pr *Pruner) remove(ctx context.Context, steps plan.Steps, entries []invent
 	removals, f := pr.Hooks.admit(ctx, removals)
 	f = cmp.Or(f, pr.runStages(ctx, removals))
 	pr.Hooks.wakeIfDue(removals)
-	if slices.ContainsFunc(removals, (*Removal).wasDeleted) {
-		plan.NoteUninstall(a)
-	}
+	noteDeleted(a, removals)
 	a.Result.Pruning = len(plan.Leaving(a, steps)) > 0
 	return f
 }

@@ -240,6 +240,16 @@ func (b *Bundle) Aside(occasion marker.Occasion, phase marker.Phase) *Bundle {
 	return aside
 }
 
+// OfRelease returns a bundle whose hooks for other occasions are only those of a release, or with "" itself.
+func (b *Bundle) OfRelease(release string) *Bundle {
+	if release == "" {
+		return b
+	}
+	narrowed := *b
+	narrowed.standby = list.Filter(b.standby, func(o *Object) bool { return o.Manifest.Release == release })
+	return &narrowed
+}
+
 // HookOn returns the first of the hooks for an occasion that is no change, or nil. A nil Bundle has none.
 func (b *Bundle) HookOn(occasion marker.Occasion) *Object {
 	if b == nil {

@@ -37,6 +37,9 @@ func StandingIn(record *inventory.Record, name string) (Standing, bool) {
 		Output: releases.Output,
 	}
 	switch {
+	case release.Departure.Uninstalled:
+		s.Now = render.FirstRevision
+		s.Next = render.FirstRevision
 	case !release.Upgrade && (record.Progress.Installing || IsBeingInstalled(record, name)):
 		s.Next = s.Now // a fix is part of the install
 	case releases.Undone && record.Rollout.Pin.To == "":
@@ -64,25 +67,45 @@ func (s Standing) Outdates(release inventory.Release, output string) bool {
 	return rendered != s.Next && (rendered != s.For(release.Chart) || output != s.Output)
 }
 
-// Inherited returns the standing of the release that some objects of one of the bundle's are recorded with.
-// That is a record's release of the same name, or else its only one, unless the bundle has that too.
+// Inherited returns the standing of the release that some objects of one of the bundle's
+// are recorded with, unless that has another name and the bundle has it too.
 func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, bool) {
 	objects := list.Filter(b.Objects, func(o *Object) bool { return o.Manifest.Release == name && o.Order.Phase() != PhaseDefinitions })
-	own := inventory.Releases{Charts: b.Releases}
 	for _, record := range records {
-		earlier := name
-		if charts := record.Releases.Charts; len(charts) == 1 {
-			earlier = charts[0].Name
-		}
-		_, isRecorded := record.Releases.Find(earlier)
-		if _, goesOn := own.Find(earlier); !isRecorded || goesOn && earlier != name {
+		if record.Releases.Charts == nil {
 			continue
 		}
-		if slices.ContainsFunc(objects, func(o *Object) bool { return record.Has(o.Key()) || record.Has(o.ClusterKey()) }) {
-			return StandingIn(record, earlier)
+		for _, o := range objects {
+			entry, listed := record.Entry(o.Key())
+			if !listed {
+				entry, _ = record.Entry(o.ClusterKey())
+			}
+			if _, isRecorded := record.Releases.Find(entry.Release); isRecorded && (entry.Release == name || !b.HasChart(entry.Release)) {
+				return StandingIn(record, entry.Release)
+			}
 		}
 	}
 	return Standing{}, false
+}
+
+// Charts returns its Releases. Of those of a stored output only the names are known, and they stand as installs.
+func (b *Bundle) Charts() []inventory.Release {
+	if b.Releases != nil {
+		return b.Releases
+	}
+	var named inventory.Releases
+	for _, o := range b.declared {
+		name := o.Manifest.Release
+		if _, found := named.Find(name); name != "" && !found {
+			named.Charts = append(named.Charts, inventory.Release{Name: name, Revision: render.FirstRevision.Number, DeleteHook: deleteHookOf(name, b.standby)})
+		}
+	}
+	return named.Charts
+}
+
+// HasChart reports whether a release is among its Charts. A nil Bundle has none.
+func (b *Bundle) HasChart(name string) bool {
+	return b != nil && slices.ContainsFunc(b.Charts(), func(release inventory.Release) bool { return release.Name == name })
 }
 
 // IsOutdatedBy reports whether a record has moved on since the bundle's charts were rendered.
@@ -106,11 +129,23 @@ func (b *Bundle) Upgrades(record *inventory.Record) bool {
 // releasesOf returns those of an output. standby are its hooks for failures, removals and tests.
 func releasesOf(output *render.Output, standby []*Object, key Digester) (releases []inventory.Release) {
 	for _, r := range output.Releases {
-		release := inventory.Release{Name: r.Key(), Chart: key.Of(r.Chart), Revision: r.Revision.Number, Upgrade: r.Revision.Upgrade}
-		if i := slices.IndexFunc(standby, func(o *Object) bool { return o.Manifest.Release == r.Key() && o.Hook.On(marker.Removal) }); i >= 0 {
-			release.DeleteHook = standby[i].Name()
-		}
-		releases = append(releases, release)
+		releases = append(releases, inventory.Release{
+			Name:       r.Key(),
+			Chart:      key.Of(r.Chart),
+			Revision:   r.Revision.Number,
+			Upgrade:    r.Revision.Upgrade,
+			DeleteHook: deleteHookOf(r.Key(), standby),
+		})
 	}
 	return releases
+}
+
+// deleteHookOf names one of a release's delete hooks, or returns "".
+func deleteHookOf(release string, standby []*Object) string {
+	for _, o := range standby {
+		if o.Manifest.Release == release && o.Hook.On(marker.Removal) {
+			return o.Name()
+		}
+	}
+	return ""
 }

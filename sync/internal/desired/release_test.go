@@ -76,7 +76,7 @@ func TestAReleaseIsInheritedOnlyWithItsObjects(t *testing.T) {
 	if s, known := b.Inherited("shop", []*inventory.Record{record}); known {
 		t.Errorf("with no object in common, it stands as %+v", s)
 	}
-	record.Entries = []inventory.Entry{{Key: object.Key()}}
+	record.Entries = []inventory.Entry{{Key: object.Key(), Release: "web"}}
 	if s, _ := b.Inherited("shop", []*inventory.Record{record}); s.Now != upgradeTo(3) {
 		t.Errorf("under another name, it stands as %+v", s)
 	}

@@ -122,11 +122,26 @@ func whyUnusable(a *work.App, t *desired.Target) error {
 	return err
 }
 
+// assessLeaving judges the objects that no step covers, as a sync does once it has applied the steps.
+func assessLeaving(ctx context.Context, assessor *apply.Assessor, steps plan.Steps) []*apply.Removal {
+	a := assessor.App
+	a.Progress.Applied = true
+	plan.MarkDoubts(a, steps)
+	return assessor.Assess(ctx, steps, plan.Leaving(a, steps))
+}
+
+func deleteHookNotices(a *work.App, removals []*apply.Removal) []string {
+	next, isDue := plan.NextUninstall(a)
+	if !isDue || !slices.ContainsFunc(removals, func(r *apply.Removal) bool { return r.Fate == plan.Delete }) {
+		return nil
+	}
+	return []string{"its delete hooks would run, such as " + next.Hook}
+}
+
 // leaving adds to a result what would happen to the objects that no step covers.
 func (d Differ) leaving(ctx context.Context, steps plan.Steps, result *diff.Plan) error {
 	a := d.App
-	plan.MarkDoubts(a, steps)
-	removals := d.Assessor.Assess(ctx, steps, plan.Leaving(a, steps))
+	removals := assessLeaving(ctx, d.Assessor, steps)
 	d.Assessor.RecordHolds(removals)
 	var failures []error
 	for _, r := range removals {
@@ -140,9 +155,7 @@ func (d Differ) leaving(ctx context.Context, steps plan.Steps, result *diff.Plan
 			result.Changes = append(result.Changes, change)
 		}
 	}
-	if plan.AwaitsDeleteHooks(a) && slices.ContainsFunc(removals, func(r *apply.Removal) bool { return r.Fate == plan.Delete }) {
-		result.Notices = append(result.Notices, "its delete hooks would run, such as "+a.Draft.Record.Declaration.DeleteHook)
-	}
+	result.Notices = append(result.Notices, deleteHookNotices(a, removals)...)
 	if a.Target != nil && a.Draft.IsEmpty() && status.EmptyMessage(a) != "" {
 		return errors.New(status.EmptyMessage(a))
 	}

@@ -89,7 +89,7 @@ func (r *Reviewer) notices(ctx context.Context) []string {
 		}
 		// From here on, the base is taken to be what runs.
 		a.Draft.Record.Progress.Target = base.Digest
-		a.Draft.Record.Outputs = []inventory.OutputRef{{Digest: base.Digest}}
+		a.Draft.Record.Outputs = []inventory.OutputRef{{Digest: base.Digest, Hooks: base.HooksDigest}}
 		a.Memory.Stored = base
 	}
 	notices = append(notices, drainNotices(ctx, r.Drains)...)
@@ -224,10 +224,11 @@ func (r *Reviewer) quiet(reason string) string {
 func (r *Reviewer) removals(ctx context.Context, steps plan.Steps) error {
 	a := r.App
 	a.Draft.Record.Settings = a.Source.Settings // a change of them is not the pull request's
-	plan.MarkDoubts(a, steps)
+	removals := assessLeaving(ctx, r.Assessor, steps)
+	r.result.Notices = append(r.result.Notices, deleteHookNotices(a, removals)...)
 	base := r.before.bundle()
 	shown := map[inventory.Key]bool{}
-	for _, removal := range r.Assessor.Assess(ctx, steps, plan.Leaving(a, steps)) {
+	for _, removal := range removals {
 		if removal.Err != nil {
 			return errUnanswered
 		}

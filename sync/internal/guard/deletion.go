@@ -29,6 +29,7 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 		reasons = append(reasons, g.ofContents(ctx, s))
 	} else {
 		reasons = append(reasons, g.ofData(ctx, s)...)
+		reasons = append(reasons, g.passedOverHook())
 	}
 	// These three are not risks to weigh but signs that it is too early, so that
 	// prune: all does not lift them.
@@ -45,6 +46,13 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 		reasons = append(reasons, g.doubt(s.Entry.Doubt))
 	}
 	return reasons
+}
+
+func (g *Gate) passedOverHook() Reason {
+	if g.Intent.DeleteHook == "" {
+		return Reason{}
+	}
+	return Reason{Code: inventory.HoldDeleteHook, Text: "the App's delete hook, " + g.Intent.DeleteHook + ", would not be run first"}
 }
 
 // heedsDoubt is false for what a person, or the App, has accepted. Neither has accepted the loss of what was marked to keep.
@@ -64,8 +72,6 @@ func (g *Gate) doubt(recorded inventory.Doubt) Reason {
 		return Reason{Code: inventory.HoldSettingsChanged, Text: recorded.Reason}
 	case recorded.Restored:
 		return Reason{Code: inventory.HoldRestored, Text: recorded.Reason}
-	case recorded.DeleteHook:
-		return Reason{Code: inventory.HoldDeleteHook, Text: recorded.Reason}
 	case recorded.Unrecorded:
 		return Reason{Code: inventory.HoldUnrecorded, Text: recorded.Reason}
 	}
@@ -110,9 +116,6 @@ func (g *Gate) ofData(ctx context.Context, s *Step) []Reason {
 	}
 	if tool := marker.Tool(s.Live, fields.Read(s.Kind.Kind, &s.Live.ObjectMeta).Tools); tool != "" {
 		reasons = append(reasons, Reason{Code: inventory.HoldOtherTool, Text: "it is also claimed by " + tool})
-	}
-	if hook := g.Intent.DeleteHook; hook != "" {
-		reasons = append(reasons, Reason{Code: inventory.HoldDeleteHook, Text: "the App's delete hook, " + hook + ", would not be run"})
 	}
 	return reasons
 }

@@ -46,7 +46,7 @@ type Intent struct {
 	StuckTaker string
 	// Doubt, if set, is a reason to hold all of the App's deletions.
 	Doubt Reason
-	// DeleteHook names a hook that the removal of the App would pass over.
+	// DeleteHook names one that would not have run before the deletions.
 	DeleteHook string
 	// AcceptsLoss is true where the loss of data has been accepted beforehand.
 	AcceptsLoss bool

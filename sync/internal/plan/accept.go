@@ -44,6 +44,7 @@ func AcceptStep(a *work.App, s *Step) {
 	}
 	entry.Key = s.Key
 	entry.Order = s.Order()
+	entry.Release = s.Object.Manifest.Release
 	entry.Hold = StandingHold(s, entry.Hold)
 	entry.Rewound = false
 	if s.Served {

@@ -125,13 +125,18 @@ func TestHooks(t *testing.T) {
 	})
 }
 
-// TestRemovals prints what becomes of the delete hooks of an App that has left the source.
+// TestRemovals prints what becomes of the delete hooks of an App that has left the source, or of a chart that has left its App.
 func TestRemovals(t *testing.T) {
 	scenario.Run(t, "deletehooks.yaml", func(_ *testing.T, w *scenario.World) string {
 		a := w.Pass(w.Case.App)
 		plan.NoteHeirs(a)
+		if a.Removed() {
+			plan.MarkDoubts(a, nil)
+		} else {
+			w.Apply(a)
+		}
 		switch {
-		case plan.AwaitsDeleteHooks(a):
+		case plan.DueUninstalls(a) != nil:
 			return "they run\n"
 		case plan.PassedOverHook(a) != "":
 			return "deletions are held, as " + plan.PassedOverHook(a) + " does not run\n"
@@ -151,6 +156,10 @@ func TestReleases(t *testing.T) {
 		w.Apply(a)
 		lines := list.Filter(w.Writes, func(write string) bool { return strings.Contains(write, "Job/") })
 		for _, release := range a.Draft.Record.Releases.Charts {
+			if release.Departure.Left {
+				lines = append(lines, release.Name+" has left")
+				continue
+			}
 			standing, _ := desired.StandingIn(a.Draft.Current(), release.Name)
 			lines = append(lines, fmt.Sprintf("%s is at %d, and goes on at %d", release.Name, standing.Now.Number, standing.Next.Number))
 		}
@@ -172,7 +181,7 @@ func TestAsides(t *testing.T) {
 		for _, s := range plan.Aside(a, w.Resolve(a, stored.Aside(marker.Removal, marker.PreSync)), "change-removal-web").Steps {
 			fmt.Fprintln(&out, describe(s))
 		}
-		plan.NoteUninstall(a)
+		plan.NoteUninstall(a, a.Draft.Sorted())
 		w.Save(a)
 		w.Publish(w.Case.Before[0], 3)
 		w.Apply(w.Pass(w.Case.App))

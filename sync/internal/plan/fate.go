@@ -75,10 +75,13 @@ func FateOf(a *work.App, l Leaver) (Fate, string) {
 	return Delete, ""
 }
 
-// outlastsItsChart is true for a lasting hook of an App that still has a chart. Charts print
-// such a hook only in an install, or only while it is missing, so as to make a key once.
+// outlastsItsChart is true for a lasting hook of a chart that goes on. Charts print such
+// a hook only in an install, or only while it is missing, so as to make a key once.
 func outlastsItsChart(a *work.App, l Leaver) bool {
 	if a.Target == nil || a.Target.Rendered().Bundle == nil || a.Target.Rendered().Bundle.Releases == nil {
+		return false
+	}
+	if release, _ := a.Draft.Record.Releases.Find(l.Entry.Release); release.Departure.Left && !release.Departure.Removal.Moved || l.Entry.Run.OfRemoval() {
 		return false
 	}
 	hook, _ := marker.HookOf(l.Live.GetAnnotations()) // one with a mistake is none of Helm's

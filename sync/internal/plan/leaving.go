@@ -34,7 +34,7 @@ func Leaving(a *work.App, steps Steps) []inventory.Entry {
 }
 
 // MarkDoubts records, on the entries that are leaving, the reasons for a hold
-// that will no longer show once the new objects and settings are recorded.
+// that will no longer show once the new objects and settings are recorded. It also notes the charts that leave.
 func MarkDoubts(a *work.App, steps Steps) {
 	returned := false
 	for _, s := range steps {
@@ -45,7 +45,7 @@ func MarkDoubts(a *work.App, steps Steps) {
 		}
 	}
 	record := &a.Draft.Record
-	unhooked := droppedHookDoubt(a)
+	noteDepartures(a)
 	for _, entry := range Leaving(a, steps) {
 		// Once some of a large removal is taken back, the rest is weighed anew.
 		if returned && !entry.Doubt.Settings && !entry.Doubt.OfProtection() {
@@ -58,8 +58,6 @@ func MarkDoubts(a *work.App, steps Steps) {
 		case a.Desired.IsTeardown():
 		case record.Settings != a.Source.Settings:
 			entry.Doubt = inventory.Doubt{Reason: changedSetting(record.Settings, a.Source.Settings), Settings: true}
-		case unhooked.Reason != "" && !entry.Doubt.Settings:
-			entry.Doubt = unhooked
 		case doubt.Lasting && entry.Doubt.Reason == "":
 			entry.Doubt.Reason = doubt.Reason
 		}

@@ -1,45 +1,122 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// NoteHeirs records that others take objects of a removed App that has delete hooks. What
+// NoteHeirs records that others take objects of a chart, or of a removed App that has delete hooks. What
 // those hooks would clean up goes on then, and that must be known after the objects have moved.
 func NoteHeirs(a *work.App) {
-	removal := &a.Draft.Record.Progress.Removal
+	record := &a.Draft.Record
+	removal := &record.Progress.Removal
 	if a.Target != nil {
 		*removal = inventory.Removal{}
 	}
-	if !a.Removed() || a.Draft.Record.Declaration.DeleteHook == "" {
+	editReleases(a, func(release *inventory.Release) { noteHeirsOf(a, release) })
+	if !a.Removed() || record.Declaration.DeleteHook == "" {
 		return
 	}
 	for entry := range a.Draft.All() {
 		if heir := Claimant(a, entry.Key); heir != "" && entry.Kind != "Namespace" {
 			removal.Moved = true
-			removal.GoesOn = removal.GoesOn || a.Desired.Moves.CarriesOn(heir, a.Name) || goesOnAs(a, heir)
+			removal.GoesOn = removal.GoesOn || isCarriedOnBy(a, heir)
 		}
 	}
 }
 
-// AwaitsDeleteHooks reports whether the App is removed, and has delete hooks that are yet to run.
-func AwaitsDeleteHooks(a *work.App) bool {
-	return canRunDeleteHooks(a) && !a.Draft.Record.Progress.Removal.PostDeleted
+// isCarriedOnBy reports whether an heir is the App under a new name.
+func isCarriedOnBy(a *work.App, heir string) bool {
+	return a.Desired.Moves.CarriesOn(heir, a.Name) || goesOnAs(a, heir)
 }
 
-func canRunDeleteHooks(a *work.App) bool {
-	record := &a.Draft.Record
-	removal := record.Progress.Removal
-	isStored := len(record.Outputs) > 0 && record.Outputs[0].Hooks != ""
-	return a.Removed() && record.Declaration.DeleteHook != "" && isStored && !removal.Moved && !removal.GoesOn
+// Uninstall is what delete hooks are due for: a removed App, or a chart that has left its App.
+type Uninstall struct {
+	// Release is "" for a whole App.
+	Release string
+	// Hook names one of the hooks, and Output has them all, if they are stored.
+	Hook   string
+	Output inventory.OutputRef
+	// Removal is a copy, which Note puts back.
+	Removal inventory.Removal
 }
 
-// PassedOverHook names a delete hook that the removal of the App would not run, or is "".
-// An App that goes on needs none.
-func PassedOverHook(a *work.App) string {
-	if !a.Removed() || canRunDeleteHooks(a) || a.Draft.Record.Progress.Removal.GoesOn {
-		return ""
+// Covers reports whether an object is among those that are uninstalled.
+func (u Uninstall) Covers(entry inventory.Entry) bool {
+	return u.Release == "" || u.Release == entry.Release
+}
+
+// Note records how far the hooks have come.
+func (u Uninstall) Note(a *work.App) {
+	if u.Release == "" {
+		a.Draft.Record.Progress.Removal = u.Removal
 	}
-	return a.Draft.Record.Declaration.DeleteHook
+	editReleases(a, func(release *inventory.Release) {
+		if release.Name == u.Release {
+			release.Departure.Removal = u.Removal
+		}
+	})
+}
+
+func (u Uninstall) canRun() bool { return u.Output.Hooks != "" && !u.Removal.Moved }
+
+// uninstalls returns those that have delete hooks and do not go on elsewhere.
+func uninstalls(a *work.App) (all []Uninstall) {
+	record := &a.Draft.Record
+	for _, release := range record.Releases.Charts {
+		if departure := release.Departure; departure.Left && !a.Bundle().HasChart(release.Name) {
+			output, _ := record.Output(departure.Output)
+			all = append(all, Uninstall{Release: release.Name, Hook: release.DeleteHook, Output: output, Removal: departure.Removal})
+		}
+	}
+	if a.Removed() {
+		whole := Uninstall{Hook: record.Declaration.DeleteHook, Removal: record.Progress.Removal}
+		if len(record.Outputs) > 0 {
+			whole.Output = record.Outputs[0]
+		}
+		all = append(all, whole)
+	}
+	return list.Filter(all, func(u Uninstall) bool { return u.Hook != "" && !u.Removal.GoesOn })
+}
+
+// DueUninstalls returns those whose hooks are yet to run, the next first. All pre-delete hooks come before any post-delete one.
+func DueUninstalls(a *work.App) []Uninstall {
+	due := list.Filter(uninstalls(a), func(u Uninstall) bool { return u.canRun() && !u.Removal.PostDeleted })
+	return slices.Concat(
+		list.Filter(due, func(u Uninstall) bool { return !u.Removal.PreDeleted }),
+		list.Filter(due, func(u Uninstall) bool { return u.Removal.PreDeleted }),
+	)
+}
+
+// NextUninstall returns the one whose hooks are to run now. In an App that stays, none does until its change is applied whole.
+func NextUninstall(a *work.App) (next Uninstall, isDue bool) {
+	due := DueUninstalls(a)
+	if due == nil || !a.Removed() && !a.Progress.Applied {
+		return Uninstall{}, false
+	}
+	return due[0], true
+}
+
+// IsUninstalling reports whether delete hooks have been begun, and some are still to run.
+func IsUninstalling(a *work.App) bool {
+	return slices.ContainsFunc(DueUninstalls(a), func(u Uninstall) bool { return u.Removal.Underway() })
+}
+
+// PassedOverHook names a delete hook that would not have run before a deletion that is made now, or is "".
+func PassedOverHook(a *work.App) string {
+	_, mayRun := NextUninstall(a)
+	isEnded := func(entry inventory.Entry) bool {
+		return IsOrdinary(entry) && Claimant(a, entry.Key) == "" && a.Bundle().Object(entry.Key) == nil
+	}
+	for _, u := range uninstalls(a) {
+		switch {
+		case u.canRun() && (mayRun || u.Removal.PreDeleted):
+		case u.Release == "", slices.ContainsFunc(entriesOf(a, u.Release), isEnded):
+			return u.Hook
+		}
+	}
+	return ""
 }

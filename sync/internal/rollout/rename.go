@@ -37,6 +37,10 @@ func (r Rename) Inherit(ctx context.Context) error {
 	record.Outputs = outputs
 	record.History = old.History
 	record.Releases = old.Releases
+	// A chart that the App no longer has is uninstalled under the old name.
+	record.Releases.Charts = list.Filter(old.Releases.Charts, func(release inventory.Release) bool {
+		return !release.Departure.Left || release.Departure.Removal.GoesOn
+	})
 	record.Progress = old.Progress
 	record.Progress.Removal = inventory.Removal{}
 	record.Progress.Seen = ""

@@ -66,6 +66,7 @@ func newWorld(t *testing.T, c Case) *World {
 			for _, entry := range plan.Leaving(a, w.Plan(a).Steps) {
 				a.Draft.Delete(entry.Key)
 			}
+			plan.ForgetDeparted(a)
 			status.Conclude(a, status.Facts{Assessment: status.Assessment{Health: inventory.Healthy}})
 			w.Save(a)
 		}

@@ -14,6 +14,7 @@ import (
 )
 
 // keptOutputs is how many outputs a record keeps: the last, and earlier healthy ones.
+// One that has the delete hooks of a chart which has left is kept besides.
 const keptOutputs = 4
 
 // OutputStore keeps outputs. An *inventory.Store is one.
@@ -54,9 +55,14 @@ func (o Outputs) Bundle(ctx context.Context, ref inventory.OutputRef) (*desired.
 	return ReadBundle(ctx, o.Store, o.App.Source.Builder, ref)
 }
 
-// Last returns the output that the App last applied whole, of which there must be one. Its secret values are masked from then on.
+// Last returns the output that the App last applied whole, of which there must be one.
 func (o Outputs) Last(ctx context.Context) (*desired.Bundle, error) {
-	b, err := o.Bundle(ctx, o.App.Draft.Record.Outputs[0])
+	return o.InUse(ctx, o.App.Draft.Record.Outputs[0])
+}
+
+// InUse returns one of the App's outputs of which something is to be applied. Its secret values are masked from then on.
+func (o Outputs) InUse(ctx context.Context, ref inventory.OutputRef) (*desired.Bundle, error) {
+	b, err := o.Bundle(ctx, ref)
 	if err == nil {
 		o.App.Memory.Stored = b
 	}
@@ -88,7 +94,12 @@ func (o Outputs) Keep(ctx context.Context, b *desired.Bundle) (isNew bool, err e
 	ref.Revision = status.OutputName(record.Outputs, status.Revision(a), b.Digest)
 	ref.Chart = chart
 	earlier := list.Filter(record.Outputs, func(other inventory.OutputRef) bool { return other.Healthy && other.Digest != b.Digest })
-	record.Outputs = slices.Concat([]inventory.OutputRef{ref}, earlier[:min(len(earlier), keptOutputs-1)])
+	earlier = earlier[:min(len(earlier), keptOutputs-1)]
+	kept := list.Filter(record.Outputs, func(other inventory.OutputRef) bool {
+		isRecent := slices.ContainsFunc(earlier, func(e inventory.OutputRef) bool { return e.Digest == other.Digest })
+		return isRecent || other.Digest != b.Digest && record.Releases.Needs(other.Digest)
+	})
+	record.Outputs = slices.Concat([]inventory.OutputRef{ref}, kept)
 	a.Memory.Supersede(b)
 	return true, nil
 }

@@ -41,3 +41,140 @@ records:
   web: {outputs: []}
 expect: |
   deletions are held, as Job bye does not run
+---
+case: A chart leaves an App that stays
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+expect: |
+  they run
+---
+case: A chart gets a new release name, and so do its objects
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+      - {kind: ConfigMap, name: store, release: store}
+expect: |
+  they run
+---
+case: A chart is replaced by manifests of the same objects
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+      - {kind: ConfigMap, name: db}
+      - {kind: Service, name: db}
+expect: |
+  they do not run, and hold nothing
+---
+case: A chart leaves an App that keeps one of its objects
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+      - {kind: ConfigMap, name: db}
+expect: |
+  deletions are held, as Job bye does not run
+---
+case: A chart leaves, and another App takes one of its objects
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+  shop:
+    objects:
+      - {kind: ConfigMap, name: db}
+app: web
+expect: |
+  deletions are held, as Job bye does not run
+---
+case: A chart moves to another App, and drops an object on the way
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  web:
+    objects:
+      - {kind: ConfigMap, name: own}
+  shop:
+    objects:
+      - {kind: ConfigMap, name: db, release: db}
+app: web
+expect: |
+  they do not run, and hold nothing
+---
+case: A rollback takes back a chart that was installed
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+rolledBack: web
+expect: |
+  they run
+---
+case: An App is renamed, and drops a chart on the way
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: a}
+        - {kind: ConfigMap, name: b}
+        - {kind: ConfigMap, name: own}
+        - {kind: ConfigMap, name: db, release: db}
+        - {kind: Service, name: db, release: db}
+        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+source:
+  shop:
+    objects:
+      - {kind: ConfigMap, name: own}
+      - {kind: ConfigMap, name: a}
+      - {kind: ConfigMap, name: b}
+app: web
+expect: |
+  they run

@@ -65,7 +65,7 @@ rolledBack: web
 expect: |
   web/db/1 is at 3, and goes on at 5
 ---
-case: A rollback of an install leaves no release
+case: A rollback of an install takes the chart out of the App
 before:
   - web:
       objects:
@@ -76,6 +76,7 @@ before:
         - {kind: ConfigMap, name: db, release: db}
 rolledBack: web
 expect: |
+  web/db/1 has left
   delete ConfigMap/web/db
 ---
 case: A release goes on in the App that takes its objects
@@ -102,19 +103,65 @@ expect: |
   create Job/web/migrate
   web/db/1 is at 3, and goes on at 4
 ---
-case: What a chart with delete hooks leaves in an App that stays is in doubt
+case: A chart that returns before anything of it is deleted goes on
 before:
   - web:
       objects:
         - {kind: ConfigMap, name: own}
+        - {kind: Job, name: setup, release: db, annotations: {helm.sh/hook: pre-install}}
         - {kind: ConfigMap, name: db, release: db}
-        - {kind: Job, name: bye, release: db, annotations: {helm.sh/hook: pre-delete}}
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: Job, name: setup, release: db, annotations: {helm.sh/hook: pre-install}}
+        - {kind: ConfigMap, name: db, release: db, data: {v: "2"}}
 source:
   web:
     objects:
       - {kind: ConfigMap, name: own}
+      - {kind: Job, name: setup, release: db, annotations: {helm.sh/hook: pre-install}}
+      - {kind: ConfigMap, name: db, release: db, data: {v: "2"}}
+records:
+  web:
+    progress: {target: without-the-chart}
+    releases: {output: without-the-chart, charts: [{name: web/db/1, revision: 2, upgrade: true, departure: {left: true}}]}
 expect: |
-  delete ConfigMap/web/db: in doubt, as a chart has left the App, and its delete hook, Job bye, runs only when a whole App is removed
+  web/db/1 is at 3, and goes on at 4
+---
+case: A chart that returns after it was uninstalled is installed, although it has left a claim
+before:
+  - web:
+      objects:
+        - {kind: PersistentVolumeClaim, name: db, release: db}
+source:
+  web:
+    objects:
+      - {kind: Job, name: setup, release: db, annotations: {helm.sh/hook: pre-install}}
+      - {kind: PersistentVolumeClaim, name: db, release: db}
+records:
+  web:
+    releases: {charts: [{name: web/db/1, revision: 5, upgrade: true, departure: {left: true, uninstalled: true}}]}
+expect: |
+  create Job/web/setup
+  web/db/1 is at 1, and goes on at 2
+---
+case: A rollback installs a chart that had left
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: Job, name: setup, release: db, annotations: {helm.sh/hook: pre-install}}
+        - {kind: ConfigMap, name: db, release: db}
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+rolledBack: web
+cluster:
+  ConfigMap/web/db: {gone: true}
+  Job/web/setup: {gone: true}
+expect: |
+  create Job/web/setup
+  web/db/1 is at 1, and goes on at 3
 ---
 case: A key that the chart prints only in its install stays
 before:
