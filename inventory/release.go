@@ -15,6 +15,9 @@ type Releases struct {
 	Charts []Release `json:"charts,omitempty"`
 }
 
+// UnknownOutput stands for the Output of releases whose record was lost.
+const UnknownOutput = "unknown"
+
 // Release is one chart of an App, as it was last rendered and accepted.
 type Release struct {
 	// Name has the release's namespace and name.

@@ -134,6 +134,9 @@ func (r *Record) RollbackTarget(revision string) (OutputRef, error) {
 	switch {
 	case len(found) == 1:
 		return found[0], nil
+	case revision == "" && r.Rollout.Pin.To != "":
+		const format = "%s has been rolled back to %s, and has no earlier healthy revision that is stored; if a hook has stopped that rollback, trimtab sync %[1]s tries it again"
+		return OutputRef{}, fmt.Errorf(format, r.App, r.Rollout.Pin.Revision)
 	case revision == "" || kept == nil:
 		return OutputRef{}, fmt.Errorf("%s has no earlier healthy revision that is stored; revert the commit instead", r.App)
 	}

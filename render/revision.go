@@ -27,6 +27,9 @@ type Revision struct {
 	Upgrade bool
 }
 
+// Revisions says where each release of a render is in its life.
+type Revisions func(context.Context, Release) (Revision, error)
+
 // FirstRevision is that of an install.
 var FirstRevision = Revision{Number: 1}
 

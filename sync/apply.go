@@ -42,7 +42,7 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 		err := e.awaitRest(ctx, options.Wait, nil)
 		// One App may have provided what another's render reads.
 		const maxRounds = 5
-		for round := 1; err == nil && round < maxRounds && loop.Renderer.Resolver.Outdated(ctx); round++ {
+		for round := 1; err == nil && round < maxRounds && loop.Outdated(ctx); round++ {
 			if err = loop.Take(ctx, snapshot); err == nil {
 				loop.Wait()
 				err = e.awaitRest(ctx, options.Wait, nil)

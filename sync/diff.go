@@ -10,7 +10,6 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
-	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -118,13 +117,4 @@ func (e *engine) plans(ctx context.Context) []diff.Plan {
 		plans[i].Err = cmp.Or(unpinned[i], plans[i].Err)
 	}
 	return plans
-}
-
-// GuestRevisions returns the Revision of a Resolver for one render of a guest that is recorded under a job's name.
-func (c *Cluster) GuestRevisions(job Job, guest string) func(context.Context, render.Release) (render.Revision, error) {
-	life := &rendering.GuestLife{Store: c.store, Source: job.Name, Guest: guest}
-	if job.Adopt {
-		life.Adopter, _ = c.clientFor(job.ServiceAccount, "") // Resolver reports the error
-	}
-	return life.Revision
 }

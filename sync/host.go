@@ -6,49 +6,17 @@ import (
 	"maps"
 	"slices"
 	gosync "sync"
-	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
-	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/queue"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
-	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
-
-// Guest is an App that no source declares: a preview, a pool's instance or an ad-hoc App. Whoever wants it renders it.
-type Guest struct {
-	App render.App
-	// Output is nil if Err says why there is none. What was applied before then stays.
-	Output   *render.Output
-	Err      error
-	Revision string
-	Terms    inventory.Terms
-}
-
-func (g Guest) statement(of *work.Source) desired.Statement {
-	t := of.Builder.Target(g.App, g.Output, g.Err)
-	t.Terms = g.Terms
-	t.Terms.Expires = g.Terms.Expires.UTC().Truncate(time.Second) // as a record keeps it
-	return desired.Statement{Purpose: desired.Hosted, Revision: g.Revision, Time: time.Now(), Settled: true, Apps: map[string]*desired.Target{g.App.Name: t}}
-}
-
-// noGuest is the statement that removes a guest.
-var noGuest = desired.Statement{Purpose: desired.Hosted, Settled: true}
-
-// guestOptions returns those of the engine that a guest has to itself, since it has an identity of its own.
-func guestOptions(source, app string, terms inventory.Terms, progress func(event.Event)) engineOptions {
-	options := engineOptions{job: Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}, only: []string{app}}
-	if terms.Confined {
-		options.confinedTo = terms.Home
-	}
-	return options
-}
 
 // Host syncs the guests that are recorded under one source's name. Its methods are safe for concurrent use.
 type Host struct {

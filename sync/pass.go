@@ -59,7 +59,8 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 		return nil
 	}
 	if a.Draft.Record.Progress.Lost {
-		if blocked, f := p.recovery.Run(ctx); !p.passes(blocked) || f != nil {
+		blocked, f := p.recovery.Run(ctx)
+		if !p.passes(cmp.Or(p.gates.AwaitRender(), blocked)) || f != nil {
 			return f
 		}
 	}

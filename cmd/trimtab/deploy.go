@@ -140,6 +140,10 @@ func (f *deployFlags) print(deployed demand.Deployed) error {
 	if f.output != "" {
 		return printAs(f.output, deployed)
 	}
+	// A real deploy has told them as it went.
+	if f.deployment.DryRun {
+		terminal.On(os.Stderr).Remarks(diff.Plan{App: f.deployment.Name, Notices: deployed.Notices})
+	}
 	for i, step := range []demand.Step{deployed.Apply, deployed.Register} {
 		if f.deployment.DryRun {
 			plan := diff.Plan{App: f.deployment.Name}

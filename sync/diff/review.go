@@ -11,8 +11,8 @@ import (
 type Review struct {
 	Base, Merged *source.Snapshot
 	// Render renders an App of either. It is called for all of Base first, and
-	// must return the same output or error for the same inputs.
-	Render func(ctx context.Context, of *source.Snapshot, app render.App) Rendered
+	// must return the same output or error for the same inputs. revisions are for its Resolver.
+	Render func(ctx context.Context, of *source.Snapshot, app render.App, revisions render.Revisions) Rendered
 }
 
 // Rendered is the result of a Review's Render.

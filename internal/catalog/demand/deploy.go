@@ -63,6 +63,8 @@ type Deployed struct {
 	// Apply is that of the manifests or image, and Register that of the Service, the URL and the listing.
 	Apply    Step `json:"apply"`
 	Register Step `json:"register"`
+	// Notices are things that the caller may want to know, such as what an adopted release leaves behind.
+	Notices []string `json:"notices,omitempty"`
 	// Error is set if a step has failed or, after a wait, the App is not healthy.
 	Error string `json:"error,omitempty"`
 }
@@ -124,15 +126,15 @@ func Deploy(ctx context.Context, who principal.Principal, s setup.Setup, d Deplo
 	}}
 	// What a chart draws is stored only for a call that is not refused.
 	var drew bool
-	guest.Output, o.service, err = d.render(ctx, s, cluster, guest.App, options, &drew)
+	guest, o.service, err = d.render(ctx, s, cluster, guest, options, &drew)
 	if err != nil {
 		return o.failed(err.Error(), false), context.Cause(ctx)
 	}
 	engineOptions := adhoc.Options{Wait: d.Wait, Owner: owner, Progress: o.noting(options.Progress)}
 	if drew {
 		engineOptions.Draw = func(ctx context.Context) (*render.Output, error) {
-			output, _, err := d.render(ctx, s, cluster, guest.App, options, nil)
-			return output, err
+			drawn, _, err := d.render(ctx, s, cluster, guest, options, nil)
+			return drawn.Output, err
 		}
 	}
 	return o.carryOut(ctx, cluster, guest, d, engineOptions)
@@ -211,6 +213,7 @@ func (o *outcome) planned(plan diff.Plan, guest trimsync.Guest) Deployed {
 	for _, c := range plan.Changes {
 		o.note(Change{c.Object, c.Action, c.Reason})
 	}
+	o.result.Notices = plan.Notices
 	if plan.Err != nil {
 		return o.failed(plan.Err.Error(), false)
 	}
@@ -225,6 +228,7 @@ func (o *outcome) planned(plan diff.Plan, guest trimsync.Guest) Deployed {
 
 func (o *outcome) ended(record *inventory.Record, wantHealthy bool) Deployed {
 	o.result.App = catalog.Row(o.result.Cluster, record)
+	o.result.Notices = record.Status.Notices
 	for _, step := range []*Step{&o.result.Apply, &o.result.Register} {
 		slices.SortStableFunc(step.Changes, func(a, b Change) int { return a.Compare(b.Key) })
 	}

@@ -70,9 +70,32 @@ func (f oneFile) Resolve(name string) (string, error) {
 	return name, err
 }
 
-// render returns the App's objects, and which of them is the Service that is registered.
+// render returns a guest with its objects, and which of them is the Service that is registered.
 // Given drew, it stores nothing, and says there whether a chart has drawn new values.
-func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, app render.App, options DeployOptions, drew *bool) (*render.Output, inventory.Key, error) {
+func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync.Cluster, g trimsync.Guest, options DeployOptions, drew *bool) (_ trimsync.Guest, service inventory.Key, err error) {
+	job := trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.Config.AdHoc.ServiceAccount, Adopt: d.Adopt}
+	resolver, err := cluster.Resolver(job)
+	if err != nil {
+		return g, service, err
+	}
+	if drew != nil {
+		resolver.Remember = func(context.Context, string, []byte) error {
+			*drew = true
+			return nil
+		}
+	}
+	renderer := render.New(render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()})
+	defer renderer.Close()
+	g, err = cluster.RenderGuest(ctx, job, g.App.Name, func(revisions render.Revisions) (_ trimsync.Guest, err error) {
+		resolver.Revision = revisions
+		g.Output, service, err = d.objects(ctx, renderer, resolver, g.App, options)
+		return g, err
+	})
+	return g, service, err
+}
+
+// objects renders the App once.
+func (d Deployment) objects(ctx context.Context, renderer *render.Renderer, resolver render.Resolver, app render.App, options DeployOptions) (_ *render.Output, _ inventory.Key, err error) {
 	files := options.Files
 	output := &render.Output{}
 	app.Spec.Path = options.Path
@@ -85,20 +108,6 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 		app.Spec.Path = "manifests"
 	}
 	if files != nil {
-		job := trimsync.Job{Name: trimsync.AdHoc, ServiceAccount: s.Config.AdHoc.ServiceAccount, Adopt: d.Adopt}
-		resolver, err := cluster.Resolver(job)
-		if err != nil {
-			return nil, inventory.Key{}, err
-		}
-		resolver.Revision = cluster.GuestRevisions(job, app.Name)
-		if drew != nil {
-			resolver.Remember = func(context.Context, string, []byte) error {
-				*drew = true
-				return nil
-			}
-		}
-		renderer := render.New(render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()})
-		defer renderer.Close()
 		output, err = renderer.Render(ctx, files, app, resolver)
 		if err != nil {
 			return nil, inventory.Key{}, err

@@ -46,10 +46,8 @@ func Passing(err error) bool {
 
 // Drawing returns a resolver with which charts draw random values of their own for
 // one guest, or take them from its own Secrets. It has the name of its namespace.
-// Its releases go on from where its record has them.
 func Drawing(r render.Resolver, cluster *trimsync.Cluster, source, guest string) render.Resolver {
 	drawings := cluster.Inventory().State().Drawings(source)
-	r.Revision = cluster.GuestRevisions(trimsync.Job{Name: source}, guest)
 	// Many charts refuse an upgrade in which they do not find their own Secret.
 	read := r.Read
 	r.Read = func(ctx context.Context, query render.Query) ([]byte, error) {

@@ -85,31 +85,48 @@ func (l *Lender) Loans() (all []Loan) {
 
 // Overlay puts a guest on top of the template of a pool, which need not be the loan's. Its objects take the place
 // of those with their names. Its pods can read all of the template, which therefore gets no age keys but the borrower's.
-func (l *Lender) Overlay(ctx context.Context, loan Loan, pool string, top trimsync.Guest, confinement *enclose.Confinement, ageKeys func() (string, error)) error {
+func (l *Lender) Overlay(ctx context.Context, loan Loan, pool string, renderTop func(render.Revisions) (trimsync.Guest, error), confinement *enclose.Confinement, ageKeys func() (string, error)) error {
 	t := l.templates.of(pool)
 	if t == nil {
 		return Undeclared(pool, l.cluster)
 	}
-	under, err := l.templates.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
-		r.AgeKeys = ageKeys
-		r.Read = withoutSecrets(r.Read, loan.Instance)
+	recordedIn := trimsync.Job{Name: SourceOf(l.templates.job.SourceName())}
+	both, err := l.templates.cluster.RenderGuest(ctx, recordedIn, loan.Instance, func(revisions render.Revisions) (trimsync.Guest, error) {
+		top, err := renderTop(revisions)
+		if err != nil {
+			return top, err
+		}
+		under, err := l.templates.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
+			r.AgeKeys = ageKeys
+			r.Read = withoutSecrets(r.Read, loan.Instance)
+			r.Revision = revisions
+		})
+		if err != nil {
+			return top, err
+		}
+		return t.beneath(top, under, confinement), nil
 	})
 	if err != nil {
 		return err
 	}
+	both.App.Set = loan.Pool
+	return l.host.Set(both)
+}
+
+// beneath returns a guest that has been put on top of an instance of the template.
+func (t *template) beneath(top, under trimsync.Guest, confinement *enclose.Confinement) trimsync.Guest {
 	if under.Err != nil && t.pool.App.Err == nil {
-		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", pool, under.Err)
+		under.Err = fmt.Errorf("the pool %s cannot be rendered without the secrets of production, which no preview gets: %w", t.pool.App.Name, under.Err)
 	}
-	top.App.Set = loan.Pool
 	top.App.Spec.Ignore = slices.Concat(top.App.Spec.Ignore, t.pool.App.Spec.Ignore)
 	top.App.Spec.Health = slices.Concat(top.App.Spec.Health, t.pool.App.Spec.Health)
 	top.Err = cmp.Or(top.Err, under.Err)
 	if top.Err != nil {
 		top.Output = nil
-		return l.host.Set(top)
+		return top
 	}
 	top.Output = confinement.Onto(top.Output, under.Output)
-	return l.host.Set(top)
+	return top
 }
 
 type reader = func(context.Context, render.Query) ([]byte, error)

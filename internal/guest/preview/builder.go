@@ -49,7 +49,7 @@ func (b *builder) asPreview(app, base render.App) render.App {
 }
 
 // build makes the preview of an App. Its error is no fault of the pull request.
-func (b *builder) build(ctx context.Context, p *pull, name, home string, confinement *enclose.Confinement, proposal *source.Proposal) (trimsync.Guest, error) {
+func (b *builder) build(ctx context.Context, p *pull, name, home string, confinement *enclose.Confinement, proposal *source.Proposal, revisions render.Revisions) (trimsync.Guest, error) {
 	base := b.base.apps[name]
 	g := trimsync.Guest{Revision: p.request.Head, Terms: inventory.Terms{
 		Owner: p.owner(), PreviewOf: name, Expires: b.policy.expiry(p), Home: home, ServiceAccount: confinement.ServiceAccount, Confined: true,
@@ -70,6 +70,7 @@ func (b *builder) build(ctx context.Context, p *pull, name, home string, confine
 	if err != nil {
 		return g, err
 	}
+	resolver.Revision = revisions
 	enclosure := enclose.Enclosure{
 		Home: home, From: app.Spec.Namespace, Domain: b.policy.terms.Domain,
 		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return b.cluster.Client().Resource(ctx, gvk) },

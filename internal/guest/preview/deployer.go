@@ -14,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/report/forge"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -188,15 +189,19 @@ func (d *deployer) deploy(ctx context.Context, p *pull, app string, preview prev
 	}
 	confinement := d.policy.confinement(home)
 	confinement.Unfenced = !p.saved.Fenced && unfenced(preview.record)
-	guest, err := d.builder.build(ctx, p, app, home, confinement, proposed)
+	build := func(revisions render.Revisions) (trimsync.Guest, error) {
+		return d.builder.build(ctx, p, app, home, confinement, proposed, revisions)
+	}
 	switch {
-	case err != nil:
-		return err
 	case preview.loan.Borrower == "":
-		return d.host.Set(guest)
 	case d.registry.lender == nil:
 		return errEarly
 	default:
-		return d.registry.lender.Overlay(ctx, preview.loan, d.base.poolOf(app), guest, confinement, d.policy.ageKeys)
+		return d.registry.lender.Overlay(ctx, preview.loan, d.base.poolOf(app), build, confinement, d.policy.ageKeys)
 	}
+	guest, err := d.builder.cluster.RenderGuest(ctx, trimsync.Job{Name: SourceOf(d.builder.source)}, home, build)
+	if err != nil {
+		return err
+	}
+	return d.host.Set(guest)
 }

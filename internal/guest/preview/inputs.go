@@ -29,6 +29,8 @@ type restrictedInputs struct {
 	salt string
 	// remotes is nil for the base.
 	remotes *source.Remotes
+	// revisions may be nil, and then each chart is rendered as an install.
+	revisions render.Revisions
 }
 
 // configMaps are those that an App of the base reads, and so the only ones that a change of it may.
@@ -56,6 +58,7 @@ func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool)
 	restricted := render.Resolver{
 		Cluster: in.real.Cluster, Vars: in.real.Vars, Capabilities: in.real.Capabilities,
 		Repository: in.real.Repository, File: in.real.File, Chart: in.real.Chart,
+		Revision: in.revisions,
 		AgeKeys: func() (string, error) {
 			denied.Store(true)
 			return "", nil

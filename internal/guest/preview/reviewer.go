@@ -113,8 +113,8 @@ func (v *reviewer) compareIn(ctx context.Context, name string, proposal *source.
 	renderer := v.renderers.forCluster(name)
 	renderer.Keep(slices.Collect(maps.Values(v.base.apps)))
 	var bases shared.Map[render.App]
-	renderSide := func(ctx context.Context, of *source.Snapshot, app render.App) diff.Rendered {
-		inputs := restrictedInputs{real: resolver, key: v.key, remotes: proposal.Remotes}
+	renderSide := func(ctx context.Context, of *source.Snapshot, app render.App, revisions render.Revisions) diff.Rendered {
+		inputs := restrictedInputs{real: resolver, key: v.key, remotes: proposal.Remotes, revisions: revisions}
 		if of == v.base.snapshot {
 			inputs.remotes = nil
 			bases.Set(app.Name, app)

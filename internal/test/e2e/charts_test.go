@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/report/forge"
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/test/forgetest"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
@@ -26,6 +27,9 @@ data:
 func livingChart(more ...string) files {
 	return chart("web", append([]string{configMap("life", lifeOfRelease), configMap("value", "{{ .Values.v }}"), insistentSecret}, more...)...)
 }
+
+// patchOfValue changes the output of a livingChart, and neither the chart nor its values.
+const patchOfValue = `patches: [{target: {kind: ConfigMap, name: value}, patch: '[{"op": "add", "path": "/data/more", "value": "x"}]'}]`
 
 func withValue(name string, value int, more string) files {
 	return files{"trimtab.yaml": docs(
@@ -63,15 +67,14 @@ func TestARevisionIsOneChangeOfAChartsOutput(t *testing.T) {
 	e.wrote(requests, "b")
 
 	// A change beside the chart is one. A rename is none.
-	const patch = `patches: [{target: {kind: ConfigMap, name: value}, patch: '[{"op": "add", "path": "/data/more", "value": "x"}]'}]`
-	e.reaches("web", r.push(withValue("web", 2, patch)), "Synced Healthy")
+	e.reaches("web", r.push(withValue("web", 2, patchOfValue)), "Synced Healthy")
 	e.is("ConfigMap/life", ".data.k", "3 false true")
 	hook := e.uid("Job.batch/migrate")
-	r.push(withValue("shop", 2, patch))
+	r.push(withValue("shop", 2, patchOfValue))
 	e.reaches("shop", "Synced Healthy")
 	e.is("ConfigMap/life", ".data.k", "3 false true")
 	e.stillIs("Job.batch/migrate", hook)
-	e.reaches("shop", r.push(withValue("shop", 5, patch)), "Synced Healthy")
+	e.reaches("shop", r.push(withValue("shop", 5, patchOfValue)), "Synced Healthy")
 	e.is("ConfigMap/life", ".data.k", "4 false true")
 	e.is("Secret/login", ".data.password", password)
 	if entry, _ := e.record("shop").Entry(inventory.Key{Kind: "Secret", Namespace: e.id, Name: "login"}); entry.Generated != "password" {
@@ -125,6 +128,8 @@ func TestAnAdHocChartIsUpgradedByItsSecondDeploy(t *testing.T) {
 	deploy("1", "1 true false")
 	deploy("2", "2 false true")
 	deploy("2", "2 false true")
+	e.ok("deploy", "web", "-f", "src/web", "--port=81")
+	e.is("ConfigMap/life", ".data.k", "3 false true")
 }
 
 func TestAPreviewOfAChartIsUpgradedByAPushAndRunsItsDeleteHooks(t *testing.T) {
@@ -139,6 +144,8 @@ func TestAPreviewOfAChartIsUpgradedByAPushAndRunsItsDeleteHooks(t *testing.T) {
 	password := e.field("Secret/$NS-pr-1/login", ".data.password")
 	h.amend(number, files{"web/values.yaml": "v: 3"})
 	e.becomes("ConfigMap/$NS-pr-1/life", ".data.k", "2 false true")
+	h.amend(number, files{"trimtab.yaml": previewed(patchOfValue)})
+	e.becomes("ConfigMap/$NS-pr-1/life", ".data.k", "3 false true")
 	e.is("Secret/$NS-pr-1/login", ".data.password", password)
 
 	requests := e.countRequests()
@@ -149,9 +156,50 @@ func TestAPreviewOfAChartIsUpgradedByAPushAndRunsItsDeleteHooks(t *testing.T) {
 	}
 }
 
+func TestAPullRequestIsComparedAsTheUpgradeThatItWouldBe(t *testing.T) {
+	e := setUp(t)
+	onUpgrade := func(text string) string {
+		return "{{ if .Release.IsUpgrade }}\n" + configMap("later", text) + "{{ end }}\n"
+	}
+	h := e.hub(merged(
+		chart("web", configMap("life", lifeOfRelease), onUpgrade("first")), hookedChart("same"), chart("db", insistentSecret),
+		files{"trimtab.yaml": docs(app("web", ""), app("same", ""), app("db", ""))},
+	), "")
+	e.daemon()
+	e.reaches("web", "Synced")
+	e.reaches("db", "Synced")
+	number, head := h.open(forgetest.Team, merged(
+		chart("web", configMap("life", lifeOfRelease), onUpgrade("second")), chart("db", insistentSecret, configMap("added", "")),
+	))
+	h.check(head, "(diff)", forge.Success)
+	said := h.comment(number, "k: second", "-  k: 1 true false", "+  k: 2 false true", "ConfigMap/$NS/added", "compared as installs").Body
+	testenv.Lacks(t, said, "same-same")
+}
+
+func TestAChartThatHasLostItsRecordIsNeverInstalledAgain(t *testing.T) {
+	e := setUp(t)
+	state := configMap("state", "{{ .Release.IsUpgrade }}")
+	onUpgrade := "{{ if .Release.IsUpgrade }}\n" + hookJob("migrate", "helm.sh/hook: pre-upgrade") + "{{ end }}\n"
+	e.apply(merged(chart("web", state, configMap("value", "{{ .Values.v }}"), onUpgrade), withValue("web", 1, "")), "--wait")
+	e.apply(withValue("web", 2, ""), "--wait")
+
+	e.loseState("")
+	requests := e.countRequests()
+	e.apply(nil, "--wait")
+	e.none("what runs was changed", requests.writes())
+
+	e.loseState("")
+	e.contains(e.applyFails(withValue("web", 3, "")), "its record was lost", "ConfigMap/$NS/value")
+	e.ok("approve", "web")
+	e.apply(nil, "--wait")
+	e.wrote(requests, "migrate value")
+	e.is("ConfigMap/state", ".data.k", "true")
+}
+
 func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 	hook := hookJob("migrate", "helm.sh/hook: 'pre-install,pre-upgrade'")
 	extra := "{{ if eq (int .Values.v) 2 }}\n" + configMap("extra", "") + "{{ end }}\n"
+	const listed = "helm's release $NS/web also has ConfigMap/extra, which the App does not render"
 	adopt := func(t *testing.T, value int) (e *env, said string) {
 		e = setUp(t)
 		e.write(livingChart(hook, extra))
@@ -190,13 +238,21 @@ func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 	t.Run("by a deploy", func(t *testing.T) {
 		e, _ := adopt(t, 2)
 		e.write(files{"web/values.yaml": "v: 2"})
+		job := e.uid("Job.batch/migrate")
 		e.ok("deploy", "web", "-f", "src/web", "--adopt")
+		e.is("ConfigMap/life", ".data.k", "2 false true")
+		e.stillIs("Job.batch/migrate", job)
+	})
+	t.Run("by a deploy with other values", func(t *testing.T) {
+		e, _ := adopt(t, 3)
+		e.write(files{"web/values.yaml": "v: 3"})
+		e.contains(e.ok("deploy", "web", "-f", "src/web", "--adopt", "--dry-run"), listed)
+		e.contains(e.ok("deploy", "web", "-f", "src/web", "--adopt"), listed)
 		e.is("ConfigMap/life", ".data.k", "3 false true")
 	})
 	t.Run("with other values", func(t *testing.T) {
 		e, said := adopt(t, 3)
 		job := e.uid("Job.batch/migrate")
-		const listed = "helm's release $NS/web also has ConfigMap/extra, which the App does not render"
 		e.contains(said, listed, "Job/$NS/migrate would be recreated")
 		e.contains(e.apply(nil, "--wait"), listed)
 		e.is("ConfigMap/life", ".data.k", "3 false true")

@@ -35,6 +35,8 @@ type Review struct {
 type version struct {
 	target   *desired.Target
 	rendered diff.Rendered
+	// notices are told beside those of its bundle.
+	notices []string
 }
 
 // Run returns a plan for each App that the change affects.
@@ -44,6 +46,7 @@ func (r Review) Run(ctx context.Context, change diff.Review) ([]diff.Plan, error
 	if err != nil {
 		return []diff.Plan{{Err: err}}, context.Cause(ctx)
 	}
+	parallel.Each(4, slices.Collect(maps.Keys(merged)), func(name string) { r.atTheirRevisions(ctx, change, base[name], merged[name]) })
 	said := desired.Statement{Settled: true, Apps: map[string]*desired.Target{}, Elsewhere: elsewhere}
 	for name, v := range merged {
 		said.Apps[name] = v.target
@@ -73,19 +76,52 @@ func (r Review) versions(ctx context.Context, change diff.Review, of *source.Sna
 		all[name] = &version{}
 	}
 	parallel.Each(4, slices.Collect(maps.Values(placement.Here)), func(app render.App) {
-		v := all[app.Name]
-		v.rendered = change.Render(ctx, of, app)
-		output := v.rendered.Output
-		switch was := known[app.Name]; {
-		case was != nil && output != nil && was.rendered.Output == output && reflect.DeepEqual(was.target.App.Spec, app.Spec):
-			v.target = was.target
-		case v.rendered.Partial:
-			v.target = r.Source.Builder.Target(app, output, v.rendered.Err) // a Configuration cannot be judged by its stand-ins
-		default:
-			v.target = r.Vetter.Target(ctx, app, output, v.rendered.Err)
+		rendered := change.Render(ctx, of, app, nil)
+		was := known[app.Name]
+		if was != nil && rendered.Output != nil && was.rendered.Output == rendered.Output && reflect.DeepEqual(was.target.App.Spec, app.Spec) {
+			*all[app.Name] = version{target: was.target, rendered: rendered}
+			return
 		}
+		*all[app.Name] = r.versionOf(ctx, app, rendered)
 	})
 	return all, placement.Elsewhere, err
+}
+
+func (r Review) versionOf(ctx context.Context, app render.App, rendered diff.Rendered) version {
+	// A Configuration cannot be judged by its stand-ins.
+	if rendered.Partial {
+		return version{target: r.Source.Builder.Target(app, rendered.Output, rendered.Err), rendered: rendered}
+	}
+	return version{target: r.Vetter.Target(ctx, app, rendered.Output, rendered.Err), rendered: rendered}
+}
+
+// atTheirRevisions renders both sides of an App whose charts the change concerns again, no longer as installs. base may be nil.
+func (r Review) atTheirRevisions(ctx context.Context, change diff.Review, base, merged *version) {
+	isChanged := !base.same(merged) || !slices.Equal(base.releases(), merged.releases())
+	if !isChanged || merged.bundle() == nil || base.releases() == nil && merged.releases() == nil {
+		return
+	}
+	again := func(of *source.Snapshot, app render.App) (v version) {
+		life := &rendering.Life{Digester: r.Source.Builder.Digester, Record: r.Cache.Record(app.Name), Records: r.Cache.Records}
+		life.Target(nil, func() *desired.Target {
+			v = r.versionOf(ctx, app, change.Render(ctx, of, app, life.Revision))
+			return v.target
+		})
+		return v
+	}
+	upgraded := again(change.Merged, merged.target.App)
+	// Many charts refuse an upgrade in which they do not find their own Secret.
+	if upgraded.bundle() == nil && upgraded.isPartial() {
+		merged.notices = []string{"its charts are compared as installs, since they cannot be rendered as upgrades without its secrets"}
+		return
+	}
+	*merged = upgraded
+	if base.bundle() == nil {
+		return
+	}
+	if running := again(change.Base, base.target.App); running.bundle() != nil {
+		*base = running
+	}
 }
 
 // forgetUnseen drops the entries that the base does not render, so that the
@@ -114,6 +150,13 @@ func (v *version) bundle() *desired.Bundle {
 		return nil
 	}
 	return v.target.Bundle
+}
+
+func (v *version) releases() []inventory.Release {
+	if v.bundle() == nil {
+		return nil
+	}
+	return v.bundle().Releases
 }
 
 func (v *version) isPartial() bool { return v != nil && v.rendered.Partial }

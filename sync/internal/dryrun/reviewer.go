@@ -82,7 +82,7 @@ func (r *Reviewer) renders() bool {
 
 func (r *Reviewer) notices(ctx context.Context) []string {
 	a := r.App
-	notices := slices.Clone(r.after.bundle().Notices)
+	notices := slices.Concat(r.after.bundle().Notices, r.after.notices)
 	if base := r.before.bundle(); base != nil {
 		if base.Digest == r.after.target.Digest && !reflect.DeepEqual(r.before.target.App.Spec, r.after.target.App.Spec) {
 			notices = append(notices, "its settings change, and its objects do not")

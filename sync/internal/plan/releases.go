@@ -56,3 +56,12 @@ func acceptReleases(a *work.App, isChange bool) {
 	releases.Charts = charts
 	releases.Undone = true
 }
+
+// NoteInstalledBefore is for an App that runs, has lost its record, and differs from its charts as they were
+// rendered. They are rendered as upgrades from then on, since whatever comes next is no install.
+func NoteInstalledBefore(a *work.App) {
+	releases := &a.Draft.Record.Releases
+	if releases.Charts == nil && a.Bundle().Releases != nil {
+		*releases = inventory.Releases{Output: inventory.UnknownOutput, Charts: a.Bundle().Releases}
+	}
+}

@@ -69,6 +69,9 @@ func (r Recovery) Run(ctx context.Context) (*work.Block, *fault.Fault) {
 			r.Holds.ApprovedWithRecovery = rest.HeldToken()
 		}
 	default:
+		if steps.Any((*plan.Step).Exists) {
+			plan.NoteInstalledBefore(a)
+		}
 		const format = "its record was lost, and it differs from the cluster, first at %s; nothing is changed until you run trimtab approve %s/%s, or the source agrees with what runs"
 		return work.Stop(inventory.Pending, fmt.Sprintf(format, held[0].Key, a.Source.Name, a.Name)), nil
 	}

@@ -7,19 +7,23 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/helmrelease"
 )
 
-// life tells the renders of one App, for one snapshot, where its releases stand. A chart is first rendered
-// at the revision that runs. If that gives another output than the one that runs, it is rendered at the next.
-type life struct {
-	renderer *Renderer
-	app      render.App
-	// record is nil for an App that has none.
-	record *inventory.Record
+// Life tells the renders of one App, for one version of its source, where its releases stand. A chart is first
+// rendered at the revision that runs. If that gives another output than the one that runs, it is rendered at the next.
+type Life struct {
+	Digester desired.Digester
+	// Record is nil for an App that has none. Records, if set, returns those of all Apps, from which a release may come too.
+	Record  *inventory.Record
+	Records func() []*inventory.Record
+	// Adopter is set if the App may take a release over from helm, and reads that.
+	Adopter *kube.Client
+
 	// changed has every release at its next revision.
 	changed bool
 	// origins are by the key of each release that has been asked about.
@@ -39,12 +43,8 @@ type origin struct {
 
 var unborn = origin{standing: desired.Standing{Now: render.FirstRevision, Next: render.FirstRevision}}
 
-func (r *Renderer) lifeOf(app render.App) *life {
-	return &life{renderer: r, app: app, record: r.Records.Record(app.Name), origins: map[string]origin{}}
-}
-
-// revision implements render.Resolver.Revision.
-func (l *life) revision(ctx context.Context, release render.Release) (_ render.Revision, err error) {
+// Revision implements render.Revisions.
+func (l *Life) Revision(ctx context.Context, release render.Release) (_ render.Revision, err error) {
 	found, known := l.origins[release.Key()]
 	if !known {
 		found, err = l.find(ctx, release)
@@ -56,19 +56,18 @@ func (l *life) revision(ctx context.Context, release render.Release) (_ render.R
 	if l.changed {
 		return found.standing.Next, nil
 	}
-	return found.standing.For(l.renderer.Source.Builder.Digester.Of(release.Chart)), nil
+	return found.standing.For(l.Digester.Of(release.Chart)), nil
 }
 
 // find looks in the App's own record, and at what helm has stored.
-func (l *life) find(ctx context.Context, release render.Release) (origin, error) {
-	r := l.renderer
-	if standing, known := desired.StandingIn(l.record, release.Key()); known {
+func (l *Life) find(ctx context.Context, release render.Release) (origin, error) {
+	if standing, known := desired.StandingIn(l.Record, release.Key()); known {
 		return origin{standing: standing, recorded: true}, nil
 	}
-	if !r.Source.Adopt && !l.app.Spec.Adopt {
+	if l.Adopter == nil {
 		return unborn, nil
 	}
-	adopted, err := helmrelease.Read(ctx, r.Resolver.Client, release.Namespace, release.Name)
+	adopted, err := helmrelease.Read(ctx, l.Adopter, release.Namespace, release.Name)
 	switch {
 	case apierrors.IsForbidden(err):
 		notice := fmt.Sprintf("trimtab may not read whether helm has a release %s/%s, so the chart starts at revision 1", release.Namespace, release.Name)
@@ -81,10 +80,11 @@ func (l *life) find(ctx context.Context, release render.Release) (origin, error)
 	return origin{standing: desired.Standing{Now: adopted.Rendered, Next: adopted.Next}, adopted: adopted}, nil
 }
 
-// target takes a function that renders the App once. previous may be nil.
-func (l *life) target(previous *desired.Target, renderOnce func() *desired.Target) *desired.Target {
+// Target takes a function that renders the App once, with Revision. Its last call gives the result. previous may be nil.
+func (l *Life) Target(previous *desired.Target, renderOnce func() *desired.Target) *desired.Target {
+	l.origins = map[string]origin{}
 	// A change that waits is in the cache at its next revision.
-	if previous != nil && previous.Bundle != nil && previous.Bundle.Upgrades(l.record) {
+	if previous != nil && previous.Bundle != nil && previous.Bundle.Upgrades(l.Record) {
 		l.changed = true
 		if renderOnce() == previous {
 			return previous
@@ -100,19 +100,19 @@ func (l *life) target(previous *desired.Target, renderOnce func() *desired.Targe
 		t = renderOnce()
 	}
 	if t.Bundle != nil && t != previous {
-		l.tellOfAdoption(t)
+		l.TellOfAdoption(t)
 	}
 	return t
 }
 
 // inherit has each release that is new to the App go on from the recorded one whose objects it has, under
 // whatever name and in whichever App. Only a render can show that. It reports whether any does.
-func (l *life) inherit(b *desired.Bundle) (inherits bool) {
+func (l *Life) inherit(b *desired.Bundle) (inherits bool) {
 	for name, found := range l.origins {
 		if found.recorded {
 			continue
 		}
-		if standing, known := b.Inherited(name, l.renderer.Records.Records()); known {
+		if standing, known := b.Inherited(name, l.records()); known {
 			l.origins[name] = origin{standing: standing, recorded: true}
 			inherits = true
 		}
@@ -120,7 +120,17 @@ func (l *life) inherit(b *desired.Bundle) (inherits bool) {
 	return inherits
 }
 
-func (l *life) isOutdated(t *desired.Target) bool {
+func (l *Life) records() []*inventory.Record {
+	switch {
+	case l.Records != nil:
+		return l.Records()
+	case l.Record != nil:
+		return []*inventory.Record{l.Record}
+	}
+	return nil
+}
+
+func (l *Life) isOutdated(t *desired.Target) bool {
 	return slices.ContainsFunc(t.Bundle.Releases, func(release inventory.Release) bool {
 		found := l.origins[release.Name]
 		if found.adopted != nil {
@@ -130,8 +140,8 @@ func (l *life) isOutdated(t *desired.Target) bool {
 	})
 }
 
-// tellOfAdoption notes what follows for a new target from the releases that it takes over from helm.
-func (l *life) tellOfAdoption(t *desired.Target) {
+// TellOfAdoption notes what follows for a new target from the releases that it takes over from helm.
+func (l *Life) TellOfAdoption(t *desired.Target) {
 	b := t.Bundle
 	adoptsAll := len(b.Releases) > 0
 	var notices []string

@@ -49,6 +49,16 @@ type Loop struct {
 // Wait returns once every App of the last snapshot has been rendered.
 func (l *Loop) Wait() { l.renders.Wait() }
 
+// Outdated reports whether a one-shot's own work has altered what its renders were told: by the cluster, or by the records.
+func (l *Loop) Outdated(ctx context.Context) bool {
+	for name, t := range l.Cache.Desired().Apps {
+		if record := l.Cache.Record(name); t.Bundle != nil && record != nil && record.Progress.Lost && t.Bundle.IsOutdatedBy(record) {
+			return true
+		}
+	}
+	return l.Renderer.Resolver.Outdated(ctx)
+}
+
 // Close waits for the renders, whose context must have ended or be left to run out.
 func (l *Loop) Close() {
 	l.Wait()

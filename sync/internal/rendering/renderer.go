@@ -52,10 +52,10 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 	traced, remotes := source.WithTrace(ctx)
 	remotes.Impatient = impatient
 	releases := r.lifeOf(app)
-	t = releases.target(previous, func() *desired.Target {
+	t = releases.Target(previous, func() *desired.Target {
 		var read references
 		resolver := read.noting(r.Resolver.ForRender())
-		resolver.Revision = releases.revision
+		resolver.Revision = releases.Revision
 		output, err := r.Render.Render(traced, snapshot, app, resolver)
 		if r.Resolver.follows() && worthWaiting(err, previous) {
 			return &desired.Target{App: app}
@@ -81,6 +81,14 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 		t = cmp.Or(r.lastRender(ctx, snapshot, t, previous, outage), t)
 	}
 	return t, errors.Is(outage, source.ErrSlow)
+}
+
+func (r *Renderer) lifeOf(app render.App) *Life {
+	life := &Life{Digester: r.Source.Builder.Digester, Record: r.Records.Record(app.Name), Records: r.Records.Records}
+	if r.Source.Adopt || app.Spec.Adopt {
+		life.Adopter = r.Resolver.Client
+	}
+	return life
 }
 
 // worthWaiting reports whether a render's error will pass by itself: a newer

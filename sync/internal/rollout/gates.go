@@ -31,6 +31,21 @@ type Peer struct {
 	Done bool
 }
 
+func (g Gates) isOutdated() bool {
+	a := g.App
+	return a.Source.RenderAgain != nil && !a.RolledBack() && a.Bundle().IsOutdatedBy(&a.Draft.Record)
+}
+
+// AwaitRender has a daemon render an App again whose record has moved on since its charts were rendered. It returns nil for any other.
+func (g Gates) AwaitRender() *work.Block {
+	if !g.isOutdated() {
+		return nil
+	}
+	g.App.Source.RenderAgain()
+	g.App.Next.Within(time.Second) // the render may come before this pass has saved its record
+	return work.Await(inventory.Pending, "its chart is being rendered for its next revision")
+}
+
 // AwaitTurn returns nil once the App's bundle may be begun. One that has been
 // begun goes on, and a rollback waits for nothing.
 func (g Gates) AwaitTurn() *work.Block {
@@ -46,10 +61,8 @@ func (g Gates) AwaitTurn() *work.Block {
 		return work.Stop(inventory.Failed, fmt.Sprintf("%s: %v", a.Target.App.Position, err))
 	case record.Rollout.GaveUp.Digest == digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
 		return work.Stop(inventory.Failed, record.Rollout.GaveUp.Reason)
-	case a.Source.RenderAgain != nil && !a.RolledBack() && a.Bundle().IsOutdatedBy(record):
-		a.Source.RenderAgain()
-		a.Next.Within(time.Second) // the render may come before this pass has saved its record
-		return work.Await(inventory.Pending, "its chart is being rendered for its next revision")
+	case g.isOutdated():
+		return g.AwaitRender()
 	case record.Progress.Target == digest || a.RolledBack():
 		return nil
 	case record.Rollout.Deferred == digest:

@@ -1,0 +1,75 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Guest is an App that no source declares: a preview, a pool's instance or an ad-hoc App. Whoever wants it renders it.
+type Guest struct {
+	App render.App
+	// Output is nil if Err says why there is none. What was applied before then stays.
+	Output   *render.Output
+	Err      error
+	Revision string
+	Terms    inventory.Terms
+
+	// life is set by RenderGuest.
+	life *rendering.Life
+}
+
+// RenderGuest calls renderOnce until the charts of a guest that is recorded under a job's name are at their revisions.
+func (c *Cluster) RenderGuest(ctx context.Context, job Job, name string, renderOnce func(render.Revisions) (Guest, error)) (g Guest, err error) {
+	record, err := c.store.Record(ctx, job.Name, name)
+	if err != nil {
+		return g, err
+	}
+	key, err := c.state.Key(ctx)
+	if err != nil {
+		return g, err
+	}
+	builder := desired.Builder{Digester: key, StateNamespace: c.options.StateNamespace}
+	life := &rendering.Life{Digester: key, Record: record}
+	if job.Adopt {
+		life.Adopter, err = c.clientFor(job.ServiceAccount, "")
+		if err != nil {
+			return g, err
+		}
+	}
+	life.Target(nil, func() *desired.Target {
+		g, err = renderOnce(life.Revision)
+		return builder.Target(g.App, g.Output, cmp.Or(err, g.Err))
+	})
+	g.life = life
+	return g, err
+}
+
+func (g Guest) statement(of *work.Source) desired.Statement {
+	t := of.Builder.Target(g.App, g.Output, g.Err)
+	if g.life != nil && t.Bundle != nil {
+		g.life.TellOfAdoption(t)
+	}
+	t.Terms = g.Terms
+	t.Terms.Expires = g.Terms.Expires.UTC().Truncate(time.Second) // as a record keeps it
+	return desired.Statement{Purpose: desired.Hosted, Revision: g.Revision, Time: time.Now(), Settled: true, Apps: map[string]*desired.Target{g.App.Name: t}}
+}
+
+// noGuest is the statement that removes a guest.
+var noGuest = desired.Statement{Purpose: desired.Hosted, Settled: true}
+
+// guestOptions returns those of the engine that a guest has to itself, since it has an identity of its own.
+func guestOptions(source, app string, terms inventory.Terms, progress func(event.Event)) engineOptions {
+	options := engineOptions{job: Job{Name: source, ServiceAccount: terms.ServiceAccount, Progress: progress}, only: []string{app}}
+	if terms.Confined {
+		options.confinedTo = terms.Home
+	}
+	return options
+}
