@@ -394,9 +394,14 @@ func TestWhatHelmsUninstallLeavesBehindIsNoRelease(t *testing.T) {
 }
 
 func TestTheNextChangeLetsAHookThatIsAtWorkEnd(t *testing.T) {
+	t.Run("of Helm", func(t *testing.T) { letsAHookEnd(t, "helm.sh/hook: 'pre-install,pre-upgrade'") })
+	t.Run("of Argo CD", func(t *testing.T) { letsAHookEnd(t, "argocd.argoproj.io/hook: PreSync") })
+}
+
+func letsAHookEnd(t *testing.T, hook string) {
 	e := setUp(t)
 	version := func(value, state, timeout string) files {
-		migrate := workload{name: annotated("migrate", "helm.sh/hook: 'pre-install,pre-upgrade'"), state: state}.job()
+		migrate := workload{name: annotated("migrate", hook), state: state}.job()
 		return merged(withOther("web", "rollout: {timeout: "+timeout+"}"), files{"web/a.yaml": docs(configMap("a", value), migrate)})
 	}
 	r, _ := e.serving(version("1", "ready", "10m"))

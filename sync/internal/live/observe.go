@@ -73,7 +73,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	reported, _ := content.Object["status"].(map[string]any)
 	o.Health = v.rules.Of(content, kind.HasStatus)
 	ready, _ := reported["ready"].(int64)
-	o.Working = o.RunID != "" && marker.IsHelmHook(object) && o.Health.State == health.Progressing && (ready > 0 || reported["phase"] == "Running")
+	o.Working = o.RunID != "" && o.Health.State == health.Progressing && (ready > 0 || reported["phase"] == "Running")
 	if kind.GroupKind == kinds.Claim.GroupKind {
 		o.Class = health.UnplacedClass(content)
 	}

@@ -47,7 +47,7 @@ type Object struct {
 	Drain inventory.Drain
 
 	Health health.Result
-	// Working is true for a hook of Helm's whose pod has started, and has not ended.
+	// Working is true for a Job or hook whose pod has started, and has not ended.
 	Working bool
 	// Pods selects an unhealthy workload's pods, once its controller may have made any.
 	Pods string

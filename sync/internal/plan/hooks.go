@@ -54,7 +54,7 @@ func (s *Step) takeTurn(entry inventory.Entry, progress inventory.Progress) {
 	}
 }
 
-// AwaitRunningHook keeps a new change from starting while a hook of Helm's is at work for the last, since to
+// AwaitRunningHook keeps a new change from starting while a hook is at work for the last, since to
 // kill a migration half-way does harm. One that hangs is waited for until the App's timeout. look may return nil.
 func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *work.Block {
 	record := &a.Draft.Record
