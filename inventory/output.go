@@ -27,6 +27,15 @@ type Output struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Traced is true if every manifest that follows from a secret value has its StandIn.
 	Traced bool `json:"traced,omitempty"`
+	// Received has the objects that have since moved in from other Apps, the last move first. A rollback to this output applies them too.
+	Received []Excerpt `json:"received,omitempty"`
+}
+
+// Excerpt is some of another App's last healthy output.
+type Excerpt struct {
+	// Keys are those of the objects that have moved. Output also has the configuration that they need.
+	Keys   []Key  `json:"keys"`
+	Output Output `json:"output"`
 }
 
 // Manifest is one object of an Output.

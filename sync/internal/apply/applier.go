@@ -47,6 +47,9 @@ func (ap *Applier) Accept(ctx context.Context, p *plan.Plan) error {
 	if isChange {
 		ap.Memory.changeBegan = ap.App.Started
 	}
+	if err := ap.Outputs.Receive(ctx, p.Steps); err != nil {
+		return err
+	}
 	urgent, unheardOf := plan.Accept(ap.App, p)
 	for _, s := range unheardOf {
 		ap.Reader.WatchOf(s).ForgetEnding(s.Key) // it is that of a Job which has been pruned

@@ -72,7 +72,7 @@ func (r Rollback) pinStored(ctx context.Context, pin inventory.Pin) (stored bool
 	if !listed {
 		return false, nil
 	}
-	b, err := r.Outputs.Bundle(ctx, ref)
+	b, err := r.Outputs.Restored(ctx, ref)
 	if kube.Absent(err) {
 		record.Outputs = list.Filter(record.Outputs, func(o inventory.OutputRef) bool { return o.Digest != pin.To })
 		return false, nil

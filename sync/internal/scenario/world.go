@@ -89,7 +89,7 @@ func (w *World) rollBack(app string) {
 	a := w.Pass(app)
 	outputs := a.Draft.Record.Outputs
 	first := outputs[len(outputs)-1]
-	stored, err := storage.Outputs{App: a, Store: w.Outputs}.Bundle(w.t.Context(), first)
+	stored, err := storage.Outputs{App: a, Store: w.Outputs}.Restored(w.t.Context(), first)
 	testenv.Check(w.t, err)
 	pin := inventory.Pin{From: a.Target.Digest, To: first.Digest, Revision: first.Revision, Reason: "by oncall", Objects: a.Target.Versions().String()}
 	a.Draft.Record.Rollout.Pin = pin
@@ -209,6 +209,7 @@ func (w *World) Apply(a *work.App) *fault.Fault {
 	if f := p.Steps.Fault(); f != nil {
 		return f
 	}
+	testenv.Check(w.t, storage.Outputs{App: a, Store: w.Outputs}.Receive(w.t.Context(), p.Steps))
 	plan.Accept(a, p)
 	if !w.perform(a, p) {
 		return nil

@@ -70,9 +70,6 @@ func Problems(a *work.App, look func(inventory.Key) Sighting) []Problem {
 		if result.State == health.Healthy {
 			continue
 		}
-		if a.Desired.OutlastsRollback(a.Name, entry) {
-			result.Message += "; the rollback leaves it as it is, since the earlier revision of this App did not have it"
-		}
 		found = append(found, problemOf(entry, object, result))
 	}
 	slices.SortFunc(found, func(x, y Problem) int { return x.Key.Compare(y.Key) })

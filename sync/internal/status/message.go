@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -32,12 +33,23 @@ func syncedMessage(a *work.App, of *inventory.Status) string {
 	return message
 }
 
-// PinMessage says why the App was rolled back, or is "".
+// PinMessage says why the App was rolled back, and what that could not take back, or is "".
 func PinMessage(a *work.App) string {
-	if pin := a.Draft.Record.Rollout.Pin; pin.To != "" {
-		return "rolled back " + pin.Reason
+	pin := a.Draft.Record.Rollout.Pin
+	if pin.To == "" {
+		return ""
 	}
-	return ""
+	message := "rolled back " + pin.Reason
+	left := list.Filter(a.Draft.Sorted(), func(entry inventory.Entry) bool {
+		return entry.UID != "" && entry.Run.ID == "" && a.Desired.OutlastsRollback(a.Name, entry)
+	})
+	switch len(left) {
+	case 0:
+		return message
+	case 1:
+		return fmt.Sprintf("%s; %s stays as it is, since no earlier healthy version of it is stored", message, left[0].Key)
+	}
+	return fmt.Sprintf("%s; %s and %d more stay as they are, since no earlier healthy versions of them are stored", message, left[0].Key, len(left)-1)
 }
 
 // HeldMessage says what waits for approval, or is "".

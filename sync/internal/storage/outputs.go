@@ -62,7 +62,12 @@ func (o Outputs) Last(ctx context.Context) (*desired.Bundle, error) {
 
 // InUse returns one of the App's outputs of which something is to be applied. Its secret values are masked from then on.
 func (o Outputs) InUse(ctx context.Context, ref inventory.OutputRef) (*desired.Bundle, error) {
-	b, err := o.Bundle(ctx, ref)
+	progress := o.App.Draft.Record.Progress
+	read := o.Bundle
+	if o.App.Memory.Stored == nil && ref.Digest == progress.Target && progress.Undoing == progress.Change {
+		read = o.Restored // as the rollback has applied it
+	}
+	b, err := read(ctx, ref)
 	if err == nil {
 		o.App.Memory.Stored = b
 	}

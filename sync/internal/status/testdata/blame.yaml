@@ -26,14 +26,14 @@ expect: |
 case: A rollback tells of an unhealthy object that it cannot take back
 before:
   - web: {objects: [{kind: ConfigMap, name: web}]}
-    old: {objects: [{kind: ConfigMap, name: old}, {kind: Deployment, name: moved}]}
   - web: {objects: [{kind: ConfigMap, name: web}, {kind: Deployment, name: moved}]}
-    old: {objects: [{kind: ConfigMap, name: old}]}
+entries:
+  Deployment/web/moved: {adopted: true}
 rolledBack: web
 cluster:
   Deployment/web/moved: {health: "Failing: no such image"}
 expect: |
   Synced, Degraded, runs r1
-  message: Deployment/web/moved: no such image; the rollback leaves it as it is, since the earlier revision of this App did not have it; the App was rolled back by oncall
+  message: Deployment/web/moved: no such image; the App was rolled back by oncall; Deployment/web/moved stays as it is, since no earlier healthy version of it is stored
   an apply with --wait goes on waiting
   history: r1 Synced rollback; r2 Synced commit; r1 Synced commit

@@ -1,0 +1,114 @@
+package desired
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
+)
+
+// Selection picks objects from stored outputs.
+type Selection struct {
+	Wanted []inventory.Key
+	// Spare reports whether configuration may come along with a wanted object that names it.
+	Spare func(inventory.Key) bool
+}
+
+// Excerpt returns what a stored output has of a selection. It has no hook and nothing
+// that runs to an end, since a rollback runs none of another App's again.
+func (sel Selection) Excerpt(stored inventory.Output) (inventory.Excerpt, error) {
+	objects, _, err := placed(stored)
+	if err != nil {
+		return inventory.Excerpt{}, err
+	}
+	excerpt := inventory.Excerpt{Output: inventory.Output{Spec: stored.Spec, Secrets: stored.Secrets, Traced: true}}
+	manifests := stored.Guarded()
+	var wanted, others []int
+	for i, o := range objects {
+		at := slices.IndexFunc(sel.Wanted, func(key inventory.Key) bool { return key == KeyOf(o, key.Namespace != "") })
+		if at < 0 {
+			others = append(others, i)
+		} else if isLasting(o) {
+			wanted = append(wanted, i)
+			excerpt.Keys = append(excerpt.Keys, sel.Wanted[at])
+		}
+	}
+	needed := list.Filter(others, func(i int) bool {
+		o := objects[i]
+		isUser := func(user int) bool { return names(objects[user], o) }
+		return isConfiguration(o) && sel.Spare(KeyOf(o, true)) && slices.ContainsFunc(wanted, isUser) && isLasting(o)
+	})
+	for _, i := range slices.Concat(wanted, needed) {
+		excerpt.Output.Manifests = append(excerpt.Output.Manifests, manifests[i])
+	}
+	return excerpt, nil
+}
+
+// placed returns a stored output's objects with their namespaces filled in.
+func placed(stored inventory.Output) ([]render.Object, render.AppSpec, error) {
+	output, spec, err := FromStored(stored)
+	for i, o := range output.Objects {
+		output.Objects[i].Namespace = cmp.Or(o.Namespace, spec.Namespace)
+	}
+	return output.Objects, spec, err
+}
+
+// names reports whether a manifest has the name of another of its namespace as a value. A custom kind may have it in any field.
+func names(user, used render.Object) bool {
+	return user.Namespace == used.Namespace && bytes.Contains(user.JSON, []byte(strconv.Quote(used.Name)))
+}
+
+func isLasting(o render.Object) bool {
+	hook, err := marker.HookOf(o.Content().GetAnnotations())
+	return err == nil && hook.Turns == nil && !Runs(o.GroupKind())
+}
+
+// isConfiguration is true for the kinds without which a pod that names one cannot start, and that can be made again.
+func isConfiguration(o render.Object) bool {
+	return slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, o.GroupKind().String())
+}
+
+// Restored returns the bundle that a rollback to a stored output applies: its own objects,
+// and the earlier versions of those that have moved in since and that the App still has.
+func (bd Builder) Restored(ref inventory.OutputRef, stored inventory.Output, has func(inventory.Key) bool) (*Bundle, error) {
+	output, spec, err := FromStored(stored)
+	if err != nil {
+		return nil, err
+	}
+	b, err := bd.Bundle(output, spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, received := range stored.Received {
+		lacks := func(key inventory.Key) bool { return b.Object(key) == nil }
+		wanted := list.Filter(received.Keys, func(key inventory.Key) bool { return has(key) && lacks(key) })
+		excerpt, err := Selection{Wanted: wanted, Spare: lacks}.Excerpt(received.Output)
+		if err != nil {
+			return nil, err
+		}
+		objects, theirs, err := placed(excerpt.Output)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			rule := render.IgnoreRule{Group: o.Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+			rule.Paths, rule.Managers = ignoredIn(o, theirs.Ignore)
+			spec.Ignore = append(spec.Ignore, rule)
+		}
+		output.Objects = slices.Concat(output.Objects, objects)
+		output.Secrets = slices.Concat(output.Secrets, excerpt.Output.Secrets)
+		b, err = bd.Bundle(output, spec)
+		if err != nil {
+			return nil, err
+		}
+		// It is the same revision, and must not be stored again as if all of it were the App's own.
+		b.Digest = ref.Digest
+		b.HooksDigest = ref.Hooks
+	}
+	return b, nil
+}
