@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -259,6 +260,26 @@ func TestA11WhatAChartDrawsIsPlayedBack(t *testing.T) {
 	}
 	if len(first) != 12 {
 		t.Errorf("first %v, upgraded %v", first, upgraded)
+	}
+}
+
+func TestAnObjectKeepsItsReleaseThroughAKustomization(t *testing.T) {
+	chart := rendertest.Chart("charts/chart", "version: 1.0.0", files{
+		"templates/a.yaml": configMap("fixed") + "  namespace: {{ .Release.Namespace }}",
+		"templates/b.yaml": configMap("{{ .Release.Name }}") + "  namespace: x",
+		"templates/c.yaml": configMap("{{ .Release.Name }}") + "  namespace: z",
+	})
+	output, err := renderer(t, render.Options{}).declared(t, "{path: .}", chart, files{
+		"kustomization.yaml": "namePrefix: p-\nhelmCharts: [{name: chart, releaseName: one, namespace: a}, {name: chart, releaseName: two, namespace: b}]",
+	})
+	testenv.Check(t, err)
+	var got []string
+	for _, o := range output.Objects {
+		got = append(got, o.Namespace+"/"+o.Name+" "+o.Release)
+	}
+	slices.Sort(got)
+	if want := "a/p-fixed a/one/1, b/p-fixed b/two/1, x/p-one a/one/1, x/p-two b/two/1, z/p-one a/one/1, z/p-two b/two/1"; strings.Join(got, ", ") != want {
+		t.Errorf("the objects and their releases are %q", got)
 	}
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -43,7 +44,12 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 			k.origin.exposed = k.origin.exposed || d.origin.exposed
 			k.drafts.written -= len(d.object.JSON)
 			k.secrets.quotable.AddObject(u.Object)
-			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declaration{d.object.Name, d.origin.position, d.origin.release})
+			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declaration{
+				namespace: cmp.Or(d.object.Namespace, r.spec.Namespace),
+				name:      d.object.Name,
+				position:  d.origin.position,
+				release:   d.origin.release,
+			})
 		}
 		k.drafts.all = k.drafts.all[:first]
 		v.spec.Resources = append(v.spec.Resources, k.addFile(v, fmt.Sprint("chart-", i), manifest.Join(objects...)))

@@ -257,7 +257,7 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 		u := unstructured.Unstructured{Object: fields}
 		k.origin.exposed = k.origin.exposed || decrypted && u.GetKind() != "Secret"
 		if use == roleResource {
-			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{name: u.GetName(), position: fmt.Sprintf("%s:%d", name, document.Line)})
+			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{namespace: u.GetNamespace(), name: u.GetName(), position: fmt.Sprintf("%s:%d", name, document.Line)})
 		}
 	}
 	// A kustomization is no object, and only its charts' values have types.

@@ -125,7 +125,7 @@ func (k *kustomizeFiles) noticeEarlyPatches() {
 	}
 }
 
-type declaration struct{ name, position, release string }
+type declaration struct{ namespace, name, position, release string }
 
 func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 	if _, found := k.virtual[name]; found {
@@ -149,19 +149,28 @@ func (k *kustomizeFiles) Read(name string) ([]byte, error) {
 
 // position finds the resource that an object was built from: of its kind, the
 // one with the longest name that prefixes and suffixes could have turned into
-// its own. kustomize's origin annotations are exact, but patches and
+// its own, and of several the one in its namespace. kustomize's origin annotations are exact, but patches and
 // replacements can see them, which could change the output.
 func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomization string) (position, release string) {
-	var best declaration
-	ambiguous := false
+	var best []declaration
 	for _, d := range k.positions[object.GetKind()] {
-		if d.name != "" && len(d.name) >= len(best.name) && strings.Contains(object.GetName(), d.name) {
-			ambiguous = len(d.name) == len(best.name) && d != best
-			best = d
+		switch {
+		case d.name == "" || !strings.Contains(object.GetName(), d.name):
+		case best == nil || len(d.name) > len(best[0].name):
+			best = []declaration{d}
+		case len(d.name) == len(best[0].name):
+			best = append(best, d)
 		}
 	}
-	if best.name == "" || ambiguous {
+	isElsewhere := func(d declaration) bool { return d.namespace != object.GetNamespace() }
+	if here := slices.DeleteFunc(slices.Clone(best), isElsewhere); len(here) > 0 {
+		best = here
+	}
+	if best == nil || slices.ContainsFunc(best, func(d declaration) bool { return d.release != best[0].release }) {
 		return kustomization, ""
 	}
-	return best.position + " (through " + kustomization + ")", best.release
+	if slices.ContainsFunc(best, func(d declaration) bool { return d.position != best[0].position }) {
+		return kustomization, best[0].release
+	}
+	return best[0].position + " (through " + kustomization + ")", best[0].release
 }

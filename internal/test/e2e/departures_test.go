@@ -71,3 +71,14 @@ func TestTheDeleteHookOfAChartThatLeavesOutlastsHoldsChangesAndARestart(t *testi
 	e.vanishes("Job.batch/backup")
 	e.reaches("src", "Synced Healthy")
 }
+
+func TestTheDeleteHookOfAChartThatLeavesSaysWhyItCannotStart(t *testing.T) {
+	e := setUp(t)
+	stuck := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "image-pull"}.job()
+	declared := files{"trimtab.yaml": appAt("web", ".", "rollout: {timeout: 3s}")}
+	e.apply(merged(declared, chart("charts/c", configMap("db", ""), stuck), withReleases("db")), "--wait")
+	e.contains(e.applyFails(withReleases(), "--wait"), "give up by deleting it", "ImagePullBackOff")
+	e.kubectl("", "delete", "job/backup")
+	e.apply(nil, "--wait")
+	e.holds("web", inventory.HoldDeleteHook, "db")
+}

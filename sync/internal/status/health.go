@@ -97,7 +97,7 @@ func problemOf(entry inventory.Entry, object *observed.Object, result health.Res
 
 // counts is false for an object that is leaving, and for one that is not the App's until that is approved.
 func counts(a *work.App, entry inventory.Entry) bool {
-	if a.Removed() {
+	if a.Removed() || entry.Run.OfRemoval() {
 		return entry.Key == a.Progress.Waiting.On
 	}
 	leaving := a.Progress.Applied && !a.Desired.Declares(a.Name, entry.Key) && !a.Desired.OutlastsRollback(a.Name, entry)
@@ -109,7 +109,7 @@ func counts(a *work.App, entry inventory.Entry) bool {
 func isSpent(a *work.App, entry inventory.Entry) bool {
 	isHook := entry.Order.Phase() != int(marker.Sync) && entry.Order.Phase() != desired.PhaseDefinitions
 	neverRan := isHook && entry.UID == "" && a.Progress.Applied
-	otherChange := entry.Run.OfHook() && !a.Draft.Record.Progress.Includes(entry.Run) && !a.Removed()
+	otherChange := entry.Run.OfHook() && !a.Draft.Record.Progress.Includes(entry.Run) && !a.Removed() && !entry.Run.OfRemoval()
 	return neverRan || otherChange || slices.Contains(a.Progress.PassedOver, entry.Key)
 }
 

@@ -116,7 +116,7 @@ func unfinished(a *work.App, last *inventory.Status, facts Facts) *work.Block {
 		return work.Stop(inventory.Failed, f.Text)
 	case f.Is(fault.Transient) && last.Phase == inventory.Failed && a.SameOutput():
 		return work.Await(inventory.Failed, f.Text)
-	case progress.Waiting.Hopeless, waits && !progress.Applied && facts.Assessment.hasGivenUp(awaited(a, last)):
+	case progress.Waiting.Hopeless, waits && facts.Assessment.hasGivenUp(awaited(a, last)):
 		return work.Stop(inventory.Failed, waitMessage(a, last))
 	case waits && (f == nil || f.Is(fault.Awaited)):
 		return work.Await(working, waitMessage(a, last))
