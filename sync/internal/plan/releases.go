@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func acceptReleases(a *work.App, isChange bool) {
 		case !known, before.Departure.Uninstalled:
 		case b.Releases == nil:
 			charts[i] = before
-			charts[i].DeleteHook = release.DeleteHook
+			charts[i].DeleteHook = cmp.Or(release.DeleteHook, before.DeleteHook)
 			charts[i].Departure = inventory.Departure{}
 		case before.Revision == release.Revision:
 			charts[i].Rollbacks = max(release.Rollbacks, before.Rollbacks)

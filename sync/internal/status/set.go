@@ -3,7 +3,6 @@ package status
 import (
 	"strings"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -58,10 +57,7 @@ func declare(a *work.App) {
 		return
 	}
 	a.Memory.LastInputs = a.Source.Builder.Digester.InputsOf(t)
-	declaration.DeleteHook = ""
-	if hook := t.Bundle.HookOn(marker.Removal); hook != nil {
-		declaration.DeleteHook = hook.Name()
-	}
+	declaration.DeleteHook = t.DeleteHook()
 	if t.Pin == nil {
 		record.Basis = t.Basis
 	}
