@@ -170,8 +170,10 @@ func TestWhatFillsAQuotaIsOfferedForApproval(t *testing.T) {
 		return object("v1", "ResourceQuota", name, "spec: {hard: {services: "+count+"}}")
 	}
 	const ports = "[{port: 80}]"
-	r, _ := e.serving(files{"q.yaml": quota("small", "1"), "a.yaml": service("old", ports)})
-	e.reaches("src", "Synced")
+	r, _ := e.serving(files{"q.yaml": quota("small", "1")})
+	// What is created before a quota's first count may be missing from that for minutes.
+	e.becomes("ResourceQuota/small", ".status.used.services", "0")
+	e.reaches("src", r.push(files{"a.yaml": service("old", ports)}), "Synced")
 	e.becomes("ResourceQuota/small", ".status.used.services", "1")
 	r.push(files{"a.yaml": service(annotated("new", force), ports)})
 	e.holds("src", inventory.HoldInTheWay, "old")
