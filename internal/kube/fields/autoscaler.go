@@ -7,7 +7,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-const autoscalerKind = "HorizontalPodAutoscaler"
+// IsAutoscaler reports whether a kind is the one whose managedFields may need Respell. kind is KIND or KIND.GROUP.
+func IsAutoscaler(kind string) bool { return kind == "HorizontalPodAutoscaler.autoscaling" }
 
 var otherAutoscalerVersion = map[string]string{
 	"autoscaling/v1": "autoscaling/v2",
@@ -31,7 +32,7 @@ func (u Update) Respell(to string) []metav1.ManagedFieldsEntry {
 		// The controller writes the status all the time, and that alone is no reason for a write of trimtab's.
 		return entry.APIVersion == other && (mayRemove || isOurs(entry))
 	}
-	if u.ownership.kind != autoscalerKind || other == "" || !slices.ContainsFunc(entries, isInTheWay) {
+	if other == "" || !slices.ContainsFunc(entries, isInTheWay) {
 		return nil
 	}
 	respelled := slices.Clone(entries)

@@ -43,8 +43,8 @@ func (o Ownership) Lasting() []string {
 	return owned
 }
 
-// Lacks reports whether desired lacks any of these fields of the spec.
-func Lacks(desired map[string]any, fields []string) bool {
+// lacks reports whether desired lacks any of these fields of the spec.
+func lacks(desired map[string]any, fields []string) bool {
 	spec, _ := desired["spec"].(map[string]any)
 	return slices.ContainsFunc(fields, func(field string) bool { return spec[field] == nil })
 }
@@ -60,7 +60,7 @@ func WasKapps(object *metav1.ObjectMeta) bool {
 // the JSON pointers in ignore name.
 func Carry(desired, live map[string]any, owned, ignore []string) {
 	for _, field := range owned {
-		if Lacks(desired, []string{field}) {
+		if lacks(desired, []string{field}) {
 			copyAt(desired, live, []string{"spec", field})
 		}
 	}

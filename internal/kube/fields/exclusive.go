@@ -16,10 +16,10 @@ func Exclusives(kind string, content map[string]any) (held []string) {
 	return slices.Compact(held)
 }
 
-// Allocates reports whether the apply of a manifest may have the server allocate a port or an address. Such an apply
+// allocates reports whether the apply of a manifest may have the server allocate a port or an address. Such an apply
 // must name the version that it changes. The server may else try it on an outdated copy first, keep what it
 // has allocated there, and then refuse the apply because that is taken.
-func Allocates(kind string, manifest map[string]any) bool {
+func allocates(kind string, manifest map[string]any) bool {
 	return kind == service && len(Exclusives(kind, manifest)) > 0
 }
 

@@ -28,7 +28,7 @@ func (u Update) stateFamilies() {
 		return
 	}
 	policy := "SingleStack"
-	if specText(u.whole, "clusterIP") == "None" && Lacks(u.whole, []string{"selector"}) {
+	if specText(u.whole, "clusterIP") == "None" && lacks(u.whole, []string{"selector"}) {
 		policy = "RequireDualStack"
 	}
 	_ = unstructured.SetNestedField(u.whole, policy, "spec", "ipFamilyPolicy") // the server refuses a spec that is no mapping

@@ -65,18 +65,24 @@ func NewUpdate(manifest, live map[string]any, meta *metav1.ObjectMeta, terms Ter
 	u.yielded = u.ownership.spared.Difference(withParents(u.ownership.ours)).Union(managed)
 
 	lasting := u.ownership.Lasting()
-	u.Carries = len(pointers)+len(terms.Managers) > 0 || Lacks(manifest, lasting) || Allocates(kind.String(), manifest)
+	u.Carries = len(pointers)+len(terms.Managers) > 0 || RestsOnLive(kind.String(), manifest, lasting)
 	Carry(manifest, live, lasting, nil)
 	if u.ownership.NamesAccount(kind.String()) {
 		StateAccount(manifest, kind.String())
 	}
 	if terms.Change {
 		// A status that is written between Respell and the apply would undo it.
-		u.Carries = u.Carries || kind.Kind == autoscalerKind
+		u.Carries = u.Carries || IsAutoscaler(kind.String())
 		u.stateFamilies()
 		u.ownership.edited = u.ownership.edited.Union(staleDefaults(kind.String(), manifest, live))
 	}
 	return u
+}
+
+// RestsOnLive reports whether the apply of a manifest must start from its live object, and name the
+// version that was read. lasting is what Ownership.Lasting says of that object.
+func RestsOnLive(kind string, manifest map[string]any, lasting []string) bool {
+	return lacks(manifest, lasting) || allocates(kind, manifest)
 }
 
 // canonical gives a pointer by what the server stores. Every item of a list is the list, with what others add to it.

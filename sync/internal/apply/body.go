@@ -32,7 +32,7 @@ func needsWhole(s *plan.Step) bool {
 	}
 	manifest := o.Manifest.Content().Object
 	kind := s.Key.GroupKind().String()
-	return fields.Lacks(manifest, s.Live.Lasting) || fields.MayGoStale(kind, manifest) || fields.Allocates(kind, manifest)
+	return fields.RestsOnLive(kind, manifest, s.Live.Lasting) || fields.MayGoStale(kind, manifest)
 }
 
 // updateOf is the apply of a step to its live object.

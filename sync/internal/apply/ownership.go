@@ -35,8 +35,10 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 	if len(others) == 0 {
 		return nil, nil
 	}
-	if respelled := updateOf(s, c.App.Owner(), object).Respell(s.APIVersion()); respelled != nil {
-		return respelled, nil
+	if fields.IsAutoscaler(s.Key.GroupKind().String()) {
+		if respelled := updateOf(s, c.App.Owner(), object).Respell(s.APIVersion()); respelled != nil {
+			return respelled, nil
+		}
 	}
 	// While the server can convert, it knows better than trimtab which field is which.
 	isCustom := !kinds.BuiltIn(s.Key.Group)
