@@ -50,6 +50,8 @@ type visit struct {
 	usesInherited bool
 	// rewritten is true if it must be served other than it was written.
 	rewritten, hasServices bool
+	// pluginFiles are those of the plugins that are among its resources.
+	pluginFiles []pluginFile
 }
 
 // prepareFolder prepares a kustomization and all that it names.
@@ -98,6 +100,9 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 			}
 		}
 	}
+	if err := k.usePlugins(ctx, v); err != nil {
+		return err
+	}
 	if schema != "" {
 		v.spec.OpenAPI["path"] = schema
 	}
@@ -141,7 +146,7 @@ func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
 		all(roleSecretEnv, g.EnvSources)
 	}
 	all(roleResource, v.spec.Resources, v.spec.Components)
-	all(roleYAML, v.spec.Crds, v.spec.Configurations, v.spec.Generators, v.spec.Transformers, v.spec.Validators)
+	all(roleYAML, v.spec.Crds, v.spec.Configurations)
 	yaml := slices.Concat(found[roleYAML], []*string{schema})
 	for _, patches := range [][]types.Patch{v.spec.Patches, v.spec.PatchesJson6902} {
 		for i := range patches {
@@ -169,22 +174,12 @@ func (k *kustomizeFiles) positionOf(v *visit, reference string) string {
 
 // refer prepares what a reference names, and rewrites it if that is remote.
 func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use role) error {
-	key := ""
-	reference := *field
-	if before, after, named := strings.Cut(reference, "="); named && use <= roleSecretData {
-		key = before + "="
-		reference = after
-	}
-	if reference == "" || use >= roleYAML && (strings.ContainsAny(reference, "\n{") || strings.Contains(reference, ": ")) {
-		documents, err := manifest.Decode("a patch or other inline document", []byte(reference))
-		if err != nil {
-			return fmt.Errorf("%s: %w", v.file, err)
-		}
-		if changed := k.note(v, documents, []byte(reference), v.dir); changed != nil {
-			*field = string(changed)
-			v.rewritten = true
-		}
-		return nil
+	key, reference := splitKey(*field, use)
+	if isInline(reference, use) {
+		err := k.prepareInline(v, &reference)
+		v.rewritten = v.rewritten || key+reference != *field
+		*field = key + reference
+		return err
 	}
 	name, isDir, err := k.reader.follow(v.dir, reference)
 	if err != nil && kustomize.IsRemote(reference) {
@@ -202,11 +197,35 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	case isDir && use >= roleYAML:
 		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.spec.Namespace, v.inherited))
 		v.usesInherited = v.usesInherited || uses && v.spec.Namespace == ""
+		v.pluginFiles = append(v.pluginFiles, k.visited[name].pluginFiles...)
 		return err
 	case use >= roleYAML:
 		return k.prepareYAML(ctx, v, name, use)
 	}
 	return k.prepareData(ctx, name, strings.TrimSuffix(key, "="), use)
+}
+
+// splitKey takes the KEY= off a file of a generator.
+func splitKey(field string, use role) (key, reference string) {
+	if before, after, named := strings.Cut(field, "="); named && use <= roleSecretData {
+		return before + "=", after
+	}
+	return "", field
+}
+
+// isInline reports whether a reference is the text of a document, and no path.
+func isInline(reference string, use role) bool {
+	return reference == "" || use >= roleYAML && (strings.ContainsAny(reference, "\n{") || strings.Contains(reference, ": "))
+}
+
+func (k *kustomizeFiles) prepareInline(v *visit, text *string) error {
+	documents, err := manifest.Decode("a patch or other inline document", []byte(*text))
+	if err != nil {
+		return fmt.Errorf("%s: %w", v.file, err)
+	}
+	noted, err := k.note(v, documents, []byte(*text), v.dir)
+	*text = string(noted)
+	return err
 }
 
 func (k *kustomizeFiles) content(name string) ([]byte, error) {
@@ -252,6 +271,9 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 		return err
 	}
 	documents, err := manifest.Decode(name, text)
+	if err != nil {
+		return err
+	}
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
 		u := unstructured.Unstructured{Object: fields}
@@ -260,15 +282,13 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 			k.positions[u.GetKind()] = append(k.positions[u.GetKind()], declaration{namespace: u.GetNamespace(), name: u.GetName(), position: fmt.Sprintf("%s:%d", name, document.Line)})
 		}
 	}
-	// A kustomization is no object, and only its charts' values have types.
+	// A kustomization is no object, and only its charts' values and its replacements have types.
 	if name == v.file && len(documents) > 0 {
 		v.bare = documents[0].Bare
-		documents[0].Bare = nil
+		documents[0].Bare = slices.DeleteFunc(slices.Clone(v.bare), func(b manifest.Bare) bool { return !isSourceValue(documents[0].Value, b.Path) })
 	}
 	hides := k.secrets.hidden && !decrypted && hideSecrets(documents)
-	if changed := k.note(v, documents, text, path.Dir(name)); changed != nil {
-		text = changed
-	}
+	text, err = k.note(v, documents, text, path.Dir(name))
 	if hides {
 		text = encode(documents)
 	}
@@ -276,8 +296,8 @@ func (k *kustomizeFiles) prepareYAML(ctx context.Context, v *visit, name string,
 	return err
 }
 
-// note takes from documents what kustomize would lose. It returns their new text, or nil.
-func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, text []byte, dir string) []byte {
+// note takes from documents what kustomize would lose. It returns their text as kustomize is to read it.
+func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, text []byte, dir string) ([]byte, error) {
 	var marked []manifest.Bare
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
@@ -286,10 +306,13 @@ func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, text []by
 	}
 	if anchored := anchorAll(documents, dir); anchored != nil {
 		v.hasServices = true
-		return anchored
+		return anchored, nil
 	}
-	if marked == nil {
-		return nil
+	if marked != nil {
+		text = manifest.PrefixIn(text, marked, vars.Typed)
 	}
-	return manifest.PrefixIn(text, marked, vars.Typed)
+	if slices.ContainsFunc(documents, isPlugin) {
+		return k.preparePlugins(v, text)
+	}
+	return text, nil
 }

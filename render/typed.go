@@ -1,12 +1,14 @@
 package render
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
@@ -26,13 +28,13 @@ func (v *variables) markTyped(document manifest.Document) []manifest.Bare {
 		return nil
 	}
 	if operations, isJSONPatch := document.Value.([]any); isJSONPatch {
-		return v.mark(operations, document.Bare, func(path []string) bool { return setsValue(operations, path) })
+		return v.mark(operations, document.Bare, func(path []string) bool { return setsValue(operations, path) || isSourceValue(operations, path) })
 	}
 	fields, _ := document.Value.(map[string]any)
 	u := unstructured.Unstructured{Object: fields}
 	// What configures kustomize is no object.
-	if u.GetKind() == "" || u.GetAPIVersion() == "builtin" {
-		return nil
+	if u.GetKind() == "" || isPlugin(document) {
+		return v.mark(fields, document.Bare, func(path []string) bool { return isSourceValue(fields, path) })
 	}
 	schema := schemaOf(Object{GroupVersionKind: u.GroupVersionKind()})
 	if u.GetKind() == service.Kind {
@@ -50,6 +52,46 @@ func setsValue(operations []any, path []string) bool {
 	steps := strings.Split(target, "/")
 	isData := len(steps) > 1 && (steps[1] == "data" || steps[1] == "stringData") && len(steps)+len(path) <= 5
 	return len(path) > 1 && path[1] == "value" && operation["op"] != nil && !isData && !strings.HasPrefix(target, "/metadata/")
+}
+
+// isSourceValue reports whether a path leads to the value of one of kustomize's replacements, which
+// goes to some field that need not be text. As in setsValue, that is neither data nor metadata.
+func isSourceValue(document any, path []string) bool {
+	if len(path) == 0 || path[len(path)-1] != "sourceValue" {
+		return false
+	}
+	var replacement types.Replacement
+	encoded, _ := json.Marshal(nodeAt(document, path[:len(path)-1])) // it was decoded as JSON is
+	_ = json.Unmarshal(encoded, &replacement)                        // kustomize says what is wrong with it
+	mayBeTyped := func(field string) bool {
+		top, _, _ := strings.Cut(field, ".")
+		return top != "data" && top != "stringData" && top != "metadata"
+	}
+	return slices.ContainsFunc(replacement.Targets, func(t *types.TargetSelector) bool { return t != nil && slices.ContainsFunc(t.FieldPaths, mayBeTyped) })
+}
+
+// nodeAt follows the path of a manifest.Bare, or the start of one, in its document.
+func nodeAt(node any, path []string) any {
+	for _, step := range path {
+		switch parent := node.(type) {
+		case map[string]any:
+			node = parent[step]
+		case []any:
+			i, _ := strconv.Atoi(step) // it is a place in this list
+			node = parent[i]
+		}
+	}
+	return node
+}
+
+// dateNews returns a function for the end of some work that the first edition did not do. If that has
+// met a reference which had not been met elsewhere, the output rests on the second.
+func (v *variables) dateNews() (end func()) {
+	if v == nil {
+		return func() {}
+	}
+	before := len(v.unquoted) + len(v.generated)
+	return func() { v.notes.usesEdition(2, len(v.unquoted)+len(v.generated) > before) }
 }
 
 // markValues marks the references in a chart's values.
