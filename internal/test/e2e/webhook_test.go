@@ -42,7 +42,7 @@ func (e *env) deadBackend() string {
 
 // backend serves a webhook on loopback, and returns its clientConfig.
 func (e *env) backend(judge func(*admissionRequest) verdict) string {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return e.serveTLS(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		if json.NewDecoder(r.Body).Decode(&review) != nil {
 			return
@@ -56,7 +56,12 @@ func (e *env) backend(judge func(*admissionRequest) verdict) string {
 			review.Response.Patch, review.Response.PatchType = []byte(v.patch), new(admissionv1.PatchTypeJSONPatch)
 		}
 		_ = json.NewEncoder(w).Encode(review)
-	}))
+	})
+}
+
+// serveTLS serves on loopback under a CA of its own, and returns the clientConfig for that.
+func (e *env) serveTLS(handler http.HandlerFunc) string {
+	server := httptest.NewTLSServer(handler)
 	e.Cleanup(server.Close)
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	return fmt.Sprintf("{url: '%s', caBundle: %s}", server.URL, base64.StdEncoding.EncodeToString(ca))

@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
@@ -51,39 +52,72 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 		_, err := c.Client.Kind(ctx, schema.FromAPIVersionAndKind(version, s.Key.Kind), c.App.Started)
 		return errors.Is(err, kinds.ErrNoKind)
 	})
+	// Every version is served, so a webhook has failed on the part of the object that the server sends it in a move.
+	ours := fields.APIVersions(fields.OnlyOurs(object.ManagedFields))
+	isMove := slices.ContainsFunc(ours, func(version string) bool { return slices.Contains(others, version) })
+	if len(unusable) == 0 && isCustom && isMove {
+		return c.reclaim(ctx, s, object, object.ManagedFields)
+	}
 	if len(unusable) == 0 && isCustom {
 		unusable = others
 	}
 	if len(unusable) == 0 {
 		return nil, nil
 	}
-	return fields.MoveVersions(object.ManagedFields, unusable, s.APIVersion()), nil
+	moved := fields.MoveVersions(object.ManagedFields, unusable, s.APIVersion())
+	if isMove && slices.Contains(unusable, ours[0]) {
+		return c.reclaim(ctx, s, object, moved)
+	}
+	return moved, nil
+}
+
+// reclaim returns some managedFields of an object with trimtab's entry in the step's version, by the names of that.
+func (c *Checker) reclaim(ctx context.Context, s *plan.Step, object *kube.Object, entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
+	applied, err := c.lastApplied(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return fields.Reclaim(entries, applied.Manifest.Content().Object, object.Content().Object), nil
+}
+
+// lastApplied returns the manifest that a step's object last had, or the step's own if that is not known.
+func (c *Checker) lastApplied(ctx context.Context, s *plan.Step) (*desired.Object, error) {
+	outputs := c.App.Draft.Record.Outputs
+	if c.App.Draft.Entry(s.Key).Digest == s.Object.Digest || len(outputs) == 0 {
+		return s.Object, nil
+	}
+	last, err := c.Outputs.Bundle(ctx, outputs[0])
+	if err != nil && !kube.Absent(err) {
+		return nil, err
+	}
+	return cmp.Or(last.Object(s.Key), s.Object), nil
 }
 
 // recallOwnership finds what trimtab owned of an object that has lost its managedFields, by a dry run of
 // the manifest that it last applied. It returns nil if that is not known, and the object is then as if adopted.
 func (c *Checker) recallOwnership(ctx context.Context, s *plan.Step, object *kube.Object) ([]metav1.ManagedFieldsEntry, error) {
-	entry := c.App.Draft.Entry(s.Key)
-	if entry.UID != string(object.UID) {
+	if c.App.Draft.Entry(s.Key).UID != string(object.UID) {
 		return nil, nil
 	}
-	earlier := &plan.Step{Object: s.Object, Bundle: s.Bundle, Key: s.Key, Kind: s.Kind, Served: true, RunID: s.RunID}
-	if outputs := c.App.Draft.Record.Outputs; entry.Digest != s.Object.Digest && len(outputs) > 0 {
-		last, err := c.Outputs.Bundle(ctx, outputs[0])
-		if err != nil && !kube.Absent(err) {
-			return nil, err
-		}
-		earlier.Object = cmp.Or(last.Object(s.Key), s.Object)
+	applied, err := c.lastApplied(ctx, s)
+	if err != nil {
+		return nil, err
 	}
 	unheard := onWarning(ctx, func(string) {}) // they may quote the secrets of that manifest
-	result, err := send(unheard, c.Client.DryRun(), earlier, bodyFor(earlier, c.App.Owner(), object))
-	switch {
-	case err == nil:
-		return fields.OnlyOurs(result.ManagedFields), nil
-	case fault.Classify(err) == fault.Rejected:
-		return nil, nil
+	// The server refuses it if its fields have other names in this version.
+	for _, manifest := range []*desired.Object{applied, s.Object} {
+		trial := &plan.Step{Object: manifest, Bundle: s.Bundle, Key: s.Key, Kind: s.Kind, Served: true, RunID: s.RunID}
+		result, err := send(unheard, c.Client.DryRun(), trial, bodyFor(trial, c.App.Owner(), object))
+		switch {
+		case err == nil && applied.Manifest.GroupVersionKind.Version == s.Kind.Version:
+			return fields.OnlyOurs(result.ManagedFields), nil
+		case err == nil:
+			return c.reclaim(ctx, s, object, fields.OnlyOurs(result.ManagedFields))
+		case fault.Classify(err) != fault.Rejected:
+			return nil, err
+		}
 	}
-	return nil, err
+	return nil, nil
 }
 
 // tryWithOwnership dry-runs a step as if its object had other managedFields. No apply can carry those, so it sends the whole object.
@@ -97,8 +131,8 @@ func (c *Checker) tryWithOwnership(ctx context.Context, s *plan.Step, object *ku
 
 // restoreOwnership gives an object the managedFields that an apply needs. It returns the object itself if it has those.
 func (w *Writer) restoreOwnership(ctx context.Context, s *plan.Step, object *kube.Object) (*kube.Object, error) {
-	// One for the versions that are not served, one for those that are, and one for what the server has dropped meanwhile.
-	const rounds = 3
+	// One for the versions that are not served, one for trimtab's entry, one for the others, and one for what the server has dropped meanwhile.
+	const rounds = 4
 	for range rounds {
 		entries, err := w.Checker.mendOwnership(ctx, s, object)
 		if entries == nil {
