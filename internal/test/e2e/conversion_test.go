@@ -98,7 +98,8 @@ func TestAnObjectMovesBetweenVersionsThatAWebhookConverts(t *testing.T) {
 		e.kubectl("", "patch", "-n", "$NS", "widgets.v2.$NS.example.com", "last", "--field-manager=operator", "--type=merge", "-p", `{"spec": {"theirs_v2": 9}}`)
 		return e.get(last).GetManagedFields() == nil
 	})
-	deliver(files{"crd.yaml": convertedWidgets(hook, "v2"), "last.yaml": widgetAt("v2", "last", "{a_v2: 5}")}, last, `{"a_v2":5,"theirs_v2":9}`)
+	e.apply(files{"crd.yaml": convertedWidgets(hook, "v2"), "last.yaml": widgetAt("v2", "last", "{a_v2: 5}")})
+	e.is(last, ".spec", `{"a_v2":5,"theirs_v2":9}`)
 	e.stillIs(theWidget, uid)
 	e.stillIs(late, lateUID)
 }
