@@ -65,7 +65,11 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 		}
 	}
 	if !p.passes(p.gates.AwaitTurn()) {
-		return p.pruner.MakeWay(ctx, nil, nil)
+		f := p.pruner.MakeWay(ctx, nil, nil)
+		if p.gates.IsOpenButForDependencies() {
+			p.breakDeadlock(ctx)
+		}
+		return f
 	}
 	if !p.passes(p.planner.AwaitRunningHooks(ctx)) {
 		return nil
@@ -88,6 +92,9 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 	if !a.Progress.Applied {
 		f = p.pruner.MakeWay(ctx, planned.Steps, f)
 		p.clearWay(ctx, steps, f)
+		if steps != nil && a.Progress.Blocked == nil && !f.Stops() && p.breakDeadlock(ctx) {
+			return nil
+		}
 		return f
 	}
 	return p.pruner.Prune(ctx, steps)
@@ -197,6 +204,13 @@ func (p *pass) clearWay(ctx context.Context, steps plan.Steps, f *fault.Fault) {
 	if steps.Any((*plan.Step).Held) {
 		p.pruner.ApproveChanges(ctx, steps)
 	}
+}
+
+// breakDeadlock reports whether one of the App's Services has given up what another is waiting for.
+func (p *pass) breakDeadlock(ctx context.Context) bool {
+	steps, gave := p.applier.Writer.BreakDeadlock(ctx)
+	p.clearWay(ctx, steps, nil)
+	return gave
 }
 
 func (p *pass) endDrain(ctx context.Context) {

@@ -1,9 +1,11 @@
 package fields
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -15,6 +17,22 @@ func Exclusives(kind string, content map[string]any) (held []string) {
 	slices.Sort(held)
 	return slices.Compact(held)
 }
+
+// MayHaveExclusives spares the decoding of most manifests. It is false only for the JSON of one that has no Exclusives.
+func MayHaveExclusives(manifest []byte) bool {
+	count := func(text string) int { return bytes.Count(manifest, []byte(text)) }
+	return count(`odePort":`)+count(`"globalDefault"`) > 0 || count(`"clusterIP`) > count(`"clusterIP":"None"`)
+}
+
+// Address returns the address that one of Exclusives is, or "".
+func Address(exclusive string) string {
+	if address, isAddress := strings.CutPrefix(exclusive, theAddress); isAddress {
+		return address
+	}
+	return ""
+}
+
+const theAddress = "the address "
 
 // allocates reports whether the apply of a manifest may have the server allocate a port or an address. Such an apply
 // must name the version that it changes. The server may else try it on an outdated copy first, keep what it
@@ -77,7 +95,7 @@ func visitExclusives(kind string, content map[string]any, visit func(what string
 	}
 	for _, item := range append([]any{spec["clusterIP"]}, listAt(spec, "clusterIPs")...) {
 		if address, _ := item.(string); address != "" && address != "None" {
-			visit("the address "+address, func() {
+			visit(theAddress+address, func() {
 				delete(spec, "clusterIP")
 				delete(spec, "clusterIPs")
 			})

@@ -44,6 +44,7 @@ var (
 	ConfigMap    = builtInKind("", "ConfigMap", "configmaps")
 	Secret       = builtInKind("", "Secret", "secrets")
 	Pod          = builtInKind("", "Pod", "pods")
+	Service      = builtInKind("", "Service", "services")
 	Event        = builtInKind("", "Event", "events")
 	Claim        = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Volume       = builtInKind("", "PersistentVolume", "persistentvolumes")

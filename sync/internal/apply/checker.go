@@ -189,7 +189,7 @@ func (c *Checker) Creatable(ctx context.Context, s *plan.Step) error {
 		_, err = c.Client.DryRun().Create(ctx, live.RefOf(s), body)
 	}
 	if err == nil || apierrors.IsAlreadyExists(err) || s.Exists() && fault.OneTooMany(err) {
-		return nil
+		return c.addressIsFree(ctx, s)
 	}
 	return err
 }

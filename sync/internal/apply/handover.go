@@ -4,21 +4,119 @@ import (
 	"context"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 )
 
-// handOverPorts has the Services of a stage give up the node ports that others of it are to get. Their own
-// changes would not do that where two swap their ports, or where the server fills one in again.
+// handOverPorts has the Services of a stage give up the node ports that other declared ones are to get. Their
+// own changes would not do that where two swap their ports, or where the server fills one in again.
 func (w *Writer) handOverPorts(ctx context.Context, stage plan.Steps) {
-	for _, taker := range stage.Where(func(s *plan.Step) bool { return s.Givers != nil }) {
-		for _, giver := range stage.Where(func(s *plan.Step) bool { return slices.Contains(taker.Givers, s.Key) }) {
-			wanted := fields.Exclusives(taker.Key.GroupKind().String(), taker.Object.Manifest.Content().Object)
+	for _, s := range stage {
+		_, ceded := w.toCede(ctx, s)
+		if len(ceded) == 0 {
+			continue
+		}
+		// The taker may be refused just before this change, and look for the holder just after it.
+		w.Checker.Ways.noteCleared(s.Key.Kind)
+		w.App.Progress.Defined = true
+		isAwaitedHere := stage.Any(func(taker *plan.Step) bool { return taker.Givers.Has(s.Key) })
+		if !isAwaitedHere {
+			ceded = w.refilled(ctx, s, ceded)
+		}
+		if len(ceded) > 0 {
 			// If this fails, the taker is refused, and that says more.
-			_ = w.Fence.inTurn(ctx, w.Reader.WatchOf(giver), giver.Key, func() error { return w.releasePorts(ctx, giver, wanted) })
+			_ = w.Fence.inTurn(ctx, w.Reader.WatchOf(s), s.Key, func() error { return w.releasePorts(ctx, s, ceded) })
 		}
 	}
+}
+
+// toCede returns the live Service of a change, and what that has which only other declared ones ask for.
+func (w *Writer) toCede(ctx context.Context, s *plan.Step) (_ *kube.Object, things []string) {
+	if s.Verb != plan.Update || s.Key.GroupKind() != kinds.Service.GroupKind {
+		return nil, nil
+	}
+	asked := plan.AskedByOthers(w.App, s)
+	if len(asked) == 0 {
+		return nil, nil
+	}
+	object, _ := w.Checker.read(ctx, s) // the taker is then refused, and that says more
+	if object == nil {
+		return nil, nil
+	}
+	held := fields.Exclusives(s.Key.GroupKind().String(), object.Content().Object)
+	return object, list.Filter(held, func(what string) bool { return slices.Contains(asked, what) })
+}
+
+// refilled returns those of some node ports that a Service would still have after its step. There are none if that would fail.
+func (w *Writer) refilled(ctx context.Context, s *plan.Step, ports []string) []string {
+	trial, err := w.Checker.try(ctx, s)
+	if err != nil || trial.Result == nil {
+		return nil
+	}
+	kept := fields.Exclusives(s.Key.GroupKind().String(), trial.Result.Content().Object)
+	return list.Filter(ports, func(port string) bool { return slices.Contains(kept, port) })
+}
+
+// BreakDeadlock has the App's Services give up, ahead of their turn, what others are waiting for while the App
+// is itself waiting for those. It returns the steps of the App if any had to, and whether that has been done.
+func (w *Writer) BreakDeadlock(ctx context.Context) (steps plan.Steps, gave bool) {
+	a := w.App
+	awaited := w.Checker.Ways.deadlockedGivers(a)
+	if len(awaited) == 0 {
+		return nil, false
+	}
+	steps = w.Reader.Resolve(ctx, a.Bundle())
+	for _, s := range steps.Where(func(s *plan.Step) bool {
+		return awaited.Has(s.Key) && s.Fault == nil && s.Exists() && s.Live.Owner == a.Owner()
+	}) {
+		plan.Decide(a, s)
+		// If this fails, the taker is refused again and says so.
+		_ = w.Fence.inTurn(ctx, w.Reader.WatchOf(s), s.Key, func() error {
+			changed, err := w.cede(ctx, s)
+			gave = gave || changed
+			return err
+		})
+	}
+	if gave {
+		a.Progress.Defined = true
+		a.Next.Within(0)
+	}
+	return steps, gave
+}
+
+// cede takes from a Service what other declared ones ask for, if nothing else is wrong with its own change.
+func (w *Writer) cede(ctx context.Context, s *plan.Step) (changed bool, err error) {
+	object, ceded := w.toCede(ctx, s)
+	if len(ceded) == 0 {
+		return false, nil
+	}
+	trial, err := w.Checker.try(ctx, s)
+	if err != nil && !fault.Taken(err) {
+		return false, err
+	}
+	if slices.ContainsFunc(ceded, func(what string) bool { return fields.Address(what) != "" }) {
+		// Only with the Service does its address go.
+		if mayGo := s.Object.Force && (err != nil || trial.Result == nil); !mayGo {
+			return false, nil
+		}
+		err = w.recreateUnlessHeld(ctx, s, object)
+		changed = s.Verb != plan.Update
+	} else {
+		err = w.releasePorts(ctx, s, ceded)
+		changed = err == nil
+	}
+	if changed && s.Verb != plan.None {
+		w.Checker.Ways.noteCleared(s.Key.Kind)
+		// A repair would give it back what it has just given up.
+		w.App.Draft.Edit(s.Key, func(entry *inventory.Entry) { entry.Digest = "" })
+	}
+	return changed, err
 }
 
 // releasePorts has the server allocate other node ports in place of some. It keeps

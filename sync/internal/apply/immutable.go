@@ -50,10 +50,12 @@ func (c *Checker) findWay(ctx context.Context, s *plan.Step, refusal error) (_ *
 	switch err := c.Creatable(ctx, s); {
 	case err != nil && fault.Classify(err) == fault.Transient:
 		return nil, nil, err
-	case err != nil || fault.RefusedByAdmission(refusal):
+	case err != nil && !fault.Taken(err) || fault.RefusedByAdmission(refusal):
 		return nil, nil, refusal
 	case !s.Object.Force:
 		return nil, nil, fmt.Errorf("%w; this cannot change in place: %s", shortened{refusal}, remedyFor(s, complaints))
+	case err != nil:
+		return nil, nil, err
 	}
 	return &Trial{Live: object}, nil, nil
 }

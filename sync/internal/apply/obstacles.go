@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
@@ -58,15 +61,15 @@ func (o obstacleSearch) run(ctx context.Context, refusal error) (plan.Obstacles,
 	if !fault.Taken(refusal) {
 		return o.suspects(ctx, refusal), refusal
 	}
-	holders, held := o.holders(ctx)
-	address := fault.TakenAddress(refusal)
-	isAddress := func(what string) bool { return strings.HasSuffix(what, " "+address) }
-	if holders == nil || address != "" && !slices.ContainsFunc(held, isAddress) {
-		return nil, refusal
-	}
-	wanted := fields.Exclusives(o.step.Key.GroupKind().String(), o.step.Object.Manifest.Content().Object)
+	wanted := o.step.Exclusives()
 	if other, thing := plan.Competitor(o.checker.App, o.step, wanted); thing != "" {
 		return nil, fmt.Errorf("%w; %s asks for %s too", refusal, other, thing)
+	}
+	holders, held := o.holders(ctx)
+	address := fault.TakenAddress(refusal)
+	isAddress := func(what string) bool { return fields.Address(what) == address }
+	if holders == nil || address != "" && !slices.ContainsFunc(held, isAddress) {
+		return nil, o.withHolder(ctx, refusal, wanted)
 	}
 	// The server allocates before it validates.
 	body := bodyFor(o.step, o.checker.App.Owner(), nil)
@@ -80,16 +83,60 @@ func (o obstacleSearch) run(ctx context.Context, refusal error) (plan.Obstacles,
 	}
 	suspects := o.suspects(ctx, err)
 	if suspects == nil {
-		return nil, err
+		return nil, o.withHolder(ctx, err, list.Filter(wanted, func(what string) bool { return !slices.Contains(held, what) }))
 	}
 	others := list.Filter(holders, func(holder plan.Obstacle) bool { return !slices.Contains(suspects, holder) })
 	return append(suspects, others...), err
 }
 
+// withHolder has a refusal say which object has one of some things, if it is about that.
+func (o obstacleSearch) withHolder(ctx context.Context, refusal error, things []string) error {
+	if !fault.Taken(refusal) {
+		return refusal
+	}
+	if holder, thing := o.checker.holderOf(ctx, o.step, things); thing != "" {
+		return fmt.Errorf("%w; %s has %s", refusal, holder, thing)
+	}
+	return refusal
+}
+
+// holderOf returns another object that has one of some things which only one can have, and that thing. It looks as far as the App may.
+func (c *Checker) holderOf(ctx context.Context, s *plan.Step, things []string) (_ inventory.Key, thing string) {
+	if len(things) == 0 {
+		return inventory.Key{}, ""
+	}
+	objects, _, err := c.Client.List(ctx, kube.Query{Kind: s.Kind, Full: true})
+	if apierrors.IsForbidden(err) {
+		objects, _, _ = c.Client.List(ctx, kube.Query{Kind: s.Kind, Namespace: s.Key.Namespace, Full: true}) // the server has the last word
+	}
+	for _, object := range objects {
+		key := s.Key
+		key.Namespace = object.Namespace
+		key.Name = object.Name
+		for _, what := range fields.Exclusives(key.GroupKind().String(), object.Content().Object) {
+			if key != s.Key && slices.Contains(things, what) {
+				return key, what
+			}
+		}
+	}
+	return inventory.Key{}, ""
+}
+
+// addressIsFree refuses a Service whose address another has. No dry run does.
+func (c *Checker) addressIsFree(ctx context.Context, s *plan.Step) error {
+	_, taken := c.holderOf(ctx, s, list.Filter(s.Exclusives(), func(what string) bool { return fields.Address(what) != "" }))
+	if taken == "" {
+		return nil
+	}
+	address := fields.Address(taken)
+	cause := field.Invalid(field.NewPath("spec", "clusterIP"), address, "failed to allocate IP "+address+": provided IP is already allocated")
+	return apierrors.NewInvalid(s.Key.GroupKind(), s.Key.Name, field.ErrorList{cause})
+}
+
 // holders returns the candidates that have something which the step asks for and only one can have, and those things.
 func (o obstacleSearch) holders(ctx context.Context) (holders plan.Obstacles, held []string) {
 	kind := o.step.Key.GroupKind().String()
-	wanted := fields.Exclusives(kind, o.step.Object.Manifest.Content().Object)
+	wanted := o.step.Exclusives()
 	for _, candidate := range list.Filter(o.candidates, o.isOfSameKind) {
 		object := o.read(ctx, candidate)
 		if object == nil {
@@ -97,7 +144,7 @@ func (o obstacleSearch) holders(ctx context.Context) (holders plan.Obstacles, he
 		}
 		var kept []string
 		if candidate.Stays {
-			kept = fields.Exclusives(kind, o.step.Bundle.Object(candidate.Key).Manifest.Content().Object)
+			kept = fields.Exclusives(kind, plan.Next(o.checker.App, candidate.App, candidate.Key).Manifest.Content().Object)
 		}
 		given := list.Filter(fields.Exclusives(kind, object.Content().Object), func(what string) bool {
 			return slices.Contains(wanted, what) && !slices.Contains(kept, what)

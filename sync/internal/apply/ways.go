@@ -62,7 +62,7 @@ func (w *Ways) obstaclesOf(a *work.App) (certain map[inventory.Key]bool, isCompl
 	certain = map[inventory.Key]bool{}
 	for _, obstacles := range w.blocked {
 		for _, o := range obstacles {
-			if o.App == a.Name {
+			if o.App == a.Name && !o.Stays {
 				certain[o.Key] = certain[o.Key] || o.Certain
 			}
 		}
@@ -71,6 +71,22 @@ func (w *Ways) obstaclesOf(a *work.App) (certain map[inventory.Key]bool, isCompl
 		_, hasReported := w.blocked[r.App]
 		return !hasReported && r.Status.Phase != inventory.Synced
 	})
+}
+
+// deadlockedGivers returns an App's objects that stay, and have what is wanted by an App for which it is waiting, or by itself.
+func (w *Ways) deadlockedGivers(a *work.App) (givers plan.Obstacles) {
+	w.mu.Lock()
+	blocked := map[string]plan.Obstacles{}
+	for app, obstacles := range w.blocked {
+		if len(obstacles) > 0 {
+			blocked[app] = obstacles
+		}
+	}
+	w.mu.Unlock()
+	if len(blocked) == 0 {
+		return nil
+	}
+	return plan.DeadlockedGivers(a, blocked)
 }
 
 func (w *Ways) noteCleared(kind string) {
@@ -101,7 +117,7 @@ func (w *Ways) justCleared(refused string, refusal error) bool {
 func (pr *Pruner) MakeWay(ctx context.Context, steps plan.Steps, f *fault.Fault) *fault.Fault {
 	a := pr.App
 	own := steps.Obstacles()
-	pr.Ways.report(a.Name, own)
+	pr.Ways.report(a.Name, slices.Concat(own, steps.Givers()))
 	inTheWay := pr.inTheWay()
 	if len(inTheWay) == 0 {
 		return f

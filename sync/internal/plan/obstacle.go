@@ -2,12 +2,15 @@ package plan
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -26,14 +29,14 @@ type Obstacle struct {
 type Obstacles []Obstacle
 
 // Candidates returns the objects that could be obstacles for a step and then give way: those
-// that are to be pruned from any App, and those of its own kind that change along with it.
+// that are to be pruned from any App, and those of its own kind that have a change to come.
 func Candidates(a *work.App, s *Step) (found Obstacles) {
 	consider := func(app, prune string, entries []inventory.Entry) {
 		for _, entry := range entries {
 			next := s.Bundle.Object(entry.Key)
 			switch {
 			case entry.Key == s.Key:
-			case app == a.Name && next != nil && next.Digest != entry.Digest && entry.GroupKind() == s.Key.GroupKind():
+			case entry.GroupKind() == s.Key.GroupKind() && changes(Next(a, app, entry.Key), entry):
 				found = append(found, Obstacle{Key: entry.Key, App: app, Stays: true})
 			case next != nil, a.Desired.IsDeclared(entry.Key), a.Desired.OutlastsRollback(app, entry):
 			case prune != "none" && entry.Mark != inventory.MarkKeep:
@@ -54,19 +57,31 @@ func Candidates(a *work.App, s *Step) (found Obstacles) {
 	return found
 }
 
+// Next returns the manifest that some App of the source has for an object, or nil.
+func Next(a *work.App, app string, key inventory.Key) *desired.Object {
+	if t := a.Desired.Apps[app]; t != nil {
+		return t.Bundle.Object(key)
+	}
+	return nil
+}
+
+func changes(next *desired.Object, entry inventory.Entry) bool {
+	return next != nil && next.Digest != entry.Digest
+}
+
 // GiveWay reports whether there are obstacles, and all of them go or change with nobody's approval.
 func (all Obstacles) GiveWay() bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(o Obstacle) bool { return !o.Certain && !o.Stays })
 }
 
 // Givers returns those that stay, and are known to have something that they no longer ask for.
-func (all Obstacles) Givers() (keys []inventory.Key) {
-	for _, o := range all {
-		if o.Stays && o.Certain {
-			keys = append(keys, o.Key)
-		}
-	}
-	return keys
+func (all Obstacles) Givers() Obstacles {
+	return list.Filter(all, func(o Obstacle) bool { return o.Stays && o.Certain })
+}
+
+// Has reports whether an object is one of them.
+func (all Obstacles) Has(key inventory.Key) bool {
+	return slices.ContainsFunc(all, func(o Obstacle) bool { return o.Key == key })
 }
 
 // AllOutside reports whether there are obstacles, and none is a certain App's.
@@ -81,23 +96,50 @@ func (all Obstacles) AreApproved(a *work.App) bool {
 
 // Competitor returns another declared object that asks for one of some things which only one can have, and that thing.
 func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing string) {
-	for _, name := range slices.Sorted(maps.Keys(a.Desired.Apps)) {
-		b := a.Desired.Apps[name].Bundle
-		if b == nil {
-			continue
+	for other, asked := range asks(a, s) {
+		if slices.Contains(things, asked) {
+			return other, asked
 		}
-		for _, o := range b.Objects {
-			if o.Key() == s.Object.Key() || o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() {
+	}
+	return inventory.Key{}, ""
+}
+
+// AskedByOthers returns what a step's manifest does not ask for and another declared object does, of the things that only one can have.
+func AskedByOthers(a *work.App, s *Step) (things []string) {
+	kept := s.Exclusives()
+	for _, asked := range asks(a, s) {
+		if !slices.Contains(kept, asked) {
+			things = append(things, asked)
+		}
+	}
+	return things
+}
+
+// Exclusives returns what a step's manifest asks for that only one object can have.
+func (s *Step) Exclusives() []string {
+	return fields.Exclusives(s.Key.GroupKind().String(), s.Object.Manifest.Content().Object)
+}
+
+// asks yields each such thing that the other declared objects of a step's kind ask for.
+func asks(a *work.App, s *Step) iter.Seq2[inventory.Key, string] {
+	return func(yield func(inventory.Key, string) bool) {
+		for _, name := range slices.Sorted(maps.Keys(a.Desired.Apps)) {
+			b := a.Desired.Apps[name].Bundle
+			if b == nil {
 				continue
 			}
-			for _, asked := range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
-				if slices.Contains(things, asked) {
-					return o.Key(), asked
+			for _, o := range b.Objects {
+				if o.Key() == s.Object.Key() || o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() || !fields.MayHaveExclusives(o.Manifest.JSON) {
+					continue
+				}
+				for _, asked := range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
+					if !yield(o.Key(), asked) {
+						return
+					}
 				}
 			}
 		}
 	}
-	return inventory.Key{}, ""
 }
 
 // Explain says what is in the way of an object of some App, and what becomes of that. There must be an obstacle.
@@ -108,6 +150,8 @@ func (all Obstacles) Explain(app string) string {
 	}
 	which := wording.FirstFew(names)
 	switch first := all[0]; {
+	case first.Stays && first.App != app:
+		return fmt.Sprintf("the App %s must first change %s", first.App, which)
 	case first.Stays:
 		return which + " must change first"
 	case !all.GiveWay():
@@ -131,4 +175,43 @@ func (steps Steps) Obstacles() (all Obstacles) {
 		}
 	}
 	return all
+}
+
+// Givers returns the objects that stay, and must give something up for the steps to go on.
+func (steps Steps) Givers() (all Obstacles) {
+	if steps.Fault().Stops() {
+		return nil
+	}
+	for _, s := range steps.Where(func(s *Step) bool { return s.Fault != nil }) {
+		all = append(all, s.Obstacles.Givers()...)
+	}
+	return all
+}
+
+// DeadlockedGivers returns those of an App's givers whose taker is the App itself, or one that it waits for directly
+// or through others. blocked has the obstacles that each App met in its last attempt.
+func DeadlockedGivers(a *work.App, blocked map[string]Obstacles) (givers Obstacles) {
+	seen := map[string]bool{}
+	for awaited := []string{a.Name}; len(awaited) > 0; awaited = awaited[1:] {
+		app := awaited[0]
+		t, record := a.Desired.Apps[app], a.Records.Record(app)
+		if app == a.Name {
+			record = &a.Draft.Record
+		}
+		if seen[app] || t == nil || record == nil || app != a.Name && record.Status.Phase == inventory.Suspended {
+			continue
+		}
+		seen[app] = true
+		for _, o := range blocked[app].Givers() {
+			awaited = append(awaited, o.App)
+			if o.App == a.Name {
+				givers = append(givers, o)
+			}
+		}
+		if record.Progress.Target != t.Digest {
+			needs, _ := a.Desired.Needs(app) // the App fails for that
+			awaited = append(awaited, needs...)
+		}
+	}
+	return givers
 }

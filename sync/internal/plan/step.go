@@ -78,8 +78,8 @@ type Step struct {
 	Fault *fault.Fault
 	// Obstacles are the objects that its Fault may be due to.
 	Obstacles Obstacles
-	// Givers are the objects of the same plan that still have something which its manifest asks for, and theirs does not.
-	Givers []inventory.Key
+	// Givers are the objects that still have something which its manifest asks for, and theirs does not.
+	Givers Obstacles
 	// Webhook names the one that could not be reached for it.
 	Webhook string
 	// LiveSecret holds the values that a Secret had before this step.

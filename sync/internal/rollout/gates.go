@@ -48,7 +48,14 @@ func (g Gates) AwaitRender() *work.Block {
 
 // AwaitTurn returns nil once the App's bundle may be begun. One that has been
 // begun goes on, and a rollback waits for nothing.
-func (g Gates) AwaitTurn() *work.Block {
+func (g Gates) AwaitTurn() *work.Block { return g.awaitTurn(g.awaitDependencies) }
+
+// IsOpenButForDependencies reports whether nothing but other Apps of this cluster keeps the App from its turn.
+func (g Gates) IsOpenButForDependencies() bool {
+	return g.awaitTurn(func([]string) *work.Block { return nil }) == nil
+}
+
+func (g Gates) awaitTurn(awaitDependencies func(needs []string) *work.Block) *work.Block {
 	if blocked := g.Suspensions.OfGivers(inventory.Pending); blocked != nil {
 		return blocked
 	}
@@ -70,7 +77,7 @@ func (g Gates) AwaitTurn() *work.Block {
 	}
 	record.Rollout.GaveUp = inventory.GaveUp{}
 	record.Rollout.Deferred = ""
-	if blocked := cmp.Or(g.awaitDependencies(needs), g.awaitEarlierClusters()); blocked != nil {
+	if blocked := cmp.Or(awaitDependencies(needs), g.awaitEarlierClusters()); blocked != nil {
 		return blocked
 	}
 	if record.Rollout.Asked.ID != "" {

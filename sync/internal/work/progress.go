@@ -23,7 +23,7 @@ type Progress struct {
 	Lingering string
 	// Dying is true if that is a deletion under way.
 	Dying bool
-	// Defined is true if a Namespace or CRD has been applied, for which other Apps may have been waiting.
+	// Defined is true if a Namespace or CRD has been applied, or a port given up, for which other Apps may have been waiting.
 	Defined bool
 	// PassedOver lists the Jobs that a rollback does not run again, whose health does not count.
 	PassedOver []inventory.Key

@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+)
+
+// exposedByTwo has the Apps a and b, each with a Service of its name.
+func exposedByTwo(a, b string) files {
+	return files{"a/a.yaml": exposed("a", a), "b/b.yaml": exposed("b", b)}
+}
+
+func TestTwoAppsSwapTheNodePortsOfServicesThatStay(t *testing.T) {
+	for name, apps := range map[string]string{"side by side": folders, "one depends on the other": docs(app("a", ""), app("b", "dependsOn: [a]"))} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			first, second := freeNodePort(), freeNodePort()
+			e.write(files{"trimtab.yaml": apps})
+			e.apply(exposedByTwo(first, second))
+			a, b := e.uid("Service/a"), e.uid("Service/b")
+			e.write(exposedByTwo(second, first))
+			testenv.Lacks(t, e.exits(1, "diff", "src"), "error")
+			e.apply(nil)
+			e.is("Service/a", firstNodePort, second)
+			e.is("Service/b", firstNodePort, first)
+
+			e.apply(exposedByTwo(first, "null"))
+			e.is("Service/a", firstNodePort, first)
+			e.stillIs("Service/a", a)
+			e.stillIs("Service/b", b)
+			e.ok("diff", "src")
+
+			// A Service that does not change keeps what it was allocated.
+			allocated := e.field("Service/b", firstNodePort)
+			e.contains(e.applyFails(exposedByTwo(allocated, "null")), "Service/$NS/b has the node port "+allocated)
+			e.is("Service/b", firstNodePort, allocated)
+		})
+	}
+}
+
+func TestASwapOfNodePortsWaitsForASuspendedApp(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	content := exposedByTwo(first, second)
+	content["trimtab.yaml"] = folders
+	r, _ := e.serving(content)
+	e.reaches("a", "Synced")
+	e.reaches("b", "Synced")
+	e.ok("suspend", "b")
+	e.reaches("b", "Suspended")
+	version := e.field("Service/b", ".metadata.resourceVersion")
+	r.push(exposedByTwo(second, first))
+	e.reaches("a", "Pending", "the App b must first change Service/$NS/b")
+	e.is("Service/a", firstNodePort, first)
+	e.is("Service/b", ".metadata.resourceVersion", version)
+
+	e.ok("resume", "b")
+	e.becomes("Service/a", firstNodePort, second)
+	e.becomes("Service/b", firstNodePort, first)
+	e.reaches("a", "Synced")
+	e.reaches("b", "Synced")
+}
+
+func TestServicesOfTwoWavesSwapTheirNodePorts(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	later := annotated("b", "argocd.argoproj.io/sync-wave: '1'")
+	e.apply(files{"a.yaml": docs(exposed("a", first), exposed(later, second))})
+	e.apply(files{"a.yaml": docs(exposed("a", second), exposed(later, first))})
+	e.is("Service/a", firstNodePort, second)
+	e.is("Service/b", firstNodePort, first)
+}
+
+func TestServicesSwapTheirAddressesIfTheyMayBeRecreated(t *testing.T) {
+	for name, apps := range map[string]string{"two Apps": folders, "one App": ""} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			at := func(name, address string) string {
+				return object("v1", "Service", name, "spec: {clusterIP: "+address+", ports: [{port: 80}]}")
+			}
+			if apps != "" {
+				e.write(files{"trimtab.yaml": apps})
+			}
+			e.apply(files{"a/a.yaml": at("a", "null"), "b/b.yaml": at("b", "null")})
+			first, second := e.field("Service/a", ".spec.clusterIP"), e.field("Service/b", ".spec.clusterIP")
+			uid := e.uid("Service/a")
+			e.contains(e.applyFails(files{"a/a.yaml": at("a", second), "b/b.yaml": at("b", first)}), "trimtab.dev/force")
+			e.contains(e.applyFails(files{"a/a.yaml": at(annotated("a", force), second)}), "trimtab.dev/force")
+			e.stillIs("Service/a", uid)
+			e.apply(files{"b/b.yaml": at(annotated("b", force), first)})
+			e.is("Service/a", ".spec.clusterIP", second)
+			e.is("Service/b", ".spec.clusterIP", first)
+		})
+	}
+}
