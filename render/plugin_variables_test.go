@@ -49,7 +49,7 @@ func TestAReferenceInWhatConfiguresKustomizeIsAsInAPatch(t *testing.T) {
 			"app/plugins/kustomization.yaml": "resources: [t.yaml]", "app/plugins/t.yaml": plugin("PatchTransformer", "path: p.yaml"), "app/p.yaml": bare,
 		}, number},
 		"the rest of the file, which stays as it is written": {transformed, files{
-			"app/t.yaml": plugin("PatchTransformer", block("patch", bare)) + "---\n" +
+			"app/t.yaml": plugin("PatchTransformer", block("patch", bare)) + "---\n# nothing\n---\n" +
 				plugin("LabelTransformer", "labels:\n  a: yes\n  b: ${N}\nfieldSpecs: [{path: metadata/labels, create: true}]"),
 		}, `"labels":{"a":"yes","b":"3"}`},
 	} {

@@ -48,20 +48,32 @@ func (k *kustomizeFiles) preparePlugins(v *visit, text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var prepared bytes.Buffer
-	decoder, encoder := yaml.NewDecoder(bytes.NewReader(text)), yaml.NewEncoder(&prepared)
+	var written, prepared []byte
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			err = encoder.Close()
-			return prepared.Bytes(), err
-		} else if err != nil {
+		document := new(yaml.Node)
+		err := decoder.Decode(document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return text, nil // kustomize says what is wrong with it
+		}
+		written = appendDocument(written, document)
+		if err := k.preparePlugin(v, document); err != nil {
 			return nil, err
 		}
-		if err := errors.Join(k.preparePlugin(v, &document), encoder.Encode(&document)); err != nil {
-			return nil, err
-		}
+		prepared = appendDocument(prepared, document)
 	}
+	if bytes.Equal(written, prepared) {
+		return text, nil
+	}
+	return prepared, nil
+}
+
+func appendDocument(stream []byte, document *yaml.Node) []byte {
+	encoded, _ := yaml.Marshal(document) // it has just been parsed
+	return append(append(stream, "---\n"...), encoded...)
 }
 
 func (k *kustomizeFiles) preparePlugin(v *visit, document *yaml.Node) error {
