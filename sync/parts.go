@@ -85,6 +85,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, 
 	p.pruner = &apply.Pruner{
 		App: a, Client: client, Reader: p.reader, Assessor: p.assessor, Guard: guarded, Drainer: drainer,
 		News: p.news, Record: w.record, Log: w.log, Memory: w.writes, Holds: w.holds, Ways: e.ways,
+		Crowding: apply.Crowding{App: a, Checker: p.checker, Reader: p.reader, Fence: fence, Assess: p.inspector.Assess},
 		Approval: apply.Approval{App: a, Requests: requests, Holds: w.holds},
 		Hooks:    apply.DeleteHooks{App: a, Aside: p.aside, Requests: requests},
 	}

@@ -119,7 +119,8 @@ func protected(path fieldpath.Path) bool {
 		return true
 	case "metadata":
 		// The bare maps of labels and annotations say nothing on their own.
-		return name(1) == "finalizers" || name(1) == "ownerReferences" || len(path) <= 2 || marker.Guards(last) || last == marker.DrainAnnotation
+		return name(1) == "finalizers" || name(1) == "ownerReferences" || len(path) <= 2 ||
+			marker.Guards(last) || last == marker.DrainAnnotation || last == marker.RetryAnnotation
 	}
 	// Removing either from a pod template would restart the pods.
 	return last == "kubectl.kubernetes.io/restartedAt" || strings.HasPrefix(last, kappPrefix)

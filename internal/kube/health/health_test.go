@@ -92,7 +92,9 @@ func TestADeploymentIsHealthyOnceItsLatestSpecIsRolledOut(t *testing.T) {
 		"rolling": {`status: {observedGeneration: 2, replicas: 2, updatedReplicas: 1}`, "Progressing: Updated: 1/2"},
 		"over quota": {`status: {observedGeneration: 2, conditions: [{type: ReplicaFailure, status: "True", message: exceeded quota}]}`,
 			"Progressing: exceeded quota"},
-		"past its deadline": {`status: {observedGeneration: 2, conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}`,
+		"no longer over quota": {`status: {observedGeneration: 2, replicas: 1, conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}`,
+			"Progressing: Replicas: 1/2"},
+		"past its deadline": {`status: {observedGeneration: 2, replicas: 2, conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}`,
 			"Degraded: Progress deadline exceeded"},
 	}.check(t, "apiVersion: apps/v1, kind: Deployment, metadata: {generation: 2}, spec: {replicas: 2}")
 }

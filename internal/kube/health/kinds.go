@@ -66,7 +66,12 @@ func replicated(u *unstructured.Unstructured) Result {
 	if failure := conditionOf(u, "ReplicaFailure"); failure.isTrue() && current(u) {
 		return progressing(failure.message)
 	}
-	return byKstatus(u)
+	result := byKstatus(u)
+	// Pods that are missing, and no longer refused, are about to come. A deadline that has passed then starts again.
+	if existing, wanted := count(u.Object, "status", "replicas"), count(u.Object, "spec", "replicas"); result.State == Degraded && existing < wanted {
+		return progressing(fmt.Sprintf("Replicas: %d/%d", existing, wanted))
+	}
+	return result
 }
 
 // deployment knows of pauses, in which kstatus waits for a rollout that will not come.

@@ -45,6 +45,7 @@ var (
 	Secret       = builtInKind("", "Secret", "secrets")
 	Pod          = builtInKind("", "Pod", "pods")
 	Service      = builtInKind("", "Service", "services")
+	Quota        = builtInKind("", "ResourceQuota", "resourcequotas")
 	Event        = builtInKind("", "Event", "events")
 	Claim        = builtInKind("", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Volume       = builtInKind("", "PersistentVolume", "persistentvolumes")

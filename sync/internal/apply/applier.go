@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
@@ -55,10 +56,14 @@ func (ap *Applier) Accept(ctx context.Context, p *plan.Plan) error {
 		ap.Reader.WatchOf(s).ForgetEnding(s.Key) // it is that of a Job which has been pruned
 	}
 	// While the record cannot be written, no further change begins.
-	if urgent || ap.Record.IsBehind() && (isChange || len(p.Pending) > 0) {
-		return ap.Record.SaveApplying(ctx, ap.App, ap.Reader.Notices())
+	mustSave := urgent || ap.Record.IsBehind() && (isChange || len(p.Pending) > 0)
+	switch {
+	case !mustSave:
+		return nil
+	case !isChange && ap.App.Draft.Record.Status.Phase == inventory.Pending:
+		return ap.Record.Save(ctx, ap.App) // another attempt is no news, and the status has why the last one stopped
 	}
-	return nil
+	return ap.Record.SaveApplying(ctx, ap.App, ap.Reader.Notices())
 }
 
 // Apply carries out an accepted plan. Once all of it is in the cluster, it stores the bundle and sets Progress.Applied.

@@ -44,6 +44,7 @@ func (c *Checker) refuse(ctx context.Context, s *plan.Step, err error) {
 	default:
 		s.Fault.Class = fault.Contested
 	}
+	s.Fault.Obstructed = true
 	explanation := "; " + s.Obstacles.Explain(c.App.Name)
 	s.Fault.Text += explanation
 	s.Fault.Unmasked += explanation

@@ -39,6 +39,7 @@ type Pruner struct {
 	Memory   *Memory
 	Holds    *Holds
 	Ways     *Ways
+	Crowding Crowding
 	Approval Approval
 	Hooks    DeleteHooks
 
@@ -48,7 +49,15 @@ type Pruner struct {
 
 // Prune deals with the entries that steps no longer cover.
 func (pr *Pruner) Prune(ctx context.Context, steps plan.Steps) *fault.Fault {
-	pr.Ways.report(pr.App.Name, nil)
+	f := pr.prune(ctx, steps)
+	if f == nil {
+		f = pr.Crowding.find(ctx, steps)
+	}
+	pr.Ways.report(pr.App.Name, steps.Obstacles())
+	return f
+}
+
+func (pr *Pruner) prune(ctx context.Context, steps plan.Steps) *fault.Fault {
 	// An App that has left the source would otherwise wait for the one that they keep from taking its place.
 	pr.Assessor.inTheWay, _ = pr.Ways.obstaclesOf(pr.App)
 	maps.DeleteFunc(pr.Assessor.inTheWay, func(_ inventory.Key, certain bool) bool { return !certain })

@@ -116,6 +116,9 @@ func (w *Ways) justCleared(refused string, refusal error) bool {
 // held. MakeWay returns what is left of the App's fault, which is nil if the way is clear or about to be.
 func (pr *Pruner) MakeWay(ctx context.Context, steps plan.Steps, f *fault.Fault) *fault.Fault {
 	a := pr.App
+	if f == nil {
+		f = pr.Crowding.find(ctx, steps)
+	}
 	own := steps.Obstacles()
 	pr.Ways.report(a.Name, slices.Concat(own, steps.Givers()))
 	inTheWay := pr.inTheWay()

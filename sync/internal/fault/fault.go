@@ -40,6 +40,8 @@ type Fault struct {
 	Policy bool
 	// Own is true if it follows from the source alone.
 	Own bool
+	// Obstructed is true if another object of the source is in the way, so that it says nothing against the change.
+	Obstructed bool
 }
 
 // NewTransient returns the fault of an error that says nothing about any object.
@@ -50,6 +52,9 @@ func (f *Fault) Is(class Class) bool { return f != nil && f.Class == class }
 
 // Stops reports whether there is a fault, and it stops the App's changes.
 func (f *Fault) Stops() bool { return f != nil && f.Class >= Contested }
+
+// IsObstructed reports whether there is a fault, and it is due to another object of the source.
+func (f *Fault) IsObstructed() bool { return f != nil && f.Obstructed }
 
 // Err returns an error that shows the masked text.
 func (f *Fault) Err() error {
@@ -80,10 +85,11 @@ func Join(faults []*Fault) *Fault {
 		return nil
 	}
 	slices.SortStableFunc(faults, func(a, b *Fault) int { return cmp.Compare(b.Class, a.Class) })
-	joined := &Fault{Class: faults[0].Class}
+	joined := &Fault{Class: faults[0].Class, Obstructed: true}
 	var texts, unmasked []string
 	for _, f := range faults {
 		joined.Webhook = joined.Webhook || f.Webhook
+		joined.Obstructed = joined.Obstructed && f.Obstructed
 		if len(texts) < shown && !slices.Contains(texts, f.Text) {
 			texts = append(texts, f.Text)
 			unmasked = append(unmasked, cmp.Or(f.Unmasked, f.Text))

@@ -171,7 +171,7 @@ func (r Rollback) IfFailed(last *fault.Fault) {
 	}
 	output, _ := record.Output(a.Target.Digest)
 	failed := record.Progress.Stuck && (record.Status.Health == inventory.Degraded || last.Stops())
-	if !failed || output.Healthy {
+	if !failed || last.IsObstructed() || output.Healthy {
 		return
 	}
 	if to, err := record.RollbackTarget(""); err == nil {

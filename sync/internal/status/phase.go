@@ -43,6 +43,9 @@ func Conclude(a *work.App, facts Facts) bool {
 	} else {
 		decide(a, &next, facts)
 	}
+	if facts.Fault.IsObstructed() {
+		a.Draft.Record.Progress.Waiting = time.Time{} // the timeout starts once the way is clear
+	}
 	Set(a, next, facts.Notices)
 	markHealthyOutput(a)
 	return true
