@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
@@ -93,4 +95,16 @@ func TestServicesSwapTheirAddressesIfTheyMayBeRecreated(t *testing.T) {
 			e.is("Service/b", ".spec.clusterIP", first)
 		})
 	}
+}
+
+func TestAServiceGivesUpNoPortOutsideItsWindow(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	e.write(files{"trimtab.yaml": docs(app("a", ""), app("b", "dependsOn: [a]"))})
+	e.apply(exposedByTwo(first, second))
+	version := e.field("Service/b", ".metadata.resourceVersion")
+	closed := fmt.Sprintf("rollout: {windows: [{cron: '0 %d * * *', duration: 1h, timeZone: UTC}]}", (time.Now().UTC().Hour()+12)%24)
+	e.write(files{"trimtab.yaml": docs(app("a", ""), app("b", "dependsOn: [a], "+closed))})
+	e.contains(e.applyFails(exposedByTwo(second, first)), "the App b must first change")
+	e.is("Service/b", ".metadata.resourceVersion", version)
 }
