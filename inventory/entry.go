@@ -63,6 +63,8 @@ type Entry struct {
 	Rewound bool `json:"rewound,omitempty"`
 	// Mark is what the source had against its deletion when it last declared it, whether or not that was applied.
 	Mark Mark `json:"mark,omitempty"`
+	// FailedAt is the time of its last change that turned out to have failed after an App was healthy with it.
+	FailedAt time.Time `json:"failedAt,omitzero"`
 	// Adopted says that it existed before this App applied it.
 	Adopted bool  `json:"adopted,omitempty"`
 	Run     Run   `json:"run,omitzero"`

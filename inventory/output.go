@@ -36,6 +36,8 @@ type Excerpt struct {
 	// Keys are those of the objects that have moved. Output also has the configuration that they need.
 	Keys   []Key  `json:"keys"`
 	Output Output `json:"output"`
+	// HealthyAt is when the other App was first healthy with it.
+	HealthyAt time.Time `json:"healthyAt,omitzero"`
 }
 
 // Manifest is one object of an Output.

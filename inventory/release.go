@@ -64,6 +64,8 @@ type Removal struct {
 	// true if others have taken some of them. Its delete hooks do not run in either case.
 	GoesOn bool `json:"goesOn,omitempty"`
 	Moved  bool `json:"moved,omitempty"`
+	// Stays is true if some of a chart's objects have stayed in its App, or have been released. The other two are found anew for a chart in each pass.
+	Stays bool `json:"stays,omitempty"`
 	// Since is when the hooks were begun, and Attempt names the request that they were begun for.
 	Since   time.Time `json:"since,omitzero"`
 	Attempt string    `json:"attempt,omitempty"`

@@ -278,7 +278,7 @@ func TestAnObjectKeepsItsReleaseThroughAKustomization(t *testing.T) {
 		got = append(got, o.Namespace+"/"+o.Name+" "+o.Release)
 	}
 	slices.Sort(got)
-	if want := "a/p-fixed a/one/1, b/p-fixed b/two/1, x/p-one a/one/1, x/p-two b/two/1, z/p-one a/one/1, z/p-two b/two/1"; strings.Join(got, ", ") != want {
+	if want := "a/p-fixed a/one/chart/1, b/p-fixed b/two/chart/1, x/p-one a/one/chart/1, x/p-two b/two/chart/1, z/p-one a/one/chart/1, z/p-two b/two/chart/1"; strings.Join(got, ", ") != want {
 		t.Errorf("the objects and their releases are %q", got)
 	}
 }

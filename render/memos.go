@@ -24,13 +24,14 @@ type memos struct {
 	seen      map[string]int
 }
 
-// count tells apart releases that share a name.
-func (m *memos) count(key string) int {
+// keyOf returns the key under which the values of the next release with a name are stored.
+func (m *memos) keyOf(namespace, name string) string {
 	if m.seen == nil {
 		m.seen = map[string]int{}
 	}
-	m.seen[key]++
-	return m.seen[key]
+	release := namespace + "/" + name
+	m.seen[release]++
+	return fmt.Sprint(release, "/", m.seen[release])
 }
 
 func (m *memos) recall(ctx context.Context, key string) (_ []byte, err error) {

@@ -22,6 +22,8 @@ type release struct {
 	spec helm.Release
 	// root is the chart's folder or archive, or its name if it was fetched.
 	root string
+	// entry is as in Release.
+	entry string
 	// A kustomization may say more of the cluster than the cluster does.
 	kubeVersion string
 	apiVersions []string
@@ -85,6 +87,7 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	r.spec.SkipCRDs = !chart.IncludeCRDs
 	r.kubeVersion = chart.KubeVersion
 	r.apiVersions = chart.ApiVersions
+	r.entry = chart.Name
 	r.skipTests = chart.SkipTests
 	if err := c.chartValues(ctx, v, chart, bare, &r); err != nil {
 		return r, err

@@ -3,7 +3,8 @@ package render
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"path"
+	"strconv"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
@@ -11,15 +12,17 @@ import (
 // Release is one chart of an App.
 type Release struct {
 	Namespace, Name string
-	// Index tells apart the releases of an App that share those two. It counts from 1.
+	// Entry is the chart's name among a kustomization's helmCharts, which often share the name of a release. Else it is "".
+	Entry string
+	// Index tells apart the releases of an App that share those three. It counts from 1.
 	Index int
 	// Chart is a digest of the chart and its values. It is as secret as they are.
 	Chart    string
 	Revision Revision
 }
 
-// Key names the release. The chart may move or be renamed; this is what stays.
-func (r Release) Key() string { return fmt.Sprint(r.Namespace, "/", r.Name, "/", r.Index) }
+// Key names the release among those of its App.
+func (r Release) Key() string { return path.Join(r.Namespace, r.Name, r.Entry, strconv.Itoa(r.Index)) }
 
 // Revision is where a release is in its life, as a chart learns it from .Release.
 type Revision struct {

@@ -51,11 +51,11 @@ func (t *templater) template(ctx context.Context, r release) error {
 	askedAt := len(t.resolver.answers) - 1
 	r.spec.App = t.app
 	t.markOwnReferences(&r)
-	release, err := t.releaseOf(ctx, r.spec)
+	release, err := t.releaseOf(ctx, r)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.root, err)
 	}
-	key := release.Key()
+	key := t.memos.keyOf(r.spec.Namespace, r.spec.Name)
 	output, err := t.runner.runChart(ctx, r.spec, helm.Cluster{
 		Capabilities: helm.Capabilities{
 			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
@@ -87,7 +87,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 		t.notes.notice("%s: %s", r.root, notice)
 	}
 	for _, file := range output.Files {
-		if err := t.chartOutput(r, key, file); err != nil {
+		if err := t.chartOutput(r, release.Key(), file); err != nil {
 			return displayError{t.notes.secrets.Clean(err.Error()), err}
 		}
 	}
@@ -95,9 +95,11 @@ func (t *templater) template(ctx context.Context, r release) error {
 }
 
 // releaseOf identifies a release, finds its revision, and notes both for the output.
-func (t *templater) releaseOf(ctx context.Context, spec helm.Release) (release Release, err error) {
-	release = Release{Namespace: spec.Namespace, Name: spec.Name, Chart: spec.Digest()}
-	release.Index = t.memos.count(spec.Namespace + "/" + spec.Name)
+func (t *templater) releaseOf(ctx context.Context, r release) (release Release, err error) {
+	release = Release{Namespace: r.spec.Namespace, Name: r.spec.Name, Entry: r.entry, Index: 1, Chart: r.spec.Digest()}
+	for slices.ContainsFunc(t.notes.releases, func(other Release) bool { return other.Key() == release.Key() }) {
+		release.Index++
+	}
 	release.Revision, err = t.resolver.revisionOf(ctx, release)
 	t.notes.releases = append(t.notes.releases, release)
 	return release, err

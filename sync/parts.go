@@ -71,7 +71,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, 
 	drainer := &apply.Drainer{App: a, Client: client, Reader: p.reader, Fence: fence, Log: w.log}
 	p.checker = &apply.Checker{App: a, Client: client, Guard: guarded, Outputs: p.outputs, Log: w.log, Memory: w.writes, Ways: e.ways}
 	p.planner = &apply.Planner{App: a, Client: client, Reader: p.reader, Checker: p.checker, Memory: w.writes}
-	p.assessor = &apply.Assessor{App: a, Client: client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds}
+	p.assessor = &apply.Assessor{App: a, Client: client, Own: e.cluster.client, Reader: p.reader, Guard: guarded, Holds: w.holds, Outputs: p.outputs}
 	writer := &apply.Writer{
 		App: a, Client: client, Reader: p.reader, Checker: p.checker, Guard: guarded,
 		Fence: fence, Record: w.record, Log: w.log, Memory: w.writes,

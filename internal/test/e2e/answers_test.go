@@ -104,3 +104,21 @@ func TestALateFailureRollsItsChangeBackAcrossARestart(t *testing.T) {
 	e.run(r.URL)
 	e.becomes(theWidget, ".spec.size", "1")
 }
+
+func TestALateFailureCountsAgainstAChangeThatWasMadeBeforeAMove(t *testing.T) {
+	e := setUp(t)
+	e.defineWidgets()
+	r, _ := e.serving(files{
+		"trimtab.yaml": docs(app("web", ""), app("shop", "")),
+		"web/w.yaml":   widget("w", "{size: 1}"), "web/a.yaml": stay, "shop/a.yaml": configMap("shop", ""),
+	})
+	e.appears(theWidget)
+	e.reportWidget(`{"phase": "Ready"}`)
+	e.reaches("web", "Synced Healthy")
+	e.reaches("web", r.push(files{"web/w.yaml": widget("w", "{size: 2}")}), "Synced Healthy")
+	e.reaches("shop", r.push(files{"web/w.yaml": remove, "shop/w.yaml": widget("w", "{size: 2}")}), "Synced Healthy")
+	e.reportWidget(`{"phase": "Failed"}`)
+	e.reaches("shop", "Degraded")
+	e.ok("rollback", "shop")
+	e.becomes(theWidget, ".spec.size", "1")
+}

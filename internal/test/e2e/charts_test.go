@@ -116,6 +116,18 @@ func TestAChartThatAnEarlierReleaseDeployedKeepsItsOutputUntilItsNextChange(t *t
 	e.is("ConfigMap/life", ".data.k", "2 false true")
 }
 
+func TestANewReleaseInAnAppThatAnEarlierTrimtabDeployedIsInstalled(t *testing.T) {
+	e := setUp(t)
+	e.apply(merged(hookedChart("charts/c", "pre-install"), withReleases("one")), "--wait")
+	record := e.record("src")
+	record.Releases = inventory.Releases{}
+	e.check(e.store.Save(t.Context(), record))
+	e.apply(withReleases("one", "two"), "--wait")
+	e.is("ConfigMap/one-c", ".data.k", "2 false true")
+	e.is("ConfigMap/two-c", ".data.k", "1 true false")
+	e.exist("Job.batch/two-pre-install")
+}
+
 func TestAnAdHocChartIsUpgradedByItsSecondDeploy(t *testing.T) {
 	e := setUp(t)
 	deploy := func(value, want string) {
@@ -242,6 +254,9 @@ func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 		e.ok("deploy", "web", "-f", "src/web", "--adopt")
 		e.is("ConfigMap/life", ".data.k", "2 false true")
 		e.stillIs("Job.batch/migrate", job)
+		e.write(files{"web/values.yaml": "v: 3"})
+		e.ok("deploy", "web", "-f", "src/web")
+		e.is("ConfigMap/life", ".data.k", "3 false true")
 	})
 	t.Run("by a deploy with other values", func(t *testing.T) {
 		e, _ := adopt(t, 3)
@@ -400,15 +415,19 @@ func TestTheNextChangeLetsAHookThatIsAtWorkEnd(t *testing.T) {
 
 func letsAHookEnd(t *testing.T, hook string) {
 	e := setUp(t)
+	name := "web"
 	version := func(value, state, timeout string) files {
 		migrate := workload{name: annotated("migrate", hook), state: state}.job()
-		return merged(withOther("web", "rollout: {timeout: "+timeout+"}"), files{"web/a.yaml": docs(configMap("a", value), migrate)})
+		return merged(withOther(name, "rollout: {timeout: "+timeout+"}"), files{"web/a.yaml": docs(configMap("a", value), migrate)})
 	}
 	r, _ := e.serving(version("1", "ready", "10m"))
 	e.becomes("Job.batch/migrate", ".status.ready", "1")
 	first := e.uid("Job.batch/migrate")
 	r.push(version("2", "ready", "10m"))
-	e.reaches("web", "Pending", "the hook Job/$NS/migrate of the last change")
+	e.reaches(name, "Pending", "the hook Job/$NS/migrate of the last change")
+	name = "shop"
+	r.push(version("2", "ready", "10m"))
+	e.reaches(name, "Pending", "the hook Job/$NS/migrate of the last change")
 	e.stillIs("Job.batch/migrate", first)
 	e.steer("app=migrate", "succeeded")
 	e.eventually("the next change runs its hook", func() bool {
@@ -416,7 +435,7 @@ func letsAHookEnd(t *testing.T, hook string) {
 	})
 
 	// One that hangs holds a fix back until the timeout, and one that cannot start not at all.
-	e.reaches("web", r.push(version("3", "pending", "2s")), "Applying")
+	e.reaches(name, r.push(version("3", "pending", "2s")), "Applying")
 	r.push(version("4", "", "10m"))
 	e.becomes("ConfigMap/a", ".data.k", "4")
 }

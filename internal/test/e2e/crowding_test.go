@@ -12,17 +12,17 @@ func secondWave(value string) string {
 	return configMap(annotated("later", "argocd.argoproj.io/sync-wave: '1'"), value)
 }
 
-// limit returns once the server enforces a quota.
-func (e *env) limit(resource, amount string) {
+// limitToOne returns once the server enforces a quota.
+func (e *env) limitToOne(resource string) {
 	e.Helper()
-	e.create(object("v1", "ResourceQuota", "q", "spec: {hard: {"+resource+": "+amount+"}}"))
-	e.becomes("ResourceQuota/q", ".status.hard.*", amount)
+	e.create(object("v1", "ResourceQuota", "q", "spec: {hard: {"+resource+": 1}}"))
+	e.becomes("ResourceQuota/q", ".status.hard.*", "1")
 }
 
 func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing.T) {
 	t.Run("a wave waits", func(t *testing.T) {
 		e := setUp(t)
-		e.limit("pods", "1")
+		e.limitToOne("pods")
 		r, daemon := e.serving(files{
 			"trimtab.yaml": app("web", "rollout: {autoRollback: true}"),
 			"web/a.yaml":   docs(workload{name: "old"}.deployment(), workload{name: "idle", spec: "replicas: 0"}.deployment(), secondWave("1")),
@@ -42,7 +42,7 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 	})
 	t.Run("a hook waits", func(t *testing.T) {
 		e := setUp(t)
-		e.limit("requests.cpu", "1")
+		e.limitToOne("requests.cpu")
 		hook := workload{name: annotated("done", "argocd.argoproj.io/hook: PostSync"), container: "resources: {requests: {cpu: 0}}"}.job()
 		named := func(name string) files {
 			return files{"web/a.yaml": docs(workload{name: name, container: "resources: {requests: {cpu: 600m}}"}.as("StatefulSet"), hook)}
@@ -57,7 +57,7 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 	})
 	t.Run("its App waits, and the quota is raised instead", func(t *testing.T) {
 		e := setUp(t)
-		e.limit("pods", "1")
+		e.limitToOne("pods")
 		e.apply(files{
 			"trimtab.yaml": docs(app("a", ""), app("b", "dependsOn: [a]")),
 			"a/a.yaml":     configMap("a", ""),
@@ -71,7 +71,7 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 	})
 	t.Run("nothing waits", func(t *testing.T) {
 		e := setUp(t)
-		e.limit("pods", "1")
+		e.limitToOne("pods")
 		e.apply(files{"a.yaml": docs(stay, workload{name: "old"}.deployment())}, "--wait")
 		e.apply(files{"a.yaml": docs(stay, workload{name: "new"}.deployment())}, "--wait")
 		e.absent("Deployment.apps/old")

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
+	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
@@ -81,4 +83,124 @@ func TestTheDeleteHookOfAChartThatLeavesSaysWhyItCannotStart(t *testing.T) {
 	e.kubectl("", "delete", "job/backup")
 	e.apply(nil, "--wait")
 	e.holds("web", inventory.HoldDeleteHook, "db")
+}
+
+// withCharts has the kustomization in a folder inflate some helmCharts from the folder charts.
+func withCharts(dir string, entries ...string) files {
+	kustomization := "resources: [own.yaml]\nhelmGlobals: {chartHome: ../charts}\nhelmCharts: [" + strings.Join(entries, ", ") + "]"
+	return files{dir + "/kustomization.yaml": kustomization, dir + "/own.yaml": configMap(dir, "")}
+}
+
+// namedChart has a Job for each event, and names all after itself and not after its release.
+func namedChart(name string, events ...string) files {
+	templates := []string{configMap(name, "{{ .Release.Revision }} {{ .Values.v }}")}
+	for _, event := range events {
+		templates = append(templates, hookJob(name+"-"+event, "helm.sh/hook: "+event))
+	}
+	return merged(chart("charts/"+name, templates...), files{"charts/" + name + "/values.yaml": "v: 1"})
+}
+
+func TestChartsThatShareAReleaseNameAreNotKnownByTheirPlaces(t *testing.T) {
+	e := setUp(t)
+	const db, cache = "{name: db}", "{name: cache}"
+	charts := merged(namedChart("db", "pre-install", "pre-delete"), namedChart("cache", "pre-install", "pre-delete"), withOther("web", ""))
+	e.apply(merged(charts, withCharts("web", cache)), "--wait")
+	requests := e.countRequests()
+	e.apply(withCharts("web", db, cache), "--wait")
+	e.apply(withCharts("web", cache, db), "--wait")
+	e.exist("Job.batch/db-pre-install")
+	e.none("the chart that runs was installed", requests.to("patch", "cache-pre-install"))
+	e.is("ConfigMap/db", ".data.k", "1 1")
+	e.is("ConfigMap/cache", ".data.k", "2 1")
+
+	requests = e.countRequests()
+	e.apply(withCharts("web", db), "--wait")
+	e.wrote(requests, "db cache-pre-delete")
+}
+
+func TestTheDeleteHooksOfAChartRunWhereItEndsAndNowhereElse(t *testing.T) {
+	const db = "{name: db}"
+	// It moves from web to shop, with a new value.
+	begin := func(t *testing.T) (e *env, move files) {
+		e = setUp(t)
+		e.apply(merged(
+			namedChart("db", "pre-rollback", "pre-delete"), namedChart("cache", "pre-delete"), withCharts("web", "{name: cache}", db), withCharts("shop"),
+			files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))},
+		), "--wait")
+		return e, merged(withCharts("web", "{name: cache}"), withCharts("shop", db), files{"charts/db/values.yaml": "v: 2"})
+	}
+	for way, remove := range map[string]func(*env){
+		"a commit":   func(e *env) { e.apply(files{"trimtab.yaml": app("shop", "")}, "--wait") },
+		"a teardown": func(e *env) { e.ok("teardown", "web", "--yes") },
+	} {
+		t.Run("its old App is rolled back, and removed by "+way, func(t *testing.T) {
+			e, move := begin(t)
+			e.apply(move, "--wait")
+			requests := e.countRequests()
+			e.ok("rollback", "web")
+			e.apply(nil, "--wait")
+			remove(e)
+			e.wrote(requests, "cache cache-pre-delete")
+		})
+	}
+	t.Run("the move is given up", func(t *testing.T) {
+		e, move := begin(t)
+		e.ok("suspend", "shop")
+		e.apply(move)
+		requests := e.countRequests()
+		e.apply(withCharts("shop"), "--wait")
+		e.wrote(requests, "db-pre-delete")
+	})
+	t.Run("its new App is rolled back", func(t *testing.T) {
+		e, move := begin(t)
+		e.apply(move, "--wait")
+		requests := e.countRequests()
+		e.ok("rollback", "shop")
+		e.apply(nil, "--wait")
+		e.wrote(requests, "db-pre-rollback db")
+		e.is("ConfigMap/db", ".data.k", "1 1")
+		e.contains(e.apply(withCharts("shop"), "--wait"), "Job db-pre-delete, would not be run")
+		e.exist("ConfigMap/db")
+	})
+}
+
+func TestAnInstallThatIsRolledBackHalfWayIsHeldForItsDeleteHook(t *testing.T) {
+	e := setUp(t)
+	seed := files{"charts/db/templates/seed.yaml": workload{name: annotated("seed", "helm.sh/hook: post-install"), state: "failed"}.job()}
+	e.apply(merged(namedChart("db", "pre-delete"), seed, withOther("web", "rollout: {autoRollback: true}"), withCharts("web")), "--wait")
+	e.contains(e.applyFails(withCharts("web", "{name: db}"), "--wait"), "Job db-pre-delete, would not be run")
+	e.exist("ConfigMap/db")
+}
+
+func TestARollbackOfAnAdoptionRunsNoDeleteHook(t *testing.T) {
+	e := setUp(t)
+	e.apply(merged(namedChart("db", "pre-install", "pre-upgrade", "pre-delete"), withOther("web", "adopt: true"), withCharts("web")), "--wait")
+	e.helmOK("install", "db", "src/charts/db")
+	e.apply(withCharts("web", "{name: db, releaseName: db}"), "--wait")
+	requests := e.countRequests()
+	e.ok("rollback", "web")
+	testenv.Lacks(t, e.exits(1, "diff", "src"), "delete hook")
+	e.apply(nil, "--wait")
+	e.exist("ConfigMap/db")
+	e.none("the hook ran", requests.to("patch", "db-pre-delete"))
+
+	e.apply(merged(withCharts("web"), files{"web/own.yaml": configMap("web", "later")}), "--wait")
+	e.wrote(requests, "web db-pre-delete")
+	e.absent("ConfigMap/db")
+}
+
+func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
+	e := setUp(t)
+	backup := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "ready"}.job()
+	r, _ := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
+	e.reaches("src", "Synced Healthy")
+	first := e.uid("ConfigMap/db")
+	r.push(withReleases())
+	e.becomes("Job.batch/backup", ".status.ready", "1")
+	r.push(withReleases("db"))
+	e.reaches("src", "Pending", "the hook Job/$NS/backup")
+	e.steer("app=backup", "succeeded")
+	e.vanishes("Job.batch/backup")
+	e.reaches("src", "Synced Healthy")
+	e.stillIs("ConfigMap/db", first)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -56,10 +57,11 @@ type Assessor struct {
 	App    *work.App
 	Client *kube.Client
 	// Own has trimtab's own identity, where Client may have a tenant's.
-	Own    *kube.Client
-	Reader *live.Reader
-	Guard  guard.Guard
-	Holds  *Holds
+	Own     *kube.Client
+	Reader  *live.Reader
+	Guard   guard.Guard
+	Holds   *Holds
+	Outputs storage.Outputs
 
 	// inTheWay has the objects that go ahead of their turn, and for each whether it may do so with no approval.
 	inTheWay map[inventory.Key]bool
@@ -87,6 +89,7 @@ func (as *Assessor) Assess(ctx context.Context, steps plan.Steps, entries []inve
 		}
 		r.Fate, r.Reason = plan.FateOf(as.App, leaver)
 	})
+	vetHooks(ctx, as.App, as.Outputs)
 	as.judge(ctx, removals)
 	noteKept(as.App, removals)
 	holdForHooks(as.App, removals)

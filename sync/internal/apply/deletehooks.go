@@ -16,6 +16,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
+	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -27,16 +28,28 @@ type DeleteHooks struct {
 	Requests state.Requests
 }
 
+// vetHooks finds the delete hooks that must not run, before the deletions are judged.
+func vetHooks(ctx context.Context, a *work.App, outputs storage.Outputs) {
+	for _, u := range plan.DueUninstalls(a) {
+		if stored, err := outputs.InUse(ctx, u.Output); err == nil { // else it is read again before any runs
+			plan.VetHooks(a, u, stored)
+		}
+	}
+}
+
 // noteKept records that nothing of what is uninstalled is deleted, so that its delete hooks have nothing to clean up.
 func noteKept(a *work.App, removals []*Removal) {
 	if _, isDue := plan.NextUninstall(a); !isDue || a.LosesHome() {
 		return
 	}
 	for _, u := range plan.DueUninstalls(a) {
-		present := list.Filter(removals, func(r *Removal) bool { return u.Covers(r.Entry) && plan.IsOrdinary(r.Entry) && r.Fate != plan.Forget })
+		present := list.Filter(removals, func(r *Removal) bool {
+			return u.Covers(r.Entry.Release) && plan.IsOrdinary(r.Entry) && r.Fate != plan.Forget
+		})
 		isKept := present != nil && !slices.ContainsFunc(present, func(r *Removal) bool { return r.Fate != plan.Release })
 		if isKept && u.Removal.Since.IsZero() {
 			u.Removal.GoesOn = true
+			u.Removal.Stays = true
 			u.Note(a)
 		}
 	}
@@ -171,7 +184,7 @@ func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal
 		return removals, nil
 	case removal.Since.IsZero():
 		u = d.begin(u)
-	case removal.PreDeleted && slices.ContainsFunc(ordinary, func(r *Removal) bool { return u.Covers(r.Entry) }):
+	case removal.PreDeleted && slices.ContainsFunc(ordinary, func(r *Removal) bool { return u.Covers(r.Entry.Release) }):
 		return ordinary, nil
 	}
 	return nil, d.runPhase(ctx, u)
@@ -181,7 +194,7 @@ func (d DeleteHooks) admit(ctx context.Context, removals []*Removal) ([]*Removal
 func (d DeleteHooks) wakeIfDue(before []*Removal) {
 	a := d.App
 	u, isDue := plan.NextUninstall(a)
-	isLeft := func(entry inventory.Entry) bool { return u.Covers(entry) && plan.IsOrdinary(entry) }
+	isLeft := func(entry inventory.Entry) bool { return u.Covers(entry.Release) && plan.IsOrdinary(entry) }
 	if isDue && u.Removal.Underway() && before != nil && !slices.ContainsFunc(a.Draft.Sorted(), isLeft) {
 		a.Next.Within(0)
 	}
@@ -201,7 +214,12 @@ func (d DeleteHooks) runPhase(ctx context.Context, u plan.Uninstall) *fault.Faul
 	case err != nil:
 		return fault.NewTransient(err)
 	}
-	hooks := stored.OfRelease(u.Release).Aside(marker.Removal, phase)
+	stored = plan.VetHooks(a, u, stored)
+	if stored == nil {
+		a.Next.Within(0)
+		return nil
+	}
+	hooks := stored.Aside(marker.Removal, phase)
 	for _, hook := range hooks.Objects {
 		if a.Bundle().Object(hook.Key()) != nil {
 			d.fail(u, "the App still has a "+hook.Name()+" of its own")

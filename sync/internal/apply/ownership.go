@@ -109,7 +109,7 @@ func (c *Checker) recallOwnership(ctx context.Context, s *plan.Step, object *kub
 		trial := &plan.Step{Object: manifest, Bundle: s.Bundle, Key: s.Key, Kind: s.Kind, Served: true, RunID: s.RunID}
 		result, err := send(unheard, c.Client.DryRun(), trial, bodyFor(trial, c.App.Owner(), object))
 		switch {
-		case err == nil && applied.Manifest.GroupVersionKind.Version == s.Kind.Version:
+		case err == nil && applied.Manifest.Version == s.Kind.Version:
 			return fields.OnlyOurs(result.ManagedFields), nil
 		case err == nil:
 			return c.reclaim(ctx, s, object, fields.OnlyOurs(result.ManagedFields))

@@ -240,13 +240,10 @@ func (b *Bundle) Aside(occasion marker.Occasion, phase marker.Phase) *Bundle {
 	return aside
 }
 
-// OfRelease returns a bundle whose hooks for other occasions are only those of a release, or with "" itself.
-func (b *Bundle) OfRelease(release string) *Bundle {
-	if release == "" {
-		return b
-	}
+// WithHooksOf returns a bundle that has the hooks for failures, removals and tests of only some releases. "" is that of no chart.
+func (b *Bundle) WithHooksOf(wanted func(release string) bool) *Bundle {
 	narrowed := *b
-	narrowed.standby = list.Filter(b.standby, func(o *Object) bool { return o.Manifest.Release == release })
+	narrowed.standby = list.Filter(b.standby, func(o *Object) bool { return wanted(o.Manifest.Release) })
 	return &narrowed
 }
 

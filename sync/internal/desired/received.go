@@ -17,10 +17,12 @@ type Selection struct {
 	Wanted []inventory.Key
 	// Spare reports whether configuration may come along with a wanted object that names it.
 	Spare func(inventory.Key) bool
+	// Moves reports whether a whole release comes with a wanted object of it, and so its hooks for rollbacks and removals.
+	Moves func(release string) bool
 }
 
-// Excerpt returns what a stored output has of a selection. It has no hook and nothing
-// that runs to an end, since a rollback runs none of another App's again.
+// Excerpt returns what a stored output has of a selection. It has no other hook and nothing
+// else that runs to an end, since a rollback runs none of another App's again.
 func (sel Selection) Excerpt(stored inventory.Output) (inventory.Excerpt, error) {
 	objects, _, err := placed(stored)
 	if err != nil {
@@ -41,6 +43,10 @@ func (sel Selection) Excerpt(stored inventory.Output) (inventory.Excerpt, error)
 	needed := list.Filter(others, func(i int) bool {
 		o := objects[i]
 		isUser := func(user int) bool { return names(objects[user], o) }
+		isSibling := func(other int) bool { return objects[other].Release == o.Release }
+		if hook, _ := marker.HookOf(o.Content().GetAnnotations()); hook.On(marker.Rollback, marker.Removal) { // it was applied
+			return o.Release != "" && sel.Moves(o.Release) && slices.ContainsFunc(wanted, isSibling)
+		}
 		return isConfiguration(o) && sel.Spare(KeyOf(o, true)) && slices.ContainsFunc(wanted, isUser) && isLasting(o)
 	})
 	for _, i := range slices.Concat(wanted, needed) {
@@ -74,8 +80,8 @@ func isConfiguration(o render.Object) bool {
 }
 
 // Restored returns the bundle that a rollback to a stored output applies: its own objects,
-// and the earlier versions of those that have moved in since and that the App still has.
-func (bd Builder) Restored(ref inventory.OutputRef, stored inventory.Output, has func(inventory.Key) bool) (*Bundle, error) {
+// and the earlier versions of those that have moved in since and for which isWanted is true.
+func (bd Builder) Restored(ref inventory.OutputRef, stored inventory.Output, isWanted func(inventory.Key, inventory.Excerpt) bool) (*Bundle, error) {
 	output, spec, err := FromStored(stored)
 	if err != nil {
 		return nil, err
@@ -86,8 +92,8 @@ func (bd Builder) Restored(ref inventory.OutputRef, stored inventory.Output, has
 	}
 	for _, received := range stored.Received {
 		lacks := func(key inventory.Key) bool { return b.Object(key) == nil }
-		wanted := list.Filter(received.Keys, func(key inventory.Key) bool { return has(key) && lacks(key) })
-		excerpt, err := Selection{Wanted: wanted, Spare: lacks}.Excerpt(received.Output)
+		wanted := list.Filter(received.Keys, func(key inventory.Key) bool { return isWanted(key, received) && lacks(key) })
+		excerpt, err := Selection{Wanted: wanted, Spare: lacks, Moves: func(release string) bool { return !b.HasChart(release) }}.Excerpt(received.Output)
 		if err != nil {
 			return nil, err
 		}

@@ -48,6 +48,17 @@ func StandingIn(record *inventory.Record, name string) (Standing, bool) {
 	return s, known
 }
 
+// StandingIn is like the function, but knows that a record from before releases were recorded lacks one whose objects it lacks.
+func (b *Bundle) StandingIn(record *inventory.Record, name string) (Standing, bool) {
+	isListed := func(o *Object) bool {
+		return o.Manifest.Release == name && (record.Has(o.Key()) || record.Has(o.ClusterKey()))
+	}
+	if record != nil && record.Releases.Output == "" && !slices.ContainsFunc(b.Objects, isListed) {
+		return Standing{}, false
+	}
+	return StandingIn(record, name)
+}
+
 // IsBeingInstalled reports whether a record has begun the install of a release, and has not applied it whole.
 func IsBeingInstalled(record *inventory.Record, name string) bool {
 	return record.Progress.InstallsRelease(name) && !record.AppliedWhole()
@@ -111,7 +122,7 @@ func (b *Bundle) HasChart(name string) bool {
 // IsOutdatedBy reports whether a record has moved on since the bundle's charts were rendered.
 func (b *Bundle) IsOutdatedBy(record *inventory.Record) bool {
 	for _, release := range b.Releases {
-		if s, known := StandingIn(record, release.Name); known && s.Outdates(release, b.Digest) {
+		if s, known := b.StandingIn(record, release.Name); known && s.Outdates(release, b.Digest) {
 			return true
 		}
 	}
@@ -121,7 +132,7 @@ func (b *Bundle) IsOutdatedBy(record *inventory.Record) bool {
 // Upgrades reports whether the bundle has a release at a later revision than a record, which may be nil, knows.
 func (b *Bundle) Upgrades(record *inventory.Record) bool {
 	return slices.ContainsFunc(b.Releases, func(release inventory.Release) bool {
-		s, known := StandingIn(record, release.Name)
+		s, known := b.StandingIn(record, release.Name)
 		return release.Upgrade && (!known || release.Revision > s.Now.Number)
 	})
 }

@@ -3,7 +3,6 @@ package desired
 import (
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -84,20 +83,5 @@ func TestAReleaseIsInheritedOnlyWithItsObjects(t *testing.T) {
 	b.Releases = append(b.Releases, inventory.Release{Name: "web"})
 	if s, known := b.Inherited("shop", []*inventory.Record{record}); known {
 		t.Errorf("beside the release that it takes an object from, it stands as %+v", s)
-	}
-}
-
-func TestARollbackDoesNotForgetTheDeleteHookOfAChartThatHasMovedIn(t *testing.T) {
-	hook := configMapNamed("bye")
-	hook.Manifest.Release = "db"
-	hook.Hook.Turns = []marker.Turn{{Occasion: marker.Removal, Phase: marker.PreSync}}
-	rendered := &Target{Bundle: &Bundle{standby: []*Object{hook}}}
-	for release, want := range map[string]string{"db": "ConfigMap bye", "other": ""} {
-		object := configMapNamed("settings")
-		object.Manifest.Release = release
-		pinned := &Target{Bundle: &Bundle{declared: []*Object{object}}, Replaced: rendered}
-		if got := pinned.DeleteHook(); got != want {
-			t.Errorf("with objects of %s, the delete hook is %q", release, got)
-		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/observed"
@@ -91,18 +90,6 @@ func (t *Target) Chart(stored []inventory.OutputRef) string {
 	}
 	if i := slices.IndexFunc(stored, func(o inventory.OutputRef) bool { return o.Digest == t.Digest }); i >= 0 {
 		return stored[i].Chart
-	}
-	return ""
-}
-
-// DeleteHook names a hook that expects to run when the App is removed, or is "".
-func (t *Target) DeleteHook() string {
-	if hook := t.Bundle.HookOn(marker.Removal); hook != nil {
-		return hook.Name()
-	}
-	// A rollback has the objects of a chart that has moved in, and not its hooks.
-	if hook := t.Rendered().Bundle.HookOn(marker.Removal); hook != nil && t.Bundle.HasChart(hook.Manifest.Release) {
-		return hook.Name()
 	}
 	return ""
 }

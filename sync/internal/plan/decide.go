@@ -114,8 +114,15 @@ func guestsClaim(a *work.App, s *Step, entry inventory.Entry, adopt bool) string
 		return ""
 	case a.IsHome(s.Key):
 		return "it exists already, and this App needs a namespace of its own"
-	case a.Terms().Home == "" && !adopt:
+	case a.Terms().Home == "" && !adopt && !isLeftByHelm(a, s):
 		return "it exists already; choose another name, or to have it deleted with this App, take it over with --adopt"
 	}
 	return ""
+}
+
+// isLeftByHelm is true for the last run of a hook of a release that the App has adopted.
+func isLeftByHelm(a *work.App, s *Step) bool {
+	release := s.Object.Manifest.Release
+	isAdopted := func(entry inventory.Entry) bool { return entry.Adopted && entry.Release == release }
+	return s.Object.Hook.Helm && release != "" && s.Live.Owner == (marker.Owner{}) && slices.ContainsFunc(a.Draft.Sorted(), isAdopted)
 }

@@ -34,28 +34,40 @@ func entriesOf(a *work.App, release string) (entries []inventory.Entry) {
 	return entries
 }
 
-// noteHeirsOf records that other Apps take objects of a release, and whether the release goes on in one.
+// noteHeirsOf notes whether other Apps are to take objects of a release, and whether the release goes on in one.
 func noteHeirsOf(a *work.App, release *inventory.Release) {
 	removal := &release.Departure.Removal
+	removal.Moved = removal.Stays
+	removal.GoesOn = false
 	for _, entry := range entriesOf(a, release.Name) {
-		heir := Claimant(a, entry.Key)
-		if heir == "" || heir == a.Name {
+		heir := otherClaimant(a, entry.Key)
+		if heir == "" {
 			continue
 		}
 		removal.Moved = true
-		removal.GoesOn = removal.GoesOn || isCarriedOnBy(a, heir) || releaseIn(a.Desired.Apps[heir], entry.Key) == release.Name
+		removal.GoesOn = removal.GoesOn || continuesIn(a, heir, release.Name, entry.Key)
 	}
 }
 
-// releaseIn returns the release of which an App's target, which may be nil, has an object.
-func releaseIn(t *desired.Target, key inventory.Key) string {
-	if t == nil {
-		return ""
-	}
-	if o := t.Rendered().Bundle.Object(key); o != nil {
-		return o.Manifest.Release
+// otherClaimant is Claimant, but for an App that its own rollback keeps from the object.
+func otherClaimant(a *work.App, key inventory.Key) string {
+	if heir := Claimant(a, key); heir != a.Name {
+		return heir
 	}
 	return ""
+}
+
+// continuesIn reports whether a release goes on in the App that takes one of its objects.
+func continuesIn(a *work.App, heir, release string, key inventory.Key) bool {
+	if isCarriedOnBy(a, heir) {
+		return true
+	}
+	t := a.Desired.Apps[heir]
+	if t == nil {
+		return false
+	}
+	o := t.Rendered().Bundle.Object(key)
+	return o != nil && o.Manifest.Release == release
 }
 
 // noteDepartures marks the recorded releases that leave an App which goes on.
@@ -72,7 +84,8 @@ func noteDepartures(a *work.App) {
 func ForgetDeparted(a *work.App) {
 	releases := &a.Draft.Record.Releases
 	releases.Charts = list.Filter(releases.Charts, func(release inventory.Release) bool {
-		return !release.Departure.Left || release.Departure.Removal.Underway() || entriesOf(a, release.Name) != nil
+		removal := release.Departure.Removal
+		return !release.Departure.Left || removal.Underway() && !removal.Moved || entriesOf(a, release.Name) != nil
 	})
 }
 
@@ -82,11 +95,13 @@ func departs(a *work.App, release inventory.Release) bool {
 	switch {
 	case b == nil:
 		return progress.Removal.Moved && progress.Removal.GoesOn // under its new name, it may lack the chart
-	case b.HasChart(release.Name), b.Releases == nil && b.Digest == progress.Target:
+	case b.HasChart(release.Name):
 		return false
+	case b.Releases == nil && (a.RolledBack() || b.Digest == progress.Target):
+		// It may be an output that an earlier trimtab has stored, which names no release.
+		return entriesOf(a, release.Name) != nil && !keepsObjectsOf(a, release.Name)
 	}
-	// An output that an earlier trimtab has stored names no release.
-	return !a.RolledBack() || !keepsObjectsOf(a, release.Name)
+	return true
 }
 
 func keepsObjectsOf(a *work.App, release string) bool {
@@ -97,12 +112,11 @@ func depart(a *work.App, release *inventory.Release) {
 	record := &a.Draft.Record
 	departure := &release.Departure
 	departure.Left = true
-	departure.Removal.Moved = departure.Removal.Moved || keepsObjectsOf(a, release.Name)
+	departure.Removal.Stays = keepsObjectsOf(a, release.Name)
+	departure.Removal.Moved = departure.Removal.Moved || departure.Removal.Stays
 	switch {
 	case desired.IsBeingInstalled(record, release.Name):
 		departure.Uninstalled = true
-		// Nobody is asked before a failed install is taken back.
-		departure.Removal.GoesOn = departure.Removal.GoesOn || a.RolledBack()
 	case len(record.Outputs) > 0 && release.DeleteHook != "":
 		departure.Output = record.Outputs[0].Digest
 	}

@@ -65,12 +65,21 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 	if a.SameOutput() {
 		left -= time.Since(record.Status.Since)
 	}
-	for entry := range a.Draft.All() {
-		if left <= 0 || !record.Progress.Includes(entry.Run) || entry.Run.Result != "" {
+	entries := a.Draft.Sorted()
+	if old := a.Records.Record(a.Desired.Moves.Renamed[a.Name]); old != nil {
+		entries = append(entries, old.Entries...)
+	}
+	for _, entry := range entries {
+		isOfLast := record.Progress.Includes(entry.Run) || entry.Run.OfRemoval()
+		if left <= 0 || !isOfLast || entry.Run.Result != "" {
 			continue
 		}
 		if object := look(entry.Key); object != nil && object.Working && !object.Deleting {
 			a.Next.Within(left)
+			// What is still the old name's wakes only that.
+			if object.Owner != a.Owner() {
+				a.Next.Within(time.Second)
+			}
 			return work.Await(inventory.Pending, fmt.Sprintf("waiting for at most %s for the hook %s of the last change to end; to go on now, delete it", a.Timeout(), entry.Key))
 		}
 	}

@@ -37,6 +37,9 @@ func inheritEntry(a *work.App, s *Step, entry inventory.Entry, renamed bool) {
 		Drain:        entry.Drain,
 		Change:       entry.Change,
 	}
+	if renamed {
+		s.Inherited.FailedAt = entry.FailedAt
+	}
 	if entry.Run.ID == "" || s.Object.IsRunHook() && !renamed {
 		return
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ func installs(record *inventory.Record, b *desired.Bundle, existing Steps) strin
 	var names []string
 	for _, release := range b.Charts() {
 		recorded, _ := record.Releases.Find(release.Name)
-		_, known := desired.StandingIn(record, release.Name)
+		_, known := b.StandingIn(record, release.Name)
 		exists := existing.Any(func(s *Step) bool { return s.Object.Manifest.Release == release.Name })
 		if !release.Upgrade && (!known && !exists || recorded.Departure.Uninstalled || desired.IsBeingInstalled(record, release.Name)) {
 			names = append(names, release.Name)
@@ -40,7 +39,7 @@ func acceptReleases(a *work.App, isChange bool) {
 		case !known, before.Departure.Uninstalled:
 		case b.Releases == nil:
 			charts[i] = before
-			charts[i].DeleteHook = cmp.Or(release.DeleteHook, before.DeleteHook)
+			charts[i].DeleteHook = release.DeleteHook
 			charts[i].Departure = inventory.Departure{}
 		case before.Revision == release.Revision:
 			charts[i].Rollbacks = max(release.Rollbacks, before.Rollbacks)

@@ -44,10 +44,8 @@ type Uninstall struct {
 	Removal inventory.Removal
 }
 
-// Covers reports whether an object is among those that are uninstalled.
-func (u Uninstall) Covers(entry inventory.Entry) bool {
-	return u.Release == "" || u.Release == entry.Release
-}
+// Covers reports whether the objects of a release, or with "" those of no chart, are among those that are uninstalled.
+func (u Uninstall) Covers(release string) bool { return u.Release == "" || u.Release == release }
 
 // Note records how far the hooks have come.
 func (u Uninstall) Note(a *work.App) {
@@ -109,7 +107,7 @@ func IsUninstalling(a *work.App) bool {
 func PassedOverHook(a *work.App) string {
 	_, mayRun := NextUninstall(a)
 	isEnded := func(entry inventory.Entry) bool {
-		return IsOrdinary(entry) && Claimant(a, entry.Key) == "" && a.Bundle().Object(entry.Key) == nil
+		return isApplied(entry) && otherClaimant(a, entry.Key) == "" && !staysInApp(a, entry.Key)
 	}
 	for _, u := range uninstalls(a) {
 		switch {

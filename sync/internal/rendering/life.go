@@ -106,16 +106,22 @@ func (l *Life) Target(previous *desired.Target, renderOnce func() *desired.Targe
 }
 
 // inherit has each release that is new to the App go on from the recorded one whose objects it has, under
-// whatever name and in whichever App. Only a render can show that. It reports whether any does.
+// whatever name and in whichever App. Only a render can show that, or
+// that a record which names no releases lacks one. It reports whether it has learnt anything.
 func (l *Life) inherit(b *desired.Bundle) (inherits bool) {
 	for name, found := range l.origins {
-		if found.recorded {
+		if _, isOwn := b.StandingIn(l.Record, name); isOwn {
 			continue
 		}
-		if standing, known := b.Inherited(name, l.records()); known {
+		switch standing, known := b.Inherited(name, l.records()); {
+		case known:
 			l.origins[name] = origin{standing: standing, recorded: true}
-			inherits = true
+		case found.recorded:
+			l.origins[name] = unborn
+		default:
+			continue
 		}
+		inherits = true
 	}
 	return inherits
 }

@@ -3,6 +3,7 @@ package status
 import (
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -57,7 +58,10 @@ func declare(a *work.App) {
 		return
 	}
 	a.Memory.LastInputs = a.Source.Builder.Digester.InputsOf(t)
-	declaration.DeleteHook = t.DeleteHook()
+	declaration.DeleteHook = ""
+	if hook := t.Bundle.HookOn(marker.Removal); hook != nil {
+		declaration.DeleteHook = hook.Name()
+	}
 	if t.Pin == nil {
 		record.Basis = t.Basis
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -65,9 +66,13 @@ func (o Outputs) healthy(ctx context.Context, ref inventory.OutputRef) (_ invent
 // lastHealthy returns the newest versions of the steps' objects among a giver's healthy outputs.
 func (o Outputs) lastHealthy(ctx context.Context, giver *inventory.Record, taken plan.Steps) (excerpts []inventory.Excerpt, err error) {
 	// What the giver would never delete must not become this App's to prune.
-	missing := desired.Selection{Spare: func(key inventory.Key) bool {
+	spare := func(key inventory.Key) bool {
 		return !o.App.Desired.IsDeclared(key) && giver.Declaration.Prune != "none"
-	}}
+	}
+	moves := func(release string) bool {
+		return taken.Any(func(s *plan.Step) bool { return s.Object.Manifest.Release == release })
+	}
+	missing := desired.Selection{Spare: spare, Moves: moves}
 	for _, s := range taken.Where(func(s *plan.Step) bool { return giver.Has(s.Key) }) {
 		missing.Wanted = append(missing.Wanted, s.Key)
 	}
@@ -82,18 +87,27 @@ func (o Outputs) lastHealthy(ctx context.Context, giver *inventory.Record, taken
 		if !found {
 			continue
 		}
-		for _, part := range slices.Concat([]inventory.Excerpt{{Output: stored}}, stored.Received) {
+		for _, part := range slices.Concat([]inventory.Excerpt{{Output: stored, HealthyAt: ref.HealthyAt}}, stored.Received) {
 			excerpt, err := missing.Excerpt(part.Output)
 			if err != nil {
 				return nil, err
 			}
 			if excerpt.Keys != nil {
+				excerpt.HealthyAt = part.HealthyAt
 				excerpts = append(excerpts, excerpt)
-				missing.Wanted = list.Filter(missing.Wanted, func(key inventory.Key) bool { return !slices.Contains(excerpt.Keys, key) })
+				missing.Wanted = list.Filter(missing.Wanted, func(key inventory.Key) bool {
+					return !slices.Contains(excerpt.Keys, key) || o.mayYetFail(giver, key, excerpt)
+				})
 			}
 		}
 	}
 	return excerpts, nil
+}
+
+// mayYetFail reports whether an excerpt has a change of an object that is too recent for its health to be sure.
+func (o Outputs) mayYetFail(giver *inventory.Record, key inventory.Key, excerpt inventory.Excerpt) bool {
+	entry, _ := giver.Entry(key)
+	return excerpt.HealthyAt.After(entry.Change.Time) && time.Since(entry.Change.Time) < o.App.Timeout()
 }
 
 // Restored returns what a rollback to one of the App's outputs applies.
@@ -103,9 +117,12 @@ func (o Outputs) Restored(ctx context.Context, ref inventory.OutputRef) (*desire
 	if err != nil {
 		return nil, err
 	}
-	// Under a new name, the App has no entries at first.
-	has := func(key inventory.Key) bool {
+	isWanted := func(key inventory.Key, from inventory.Excerpt) bool {
+		if failedAt := a.Draft.Entry(key).FailedAt; !failedAt.IsZero() && from.HealthyAt.After(failedAt) {
+			return false
+		}
+		// Under a new name, the App has no entries at first.
 		return a.Draft.Has(key) || a.Target != nil && a.Target.Rendered().Bundle.Object(key) != nil
 	}
-	return a.Source.Builder.Restored(ref, stored, has)
+	return a.Source.Builder.Restored(ref, stored, isWanted)
 }

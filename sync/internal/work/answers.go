@@ -84,7 +84,7 @@ func (a *App) NoteAnswer(entry inventory.Entry, object *observed.Object, result 
 	// It may have come while nobody was watching.
 	isTimely := now.Before(deadline) || !object.ReportedAt.IsZero() && object.ReportedAt.Before(deadline)
 	if isAnswered && isTimely && result.State != health.Healthy {
-		a.retractHealth(change)
+		a.retractHealth(entry.Key, change)
 	}
 	if isAnswered || now.After(deadline) {
 		change.Unanswered = ""
@@ -95,12 +95,16 @@ func (a *App) NoteAnswer(entry inventory.Entry, object *observed.Object, result 
 // NoteCrash takes the end of a brief run of a workload's container that has no readiness probe, or zero.
 func (a *App) NoteCrash(key inventory.Key, at time.Time) {
 	if change := a.Draft.Entry(key).Change; !at.IsZero() && at.Before(change.Time.Add(a.Timeout())) {
-		a.retractHealth(change)
+		a.retractHealth(key, change)
 	}
 }
 
 // retractHealth has the outputs that were first called healthy after a change count as never having been.
-func (a *App) retractHealth(change inventory.Change) {
+func (a *App) retractHealth(key inventory.Key, change inventory.Change) {
+	// The outputs that came with an object from another App are not among them.
+	if a.Draft.Entry(key).Adopted {
+		a.Draft.Edit(key, func(entry *inventory.Entry) { entry.FailedAt = change.Time })
+	}
 	outputs := slices.Clone(a.Draft.Record.Outputs)
 	for i, output := range outputs {
 		if output.HealthyAt.After(change.Time) {
