@@ -204,3 +204,15 @@ func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e.reaches("src", "Synced Healthy")
 	e.stillIs("ConfigMap/db", first)
 }
+
+func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
+	e := setUp(t)
+	const cache = "{name: cache}"
+	charts := merged(namedChart("db", "pre-delete", "post-delete"), namedChart("cache", "pre-delete"), withOther("web", ""))
+	e.apply(merged(charts, withCharts("web", cache, "{name: db}")), "--wait")
+	failing := workload{name: annotated("migrate", "helm.sh/hook: pre-upgrade"), state: "failed"}.job()
+	e.applyFails(merged(withCharts("web", cache), files{"charts/cache/templates/migrate.yaml": failing}))
+	requests := e.countRequests()
+	e.apply(withOther("", ""), "--wait")
+	e.wrote(requests, "db-pre-delete cache-pre-delete db-post-delete")
+}

@@ -8,8 +8,8 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// NoteHeirs records that others take objects of a chart, or of a removed App that has delete hooks. What
-// those hooks would clean up goes on then, and that must be known after the objects have moved.
+// NoteHeirs notes whether others take objects of a chart, or of a removed App that has delete hooks. What those
+// hooks would clean up goes on then. For an App that is recorded, as it must be known after the objects have moved.
 func NoteHeirs(a *work.App) {
 	record := &a.Draft.Record
 	removal := &record.Progress.Removal

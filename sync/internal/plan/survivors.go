@@ -71,9 +71,14 @@ func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle 
 	hasHooks := func(release string) bool {
 		return stored.WithHooksOf(func(of string) bool { return of == release }).HookOn(marker.Removal) != nil
 	}
+	// A chart that has left the App has an uninstall of its own.
+	covers := func(release string) bool {
+		recorded, _ := a.Draft.Record.Releases.Find(release)
+		return release == u.Release || u.Release == "" && !recorded.Departure.Left
+	}
 	var survivors []string
 	for _, release := range stored.Charts() {
-		if release.DeleteHook == "" || !u.Covers(release.Name) {
+		if release.DeleteHook == "" || !covers(release.Name) {
 			continue
 		}
 		switch survivalOf(a, stored, release.Name) {
@@ -84,8 +89,8 @@ func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle 
 		}
 	}
 	for _, release := range a.Draft.Record.Releases.Charts {
-		isDue := release.Name == u.Release || u.Release == "" && !release.Departure.Left && slices.ContainsFunc(entriesOf(a, release.Name), isApplied)
-		u.Removal.Moved = u.Removal.Moved || isDue && release.DeleteHook != "" && !hasHooks(release.Name)
+		isMissed := covers(release.Name) && release.DeleteHook != "" && !hasHooks(release.Name)
+		u.Removal.Moved = u.Removal.Moved || isMissed && slices.ContainsFunc(entriesOf(a, release.Name), isApplied)
 	}
 	if slices.Contains(survivors, u.Release) {
 		u.Removal.Moved = true
@@ -95,9 +100,7 @@ func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle 
 		u.Note(a)
 		return nil
 	}
-	return stored.WithHooksOf(func(release string) bool {
-		return u.Covers(release) && !slices.Contains(survivors, release)
-	})
+	return stored.WithHooksOf(func(release string) bool { return covers(release) && !slices.Contains(survivors, release) })
 }
 
 func isApplied(entry inventory.Entry) bool { return IsOrdinary(entry) && entry.UID != "" }
