@@ -66,6 +66,8 @@ type Removal struct {
 	Moved  bool `json:"moved,omitempty"`
 	// Stays is true if some of a chart's objects have stayed in its App, or have been released. The other two are found anew for a chart in each pass.
 	Stays bool `json:"stays,omitempty"`
+	// Spared has the releases of which the App had no object left when the hooks began, with spaces between them.
+	Spared string `json:"spared,omitempty"`
 	// Since is when the hooks were begun, and Attempt names the request that they were begun for.
 	Since   time.Time `json:"since,omitzero"`
 	Attempt string    `json:"attempt,omitempty"`

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
@@ -124,7 +126,7 @@ func TestTheDeleteHooksOfAChartRunWhereItEndsAndNowhereElse(t *testing.T) {
 	begin := func(t *testing.T) (e *env, move files) {
 		e = setUp(t)
 		e.apply(merged(
-			namedChart("db", "pre-rollback", "pre-delete"), namedChart("cache", "pre-delete"), withCharts("web", "{name: cache}", db), withCharts("shop"),
+			namedChart("db", "pre-install", "pre-rollback", "pre-delete"), namedChart("cache", "pre-delete"), withCharts("web", "{name: cache}", db), withCharts("shop"),
 			files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))},
 		), "--wait")
 		return e, merged(withCharts("web", "{name: cache}"), withCharts("shop", db), files{"charts/db/values.yaml": "v: 2"})
@@ -143,6 +145,25 @@ func TestTheDeleteHooksOfAChartRunWhereItEndsAndNowhereElse(t *testing.T) {
 			e.wrote(requests, "cache cache-pre-delete")
 		})
 	}
+	t.Run("its old App has not changed since, and its new one has dropped it", func(t *testing.T) {
+		e, move := begin(t)
+		closed := fmt.Sprintf("rollout: {windows: [{cron: '0 %d * * *', duration: 1h, timeZone: UTC}]}", (time.Now().UTC().Hour()+12)%24)
+		e.applyFails(merged(move, files{"trimtab.yaml": docs(app("web", closed), app("shop", ""))}))
+		requests := e.countRequests()
+		e.applyFails(withCharts("shop"))
+		e.apply(files{"trimtab.yaml": app("shop", "")}, "--wait")
+		e.wrote(requests, "db-pre-delete cache-pre-delete")
+	})
+	t.Run("it returns to an App that is rolled back", func(t *testing.T) {
+		e, move := begin(t)
+		e.apply(move, "--wait")
+		e.ok("rollback", "web")
+		e.apply(nil, "--wait")
+		install := e.uid("Job.batch/db-pre-install")
+		e.apply(withCharts("shop"), "--wait")
+		e.is("ConfigMap/db", ".data.k", "1 1")
+		e.stillIs("Job.batch/db-pre-install", install)
+	})
 	t.Run("the move is given up", func(t *testing.T) {
 		e, move := begin(t)
 		e.ok("suspend", "shop")
@@ -215,4 +236,31 @@ func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
 	requests := e.countRequests()
 	e.apply(withOther("", ""), "--wait")
 	e.wrote(requests, "db-pre-delete cache-pre-delete db-post-delete")
+}
+
+func TestTheFirstOfTwoUsesOfAChartUnderOneNameIsHeldForItsDeleteHook(t *testing.T) {
+	e := setUp(t)
+	const first, second = "{name: c, valuesInline: {name: first}}", "{name: c, valuesInline: {name: second}}"
+	content := chart("charts/c", configMap("{{ .Values.name }}", ""), hookJob("{{ .Values.name }}-bye", "helm.sh/hook: pre-delete"))
+	e.apply(merged(content, withOther("web", ""), withCharts("web", first, second)), "--wait")
+	e.apply(withCharts("web", second), "--wait")
+	e.holds("web", inventory.HoldDeleteHook, "first")
+}
+
+func TestAnAppThatTakesAChartLetsItsDeleteHookEnd(t *testing.T) {
+	e := setUp(t)
+	const db = "{name: db}"
+	backup := files{"charts/db/templates/backup.yaml": workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "ready"}.job()}
+	r, _ := e.serving(merged(namedChart("db"), backup, withCharts("web", db), withCharts("shop"), files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))}))
+	e.reaches("web", "Synced Healthy")
+	r.push(withCharts("web"))
+	e.becomes("Job.batch/backup", ".status.ready", "1")
+	hook := e.uid("Job.batch/backup")
+	r.push(withCharts("shop", db))
+	e.reaches("shop", "Pending", "the hook Job/$NS/backup")
+	e.reaches("web", "is a delete hook that still runs")
+	e.stillIs("Job.batch/backup", hook)
+	e.steer("app=backup", "succeeded")
+	e.becomes("ConfigMap/db", `.metadata.labels.trimtab\.dev/app`, "shop")
+	e.vanishes("Job.batch/backup")
 }

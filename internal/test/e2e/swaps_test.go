@@ -108,3 +108,28 @@ func TestAServiceGivesUpNoPortOutsideItsWindow(t *testing.T) {
 	e.contains(e.applyFails(exposedByTwo(second, first)), "the App b must first change")
 	e.is("Service/b", ".metadata.resourceVersion", version)
 }
+
+func TestAServiceTakesItsPortBackWhenTheSwapIsRolledBack(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	r, _ := e.serving(merged(exposedByTwo(first, second), files{"trimtab.yaml": docs(app("a", ""), app("b", "dependsOn: [a]"))}))
+	e.reaches("b", "Synced Healthy")
+	r.push(merged(exposedByTwo(second, first), files{"a/web.yaml": workload{name: "web", state: "image-pull"}.deployment()}))
+	e.becomes("Service/a", firstNodePort, second)
+	e.appears("Deployment.apps/web")
+	e.ok("rollback", "a")
+	e.becomes("Service/a", firstNodePort, first)
+	e.becomes("Service/b", firstNodePort, second)
+}
+
+func TestARollbackOfHalfASwapSaysThatItIsNotComplete(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	e.apply(merged(exposedByTwo(first, second), files{"trimtab.yaml": folders}), "--wait")
+	e.apply(exposedByTwo(second, first), "--wait")
+	e.ok("rollback", "a")
+	e.contains(e.applyFails(nil), "the rollback to", "is not complete", "Service/$NS/b asks for the node port "+first)
+	e.ok("rollback", "b")
+	e.apply(nil, "--wait")
+	e.is("Service/a", firstNodePort, first)
+}

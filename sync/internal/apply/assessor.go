@@ -178,6 +178,11 @@ func (as *Assessor) decideFromWatch(r *Removal) bool {
 	}
 	hold := r.Entry.Hold
 	switch {
+	case seen.Working && !seen.Deleting && r.Entry.Run.OfRemoval() && !plan.IsUninstalling(as.App):
+		// Its chart has been taken over meanwhile.
+		r.Fate = plan.Move
+		r.Reason = "is a delete hook that still runs"
+		return true
 	case as.Holds.judgedAnew(as.App), hold.Code == inventory.HoldInTheWay:
 	case seen.Deleting:
 		r.Fate = plan.Dying

@@ -219,6 +219,7 @@ func (d DeleteHooks) runPhase(ctx context.Context, u plan.Uninstall) *fault.Faul
 		a.Next.Within(0)
 		return nil
 	}
+	u, _ = plan.NextUninstall(a) // with what has just been found
 	hooks := stored.Aside(marker.Removal, phase)
 	for _, hook := range hooks.Objects {
 		if a.Bundle().Object(hook.Key()) != nil {

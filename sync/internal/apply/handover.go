@@ -3,11 +3,12 @@ package apply
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
-	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
@@ -113,8 +114,7 @@ func (w *Writer) cede(ctx context.Context, s *plan.Step) (changed bool, err erro
 	}
 	if changed && s.Verb != plan.None {
 		w.Checker.Ways.noteCleared(s.Key.Kind)
-		// A repair would give it back what it has just given up.
-		w.App.Draft.Edit(s.Key, func(entry *inventory.Entry) { entry.Digest = "" })
+		w.Log.Object(s.Key, event.Notice, "it gives up "+strings.Join(ceded, " and ")+" ahead of its change, since another Service is waiting for that")
 	}
 	return changed, err
 }

@@ -90,6 +90,10 @@ func (r *Repairer) repairFrom(ctx context.Context, b *desired.Bundle, suspects m
 		if s.Fault != nil || !s.Verb.Repairs() || s.Object.IsRun() || a.Desired.TakerOf(a.Name, s.Key) != "" {
 			continue
 		}
+		// It may have just given up a port to the object that asks for it.
+		if _, contested := plan.Competitor(a, s, s.Exclusives()); contested != "" {
+			continue
+		}
 		if b == a.Bundle() || !r.isAheadOfRecord(ctx, s) {
 			due = append(due, s)
 		}

@@ -132,7 +132,7 @@ func assessLeaving(ctx context.Context, assessor *apply.Assessor, steps plan.Ste
 
 func deleteHookNotices(a *work.App, removals []*apply.Removal) []string {
 	next, isDue := plan.NextUninstall(a)
-	if !isDue || !slices.ContainsFunc(removals, func(r *apply.Removal) bool { return r.Fate == plan.Delete }) {
+	if !isDue || next.Removal.Failure != "" || !slices.ContainsFunc(removals, func(r *apply.Removal) bool { return r.Fate == plan.Delete }) {
 		return nil
 	}
 	return []string{"its delete hooks would run, such as " + next.Hook}

@@ -9,6 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -69,6 +70,9 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 	if old := a.Records.Record(a.Desired.Moves.Renamed[a.Name]); old != nil {
 		entries = append(entries, old.Entries...)
 	}
+	for _, giver := range a.Givers() {
+		entries = append(entries, list.Filter(giver.Entries, func(entry inventory.Entry) bool { return entry.Run.OfRemoval() })...)
+	}
 	for _, entry := range entries {
 		isOfLast := record.Progress.Includes(entry.Run) || entry.Run.OfRemoval()
 		if left <= 0 || !isOfLast || entry.Run.Result != "" {
@@ -76,7 +80,7 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 		}
 		if object := look(entry.Key); object != nil && object.Working && !object.Deleting {
 			a.Next.Within(left)
-			// What is still the old name's wakes only that.
+			// What is another App's wakes only that.
 			if object.Owner != a.Owner() {
 				a.Next.Within(time.Second)
 			}

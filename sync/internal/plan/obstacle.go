@@ -96,6 +96,9 @@ func (all Obstacles) AreApproved(a *work.App) bool {
 
 // Competitor returns another declared object that asks for one of some things which only one can have, and that thing.
 func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing string) {
+	if len(things) == 0 {
+		return inventory.Key{}, ""
+	}
 	for other, asked := range asks(a, s) {
 		if slices.Contains(things, asked) {
 			return other, asked

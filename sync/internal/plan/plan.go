@@ -95,7 +95,7 @@ func intended(a *work.App, b *desired.Bundle, existing Steps) inventory.Progress
 		isFirst := progress.Change == 0
 		fresh := len(existing) == 0
 		progress.Installing = progress.Installing || isFirst && fresh
-		progress.Installs = installs(&a.Draft.Record, b, existing)
+		progress.Installs = installs(a, b, existing)
 		progress.Target = b.Digest
 		progress.Change++
 		progress.PhasesPassed = 0

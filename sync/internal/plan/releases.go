@@ -12,12 +12,14 @@ import (
 
 // installs returns the Progress.Installs of a bundle that is a change: the releases that are new and of which nothing
 // exists, those that return after they were uninstalled, and those whose install has yet to succeed.
-func installs(record *inventory.Record, b *desired.Bundle, existing Steps) string {
+func installs(a *work.App, b *desired.Bundle, existing Steps) string {
+	record := &a.Draft.Record
+	given := givenAway(a, b)
 	var names []string
 	for _, release := range b.Charts() {
 		recorded, _ := record.Releases.Find(release.Name)
 		_, known := b.StandingIn(record, release.Name)
-		exists := existing.Any(func(s *Step) bool { return s.Object.Manifest.Release == release.Name })
+		exists := existing.Any(func(s *Step) bool { return s.Object.Manifest.Release == release.Name }) || given[release.Name]
 		if !release.Upgrade && (!known && !exists || recorded.Departure.Uninstalled || desired.IsBeingInstalled(record, release.Name)) {
 			names = append(names, release.Name)
 		}

@@ -20,6 +20,7 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 	steps := make(Steps, 0, len(b.Objects))
 	first := make(map[inventory.Key]*Step, len(b.Objects))
 	rolledBack := a.RolledBack() && b == a.Bundle()
+	given := givenAway(a, b)
 	for _, o := range b.Objects {
 		kind, found, err := lookup(o)
 		s := &Step{Object: o, Bundle: b, Kind: kind, Key: desired.KeyOf(o.Manifest, kind.Namespaced), Served: err == nil, Live: found}
@@ -28,7 +29,7 @@ func Resolve(a *work.App, b *desired.Bundle, lookup Lookup) Steps {
 			noteUnserved(a, s, err)
 		}
 		s.repeatWithBundle(a)
-		if rolledBack && a.Desired.TakerOf(a.Name, s.Key) != "" {
+		if rolledBack && a.Desired.TakerOf(a.Name, s.Key) != "" || o.IsHook() && given[o.Manifest.Release] {
 			continue
 		}
 		// What the shared watch shows of others, a tenant must read with its own rights.

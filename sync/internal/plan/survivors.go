@@ -2,10 +2,12 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -23,12 +25,9 @@ const (
 
 // survivalOf looks for the ordinary objects that a release has in a stored output.
 func survivalOf(a *work.App, stored *desired.Bundle, release string) survival {
-	var survivors, all int
-	for _, o := range stored.Objects {
-		if o.Manifest.Release != release || o.IsHook() || o.Manifest.Kind == "Namespace" {
-			continue
-		}
-		all++
+	objects := ordinaryOf(stored, release)
+	var survivors int
+	for _, o := range objects {
 		heir, key := heirOf(a, o)
 		if heir == "" {
 			continue
@@ -41,10 +40,43 @@ func survivalOf(a *work.App, stored *desired.Bundle, release string) survival {
 	switch survivors {
 	case 0:
 		return ended
-	case all:
+	case len(objects):
 		return whole
 	}
 	return inPart
+}
+
+// vacated returns the releases of a stored output that have ordinary objects, of which the App has none.
+// Whatever has become of such a release, it is not this App's to uninstall.
+func vacated(a *work.App, stored *desired.Bundle) (releases []string) {
+	isListed := func(o *desired.Object) bool { return a.Draft.Has(o.Key()) || a.Draft.Has(o.ClusterKey()) }
+	for _, release := range stored.Charts() {
+		if objects := ordinaryOf(stored, release.Name); objects != nil && !slices.ContainsFunc(objects, isListed) {
+			releases = append(releases, release.Name)
+		}
+	}
+	return releases
+}
+
+func ordinaryOf(b *desired.Bundle, release string) []*desired.Object {
+	return list.Filter(b.Objects, func(o *desired.Object) bool {
+		return o.Manifest.Release == release && !o.IsHook() && o.Manifest.Kind != "Namespace"
+	})
+}
+
+// givenAway returns the releases of a rolled-back bundle that go on as charts of other Apps.
+func givenAway(a *work.App, b *desired.Bundle) map[string]bool {
+	if !a.RolledBack() || b != a.Bundle() {
+		return nil
+	}
+	given := map[string]bool{}
+	for _, release := range b.Charts() {
+		given[release.Name] = slices.ContainsFunc(ordinaryOf(b, release.Name), func(o *desired.Object) bool {
+			taken := Next(a, a.Desired.TakerOf(a.Name, o.Key()), o.Key())
+			return taken != nil && taken.Manifest.Release != ""
+		})
+	}
+	return given
 }
 
 // heirOf returns the App in which an object goes on, or "", and the object's key there.
@@ -65,8 +97,8 @@ func heirOf(a *work.App, o *desired.Object) (app string, _ inventory.Key) {
 	return "", inventory.Key{}
 }
 
-// VetHooks returns a stored output with only the delete hooks that are to run for an uninstall. If
-// none may run, it notes that in the draft and returns nil.
+// VetHooks returns a stored output with only the delete hooks that are to run for an uninstall, or
+// nil if none may. It notes what it has found in the draft.
 func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle {
 	hasHooks := func(release string) bool {
 		return stored.WithHooksOf(func(of string) bool { return of == release }).HookOn(marker.Removal) != nil
@@ -76,9 +108,12 @@ func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle 
 		recorded, _ := a.Draft.Record.Releases.Find(release)
 		return release == u.Release || u.Release == "" && !recorded.Departure.Left
 	}
-	var survivors []string
+	if !u.Removal.PreDeleted {
+		u.Removal.Spared = strings.Join(vacated(a, stored), " ")
+	}
+	survivors := strings.Fields(u.Removal.Spared)
 	for _, release := range stored.Charts() {
-		if release.DeleteHook == "" || !covers(release.Name) {
+		if release.DeleteHook == "" || !covers(release.Name) || slices.Contains(survivors, release.Name) {
 			continue
 		}
 		switch survivalOf(a, stored, release.Name) {
@@ -96,8 +131,8 @@ func VetHooks(a *work.App, u Uninstall, stored *desired.Bundle) *desired.Bundle 
 		u.Removal.Moved = true
 		u.Removal.GoesOn = true
 	}
+	u.Note(a)
 	if u.Removal.Moved {
-		u.Note(a)
 		return nil
 	}
 	return stored.WithHooksOf(func(release string) bool { return covers(release) && !slices.Contains(survivors, release) })

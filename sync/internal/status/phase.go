@@ -86,6 +86,9 @@ func decide(a *work.App, next *inventory.Status, facts Facts) {
 	}
 	next.Phase = stand.Phase
 	next.Message = stand.Message
+	if pin := a.Draft.Record.Rollout.Pin; stand.Phase == inventory.Failed && a.RolledBack() && a.Progress.Blocked == nil {
+		next.Message = "the rollback to " + pin.Revision + " is not complete: " + stand.Message
+	}
 	a.Result.Final = stand.Final
 	a.Result.Contingent = facts.Fault.Is(fault.Awaited) || facts.Fault.Is(fault.Contested)
 

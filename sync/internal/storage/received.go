@@ -70,7 +70,10 @@ func (o Outputs) lastHealthy(ctx context.Context, giver *inventory.Record, taken
 		return !o.App.Desired.IsDeclared(key) && giver.Declaration.Prune != "none"
 	}
 	moves := func(release string) bool {
-		return taken.Any(func(s *plan.Step) bool { return s.Object.Manifest.Release == release })
+		return taken.Any(func(s *plan.Step) bool {
+			entry, _ := giver.Entry(s.Key)
+			return entry.Release == release && s.Object.Manifest.Release != ""
+		})
 	}
 	missing := desired.Selection{Spare: spare, Moves: moves}
 	for _, s := range taken.Where(func(s *plan.Step) bool { return giver.Has(s.Key) }) {
