@@ -72,11 +72,25 @@ func givenAway(a *work.App, b *desired.Bundle) map[string]bool {
 	given := map[string]bool{}
 	for _, release := range b.Charts() {
 		given[release.Name] = slices.ContainsFunc(ordinaryOf(b, release.Name), func(o *desired.Object) bool {
-			taken := Next(a, a.Desired.TakerOf(a.Name, o.Key()), o.Key())
-			return taken != nil && taken.Manifest.Release != ""
+			return isOthersChart(a, o.Key())
 		})
 	}
 	return given
+}
+
+// isOthersChart reports whether another App has an object as part of a chart. One that is not rendered yet goes by its record.
+func isOthersChart(a *work.App, key inventory.Key) bool {
+	if taken := Next(a, a.Desired.TakerOf(a.Name, key), key); taken != nil {
+		return taken.Manifest.Release != ""
+	}
+	return slices.ContainsFunc(a.Desired.Unknown, func(app string) bool {
+		record := a.Records.Record(app)
+		if record == nil || app == a.Name {
+			return false
+		}
+		entry, _ := record.Entry(key)
+		return entry.Release != ""
+	})
 }
 
 // heirOf returns the App in which an object goes on, or "", and the object's key there.

@@ -27,3 +27,24 @@ rolledBack: web
 expect: |
   move ConfigMap/web/settings: waits for the App web to take it
   deletions wait: the App web may bring its replacement, and is not yet applied and healthy
+---
+case: A rollback runs no hook of a chart that has moved to an App which is not rendered yet
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: own}
+        - {kind: Job, name: undo, release: db, annotations: {helm.sh/hook: pre-rollback}}
+        - {kind: ConfigMap, name: db, release: db}
+  - web: &without
+      objects:
+        - {kind: ConfigMap, name: own}
+    shop:
+      objects:
+        - {kind: ConfigMap, name: db, release: db}
+source:
+  web: *without
+  shop: {rendering: true}
+rolledBack: web
+expect: |
+  none ConfigMap/web/own
+  defer web.yaml:3: ConfigMap/web/db: it belongs to the App shop, which cannot be rendered and may still declare it
