@@ -18,7 +18,8 @@ func (o Outputs) Receive(ctx context.Context, steps plan.Steps) error {
 	a := o.App
 	record := &a.Draft.Record
 	taken := steps.Where(func(s *plan.Step) bool { return s.Inherited != nil && s.Fault == nil && s.Verb.Changes() })
-	if len(taken) == 0 || a.RolledBack() || len(record.Outputs) == 0 {
+	isHealthy := func(ref inventory.OutputRef) bool { return ref.Healthy }
+	if len(taken) == 0 || a.RolledBack() || !slices.ContainsFunc(record.Outputs, isHealthy) {
 		return nil
 	}
 	var received []inventory.Excerpt
