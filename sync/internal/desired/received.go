@@ -1,11 +1,10 @@
 package desired
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -15,7 +14,7 @@ import (
 // Selection picks objects from stored outputs.
 type Selection struct {
 	Wanted []inventory.Key
-	// Spare reports whether configuration may come along with a wanted object that names it.
+	// Spare reports whether configuration may come along with a wanted object that refers to it.
 	Spare func(inventory.Key) bool
 	// Moves reports whether a whole release comes with a wanted object of it, and so its hooks for rollbacks and removals.
 	Moves func(release string) bool
@@ -40,14 +39,14 @@ func (sel Selection) Excerpt(stored inventory.Output) (inventory.Excerpt, error)
 			excerpt.Keys = append(excerpt.Keys, sel.Wanted[at])
 		}
 	}
+	used := configurationOf(objects, wanted)
 	needed := list.Filter(others, func(i int) bool {
 		o := objects[i]
-		isUser := func(user int) bool { return names(objects[user], o) }
 		isSibling := func(other int) bool { return objects[other].Release == o.Release }
 		if hook, _ := marker.HookOf(o.Content().GetAnnotations()); hook.On(marker.Rollback, marker.Removal) { // it was applied
 			return o.Release != "" && sel.Moves(o.Release) && slices.ContainsFunc(wanted, isSibling)
 		}
-		return isConfiguration(o) && sel.Spare(KeyOf(o, true)) && slices.ContainsFunc(wanted, isUser) && isLasting(o)
+		return used[KeyOf(o, true)] && sel.Spare(KeyOf(o, true)) && isLasting(o)
 	})
 	for _, i := range slices.Concat(wanted, needed) {
 		excerpt.Output.Manifests = append(excerpt.Output.Manifests, manifests[i])
@@ -64,19 +63,26 @@ func placed(stored inventory.Output) ([]render.Object, render.AppSpec, error) {
 	return output.Objects, spec, err
 }
 
-// names reports whether a manifest has the name of another of its namespace as a value. A custom kind may have it in any field.
-func names(user, used render.Object) bool {
-	return user.Namespace == used.Namespace && bytes.Contains(user.JSON, []byte(strconv.Quote(used.Name)))
+// configurationOf returns what some of the objects refer to, directly or as through a ServiceAccount.
+func configurationOf(objects []render.Object, users []int) map[inventory.Key]bool {
+	used := map[inventory.Key]bool{}
+	for users = slices.Clone(users); len(users) > 0; users = users[1:] {
+		user := objects[users[0]]
+		for _, to := range fields.References(user.Content().Object) {
+			key := inventory.Key{Kind: to.Kind, Namespace: cmp.Or(to.Namespace, user.Namespace), Name: to.Name}
+			at := slices.IndexFunc(objects, func(o render.Object) bool { return KeyOf(o, true) == key })
+			if at >= 0 && !used[key] {
+				used[key] = true
+				users = append(users, at)
+			}
+		}
+	}
+	return used
 }
 
 func isLasting(o render.Object) bool {
 	hook, err := marker.HookOf(o.Content().GetAnnotations())
 	return err == nil && hook.Turns == nil && !Runs(o.GroupKind())
-}
-
-// isConfiguration is true for the kinds without which a pod that names one cannot start, and that can be made again.
-func isConfiguration(o render.Object) bool {
-	return slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, o.GroupKind().String())
 }
 
 // Restored returns the bundle that a rollback to a stored output applies: its own objects,

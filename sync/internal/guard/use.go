@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -72,10 +73,11 @@ func (g *Gate) configUsers(ctx context.Context, namespace string) (map[inventory
 			if phase == "Succeeded" || phase == "Failed" || scaled && replicas == 0 {
 				continue
 			}
-			findReferences("", content["spec"], func(kind, name string) {
-				key := inventory.Key{Kind: kind, Namespace: namespace, Name: name}
+			spec, _ := content["spec"].(map[string]any)
+			for _, used := range fields.References(spec) {
+				key := inventory.Key{Kind: used.Kind, Namespace: namespace, Name: used.Name}
 				users[key] = append(users[key], i)
-			})
+			}
 		}
 	}
 	if g.users == nil {
@@ -94,32 +96,10 @@ func rollsWith(workload map[string]any) (secrets []string) {
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(annotations)), checksum.MatchString) {
 		return nil
 	}
-	findReferences("", workload["spec"], func(kind, name string) {
-		if kind == "Secret" {
-			secrets = append(secrets, name)
-		}
-	})
-	return secrets
-}
-
-// referring gives the fields of a pod spec that name a ConfigMap or a Secret.
-var referring = map[string]string{
-	"configMap": "ConfigMap", "configMapRef": "ConfigMap", "configMapKeyRef": "ConfigMap",
-	"secret": "Secret", "secretRef": "Secret", "secretKeyRef": "Secret", "imagePullSecrets": "Secret", "nodePublishSecretRef": "Secret",
-}
-
-func findReferences(field string, node any, found func(kind, name string)) {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			findReferences(field, item, found)
-		}
-	case map[string]any:
-		for key, child := range node {
-			if name, ok := child.(string); ok && referring[field] != "" && (key == "name" || key == "secretName") {
-				found(referring[field], name)
-			}
-			findReferences(key, child, found)
+	for _, used := range fields.References(workload) {
+		if used.Kind == "Secret" {
+			secrets = append(secrets, used.Name)
 		}
 	}
+	return secrets
 }

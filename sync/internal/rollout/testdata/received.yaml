@@ -22,7 +22,7 @@ before:
     worker:
       spec: {ignore: [{paths: [/spec/replicas]}]}
       objects:
-        - {kind: Deployment, name: api, spec: [settings-1, shared]}
+        - {kind: Deployment, name: api, spec: {configMaps: [settings-1, shared]}}
         - {kind: ConfigMap, name: settings-1, spec: 1}
         - {kind: ConfigMap, name: settings-1, namespace: other, spec: 1}
         - {kind: ConfigMap, name: shared, spec: 1}
@@ -38,7 +38,29 @@ cluster:
 expect: |
   ConfigMap/web/web 1 []
   ConfigMap/web/settings-1 1 [/spec/replicas]
-  Deployment/web/api [settings-1 shared] [/spec/replicas]
+  Deployment/web/api map[configMaps:[settings-1 shared]] [/spec/replicas]
+  rolled back from r2 automatically: Deployment/web/api: no such image
+---
+case: It brings the pull secret of its account, and nothing that only shares a name with one of its values
+before:
+  - web: {objects: [{kind: ConfigMap, name: web, spec: 1}]}
+    worker:
+      objects:
+        - {kind: Deployment, name: api, spec: {labels: {app: shop}, serviceAccountName: runner}}
+        - {kind: ServiceAccount, name: runner, spec: 1, imagePullSecrets: [{name: pull}]}
+        - {kind: Secret, name: pull, spec: 1}
+        - {kind: ConfigMap, name: api, spec: 1}
+        - {kind: ConfigMap, name: shop, spec: 1}
+        - {kind: ConfigMap, name: runner, spec: 1}
+source:
+  web: {spec: {rollout: {autoRollback: true}}, objects: [{kind: Deployment, name: api, spec: 2}]}
+cluster:
+  Deployment/web/api: {health: "Degraded: no such image"}
+expect: |
+  ServiceAccount/web/runner 1 []
+  ConfigMap/web/web 1 []
+  Secret/web/pull 1 []
+  Deployment/web/api map[labels:map[app:shop] serviceAccountName:runner] []
   rolled back from r2 automatically: Deployment/web/api: no such image
 ---
 case: One that has never been healthy stays as it is, and the message says so
