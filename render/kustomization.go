@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
@@ -80,7 +81,15 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	if err := k.prepareYAML(ctx, v, v.file, roleYAML); err != nil {
 		return err
 	}
-	if err := v.spec.Unmarshal(k.prepared[v.file]); err != nil {
+	text, err := editDocuments(v.file, k.prepared[v.file], func(document *yaml.Node) error {
+		k.standInForCounts(document, "replicas", "count")
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	k.prepared[v.file] = text
+	if err := v.spec.Unmarshal(text); err != nil {
 		return k.notes.errorAt(v.file, err)
 	}
 	v.spec.FixKustomization()
@@ -147,19 +156,19 @@ func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
 	}
 	all(roleResource, v.spec.Resources, v.spec.Components)
 	all(roleYAML, v.spec.Crds, v.spec.Configurations)
-	yaml := slices.Concat(found[roleYAML], []*string{schema})
+	documents := slices.Concat(found[roleYAML], []*string{schema})
 	for _, patches := range [][]types.Patch{v.spec.Patches, v.spec.PatchesJson6902} {
 		for i := range patches {
-			yaml = append(yaml, &patches[i].Path, &patches[i].Patch)
+			documents = append(documents, &patches[i].Path, &patches[i].Patch)
 		}
 	}
 	for i := range v.spec.PatchesStrategicMerge {
-		yaml = append(yaml, (*string)(&v.spec.PatchesStrategicMerge[i]))
+		documents = append(documents, (*string)(&v.spec.PatchesStrategicMerge[i]))
 	}
 	for i := range v.spec.Replacements {
-		yaml = append(yaml, &v.spec.Replacements[i].Path)
+		documents = append(documents, &v.spec.Replacements[i].Path)
 	}
-	found[roleYAML] = yaml
+	found[roleYAML] = documents
 	return found
 }
 
@@ -312,7 +321,7 @@ func (k *kustomizeFiles) note(v *visit, documents []manifest.Document, text []by
 		text = manifest.PrefixIn(text, marked, vars.Typed)
 	}
 	if slices.ContainsFunc(documents, isPlugin) {
-		return k.preparePlugins(v, text)
+		return editDocuments(v.file, text, func(document *yaml.Node) error { return k.preparePlugin(v, document) })
 	}
 	return text, nil
 }

@@ -49,7 +49,7 @@ func (z *kustomizer) render(ctx context.Context, file string) error {
 	k.noticeEarlyPatches()
 	for _, encoded := range objects {
 		var object unstructured.Unstructured
-		if err := kubejson.Unmarshal(encoded, &object.Object); err != nil {
+		if err := kubejson.Unmarshal(k.numbers.restore(encoded), &object.Object); err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 		from := k.origin
@@ -70,6 +70,7 @@ func (z *kustomizer) newFiles(dir string) *kustomizeFiles {
 		drafts:    z.drafts,
 		notes:     z.notes,
 		secrets:   &kustomizeSecrets{variables: z.variables, hidden: z.trace.hidesPlainSecrets()},
+		numbers:   numbers{},
 		origin:    origin{dir: dir},
 		virtual:   map[string][]byte{},
 		prepared:  map[string][]byte{},
@@ -104,6 +105,7 @@ type kustomizeFiles struct {
 	notes  *notes
 
 	secrets *kustomizeSecrets
+	numbers numbers
 	// origin is that of every object, but for its position.
 	origin origin
 	// virtual files are not in the source. prepared ones are, and are served in this form.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/test/gittest"
+	"github.com/trimtab-dev/trimtab/internal/test/rendertest"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -62,4 +64,42 @@ func TestAReferenceInWhatConfiguresKustomizeIsAsInAPatch(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCountsAndAddedValuesAreWhatKustomizeMakesOfTheSubstitutedText(t *testing.T) {
+	deployment := func(name string) string {
+		return "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: " + name + "}\nspec: {replicas: 1}\n"
+	}
+	add := func(name, value string, targets ...string) string {
+		config := "value: " + value + "\ntargets:"
+		for _, target := range targets {
+			config += "\n- {selector: {kind: Widget}, fieldPath: " + target + "}"
+		}
+		return "---\n" + strings.Replace(plugin("ValueAddTransformer", config), "name: p", "name: "+name, 1)
+	}
+	written := files{
+		"app/kustomization.yaml": "resources: [a.yaml]\ntransformers: [t.yaml]\nreplicas:\n- name: a\n  count: ${N}\n- name: b\n  count: ${UNSET:=0}\n",
+		"app/a.yaml":             customObject("w", "  plain: x\n  quoted: 'x'\n  path: /a/b") + deployment("a") + deployment("b") + deployment("c"),
+		"app/t.yaml": plugin("ReplicaCountTransformer", "replica:\n  name: c\n  count: ${N}\nfieldSpecs: [{kind: Deployment, path: spec/replicas}]") +
+			add("bare", "${N}", "spec/new", "spec/plain", "spec/quoted", "spec/path, filePathPosition: 2") +
+			add("quoted", "'${N}'", "spec/fromQuoted") + add("flag", "${ON}", "spec/flag") + add("text", "${WORD}", "spec/word"),
+	}
+	output, err := renderer(t, render.Options{}).declared(t, "{path: app, vars: {'N': '3', 'ON': 'true', WORD: w}}", written)
+	testenv.Check(t, err)
+
+	substituted := files{}
+	for name, text := range written {
+		substituted[name] = strings.NewReplacer("${N}", "3", "${UNSET:=0}", "0", "${ON}", "true", "${WORD}", "w").Replace(text)
+	}
+	dir := t.TempDir()
+	gittest.WriteFiles(t, dir, substituted)
+	sameObjects(t, output, rendertest.Run(t, dir, "kustomize", "build", "app"))
+}
+
+func TestACountThatIsNotDefinedIsNamed(t *testing.T) {
+	output, err := renderer(t, render.Options{}).declared(t, "{path: app, vars: {}}", files{
+		"app/kustomization.yaml": "resources: [a.yaml]\nreplicas: [{name: a, count: '${SIZE}'}]",
+		"app/a.yaml":             "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}",
+	})
+	testenv.Contains(t, describe(output, err), "app/kustomization.yaml", "replicas", "SIZE", "define it")
 }

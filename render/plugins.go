@@ -41,10 +41,10 @@ func isPlugin(document manifest.Document) bool {
 	return fields["apiVersion"] == pluginAPIVersion
 }
 
-// preparePlugins returns the text of a file with plugins as kustomize is to read it. It edits
-// the syntax tree, since kustomize reads some plain words otherwise than Kubernetes does.
-func (k *kustomizeFiles) preparePlugins(v *visit, text []byte) ([]byte, error) {
-	text, err := manifest.Text(v.file, text)
+// editDocuments returns the text of a file as kustomize is to read it. It edits the syntax
+// tree, since kustomize reads some plain words otherwise than Kubernetes does.
+func editDocuments(file string, text []byte, edit func(document *yaml.Node) error) ([]byte, error) {
+	text, err := manifest.Text(file, text)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (k *kustomizeFiles) preparePlugins(v *visit, text []byte) ([]byte, error) {
 			return text, nil // kustomize says what is wrong with it
 		}
 		written = appendDocument(written, document)
-		if err := k.preparePlugin(v, document); err != nil {
+		if err := edit(document); err != nil {
 			return nil, err
 		}
 		prepared = appendDocument(prepared, document)
@@ -94,7 +94,12 @@ func (k *kustomizeFiles) preparePlugin(v *visit, document *yaml.Node) error {
 			}
 		}
 	}
-	if head.Kind == "SecretGenerator" {
+	switch head.Kind {
+	case "ReplicaCountTransformer":
+		k.standInForCounts(document, "replica", "count")
+	case "ValueAddTransformer":
+		k.standInForValue(document)
+	case "SecretGenerator":
 		literals := scalarsAt(document, "literals")
 		var lines []string
 		for _, node := range literals {

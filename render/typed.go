@@ -101,16 +101,19 @@ func (v *variables) markValues(values map[string]any, bare []manifest.Bare) {
 	}
 }
 
-func (v *variables) mark(document any, bare []manifest.Bare, isUntyped func(path []string) bool) (marked []manifest.Bare) {
-	lookup := func(name string) (string, error) {
+// readsTyped reports whether a reference gives what reads as a number or a boolean.
+func (v *variables) readsTyped(text string) bool {
+	return v != nil && vars.ReadsTyped(strings.ReplaceAll(text, ownMark, vars.Mark), func(name string) (string, error) {
 		if value, defined := v.values[name]; defined {
 			return value, nil
 		}
 		return "", vars.UndefinedError{Name: name}
-	}
+	})
+}
+
+func (v *variables) mark(document any, bare []manifest.Bare, isUntyped func(path []string) bool) (marked []manifest.Bare) {
 	for _, value := range bare {
-		text := strings.ReplaceAll(value.Text, ownMark, vars.Mark)
-		if len(value.Path) > 0 && vars.ReadsTyped(text, lookup) && isUntyped(value.Path) {
+		if len(value.Path) > 0 && v.readsTyped(value.Text) && isUntyped(value.Path) {
 			value.Prefix(document, vars.Typed)
 			marked = append(marked, value)
 			v.unquoted[writtenAs{nearestKey(value.Path), value.Text}] = true
