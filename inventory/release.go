@@ -26,6 +26,8 @@ type Release struct {
 	Chart    string `json:"chart"`
 	Revision int    `json:"revision"`
 	Upgrade  bool   `json:"upgrade,omitempty"`
+	// ShowsRevision is true if the chart may put the number in its objects.
+	ShowsRevision bool `json:"showsRevision,omitempty"`
 	// DeleteHook names a hook that expects to run when the release is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
 	// Rollbacks counts the later revisions that rollbacks have used up.

@@ -26,6 +26,7 @@ type build struct {
 
 	memos    *memos
 	steering steering
+	indexing indexing
 
 	// dir is the App's path with links followed, or the folder of its one file.
 	dir     string
@@ -57,7 +58,9 @@ func newBuild(app App, files *reader, resolver Resolver, pool *worker.Pool, time
 // blank returns a build of the same App that has done nothing yet. What it reads counts for both.
 func (b *build) blank() *build {
 	files := &reader{files: b.reader.files, inputs: b.reader.inputs}
-	return newBuild(b.app, files, b.resolver.given, b.pool, b.timeout)
+	other := newBuild(b.app, files, b.resolver.given, b.pool, b.timeout)
+	other.indexing = b.indexing
+	return other
 }
 
 // afresh returns a blank build that plays back what this one has drawn.
@@ -90,7 +93,7 @@ func (b *build) run(ctx context.Context) (*Output, error) {
 }
 
 func (b *build) attempt(ctx context.Context) error {
-	if err := b.assemble(ctx); err != nil {
+	if err := b.assembleIndexed(ctx); err != nil {
 		return err
 	}
 	if b.trace.first != nil {
@@ -158,6 +161,7 @@ func (b *build) newChartRenderer(decrypter *decrypter, cluster *clusterReader, v
 			variables: variables,
 			memos:     b.memos,
 			steering:  b.steering,
+			indexing:  b.indexing,
 			drafts:    b.drafts,
 			drawLog:   b.drawLog,
 			notes:     b.notes,

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -33,23 +34,26 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 			if chart.SkipHooks && marker.IsHelmHook(&u) {
 				continue
 			}
-			// The mark keeps kustomize from moving what the chart has placed itself.
+			declared := declaration{
+				namespace: cmp.Or(d.object.Namespace, r.spec.Namespace),
+				name:      d.object.Name,
+				position:  d.origin.position,
+				release:   d.origin.release,
+			}
+			// This keeps kustomize from moving what the chart has placed itself.
 			if d.object.Namespace != "" {
-				annotations := map[string]string{konfig.HelmGeneratedAnnotation: "true"}
-				maps.Copy(annotations, u.GetAnnotations())
-				u.SetAnnotations(annotations)
+				annotate(&u, konfig.HelmGeneratedAnnotation, "true")
+			}
+			if k.isPrintedByAnother(d.object.Kind, declared) {
+				declared.mark = declared.release
+				annotate(&u, releaseMark, declared.mark)
 			}
 			encoded, _ := json.Marshal(u.Object) // it was decoded from JSON
 			objects = append(objects, encoded)
 			k.origin.exposed = k.origin.exposed || d.origin.exposed
 			k.drafts.written -= len(d.object.JSON)
 			k.secrets.quotable.AddObject(u.Object)
-			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declaration{
-				namespace: cmp.Or(d.object.Namespace, r.spec.Namespace),
-				name:      d.object.Name,
-				position:  d.origin.position,
-				release:   d.origin.release,
-			})
+			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declared)
 		}
 		k.drafts.all = k.drafts.all[:first]
 		v.spec.Resources = append(v.spec.Resources, k.addFile(v, fmt.Sprint("chart-", i), manifest.Join(objects...)))
@@ -57,4 +61,11 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 	v.spec.HelmCharts = nil
 	v.spec.HelmGlobals = nil
 	return nil
+}
+
+// annotate adds an annotation, unless the object has it.
+func annotate(u *unstructured.Unstructured, key, value string) {
+	annotations := map[string]string{key: value}
+	maps.Copy(annotations, u.GetAnnotations())
+	u.SetAnnotations(annotations)
 }

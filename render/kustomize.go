@@ -53,7 +53,7 @@ func (z *kustomizer) render(ctx context.Context, file string) error {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 		from := k.origin
-		from.position, from.release = k.position(object, file)
+		from.position, from.release = k.position(object, takeMark(&object), file)
 		if err := z.drafts.document(from, object.Object); err != nil {
 			return err
 		}
@@ -127,7 +127,34 @@ func (k *kustomizeFiles) noticeEarlyPatches() {
 	}
 }
 
-type declaration struct{ namespace, name, position, release string }
+type declaration struct {
+	namespace, name, position, release string
+	// mark is the value of its releaseMark, if it has one.
+	mark string
+}
+
+// releaseMark goes through kustomize on an object that a release prints under the same name as an earlier one has.
+const releaseMark = "trimtab.dev/printed-by"
+
+// isPrintedByAnother reports whether an object of another release has the kind, the namespace and the name of a declaration.
+func (k *kustomizeFiles) isPrintedByAnother(kind string, d declaration) bool {
+	return d.release != "" && slices.ContainsFunc(k.positions[kind], func(other declaration) bool {
+		return other.namespace == d.namespace && other.name == d.name && other.release != d.release
+	})
+}
+
+// takeMark removes an object's releaseMark, and returns its value.
+func takeMark(object *unstructured.Unstructured) string {
+	annotations, _, _ := unstructured.NestedMap(object.Object, "metadata", "annotations")
+	mark, isMarked := annotations[releaseMark].(string)
+	switch {
+	case isMarked && len(annotations) == 1:
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+	case isMarked:
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", releaseMark)
+	}
+	return mark
+}
 
 func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 	if _, found := k.virtual[name]; found {
@@ -153,11 +180,11 @@ func (k *kustomizeFiles) Read(name string) ([]byte, error) {
 // one with the longest name that prefixes and suffixes could have turned into
 // its own, and of several the one in its namespace. kustomize's origin annotations are exact, but patches and
 // replacements can see them, which could change the output.
-func (k *kustomizeFiles) position(object unstructured.Unstructured, kustomization string) (position, release string) {
+func (k *kustomizeFiles) position(object unstructured.Unstructured, mark, kustomization string) (position, release string) {
 	var best []declaration
 	for _, d := range k.positions[object.GetKind()] {
 		switch {
-		case d.name == "" || !strings.Contains(object.GetName(), d.name):
+		case d.name == "" || d.mark != mark || !strings.Contains(object.GetName(), d.name):
 		case best == nil || len(d.name) > len(best[0].name):
 			best = []declaration{d}
 		case len(d.name) == len(best[0].name):

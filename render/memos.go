@@ -21,18 +21,10 @@ type memos struct {
 	// byRelease is nil until a chart has asked for its own.
 	byRelease map[string]json.RawMessage
 	stored    []byte
-	seen      map[string]int
 }
 
-// keyOf returns the key under which the values of the next release with a name are stored.
-func (m *memos) keyOf(namespace, name string) string {
-	if m.seen == nil {
-		m.seen = map[string]int{}
-	}
-	release := namespace + "/" + name
-	m.seen[release]++
-	return fmt.Sprint(release, "/", m.seen[release])
-}
+// memoKey is that under which a release's values are stored.
+func memoKey(r Release) string { return fmt.Sprint(r.Namespace, "/", r.Name, "/", r.Index) }
 
 func (m *memos) recall(ctx context.Context, key string) (_ []byte, err error) {
 	if m.byRelease == nil && m.resolver.given.Recall != nil {

@@ -87,7 +87,7 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	r.spec.SkipCRDs = !chart.IncludeCRDs
 	r.kubeVersion = chart.KubeVersion
 	r.apiVersions = chart.ApiVersions
-	r.entry = chart.Name
+	r.entry = strings.TrimPrefix(path.Clean("/"+chart.Name), "/")
 	r.skipTests = chart.SkipTests
 	if err := c.chartValues(ctx, v, chart, bare, &r); err != nil {
 		return r, err

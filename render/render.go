@@ -109,7 +109,7 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	fresh := &result{app: app, inputs: b.reader.inputs}
 	fresh.output, fresh.err = b.runTraced(ctx)
 	fresh.output = withTestsApart(fresh.output)
-	fresh.answers = b.resolver.answers
+	fresh.answers = slices.Concat(b.resolver.answers, b.indexing.answers)
 	if errors.Is(fresh.err, worker.ErrLimit) {
 		fresh.expires = time.Now().Add(5 * time.Minute)
 	} else if errors.Is(fresh.err, worker.ErrAborted) {

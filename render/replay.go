@@ -20,8 +20,26 @@ type recording struct {
 	files        map[string]reply
 	charts       map[[3]string]reply
 	repositories map[[2]string]reply
-	// revisions are by Release.Key.
-	revisions map[string]Revision
+	revisions    notedRevisions
+}
+
+// notedRevisions keep what Revisions have said, by Release.Key.
+type notedRevisions struct {
+	Revisions
+	byKey map[string]Revision
+}
+
+func (n notedRevisions) Revision(ctx context.Context, release Release) (Revision, error) {
+	revision, err := n.Revisions.Revision(ctx, release)
+	n.byKey[release.Key()] = revision
+	return revision, err
+}
+
+// replayedRevisions say that again. The second build has the first one's indexes, and asks for none.
+type replayedRevisions struct{ notedRevisions }
+
+func (r replayedRevisions) Revision(_ context.Context, release Release) (Revision, error) {
+	return cmp.Or(r.byKey[release.Key()], FirstRevision), nil
 }
 
 // reply is content, or for a repository its files and commit.
@@ -35,13 +53,9 @@ type reply struct {
 // record has r note its answers.
 func record(r *Resolver) *recording {
 	given := *r
-	answers := &recording{map[Query]reply{}, map[string]reply{}, map[[3]string]reply{}, map[[2]string]reply{}, map[string]Revision{}}
-	if given.Revision != nil {
-		r.Revision = func(ctx context.Context, release Release) (Revision, error) {
-			revision, err := given.Revision(ctx, release)
-			answers.revisions[release.Key()] = revision
-			return revision, err
-		}
+	answers := &recording{map[Query]reply{}, map[string]reply{}, map[[3]string]reply{}, map[[2]string]reply{}, notedRevisions{given.Revisions, map[string]Revision{}}}
+	if given.Revisions != nil {
+		r.Revisions = answers.revisions
 	}
 	if given.Read != nil {
 		r.Read = func(ctx context.Context, query Query) ([]byte, error) {
@@ -87,9 +101,7 @@ func replay[K comparable](replies map[K]reply, question K) reply {
 // so that it can store nothing.
 func (a *recording) withStandIns(given Resolver, app App) Resolver {
 	r := Resolver{Cluster: given.Cluster, Vars: given.Vars, AgeKeys: given.AgeKeys, StandIn: given.StandIn, Capabilities: given.Capabilities}
-	r.Revision = func(_ context.Context, release Release) (Revision, error) {
-		return cmp.Or(a.revisions[release.Key()], FirstRevision), nil
-	}
+	r.Revisions = replayedRevisions{a.revisions}
 	if given.Read != nil {
 		r.Read = func(_ context.Context, query Query) ([]byte, error) {
 			found := a.reads[query]

@@ -31,8 +31,8 @@ type Resolver struct {
 
 	// Capabilities are what charts are told of the destination. Without them, Helm's defaults hold.
 	Capabilities func(context.Context) (Capabilities, error)
-	// Revision says where a release is in its life. Without it, each is at its FirstRevision.
-	Revision Revisions
+	// Revisions say where a release is in its life. Without them, each is at its FirstRevision.
+	Revisions Revisions
 	// Read returns an object of the destination as JSON, or with no name a list,
 	// or nil if it is absent. With ErrWithheld, or with no Read, the render goes
 	// on without it, and leaves a value with an undefined variable as it is.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"strconv"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
@@ -14,15 +15,35 @@ type Release struct {
 	Namespace, Name string
 	// Entry is the chart's name among a kustomization's helmCharts, which often share the name of a release. Else it is "".
 	Entry string
-	// Index tells apart the releases of an App that share those three. It counts from 1.
+	// Index tells apart the releases of an App that share a namespace and a name. It counts from 1.
 	Index int
 	// Chart is a digest of the chart and its values. It is as secret as they are.
 	Chart    string
 	Revision Revision
+	// ShowsRevision is true if the chart may put its revision's number in its objects.
+	ShowsRevision bool
 }
 
 // Key names the release among those of its App.
 func (r Release) Key() string { return path.Join(r.Namespace, r.Name, r.Entry, strconv.Itoa(r.Index)) }
+
+// ParseRelease returns as much of a release as its Key says.
+func ParseRelease(key string) (r Release) {
+	rest, index := path.Split(key)
+	r.Index, _ = strconv.Atoi(index) // "" is no release
+	r.Namespace, rest, _ = strings.Cut(rest, "/")
+	r.Name, rest, _ = strings.Cut(rest, "/")
+	r.Entry = strings.TrimSuffix(rest, "/")
+	return r
+}
+
+// SharesNameWith reports whether helm would take two releases for one.
+func (r Release) SharesNameWith(other Release) bool {
+	return r.Namespace == other.Namespace && r.Name == other.Name
+}
+
+// IsLike reports whether two releases have the same Key, but for their Index.
+func (r Release) IsLike(other Release) bool { return r.SharesNameWith(other) && r.Entry == other.Entry }
 
 // Revision is where a release is in its life, as a chart learns it from .Release.
 type Revision struct {
@@ -31,7 +52,11 @@ type Revision struct {
 }
 
 // Revisions says where each release of a render is in its life.
-type Revisions func(context.Context, Release) (Revision, error)
+type Revisions interface {
+	Revision(context.Context, Release) (Revision, error)
+	// Indexes returns the Index of each release. If they were rendered with others, they are rendered again.
+	Indexes([]Printed) []int
+}
 
 // FirstRevision is that of an install.
 var FirstRevision = Revision{Number: 1}
@@ -39,10 +64,10 @@ var FirstRevision = Revision{Number: 1}
 // revisionOf asks the Resolver.
 func (t *trackedResolver) revisionOf(ctx context.Context, release Release) (Revision, error) {
 	return consult(ctx, t, func(ctx context.Context, r Resolver) (Revision, error) {
-		if r.Revision == nil {
+		if r.Revisions == nil {
 			return FirstRevision, nil
 		}
-		return r.Revision(ctx, release)
+		return r.Revisions.Revision(ctx, release)
 	}, printed)
 }
 

@@ -52,6 +52,7 @@ func (b *build) runTraced(ctx context.Context) (*Output, error) {
 	b.trace.rendered = err == nil
 	second := newBuild(b.app, newReader(b.reader.files), answers.withStandIns(b.resolver.given, b.app), b.pool, b.timeout)
 	second.trace.first = b.trace
+	second.indexing = b.indexing
 	other, otherErr := second.run(ctx)
 	if errors.Is(otherErr, worker.ErrAborted) && !errors.Is(otherErr, worker.ErrLimit) {
 		b.unreliable = true

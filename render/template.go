@@ -31,6 +31,7 @@ type templater struct {
 	variables *variables
 	memos     *memos
 	steering  steering
+	indexing  indexing
 
 	drafts  *drafts
 	drawLog *drawLog
@@ -55,7 +56,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.root, err)
 	}
-	key := t.memos.keyOf(r.spec.Namespace, r.spec.Name)
+	key := memoKey(release)
 	output, err := t.runner.runChart(ctx, r.spec, helm.Cluster{
 		Capabilities: helm.Capabilities{
 			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
@@ -74,6 +75,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 	if err != nil {
 		return t.notes.errorAt(r.root, err)
 	}
+	t.notes.releases[len(t.notes.releases)-1].ShowsRevision = output.ShowsRevision
 	for _, d := range output.Draws {
 		t.drawLog.draws = append(t.drawLog.draws, chartDraw{draw: d, release: key, unrecorded: t.memos.byRelease[key] == nil})
 	}
@@ -96,10 +98,8 @@ func (t *templater) template(ctx context.Context, r release) error {
 
 // releaseOf identifies a release, finds its revision, and notes both for the output.
 func (t *templater) releaseOf(ctx context.Context, r release) (release Release, err error) {
-	release = Release{Namespace: r.spec.Namespace, Name: r.spec.Name, Entry: r.entry, Index: 1, Chart: r.spec.Digest()}
-	for slices.ContainsFunc(t.notes.releases, func(other Release) bool { return other.Key() == release.Key() }) {
-		release.Index++
-	}
+	release = Release{Namespace: r.spec.Namespace, Name: r.spec.Name, Entry: r.entry, Chart: r.spec.Digest()}
+	release.Index = t.indexing.next(release, t.notes.releases)
 	release.Revision, err = t.resolver.revisionOf(ctx, release)
 	t.notes.releases = append(t.notes.releases, release)
 	return release, err

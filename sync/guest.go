@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/event"
@@ -37,15 +38,19 @@ func (c *Cluster) RenderGuest(ctx context.Context, job Job, name string, renderO
 		return g, err
 	}
 	builder := desired.Builder{Digester: key, StateNamespace: c.options.StateNamespace}
-	life := &rendering.Life{Digester: key, Record: record}
+	life := &rendering.Life{Digester: key, Record: record, Hosted: true}
+	life.Stamps = &rendering.Stamps{Client: c.client, Owner: marker.Owner{Origin: c.options.Origin, Source: job.Name, App: name}}
 	if job.Adopt {
 		life.Adopter, err = c.clientFor(job.ServiceAccount, "")
 		if err != nil {
 			return g, err
 		}
 	}
-	life.Target(nil, func() *desired.Target {
-		g, err = renderOnce(life.Revision)
+	life.Target(ctx, nil, func() *desired.Target {
+		g, err = renderOnce(life)
+		if g.Output == nil || g.Output.Releases == nil {
+			return &desired.Target{}
+		}
 		return builder.Target(g.App, g.Output, cmp.Or(err, g.Err))
 	})
 	g.life = life

@@ -110,6 +110,9 @@ func (p *pass) load(ctx context.Context) error {
 	if err := p.record.Load(ctx, p.app); err != nil {
 		return err
 	}
+	if hook := plan.InterruptedHook(p.app); hook != "" {
+		p.worker.log.Once(event.Notice, "its removal is taken back, but its delete hooks, such as "+hook+", have been begun; what they have done is not undone")
+	}
 	plan.NoteHeirs(p.app)
 	rollout.NoteEarlierHooks(p.app)
 	plan.RetryHooksIfAsked(p.app, p.news.Requests.LastSync(p.app.Name))

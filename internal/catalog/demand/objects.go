@@ -87,7 +87,7 @@ func (d Deployment) render(ctx context.Context, s setup.Setup, cluster *trimsync
 	renderer := render.New(render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()})
 	defer renderer.Close()
 	g, err = cluster.RenderGuest(ctx, job, g.App.Name, func(revisions render.Revisions) (_ trimsync.Guest, err error) {
-		resolver.Revision = revisions
+		resolver.Revisions = revisions
 		g.Output, service, err = d.objects(ctx, renderer, resolver, g.App, options)
 		return g, err
 	})

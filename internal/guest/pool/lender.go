@@ -99,7 +99,7 @@ func (l *Lender) Overlay(ctx context.Context, loan Loan, pool string, renderTop 
 		under, err := l.templates.instantiate(ctx, t, loan.Instance, func(r *render.Resolver) {
 			r.AgeKeys = ageKeys
 			r.Read = withoutSecrets(r.Read, loan.Instance)
-			r.Revision = revisions
+			r.Revisions = revisions
 		})
 		if err != nil {
 			return top, err

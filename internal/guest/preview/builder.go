@@ -70,7 +70,7 @@ func (b *builder) build(ctx context.Context, p *pull, name, home string, confine
 	if err != nil {
 		return g, err
 	}
-	resolver.Revision = revisions
+	resolver.Revisions = revisions
 	enclosure := enclose.Enclosure{
 		Home: home, From: app.Spec.Namespace, Domain: b.policy.terms.Domain,
 		Resource:    func(gvk schema.GroupVersionKind) (string, bool, error) { return b.cluster.Client().Resource(ctx, gvk) },

@@ -58,7 +58,7 @@ func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool)
 	restricted := render.Resolver{
 		Cluster: in.real.Cluster, Vars: in.real.Vars, Capabilities: in.real.Capabilities,
 		Repository: in.real.Repository, File: in.real.File, Chart: in.real.Chart,
-		Revision: in.revisions,
+		Revisions: in.revisions,
 		AgeKeys: func() (string, error) {
 			denied.Store(true)
 			return "", nil

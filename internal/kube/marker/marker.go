@@ -16,6 +16,8 @@ const (
 	SourceLabel   = "trimtab.dev/source"
 	AppLabel      = "trimtab.dev/app"
 	RunAnnotation = "trimtab.dev/run"
+	// RevisionAnnotation says at which revision of its chart an object was last changed.
+	RevisionAnnotation = "trimtab.dev/revision"
 	// RegistersAnnotation marks the Service that a deploy adds, which is applied last.
 	RegistersAnnotation = "trimtab.dev/registers"
 	// PruneAnnotation with KeepValue is trimtab's own mark against deletion.

@@ -208,6 +208,28 @@ func TestAChartThatHasLostItsRecordIsNeverInstalledAgain(t *testing.T) {
 	e.is("ConfigMap/state", ".data.k", "true")
 }
 
+func TestARevisionThatAChartShowsOutlastsTheLossOfItsRecord(t *testing.T) {
+	e := setUp(t)
+	// Nothing else of the chart changes, so only an object that is not rendered again has the number.
+	named := configMap("at-{{ .Release.Revision }}", "{{ .Values.v }}")
+	e.apply(merged(chart("web", configMap("steady", ""), named), withValue("web", 1, "")))
+	for value := 2; value <= 4; value++ {
+		e.apply(withValue("web", value, ""))
+	}
+
+	e.loseState("")
+	requests := e.countRequests()
+	e.apply(nil)
+	e.none("what runs was changed", requests.writes())
+	e.ok("diff", "src")
+
+	e.loseState("")
+	e.contains(e.applyFails(withValue("web", 9, "")), "its record was lost")
+	e.ok("approve", "web")
+	e.apply(nil)
+	e.is("ConfigMap/at-5", ".data.k", "9")
+}
+
 func TestAnAdoptedReleaseGoesOnFromItsRevisionAndListsWhatIsLeft(t *testing.T) {
 	hook := hookJob("migrate", "helm.sh/hook: 'pre-install,pre-upgrade'")
 	extra := "{{ if eq (int .Values.v) 2 }}\n" + configMap("extra", "") + "{{ end }}\n"

@@ -213,7 +213,7 @@ func TestARollbackOfAnAdoptionRunsNoDeleteHook(t *testing.T) {
 func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e := setUp(t)
 	backup := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "ready"}.job()
-	r, _ := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
+	r, daemon := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
 	e.reaches("src", "Synced Healthy")
 	first := e.uid("ConfigMap/db")
 	r.push(withReleases())
@@ -224,6 +224,7 @@ func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e.vanishes("Job.batch/backup")
 	e.reaches("src", "Synced Healthy")
 	e.stillIs("ConfigMap/db", first)
+	e.logs(daemon, "such as Job backup, have been begun")
 }
 
 func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
@@ -238,13 +239,33 @@ func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
 	e.wrote(requests, "db-pre-delete cache-pre-delete db-post-delete")
 }
 
-func TestTheFirstOfTwoUsesOfAChartUnderOneNameIsHeldForItsDeleteHook(t *testing.T) {
+func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 	e := setUp(t)
-	const first, second = "{name: c, valuesInline: {name: first}}", "{name: c, valuesInline: {name: second}}"
-	content := chart("charts/c", configMap("{{ .Values.name }}", ""), hookJob("{{ .Values.name }}-bye", "helm.sh/hook: pre-delete"))
-	e.apply(merged(content, withOther("web", ""), withCharts("web", first, second)), "--wait")
-	e.apply(withCharts("web", second), "--wait")
-	e.holds("web", inventory.HoldDeleteHook, "first")
+	use := func(name string) string { return "{name: c, valuesInline: {name: " + name + "}}" }
+	const name = "{{ .Values.name }}"
+	content := chart("charts/c",
+		configMap(name, lifeOfRelease),
+		configMap(name+"-drawn", "{{ randAlphaNum 16 }}"),
+		strings.NewReplacer(`"login"`, `.Values.name`, "login", name).Replace(insistentSecret),
+		hookJob(name+"-hello", "helm.sh/hook: pre-install"),
+		hookJob(name+"-bye", "helm.sh/hook: pre-delete"))
+	e.apply(merged(content, withOther("web", ""), withCharts("web", use("old"))), "--wait")
+	drawn := e.field("ConfigMap/old-drawn", ".data.k")
+
+	requests := e.countRequests()
+	e.apply(withCharts("web", use("new"), use("old")), "--wait")
+	e.exist("Job.batch/new-hello")
+	e.none("the release that runs was installed", requests.to("patch", "old-hello"))
+	e.is("ConfigMap/new", ".data.k", "1 true false")
+	e.is("ConfigMap/old", ".data.k", "2 false true")
+	e.is("ConfigMap/old-drawn", ".data.k", drawn)
+
+	requests = e.countRequests()
+	e.apply(withCharts("web", use("old"), use("new")), "--wait")
+	e.none("another order was a change", requests.writes())
+	e.apply(withCharts("web", use("new")), "--wait")
+	e.wrote(requests, "new old-bye")
+	e.absent("ConfigMap/old")
 }
 
 func TestAnAppThatTakesAChartLetsItsDeleteHookEnd(t *testing.T) {

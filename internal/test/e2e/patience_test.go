@@ -12,24 +12,38 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 )
 
+// awaitedWidget is a change of the App web, whose widget has yet to answer.
+type awaitedWidget struct {
+	proxy    *proxy
+	remote   *remote
+	daemon   *process
+	declared string
+	commit   string
+}
+
+func (e *env) awaitingWidget(timeout time.Duration) (w awaitedWidget) {
+	e.defineWidgets()
+	w.proxy = e.throughProxy()
+	w.declared = app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
+	w.remote, w.daemon = e.serving(files{"trimtab.yaml": w.declared, "web/w.yaml": widget("w", "{size: 1}")})
+	e.appears(theWidget)
+	e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
+	e.reaches("web", "Synced Healthy")
+	w.commit = w.remote.push(files{"web/w.yaml": widget("w", "{size: 2}")})
+	e.reaches("web", w.commit, "Synced Progressing")
+	return w
+}
+
 func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 	const timeout = 10 * time.Second
 	for _, how := range []string{"requests fail", "watches fail too", "trimtab is down"} {
 		t.Run(how, func(t *testing.T) {
 			e := setUp(t)
-			e.defineWidgets()
-			p := e.throughProxy()
-			declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
-			r, daemon := e.serving(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
-			e.appears(theWidget)
-			e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
-			e.reaches("web", "Synced Healthy")
-			changed := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
-			e.reaches("web", changed, "Synced Progressing")
+			w := e.awaitingWidget(timeout)
 			due := e.record("web").Progress.Waiting.Add(timeout + time.Second)
 
 			var over atomic.Bool
-			p.failing(func(r *proxied) failure {
+			w.proxy.failing(func(r *proxied) failure {
 				// With its Lease, the same engine goes on afterwards.
 				if over.Load() || strings.Contains(r.URL.Path, "/leases") {
 					return noFailure
@@ -38,20 +52,20 @@ func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 			})
 			switch how {
 			case "watches fail too":
-				p.cutConnections()
+				w.proxy.cutConnections()
 			case "trimtab is down":
-				e.stop(daemon)
+				e.stop(w.daemon)
 			}
 			e.eventually("the timeout has passed", func() bool { return time.Now().After(due) })
 			over.Store(true)
 			if how == "trimtab is down" {
-				daemon = e.run(r.URL)
-				r.push(files{"trimtab.yaml": docs(declared, app("other", "")), "other/a.yaml": stay})
+				w.daemon = e.run(w.remote.URL)
+				w.remote.push(files{"trimtab.yaml": docs(w.declared, app("other", "")), "other/a.yaml": stay})
 				e.reaches("other", "Synced")
 			}
 			e.reportWidget(`{"observedGeneration": 2}`)
-			e.reaches("web", changed, "Synced Healthy")
-			testenv.Lacks(t, daemon.log(), "rolling back")
+			e.reaches("web", w.commit, "Synced Healthy")
+			testenv.Lacks(t, w.daemon.log(), "rolling back")
 		})
 	}
 }
@@ -59,27 +73,19 @@ func TestTimeOutOfTouchWithTheClusterCausesNoRollback(t *testing.T) {
 func TestAHangThatEndsBeforeTheTimeoutDoesNotUseItUp(t *testing.T) {
 	const hang, timeout = 11 * time.Second, 14 * time.Second
 	e := setUp(t)
-	e.defineWidgets()
-	p := e.throughProxy()
-	declared := app("web", fmt.Sprintf("rollout: {autoRollback: true, timeout: %s}", timeout))
-	r, daemon := e.serving(files{"trimtab.yaml": declared, "web/w.yaml": widget("w", "{size: 1}")})
-	e.appears(theWidget)
-	e.reportWidget(`{"phase": "Ready", "observedGeneration": 1}`)
-	e.reaches("web", "Synced Healthy")
-	changed := r.push(files{"web/w.yaml": widget("w", "{size: 2}")})
-	e.reaches("web", changed, "Synced Progressing")
+	w := e.awaitingWidget(timeout)
 	due := e.record("web").Progress.Waiting.Add(timeout + 2*time.Second)
 
 	// No request fails, no watch breaks, and the Lease is kept.
 	over := time.Now().Add(hang)
-	p.failing(func(*proxied) failure {
+	w.proxy.failing(func(*proxied) failure {
 		time.Sleep(time.Until(over))
 		return noFailure
 	})
 	e.eventually("the timeout has passed", func() bool { return time.Now().After(due) })
 	e.reportWidget(`{"observedGeneration": 2}`)
 	e.reaches("web", "Synced Healthy")
-	testenv.Lacks(t, daemon.log(), "rolling back")
+	testenv.Lacks(t, w.daemon.log(), "rolling back")
 }
 
 func TestAnApplyThatWasCutOffLeavesTheNextOneTheWholeTimeout(t *testing.T) {

@@ -63,6 +63,8 @@ type Output struct {
 	Chart string
 	// InSecrets are those of the chart's values that it has put into Secrets.
 	InSecrets []string
+	// ShowsRevision is true if a template or a value speaks of the release's revision.
+	ShowsRevision bool
 }
 
 // Cluster is where a Release goes.
@@ -121,7 +123,7 @@ func renderWith(r request, recorder *recorder) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	output := Output{Chart: c.Name() + " " + c.Metadata.Version}
+	output := Output{Chart: c.Name() + " " + c.Metadata.Version, ShowsRevision: showsRevision(c, r.Release)}
 	if !r.Release.SkipCRDs {
 		output.Files = crds(c)
 	}

@@ -240,6 +240,7 @@ func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
 		return false, err
 	}
 	s.RunID = s.Live.RunID
+	s.Stamp = s.Live.Stamp
 	trial, err := c.tryApply(ctx, s, object)
 	if err != nil {
 		return false, err

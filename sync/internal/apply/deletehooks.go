@@ -143,12 +143,16 @@ func (d DeleteHooks) begin(u plan.Uninstall) plan.Uninstall {
 // is there to help them along, so they have until the App's timeout, and need the namespace.
 func (d DeleteHooks) precedeHome(ctx context.Context) (precede bool) {
 	a := d.App
-	for _, u := range plan.DueUninstalls(a) {
+	due := plan.DueUninstalls(a)
+	if due == nil {
+		return false
+	}
+	key := desired.NamespaceKey(a.Terms().Home)
+	home := d.Aside.Applier.Reader.Serve(ctx, key).Get(key)
+	for _, u := range due {
 		if u.Removal.Since.IsZero() {
 			u = d.begin(u)
 		}
-		key := desired.NamespaceKey(a.Terms().Home)
-		home := d.Aside.Applier.Reader.Serve(ctx, key).Get(key)
 		left := a.Timeout() - time.Since(u.Removal.Since)
 		u.Removal.PostDeleted = home == nil || home.Deleting || left <= 0
 		u.Note(a)

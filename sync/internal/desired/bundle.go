@@ -46,6 +46,7 @@ type Bundle struct {
 	declared []*Object
 	// standby are the hooks for failures, removals and tests.
 	standby []*Object
+	charts  []inventory.Release
 	// confided are the secret values that its output was rendered from.
 	confided []string
 	// marks and byKey hold each object under its key with and without a namespace.
@@ -85,6 +86,7 @@ func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, e
 	b.declared = list.Filter(b.Objects, func(o *Object) bool { return !o.twin })
 	b.standby = list.Filter(b.Objects, func(o *Object) bool { return o.Hook.On(marker.Removal, marker.Failure, marker.Testing) })
 	b.Releases = releasesOf(output, b.standby, bd.Digester)
+	b.charts = b.findCharts()
 	b.Objects = withoutForerunners(list.Filter(b.Objects, (*Object).isOfChanges))
 	err := order(b.Objects)
 	b.Objects = withTurns(b.Objects)

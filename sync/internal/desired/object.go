@@ -141,6 +141,20 @@ func KeyOf(manifest render.Object, namespaced bool) inventory.Key {
 	return key
 }
 
+// EntryOf returns a record's entry for a manifest, whether or not its kind has namespaces.
+func EntryOf(record *inventory.Record, manifest render.Object) (inventory.Entry, bool) {
+	if entry, listed := record.Entry(KeyOf(manifest, true)); listed {
+		return entry, true
+	}
+	return record.Entry(KeyOf(manifest, false))
+}
+
+// IsIn reports whether a record lists the object.
+func (o *Object) IsIn(record *inventory.Record) bool {
+	_, listed := EntryOf(record, o.Manifest)
+	return listed
+}
+
 // NamespaceKey gives a namespace's identity.
 func NamespaceKey(name string) inventory.Key { return inventory.Key{Kind: "Namespace", Name: name} }
 

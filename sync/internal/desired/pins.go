@@ -67,7 +67,7 @@ func (s *State) ShiftOf(app string, pin inventory.Pin, givers []*inventory.Recor
 	}
 	shift := Shift{Moved: Versions{}}
 	for _, o := range s.Apps[app].Rendered().objects() {
-		given := slices.ContainsFunc(givers, func(r *inventory.Record) bool { return r.Has(o.Key()) || r.Has(o.ClusterKey()) })
+		given := slices.ContainsFunc(givers, o.IsIn)
 		shift.Changed = shift.Changed || !missing[o.Version()] && !given
 		delete(missing, o.Version())
 	}

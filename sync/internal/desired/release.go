@@ -50,9 +50,7 @@ func StandingIn(record *inventory.Record, name string) (Standing, bool) {
 
 // StandingIn is like the function, but knows that a record from before releases were recorded lacks one whose objects it lacks.
 func (b *Bundle) StandingIn(record *inventory.Record, name string) (Standing, bool) {
-	isListed := func(o *Object) bool {
-		return o.Manifest.Release == name && (record.Has(o.Key()) || record.Has(o.ClusterKey()))
-	}
+	isListed := func(o *Object) bool { return o.Manifest.Release == name && o.IsIn(record) }
 	if record != nil && record.Releases.Output == "" && !slices.ContainsFunc(b.Objects, isListed) {
 		return Standing{}, false
 	}
@@ -79,7 +77,7 @@ func (s Standing) Outdates(release inventory.Release, output string) bool {
 }
 
 // Inherited returns the standing of the release that some objects of one of the bundle's
-// are recorded with, unless that has another name and the bundle has it too.
+// are recorded with, unless that goes on in the bundle under its own name.
 func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, bool) {
 	objects := list.Filter(b.Objects, func(o *Object) bool { return o.Manifest.Release == name && o.Order.Phase() != PhaseDefinitions })
 	for _, record := range records {
@@ -87,11 +85,8 @@ func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, 
 			continue
 		}
 		for _, o := range objects {
-			entry, listed := record.Entry(o.Key())
-			if !listed {
-				entry, _ = record.Entry(o.ClusterKey())
-			}
-			if _, isRecorded := record.Releases.Find(entry.Release); isRecorded && (entry.Release == name || !b.HasChart(entry.Release)) {
+			entry, _ := EntryOf(record, o.Manifest)
+			if _, isRecorded := record.Releases.Find(entry.Release); isRecorded && (entry.Release == name || !b.carriesOn(record, entry.Release)) {
 				return StandingIn(record, entry.Release)
 			}
 		}
@@ -99,8 +94,18 @@ func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, 
 	return Standing{}, false
 }
 
+// carriesOn reports whether the bundle and a record have an object in a release of one name.
+func (b *Bundle) carriesOn(record *inventory.Record, name string) bool {
+	return slices.ContainsFunc(b.Objects, func(o *Object) bool {
+		entry, _ := EntryOf(record, o.Manifest)
+		return o.Manifest.Release == name && entry.Release == name
+	})
+}
+
 // Charts returns its Releases. Of those of a stored output only the names are known, and they stand as installs.
-func (b *Bundle) Charts() []inventory.Release {
+func (b *Bundle) Charts() []inventory.Release { return b.charts }
+
+func (b *Bundle) findCharts() []inventory.Release {
 	if b.Releases != nil {
 		return b.Releases
 	}
@@ -141,11 +146,12 @@ func (b *Bundle) Upgrades(record *inventory.Record) bool {
 func releasesOf(output *render.Output, standby []*Object, key Digester) (releases []inventory.Release) {
 	for _, r := range output.Releases {
 		releases = append(releases, inventory.Release{
-			Name:       r.Key(),
-			Chart:      key.Of(r.Chart),
-			Revision:   r.Revision.Number,
-			Upgrade:    r.Revision.Upgrade,
-			DeleteHook: deleteHookOf(r.Key(), standby),
+			Name:          r.Key(),
+			Chart:         key.Of(r.Chart),
+			Revision:      r.Revision.Number,
+			Upgrade:       r.Revision.Upgrade,
+			ShowsRevision: r.ShowsRevision,
+			DeleteHook:    deleteHookOf(r.Key(), standby),
 		})
 	}
 	return releases

@@ -80,7 +80,10 @@ func TestAReleaseIsInheritedOnlyWithItsObjects(t *testing.T) {
 	if s, _ := b.Inherited("shop", []*inventory.Record{record}); s.Now != upgradeTo(3) {
 		t.Errorf("under another name, it stands as %+v", s)
 	}
-	b.Releases = append(b.Releases, inventory.Release{Name: "web"})
+	staying := configMapNamed("staying")
+	staying.Manifest.Release = "web"
+	b.Objects = append(b.Objects, staying)
+	record.Entries = append(record.Entries, inventory.Entry{Key: staying.Key(), Release: "web"})
 	if s, known := b.Inherited("shop", []*inventory.Record{record}); known {
 		t.Errorf("beside the release that it takes an object from, it stands as %+v", s)
 	}

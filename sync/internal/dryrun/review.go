@@ -103,8 +103,8 @@ func (r Review) atTheirRevisions(ctx context.Context, change diff.Review, base, 
 	}
 	again := func(of *source.Snapshot, app render.App) (v version) {
 		life := &rendering.Life{Digester: r.Source.Builder.Digester, Record: r.Cache.Record(app.Name), Records: r.Cache.Records}
-		life.Target(nil, func() *desired.Target {
-			v = r.versionOf(ctx, app, change.Render(ctx, of, app, life.Revision))
+		life.Target(ctx, nil, func() *desired.Target {
+			v = r.versionOf(ctx, app, change.Render(ctx, of, app, life))
 			return v.target
 		})
 		return v

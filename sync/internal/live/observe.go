@@ -56,6 +56,7 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 		Tool:         marker.Tool(object, ownership.Tools),
 		Paused:       marker.Paused(object),
 		RunID:        object.Annotations[marker.RunAnnotation],
+		Stamp:        object.Annotations[marker.RevisionAnnotation],
 		Deleting:     object.DeletionTimestamp != nil,
 		Finalizers:   object.Finalizers,
 		Intricate:    ownership.Edited() || fields.WasKapps(&object.ObjectMeta) || ownership.NamesAddress(),

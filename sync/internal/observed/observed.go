@@ -28,8 +28,10 @@ type Object struct {
 	// Tool names another deployment tool that claims the object.
 	Tool string
 	// Paused is the mark that says to leave it alone.
-	Paused     string
-	RunID      string
+	Paused string
+	RunID  string
+	// Stamp is the value of its annotation with its chart's revision.
+	Stamp      string
 	Deleting   bool
 	Finalizers []string
 

@@ -35,6 +35,9 @@ func (s *Step) Body(owner marker.Owner) map[string]any {
 	if s.RunID != "" {
 		u.SetAnnotations(merged(u.GetAnnotations(), map[string]string{marker.RunAnnotation: s.RunID}))
 	}
+	if s.Stamp != "" {
+		u.SetAnnotations(merged(u.GetAnnotations(), map[string]string{marker.RevisionAnnotation: s.Stamp}))
+	}
 	_ = desired.FoldStringData(u.Object) // it was checked when the bundle was made
 	dropControllersFields(s.Key.GroupKind(), u.Object)
 	return u.Object

@@ -23,6 +23,7 @@ func Decide(a *work.App, s *Step) {
 	if s.Verb == None {
 		return
 	}
+	s.Stamp = stampOf(a, s)
 	adopt := a.Source.Adopt || s.Bundle.Spec.Adopt
 	lists := func(app string) bool { return a.Lists(app, s.Key) }
 	if refusal := cmp.Or(claim(s, a.Owner(), a.Desired, adopt, lists), guestsClaim(a, s, entry, adopt)); refusal != "" {

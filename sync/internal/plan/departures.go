@@ -1,12 +1,11 @@
 package plan
 
 import (
-	"cmp"
-	"path"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -69,7 +68,7 @@ func continuesIn(a *work.App, heir, release string, key inventory.Key) bool {
 		return false
 	}
 	o := t.Rendered().Bundle.Object(key)
-	return o != nil && o.Manifest.Release == release
+	return o != nil && render.ParseRelease(o.Manifest.Release).IsLike(render.ParseRelease(release))
 }
 
 // noteDepartures marks the recorded releases that leave an App which goes on.
@@ -115,31 +114,12 @@ func depart(a *work.App, release *inventory.Release) {
 	departure := &release.Departure
 	departure.Left = true
 	departure.Removal.Stays = keepsObjectsOf(a, release.Name)
-	confuseWithTwins(a, release)
 	departure.Removal.Moved = departure.Removal.Moved || departure.Removal.Stays
 	switch {
 	case desired.IsBeingInstalled(record, release.Name):
 		departure.Uninstalled = true
 	case len(record.Outputs) > 0 && release.DeleteHook != "":
 		departure.Output = record.Outputs[0].Digest
-	}
-}
-
-// confuseWithTwins is for one of several releases that only their places tell apart. If it has not simply been the last, it
-// is not known whose delete hooks are due. It then takes all that leaves of any of them, so that the deletions are held.
-func confuseWithTwins(a *work.App, release *inventory.Release) {
-	isTwin := func(name string) bool { return path.Dir(name) == path.Dir(release.Name) }
-	hasTwin := a.Bundle() != nil && slices.ContainsFunc(a.Bundle().Charts(), func(other inventory.Release) bool { return isTwin(other.Name) })
-	if !hasTwin || !release.Departure.Removal.Stays && entriesOf(a, release.Name) != nil {
-		return
-	}
-	release.Departure.Removal.Stays = true
-	release.DeleteHook = cmp.Or(a.Draft.Record.Declaration.DeleteHook, release.DeleteHook)
-	for entry := range a.Draft.All() {
-		if (entry.Release == "" || isTwin(entry.Release)) && a.Bundle().Object(entry.Key) == nil {
-			entry.Release = release.Name
-			a.Draft.Set(entry)
-		}
 	}
 }
 

@@ -59,6 +59,26 @@ func acceptReleases(a *work.App, isChange bool) {
 	releases.Undone = true
 }
 
+// stampOf returns the stamp that a step's object is to have. It changes only along with the object.
+func stampOf(a *work.App, s *Step) string {
+	if s.Verb == Compare {
+		return s.Live.Stamp
+	}
+	name := s.Object.Manifest.Release
+	release, isRendered := inventory.Releases{Charts: s.Bundle.Releases}.Find(name)
+	if record := &a.Draft.Record; !isRendered {
+		release, _ = record.Releases.Find(name)
+		release.Revision += release.Rollbacks
+		if a.RolledBack() && record.Progress.Target != a.Bundle().Digest {
+			release.Revision++ // the rollback is yet to be counted
+		}
+	}
+	if !release.ShowsRevision {
+		return ""
+	}
+	return desired.Stamp{Revision: release.Revision, Release: name}.String()
+}
+
 // NoteInstalledBefore is for an App that runs, has lost its record, and differs from its charts as they were
 // rendered. They are rendered as upgrades from then on, since whatever comes next is no install.
 func NoteInstalledBefore(a *work.App) {

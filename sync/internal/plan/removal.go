@@ -28,6 +28,21 @@ func NoteHeirs(a *work.App) {
 	}
 }
 
+// InterruptedHook names a delete hook that was begun for an App or a chart which goes on after all, or is "".
+func InterruptedHook(a *work.App) string {
+	record := &a.Draft.Record
+	if removal := record.Progress.Removal; !removal.Since.IsZero() && !record.Progress.Installing && (a.Target != nil || removal.GoesOn) {
+		return record.Declaration.DeleteHook
+	}
+	for _, release := range record.Releases.Charts {
+		departure := release.Departure
+		if !departure.Removal.Since.IsZero() && !departure.Uninstalled && (a.Bundle().HasChart(release.Name) || departure.Removal.GoesOn) {
+			return release.DeleteHook
+		}
+	}
+	return ""
+}
+
 // isCarriedOnBy reports whether an heir is the App under a new name.
 func isCarriedOnBy(a *work.App, heir string) bool {
 	return a.Desired.Moves.CarriesOn(heir, a.Name) || goesOnAs(a, heir)

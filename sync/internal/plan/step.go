@@ -63,6 +63,8 @@ type Step struct {
 	Verb Verb
 	// RunID is set for a Job, and for a hook that is due.
 	RunID string
+	// Stamp is set for an object of a chart that shows its revision.
+	Stamp string
 	// Idle is true for a hook that has no turn in the present change, and Again for one that has another after this.
 	Idle, Again bool
 	// Adopt says that it is taken over from another tool.

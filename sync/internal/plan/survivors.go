@@ -26,9 +26,10 @@ const (
 // survivalOf looks for the ordinary objects that a release has in a stored output.
 func survivalOf(a *work.App, stored *desired.Bundle, release string) survival {
 	objects := ordinaryOf(stored, release)
+	records := a.Records.Records()
 	var survivors int
 	for _, o := range objects {
-		heir, key := heirOf(a, o)
+		heir, key := heirOf(a, o, records)
 		if heir == "" {
 			continue
 		}
@@ -94,7 +95,7 @@ func isOthersChart(a *work.App, key inventory.Key) bool {
 }
 
 // heirOf returns the App in which an object goes on, or "", and the object's key there.
-func heirOf(a *work.App, o *desired.Object) (app string, _ inventory.Key) {
+func heirOf(a *work.App, o *desired.Object, records []*inventory.Record) (app string, _ inventory.Key) {
 	for _, key := range []inventory.Key{o.Key(), o.ClusterKey()} {
 		if staysInApp(a, key) {
 			return a.Name, key
@@ -102,7 +103,7 @@ func heirOf(a *work.App, o *desired.Object) (app string, _ inventory.Key) {
 		if heir := otherClaimant(a, key); heir != "" {
 			return heir, key
 		}
-		for _, record := range a.Records.Records() {
+		for _, record := range records {
 			if record.App != a.Name && record.Has(key) {
 				return record.App, key
 			}

@@ -23,6 +23,10 @@ type Life struct {
 	Records func() []*inventory.Record
 	// Adopter is set if the App may take a release over from helm, and reads that.
 	Adopter *kube.Client
+	// Stamps, if set, tell where a release stands that has lost its record.
+	Stamps *Stamps
+	// Hosted is true for a guest, which no recovery compares with the cluster.
+	Hosted bool
 
 	// changed has every release at its next revision.
 	changed bool
@@ -37,6 +41,10 @@ type origin struct {
 	adopted *helmrelease.Release
 	// recorded is true if it is known from a record.
 	recorded bool
+	// stamped is true if it is known from its objects. The recovery then finds out whether it has changed.
+	stamped bool
+	// err says why it is not known.
+	err error
 	// notice says why helm's release is not known.
 	notice string
 }
@@ -54,9 +62,14 @@ func (l *Life) Revision(ctx context.Context, release render.Release) (_ render.R
 		l.origins[release.Key()] = found
 	}
 	if l.changed {
-		return found.standing.Next, nil
+		return found.standing.Next, found.err
 	}
-	return found.standing.For(l.Digester.Of(release.Chart)), nil
+	return found.standing.For(l.Digester.Of(release.Chart)), found.err
+}
+
+// Indexes implements render.Revisions.
+func (l *Life) Indexes(printed []render.Printed) []int {
+	return desired.Indexes(printed, l.Record, l.records)
 }
 
 // find looks in the App's own record, and at what helm has stored.
@@ -81,7 +94,7 @@ func (l *Life) find(ctx context.Context, release render.Release) (origin, error)
 }
 
 // Target takes a function that renders the App once, with Revision. Its last call gives the result. previous may be nil.
-func (l *Life) Target(previous *desired.Target, renderOnce func() *desired.Target) *desired.Target {
+func (l *Life) Target(ctx context.Context, previous *desired.Target, renderOnce func() *desired.Target) *desired.Target {
 	l.origins = map[string]origin{}
 	// A change that waits is in the cache at its next revision.
 	if previous != nil && previous.Bundle != nil && previous.Bundle.Upgrades(l.Record) {
@@ -93,6 +106,9 @@ func (l *Life) Target(previous *desired.Target, renderOnce func() *desired.Targe
 	}
 	t := renderOnce()
 	if t.Bundle != nil && l.inherit(t.Bundle) {
+		t = renderOnce()
+	}
+	if t.Bundle != nil && l.readStamps(ctx, t.Bundle) {
 		t = renderOnce()
 	}
 	if t.Bundle != nil && l.isOutdated(t) {
@@ -126,6 +142,23 @@ func (l *Life) inherit(b *desired.Bundle) (inherits bool) {
 	return inherits
 }
 
+// readStamps has each release that no record knows go on from the revision of its objects. It reports whether it has learnt anything.
+func (l *Life) readStamps(ctx context.Context, b *desired.Bundle) (learnt bool) {
+	for _, release := range b.Releases {
+		if l.Stamps == nil || !release.ShowsRevision || l.origins[release.Name].recorded {
+			continue
+		}
+		latest, err := l.Stamps.latest(ctx, b, release.Name)
+		if latest <= release.Revision && err == nil {
+			continue
+		}
+		standing := desired.Standing{Now: render.Revision{Number: latest, Upgrade: true}, Next: render.Revision{Number: latest + 1, Upgrade: true}}
+		l.origins[release.Name] = origin{standing: standing, stamped: true, err: err}
+		learnt = true
+	}
+	return learnt
+}
+
 func (l *Life) records() []*inventory.Record {
 	switch {
 	case l.Records != nil:
@@ -141,6 +174,9 @@ func (l *Life) isOutdated(t *desired.Target) bool {
 		found := l.origins[release.Name]
 		if found.adopted != nil {
 			return !found.adopted.Equals(t.Output.Objects)
+		}
+		if found.stamped {
+			return l.Hosted
 		}
 		return found.standing.Outdates(release, t.Digest)
 	})

@@ -52,10 +52,10 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 	traced, remotes := source.WithTrace(ctx)
 	remotes.Impatient = impatient
 	releases := r.lifeOf(app)
-	t = releases.Target(previous, func() *desired.Target {
+	t = releases.Target(ctx, previous, func() *desired.Target {
 		var read references
 		resolver := read.noting(r.Resolver.ForRender())
-		resolver.Revision = releases.Revision
+		resolver.Revisions = releases
 		output, err := r.Render.Render(traced, snapshot, app, resolver)
 		if r.Resolver.follows() && worthWaiting(err, previous) {
 			return &desired.Target{App: app}
@@ -85,6 +85,7 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 
 func (r *Renderer) lifeOf(app render.App) *Life {
 	life := &Life{Digester: r.Source.Builder.Digester, Record: r.Records.Record(app.Name), Records: r.Records.Records}
+	life.Stamps = &Stamps{Client: r.Resolver.Own, Owner: r.Source.Owner(app.Name)}
 	if r.Source.Adopt || app.Spec.Adopt {
 		life.Adopter = r.Resolver.Client
 	}

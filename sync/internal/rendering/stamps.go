@@ -1,0 +1,47 @@
+package rendering
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+)
+
+// Stamps reads from an App's objects the revisions of releases that no record knows.
+type Stamps struct {
+	Client *kube.Client
+	Owner  marker.Owner
+}
+
+// latest returns the highest revision that a release's objects were applied at, or 0.
+// It lists their kinds, since one that is named after its revision is not in the bundle.
+func (s Stamps) latest(ctx context.Context, b *desired.Bundle, release string) (latest int, _ error) {
+	listed := map[inventory.Key]bool{}
+	for _, o := range b.Objects {
+		kind := o.Key()
+		kind.Name = ""
+		if o.Manifest.Release != release || listed[kind] {
+			continue
+		}
+		listed[kind] = true
+		objects, err := s.Client.Objects(ctx, s.Owner.Origin, kind.GroupKind(), kind.Namespace, marker.SourceLabel+"="+s.Owner.Source, false)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return 0, fmt.Errorf("looking for the revision that its objects run: %w", err)
+		}
+		for _, object := range objects {
+			stamp := desired.ParseStamp(object.GetAnnotations()[marker.RevisionAnnotation])
+			key := kind
+			key.Name = object.GetName()
+			declared := b.Object(key)
+			if declared != nil && declared.Manifest.Release == release || declared == nil && stamp.Release == release && marker.OwnerOf(object) == s.Owner {
+				latest = max(latest, stamp.Revision)
+			}
+		}
+	}
+	return latest, nil
+}
