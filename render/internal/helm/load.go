@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -128,16 +126,4 @@ func family(c *chart.Chart) []*chart.Chart {
 		all = append(all, family(dependency)...)
 	}
 	return all
-}
-
-// revisionUse matches the ways in which a template comes by the revision's number.
-var revisionUse = regexp.MustCompile(`\.Revision\b|"Revision\\?"`)
-
-// showsRevision looks in values and other files too, since tpl makes templates of them.
-func showsRevision(c *chart.Chart, r Release) bool {
-	return revisionUse.Match(r.Values) || revisionUse.Match(r.Fallback) || slices.ContainsFunc(family(c), func(member *chart.Chart) bool {
-		return slices.ContainsFunc(member.Raw, func(file *common.File) bool {
-			return path.Ext(file.Name) != ".md" && path.Base(file.Name) != "NOTES.txt" && revisionUse.Match(file.Data)
-		})
-	})
 }
