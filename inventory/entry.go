@@ -47,6 +47,8 @@ type Entry struct {
 	UID string `json:"uid,omitempty"`
 	// Digest is a keyed digest of the manifest that was applied.
 	Digest string `json:"digest,omitempty"`
+	// Forgone has keyed digests, with commas between them, of what that manifest asks for and a rollback has left to another object.
+	Forgone string `json:"forgone,omitempty"`
 	// Fingerprint stays the same for as long as nobody else edits the object.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// AppliedAt is when the server says that it was, in seconds since 1970.

@@ -122,14 +122,41 @@ func TestAServiceTakesItsPortBackWhenTheSwapIsRolledBack(t *testing.T) {
 	e.becomes("Service/b", firstNodePort, second)
 }
 
-func TestARollbackOfHalfASwapSaysThatItIsNotComplete(t *testing.T) {
+func TestARollbackLeavesANodePortToTheAppThatHasTakenIt(t *testing.T) {
 	e := setUp(t)
 	first, second := freeNodePort(), freeNodePort()
 	e.apply(merged(exposedByTwo(first, second), files{"trimtab.yaml": folders}), "--wait")
-	e.apply(exposedByTwo(second, first), "--wait")
+	e.apply(merged(exposedByTwo(second, first), files{"a/bad.yaml": configMap("bad", "")}), "--wait")
+	version := e.field("Service/b", ".metadata.resourceVersion")
 	e.ok("rollback", "a")
-	e.contains(e.applyFails(nil), "the rollback to", "is not complete", "Service/$NS/b asks for the node port "+first)
-	e.ok("rollback", "b")
+	e.contains(e.apply(nil, "--wait"), "the node port "+first+", which is left to Service/$NS/b")
+	e.contains(e.state("a"), "Synced Healthy", "Service/$NS/a does without")
+	e.absent("ConfigMap/bad")
+	e.is("Service/a", firstNodePort, second)
+	e.is("Service/b", ".metadata.resourceVersion", version)
+	e.ok("diff", "src")
+
+	// The port is the other App's even while its Service is missing.
+	e.kubectl("", "delete", "service", "b")
 	e.apply(nil, "--wait")
+	e.is("Service/b", firstNodePort, first)
+
+	e.ok("rollback", "b")
+	testenv.Lacks(t, e.apply(nil, "--wait"), "repaired")
 	e.is("Service/a", firstNodePort, first)
+	e.is("Service/b", firstNodePort, second)
+	testenv.Lacks(t, e.state("a"), "does without")
+}
+
+func TestANodePortReturnsToARolledBackAppOnceItIsFree(t *testing.T) {
+	e := setUp(t)
+	first, second, third := freeNodePort(), freeNodePort(), freeNodePort()
+	r, _ := e.serving(merged(exposedByTwo(first, second), files{"trimtab.yaml": docs(app("a", "rollout: {autoRollback: true, timeout: 5s}"), app("b", ""))}))
+	e.reaches("a", "Synced Healthy")
+	e.reaches("b", "Synced Healthy")
+	r.push(merged(exposedByTwo(second, first), files{"a/web.yaml": workload{name: "web", state: "image-pull"}.deployment()}))
+	e.reaches("a", "Synced Healthy", "rolled back", "does without")
+	e.is("Service/b", firstNodePort, first)
+	r.push(files{"b/b.yaml": exposed("b", third)})
+	e.becomes("Service/a", firstNodePort, first)
 }

@@ -20,13 +20,14 @@ import (
 func (w *Writer) handOverPorts(ctx context.Context, stage plan.Steps) {
 	for _, s := range stage {
 		_, ceded := w.toCede(ctx, s)
-		if len(ceded) == 0 {
+		isAwaitedHere := stage.Any(func(taker *plan.Step) bool { return taker.Givers.Has(s.Key) })
+		// One that cannot get its own port keeps the one that it has.
+		if len(ceded) == 0 || len(s.Forgone) > 0 && !isAwaitedHere {
 			continue
 		}
 		// The taker may be refused just before this change, and look for the holder just after it.
 		w.Checker.Ways.noteCleared(s.Key.Kind)
 		w.App.Progress.Defined = true
-		isAwaitedHere := stage.Any(func(taker *plan.Step) bool { return taker.Givers.Has(s.Key) })
 		if !isAwaitedHere {
 			ceded = w.refilled(ctx, s, ceded)
 		}

@@ -101,26 +101,38 @@ func (o obstacleSearch) withHolder(ctx context.Context, refusal error, things []
 	return refusal
 }
 
-// holderOf returns another object that has one of some things which only one can have, and that thing. It looks as far as the App may.
+// holderOf returns another object that has one of some things which only one can have, and that thing.
 func (c *Checker) holderOf(ctx context.Context, s *plan.Step, things []string) (_ inventory.Key, thing string) {
 	if len(things) == 0 {
 		return inventory.Key{}, ""
 	}
+	holders := c.othersExclusives(ctx, s)
+	for _, what := range things {
+		if holder, isHeld := holders[what]; isHeld {
+			return holder, what
+		}
+	}
+	return inventory.Key{}, ""
+}
+
+// othersExclusives gives the holder of each such thing among the other objects of a step's kind. It looks as far as the App may.
+func (c *Checker) othersExclusives(ctx context.Context, s *plan.Step) map[string]inventory.Key {
 	objects, _, err := c.Client.List(ctx, kube.Query{Kind: s.Kind, Full: true})
 	if apierrors.IsForbidden(err) {
 		objects, _, _ = c.Client.List(ctx, kube.Query{Kind: s.Kind, Namespace: s.Key.Namespace, Full: true}) // the server has the last word
 	}
+	holders := map[string]inventory.Key{}
 	for _, object := range objects {
 		key := s.Key
 		key.Namespace = object.Namespace
 		key.Name = object.Name
 		for _, what := range fields.Exclusives(key.GroupKind().String(), object.Content().Object) {
-			if key != s.Key && slices.Contains(things, what) {
-				return key, what
+			if key != s.Key {
+				holders[what] = key
 			}
 		}
 	}
-	return inventory.Key{}, ""
+	return holders
 }
 
 // addressIsFree refuses a Service whose address another has. No dry run does.

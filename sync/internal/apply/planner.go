@@ -31,6 +31,9 @@ func (pl *Planner) Plan(ctx context.Context, b *desired.Bundle) *plan.Plan {
 	plan.Inherit(pl.App, steps)
 	missing := pl.gather(ctx, plan.Unseen(pl.App, steps))
 	pl.Reader.NoteEndings(steps)
+	if pl.App.RolledBack() && b == pl.App.Bundle() {
+		pl.Checker.forgoWhatIsTaken(ctx, steps)
+	}
 	return plan.New(pl.App, b, steps, missing)
 }
 

@@ -84,14 +84,14 @@ func (r *Repairer) repairFrom(ctx context.Context, b *desired.Bundle, suspects m
 	for _, s := range steps {
 		delete(suspects, s.Key)
 		if s.Fault == nil {
+			s.Forgone = plan.Forgone(a, s)
 			plan.Decide(a, s)
 		}
 		// Only a change starts a run, and an object that has moved to another App is not this one's to repair.
 		if s.Fault != nil || !s.Verb.Repairs() || s.Object.IsRun() || a.Desired.TakerOf(a.Name, s.Key) != "" {
 			continue
 		}
-		// It may have just given up a port to the object that asks for it.
-		if _, contested := plan.Competitor(a, s, s.Exclusives()); contested != "" {
+		if plan.MayHaveCeded(a, s) {
 			continue
 		}
 		if b == a.Bundle() || !r.isAheadOfRecord(ctx, s) {

@@ -73,16 +73,22 @@ func (w *Ways) obstaclesOf(a *work.App) (certain map[inventory.Key]bool, isCompl
 	})
 }
 
-// deadlockedGivers returns an App's objects that stay, and have what is wanted by an App for which it is waiting, or by itself.
-func (w *Ways) deadlockedGivers(a *work.App) (givers plan.Obstacles) {
+// blockedApps returns the obstacles of each App that met some in its last attempt.
+func (w *Ways) blockedApps() map[string]plan.Obstacles {
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	blocked := map[string]plan.Obstacles{}
 	for app, obstacles := range w.blocked {
 		if len(obstacles) > 0 {
 			blocked[app] = obstacles
 		}
 	}
-	w.mu.Unlock()
+	return blocked
+}
+
+// deadlockedGivers returns an App's objects that stay, and have what is wanted by an App for which it is waiting, or by itself.
+func (w *Ways) deadlockedGivers(a *work.App) (givers plan.Obstacles) {
+	blocked := w.blockedApps()
 	if len(blocked) == 0 {
 		return nil
 	}

@@ -89,6 +89,7 @@ func Settle(a *work.App, s *Step, written *observed.Object) {
 	a.Draft.Edit(s.Key, func(entry *inventory.Entry) {
 		entry.UID = written.UID
 		entry.Digest = s.Object.Digest
+		entry.Forgone = forgoneDigests(a, s)
 		entry.Fingerprint = written.Fingerprint
 		entry.AppliedAt = written.AppliedAt
 		entry.Run = inventory.Run{ID: written.RunID}

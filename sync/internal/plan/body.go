@@ -30,6 +30,7 @@ func (s *Step) Body(owner marker.Owner) map[string]any {
 	if s.DropsNulls {
 		fields.DropNulls(u.Object)
 	}
+	fields.Forgo(s.Key.GroupKind().String(), u.Object, s.Forgone)
 	u.SetNamespace(s.Key.Namespace)
 	u.SetLabels(merged(u.GetLabels(), owner.Labels()))
 	if s.RunID != "" {

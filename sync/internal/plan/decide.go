@@ -16,6 +16,9 @@ import (
 func Decide(a *work.App, s *Step) {
 	noteRun(a, s)
 	entry := a.Draft.Entry(s.Key)
+	if entry.Forgone != forgoneDigests(a, s) {
+		entry.Digest = "" // it was applied with another body
+	}
 	s.Verb = verbOf(s, entry, a.Owner(), a.Thorough)
 	if s.Verb.Repairs() && entry.Drain.Path != "" {
 		s.Verb = None // it is about to be resumed

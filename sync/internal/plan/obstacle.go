@@ -36,7 +36,7 @@ func Candidates(a *work.App, s *Step) (found Obstacles) {
 			next := s.Bundle.Object(entry.Key)
 			switch {
 			case entry.Key == s.Key:
-			case entry.GroupKind() == s.Key.GroupKind() && changes(Next(a, app, entry.Key), entry):
+			case entry.GroupKind() == s.Key.GroupKind() && (changes(Next(a, app, entry.Key), entry) || app != a.Name && entry.Forgone != ""):
 				found = append(found, Obstacle{Key: entry.Key, App: app, Stays: true})
 			case next != nil, a.Desired.IsDeclared(entry.Key), a.Desired.OutlastsRollback(app, entry):
 			case prune != "none" && entry.Mark != inventory.MarkKeep:
@@ -99,9 +99,9 @@ func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing s
 	if len(things) == 0 {
 		return inventory.Key{}, ""
 	}
-	for other, asked := range asks(a, s) {
-		if slices.Contains(things, asked) {
-			return other, asked
+	for other := range asks(a, s) {
+		if slices.Contains(things, other.thing) && !forgoes(a, other.entry, other.thing) {
+			return other.object.Key(), other.thing
 		}
 	}
 	return inventory.Key{}, ""
@@ -110,22 +110,44 @@ func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing s
 // AskedByOthers returns what a step's manifest does not ask for and another declared object does, of the things that only one can have.
 func AskedByOthers(a *work.App, s *Step) (things []string) {
 	kept := s.Exclusives()
-	for _, asked := range asks(a, s) {
-		if !slices.Contains(kept, asked) {
-			things = append(things, asked)
+	for other := range asks(a, s) {
+		if !slices.Contains(kept, other.thing) {
+			things = append(things, other.thing)
 		}
 	}
 	return things
 }
 
-// Exclusives returns what a step's manifest asks for that only one object can have.
-func (s *Step) Exclusives() []string {
-	return fields.Exclusives(s.Key.GroupKind().String(), s.Object.Manifest.Content().Object)
+// MayHaveCeded reports whether the repair of a step could take back what its object has just given up to
+// another. It gives up only what its next manifest does not ask for.
+func MayHaveCeded(a *work.App, s *Step) bool {
+	things := s.Exclusives()
+	next := Next(a, a.Name, s.Key)
+	if next == nil || len(things) == 0 {
+		_, contested := Competitor(a, s, things)
+		return contested != ""
+	}
+	ceded := AskedByOthers(a, &Step{Key: s.Key, Object: next})
+	return slices.ContainsFunc(things, func(thing string) bool { return slices.Contains(ceded, thing) })
 }
 
-// asks yields each such thing that the other declared objects of a step's kind ask for.
-func asks(a *work.App, s *Step) iter.Seq2[inventory.Key, string] {
-	return func(yield func(inventory.Key, string) bool) {
+// Exclusives returns what a step asks for that only one object can have.
+func (s *Step) Exclusives() []string {
+	asked := fields.Exclusives(s.Key.GroupKind().String(), s.Object.Manifest.Content().Object)
+	return list.Filter(asked, func(thing string) bool { return !slices.Contains(s.Forgone, thing) })
+}
+
+// ask is one such thing that a declared object asks for.
+type ask struct {
+	thing  string
+	object *desired.Object
+	// entry is zero if the object's App has none for it.
+	entry inventory.Entry
+}
+
+// asks yields those of the other declared objects of a step's kind.
+func asks(a *work.App, s *Step) iter.Seq[ask] {
+	return func(yield func(ask) bool) {
 		for _, name := range slices.Sorted(maps.Keys(a.Desired.Apps)) {
 			b := a.Desired.Apps[name].Bundle
 			if b == nil {
@@ -135,8 +157,12 @@ func asks(a *work.App, s *Step) iter.Seq2[inventory.Key, string] {
 				if o.Key() == s.Object.Key() || o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() || !fields.MayHaveExclusives(o.Manifest.JSON) {
 					continue
 				}
-				for _, asked := range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
-					if !yield(o.Key(), asked) {
+				other := ask{object: o}
+				if record := a.Records.Record(name); record != nil {
+					other.entry, _ = record.Entry(desired.KeyOf(o.Manifest, s.Key.Namespace != ""))
+				}
+				for _, other.thing = range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
+					if !yield(other) {
 						return
 					}
 				}

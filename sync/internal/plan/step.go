@@ -82,6 +82,8 @@ type Step struct {
 	Obstacles Obstacles
 	// Givers are the objects that still have something which its manifest asks for, and theirs does not.
 	Givers Obstacles
+	// Forgone is what its manifest asks for that only one object can have, and that is left to another.
+	Forgone []string
 	// Webhook names the one that could not be reached for it.
 	Webhook string
 	// LiveSecret holds the values that a Secret had before this step.

@@ -40,7 +40,11 @@ func PinMessage(a *work.App) string {
 		return ""
 	}
 	message := "rolled back " + pin.Reason
-	left := list.Filter(a.Draft.Sorted(), func(entry inventory.Entry) bool {
+	entries := a.Draft.Sorted()
+	for _, entry := range list.Filter(entries, func(entry inventory.Entry) bool { return entry.Forgone != "" }) {
+		message += fmt.Sprintf("; %s does without a port, address or role that another %s has taken, until that is free", entry.Key, entry.Kind)
+	}
+	left := list.Filter(entries, func(entry inventory.Entry) bool {
 		return entry.UID != "" && entry.Run.ID == "" && a.Desired.OutlastsRollback(a.Name, entry)
 	})
 	switch len(left) {

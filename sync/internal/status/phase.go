@@ -90,7 +90,7 @@ func decide(a *work.App, next *inventory.Status, facts Facts) {
 		next.Message = "the rollback to " + pin.Revision + " is not complete: " + stand.Message
 	}
 	a.Result.Final = stand.Final
-	a.Result.Contingent = facts.Fault.Is(fault.Awaited) || facts.Fault.Is(fault.Contested)
+	a.Result.Contingent = a.Result.Contingent || facts.Fault.Is(fault.Awaited) || facts.Fault.Is(fault.Contested)
 
 	stopped := stand.Final && slices.Contains([]inventory.Phase{inventory.Failed, inventory.Pending, inventory.Suspended}, next.Phase)
 	a.Draft.Record.Progress.Stuck = stopped || next.Phase == inventory.Synced && facts.Assessment.Lasting

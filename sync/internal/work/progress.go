@@ -47,7 +47,7 @@ type Result struct {
 	Final bool
 	// Settling is true if it has been applied, and waiting may yet make it healthy.
 	Settling bool
-	// Contingent is true if another App's progress could lift its failure.
+	// Contingent is true if another App's progress could lift its failure, or complete its rollback.
 	Contingent bool
 	// Blocked is true while it waits for another App, or another cluster.
 	Blocked bool
