@@ -19,6 +19,8 @@ const (
 	crashMargin = 30 * time.Second
 	// briefRun is the longest run after which a container that is ready again is still doubted.
 	briefRun = time.Minute
+	// LongestDoubt is the longest that a container which is ready again takes to outlive its crash.
+	LongestDoubt = briefRun + crashMargin
 )
 
 // Fault is a reason for not running that a pod's status gives. Its words

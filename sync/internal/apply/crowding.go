@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -64,7 +65,7 @@ func mayLackPods(s *plan.Step) bool {
 		return false
 	}
 	_, tells := plan.ShortageIn(s.Live.Health.Message)
-	return tells || s.Live.Pods != ""
+	return tells || s.Live.Pods != "" && s.Live.Health.State != health.Healthy
 }
 
 // obstacles returns what fills the quota, has left the source, and will not go by itself.

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/status"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -30,14 +32,19 @@ func (in Inspector) Assess(ctx context.Context) status.Assessment {
 	if !status.HasHealth(in.App) {
 		return status.Assessment{}
 	}
+	ready := map[inventory.Key]*observed.Object{}
 	problems := status.Problems(in.App, func(key inventory.Key) status.Sighting {
 		served := in.Reader.Serve(ctx, key)
 		if served.Err != nil {
 			return status.Sighting{Err: served.Err}
 		}
-		return status.Sighting{Live: served.Watch.await(ctx, key), Fight: in.Fight(key)}
+		object := served.Watch.await(ctx, key)
+		if object != nil && object.Health.State == health.Healthy && !object.Deleting && runsContainers(served.Kind) {
+			ready[key] = object
+		}
+		return status.Sighting{Live: object, Fight: in.Fight(key)}
 	})
-	problems = in.Probes.diagnose(ctx, in.App, problems, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
+	problems = in.Probes.diagnose(ctx, in.App, problems, ready, func(key inventory.Key, of Trouble) string { return in.maskPod(ctx, key, of) })
 	in.learnSecrets(ctx, problems)
 	in.noteOutages(ctx, problems)
 	return status.Health(in.App, problems)

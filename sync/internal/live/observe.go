@@ -87,8 +87,16 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {
 		o.Pods = PodSelector(content)
 		o.Revision, _ = reported["updateRevision"].(string)
+	} else if o.Health.State == health.Healthy && !o.Deleting && runsContainers(kind) {
+		o.Pods = PodSelector(content)
+		o.ReportedAt = health.ReportedAt(content, kind.HasStatus)
 	}
 	return o
+}
+
+// runsContainers is true for Kubernetes' own kinds that are healthy while their containers run.
+func runsContainers(kind kinds.Kind) bool {
+	return kind.Group == "apps" || kind.GroupKind == kinds.Pod.GroupKind
 }
 
 // DrainOf reads the annotation of an object that is drained.

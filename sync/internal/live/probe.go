@@ -39,6 +39,10 @@ type Probes struct {
 
 	// byKey is nil until the first pass has judged the App.
 	byKey map[inventory.Key]*probe
+	// began is when that pass did.
+	began time.Time
+	// sound has the versions of ready workloads at which their pods told of no crash.
+	sound map[inventory.Key]string
 }
 
 // probe watches one object's pods, and the Events about it and them.
@@ -81,11 +85,14 @@ func podsOf(problem *status.Problem) (pods *kube.Query, explicable bool) {
 }
 
 // diagnose adds their causes, as show words them, to the problems that have one in pods or Events.
-// It also returns a problem for each workload that only seems to have recovered.
-func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.Problem, show func(inventory.Key, Trouble) string) []status.Problem {
+// It also returns a problem for each workload that only seems to have recovered. ready has those that their status calls healthy.
+func (ps *Probes) diagnose(
+	ctx context.Context, a *work.App, problems []status.Problem, ready map[inventory.Key]*observed.Object, show func(inventory.Key, Trouble) string,
+) []status.Problem {
 	restarted := ps.byKey == nil
 	if restarted {
 		ps.byKey = map[inventory.Key]*probe{}
+		ps.began = a.Started
 	}
 	wanted := map[inventory.Key]bool{}
 	var podWatches int
@@ -118,6 +125,7 @@ func (ps *Probes) diagnose(ctx context.Context, a *work.App, problems []status.P
 			a.NoteCrash(problem.Key, found.CrashedAt)
 		}
 	}
+	ps.findUnseenCrashes(ctx, a, ready, maxPodWatches-podWatches)
 	for _, problem := range ps.relapsing(a, problems, show) {
 		wanted[problem.Key] = true
 		problems = append(problems, problem)
@@ -142,6 +150,7 @@ func (ps *Probes) relapsing(a *work.App, problems []status.Problem, show func(in
 		a.Next.By(until)
 		problem := status.Problem{Key: key, Live: &observed.Object{UID: p.uid}, State: health.Degraded, Message: "it runs again, but has not yet outlived its last crash"}
 		explain(&problem, crash, show)
+		a.NoteCrash(key, crash.CrashedAt)
 		found = append(found, problem)
 	}
 	return found

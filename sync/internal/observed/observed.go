@@ -51,9 +51,9 @@ type Object struct {
 	Health health.Result
 	// Working is true for a Job or hook whose pod has started, and has not ended.
 	Working bool
-	// Pods selects an unhealthy workload's pods, once its controller may have made any.
+	// Pods selects a workload's pods, once its controller may have made any.
 	Pods string
-	// Revision is then the one that a StatefulSet's pods should have.
+	// Revision is the one that an unhealthy StatefulSet's pods should have.
 	Revision string
 	// Class is that of a claim with neither a volume nor a node, whose Health depends on more than itself.
 	Class string
@@ -61,7 +61,7 @@ type Object struct {
 	Custom   *unstructured.Unstructured
 	Age      health.Age
 	Reaction health.Reaction
-	// ReportedAt is when its status was last written, if that is known.
+	// ReportedAt is when its status was last written, if that is known. A healthy workload or pod has it too.
 	ReportedAt time.Time
 }
 

@@ -94,7 +94,8 @@ func (a *App) NoteAnswer(entry inventory.Entry, object *observed.Object, result 
 
 // NoteCrash takes the end of a brief run of a workload's container that has no readiness probe, or zero.
 func (a *App) NoteCrash(key inventory.Key, at time.Time) {
-	if change := a.Draft.Entry(key).Change; !at.IsZero() && at.Before(change.Time.Add(a.Timeout())) {
+	// Until the source has been read, the App's timeout is not known.
+	if change := a.Draft.Entry(key).Change; a.Desired.Known && !at.IsZero() && at.Before(change.Time.Add(a.Timeout())) {
 		a.retractHealth(key, change)
 	}
 }
