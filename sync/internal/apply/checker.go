@@ -221,18 +221,6 @@ func (c *Checker) AfterTakeOver(ctx context.Context, s *plan.Step, t *Trial) *ku
 	return corrected
 }
 
-// Estimate returns what a step would make of its object, where the server cannot be asked. object may be nil.
-func (c *Checker) Estimate(s *plan.Step, object *kube.Object) map[string]any {
-	owner := c.App.Owner()
-	isAfresh := s.Verb == plan.Await || s.Verb == plan.Rerun || s.Exists() && s.Recreates(owner)
-	if object == nil || isAfresh || !fields.Read(s.Key.Kind, &object.ObjectMeta).Managed() {
-		return s.Body(owner)
-	}
-	body := bodyFor(s, owner, object)
-	fields.DropNulls(body)
-	return live.EssenceOf(updateOf(s, owner, object).Merged(body))
-}
-
 // Agrees reports whether applying a step would change only trimtab's own marks, or end a drain.
 func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
 	object, err := c.read(ctx, s)

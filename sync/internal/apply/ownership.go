@@ -56,7 +56,7 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 	ours := fields.APIVersions(fields.OnlyOurs(object.ManagedFields))
 	isMove := slices.ContainsFunc(ours, func(version string) bool { return slices.Contains(others, version) })
 	if len(unusable) == 0 && isCustom && isMove {
-		return c.reclaim(ctx, s, object, object.ManagedFields)
+		return c.move(ctx, s, object, object.ManagedFields, nil)
 	}
 	if len(unusable) == 0 && isCustom {
 		unusable = others
@@ -64,20 +64,10 @@ func (c *Checker) mendOwnership(ctx context.Context, s *plan.Step, object *kube.
 	if len(unusable) == 0 {
 		return nil, nil
 	}
-	moved := fields.MoveVersions(object.ManagedFields, unusable, s.APIVersion())
 	if isMove && slices.Contains(unusable, ours[0]) {
-		return c.reclaim(ctx, s, object, moved)
+		return c.move(ctx, s, object, object.ManagedFields, unusable)
 	}
-	return moved, nil
-}
-
-// reclaim returns some managedFields of an object with trimtab's entry in the step's version, by the names of that.
-func (c *Checker) reclaim(ctx context.Context, s *plan.Step, object *kube.Object, entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
-	applied, err := c.lastApplied(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	return fields.Reclaim(entries, applied.Manifest.Content().Object, object.Content().Object), nil
+	return fields.MoveVersions(object.ManagedFields, unusable, s.APIVersion()), nil
 }
 
 // lastApplied returns the manifest that a step's object last had, or the step's own if that is not known.
@@ -112,7 +102,7 @@ func (c *Checker) recallOwnership(ctx context.Context, s *plan.Step, object *kub
 		case err == nil && applied.Manifest.Version == s.Kind.Version:
 			return fields.OnlyOurs(result.ManagedFields), nil
 		case err == nil:
-			return c.reclaim(ctx, s, object, fields.OnlyOurs(result.ManagedFields))
+			return c.move(ctx, s, object, fields.AsApplied(result.ManagedFields, applied.Manifest.Content().Object), nil)
 		case fault.Classify(err) != fault.Rejected:
 			return nil, err
 		}

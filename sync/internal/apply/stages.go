@@ -35,6 +35,7 @@ func (ap *Applier) runStages(ctx context.Context, p *plan.Plan) {
 	for _, phase := range phases {
 		for _, stage := range plan.Steps(phase).Stages() {
 			due := ap.dueIn(ctx, c, stage)
+			ap.Writer.moveAhead(ctx, due, p.Steps)
 			ap.Writer.perform(ctx, due)
 			c.at += len(stage)
 			c.stopped = c.stopped || ap.stopsAfter(ctx, p, due)

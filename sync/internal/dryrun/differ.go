@@ -256,7 +256,12 @@ func (d Differ) unchecked(ctx context.Context, s *plan.Step) diff.Change {
 		change.Action = event.Configured
 		object, _ = d.Client.Get(ctx, ref) // without it the whole manifest shows
 	}
-	return d.showing(ctx, change, live.Essence(object), d.Checker.Estimate(s, object))
+	before, after, err := d.Checker.Estimate(ctx, s, object)
+	if err != nil {
+		s.Fault = d.Checker.FaultOf(s, err)
+		return change
+	}
+	return d.showing(ctx, change, before, after)
 }
 
 // recoveryNotices goes through what follows the loss of a record, and tells if it would hold the App.
