@@ -34,7 +34,7 @@ type pass struct {
 	record    *storage.Record
 	outputs   storage.Outputs
 	reader    *live.Reader
-	inspector live.Inspector
+	inspector *live.Inspector
 
 	planner  *apply.Planner
 	checker  *apply.Checker
@@ -64,7 +64,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, 
 	p.news = cache.News{Cache: e.cache, App: a, Requests: requests}
 	p.outputs = storage.Outputs{App: a, Store: store}
 	p.reader = &live.Reader{App: a, View: e.view, Client: client}
-	p.inspector = live.Inspector{App: a, Reader: p.reader, Probes: w.probes, Outputs: p.outputs, Fight: func(key inventory.Key) string { return w.writes.Fight(a, key) }}
+	p.inspector = &live.Inspector{App: a, Reader: p.reader, Probes: w.probes, Outputs: p.outputs, Fight: func(key inventory.Key) string { return w.writes.Fight(a, key) }}
 
 	guarded := guard.Guard{App: a, Cluster: client}
 	fence := apply.Fence{Turns: e.turns, News: p.news}

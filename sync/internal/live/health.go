@@ -25,10 +25,20 @@ type Inspector struct {
 	Outputs storage.Outputs
 	// Fight says who keeps undoing the repair of an object, or returns "".
 	Fight func(inventory.Key) string
+
+	assessed status.Assessment
 }
 
-// Assess gives the App's health and its worst objects.
-func (in Inspector) Assess(ctx context.Context) status.Assessment {
+// Assess gives the App's health and its worst objects. Problems stand for the rest of the pass, as
+// whatever mends one wakes the App again. Health does not, since the pass may yet end a drain.
+func (in *Inspector) Assess(ctx context.Context) status.Assessment {
+	if in.assessed.Problems == nil {
+		in.assessed = in.assess(ctx)
+	}
+	return in.assessed
+}
+
+func (in *Inspector) assess(ctx context.Context) status.Assessment {
 	if !status.HasHealth(in.App) {
 		return status.Assessment{}
 	}
@@ -54,7 +64,7 @@ func (in Inspector) Assess(ctx context.Context) status.Assessment {
 const confirmWithin = 5 * time.Second
 
 // noteOutages keeps the time for which the cluster was away from counting against an App's problems.
-func (in Inspector) noteOutages(ctx context.Context, problems []status.Problem) {
+func (in *Inspector) noteOutages(ctx context.Context, problems []status.Problem) {
 	memory := in.App.Memory
 	for _, p := range problems {
 		if served := in.Reader.Serve(ctx, p.Key); served.Err == nil {
@@ -82,7 +92,7 @@ func (in Inspector) noteOutages(ctx context.Context, problems []status.Problem) 
 
 // maskPod masks what a pod of a workload with secret values has, and the manifest does not
 // have in public. The pod may be of an earlier version, whose values are no longer known.
-func (in Inspector) maskPod(ctx context.Context, key inventory.Key, of Trouble) string {
+func (in *Inspector) maskPod(ctx context.Context, key inventory.Key, of Trouble) string {
 	if entry := in.App.Draft.Entry(key); !entry.Sensitive && !entry.WasSensitive {
 		return of.Text
 	}
@@ -106,7 +116,7 @@ const unquotable = "its message may quote a secret value, and is left out until 
 
 // learnSecrets makes sure that the secret values of the live objects are known, and
 // so are masked. After a restart, only the stored output may have them.
-func (in Inspector) learnSecrets(ctx context.Context, problems []status.Problem) {
+func (in *Inspector) learnSecrets(ctx context.Context, problems []status.Problem) {
 	record := &in.App.Draft.Record
 	isLive := func(p status.Problem) bool { return p.Live != nil }
 	isSecret := func(e inventory.Entry) bool { return e.Sensitive || e.Kind == "Secret" }

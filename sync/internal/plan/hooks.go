@@ -66,18 +66,18 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 	if a.SameOutput() {
 		left -= time.Since(record.Status.Since)
 	}
-	entries := a.Draft.Sorted()
+	entries := slices.Collect(a.Draft.All())
 	if old := a.Records.Record(a.Desired.Moves.Renamed[a.Name]); old != nil {
 		entries = append(entries, old.Entries...)
 	}
 	for _, giver := range a.Givers() {
 		entries = append(entries, list.Filter(giver.Entries, func(entry inventory.Entry) bool { return entry.Run.OfRemoval() })...)
 	}
-	for _, entry := range entries {
-		isOfLast := record.Progress.Includes(entry.Run) || entry.Run.OfRemoval()
-		if left <= 0 || !isOfLast || entry.Run.Result != "" {
-			continue
-		}
+	running := list.Filter(entries, func(entry inventory.Entry) bool {
+		return left > 0 && entry.Run.Result == "" && (record.Progress.Includes(entry.Run) || entry.Run.OfRemoval())
+	})
+	slices.SortFunc(running, func(x, y inventory.Entry) int { return x.Compare(y.Key) }) // each pass names the same
+	for _, entry := range running {
 		if object := look(entry.Key); object != nil && object.Working && !object.Deleting {
 			a.Next.Within(left)
 			// What is another App's wakes only that.
