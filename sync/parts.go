@@ -125,7 +125,8 @@ func (p *pass) confineDeleteHooks() error {
 func (p *pass) differ() dryrun.Differ {
 	return dryrun.Differ{
 		App: p.app, Client: p.worker.engine.client, Reader: p.reader, Outputs: p.outputs, Planner: p.planner, Checker: p.checker,
-		Assessor: p.assessor, Approval: p.pruner.Approval, Losses: p.losses, Recovery: p.recovery, Suspensions: p.suspensions, Drains: p.drainRequest,
+		Assessor: p.assessor, Crowding: p.pruner.Crowding, Approval: p.pruner.Approval,
+		Losses: p.losses, Recovery: p.recovery, Suspensions: p.suspensions, Drains: p.drainRequest,
 	}
 }
 

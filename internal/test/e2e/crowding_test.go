@@ -49,9 +49,12 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 		}
 		e.write(files{"trimtab.yaml": app("web", "rollout: {autoRollback: true}")})
 		e.apply(named("old"), "--wait")
-		e.contains(e.applyFails(named("new")), "exceeded quota", "trimtab approve web")
+		e.write(named("new"))
+		e.contains(e.exits(2, "diff", "src"), "its pods would exceed the quota q", "trimtab approve web", "StatefulSet/$NS/old would be held")
+		e.contains(e.applyFails(nil), "exceeded quota", "trimtab approve web")
 		e.holds("web", inventory.HoldInTheWay, "old")
 		e.ok("approve", "web")
+		e.contains(e.exits(1, "diff", "src"), "StatefulSet/$NS/old would be pruned")
 		e.apply(nil, "--wait")
 		e.absent("StatefulSet.apps/old")
 	})
@@ -63,17 +66,51 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 			"a/a.yaml":     configMap("a", ""),
 			"b/b.yaml":     docs(configMap("b", ""), workload{name: "old"}.deployment()),
 		}, "--wait")
-		e.contains(e.applyFails(files{"a/new.yaml": workload{name: "new"}.deployment(), "b/b.yaml": configMap("b", "")}), "trimtab approve b")
+		e.write(files{"a/new.yaml": workload{name: "new"}.deployment(), "b/b.yaml": configMap("b", "")})
+		e.contains(e.exits(2, "diff", "src"), "trimtab approve b")
+		e.contains(e.applyFails(nil), "trimtab approve b")
 		e.holds("b", inventory.HoldInTheWay, "old")
 		e.patch("ResourceQuota/q", "somebody", `{"spec": {"hard": {"pods": "2"}}}`)
 		e.apply(nil, "--wait")
 		e.absent("Deployment.apps/old")
 	})
+	t.Run("its controller is asked to try again once there is room", func(t *testing.T) {
+		e := setUp(t)
+		e.limitToOne("pods")
+		r, _ := e.serving(files{"a.yaml": docs(workload{name: "old"}.deployment(), secondWave("1"))})
+		e.reaches("src", "Synced Healthy")
+		r.push(files{"a.yaml": docs(workload{name: "new"}.deployment(), secondWave("2"))})
+		e.reaches("src", "Pending", "exceeded quota: q")
+		const retry = `.metadata.annotations.trimtab\.dev/retry`
+		e.is("Deployment.apps/new", retry, "")
+		// While a second quota refuses the pod, the status goes on naming the first, as it does in a long backoff.
+		e.create(object("v1", "ResourceQuota", "r", "spec: {hard: {pods: 1}}"))
+		e.becomes("ResourceQuota/r", ".status.used.pods", "1")
+		e.patch("ResourceQuota/q", "somebody", `{"spec": {"hard": {"pods": "2"}}}`)
+		e.eventually("the workload has the quota's version", func() bool {
+			return e.field("Deployment.apps/new", retry) == e.get("ResourceQuota/q").GetResourceVersion()
+		})
+	})
 	t.Run("nothing waits", func(t *testing.T) {
 		e := setUp(t)
 		e.limitToOne("pods")
 		e.apply(files{"a.yaml": docs(stay, workload{name: "old"}.deployment())}, "--wait")
-		e.apply(files{"a.yaml": docs(stay, workload{name: "new"}.deployment())}, "--wait")
+		e.write(files{"a.yaml": docs(stay, workload{name: "new"}.deployment())})
+		e.contains(e.exits(1, "diff", "src"), "Deployment/$NS/old would be pruned")
+		e.apply(nil, "--wait")
 		e.absent("Deployment.apps/old")
 	})
+}
+
+func TestDiffForeseesTheHoldOnAnObstacleWhoseChartHasADeleteHook(t *testing.T) {
+	e := setUp(t)
+	port := freeNodePort()
+	e.apply(merged(chart("charts/c", exposed("old", port), hookJob("bye", "helm.sh/hook: pre-delete")), withReleases("one")))
+	e.write(merged(withReleases(), files{"own.yaml": docs(stay, exposed("new", port))}))
+	const reason = "the App's delete hook, Job bye, would not be run first"
+	e.contains(e.exits(2, "diff", "src"), "Service/$NS/old would be held", reason)
+	e.applyFails(nil)
+	e.holds("src", inventory.HoldDeleteHook, "old")
+	e.ok("approve", "src")
+	e.contains(e.exits(1, "diff", "src"), "Service/$NS/new would be created", "Service/$NS/old would be pruned")
 }

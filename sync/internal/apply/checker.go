@@ -58,6 +58,7 @@ func (c *Checker) checkChanges(ctx context.Context, p *plan.Plan, drains bool) *
 		return nil
 	}
 	c.Check(ctx, p, unchecked, func(s *plan.Step, _ *Trial) { c.Memory.noteChecked(s) })
+	unchecked.AwaitWay()
 	// An object that could not be checked may be a bad one.
 	if unchecked.Any(func(s *plan.Step) bool { return s.Fault != nil && !s.Fault.Is(fault.Awaited) }) {
 		return p.Steps.Fault()
@@ -85,12 +86,9 @@ func (c *Checker) Check(ctx context.Context, p *plan.Plan, steps plan.Steps, tri
 			s.Deferred = true
 		default:
 			c.refuse(ctx, s, err)
-			// What is in its way goes when its turn has come. In a real sync, another App's deletions may come first.
-			if s.Obstacles.GiveWay() || c.App.Source.DryRun && (s.Obstacles.AllOutside(c.App.Name) || s.Obstacles.AreApproved(c.App)) {
-				s.Deferred = true
-				s.Fault = nil
-				s.Givers = s.Obstacles.Givers()
-				s.Obstacles = nil
+			// In a real sync, another App's deletions may come first.
+			if c.App.Source.DryRun && (s.Obstacles.AllOutside(c.App.Name) || s.Obstacles.AreApproved(c.App)) {
+				s.AwaitWay()
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ type Crowding struct {
 	Checker *Checker
 	Reader  *live.Reader
 	Fence   Fence
-	// Assess gives the App's health as it is now.
+	// Assess gives the App's health. The pass's status has the same problems.
 	Assess func(context.Context) status.Assessment
 }
 
@@ -49,10 +50,8 @@ func (cr Crowding) find(ctx context.Context, steps plan.Steps) *fault.Fault {
 		if i < 0 || !isShort {
 			continue
 		}
-		s := unready[i]
-		s.Obstacles = cr.obstacles(ctx, s, shortage)
-		if s.Obstacles != nil {
-			s.Fault = &fault.Fault{Class: fault.Awaited, Obstructed: true, Text: s.Describe(problem.Message + "; " + s.Obstacles.Explain(a.Name))}
+		if found := cr.obstacles(ctx, unready[i], shortage); found != nil {
+			cr.obstruct(unready[i], found, problem.Message)
 			a.Progress.Waiting = work.Wait{}
 		}
 	}
@@ -83,14 +82,60 @@ func (cr Crowding) obstacles(ctx context.Context, s *plan.Step, shortage plan.Sh
 	if err == nil && time.Since(a.Draft.Record.Progress.Waiting) < a.Timeout() {
 		a.Next.Within(quotaPoll)
 	}
+	return cr.fillers(ctx, s, shortage, plan.Candidates(a, s))
+}
+
+// fillers returns those of some candidates that are a quota, or have pods in it.
+func (cr Crowding) fillers(ctx context.Context, s *plan.Step, shortage plan.Shortage, candidates plan.Obstacles) plan.Obstacles {
 	search := obstacleSearch{checker: cr.Checker, step: s}
-	return list.Filter(plan.Candidates(a, s), func(o plan.Obstacle) bool {
+	return list.Filter(candidates, func(o plan.Obstacle) bool {
 		if o.Stays || o.Key.Namespace != s.Key.Namespace || !shortage.IsQuota(o.Key) && !plan.MayHavePods(o.Key) || cr.isBeingPruned(o) {
 			return false
 		}
 		rival := search.read(ctx, o)
 		return rival != nil && rival.DeletionTimestamp == nil && (shortage.IsQuota(o.Key) || plan.HasPods(rival.Content()))
 	})
+}
+
+// Foresee is find for a dry run. It goes by the quotas' status and the pod templates, since no server is asked for the pods.
+func (cr Crowding) Foresee(ctx context.Context, steps plan.Steps, growth plan.Growth) {
+	a := cr.App
+	for _, s := range steps.Where(func(s *plan.Step) bool { return growth[s] != nil }) {
+		waiting := list.Filter(plan.Candidates(a, s), func(o plan.Obstacle) bool { return !o.Stays && o.WaitsFor(a, s, steps) })
+		if len(waiting) == 0 {
+			continue
+		}
+		for _, quota := range cr.quotas(ctx, s.Key.Namespace) {
+			if !growth.Exceeds(s, quota) {
+				continue
+			}
+			if found := cr.fillers(ctx, s, plan.Shortage{Quota: quota.Name}, waiting); len(found) > 0 && !found.AreApproved(a) {
+				cr.obstruct(s, found, "its pods would exceed the quota "+quota.Name)
+			}
+		}
+	}
+}
+
+// quotas returns those of a namespace that can be read, with the limits that the source gives them.
+func (cr Crowding) quotas(ctx context.Context, namespace string) (quotas []corev1.ResourceQuota) {
+	objects, _, _ := cr.Checker.Client.List(ctx, kube.Query{Kind: kinds.Quota, Namespace: namespace, Full: true})
+	for _, object := range objects {
+		var quota, declared corev1.ResourceQuota
+		if object.Into(&quota) != nil {
+			continue
+		}
+		next := plan.Next(cr.App, marker.OwnerOf(object).App, inventory.Key{Kind: kinds.Quota.Kind, Namespace: namespace, Name: object.Name})
+		if next != nil && json.Unmarshal(next.Manifest.JSON, &declared) == nil {
+			quota.Spec = declared.Spec
+		}
+		quotas = append(quotas, quota)
+	}
+	return quotas
+}
+
+func (cr Crowding) obstruct(s *plan.Step, obstacles plan.Obstacles, refusal string) {
+	s.Obstacles = obstacles
+	s.Fault = &fault.Fault{Class: fault.Awaited, Obstructed: true, Text: s.Describe(refusal + "; " + obstacles.Explain(cr.App.Name))}
 }
 
 func (cr Crowding) isBeingPruned(o plan.Obstacle) bool {

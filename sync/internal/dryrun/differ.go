@@ -36,6 +36,7 @@ type Differ struct {
 	Planner     *apply.Planner
 	Checker     *apply.Checker
 	Assessor    *apply.Assessor
+	Crowding    apply.Crowding
 	Approval    apply.Approval
 	Losses      recovery.Detector
 	Recovery    recovery.Recovery
@@ -69,6 +70,7 @@ func (d Differ) heedsApproval(steps plan.Steps) bool {
 
 func (d Differ) compare(ctx context.Context) (result diff.Plan, steps plan.Steps) {
 	a := d.App
+	a.Progress.Applied = false // an earlier comparison has set it
 	result = diff.Plan{App: a.Name, Err: a.Draft.Record.Err}
 	if result.Err == nil && a.Target != nil {
 		steps, result.Err = d.declared(ctx, &result)
@@ -177,12 +179,33 @@ func (d Differ) changes(ctx context.Context, p *plan.Plan) (changes []diff.Chang
 		t.Result = d.Checker.AfterTakeOver(ctx, s, t)
 		s.Hold = cmp.Or(s.Hold, d.Checker.HoldOn(ctx, s, t))
 	})
+	// What is in the way goes ahead of its turn, and so before any delete hook. If that is held, the refusal stands.
+	if !p.Steps.Obstacles().GiveWay() || d.heldObstacles(ctx, p.Steps) == nil {
+		p.Steps.AwaitWay()
+	}
 	for _, s := range p.Steps {
 		if change, changed := d.changeOf(ctx, s, trials[s]); changed {
 			changes = append(changes, change)
 		}
 	}
+	if p.Steps.Fault() == nil {
+		d.Crowding.Foresee(ctx, p.Steps, d.growth(p.Steps, trials))
+	}
 	return changes
+}
+
+// growth leaves out an object that exists and has not been tried, of which too little is known.
+func (d Differ) growth(steps plan.Steps, trials map[*plan.Step]*apply.Trial) plan.Growth {
+	growth := plan.Growth{}
+	for _, s := range steps.Where(func(s *plan.Step) bool { return s.Verb.Changes() && !s.Held() }) {
+		switch t := trials[s]; {
+		case t != nil && t.Result != nil:
+			growth.Add(s, live.Essence(t.Live), live.Essence(t.Result))
+		case !s.Exists() || s.Verb == plan.Rerun && s.Key.Kind == "Job":
+			growth.Add(s, nil, s.Body(d.App.Owner()))
+		}
+	}
+	return growth
 }
 
 // check tries steps, and returns the trials of those that the server has answered for. refine, if set, gets each first.

@@ -111,6 +111,7 @@ func (r *Reviewer) changes(ctx context.Context, p *plan.Plan) error {
 		p.Missing[name] = true
 	}
 	trials := check(ctx, r.Checker, p, touched.Where(func(s *plan.Step) bool { return writes(s) && r.whyUnchecked(s) == "" }), nil)
+	touched.AwaitWay()
 	homeless := touched.Where(func(s *plan.Step) bool { return s.Deferred && p.Missing[s.Key.Namespace] })
 	parallel.Each(r.App.Source.Concurrency, homeless, func(s *plan.Step) { r.tryElsewhere(ctx, s) })
 	var faults []*fault.Fault

@@ -206,6 +206,23 @@ func (steps Steps) Obstacles() (all Obstacles) {
 	return all
 }
 
+// AwaitWay defers a refused step until its turn, when what is in its way goes.
+func (s *Step) AwaitWay() {
+	s.Deferred = true
+	s.Fault = nil
+	s.Givers = s.Obstacles.Givers()
+	s.Obstacles = nil
+}
+
+// AwaitWay defers those whose obstacles give way.
+func (steps Steps) AwaitWay() {
+	for _, s := range steps {
+		if s.Obstacles.GiveWay() {
+			s.AwaitWay()
+		}
+	}
+}
+
 // Givers returns the objects that stay, and must give something up for the steps to go on.
 func (steps Steps) Givers() (all Obstacles) {
 	if steps.Fault().Stops() {
