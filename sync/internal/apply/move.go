@@ -93,14 +93,16 @@ func errUnknownOwner(pointers []string, refusal error) error {
 // moveAhead moves the managedFields of the objects whose version a CRD among some steps is
 // about to withdraw, while the server can still tell whose each field is. all are the App's steps.
 func (w *Writer) moveAhead(ctx context.Context, due, all plan.Steps) {
-	for _, crd := range due.Where(func(s *plan.Step) bool {
-		return s.Key.GroupKind() == kinds.CRD.GroupKind && s.Verb == plan.Update && !s.Held()
-	}) {
+	isUpdate := func(s *plan.Step) bool { return s.Verb == plan.Update && s.Fault == nil && !s.Held() && s.Exists() }
+	for _, crd := range due {
+		if crd.Key.GroupKind() != kinds.CRD.GroupKind || !isUpdate(crd) {
+			continue
+		}
 		served := fields.ServedVersions(crd.Object.Manifest.Content().Object)
 		isWithdrawn := func(version string) bool { return !slices.Contains(served, version) }
 		moving := all.Where(func(s *plan.Step) bool {
-			isChange := s.Verb == plan.Update && s.Fault == nil && !s.Held() && s.Exists() && s.Live.Owner == w.App.Owner()
-			return isChange && s.Bundle.Kinds[s.Key.GroupKind()].CRD == crd.Key && slices.ContainsFunc(s.Live.APIVersions, isWithdrawn)
+			isOfCRD := s.Bundle.Kinds[s.Key.GroupKind()].CRD == crd.Key
+			return isOfCRD && isUpdate(s) && s.Live.Owner == w.App.Owner() && slices.ContainsFunc(s.Live.APIVersions, isWithdrawn)
 		})
 		parallel.Each(w.App.Source.Concurrency, moving, func(s *plan.Step) {
 			// The CRD does not wait, as it may be what mends the conversion. The object's own apply reports what is left.
