@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
@@ -46,11 +47,12 @@ func (ps *Probes) findUnseenCrashes(ctx context.Context, a *work.App, ready map[
 // has been followed from its start. began is when this process first judged the App.
 func mayHaveCrashed(a *work.App, key inventory.Key, object *observed.Object, began time.Time) bool {
 	entry, record := a.Draft.Entry(key), &a.Draft.Record
-	if time.Since(object.ReportedAt) > health.LongestDoubt || entry.Run.ID != "" {
+	vouches := func(output inventory.OutputRef) bool {
+		return output.Healthy && !object.ReportedAt.After(output.HealthyAt)
+	}
+	if time.Since(object.ReportedAt) > health.LongestDoubt || entry.Run.ID != "" || slices.ContainsFunc(record.Outputs, vouches) {
 		return false
 	}
-	if output, _ := record.Output(record.Progress.Target); output.Healthy {
-		return object.ReportedAt.After(output.HealthyAt)
-	}
-	return entry.Change.Time.Before(began)
+	present, _ := record.Output(record.Progress.Target)
+	return present.Healthy || entry.Change.Time.Before(began)
 }

@@ -112,3 +112,14 @@ func TestACrashIsJudgedAlikeAfterARestart(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangeOfAnotherObjectCostsNoListOfPods(t *testing.T) {
+	now := time.Now()
+	a := &work.App{Draft: work.NewDraft(inventory.Record{
+		Progress: inventory.Progress{Target: "2"},
+		Outputs:  []inventory.OutputRef{{Digest: "2"}, {Digest: "1", Healthy: true, HealthyAt: now}},
+	})}
+	if mayHaveCrashed(a, inventory.Key{}, deploymentReadySince(t, now.Add(-time.Second)), now) {
+		t.Error("a workload is doubted though the App has been healthy since its last status")
+	}
+}
