@@ -60,6 +60,8 @@ type Progress struct {
 	LastSync string `json:"lastSync,omitempty"`
 	// Removal is zero while the source has the App.
 	Removal Removal `json:"removal,omitzero"`
+	// Interruption is the last removal that was taken back after its delete hooks had been begun.
+	Interruption Interruption `json:"interruption,omitzero"`
 	// Succeeds has the App's earlier names whose records are still there, with spaces between them.
 	Succeeds string `json:"succeeds,omitempty"`
 	// Unhooked is a Change that was found in the cluster, and for which no hook is therefore due.

@@ -13,6 +13,8 @@ type Releases struct {
 	// Undone is true once a rollback has taken that output's place.
 	Undone bool      `json:"undone,omitempty"`
 	Charts []Release `json:"charts,omitempty"`
+	// LastIndex is the highest number by which any of its releases, past or present, was told from its namesakes.
+	LastIndex int `json:"lastIndex,omitempty"`
 }
 
 // UnknownOutput stands for the Output of releases whose record was lost.
@@ -86,4 +88,11 @@ func (r Removal) Underway() bool { return !r.Since.IsZero() && !r.PostDeleted &&
 // RunID names the runs of the hooks of one phase. of tells them from those of other Apps and charts.
 func (r Removal) RunID(of string, phase int) string {
 	return fmt.Sprintf("%s%s-%d/%d", removalRunPrefix, of, r.Since.UnixMilli(), phase)
+}
+
+// Interruption names a delete hook that was begun for what has gone on after all.
+type Interruption struct {
+	Hook string `json:"hook"`
+	// Change is the one with which it has gone on.
+	Change int `json:"change"`
 }

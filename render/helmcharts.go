@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,7 +19,6 @@ import (
 // inflate turns a kustomization's helmCharts into resources, where kustomize would run helm.
 func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 	for i, chart := range v.spec.HelmCharts {
-		v.usesInherited = v.usesInherited || chart.Namespace == "" && v.spec.Namespace == ""
 		r, err := k.charts.chartRelease(ctx, v, chart, manifest.Under(v.bare, "helmCharts", strconv.Itoa(i), "valuesInline"))
 		if err != nil {
 			return fmt.Errorf("%s: helmCharts[%d]: %w", v.file, i, err)
@@ -56,11 +56,27 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 			k.positions[d.object.Kind] = append(k.positions[d.object.Kind], declared)
 		}
 		k.drafts.all = k.drafts.all[:first]
-		v.spec.Resources = append(v.spec.Resources, k.addFile(v, fmt.Sprint("chart-", i), manifest.Join(objects...)))
+		name := path.Join(v.dir, virtualName(inflatedFile(i)))
+		k.inflated[name] = append(k.inflated[name], manifest.Join(objects...))
 	}
-	v.spec.HelmCharts = nil
-	v.spec.HelmGlobals = nil
 	return nil
+}
+
+func inflatedFile(entry int) string { return fmt.Sprint("chart-", entry) }
+
+// inflateAgain is for a further use of a base. kustomize would run helm for each, so each has releases of its own.
+func (k *kustomizeFiles) inflateAgain(ctx context.Context, v visit, inherited string) error {
+	if !v.hasCharts {
+		return nil
+	}
+	k.notes.usesEdition(2, true)
+	v.inherited = inherited
+	for _, base := range v.bases {
+		if err := k.inflateAgain(ctx, *base, cmp.Or(v.spec.Namespace, inherited)); err != nil {
+			return err
+		}
+	}
+	return k.inflate(ctx, &v)
 }
 
 // annotate adds an annotation, unless the object has it.

@@ -45,10 +45,11 @@ type visit struct {
 	dir, file string
 	// bare are the values of its file that have no quotes.
 	bare []manifest.Bare
-	// inherited is the namespace of the nearest kustomization above it that has
-	// one; usesInherited is true if a chart in or below it takes that.
-	inherited     string
-	usesInherited bool
+	// inherited is the namespace of the nearest kustomization above it that has one.
+	inherited string
+	// hasCharts is true once it is prepared, if it or any below it has helmCharts. bases are those that it names and that have.
+	bases     []*visit
+	hasCharts bool
 	// rewritten is true if it must be served other than it was written.
 	rewritten, hasServices bool
 	// pluginFiles are those of the plugins that are among its resources.
@@ -56,12 +57,9 @@ type visit struct {
 }
 
 // prepareFolder prepares a kustomization and all that it names.
-func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited string) (usesInherited bool, err error) {
+func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited string) (err error) {
 	if v := k.visited[dir]; v != nil {
-		if v.usesInherited && v.inherited != inherited {
-			return false, fmt.Errorf("%s: its helmCharts are wanted in the namespaces %q and %q at once; make each an App of its own", v.file, v.inherited, inherited)
-		}
-		return v.usesInherited, nil
+		return k.inflateAgain(ctx, *v, inherited)
 	}
 	v := &visit{dir: dir, inherited: inherited}
 	k.visited[dir] = v
@@ -71,10 +69,10 @@ func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited strin
 			if err == nil {
 				err = k.prepareKustomization(ctx, v)
 			}
-			return v.usesInherited, err
+			return err
 		}
 	}
-	return false, nil // kustomize says what is missing
+	return nil // kustomize says what is missing
 }
 
 func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) error {
@@ -118,11 +116,18 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	if err := k.inflate(ctx, v); err != nil {
 		return err
 	}
+	for i := range v.spec.HelmCharts {
+		v.spec.Resources = append(v.spec.Resources, k.addFile(v, inflatedFile(i), nil))
+	}
+	v.hasCharts = len(v.spec.HelmCharts)+len(v.bases) > 0
 	if v.hasServices {
 		v.spec.Configurations = append(v.spec.Configurations, k.addFile(v, "services", []byte(service.KustomizeConfiguration)))
 	}
 	if v.rewritten {
-		encoded, err := json.Marshal(v.spec)
+		served := v.spec
+		served.HelmCharts = nil
+		served.HelmGlobals = nil
+		encoded, err := json.Marshal(served)
 		k.prepared[v.file] = manifest.Join(encoded)
 		return err
 	}
@@ -131,11 +136,13 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 
 // addFile puts a virtual file beside a kustomization, and returns its name there.
 func (k *kustomizeFiles) addFile(v *visit, name string, content []byte) string {
-	name = ".trimtab-" + name + ".yaml"
+	name = virtualName(name)
 	k.virtual[path.Join(v.dir, name)] = content
 	v.rewritten = true
 	return name
 }
+
+func virtualName(name string) string { return ".trimtab-" + name + ".yaml" }
 
 // references lists a kustomization's paths and inline patches by role.
 func (v *visit) references(schema *string) (found [roleResource + 1][]*string) {
@@ -204,8 +211,10 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	case err != nil:
 		return fmt.Errorf("%s: %w", k.positionOf(v, reference), err)
 	case isDir && use >= roleYAML:
-		uses, err := k.prepareFolder(ctx, name, cmp.Or(v.spec.Namespace, v.inherited))
-		v.usesInherited = v.usesInherited || uses && v.spec.Namespace == ""
+		err := k.prepareFolder(ctx, name, cmp.Or(v.spec.Namespace, v.inherited))
+		if base := k.visited[name]; base.hasCharts {
+			v.bases = append(v.bases, base)
+		}
 		v.pluginFiles = append(v.pluginFiles, k.visited[name].pluginFiles...)
 		return err
 	case use >= roleYAML:

@@ -34,7 +34,7 @@ type kustomizer struct {
 // render adds the objects of a kustomization file's folder to the drafts.
 func (z *kustomizer) render(ctx context.Context, file string) error {
 	k := z.newFiles(path.Dir(file))
-	if _, err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
+	if err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
 		return err
 	}
 	values := k.secrets.quotable.All()
@@ -74,6 +74,7 @@ func (z *kustomizer) newFiles(dir string) *kustomizeFiles {
 		origin:    origin{dir: dir},
 		virtual:   map[string][]byte{},
 		prepared:  map[string][]byte{},
+		inflated:  map[string][][]byte{},
 		visited:   map[string]*visit{},
 		positions: map[string][]declaration{},
 	}
@@ -110,8 +111,10 @@ type kustomizeFiles struct {
 	origin origin
 	// virtual files are not in the source. prepared ones are, and are served in this form.
 	virtual, prepared map[string][]byte
-	visited           map[string]*visit
-	positions         map[string][]declaration // by kind
+	// inflated has what a virtual file of a chart holds for each use of its kustomization, in the order in which kustomize reads them.
+	inflated  map[string][][]byte
+	visited   map[string]*visit
+	positions map[string][]declaration // by kind
 	// copies is true if a kustomization can copy a value from one object to another.
 	copies bool
 }
@@ -135,6 +138,10 @@ func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 }
 
 func (k *kustomizeFiles) Read(name string) ([]byte, error) {
+	if uses := k.inflated[name]; uses != nil {
+		k.inflated[name] = append(uses[1:], uses[0])
+		return uses[0], nil
+	}
 	for _, files := range []map[string][]byte{k.prepared, k.virtual} {
 		if content, found := files[name]; found {
 			return content, nil

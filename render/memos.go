@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -91,4 +92,19 @@ func (m *memos) save(ctx context.Context, dir string) error {
 		return storageError{fmt.Errorf("%s: storing the random values that its charts drew: %w", dir, err)}
 	}
 	return nil
+}
+
+// WithoutDrawsOf returns what a Resolver has remembered, less the values of the releases that have ended.
+// A release that goes on may have taken those of one over.
+func WithoutDrawsOf(drawn []byte, ended, goingOn []Release) ([]byte, error) {
+	var byRelease map[string]json.RawMessage
+	if err := json.Unmarshal(drawn, &byRelease); err != nil {
+		return nil, err
+	}
+	for _, release := range ended {
+		if !slices.ContainsFunc(goingOn, func(other Release) bool { return memoKey(other) == memoKey(release) }) {
+			delete(byRelease, memoKey(release))
+		}
+	}
+	return json.Marshal(byRelease)
 }

@@ -82,7 +82,7 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	case !slices.Contains([]string{"", "override", "merge", "replace"}, chart.ValuesMerge):
 		return r, errors.New("valuesMerge must be override, merge or replace")
 	}
-	r.spec.Name = cmp.Or(chart.ReleaseName, "release-name")
+	r.spec.Name = cmp.Or(chart.ReleaseName, DefaultReleaseName)
 	r.spec.Namespace = cmp.Or(chart.Namespace, v.spec.Namespace, v.inherited, c.namespace)
 	r.spec.SkipCRDs = !chart.IncludeCRDs
 	r.kubeVersion = chart.KubeVersion

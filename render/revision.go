@@ -24,6 +24,9 @@ type Release struct {
 	ShowsRevision bool
 }
 
+// DefaultReleaseName is that of an entry of helmCharts that gives none, as with helm template.
+const DefaultReleaseName = "release-name"
+
 // Key names the release among those of its App.
 func (r Release) Key() string { return path.Join(r.Namespace, r.Name, r.Entry, strconv.Itoa(r.Index)) }
 

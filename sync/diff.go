@@ -27,6 +27,10 @@ func (c *Cluster) Diff(ctx context.Context, job Job) ([]diff.Plan, error) {
 	defer e.close()
 	loop := e.renderLoop(nil, nil)
 	err = e.takeOnce(ctx, loop, snapshot)
+	loop.Wait()
+	if err == nil && e.assumeUpgrades(ctx) {
+		err = loop.Take(ctx, snapshot)
+	}
 	loop.Close()
 	if err != nil || ctx.Err() != nil {
 		return nil, errors.Join(err, context.Cause(ctx))
@@ -94,6 +98,21 @@ func (c *Cluster) dryEngine(ctx context.Context, options engineOptions) (_ *engi
 func (e *engine) dryPass(ctx context.Context, app string) (*pass, error) {
 	p := newWorker(e, app).begin()
 	return p, p.load(ctx)
+}
+
+// assumeUpgrades has the charts that a sync would find to have been installed
+// before a loss count as that. It reports whether any must be rendered again.
+func (e *engine) assumeUpgrades(ctx context.Context) (isOutdated bool) {
+	for app, t := range e.cache.Desired().Apps {
+		if record := e.cache.Record(app); t.Bundle == nil || t.Bundle.Releases == nil || record != nil && record.Releases.Charts != nil {
+			continue
+		}
+		if p, err := e.dryPass(ctx, app); err == nil && p.differ().OutdatesCharts(ctx) { // else the plan has the error
+			e.cache.Found(app, p.app.Draft.Current())
+			isOutdated = true
+		}
+	}
+	return isOutdated
 }
 
 // plans compares each App with the cluster, once all rollbacks are in force.

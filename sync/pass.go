@@ -110,16 +110,16 @@ func (p *pass) load(ctx context.Context) error {
 	if err := p.record.Load(ctx, p.app); err != nil {
 		return err
 	}
-	if hook := plan.InterruptedHook(p.app); hook != "" {
-		p.worker.log.Once(event.Notice, "its removal is taken back, but its delete hooks, such as "+hook+", have been begun; what they have done is not undone")
-	}
+	interrupted := plan.InterruptedHook(p.app)
 	plan.NoteHeirs(p.app)
 	rollout.NoteEarlierHooks(p.app)
 	plan.RetryHooksIfAsked(p.app, p.news.Requests.LastSync(p.app.Name))
 	if err := p.confineDeleteHooks(); err != nil {
 		return err
 	}
-	return p.rename.Inherit(ctx)
+	err := p.rename.Inherit(ctx)
+	status.NoteInterruption(p.app, interrupted)
+	return err
 }
 
 // leaveDamaged changes nothing of an App whose record cannot be read, and looks at that again later.

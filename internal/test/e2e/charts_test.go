@@ -144,6 +144,16 @@ func TestAnAdHocChartIsUpgradedByItsSecondDeploy(t *testing.T) {
 	e.is("ConfigMap/life", ".data.k", "3 false true")
 }
 
+func TestAnAdHocChartThatHasLostItsRecordIsUpgraded(t *testing.T) {
+	e := setUp(t)
+	e.write(chart("web", configMap("life", lifeOfRelease), configMap("at-{{ .Release.Revision }}", "")))
+	e.ok("deploy", "web", "-f", "src/web")
+	e.loseState("")
+	e.ok("deploy", "web", "-f", "src/web")
+	e.is("ConfigMap/life", ".data.k", "2 false true")
+	e.contains(e.ok("status", "web"), "ConfigMap/$NS/at-1")
+}
+
 func TestAPreviewOfAChartIsUpgradedByAPushAndRunsItsDeleteHooks(t *testing.T) {
 	e := setUp(t)
 	bye := hookJob("bye", "helm.sh/hook: pre-delete")
@@ -197,6 +207,7 @@ func TestAChartThatHasLostItsRecordIsNeverInstalledAgain(t *testing.T) {
 
 	e.loseState("")
 	requests := e.countRequests()
+	e.ok("diff", "src")
 	e.apply(nil, "--wait")
 	e.none("what runs was changed", requests.writes())
 
@@ -210,7 +221,7 @@ func TestAChartThatHasLostItsRecordIsNeverInstalledAgain(t *testing.T) {
 
 func TestARevisionThatAChartShowsOutlastsTheLossOfItsRecord(t *testing.T) {
 	e := setUp(t)
-	// Nothing else of the chart changes, so only an object that is not rendered again has the number.
+	// What does not change must have the number too.
 	named := configMap("at-{{ .Release.Revision }}", "{{ .Values.v }}")
 	e.apply(merged(chart("web", configMap("steady", ""), named), withValue("web", 1, "")))
 	for value := 2; value <= 4; value++ {
@@ -219,12 +230,17 @@ func TestARevisionThatAChartShowsOutlastsTheLossOfItsRecord(t *testing.T) {
 
 	e.loseState("")
 	requests := e.countRequests()
+	daemon := e.run("src")
+	e.reaches("web", "Synced Healthy")
+	e.stop(daemon)
 	e.apply(nil)
 	e.none("what runs was changed", requests.writes())
 	e.ok("diff", "src")
 
 	e.loseState("")
-	e.contains(e.applyFails(withValue("web", 9, "")), "its record was lost")
+	e.write(withValue("web", 9, ""))
+	e.contains(e.exits(1, "diff", "src"), "its record was lost", "at-5")
+	e.contains(e.applyFails(nil), "its record was lost")
 	e.ok("approve", "web")
 	e.apply(nil)
 	e.is("ConfigMap/at-5", ".data.k", "9")

@@ -213,7 +213,7 @@ func TestARollbackOfAnAdoptionRunsNoDeleteHook(t *testing.T) {
 func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e := setUp(t)
 	backup := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "ready"}.job()
-	r, daemon := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
+	r, _ := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
 	e.reaches("src", "Synced Healthy")
 	first := e.uid("ConfigMap/db")
 	r.push(withReleases())
@@ -224,7 +224,41 @@ func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e.vanishes("Job.batch/backup")
 	e.reaches("src", "Synced Healthy")
 	e.stillIs("ConfigMap/db", first)
-	e.logs(daemon, "such as Job backup, have been begun")
+	e.contains(e.ok("status", "src"), "such as Job backup, have been begun")
+}
+
+func TestARemovedAppThatReturnsAfterItsDeleteHookIsUpgraded(t *testing.T) {
+	for _, name := range []string{"web", "shop"} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			failing := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "failed"}.job()
+			hooks := docs(hookJob("seed", "helm.sh/hook: pre-install"), hookJob("migrate", "helm.sh/hook: pre-upgrade"))
+			e.apply(merged(chart("web", configMap("life", lifeOfRelease), hooks, failing), withValue("web", 1, "")), "--wait")
+			e.apply(files{"trimtab.yaml": app("other", "")}, "--wait")
+			e.reaches("web", "delete hooks have failed")
+			requests := e.countRequests()
+			e.apply(withValue(name, 1, ""), "--wait")
+			e.is("ConfigMap/life", ".data.k", "2 false true")
+			e.exist("Job.batch/migrate")
+			e.none("it was installed", requests.to("delete", "seed"))
+			e.contains(e.ok("status", name), "such as Job backup, have been begun")
+		})
+	}
+}
+
+func TestAChartThatMovesInBesideItsNamesakesRunsItsRollbackHooks(t *testing.T) {
+	e := setUp(t)
+	use := func(name, value string) string {
+		return "{name: c, valuesInline: {name: " + name + ", v: " + value + "}}"
+	}
+	content := chart("charts/c", configMap("{{ .Values.name }}", "{{ .Values.v }}"), hookJob("{{ .Values.name }}-back", "helm.sh/hook: pre-rollback"))
+	apps := files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))}
+	e.apply(merged(content, apps, withCharts("web", use("moving", "1")), withCharts("shop", use("staying", "1"))), "--wait")
+	e.apply(merged(withCharts("web"), withCharts("shop", use("staying", "1"), use("moving", "2"))), "--wait")
+	e.ok("rollback", "shop")
+	e.apply(nil, "--wait")
+	e.is("ConfigMap/moving", ".data.k", "1")
+	e.exist("Job.batch/staying-back", "Job.batch/moving-back")
 }
 
 func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
@@ -259,6 +293,7 @@ func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 	e.is("ConfigMap/new", ".data.k", "1 true false")
 	e.is("ConfigMap/old", ".data.k", "2 false true")
 	e.is("ConfigMap/old-drawn", ".data.k", drawn)
+	newDrawn := e.field("ConfigMap/new-drawn", ".data.k")
 
 	requests = e.countRequests()
 	e.apply(withCharts("web", use("old"), use("new")), "--wait")
@@ -266,6 +301,12 @@ func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 	e.apply(withCharts("web", use("new")), "--wait")
 	e.wrote(requests, "new old-bye")
 	e.absent("ConfigMap/old")
+
+	e.apply(withCharts("web", use("next")), "--wait")
+	e.is("ConfigMap/next", ".data.k", "1 true false")
+	if next := e.field("ConfigMap/next-drawn", ".data.k"); next == drawn || next == newDrawn {
+		t.Errorf("the new release has drawn %s, as an earlier one has", next)
+	}
 }
 
 func TestAnAppThatTakesAChartLetsItsDeleteHookEnd(t *testing.T) {

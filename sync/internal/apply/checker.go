@@ -232,16 +232,22 @@ func (c *Checker) Agrees(ctx context.Context, s *plan.Step) (bool, error) {
 		return false, err
 	}
 	bare := func(of *kube.Object) map[string]any {
-		content := live.Essence(of)
-		for label := range c.App.Owner().Labels() {
-			unstructured.RemoveNestedField(content, "metadata", "labels", label)
-		}
+		content := c.withoutOwnLabels(of)
 		if s.Live.Drain.Path != "" {
 			unstructured.RemoveNestedField(content, fields.Steps(s.Live.Drain.Path)...)
 		}
 		return content
 	}
 	return reflect.DeepEqual(bare(object), bare(c.AfterTakeOver(ctx, s, trial))), nil
+}
+
+// withoutOwnLabels is an object's essence, less the labels that name its App. It returns nil for nil.
+func (c *Checker) withoutOwnLabels(object *kube.Object) map[string]any {
+	content := live.Essence(object)
+	for label := range c.App.Owner().Labels() {
+		unstructured.RemoveNestedField(content, "metadata", "labels", label)
+	}
+	return content
 }
 
 // NamespaceToCreate returns a bundle's own namespace if its steps need it,

@@ -132,9 +132,8 @@ func (d DeleteHooks) begin(u plan.Uninstall) plan.Uninstall {
 	u.Removal.Attempt = d.attempt()
 	u.Removal.Failure = ""
 	u.Note(a)
-	// Whatever the hooks undo, it is a change if the App returns.
 	if a.Removed() {
-		a.Draft.Record.Progress.Target = ""
+		plan.NoteRemovalBegun(a)
 	}
 	return u
 }

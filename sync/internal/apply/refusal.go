@@ -122,7 +122,7 @@ func (c *Checker) earlierValues(ctx context.Context, s *plan.Step) *redact.Value
 		return &values
 	}
 	object, _ := c.Client.Get(ctx, live.RefOf(s)) // without it, the stored output's values are still masked
-	for _, value := range s.Object.Traced().Earlier(live.Essence(object)) {
+	for _, value := range s.Object.Traced().Earlier(c.withoutOwnLabels(object)) {
 		values.Add(value)
 	}
 	return &values

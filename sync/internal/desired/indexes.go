@@ -7,24 +7,32 @@ import (
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 )
 
 // Indexes gives each release of a render the Index of the recorded one that it goes on from, or else one that is free.
 // own is the App's record, and may be nil. others is asked only for a release that is new to the App.
-func Indexes(printed []render.Printed, own *inventory.Record, others func() []*inventory.Record) []int {
-	m := matching{printed: printed, own: cmp.Or(own, &inventory.Record{}), indexes: make([]int, len(printed))}
+func Indexes(printed []render.Printed, own *inventory.Record, others Others) []int {
+	m := matching{printed: printed, own: cmp.Or(own, &inventory.Record{}), indexes: make([]int, len(printed)), known: make([]bool, len(printed))}
 	m.byObjects(m.own)
-	m.byPlace()
+	var bequeathed []inventory.Release
 	if slices.Contains(m.indexes, 0) {
-		for _, record := range others() {
-			if record.App != m.own.App {
-				m.byObjects(record)
+		for _, record := range others.Records() {
+			if record.App == m.own.App {
+				continue
+			}
+			m.byObjects(record)
+			if others.IsRemoved(record.App) {
+				bequeathed = append(bequeathed, record.Releases.Charts...)
 			}
 		}
 	}
-	for i, p := range printed {
-		for index := m.place(i, p.Release.SharesNameWith) + 1; m.indexes[i] == 0; index++ {
-			if !m.isTaken(i, index) && !m.isRecorded(i, index) {
+	m.byName()
+	for i := range printed {
+		for index := m.namesakesBefore(i) + 1; m.indexes[i] == 0; index++ {
+			// It would get the generated values of the one that has had the index.
+			_, isHeir := m.find(bequeathed, i, index)
+			if m.isFree(i, index) && (!isHeir || m.isNamed(i)) {
 				m.indexes[i] = index
 			}
 		}
@@ -32,11 +40,19 @@ func Indexes(printed []render.Printed, own *inventory.Record, others func() []*i
 	return m.indexes
 }
 
+// Others are the Apps from which a release may come.
+type Others struct {
+	Records   func() []*inventory.Record
+	IsRemoved func(app string) bool
+}
+
 type matching struct {
 	printed []render.Printed
 	own     *inventory.Record
 	// indexes has 0 for a release that has none yet.
 	indexes []int
+	// known is true for a release of which some record has an object.
+	known []bool
 }
 
 // byObjects pairs releases with those of a record, first the two that have the most objects in common.
@@ -48,6 +64,7 @@ func (m matching) byObjects(record *inventory.Record) {
 			entry, _ := EntryOf(record, o)
 			if recorded := render.ParseRelease(entry.Release); recorded.SharesNameWith(p.Release) {
 				shared[pair{i, recorded.Index}]++
+				m.known[i] = true
 			}
 		}
 	}
@@ -55,43 +72,35 @@ func (m matching) byObjects(record *inventory.Record) {
 		return cmp.Or(shared[y]-shared[x], x.release-y.release, x.index-y.index)
 	})
 	for _, p := range pairs {
-		if m.indexes[p.release] == 0 && !m.isTaken(p.release, p.index) && (record == m.own || !m.isRecorded(p.release, p.index)) {
+		mayHave := record == m.own || m.isFree(p.release, p.index) || m.isAwaited(p.release, p.index)
+		if m.indexes[p.release] == 0 && !m.isTaken(p.release, p.index) && mayHave {
 			m.indexes[p.release] = p.index
 		}
 	}
 }
 
-// byPlace is for a release that has renamed all its objects. It goes on
-// from the one that stood in its place among the uses of its chart, unless another does.
-func (m matching) byPlace() {
+// byName pairs the releases that objects do not: those that have none, and a named one, which may rename them all.
+func (m matching) byName() {
 	for i, p := range m.printed {
-		var present, left []int
-		for _, release := range m.own.Releases.Charts {
-			switch recorded := render.ParseRelease(release.Name); {
-			case !recorded.IsLike(p.Release):
-			case release.Departure.Left:
-				left = append(left, recorded.Index)
-			default:
-				present = append(present, recorded.Index)
+		recorded := list.Filter(m.own.Releases.Charts, func(release inventory.Release) bool {
+			return !release.Departure.Left && render.ParseRelease(release.Name).IsLike(p.Release)
+		})
+		isNamed := len(recorded) == 1 && m.isNamed(i)
+		for _, release := range recorded {
+			index := render.ParseRelease(release.Name).Index
+			if m.indexes[i] == 0 && !m.known[i] && !m.isTaken(i, index) && (isNamed || !m.hasObjects(release)) {
+				m.indexes[i] = index
 			}
-		}
-		if present == nil {
-			present = left
-		}
-		if place := m.place(i, p.Release.IsLike); m.indexes[i] == 0 && place < len(present) && !m.isTaken(i, present[place]) {
-			m.indexes[i] = present[place]
 		}
 	}
 }
 
-// place counts the releases of a sort that come before one.
-func (m matching) place(i int, isOfSort func(render.Release) bool) (place int) {
-	for _, p := range m.printed[:i] {
-		if isOfSort(p.Release) {
-			place++
-		}
-	}
-	return place
+func (m matching) hasObjects(release inventory.Release) bool {
+	return slices.ContainsFunc(m.own.Entries, func(entry inventory.Entry) bool { return entry.Release == release.Name })
+}
+
+func (m matching) namesakesBefore(i int) int {
+	return len(list.Filter(m.printed[:i], func(p render.Printed) bool { return p.Release.SharesNameWith(m.printed[i].Release) }))
 }
 
 func (m matching) isTaken(i, index int) bool {
@@ -103,9 +112,32 @@ func (m matching) isTaken(i, index int) bool {
 	return false
 }
 
-func (m matching) isRecorded(i, index int) bool {
-	return slices.ContainsFunc(m.own.Releases.Charts, func(release inventory.Release) bool {
-		recorded := render.ParseRelease(release.Name)
-		return recorded.Index == index && recorded.SharesNameWith(m.printed[i].Release)
-	})
+// isNamed reports whether a release is the only use of its chart under a name of its author's choice.
+func (m matching) isNamed(i int) bool {
+	release := m.printed[i].Release
+	uses := list.Filter(m.printed, func(other render.Printed) bool { return other.Release.IsLike(release) })
+	return len(uses) == 1 && release.Name != render.DefaultReleaseName
+}
+
+// isFree is false for an index that another release has. Unless the name says
+// which is meant, it is also for one that another may have in a stored output.
+func (m matching) isFree(i, index int) bool {
+	_, isRecorded := m.find(m.own.Releases.Charts, i, index)
+	return !m.isTaken(i, index) && !isRecorded && (index > m.own.Releases.LastIndex || m.isNamed(i))
+}
+
+// isAwaited is true for a release that a renamed App has inherited, and whose objects it has yet to take.
+func (m matching) isAwaited(i, index int) bool {
+	release, isRecorded := m.find(m.own.Releases.Charts, i, index)
+	return isRecorded && !m.hasObjects(release)
+}
+
+// find returns the namesake of a release that has an index.
+func (m matching) find(releases []inventory.Release, i, index int) (inventory.Release, bool) {
+	for _, release := range releases {
+		if recorded := render.ParseRelease(release.Name); recorded.Index == index && recorded.SharesNameWith(m.printed[i].Release) {
+			return release, true
+		}
+	}
+	return inventory.Release{}, false
 }

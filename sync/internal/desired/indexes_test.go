@@ -14,11 +14,14 @@ import (
 func printedAs(text string) (printed []render.Printed) {
 	for release := range strings.FieldsSeq(text) {
 		key, names, _ := strings.Cut(release, ":")
-		if !strings.Contains(key, "/") {
+		if strings.TrimRight(key, "123") == key {
 			key += "/0"
 		}
-		p := render.Printed{Release: render.ParseRelease("web/shared/" + key)}
-		for name := range strings.SplitSeq(names, ",") {
+		if !strings.HasPrefix(key, render.DefaultReleaseName) {
+			key = "shared/" + key
+		}
+		p := render.Printed{Release: render.ParseRelease("web/" + key)}
+		for _, name := range strings.Fields(strings.ReplaceAll(names, ",", " ")) {
 			p.Objects = append(p.Objects, configMapNamed(name).Manifest)
 		}
 		printed = append(printed, p)
@@ -30,8 +33,9 @@ func printedAs(text string) (printed []render.Printed) {
 func recordOf(app, releases string) *inventory.Record {
 	record := &inventory.Record{App: app}
 	for _, p := range printedAs(releases) {
-		departure := inventory.Departure{Left: p.Objects[0].Name == "gone"}
+		departure := inventory.Departure{Left: p.Objects != nil && p.Objects[0].Name == "gone"}
 		record.Releases.Charts = append(record.Releases.Charts, inventory.Release{Name: p.Release.Key(), Departure: departure})
+		record.Releases.LastIndex = max(record.Releases.LastIndex, p.Release.Index)
 		for _, o := range p.Objects {
 			record.Entries = append(record.Entries, inventory.Entry{Key: KeyOf(o, true), Release: p.Release.Key()})
 		}
@@ -46,17 +50,27 @@ func TestReleasesOfOneNameAreKnownByTheirObjects(t *testing.T) {
 		{"one is added in front", "c/1:a", "", "c:b c:a", "[2 1]"},
 		{"the first leaves", "c/1:a c/2:b", "", "c:b", "[2]"},
 		{"the first leaves and another joins", "c/1:a c/2:b", "", "c:b c:x", "[2 3]"},
-		{"one renames its objects", "c/2:a c/1:b", "", "c:x c:b", "[2 1]"},
-		{"one renames its objects as another chart leaves", "d/1:a c/2:b", "", "c:x", "[2]"},
+		{"one takes the place of another", "c/1:a c/2:b", "", "c:x c:b", "[3 2]"},
+		{"the only use of a chart renames its objects", "d/1:a c/2:b", "", "c:x", "[2]"},
+		{"with no name, it is another", "release-name/c/1:a", "", "release-name/c:x", "[2]"},
+		{"two have no objects", "c/3: c/2:", "", "c: c:", "[3 2]"},
 		{"one hands an object to another", "c/1:a,b,x c/2:y,z", "", "c:x,y,z c:a,b", "[2 1]"},
 		{"a chart is replaced by its fork", "d/1:x c/2:a", "", "fork:a", "[2]"},
 		{"one joins while another is leaving", "c/1:a c/2:gone", "", "c:a c:x", "[1 3]"},
-		{"the only one returns with other objects", "c/2:gone", "", "c:x", "[2]"},
+		{"one joins after the only one has left", "c/1:gone", "", "c:x", "[2]"},
 		{"the App is renamed", "", "c/2:a c/1:b", "c:a c:b", "[2 1]"},
+		{"one joins as the App is renamed", "c/1: c/2:", "c/1:a c/2:b", "c:x c:a c:b", "[3 1 2]"},
+		{"one joins after another has been forgotten", "c/2:a", "", "c:x c:a", "[3 2]"},
+		{"one with no name is no heir of a removed App", "", "release-name/c/1:a", "release-name/c:x", "[2]"},
+		{"a named one returns", "d/2:a", "", "c:x d:a", "[1 2]"},
 		{"one moves in", "c/1:a", "c/3:b", "c:b c:a", "[3 1]"},
+		{"one moves in, in the place of another", "c/1:a", "c/1:b", "c:b", "[2]"},
 		{"one moves in whose index is taken", "c/1:a", "c/1:b", "c:b c:a", "[2 1]"},
 	} {
-		others := func() []*inventory.Record { return []*inventory.Record{recordOf("other", c.other)} }
+		others := Others{
+			Records:   func() []*inventory.Record { return []*inventory.Record{recordOf("other", c.other)} },
+			IsRemoved: func(string) bool { return true },
+		}
 		if got := fmt.Sprint(Indexes(printedAs(c.printed), recordOf("web", c.own), others)); got != c.want {
 			t.Errorf("%s: the indexes are %s, want %s", c.what, got, c.want)
 		}

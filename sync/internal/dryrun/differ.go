@@ -287,6 +287,11 @@ func (d Differ) unchecked(ctx context.Context, s *plan.Step) diff.Change {
 	return d.showing(ctx, change, before, after)
 }
 
+// OutdatesCharts reports whether what follows the loss of a record leaves the App's charts at another revision than they were rendered at.
+func (d Differ) OutdatesCharts(ctx context.Context) bool {
+	return d.recoveryNotices(ctx) != nil && d.App.Bundle().IsOutdatedBy(&d.App.Draft.Record)
+}
+
 // recoveryNotices goes through what follows the loss of a record, and tells if it would hold the App.
 func (d Differ) recoveryNotices(ctx context.Context) []string {
 	_, _ = d.Losses.Notice(ctx, d.Reader.Resolve(ctx, d.App.Bundle())) // the plan reports an error
@@ -307,6 +312,7 @@ func (d Differ) delayNotices(ctx context.Context) (notices []string) {
 	if a := d.App; a.RolledBack() {
 		notices = append(notices, "it is compared with "+a.Target.Pin.Revision+", as it was rolled back "+a.Target.Pin.Reason)
 	}
+	notices = append(notices, status.InterruptionNotices(d.App)...)
 	return append(notices, drainNotices(ctx, d.Drains)...)
 }
 

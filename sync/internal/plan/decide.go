@@ -23,6 +23,9 @@ func Decide(a *work.App, s *Step) {
 	if s.Verb.Repairs() && entry.Drain.Path != "" {
 		s.Verb = None // it is about to be resumed
 	}
+	if (s.Verb == None || s.Verb == Compare) && lacksStamp(a, s) {
+		s.Verb = Update
+	}
 	if s.Verb == None {
 		return
 	}

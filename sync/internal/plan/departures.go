@@ -123,6 +123,18 @@ func depart(a *work.App, release *inventory.Release) {
 	}
 }
 
+// NoteRemovalBegun is for a removed App whose delete hooks are begun. Whatever they undo, it is an upgrade if the App returns.
+func NoteRemovalBegun(a *work.App) {
+	record := &a.Draft.Record
+	if record.AppliedWhole() {
+		record.Progress.Installs = ""
+	}
+	record.Progress.Target = ""
+	if record.Releases.Output != "" {
+		record.Releases.Output = inventory.SeenRemoved
+	}
+}
+
 // NoteUninstall has a removed App, or a chart that has left one, be installed anew if it returns. deleted are its ordinary objects that have been.
 func NoteUninstall(a *work.App, deleted []inventory.Entry) {
 	record := &a.Draft.Record

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -48,8 +49,11 @@ func acceptReleases(a *work.App, isChange bool) {
 		}
 	}
 	charts = append(charts, list.Filter(releases.Charts, func(release inventory.Release) bool { return !b.HasChart(release.Name) })...)
+	for _, release := range charts {
+		releases.LastIndex = max(releases.LastIndex, render.ParseRelease(release.Name).Index)
+	}
 	if !a.RolledBack() {
-		*releases = inventory.Releases{Output: b.Digest, Charts: charts}
+		*releases = inventory.Releases{Output: b.Digest, Charts: charts, LastIndex: releases.LastIndex}
 		return
 	}
 	for i := range charts {
@@ -59,31 +63,19 @@ func acceptReleases(a *work.App, isChange bool) {
 	releases.Undone = true
 }
 
-// stampOf returns the stamp that a step's object is to have. It changes only along with the object.
-func stampOf(a *work.App, s *Step) string {
-	if s.Verb == Compare {
-		return s.Live.Stamp
-	}
-	name := s.Object.Manifest.Release
-	release, isRendered := inventory.Releases{Charts: s.Bundle.Releases}.Find(name)
-	if record := &a.Draft.Record; !isRendered {
-		release, _ = record.Releases.Find(name)
-		release.Revision += release.Rollbacks
-		if a.RolledBack() && record.Progress.Target != a.Bundle().Digest {
-			release.Revision++ // the rollback is yet to be counted
-		}
-	}
-	if !release.ShowsRevision {
-		return ""
-	}
-	return desired.Stamp{Revision: release.Revision, Release: name}.String()
-}
-
 // NoteInstalledBefore is for an App that runs, has lost its record, and differs from its charts as they were
 // rendered. They are rendered as upgrades from then on, since whatever comes next is no install.
 func NoteInstalledBefore(a *work.App) {
 	releases := &a.Draft.Record.Releases
 	if releases.Charts == nil && a.Bundle().Releases != nil {
 		*releases = inventory.Releases{Output: inventory.UnknownOutput, Charts: a.Bundle().Releases}
+	}
+}
+
+// NoteRunning is for an App that has lost its record, and agrees with its charts as they were rendered.
+// With a change and no releases, the record would pass for one from before those were kept.
+func NoteRunning(a *work.App) {
+	if a.Draft.Record.Releases.Charts == nil && a.Bundle().Releases != nil {
+		acceptReleases(a, true)
 	}
 }

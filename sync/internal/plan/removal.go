@@ -31,8 +31,10 @@ func NoteHeirs(a *work.App) {
 // InterruptedHook names a delete hook that was begun for an App or a chart which goes on after all, or is "".
 func InterruptedHook(a *work.App) string {
 	record := &a.Draft.Record
-	if removal := record.Progress.Removal; !removal.Since.IsZero() && !record.Progress.Installing && (a.Target != nil || removal.GoesOn) {
-		return record.Declaration.DeleteHook
+	for _, earlier := range append(a.Givers(), record) {
+		if !earlier.Progress.Removal.Since.IsZero() && !earlier.Progress.Installing && a.Target != nil {
+			return earlier.Declaration.DeleteHook
+		}
 	}
 	for _, release := range record.Releases.Charts {
 		departure := release.Departure

@@ -70,8 +70,8 @@ func (d Detector) Notice(ctx context.Context, steps plan.Steps) (bool, error) {
 	a := d.App
 	progress := &a.Draft.Record.Progress
 	terms := a.Terms()
-	// A preview is held to nothing, but must find what it no longer declares.
-	if terms.Confined && anyUnrecorded(a, steps) {
+	// A preview or an ad-hoc App is held to nothing, but must find what it no longer declares.
+	if (terms.Confined || a.Source.Name == work.AdHoc) && anyUnrecorded(a, steps) {
 		progress.Searching = true
 		d.Strays.search(ctx)
 	}

@@ -211,6 +211,7 @@ func (r Recovery) takeAsApplied(absentJobs plan.Steps) {
 	progress.Change++
 	progress.Installing = false
 	progress.Unhooked = progress.Change
+	plan.NoteRunning(r.App)
 	for _, s := range absentJobs {
 		r.App.Draft.Edit(s.Key, func(entry *inventory.Entry) {
 			entry.Run = inventory.Run{ID: s.Object.SpecDigest, Result: inventory.Healthy}

@@ -21,6 +21,8 @@ type Life struct {
 	// Record is nil for an App that has none. Records, if set, returns those of all Apps, from which a release may come too.
 	Record  *inventory.Record
 	Records func() []*inventory.Record
+	// IsRemoved, if set, reports whether a recorded App has left the source.
+	IsRemoved func(app string) bool
 	// Adopter is set if the App may take a release over from helm, and reads that.
 	Adopter *kube.Client
 	// Stamps, if set, tell where a release stands that has lost its record.
@@ -69,7 +71,8 @@ func (l *Life) Revision(ctx context.Context, release render.Release) (_ render.R
 
 // Indexes implements render.Revisions.
 func (l *Life) Indexes(printed []render.Printed) []int {
-	return desired.Indexes(printed, l.Record, l.records)
+	isRemoved := func(app string) bool { return l.IsRemoved != nil && l.IsRemoved(app) }
+	return desired.Indexes(printed, l.Record, desired.Others{Records: l.records, IsRemoved: isRemoved})
 }
 
 // find looks in the App's own record, and at what helm has stored.
@@ -145,14 +148,15 @@ func (l *Life) inherit(b *desired.Bundle) (inherits bool) {
 // readStamps has each release that no record knows go on from the revision of its objects. It reports whether it has learnt anything.
 func (l *Life) readStamps(ctx context.Context, b *desired.Bundle) (learnt bool) {
 	for _, release := range b.Releases {
-		if l.Stamps == nil || !release.ShowsRevision || l.origins[release.Name].recorded {
+		if l.Stamps == nil || !release.ShowsRevision && !l.Hosted || l.origins[release.Name].recorded {
 			continue
 		}
 		latest, err := l.Stamps.latest(ctx, b, release.Name)
-		if latest <= release.Revision && err == nil {
+		isNews := latest > release.Revision || l.Hosted && latest == release.Revision
+		if !isNews && err == nil {
 			continue
 		}
-		standing := desired.Standing{Now: render.Revision{Number: latest, Upgrade: true}, Next: render.Revision{Number: latest + 1, Upgrade: true}}
+		standing := desired.Standing{Now: render.Revision{Number: latest, Upgrade: latest > 1}, Next: render.Revision{Number: latest + 1, Upgrade: true}}
 		l.origins[release.Name] = origin{standing: standing, stamped: true, err: err}
 		learnt = true
 	}

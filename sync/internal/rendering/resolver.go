@@ -74,13 +74,12 @@ func (r *Resolver) ForRender() render.Resolver {
 
 // bequests returns the drawn values of the Apps that are recorded and no longer declared.
 func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
-	declared := r.declared.Load()
-	if declared == nil {
+	if r.declared.Load() == nil {
 		return nil, nil
 	}
 	drawings := r.Store.State().Drawings(r.Source.Name)
 	for _, record := range r.Records.Records() {
-		if _, stays := (*declared)[record.App]; stays {
+		if !r.isRemoved(record.App) {
 			continue
 		}
 		drawn, err := drawings.Recall(ctx, record.App)
@@ -90,6 +89,12 @@ func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
 		all = append(all, drawn)
 	}
 	return all, nil
+}
+
+// isRemoved must not be asked before the source's Apps are known.
+func (r *Resolver) isRemoved(app string) bool {
+	_, stays := (*r.declared.Load())[app]
+	return !stays
 }
 
 // secret reads a Secret with the Apps' rights. No watch follows it, since few renders ask.

@@ -1,6 +1,7 @@
 package rendering
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
@@ -18,9 +20,10 @@ type Stamps struct {
 	Owner  marker.Owner
 }
 
-// latest returns the highest revision that a release's objects were applied at, or 0.
-// It lists their kinds, since one that is named after its revision is not in the bundle.
-func (s Stamps) latest(ctx context.Context, b *desired.Bundle, release string) (latest int, _ error) {
+// latest returns the highest revision that a release's objects are known to have been applied at, or 0 if there are none.
+// It lists their kinds, since all may be named after the revision, and so be missing from the bundle.
+func (s Stamps) latest(ctx context.Context, b *desired.Bundle, release string) (int, error) {
+	var ofDeclared, ofOthers int
 	listed := map[inventory.Key]bool{}
 	for _, o := range b.Objects {
 		kind := o.Key()
@@ -38,10 +41,13 @@ func (s Stamps) latest(ctx context.Context, b *desired.Bundle, release string) (
 			key := kind
 			key.Name = object.GetName()
 			declared := b.Object(key)
-			if declared != nil && declared.Manifest.Release == release || declared == nil && stamp.Release == release && marker.OwnerOf(object) == s.Owner {
-				latest = max(latest, stamp.Revision)
+			switch {
+			case declared != nil && declared.Manifest.Release == release && object.GetDeletionTimestamp() == nil:
+				ofDeclared = max(ofDeclared, stamp.Revision, render.FirstRevision.Number)
+			case declared == nil && stamp.Release == release && marker.OwnerOf(object) == s.Owner:
+				ofOthers = max(ofOthers, stamp.Revision)
 			}
 		}
 	}
-	return latest, nil
+	return cmp.Or(ofDeclared, ofOthers), nil
 }

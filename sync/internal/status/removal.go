@@ -5,6 +5,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 // HowToRemove says what a person must do to be rid of an App that a daemon keeps.
@@ -26,4 +27,25 @@ func HowToRemove(r *inventory.Record) string {
 		return fmt.Sprintf("%s has no %s, so to delete %s, remove the manifests under %s there and approve, or stop the daemon first",
 			r.Settings.Location, render.ConfigFile, r.App, r.Declaration.Path)
 	}
+}
+
+// NoteInterruption records a delete hook that was begun for what goes on after all. It does nothing for "".
+func NoteInterruption(a *work.App, hook string) {
+	if hook == "" {
+		return
+	}
+	progress := &a.Draft.Record.Progress
+	progress.Interruption = inventory.Interruption{Hook: hook, Change: progress.Change}
+	if b := a.Bundle(); b == nil || b.Digest != progress.Target {
+		progress.Interruption.Change++
+	}
+}
+
+// InterruptionNotices tell of that until the App's next change.
+func InterruptionNotices(a *work.App) []string {
+	progress := a.Draft.Record.Progress
+	if progress.Interruption.Hook == "" || progress.Change > progress.Interruption.Change {
+		return nil
+	}
+	return []string{"a removal is taken back, but its delete hooks, such as " + progress.Interruption.Hook + ", have been begun; what they have done is not undone"}
 }

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -26,7 +27,7 @@ func Set(a *work.App, next inventory.Status, notices []string) {
 	}
 	if !a.Undecided() {
 		record.Progress.Seen = a.Target.Seen()
-		next.Notices = notices
+		next.Notices = slices.Concat(notices, InterruptionNotices(a))
 	}
 	if a.Target != nil && !a.Target.Rendering() {
 		declare(a)

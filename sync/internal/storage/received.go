@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -70,15 +71,13 @@ func (o Outputs) lastHealthy(ctx context.Context, giver *inventory.Record, taken
 	spare := func(key inventory.Key) bool {
 		return !o.App.Desired.IsDeclared(key) && giver.Declaration.Prune != "none"
 	}
-	moves := func(release string) bool {
-		return taken.Any(func(s *plan.Step) bool {
-			entry, _ := giver.Entry(s.Key)
-			return entry.Release == release && s.Object.Manifest.Release != ""
-		})
-	}
-	missing := desired.Selection{Spare: spare, Moves: moves}
+	goesOnAs := map[string]string{}
+	missing := desired.Selection{Spare: spare, Moves: func(release string) bool { return goesOnAs[release] != "" }}
 	for _, s := range taken.Where(func(s *plan.Step) bool { return giver.Has(s.Key) }) {
 		missing.Wanted = append(missing.Wanted, s.Key)
+		if entry, _ := giver.Entry(s.Key); entry.Release != "" {
+			goesOnAs[entry.Release] = cmp.Or(goesOnAs[entry.Release], s.Object.Manifest.Release)
+		}
 	}
 	for _, ref := range giver.Outputs {
 		if len(missing.Wanted) == 0 {
@@ -97,6 +96,10 @@ func (o Outputs) lastHealthy(ctx context.Context, giver *inventory.Record, taken
 				return nil, err
 			}
 			if excerpt.Keys != nil {
+				// Its old key may be that of another release here.
+				for i, manifest := range excerpt.Output.Manifests {
+					excerpt.Output.Manifests[i].Release = cmp.Or(goesOnAs[manifest.Release], manifest.Release)
+				}
 				excerpt.HealthyAt = part.HealthyAt
 				excerpts = append(excerpts, excerpt)
 				missing.Wanted = list.Filter(missing.Wanted, func(key inventory.Key) bool {
