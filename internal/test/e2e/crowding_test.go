@@ -74,23 +74,6 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 		e.apply(nil, "--wait")
 		e.absent("Deployment.apps/old")
 	})
-	t.Run("its controller is asked to try again once there is room", func(t *testing.T) {
-		e := setUp(t)
-		e.limitToOne("pods")
-		r, _ := e.serving(files{"a.yaml": docs(workload{name: "old"}.deployment(), secondWave("1"))})
-		e.reaches("src", "Synced Healthy")
-		r.push(files{"a.yaml": docs(workload{name: "new"}.deployment(), secondWave("2"))})
-		e.reaches("src", "Pending", "exceeded quota: q")
-		const retry = `.metadata.annotations.trimtab\.dev/retry`
-		e.is("Deployment.apps/new", retry, "")
-		// While a second quota refuses the pod, the status goes on naming the first, as it does in a long backoff.
-		e.create(object("v1", "ResourceQuota", "r", "spec: {hard: {pods: 1}}"))
-		e.becomes("ResourceQuota/r", ".status.used.pods", "1")
-		e.patch("ResourceQuota/q", "somebody", `{"spec": {"hard": {"pods": "2"}}}`)
-		e.eventually("the workload has the quota's version", func() bool {
-			return e.field("Deployment.apps/new", retry) == e.get("ResourceQuota/q").GetResourceVersion()
-		})
-	})
 	t.Run("nothing waits", func(t *testing.T) {
 		e := setUp(t)
 		e.limitToOne("pods")
@@ -99,6 +82,24 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 		e.contains(e.exits(1, "diff", "src"), "Deployment/$NS/old would be pruned")
 		e.apply(nil, "--wait")
 		e.absent("Deployment.apps/old")
+	})
+}
+
+func TestAControllerIsAskedToTryAgainOnceItsQuotaHasRoom(t *testing.T) {
+	e := setUp(t)
+	e.limitToOne("pods")
+	r, _ := e.serving(files{"a.yaml": docs(workload{name: "old"}.deployment(), secondWave("1"))})
+	e.reaches("src", "Synced Healthy")
+	r.push(files{"a.yaml": docs(workload{name: "new"}.deployment(), secondWave("2"))})
+	e.reaches("src", "Pending", "exceeded quota: q")
+	const retry = `.metadata.annotations.trimtab\.dev/retry`
+	e.is("Deployment.apps/new", retry, "")
+	// While a second quota refuses the pod, the status goes on naming the first, as it does in a long backoff.
+	e.create(object("v1", "ResourceQuota", "r", "spec: {hard: {pods: 1}}"))
+	e.becomes("ResourceQuota/r", ".status.used.pods", "1")
+	e.patch("ResourceQuota/q", "somebody", `{"spec": {"hard": {"pods": "2"}}}`)
+	e.eventually("the workload has the quota's version", func() bool {
+		return e.field("Deployment.apps/new", retry) == e.get("ResourceQuota/q").GetResourceVersion()
 	})
 }
 

@@ -78,16 +78,17 @@ func (v *View) observe(kind kinds.Kind, object *kube.Object) *observed.Object {
 	if kind.GroupKind == kinds.Claim.GroupKind {
 		o.Class = health.UnplacedClass(content)
 	}
-	if !kinds.BuiltIn(kind.Group) {
+	switch {
+	case !kinds.BuiltIn(kind.Group):
 		o.Age = health.AgeOf(content, kind.HasStatus)
 		o.Reaction = health.ReactionOf(content, kind.HasStatus)
 		o.ReportedAt = health.ReportedAt(content, kind.HasStatus)
 		content.SetManagedFields(nil)
 		o.Custom = content
-	} else if o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind) {
+	case o.Health.State != health.Healthy && len(reported) > 0 && observed.MakesPods(kind):
 		o.Pods = PodSelector(content)
 		o.Revision, _ = reported["updateRevision"].(string)
-	} else if o.Health.State == health.Healthy && !o.Deleting && runsContainers(kind) {
+	case o.Health.State == health.Healthy && !o.Deleting && runsContainers(kind):
 		o.Pods = PodSelector(content)
 		o.ReportedAt = health.ReportedAt(content, kind.HasStatus)
 	}
