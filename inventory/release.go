@@ -24,6 +24,8 @@ const UnknownOutput = "unknown"
 type Release struct {
 	// Name has the release's namespace and name.
 	Name string `json:"name"`
+	// Via says through which kustomizations an entry of helmCharts is reached.
+	Via string `json:"via,omitempty"`
 	// Chart is a keyed digest of the chart and its values.
 	Chart    string `json:"chart"`
 	Revision int    `json:"revision"`

@@ -99,10 +99,13 @@ func (b *build) attempt(ctx context.Context) error {
 	if b.trace.first != nil {
 		return nil // stand-ins are neither in use nor stored
 	}
+	if err := b.settleMemos(ctx); err != nil {
+		return err
+	}
 	if err := b.keepGenerated(ctx); err != nil {
 		return err
 	}
-	return b.memos.save(ctx, b.dir)
+	return b.memos.save(ctx, b.dir, b.printed())
 }
 
 // assemble makes the drafts, and stores nothing.

@@ -65,14 +65,14 @@ func (k *kustomizeFiles) inflate(ctx context.Context, v *visit) error {
 func inflatedFile(entry int) string { return fmt.Sprint("chart-", entry) }
 
 // inflateAgain is for a further use of a base. kustomize would run helm for each, so each has releases of its own.
-func (k *kustomizeFiles) inflateAgain(ctx context.Context, v visit, inherited string) error {
+func (k *kustomizeFiles) inflateAgain(ctx context.Context, v visit, use baseUse) error {
 	if !v.hasCharts {
 		return nil
 	}
 	k.notes.usesEdition(2, true)
-	v.inherited = inherited
+	v.use = use
 	for _, base := range v.bases {
-		if err := k.inflateAgain(ctx, *base, cmp.Or(v.spec.Namespace, inherited)); err != nil {
+		if err := k.inflateAgain(ctx, *base, v.useOf(base.dir)); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
-// Printed is a release with the objects that its templates have given. Only their kinds, namespaces and names are set.
+// Printed is a release with those objects of its templates that tell it from another. Only their kinds, namespaces and names are set.
 type Printed struct {
 	Release Release
 	Objects []Object
@@ -70,13 +70,16 @@ func (b *build) assembleIndexed(ctx context.Context) error {
 	return b.assemble(ctx)
 }
 
+// fixedNames are the kinds whose names kustomize gives no prefix, and which any use of a chart may therefore have.
+var fixedNames = []string{"CustomResourceDefinition", "APIService", "Namespace"}
+
 func (b *build) printed() []Printed {
 	releases := make([]Printed, len(b.notes.releases))
 	for i, release := range b.notes.releases {
 		releases[i].Release = release
 		key := release.Key()
 		for _, d := range b.drafts.all {
-			if o := d.object; d.origin.release == key {
+			if o := d.object; d.origin.release == key && !slices.Contains(fixedNames, o.Kind) {
 				named := Object{GroupVersionKind: o.GroupVersionKind, Namespace: cmp.Or(o.Namespace, b.namespace()), Name: o.Name}
 				releases[i].Objects = append(releases[i].Objects, named)
 			}

@@ -45,8 +45,7 @@ type visit struct {
 	dir, file string
 	// bare are the values of its file that have no quotes.
 	bare []manifest.Bare
-	// inherited is the namespace of the nearest kustomization above it that has one.
-	inherited string
+	use  baseUse
 	// hasCharts is true once it is prepared, if it or any below it has helmCharts. bases are those that it names and that have.
 	bases     []*visit
 	hasCharts bool
@@ -56,12 +55,25 @@ type visit struct {
 	pluginFiles []pluginFile
 }
 
+// baseUse is the way by which a kustomization is reached from the App's own.
+type baseUse struct {
+	// namespace is that of the nearest kustomization above it that has one.
+	namespace string
+	// via is as in Release.
+	via string
+}
+
+// useOf returns the use that a kustomization makes of the one in a folder.
+func (v *visit) useOf(dir string) baseUse {
+	return baseUse{namespace: cmp.Or(v.spec.Namespace, v.use.namespace), via: strings.TrimSpace(v.use.via + " " + path.Base(dir))}
+}
+
 // prepareFolder prepares a kustomization and all that it names.
-func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir, inherited string) (err error) {
+func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir string, use baseUse) (err error) {
 	if v := k.visited[dir]; v != nil {
-		return k.inflateAgain(ctx, *v, inherited)
+		return k.inflateAgain(ctx, *v, use)
 	}
-	v := &visit{dir: dir, inherited: inherited}
+	v := &visit{dir: dir, use: use}
 	k.visited[dir] = v
 	for _, name := range kustomizationFiles {
 		v.file, _, err = k.reader.resolve(path.Join(dir, name))
@@ -211,7 +223,7 @@ func (k *kustomizeFiles) refer(ctx context.Context, v *visit, field *string, use
 	case err != nil:
 		return fmt.Errorf("%s: %w", k.positionOf(v, reference), err)
 	case isDir && use >= roleYAML:
-		err := k.prepareFolder(ctx, name, cmp.Or(v.spec.Namespace, v.inherited))
+		err := k.prepareFolder(ctx, name, v.useOf(name))
 		if base := k.visited[name]; base.hasCharts {
 			v.bases = append(v.bases, base)
 		}

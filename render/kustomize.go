@@ -34,7 +34,7 @@ type kustomizer struct {
 // render adds the objects of a kustomization file's folder to the drafts.
 func (z *kustomizer) render(ctx context.Context, file string) error {
 	k := z.newFiles(path.Dir(file))
-	if err := k.prepareFolder(ctx, k.origin.dir, ""); err != nil {
+	if err := k.prepareFolder(ctx, k.origin.dir, baseUse{}); err != nil {
 		return err
 	}
 	values := k.secrets.quotable.All()

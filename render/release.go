@@ -22,8 +22,8 @@ type release struct {
 	spec helm.Release
 	// root is the chart's folder or archive, or its name if it was fetched.
 	root string
-	// entry is as in Release.
-	entry string
+	// entry and via are as in Release.
+	entry, via string
 	// A kustomization may say more of the cluster than the cluster does.
 	kubeVersion string
 	apiVersions []string
@@ -83,11 +83,12 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 		return r, errors.New("valuesMerge must be override, merge or replace")
 	}
 	r.spec.Name = cmp.Or(chart.ReleaseName, DefaultReleaseName)
-	r.spec.Namespace = cmp.Or(chart.Namespace, v.spec.Namespace, v.inherited, c.namespace)
+	r.spec.Namespace = cmp.Or(chart.Namespace, v.spec.Namespace, v.use.namespace, c.namespace)
 	r.spec.SkipCRDs = !chart.IncludeCRDs
 	r.kubeVersion = chart.KubeVersion
 	r.apiVersions = chart.ApiVersions
 	r.entry = strings.TrimPrefix(path.Clean("/"+chart.Name), "/")
+	r.via = v.use.via
 	r.skipTests = chart.SkipTests
 	if err := c.chartValues(ctx, v, chart, bare, &r); err != nil {
 		return r, err

@@ -44,9 +44,8 @@ type Resolver struct {
 	// conflict, and the App is rendered again.
 	Recall   func(ctx context.Context, app string) ([]byte, error)
 	Remember func(ctx context.Context, app string, drawn []byte) error
-	// Bequests returns what Recall would for each App that has left the source,
-	// and whose releases another App may carry on.
-	Bequests func(ctx context.Context) ([][]byte, error)
+	// Bequests returns what Recall would for each App from which an App takes any of some objects.
+	Bequests func(ctx context.Context, app string, objects []Object) ([][]byte, error)
 	// Secret returns a Secret of the destination as it is now, or nil, and whether it
 	// is labelled as the App's. It is asked only for those that hold what a chart
 	// draws, so that no draw replaces a value that is in use.

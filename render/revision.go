@@ -17,6 +17,8 @@ type Release struct {
 	Entry string
 	// Index tells apart the releases of an App that share a namespace and a name. It counts from 1.
 	Index int
+	// Via lists the folders of the kustomizations that lead to an entry, below the App's own.
+	Via string
 	// Chart is a digest of the chart and its values. It is as secret as they are.
 	Chart    string
 	Revision Revision

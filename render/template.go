@@ -98,7 +98,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 
 // releaseOf identifies a release, finds its revision, and notes both for the output.
 func (t *templater) releaseOf(ctx context.Context, r release) (release Release, err error) {
-	release = Release{Namespace: r.spec.Namespace, Name: r.spec.Name, Entry: r.entry, Chart: r.spec.Digest()}
+	release = Release{Namespace: r.spec.Namespace, Name: r.spec.Name, Entry: r.entry, Via: r.via, Chart: r.spec.Digest()}
 	release.Index = t.indexing.next(release, t.notes.releases)
 	release.Revision, err = t.resolver.revisionOf(ctx, release)
 	t.notes.releases = append(t.notes.releases, release)

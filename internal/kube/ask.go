@@ -54,6 +54,9 @@ func (c *Client) Objects(ctx context.Context, origin string, of schema.GroupKind
 	if err != nil {
 		return nil, err
 	}
+	if !kind.Namespaced {
+		namespace = ""
+	}
 	selector = strings.TrimSuffix(marker.OriginLabel+"="+origin+","+selector, ",")
 	objects, _, err := c.List(ctx, Query{Kind: kind, Namespace: namespace, Labels: selector, Full: whole})
 	for _, object := range objects {

@@ -223,7 +223,8 @@ func TestARevisionThatAChartShowsOutlastsTheLossOfItsRecord(t *testing.T) {
 	e := setUp(t)
 	// What does not change must have the number too.
 	named := configMap("at-{{ .Release.Revision }}", "{{ .Values.v }}")
-	e.apply(merged(chart("web", configMap("steady", ""), named), withValue("web", 1, "")))
+	everywhere := object("rbac.authorization.k8s.io/v1", "ClusterRole", "$NS", "")
+	e.apply(merged(chart("web", configMap("steady", ""), named, everywhere), withValue("web", 1, "")))
 	for value := 2; value <= 4; value++ {
 		e.apply(withValue("web", value, ""))
 	}

@@ -53,6 +53,7 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 		e.contains(e.exits(2, "diff", "src"), "its pods would exceed the quota q", "trimtab approve web", "StatefulSet/$NS/old would be held")
 		e.contains(e.applyFails(nil), "exceeded quota", "trimtab approve web")
 		e.holds("web", inventory.HoldInTheWay, "old")
+		e.contains(e.exits(2, "diff", "src"), "StatefulSet/$NS/old would be held")
 		e.ok("approve", "web")
 		e.contains(e.exits(1, "diff", "src"), "StatefulSet/$NS/old would be pruned")
 		e.apply(nil, "--wait")

@@ -227,6 +227,48 @@ func TestAChartThatReturnsLetsItsDeleteHookEnd(t *testing.T) {
 	e.contains(e.ok("status", "src"), "such as Job backup, have been begun")
 }
 
+func TestAChartThatReturnsWaitsForADeleteHookThatIsStarting(t *testing.T) {
+	e := setUp(t)
+	backup := workload{name: annotated("backup", "helm.sh/hook: pre-delete"), state: "image-pull"}.job()
+	r, _ := e.serving(merged(chart("charts/c", configMap("db", ""), backup), withReleases("db")))
+	e.reaches("src", "Synced Healthy")
+	r.push(withReleases())
+	e.appears("Job.batch/backup")
+	returned := r.push(withReleases("db"))
+	e.reaches("src", "Pending", "the hook Job/$NS/backup")
+	e.kubectl("", "delete", "job/backup")
+	e.reaches("src", "Synced Healthy at "+returned)
+}
+
+func TestGeneratedValuesGoWithTheirObjectsAndNowhereElse(t *testing.T) {
+	e := setUp(t)
+	use := func(name string) string { return "{name: c, valuesInline: {name: " + name + "}}" }
+	content := chart("charts/c", object("v1", "ConfigMap", "{{ .Values.name }}", "data: {DB_PASSWORD: '{{ randAlphaNum 16 }}'}"))
+	drawn := map[string]string{}
+	step := func(change files, running ...string) {
+		e.Helper()
+		e.apply(change, "--wait")
+		for _, name := range running {
+			password := e.field("ConfigMap/"+name, ".data.DB_PASSWORD")
+			for other, earlier := range drawn {
+				if (earlier == password) != (other == name) {
+					e.Fatalf("%s has the password %s, and %s had %s", name, password, other, earlier)
+				}
+			}
+			drawn[name] = password
+		}
+	}
+	apps := files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))}
+	step(merged(content, apps, withCharts("web", use("a")), withCharts("shop")), "a")
+	step(withCharts("web", use("b"), use("a")), "a", "b")
+	e.loseState("state.trimtab.dev/type=app")
+	step(nil, "a", "b")
+	step(merged(withCharts("web", use("b"), use("c")), withCharts("shop", use("a"))), "a", "b", "c")
+	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: a}}"), "a")
+	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: d}}"), "d")
+	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: a}}"), "a")
+}
+
 func TestARemovedAppThatReturnsAfterItsDeleteHookIsUpgraded(t *testing.T) {
 	for _, name := range []string{"web", "shop"} {
 		t.Run(name, func(t *testing.T) {

@@ -100,13 +100,17 @@ func (cr Crowding) fillers(ctx context.Context, s *plan.Step, shortage plan.Shor
 // Foresee is find for a dry run. It goes by the quotas' status and the pod templates, since no server is asked for the pods.
 func (cr Crowding) Foresee(ctx context.Context, steps plan.Steps, growth plan.Growth) {
 	a := cr.App
-	for _, s := range steps.Where(func(s *plan.Step) bool { return growth[s] != nil }) {
+	// A workload that has been applied adds nothing any more, but the App's status has what its controller was told.
+	told, _ := plan.ShortageIn(a.Draft.Record.Status.Message)
+	isRefused := func(s *plan.Step) bool { return told.Quota != "" && s.Verb == plan.None && mayLackPods(s) }
+	for _, s := range steps.Where(func(s *plan.Step) bool { return growth[s] != nil || isRefused(s) }) {
 		waiting := list.Filter(plan.Candidates(a, s), func(o plan.Obstacle) bool { return !o.Stays && o.WaitsFor(a, s, steps) })
 		if len(waiting) == 0 {
 			continue
 		}
 		for _, quota := range cr.quotas(ctx, s.Key.Namespace) {
-			if !growth.Exceeds(s, quota) {
+			isStillShort := isRefused(s) && quota.Name == told.Quota && !told.IsOver(quota)
+			if !isStillShort && (growth[s] == nil || !growth.Exceeds(s, quota)) {
 				continue
 			}
 			if found := cr.fillers(ctx, s, plan.Shortage{Quota: quota.Name}, waiting); len(found) > 0 && !found.AreApproved(a) {

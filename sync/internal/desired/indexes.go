@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
@@ -12,38 +13,25 @@ import (
 
 // Indexes gives each release of a render the Index of the recorded one that it goes on from, or else one that is free.
 // own is the App's record, and may be nil. others is asked only for a release that is new to the App.
-func Indexes(printed []render.Printed, own *inventory.Record, others Others) []int {
+func Indexes(printed []render.Printed, own *inventory.Record, others func() []*inventory.Record) []int {
 	m := matching{printed: printed, own: cmp.Or(own, &inventory.Record{}), indexes: make([]int, len(printed)), known: make([]bool, len(printed))}
 	m.byObjects(m.own)
-	var bequeathed []inventory.Release
 	if slices.Contains(m.indexes, 0) {
-		for _, record := range others.Records() {
-			if record.App == m.own.App {
-				continue
-			}
-			m.byObjects(record)
-			if others.IsRemoved(record.App) {
-				bequeathed = append(bequeathed, record.Releases.Charts...)
+		for _, record := range others() {
+			if record.App != m.own.App {
+				m.byObjects(record)
 			}
 		}
 	}
 	m.byName()
 	for i := range printed {
 		for index := m.namesakesBefore(i) + 1; m.indexes[i] == 0; index++ {
-			// It would get the generated values of the one that has had the index.
-			_, isHeir := m.find(bequeathed, i, index)
-			if m.isFree(i, index) && (!isHeir || m.isNamed(i)) {
+			if m.isFree(i, index) {
 				m.indexes[i] = index
 			}
 		}
 	}
 	return m.indexes
-}
-
-// Others are the Apps from which a release may come.
-type Others struct {
-	Records   func() []*inventory.Record
-	IsRemoved func(app string) bool
 }
 
 type matching struct {
@@ -79,11 +67,12 @@ func (m matching) byObjects(record *inventory.Record) {
 	}
 }
 
-// byName pairs the releases that objects do not: those that have none, and a named one, which may rename them all.
+// byName pairs the releases that objects do not: those that have none that last,
+// and a named one, which may rename them all for as long as the same kustomizations lead to it.
 func (m matching) byName() {
 	for i, p := range m.printed {
 		recorded := list.Filter(m.own.Releases.Charts, func(release inventory.Release) bool {
-			return !release.Departure.Left && render.ParseRelease(release.Name).IsLike(p.Release)
+			return !release.Departure.Left && release.Via == p.Release.Via && render.ParseRelease(release.Name).IsLike(p.Release)
 		})
 		isNamed := len(recorded) == 1 && m.isNamed(i)
 		for _, release := range recorded {
@@ -95,8 +84,11 @@ func (m matching) byName() {
 	}
 }
 
+// hasObjects is false for a release of nothing but hooks and Jobs, which may have new names in each change.
 func (m matching) hasObjects(release inventory.Release) bool {
-	return slices.ContainsFunc(m.own.Entries, func(entry inventory.Entry) bool { return entry.Release == release.Name })
+	return slices.ContainsFunc(m.own.Entries, func(entry inventory.Entry) bool {
+		return entry.Release == release.Name && entry.Order.Phase() == int(marker.Sync) && !Runs(entry.GroupKind())
+	})
 }
 
 func (m matching) namesakesBefore(i int) int {
@@ -122,19 +114,19 @@ func (m matching) isNamed(i int) bool {
 // isFree is false for an index that another release has. Unless the name says
 // which is meant, it is also for one that another may have in a stored output.
 func (m matching) isFree(i, index int) bool {
-	_, isRecorded := m.find(m.own.Releases.Charts, i, index)
+	_, isRecorded := m.recorded(i, index)
 	return !m.isTaken(i, index) && !isRecorded && (index > m.own.Releases.LastIndex || m.isNamed(i))
 }
 
 // isAwaited is true for a release that a renamed App has inherited, and whose objects it has yet to take.
 func (m matching) isAwaited(i, index int) bool {
-	release, isRecorded := m.find(m.own.Releases.Charts, i, index)
+	release, isRecorded := m.recorded(i, index)
 	return isRecorded && !m.hasObjects(release)
 }
 
-// find returns the namesake of a release that has an index.
-func (m matching) find(releases []inventory.Release, i, index int) (inventory.Release, bool) {
-	for _, release := range releases {
+// recorded returns the namesake of a release that has an index in the App's record.
+func (m matching) recorded(i, index int) (inventory.Release, bool) {
+	for _, release := range m.own.Releases.Charts {
 		if recorded := render.ParseRelease(release.Name); recorded.Index == index && recorded.SharesNameWith(m.printed[i].Release) {
 			return release, true
 		}

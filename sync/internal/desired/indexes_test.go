@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 )
@@ -13,6 +14,7 @@ import (
 // printedAs reads releases of one name, each written as CHART:OBJECT,OBJECT or, for a record, CHART/INDEX:OBJECT,OBJECT.
 func printedAs(text string) (printed []render.Printed) {
 	for release := range strings.FieldsSeq(text) {
+		release, via, _ := strings.Cut(release, "@")
 		key, names, _ := strings.Cut(release, ":")
 		if strings.TrimRight(key, "123") == key {
 			key += "/0"
@@ -22,8 +24,13 @@ func printedAs(text string) (printed []render.Printed) {
 		}
 		p := render.Printed{Release: render.ParseRelease("web/" + key)}
 		for _, name := range strings.Fields(strings.ReplaceAll(names, ",", " ")) {
-			p.Objects = append(p.Objects, configMapNamed(name).Manifest)
+			o := configMapNamed(name).Manifest
+			if strings.HasPrefix(name, "job") {
+				o.Group, o.Kind = "batch", "Job"
+			}
+			p.Objects = append(p.Objects, o)
 		}
+		p.Release.Via = via
 		printed = append(printed, p)
 	}
 	return printed
@@ -37,7 +44,7 @@ func recordOf(app, releases string) *inventory.Record {
 		record.Releases.Charts = append(record.Releases.Charts, inventory.Release{Name: p.Release.Key(), Departure: departure})
 		record.Releases.LastIndex = max(record.Releases.LastIndex, p.Release.Index)
 		for _, o := range p.Objects {
-			record.Entries = append(record.Entries, inventory.Entry{Key: KeyOf(o, true), Release: p.Release.Key()})
+			record.Entries = append(record.Entries, inventory.Entry{Key: KeyOf(o, true), Order: inventory.Order{int(marker.Sync)}, Release: p.Release.Key()})
 		}
 	}
 	slices.SortFunc(record.Entries, func(x, y inventory.Entry) int { return x.Compare(y.Key) })
@@ -61,16 +68,14 @@ func TestReleasesOfOneNameAreKnownByTheirObjects(t *testing.T) {
 		{"the App is renamed", "", "c/2:a c/1:b", "c:a c:b", "[2 1]"},
 		{"one joins as the App is renamed", "c/1: c/2:", "c/1:a c/2:b", "c:x c:a c:b", "[3 1 2]"},
 		{"one joins after another has been forgotten", "c/2:a", "", "c:x c:a", "[3 2]"},
-		{"one with no name is no heir of a removed App", "", "release-name/c/1:a", "release-name/c:x", "[2]"},
+		{"one with no name has only Jobs", "release-name/c/2:job-1", "", "release-name/c:job-2", "[2]"},
+		{"a named one is reached through another overlay", "c/1:a", "", "c:x@overlay", "[2]"},
 		{"a named one returns", "d/2:a", "", "c:x d:a", "[1 2]"},
 		{"one moves in", "c/1:a", "c/3:b", "c:b c:a", "[3 1]"},
 		{"one moves in, in the place of another", "c/1:a", "c/1:b", "c:b", "[2]"},
 		{"one moves in whose index is taken", "c/1:a", "c/1:b", "c:b c:a", "[2 1]"},
 	} {
-		others := Others{
-			Records:   func() []*inventory.Record { return []*inventory.Record{recordOf("other", c.other)} },
-			IsRemoved: func(string) bool { return true },
-		}
+		others := func() []*inventory.Record { return []*inventory.Record{recordOf("other", c.other)} }
 		if got := fmt.Sprint(Indexes(printedAs(c.printed), recordOf("web", c.own), others)); got != c.want {
 			t.Errorf("%s: the indexes are %s, want %s", c.what, got, c.want)
 		}

@@ -147,6 +147,7 @@ func releasesOf(output *render.Output, standby []*Object, key Digester) (release
 	for _, r := range output.Releases {
 		releases = append(releases, inventory.Release{
 			Name:          r.Key(),
+			Via:           r.Via,
 			Chart:         key.Of(r.Chart),
 			Revision:      r.Revision.Number,
 			Upgrade:       r.Revision.Upgrade,

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
@@ -78,7 +79,7 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 	})
 	slices.SortFunc(running, func(x, y inventory.Entry) int { return x.Compare(y.Key) }) // each pass names the same
 	for _, entry := range running {
-		if object := look(entry.Key); object != nil && object.Working && !object.Deleting {
+		if object := look(entry.Key); object != nil && isAtWork(entry, object) {
 			a.Next.Within(left)
 			// What is another App's wakes only that.
 			if object.Owner != a.Owner() {
@@ -88,6 +89,12 @@ func AwaitRunningHook(a *work.App, look func(inventory.Key) *observed.Object) *w
 		}
 	}
 	return nil
+}
+
+// isAtWork is true for a delete hook whose pod has yet to start too, since no later run takes its place.
+func isAtWork(entry inventory.Entry, object *observed.Object) bool {
+	isStarting := entry.Run.OfRemoval() && object.Health.State == health.Progressing
+	return (object.Working || isStarting) && !object.Deleting
 }
 
 // RetryHooksIfAsked has a change that a hook has stopped begun anew, once for each request for a sync.

@@ -38,10 +38,11 @@ func acceptReleases(a *work.App, isChange bool) {
 	}
 	charts := slices.Clone(b.Charts())
 	for i, release := range charts {
-		switch before, known := releases.Find(release.Name); {
+		switch before, known := recordedAs(a, release.Name); {
 		case !known, before.Departure.Uninstalled:
 		case b.Releases == nil:
 			charts[i] = before
+			charts[i].Name = release.Name
 			charts[i].DeleteHook = release.DeleteHook
 			charts[i].Departure = inventory.Departure{}
 		case before.Revision == release.Revision:
@@ -61,6 +62,21 @@ func acceptReleases(a *work.App, isChange bool) {
 	}
 	releases.Charts = charts
 	releases.Undone = true
+}
+
+// recordedAs returns the recorded release of a name or, if a stored output has another name for it, that of its objects.
+func recordedAs(a *work.App, name string) (inventory.Release, bool) {
+	releases, b := a.Draft.Record.Releases, a.Bundle()
+	release, known := releases.Find(name)
+	if known || b.Releases != nil {
+		return release, known
+	}
+	for _, o := range ordinaryOf(b, name) {
+		if release, known := releases.Find(a.Draft.Entry(o.Key()).Release); known && !b.HasChart(release.Name) {
+			return release, true
+		}
+	}
+	return inventory.Release{}, false
 }
 
 // NoteInstalledBefore is for an App that runs, has lost its record, and differs from its charts as they were

@@ -21,8 +21,6 @@ type Life struct {
 	// Record is nil for an App that has none. Records, if set, returns those of all Apps, from which a release may come too.
 	Record  *inventory.Record
 	Records func() []*inventory.Record
-	// IsRemoved, if set, reports whether a recorded App has left the source.
-	IsRemoved func(app string) bool
 	// Adopter is set if the App may take a release over from helm, and reads that.
 	Adopter *kube.Client
 	// Stamps, if set, tell where a release stands that has lost its record.
@@ -71,8 +69,7 @@ func (l *Life) Revision(ctx context.Context, release render.Release) (_ render.R
 
 // Indexes implements render.Revisions.
 func (l *Life) Indexes(printed []render.Printed) []int {
-	isRemoved := func(app string) bool { return l.IsRemoved != nil && l.IsRemoved(app) }
-	return desired.Indexes(printed, l.Record, desired.Others{Records: l.records, IsRemoved: isRemoved})
+	return desired.Indexes(printed, l.Record, l.records)
 }
 
 // find looks in the App's own record, and at what helm has stored.

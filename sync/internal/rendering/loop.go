@@ -79,7 +79,6 @@ func (l *Loop) Take(ctx context.Context, snapshot *source.Snapshot) error {
 	placement := l.Lister.Place(apps)
 	l.Renderer.Render.Keep(apps)
 	l.Renderer.Resolver.forget(l.unusedSince())
-	l.Renderer.Resolver.declared.Store(&placement.Here)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -85,7 +85,6 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 
 func (r *Renderer) lifeOf(app render.App) *Life {
 	life := &Life{Digester: r.Source.Builder.Digester, Record: r.Records.Record(app.Name), Records: r.Records.Records}
-	life.IsRemoved = r.Resolver.isRemoved
 	life.Stamps = &Stamps{Client: r.Resolver.Own, Owner: r.Source.Owner(app.Name)}
 	if r.Source.Adopt || app.Spec.Adopt {
 		life.Adopter = r.Resolver.Client

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,8 +41,6 @@ type Resolver struct {
 	// Changed is then signalled when an answer has changed that should be rendered.
 	Changed await.Signal
 
-	// declared holds the source's Apps by name, once they are known.
-	declared     atomic.Pointer[map[string]render.App]
 	capabilities capabilities
 
 	mu       sync.Mutex
@@ -72,14 +69,21 @@ func (r *Resolver) ForRender() render.Resolver {
 	return resolver
 }
 
-// bequests returns the drawn values of the Apps that are recorded and no longer declared.
-func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
-	if r.declared.Load() == nil {
+// bequests returns the drawn values of the other Apps whose records have objects that an App's own lacks.
+func (r *Resolver) bequests(ctx context.Context, app string, objects []render.Object) (all [][]byte, err error) {
+	isIn := func(record *inventory.Record) func(render.Object) bool {
+		return func(o render.Object) bool {
+			_, listed := desired.EntryOf(record, o)
+			return listed
+		}
+	}
+	taken := slices.DeleteFunc(slices.Clone(objects), isIn(cmp.Or(r.Records.Record(app), &inventory.Record{})))
+	if len(taken) == 0 {
 		return nil, nil
 	}
 	drawings := r.Store.State().Drawings(r.Source.Name)
 	for _, record := range r.Records.Records() {
-		if !r.isRemoved(record.App) {
+		if !slices.ContainsFunc(taken, isIn(record)) {
 			continue
 		}
 		drawn, err := drawings.Recall(ctx, record.App)
@@ -89,12 +93,6 @@ func (r *Resolver) bequests(ctx context.Context) (all [][]byte, err error) {
 		all = append(all, drawn)
 	}
 	return all, nil
-}
-
-// isRemoved must not be asked before the source's Apps are known.
-func (r *Resolver) isRemoved(app string) bool {
-	_, stays := (*r.declared.Load())[app]
-	return !stays
 }
 
 // secret reads a Secret with the Apps' rights. No watch follows it, since few renders ask.

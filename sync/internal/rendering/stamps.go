@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 )
 
 // Stamps reads from an App's objects the revisions of releases that no record knows.
@@ -33,7 +32,7 @@ func (s Stamps) latest(ctx context.Context, b *desired.Bundle, release string) (
 		}
 		listed[kind] = true
 		objects, err := s.Client.Objects(ctx, s.Owner.Origin, kind.GroupKind(), kind.Namespace, marker.SourceLabel+"="+s.Owner.Source, false)
-		if err != nil && !apierrors.IsForbidden(err) {
+		if err != nil && fault.Classify(err) == fault.Transient {
 			return 0, fmt.Errorf("looking for the revision that its objects run: %w", err)
 		}
 		for _, object := range objects {

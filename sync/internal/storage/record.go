@@ -134,9 +134,6 @@ func (r *Record) save(ctx context.Context, a *work.App) error {
 	if before != nil && r.unsaved == nil && before.Equal(draft) {
 		return nil
 	}
-	if err := r.discardDraws(ctx, a, before); err != nil {
-		return err
-	}
 	r.Restores.Stamp(before, draft)
 	if err := r.Store.Save(ctx, draft); err != nil {
 		return err

@@ -217,3 +217,20 @@ entries:
 expect: |
   rerun Job/web/migrate
   web/db/1 is at 2, and goes on at 3
+
+---
+case: A release that a rollback gives its earlier name keeps its revision
+before:
+  - web:
+      objects:
+        - {kind: ConfigMap, name: db, release: db}
+  - web:
+      objects:
+        - {kind: ConfigMap, name: db, release: store, data: {v: "2"}}
+  - web:
+      objects:
+        - {kind: ConfigMap, name: db, release: store, data: {v: "3"}}
+rolledBack: web
+expect: |
+  web/db/1 is at 3, and goes on at 5
+  web/store/1 is at 3, and goes on at 5
