@@ -216,7 +216,7 @@ func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
 	const callers = 3
 	var asked atomic.Int32
 	allAsked := make(chan struct{})
-	e.throughProxy().upstream.ModifyResponse = func(r *http.Response) error {
+	e.throughProxy().onResponse(func(r *http.Response) error {
 		if !strings.Contains(r.Request.URL.Path, "/trimtab.drawn.db.") {
 			return nil
 		}
@@ -228,7 +228,7 @@ func TestConcurrentFirstDeploysOfAChartAgree(t *testing.T) {
 		case <-r.Request.Context().Done():
 		}
 		return nil
-	}
+	})
 	var deploys sync.WaitGroup
 	for range callers {
 		cmd := e.command("deploy", "db", "-f", "src/db")

@@ -227,12 +227,12 @@ func TestAnApprovalCountsWhileTheDaemonStillWaitsToHearThatTheHoldIsSaved(t *tes
 	approved := make(chan struct{})
 	answer := sync.OnceFunc(func() { close(approved) })
 	defer answer()
-	e.throughProxy().upstream.ModifyResponse = func(r *http.Response) error {
+	e.throughProxy().onResponse(func(r *http.Response) error {
 		if r.Request.Method != http.MethodGet && strings.Contains(r.Request.URL.Path, "/trimtab.app.web.") && isHeld() {
 			<-approved
 		}
 		return nil
-	}
+	})
 	r, _ := e.serving(files{
 		"trimtab.yaml": docs(app("web", ""), app("other", "")),
 		"web/a.yaml":   configMap("a", ""),

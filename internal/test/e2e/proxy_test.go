@@ -47,6 +47,8 @@ type proxy struct {
 	requests, waiting atomic.Int64
 	// observe, if set, sees each request, whatever its fate.
 	observe atomic.Pointer[func(*proxied)]
+	// modify, if set, gets each response of the server.
+	modify atomic.Pointer[func(*http.Response) error]
 
 	mu     sync.Mutex
 	decide func(*proxied) failure
@@ -60,6 +62,12 @@ func (e *env) throughProxy() *proxy {
 	e.check(err)
 	p := &proxy{upstream: httputil.NewSingleHostReverseProxy(target)}
 	p.upstream.FlushInterval, p.upstream.ErrorLog = -1, log.New(io.Discard, "", 0)
+	p.upstream.ModifyResponse = func(r *http.Response) error {
+		if modify := p.modify.Load(); modify != nil {
+			return (*modify)(r)
+		}
+		return nil
+	}
 	p.upstream.Transport, err = rest.TransportFor(config)
 	e.check(err)
 	p.server = httptest.NewServer(p)
@@ -78,6 +86,8 @@ func (p *proxy) failing(decide func(*proxied) failure) {
 	defer p.mu.Unlock()
 	p.decide = decide
 }
+
+func (p *proxy) onResponse(modify func(*http.Response) error) { p.modify.Store(&modify) }
 
 func (p *proxy) cutConnections() { p.server.CloseClientConnections() }
 

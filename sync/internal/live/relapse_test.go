@@ -29,7 +29,8 @@ import (
 func restartedProbes(t *testing.T, pod corev1.Pod) (_ *Probes, lists *atomic.Int32) {
 	lists = &atomic.Int32{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var answer corev1.PodList
+		// Without a version to watch from, a probe would list again.
+		answer := corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}
 		switch {
 		case r.URL.Query().Has("watch"):
 			<-r.Context().Done()
