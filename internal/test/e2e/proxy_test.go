@@ -39,6 +39,8 @@ type proxied struct {
 	body []byte
 }
 
+type modifier func(*http.Response) error
+
 // proxy stands between trimtab and the API server, on loopback.
 type proxy struct {
 	server   *httptest.Server
@@ -48,7 +50,7 @@ type proxy struct {
 	// observe, if set, sees each request, whatever its fate.
 	observe atomic.Pointer[func(*proxied)]
 	// modify, if set, gets each response of the server.
-	modify atomic.Pointer[func(*http.Response) error]
+	modify atomic.Pointer[modifier]
 
 	mu     sync.Mutex
 	decide func(*proxied) failure
@@ -87,7 +89,7 @@ func (p *proxy) failing(decide func(*proxied) failure) {
 	p.decide = decide
 }
 
-func (p *proxy) onResponse(modify func(*http.Response) error) { p.modify.Store(&modify) }
+func (p *proxy) onResponse(modify modifier) { p.modify.Store(&modify) }
 
 func (p *proxy) cutConnections() { p.server.CloseClientConnections() }
 
