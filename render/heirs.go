@@ -23,13 +23,22 @@ const ownersEntry = "owners"
 // owners identify the objects of a release.
 type owners []string
 
+func ownerID(o Object) string {
+	sum := sha256.Sum256(fmt.Append(nil, o.GroupKind(), " ", o.Namespace, " ", o.Name))
+	return base64.RawStdEncoding.EncodeToString(sum[:6])
+}
+
 func ownersOf(objects []Object) (ids owners) {
 	for _, o := range objects {
-		sum := sha256.Sum256(fmt.Append(nil, o.GroupKind(), " ", o.Namespace, " ", o.Name))
-		ids = append(ids, base64.RawStdEncoding.EncodeToString(sum[:6]))
+		ids = append(ids, ownerID(o))
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+func (ids owners) has(o Object) bool {
+	_, found := slices.BinarySearch(ids, ownerID(o))
+	return found
 }
 
 // estate is the memos of one App.
@@ -57,15 +66,20 @@ type claim struct {
 	shared int
 }
 
-// bestFor returns the claim to the memo that fits a release best. Its key is "" if none does.
-func (e estate) bestFor(p Printed) (best claim) {
-	if key := memoKey(p.Release); e.byRelease[key] != nil && len(e.owners[key]) == 0 {
-		return claim{key: key, shared: len(p.Objects)}
+// bestFor returns the claim to the memo that fits a release best. Its key is "" if none does. isNew is true
+// if the App has had none of the release's objects, so that a memo with no owners is that of some other.
+func (e estate) bestFor(p Printed, isNew bool) (best claim) {
+	own := memoKey(p.Release)
+	if e.byRelease[own] != nil && len(e.owners[own]) == 0 && !isNew {
+		return claim{key: own, shared: len(p.Objects)}
 	}
-	ids := ownersOf(p.Objects)
 	for _, key := range slices.Sorted(maps.Keys(e.owners)) {
-		shared := len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !slices.Contains(e.owners[key], id) }))
-		if shared > best.shared || shared > 0 && shared == best.shared && key == memoKey(p.Release) {
+		had := e.owners[key].has
+		if !ParseRelease(key).SharesNameWith(p.Release) && !Succeeds(p.Objects, had) {
+			continue
+		}
+		shared := len(p.Objects) - len(slices.DeleteFunc(slices.Clone(p.Objects), had))
+		if shared > best.shared || shared > 0 && shared == best.shared && key == own {
 			best = claim{key, shared}
 		}
 	}
@@ -80,12 +94,13 @@ func (e estate) without(releases []Printed, claims []claim) map[string]json.RawM
 		delete(rest, c.key)
 	}
 	for _, p := range releases {
-		if key := memoKey(p.Release); rest[key] != nil {
-			aside := key + "/" + e.owners[key][0] // one with no owners is claimed by its key
+		key := memoKey(p.Release)
+		if rest[key] != nil && len(e.owners[key]) > 0 {
+			aside := key + "/" + e.owners[key][0]
 			rest[aside], restOwners[aside] = rest[key], e.owners[key]
 			rest[ownersEntry], _ = json.Marshal(restOwners) // they are text
-			delete(rest, key)
 		}
+		delete(rest, key)
 	}
 	return rest
 }
@@ -118,8 +133,9 @@ func (b *build) settleMemos(ctx context.Context) error {
 // settle returns an App's memos with that of each release's objects under the release's key.
 func (m *memos) settle(ctx context.Context, own estate, releases []Printed) (map[string]json.RawMessage, error) {
 	claims := make([]claim, len(releases))
+	isNew := m.resolver.given.IsNew
 	for i, p := range releases {
-		claims[i] = own.bestFor(p)
+		claims[i] = own.bestFor(p, isNew != nil && isNew(m.app, p.Objects))
 	}
 	settled := own.without(releases, claims)
 	for i, p := range releases {
@@ -131,12 +147,10 @@ func (m *memos) settle(ctx context.Context, own estate, releases []Printed) (map
 		memo, err := m.bequest(ctx, p, best.shared)
 		switch {
 		case err != nil:
-		case memo == nil && best.key == key:
-			settled[key] = own.byRelease[key]
-		case memo == nil && best.key != "":
-			settled[key], err = helm.Inherited(own.byRelease[best.key])
 		case memo != nil:
-			settled[key], err = helm.Inherited(memo)
+			settled[key], err = helm.Inherited(memo, own.byRelease[best.key])
+		case best.key != "":
+			settled[key] = own.byRelease[best.key]
 		}
 		if err != nil {
 			return nil, err
@@ -153,7 +167,7 @@ func (m *memos) bequest(ctx context.Context, p Printed, atLeast int) (memo json.
 	bequests, err := m.resolver.given.Bequests(ctx, m.app, p.Objects)
 	for _, stored := range bequests {
 		giver, _ := estateIn(stored) // that App tells of its own damage
-		if best := giver.bestFor(p); best.key != "" && best.shared >= atLeast && 2*best.shared >= len(giver.owners[best.key]) {
+		if best := giver.bestFor(p, false); best.key != "" && best.shared >= atLeast && 2*best.shared >= len(giver.owners[best.key]) {
 			memo, atLeast = giver.byRelease[best.key], best.shared
 		}
 	}

@@ -42,6 +42,8 @@ func (r replayedRevisions) Revision(_ context.Context, release Release) (Revisio
 	return cmp.Or(r.byKey[release.Key()], FirstRevision), nil
 }
 
+func (replayedRevisions) Runs(Release) bool { return true }
+
 // reply is content, or for a repository its files and commit.
 type reply struct {
 	content []byte

@@ -46,6 +46,8 @@ type Resolver struct {
 	Remember func(ctx context.Context, app string, drawn []byte) error
 	// Bequests returns what Recall would for each App from which an App takes any of some objects.
 	Bequests func(ctx context.Context, app string, objects []Object) ([][]byte, error)
+	// IsNew reports whether an App has a record that lists none of some objects.
+	IsNew func(app string, objects []Object) bool
 	// Secret returns a Secret of the destination as it is now, or nil, and whether it
 	// is labelled as the App's. It is asked only for those that hold what a chart
 	// draws, so that no draw replaces a value that is in use.

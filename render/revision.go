@@ -59,6 +59,8 @@ type Revision struct {
 // Revisions says where each release of a render is in its life.
 type Revisions interface {
 	Revision(context.Context, Release) (Revision, error)
+	// Runs reports whether the Revision that a release has been given is one that has been applied.
+	Runs(Release) bool
 	// Indexes returns the Index of each release. If they were rendered with others, they are rendered again.
 	Indexes([]Printed) []int
 }
@@ -74,6 +76,11 @@ func (t *trackedResolver) revisionOf(ctx context.Context, release Release) (Revi
 		}
 		return r.Revisions.Revision(ctx, release)
 	}, printed)
+}
+
+// runs is no part of the cache key, since a render gives the same before and after it has been applied.
+func (t *trackedResolver) runs(release Release) bool {
+	return t.given.Revisions != nil && t.given.Revisions.Runs(release)
 }
 
 // withTestsApart moves the tests of an output's charts out of its objects. output may be nil.

@@ -66,6 +66,7 @@ func (t *templater) template(ctx context.Context, r release) error {
 		},
 		Revision: release.Revision.Number,
 		Upgrade:  release.Revision.Upgrade && !t.steering.installs,
+		Runs:     t.resolver.runs(release),
 		Memo:     func() ([]byte, error) { return t.memos.recall(ctx, key) },
 		Steering: t.steering.byRelease[key],
 	})

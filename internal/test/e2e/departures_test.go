@@ -242,7 +242,6 @@ func TestAChartThatReturnsWaitsForADeleteHookThatIsStarting(t *testing.T) {
 
 func TestGeneratedValuesGoWithTheirObjectsAndNowhereElse(t *testing.T) {
 	e := setUp(t)
-	use := func(name string) string { return "{name: c, valuesInline: {name: " + name + "}}" }
 	content := chart("charts/c", object("v1", "ConfigMap", "{{ .Values.name }}", "data: {DB_PASSWORD: '{{ randAlphaNum 16 }}'}"))
 	drawn := map[string]string{}
 	step := func(change files, running ...string) {
@@ -259,11 +258,11 @@ func TestGeneratedValuesGoWithTheirObjectsAndNowhereElse(t *testing.T) {
 		}
 	}
 	apps := files{"trimtab.yaml": docs(app("web", ""), app("shop", ""))}
-	step(merged(content, apps, withCharts("web", use("a")), withCharts("shop")), "a")
-	step(withCharts("web", use("b"), use("a")), "a", "b")
+	step(merged(content, apps, withCharts("web", useOf("a")), withCharts("shop")), "a")
+	step(withCharts("web", useOf("b"), useOf("a")), "a", "b")
 	e.loseState("state.trimtab.dev/type=app")
 	step(nil, "a", "b")
-	step(merged(withCharts("web", use("b"), use("c")), withCharts("shop", use("a"))), "a", "b", "c")
+	step(merged(withCharts("web", useOf("b"), useOf("c")), withCharts("shop", useOf("a"))), "a", "b", "c")
 	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: a}}"), "a")
 	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: d}}"), "d")
 	step(withCharts("shop", "{name: c, releaseName: named, valuesInline: {name: a}}"), "a")
@@ -317,7 +316,6 @@ func TestAChartThatIsLeavingARemovedAppRunsItsDeleteHooksOnce(t *testing.T) {
 
 func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 	e := setUp(t)
-	use := func(name string) string { return "{name: c, valuesInline: {name: " + name + "}}" }
 	const name = "{{ .Values.name }}"
 	content := chart("charts/c",
 		configMap(name, lifeOfRelease),
@@ -325,11 +323,11 @@ func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 		strings.NewReplacer(`"login"`, `.Values.name`, "login", name).Replace(insistentSecret),
 		hookJob(name+"-hello", "helm.sh/hook: pre-install"),
 		hookJob(name+"-bye", "helm.sh/hook: pre-delete"))
-	e.apply(merged(content, withOther("web", ""), withCharts("web", use("old"))), "--wait")
+	e.apply(merged(content, withOther("web", ""), withCharts("web", useOf("old"))), "--wait")
 	drawn := e.field("ConfigMap/old-drawn", ".data.k")
 
 	requests := e.countRequests()
-	e.apply(withCharts("web", use("new"), use("old")), "--wait")
+	e.apply(withCharts("web", useOf("new"), useOf("old")), "--wait")
 	e.exist("Job.batch/new-hello")
 	e.none("the release that runs was installed", requests.to("patch", "old-hello"))
 	e.is("ConfigMap/new", ".data.k", "1 true false")
@@ -338,13 +336,13 @@ func TestUsesOfOneChartUnderOneNameAreKnownByTheirObjects(t *testing.T) {
 	newDrawn := e.field("ConfigMap/new-drawn", ".data.k")
 
 	requests = e.countRequests()
-	e.apply(withCharts("web", use("old"), use("new")), "--wait")
+	e.apply(withCharts("web", useOf("old"), useOf("new")), "--wait")
 	e.none("another order was a change", requests.writes())
-	e.apply(withCharts("web", use("new")), "--wait")
+	e.apply(withCharts("web", useOf("new")), "--wait")
 	e.wrote(requests, "new old-bye")
 	e.absent("ConfigMap/old")
 
-	e.apply(withCharts("web", use("next")), "--wait")
+	e.apply(withCharts("web", useOf("next")), "--wait")
 	e.is("ConfigMap/next", ".data.k", "1 true false")
 	if next := e.field("ConfigMap/next-drawn", ".data.k"); next == drawn || next == newDrawn {
 		t.Errorf("the new release has drawn %s, as an earlier one has", next)

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,34 +84,4 @@ func (d Draw) With(texts []string) (value []byte) {
 		value, _ = json.Marshal(texts[0]) // likewise
 	}
 	return value
-}
-
-// MakeLasting returns a memo in which some draws outlive a change of the release.
-func MakeLasting(stored []byte, keys []string) ([]byte, error) {
-	return rewrite(stored, func(m *memo) {
-		for _, key := range keys {
-			m.Draws[key] = draw{m.Draws[key].Value, true}
-		}
-	})
-}
-
-// Inherited returns a memo that is played back whole, although the release is now another App's.
-func Inherited(stored []byte) ([]byte, error) {
-	return rewrite(stored, func(m *memo) { m.Release = anyRelease })
-}
-
-// Only returns a memo that has no draws but some.
-func Only(stored []byte, keys []string) ([]byte, error) {
-	return rewrite(stored, func(m *memo) {
-		maps.DeleteFunc(m.Draws, func(key string, _ draw) bool { return !slices.Contains(keys, key) })
-	})
-}
-
-func rewrite(stored []byte, change func(*memo)) ([]byte, error) {
-	var m memo
-	if err := json.Unmarshal(stored, &m); err != nil {
-		return nil, err
-	}
-	change(&m)
-	return json.Marshal(m)
 }

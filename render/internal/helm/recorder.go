@@ -37,27 +37,12 @@ var (
 	}
 )
 
-// memo is stored, and so must be read by every later release.
-type memo struct {
-	// Release is a digest of what was rendered.
-	Release string          `json:"release"`
-	Draws   map[string]draw `json:"draws,omitempty"`
-	// Absent lists the lookups that found nothing.
-	Absent []string `json:"absent,omitempty"`
-	// Upgrade is the revision in which they did, or 0 for the install.
-	Upgrade int `json:"upgrade,omitempty"`
-}
-
-type draw struct {
-	Value json.RawMessage `json:"value"`
-	// Lasting ones outlive a change of the release.
-	Lasting bool `json:"lasting,omitempty"`
-}
-
 // recorder stands in for the functions whose results can differ between renders.
 type recorder struct {
-	tracker  tracker
-	release  Release
+	tracker tracker
+	release Release
+	// runs is true for the revision that runs.
+	runs     bool
 	steering Steering
 	ask      worker.Ask
 	// last is read on first use, since most charts need none.
@@ -77,7 +62,7 @@ func newRecorder(r request, ask worker.Ask) *recorder {
 		next.Upgrade = r.Revision
 	}
 	return &recorder{
-		release: r.Release, steering: r.Steering, ask: ask, next: next,
+		release: r.Release, runs: r.Runs, steering: r.Steering, ask: ask, next: next,
 		tracker: tracker{outer: newPlace("", 1)}, secrets: map[string][]string{}, found: map[string][]byte{},
 	}
 }
@@ -144,18 +129,18 @@ func (c *recorder) recall() *memo {
 	if c.last != nil {
 		return c.last
 	}
-	c.last = &memo{}
-	c.next.Release = digest(c.release)
-	if stored := c.ask("memo").Content; stored != nil && json.Unmarshal(stored, c.last) != nil {
+	var last memo
+	if stored := c.ask("memo").Content; stored != nil && json.Unmarshal(stored, &last) != nil {
 		panic(errors.New("the values that it drew before cannot be read"))
 	}
-	if c.last.Release != c.next.Release && c.last.Release != anyRelease {
-		c.last.Absent = nil
-		maps.DeleteFunc(c.last.Draws, func(_ string, d draw) bool { return !d.Lasting || IsDue(d.Value) })
+	c.next.Release = c.release.Digest()
+	c.next.Files = digest(c.release.Files)
+	if last.Release == anyRelease || last.Files == "" && last.Release == digest(c.release) {
+		last.Release = c.next.Release
+		last.Files = c.next.Files
 	}
-	if c.last.Upgrade != c.next.Upgrade {
-		c.last.Absent = nil
-	}
+	last = c.next.follow(last, c.runs)
+	c.last = &last
 	return c.last
 }
 
@@ -231,11 +216,16 @@ func (c *recorder) lookup(apiVersion, kind, namespace, name string) (map[string]
 			return nil, err
 		}
 	}
-	absent := content == nil || object.GetLabels()[marker.AppLabel] == c.release.App && slices.Contains(c.recall().Absent, key)
-	if !absent {
+	owner := object.GetLabels()[marker.AppLabel]
+	if content != nil && owner == "" {
 		return object.Object, nil
 	}
-	c.recall()
+	last := c.recall()
+	apps := slices.Compact(slices.Sorted(slices.Values(append([]string{c.release.App}, last.Apps...))))
+	if content != nil && (!slices.Contains(apps, owner) || !slices.Contains(last.Absent, key)) {
+		return object.Object, nil
+	}
+	c.next.Apps = apps
 	if !slices.Contains(c.next.Absent, key) {
 		c.next.Absent = append(c.next.Absent, key)
 	}

@@ -42,6 +42,7 @@ func StandInMemo(stored []byte) (rewritten []byte, drawn []string) {
 		return stored, nil // the render reports it
 	}
 	m.Release = anyRelease
+	m.Earlier = nil
 	for key, d := range m.Draws {
 		var moment time.Time
 		var value any

@@ -73,6 +73,8 @@ type Cluster struct {
 	// Revision and Upgrade say where the release is in its life there.
 	Revision int
 	Upgrade  bool
+	// Runs is true if that revision has been applied.
+	Runs bool
 	// Lookup returns an object, or with no name a list, as JSON, or nil.
 	Lookup func(apiVersion, kind, namespace, name string) ([]byte, error)
 	// Memo returns the last Output.Memo of the Release, or nil.
@@ -88,13 +90,14 @@ type request struct {
 	Steering     Steering
 	Revision     int
 	Upgrade      bool
+	Runs         bool
 }
 
 var task = worker.Define("Helm", render)
 
 // Template renders a release.
 func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
-	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering, cluster.Revision, cluster.Upgrade}, func(q worker.Question) (a worker.Answer, err error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering, cluster.Revision, cluster.Upgrade, cluster.Runs}, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "lookup" {
 			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
 		} else {

@@ -77,7 +77,7 @@ func (s Standing) Outdates(release inventory.Release, output string) bool {
 }
 
 // Inherited returns the standing of the release that some objects of one of the bundle's
-// are recorded with, unless that goes on in the bundle under its own name.
+// are recorded with, if it succeeds that, and that does not go on in the bundle under its own name.
 func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, bool) {
 	objects := list.Filter(b.Objects, func(o *Object) bool { return o.Manifest.Release == name && o.Order.Phase() != PhaseDefinitions })
 	for _, record := range records {
@@ -86,12 +86,30 @@ func (b *Bundle) Inherited(name string, records []*inventory.Record) (Standing, 
 		}
 		for _, o := range objects {
 			entry, _ := EntryOf(record, o.Manifest)
-			if _, isRecorded := record.Releases.Find(entry.Release); isRecorded && (entry.Release == name || !b.carriesOn(record, entry.Release)) {
+			_, isRecorded := record.Releases.Find(entry.Release)
+			if isRecorded && (entry.Release == name || !b.carriesOn(record, entry.Release) && !b.IsStrangerTo(name, record, entry.Release)) {
 				return StandingIn(record, entry.Release)
 			}
 		}
 	}
 	return Standing{}, false
+}
+
+// IsStrangerTo is true for a release that has another name or namespace than a recorded one, and too little of it to be its successor.
+func (b *Bundle) IsStrangerTo(name string, record *inventory.Record, recorded string) bool {
+	if render.ParseRelease(name).SharesNameWith(render.ParseRelease(recorded)) {
+		return false
+	}
+	var objects []render.Object
+	for _, o := range b.declared {
+		if o.Manifest.Release == name && !o.IsHook() {
+			objects = append(objects, o.Manifest)
+		}
+	}
+	return !render.Succeeds(objects, func(o render.Object) bool {
+		entry, _ := EntryOf(record, o)
+		return entry.Release == recorded
+	})
 }
 
 // carriesOn reports whether the bundle and a record have an object in a release of one name.

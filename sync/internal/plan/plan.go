@@ -25,7 +25,7 @@ type Plan struct {
 
 // New decides the steps of a bundle, whose live state must be known.
 func New(a *work.App, b *desired.Bundle, steps Steps, missing map[string]bool) *Plan {
-	p := &Plan{Steps: steps, Progress: intended(a, b, deployed(a, steps)), Missing: missing, Pending: map[inventory.Key]bool{}}
+	p := &Plan{Steps: steps, Progress: intended(a, b, deployed(a, b, steps)), Missing: missing, Pending: map[inventory.Key]bool{}}
 	rolledBack := list.Filter(a.Records.RolledBack(), func(r *inventory.Record) bool {
 		return r.App != a.Name && !a.Desired.Moves.CarriesOn(a.Name, r.App)
 	})
@@ -72,15 +72,15 @@ func (p *Plan) withApproval(a *work.App, s *Step) inventory.Entry {
 }
 
 // deployed returns the steps whose objects exist, but for what a removal leaves
-// behind: Namespaces, CRDs, hooks of no App, and objects that are marked to keep.
-func deployed(a *work.App, steps Steps) Steps {
+// behind: Namespaces, CRDs, hooks of no App, objects that are marked to keep, and accessories of other releases.
+func deployed(a *work.App, b *desired.Bundle, steps Steps) Steps {
 	isWhole := !steps.Any(func(s *Step) bool { return !s.Exists() && !s.Object.IsHook() && !s.IsDefinition() })
 	return steps.Where(func(s *Step) bool {
 		if !s.Exists() || s.IsDefinition() {
 			return false
 		}
 		if s.Live.Owner != (marker.Owner{}) {
-			return true
+			return !isOfAStranger(a, b, s)
 		}
 		_, mark := a.Desired.DeclaredMark(s.Key)
 		return !s.Object.IsHook() && (mark != inventory.MarkKeep || isWhole)

@@ -28,6 +28,20 @@ func installs(a *work.App, b *desired.Bundle, existing Steps) string {
 	return strings.Join(names, " ")
 }
 
+// isOfAStranger reports whether a release takes a step's object from another, of which it is no successor.
+func isOfAStranger(a *work.App, b *desired.Bundle, s *Step) bool {
+	name := s.Object.Manifest.Release
+	if name == "" {
+		return false
+	}
+	record := a.Records.Record(s.Live.Owner.App)
+	if record == nil {
+		return false
+	}
+	entry, _ := record.Entry(s.Key)
+	return entry.Release != "" && entry.Release != name && b.IsStrangerTo(name, record, entry.Release)
+}
+
 // acceptReleases records where the App's charts are once its bundle is accepted. isChange says whether that is a new one.
 func acceptReleases(a *work.App, isChange bool) {
 	b := a.Bundle()
@@ -79,12 +93,23 @@ func recordedAs(a *work.App, name string) (inventory.Release, bool) {
 	return inventory.Release{}, false
 }
 
-// NoteInstalledBefore is for an App that runs, has lost its record, and differs from its charts as they were
-// rendered. They are rendered as upgrades from then on, since whatever comes next is no install.
-func NoteInstalledBefore(a *work.App) {
+// NoteInstalledBefore is for an App that has lost its record, and differs from its charts as they were
+// rendered. Those that run are rendered as upgrades from then on, since whatever comes next is no install.
+func NoteInstalledBefore(a *work.App, steps Steps) {
+	running := list.Filter(a.Bundle().Releases, func(release inventory.Release) bool {
+		own := steps.Where(func(s *Step) bool { return s.Object.Manifest.Release == release.Name })
+		// Hooks and Jobs may have run and gone.
+		leavesTrace := own.Any(func(s *Step) bool { return !s.Object.IsHook() && !s.Object.IsRun() })
+		return release.Upgrade || !leavesTrace || own.Any((*Step).Exists)
+	})
 	releases := &a.Draft.Record.Releases
-	if releases.Charts == nil && a.Bundle().Releases != nil {
-		*releases = inventory.Releases{Output: inventory.UnknownOutput, Charts: a.Bundle().Releases}
+	if releases.Charts != nil || running == nil {
+		return
+	}
+	*releases = inventory.Releases{Output: inventory.UnknownOutput, Charts: running}
+	// Releases of one name are told apart by their objects.
+	for _, s := range steps.Where(func(s *Step) bool { return s.Exists() && a.Draft.Has(s.Key) }) {
+		a.Draft.Edit(s.Key, func(entry *inventory.Entry) { entry.Release = s.Object.Manifest.Release })
 	}
 }
 

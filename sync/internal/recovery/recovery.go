@@ -70,7 +70,7 @@ func (r Recovery) Run(ctx context.Context) (*work.Block, *fault.Fault) {
 		}
 	default:
 		if steps.Any((*plan.Step).Exists) {
-			plan.NoteInstalledBefore(a)
+			plan.NoteInstalledBefore(a, steps)
 		}
 		const format = "its record was lost, and it differs from the cluster, first at %s; nothing is changed until you run trimtab approve %s/%s, or the source agrees with what runs"
 		return work.Stop(inventory.Pending, fmt.Sprintf(format, held[0].Key, a.Source.Name, a.Name)), nil

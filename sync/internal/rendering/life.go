@@ -1,6 +1,7 @@
 package rendering
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -67,6 +68,12 @@ func (l *Life) Revision(ctx context.Context, release render.Release) (_ render.R
 	return found.standing.For(l.Digester.Of(release.Chart)), found.err
 }
 
+// Runs implements render.Revisions.
+func (l *Life) Runs(release render.Release) bool {
+	standing := l.origins[release.Key()].standing
+	return release.Revision == standing.Now && standing.Now != standing.Next
+}
+
 // Indexes implements render.Revisions.
 func (l *Life) Indexes(printed []render.Printed) []int {
 	return desired.Indexes(printed, l.Record, l.records)
@@ -131,6 +138,10 @@ func (l *Life) inherit(b *desired.Bundle) (inherits bool) {
 		}
 		switch standing, known := b.Inherited(name, l.records()); {
 		case known:
+			// To an App that has run something else, it is a change even if it comes whole.
+			if l.Record != nil {
+				standing.Output = cmp.Or(l.Record.Releases.Output, standing.Output)
+			}
 			l.origins[name] = origin{standing: standing, recorded: true}
 		case found.recorded:
 			l.origins[name] = unborn

@@ -60,6 +60,7 @@ func (r *Resolver) ForRender() render.Resolver {
 	resolver.Secret = r.secret
 	resolver.Recall = drawings.Recall
 	resolver.Bequests = r.bequests
+	resolver.IsNew = r.isNew
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
 		if r.Source.DryRun || !r.Source.Covers(app) {
 			return nil
@@ -69,14 +70,20 @@ func (r *Resolver) ForRender() render.Resolver {
 	return resolver
 }
 
+func isIn(record *inventory.Record) func(render.Object) bool {
+	return func(o render.Object) bool {
+		_, listed := desired.EntryOf(record, o)
+		return listed
+	}
+}
+
+func (r *Resolver) isNew(app string, objects []render.Object) bool {
+	record := r.Records.Record(app)
+	return record != nil && !record.Progress.Lost && !slices.ContainsFunc(objects, isIn(record))
+}
+
 // bequests returns the drawn values of the other Apps whose records have objects that an App's own lacks.
 func (r *Resolver) bequests(ctx context.Context, app string, objects []render.Object) (all [][]byte, err error) {
-	isIn := func(record *inventory.Record) func(render.Object) bool {
-		return func(o render.Object) bool {
-			_, listed := desired.EntryOf(record, o)
-			return listed
-		}
-	}
 	taken := slices.DeleteFunc(slices.Clone(objects), isIn(cmp.Or(r.Records.Record(app), &inventory.Record{})))
 	if len(taken) == 0 {
 		return nil, nil
