@@ -162,6 +162,7 @@ func TestTheAPINeedsATokenAndAnswersAsItsDocumentSays(t *testing.T) {
 	e.configure(directory(""), server, "adhoc: {serviceAccount: $NS/deployer}")
 	e.logs(daemon, "reloaded the Configuration")
 	e.contains(writer.call(http.StatusOK, "/v1/deploy", web), `"url":"http://web.$NS.svc:80"`, `"owner":"api"`, `"health":"Healthy"`)
+	e.logs(events, "event: app\ndata: {\"name\":\"web\"") // only an App that it has told of is reported as removed
 	outside, _ := json.Marshal(configMap("a, namespace: $NS-state", ""))
 	e.contains(writer.call(http.StatusUnprocessableEntity, "/v1/deploy", `{"name": "out", "manifests": `+string(outside)+`}`), "deployer", `"register":{"outcome":"skipped"`)
 	writer.call(http.StatusConflict, "/v1/deploy", `{"name": "web", "image": "web:2", "port": 80, "owner": "other"}`)
