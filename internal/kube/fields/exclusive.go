@@ -18,6 +18,11 @@ func Exclusives(kind string, content map[string]any) (held []string) {
 	return slices.Compact(held)
 }
 
+const priorityClass = "PriorityClass.scheduling.k8s.io"
+
+// KindHasExclusives reports whether any object of a kind can have Exclusives.
+func KindHasExclusives(kind string) bool { return kind == service || kind == priorityClass }
+
 // MayHaveExclusives spares the decoding of most manifests. It is false only for the JSON of one that has no Exclusives.
 func MayHaveExclusives(manifest []byte) bool {
 	count := func(text string) int { return bytes.Count(manifest, []byte(text)) }
@@ -76,7 +81,7 @@ func PortsNamedAs(live, before map[string]any) []any {
 }
 
 func visitExclusives(kind string, content map[string]any, visit func(what string, drop func())) {
-	if kind == "PriorityClass.scheduling.k8s.io" && content["globalDefault"] == true {
+	if kind == priorityClass && content["globalDefault"] == true {
 		visit("the role of the global default", func() { delete(content, "globalDefault") })
 	}
 	if kind != service {

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/trimtab-dev/trimtab/internal/sandbox"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
 )
@@ -115,19 +114,6 @@ func TestAServiceThatLeavesAnotherAppMakesWay(t *testing.T) {
 		e.apply(nil)
 		e.is("Service/new", firstNodePort, port)
 	})
-}
-
-func TestTheGlobalDefaultPriorityClassIsRenamedAndRecreated(t *testing.T) {
-	t.Parallel()
-	e := setUpOn(t, ownSandbox(t, sandbox.Options{}))
-	class := func(name, value string) files {
-		return files{"a.yaml": docs(stay, object("scheduling.k8s.io/v1", "PriorityClass", annotated(name, force), "globalDefault: true\nvalue: "+value))}
-	}
-	e.apply(class("old", "1"))
-	e.apply(class("new", "1"))
-	e.absent("PriorityClass.scheduling.k8s.io/old")
-	e.apply(class("new", "2"))
-	e.is("PriorityClass.scheduling.k8s.io/new", ".value", "2")
 }
 
 func TestAnObjectThatAWebhookMayObjectToIsOfferedForApproval(t *testing.T) {

@@ -46,7 +46,7 @@ func (w *Writer) perform(ctx context.Context, steps plan.Steps) {
 		}
 		return
 	}
-	w.handOverPorts(ctx, steps)
+	w.handOver(ctx, steps)
 	parallel.Each(w.App.Source.Concurrency, steps, func(s *plan.Step) {
 		if s.Verb.Repairs() && w.Memory.backingOff(w.App, s.Key) {
 			return

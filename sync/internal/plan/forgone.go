@@ -42,7 +42,7 @@ func Keeper(a *work.App, s *Step, thing string, holders map[string]inventory.Key
 	hasLeftIt := slices.Contains(Forgone(a, s), thing)
 	for other := range asks(a, s) {
 		if other.thing == thing && !forgoes(a, other.entry, thing) && (hasLeftIt || other.entry.Digest == other.object.Digest) {
-			return other.object.Key(), true
+			return other.key, true
 		}
 	}
 	holder, isHeld := holders[thing]

@@ -101,7 +101,7 @@ func Competitor(a *work.App, s *Step, things []string) (_ inventory.Key, thing s
 	}
 	for other := range asks(a, s) {
 		if slices.Contains(things, other.thing) && !forgoes(a, other.entry, other.thing) {
-			return other.object.Key(), other.thing
+			return other.key, other.thing
 		}
 	}
 	return inventory.Key{}, ""
@@ -140,6 +140,7 @@ func (s *Step) Exclusives() []string {
 // ask is one such thing that a declared object asks for.
 type ask struct {
 	thing  string
+	key    inventory.Key
 	object *desired.Object
 	// entry is zero if the object's App has none for it.
 	entry inventory.Entry
@@ -154,12 +155,15 @@ func asks(a *work.App, s *Step) iter.Seq[ask] {
 				continue
 			}
 			for _, o := range b.Objects {
-				if o.Key() == s.Object.Key() || o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() || !fields.MayHaveExclusives(o.Manifest.JSON) {
+				if o.Key().GroupKind() != s.Key.GroupKind() || o.IsHook() || !fields.MayHaveExclusives(o.Manifest.JSON) {
 					continue
 				}
-				other := ask{object: o}
+				other := ask{key: desired.KeyOf(o.Manifest, s.Key.Namespace != ""), object: o}
+				if other.key == s.Key {
+					continue
+				}
 				if record := a.Records.Record(name); record != nil {
-					other.entry, _ = record.Entry(desired.KeyOf(o.Manifest, s.Key.Namespace != ""))
+					other.entry, _ = record.Entry(other.key)
 				}
 				for _, other.thing = range fields.Exclusives(s.Key.GroupKind().String(), o.Manifest.Content().Object) {
 					if !yield(other) {
