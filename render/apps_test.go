@@ -140,6 +140,15 @@ func TestEveryProblemOfASpecIsListedAtOnce(t *testing.T) {
 	}
 }
 
+func TestANameThatYAMLReadsAsNoTextMustBeQuoted(t *testing.T) {
+	for _, name := range []string{"y", "12"} {
+		_, err := render.Apps(withConfig(declare("App", name, "{path: a}")), "deploy", "source")
+		if got := fmt.Sprint(err); got != "deploy/trimtab.yaml:1: metadata.name is not text; quote it" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
 func TestEveryProblemOfAPoolIsListedAtOnce(t *testing.T) {
 	for spec, want := range (files{
 		"{path: a, minIdle: 1}":                       "spec.max must be from 1 to 1000",

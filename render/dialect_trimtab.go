@@ -91,6 +91,10 @@ func checkHeader(u unstructured.Unstructured) error {
 	if !slices.Contains([]string{kindApp, kindAppSet, kindPool}, u.GetKind()) {
 		return fmt.Errorf("kind is %q, but must be App, AppSet or Pool", u.GetKind())
 	}
+	name, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "name")
+	if notText(name) {
+		return errors.New("metadata.name is not text; quote it")
+	}
 	if err := naming.Check(u.GetName()); err != nil {
 		return fmt.Errorf("metadata.name: %w", err)
 	}

@@ -86,12 +86,13 @@ func newObject(u unstructured.Unstructured) (Object, error) {
 	return Object{GroupVersionKind: gvk, Namespace: u.GetNamespace(), Name: u.GetName(), JSON: encoded}, err
 }
 
+func notText(value any) bool {
+	_, ok := value.(string)
+	return !ok && value != nil
+}
+
 // checkMetadata refuses what unstructured's getters would read as absent.
 func checkMetadata(object map[string]any) error {
-	notText := func(value any) bool {
-		_, ok := value.(string)
-		return !ok && value != nil
-	}
 	metadata, _ := object["metadata"].(map[string]any)
 	for _, field := range []string{"name", "generateName", "namespace"} {
 		if notText(metadata[field]) {
