@@ -77,6 +77,49 @@ func TestARenameDoesNotGetRoundTheLossOfARecord(t *testing.T) {
 	e.contains(e.state("differs-2"), "<absent>")
 }
 
+func TestNoCommitGetsRoundTheHoldOnAnObjectAfterALoss(t *testing.T) {
+	held := configMap("held", "git")
+	for name, c := range map[string]struct {
+		leavesFirst bool
+		app         string
+	}{
+		"it moves":                 {app: "two"},
+		"it leaves and then moves": {app: "two", leavesFirst: true},
+		"it leaves and returns":    {app: "one", leavesFirst: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			e.apply(files{
+				"trimtab.yaml":  folders,
+				"one/a.yaml":    docs(stay, configMap("one", "")),
+				"one/held.yaml": held,
+				"two/a.yaml":    configMap("two", ""),
+			})
+			e.patch("ConfigMap/held", "kubectl-edit", `{"data": {"k": "edited"}}`)
+			e.loseState("")
+			e.applyFails(nil)
+			e.holds("one", inventory.HoldRecordLost, "held")
+
+			e.write(files{"one/held.yaml": remove})
+			if c.leavesFirst {
+				e.apply(nil)
+				e.holds("one", inventory.HoldUnrecorded, "held")
+			}
+			e.applyFails(files{c.app + "/held.yaml": held})
+			e.holds(c.app, inventory.HoldRecordLost, "held")
+			e.is("ConfigMap/held", ".data.k", "edited")
+
+			e.ok("approve", c.app)
+			e.apply(nil)
+			e.is("ConfigMap/held", ".data.k", "git")
+			e.ok("diff", "src")
+
+			e.apply(files{c.app + "/held.yaml": remove})
+			e.absent("ConfigMap/held")
+		})
+	}
+}
+
 func TestProtectionOutlastsTheLossOfOneRecordOrOfTheRequests(t *testing.T) {
 	e := setUp(t)
 	r, daemon := e.serving(files{
@@ -235,7 +278,7 @@ func TestAnAppThatIsEmptiedWhileItsRecordIsLostKeepsItsObjects(t *testing.T) {
 	e.loseState("")
 	e.applyFails(files{"web/a.yaml": configMap("a", "two")})
 	e.applyFails(files{"web/a.yaml": remove})
-	e.holds("web", inventory.HoldMassRemoval, "a")
+	e.holds("web", inventory.HoldUnrecorded, "a")
 	e.is("ConfigMap/a", ".data.k", "one")
 }
 

@@ -38,7 +38,7 @@ func isUnrecorded(a *work.App, key inventory.Key, object *observed.Object) bool 
 		return true
 	}
 	entry, listed := record.Entry(key)
-	unjudged := record.Progress.Lost || entry.Rewound
+	unjudged := record.Progress.Lost || entry.Rewound || entry.Doubt.Unrecorded
 	return !listed || entry.Undone() || unjudged && !a.Desired.Declares(record.App, key)
 }
 
@@ -53,13 +53,17 @@ func found(a *work.App, steps plan.Steps) plan.Steps {
 	})
 }
 
-// listFound gives the objects that show a loss their entries.
+// listFound gives the objects that show a loss their entries. They are in doubt until
+// the recovery ends, so that one which leaves the source before that stays so.
 func listFound(a *work.App, steps plan.Steps) {
 	for _, s := range found(a, steps) {
 		entry := s.NewEntry()
 		entry.UID = s.Live.UID
 		entry.Adopted = true
 		entry.Sensitive = true
+		if !a.Desired.IsHosted() {
+			entry.Doubt = work.UnrecordedDoubt
+		}
 		a.Draft.Set(entry)
 	}
 }
@@ -102,7 +106,7 @@ func (d Detector) showsLoss(ctx context.Context, steps plan.Steps) (bool, error)
 			return err == nil, err
 		}
 	}
-	if d.revivesUndone(steps) {
+	if d.revivesUndone(steps) || steps.Any(d.returnsUnjudged) {
 		return true, nil
 	}
 	progress := a.Draft.Record.Progress
@@ -123,6 +127,11 @@ func (d Detector) showsLoss(ctx context.Context, steps plan.Steps) (bool, error)
 		return true, nil
 	}
 	return d.Store.HadRecord(ctx, a.Source.Name, a.Name)
+}
+
+// returnsUnjudged reports whether the App declares an object again that was never compared with the source after a loss.
+func (d Detector) returnsUnjudged(s *plan.Step) bool {
+	return s.Exists() && d.App.Draft.Entry(s.Key).Doubt.Unrecorded
 }
 
 // revivesUndone reports whether the App would create what it, or one whose objects it takes, may have had before a loss.

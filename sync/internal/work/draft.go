@@ -132,12 +132,15 @@ func (d *Draft) Unhold(key inventory.Key) {
 // Now is the time as a record keeps it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
+// UnrecordedDoubt is on an object that was found after a loss, and has not been compared with the source since.
+var UnrecordedDoubt = inventory.Doubt{Reason: "the App's record was lost, so it is not known why it left the source", Unrecorded: true}
+
 // UnrecordedEntry stands for one that was lost. It masks the object, and holds its deletion.
 func UnrecordedEntry(key inventory.Key) inventory.Entry {
 	return inventory.Entry{
 		Key:       key,
 		Order:     desired.OrderOf(key.GroupKind()),
 		Sensitive: true,
-		Doubt:     inventory.Doubt{Reason: "the App's record was lost, so it is not known why it left the source", Unrecorded: true},
+		Doubt:     UnrecordedDoubt,
 	}
 }
