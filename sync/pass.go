@@ -209,7 +209,7 @@ func (p *pass) clearWay(ctx context.Context, steps plan.Steps, f *fault.Fault) {
 	}
 }
 
-// breakDeadlock reports whether one of the App's Services has given up what another is waiting for.
+// breakDeadlock reports whether one of the App's objects has given up what another is waiting for.
 func (p *pass) breakDeadlock(ctx context.Context) bool {
 	steps, gave := p.applier.Writer.BreakDeadlock(ctx)
 	p.clearWay(ctx, steps, nil)

@@ -32,6 +32,7 @@ func TestTheRoleOfTheDefaultPriorityClass(t *testing.T) {
 	run("passes to an App that the giver depends on", handsOverTheDefaultRole(docs(app("a", "dependsOn: [b]"), app("b", "")), "a"))
 	run("passes within an App", handsOverTheDefaultRole("", "a"))
 	run("passes to an earlier wave", handsOverTheDefaultRole("", annotated("a", "argocd.argoproj.io/sync-wave: '1'")))
+	run("passes to an earlier wave while its App is renamed", handsOverTheDefaultRoleInARename)
 	run("is left to its taker in a rollback", rollsBackWithoutTheDefaultRole)
 }
 
@@ -71,6 +72,17 @@ func handsOverTheDefaultRole(apps, giver string) func(e *env) {
 		e.contains(e.applyFails(classes(defaultClass, defaultClass)), "PriorityClass/a asks for the role of the global default too")
 		e.is(priorityKind+"a", ".globalDefault", "true")
 	}
+}
+
+func handsOverTheDefaultRoleInARename(e *env) {
+	giver := annotated("a", "argocd.argoproj.io/sync-wave: '1'")
+	classes := func(app, a, b string) files {
+		return files{"trimtab.yaml": appAt(app, "a", ""), "a/a.yaml": docs(priorityClass(giver, a), priorityClass("b", b))}
+	}
+	e.apply(classes("old", defaultClass, plainClass))
+	e.apply(classes("new", plainClass, defaultClass))
+	e.is(priorityKind+"a", ".globalDefault", "")
+	e.is(priorityKind+"b", ".globalDefault", "true")
 }
 
 func rollsBackWithoutTheDefaultRole(e *env) {

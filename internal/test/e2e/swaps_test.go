@@ -41,6 +41,48 @@ func TestTwoAppsSwapTheNodePortsOfServicesThatStay(t *testing.T) {
 	}
 }
 
+func TestServicesSwapTheirNodePortsWhileTheirAppsChange(t *testing.T) {
+	apart := docs(appAt("a", "a", ""), appAt("b", "b", ""))
+	for name, c := range map[string]struct{ before, after string }{
+		"one App is renamed":            {appAt("old", ".", ""), appAt("new", ".", "")},
+		"both Apps are renamed":         {apart, docs(appAt("c", "a", ""), appAt("d", "b", ""))},
+		"the App that waits is renamed": {apart, docs(appAt("a", "a", ""), appAt("c", "b", "dependsOn: [a]"))},
+		"the Apps are merged":           {apart, appAt("a", ".", "")},
+		"the Apps swap their Services":  {apart, docs(appAt("a", "b", ""), appAt("b", "a", ""))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := setUp(t)
+			first, second := freeNodePort(), freeNodePort()
+			e.apply(merged(exposedByTwo(first, second), files{"trimtab.yaml": c.before}))
+			a, b := e.uid("Service/a"), e.uid("Service/b")
+			e.write(merged(exposedByTwo(second, first), files{"trimtab.yaml": c.after}))
+			testenv.Lacks(t, e.exits(1, "diff", "src"), "error")
+			e.apply(nil)
+			e.is("Service/a", firstNodePort, second)
+			e.is("Service/b", firstNodePort, first)
+			e.stillIs("Service/a", a)
+			e.stillIs("Service/b", b)
+			e.ok("diff", "src")
+		})
+	}
+}
+
+func TestASwapOfNodePortsWaitsForASuspendedAppThatIsRenamed(t *testing.T) {
+	e := setUp(t)
+	first, second := freeNodePort(), freeNodePort()
+	e.apply(merged(exposedByTwo(first, second), files{"trimtab.yaml": folders}))
+	e.ok("suspend", "b")
+	version := e.field("Service/b", ".metadata.resourceVersion")
+	e.applyFails(merged(exposedByTwo(second, first), files{"trimtab.yaml": docs(app("a", ""), appAt("c", "b", ""))}))
+	e.is("Service/a", firstNodePort, first)
+	e.is("Service/b", ".metadata.resourceVersion", version)
+
+	e.ok("resume", "b")
+	e.apply(nil)
+	e.is("Service/a", firstNodePort, second)
+	e.is("Service/b", firstNodePort, first)
+}
+
 func TestASwapOfNodePortsWaitsForASuspendedApp(t *testing.T) {
 	e := setUp(t)
 	first, second := freeNodePort(), freeNodePort()

@@ -75,7 +75,7 @@ func (w *Writer) BreakDeadlock(ctx context.Context) (steps plan.Steps, gave bool
 	}
 	steps = w.Reader.Resolve(ctx, a.Bundle())
 	for _, s := range steps.Where(func(s *plan.Step) bool {
-		return awaited.Has(s.Key) && s.Fault == nil && s.Exists() && s.Live.Owner == a.Owner()
+		return awaited.Has(s.Key) && s.Fault == nil && s.Exists() && a.Source.Has(s.Live.Owner)
 	}) {
 		plan.Decide(a, s)
 		// If this fails, the taker is refused again and says so.

@@ -242,7 +242,14 @@ func (o obstacleSearch) read(ctx context.Context, candidate plan.Obstacle) *kube
 		return nil
 	}
 	object, _ := c.Client.Get(ctx, kube.Ref{Kind: kind, Namespace: key.Namespace, Name: key.Name}) // the next attempt looks again
-	if object == nil || marker.OwnerOf(object) != c.App.Source.Owner(candidate.App) || !candidate.Stays && marker.Keep(object) != "" {
+	if object == nil {
+		return nil
+	}
+	owner := marker.OwnerOf(object)
+	// One that stays may still have the labels of the App that it moves from.
+	mayChange := candidate.Stays && c.App.Source.Has(owner)
+	mayGo := owner == c.App.Source.Owner(candidate.App) && marker.Keep(object) == ""
+	if !mayChange && !mayGo {
 		return nil
 	}
 	return object

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -17,7 +18,7 @@ import (
 // Obstacle is an object of the source because of which the server refuses another, or may.
 type Obstacle struct {
 	Key inventory.Key
-	// App is the one that has it.
+	// App is the one that has it, or to which it is moving.
 	App string
 	// Certain is true if the refused object is known to be acceptable without it.
 	Certain bool
@@ -36,8 +37,11 @@ func Candidates(a *work.App, s *Step) (found Obstacles) {
 			next := s.Bundle.Object(entry.Key)
 			switch {
 			case entry.Key == s.Key:
-			case entry.GroupKind() == s.Key.GroupKind() && (changes(Next(a, app, entry.Key), entry) || app != a.Name && entry.Forgone != ""):
-				found = append(found, Obstacle{Key: entry.Key, App: app, Stays: true})
+			case entry.GroupKind() == s.Key.GroupKind() && hasChangeToCome(a, app, entry):
+				// During a move, two records list it.
+				if o := (Obstacle{Key: entry.Key, App: changerOf(a, app, entry.Key), Stays: true}); !slices.Contains(found, o) {
+					found = append(found, o)
+				}
 			case next != nil, a.Desired.IsDeclared(entry.Key), a.Desired.OutlastsRollback(app, entry):
 			case prune != "none" && entry.Mark != inventory.MarkKeep:
 				found = append(found, Obstacle{Key: entry.Key, App: app})
@@ -65,8 +69,15 @@ func Next(a *work.App, app string, key inventory.Key) *desired.Object {
 	return nil
 }
 
-func changes(next *desired.Object, entry inventory.Entry) bool {
-	return next != nil && next.Digest != entry.Digest
+// changerOf returns the App that will next apply an object which some App's record lists.
+func changerOf(a *work.App, app string, key inventory.Key) string {
+	return cmp.Or(a.Desired.TakerOf(app, key), app)
+}
+
+// hasChangeToCome reports whether the object of some App's entry is not yet as the source has it.
+func hasChangeToCome(a *work.App, app string, entry inventory.Entry) bool {
+	next := Next(a, changerOf(a, app, entry.Key), entry.Key)
+	return next != nil && (next.Digest != entry.Digest || app != a.Name && entry.Forgone != "")
 }
 
 // GiveWay reports whether there are obstacles, and all of them go or change with nobody's approval.
