@@ -49,6 +49,8 @@ type Entry struct {
 	Digest string `json:"digest,omitempty"`
 	// Forgone has keyed digests, with commas between them, of what that manifest asks for and a rollback has left to another object.
 	Forgone string `json:"forgone,omitempty"`
+	// Ceded says that its App has since had it give up such a thing ahead of a change.
+	Ceded bool `json:"ceded,omitempty"`
 	// Fingerprint stays the same for as long as nobody else edits the object.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// AppliedAt is when the server says that it was, in seconds since 1970.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,10 @@ import (
 // exposedByTwo has the Apps a and b, each with a Service of its name.
 func exposedByTwo(a, b string) files {
 	return files{"a/a.yaml": exposed("a", a), "b/b.yaml": exposed("b", b)}
+}
+
+func addressedService(name, address string) string {
+	return object("v1", "Service", name, "spec: {clusterIP: "+address+", ports: [{port: 80}]}")
 }
 
 func TestTwoAppsSwapTheNodePortsOfServicesThatStay(t *testing.T) {
@@ -120,19 +125,16 @@ func TestServicesSwapTheirAddressesIfTheyMayBeRecreated(t *testing.T) {
 	for name, apps := range map[string]string{"two Apps": folders, "one App": ""} {
 		t.Run(name, func(t *testing.T) {
 			e := setUp(t)
-			at := func(name, address string) string {
-				return object("v1", "Service", name, "spec: {clusterIP: "+address+", ports: [{port: 80}]}")
-			}
 			if apps != "" {
 				e.write(files{"trimtab.yaml": apps})
 			}
-			e.apply(files{"a/a.yaml": at("a", "null"), "b/b.yaml": at("b", "null")})
+			e.apply(files{"a/a.yaml": addressedService("a", "null"), "b/b.yaml": addressedService("b", "null")})
 			first, second := e.field("Service/a", ".spec.clusterIP"), e.field("Service/b", ".spec.clusterIP")
 			uid := e.uid("Service/a")
-			e.contains(e.applyFails(files{"a/a.yaml": at("a", second), "b/b.yaml": at("b", first)}), "trimtab.dev/force")
-			e.contains(e.applyFails(files{"a/a.yaml": at(annotated("a", force), second)}), "trimtab.dev/force")
+			e.contains(e.applyFails(files{"a/a.yaml": addressedService("a", second), "b/b.yaml": addressedService("b", first)}), "trimtab.dev/force")
+			e.contains(e.applyFails(files{"a/a.yaml": addressedService(annotated("a", force), second)}), "trimtab.dev/force")
 			e.stillIs("Service/a", uid)
-			e.apply(files{"b/b.yaml": at(annotated("b", force), first)})
+			e.apply(files{"b/b.yaml": addressedService(annotated("b", force), first)})
 			e.is("Service/a", ".spec.clusterIP", second)
 			e.is("Service/b", ".spec.clusterIP", first)
 		})
@@ -162,6 +164,35 @@ func TestAServiceTakesItsPortBackWhenTheSwapIsRolledBack(t *testing.T) {
 	e.ok("rollback", "a")
 	e.becomes("Service/a", firstNodePort, first)
 	e.becomes("Service/b", firstNodePort, second)
+
+	// To give the port up was no drift, and a later edit is.
+	e.patch("Service/b", "an-editor", `{"spec": {"type": "LoadBalancer"}}`)
+	e.eventually("the edit is listed", func() bool { return strings.Contains(e.ok("status", "b"), "it was edited by an-editor") })
+	if status := e.ok("status", "b"); strings.Count(status, "it was edited") != 1 {
+		t.Errorf("only one edit was drift:\n%s", status)
+	}
+}
+
+func TestARollbackLeavesAnAddressToTheAppThatHasTakenIt(t *testing.T) {
+	e := setUp(t)
+	addressed := func(a, b string) files {
+		return files{"a/a.yaml": addressedService(annotated("a", force), a), "b/b.yaml": addressedService(annotated("b", force), b)}
+	}
+	e.apply(merged(addressed("null", "null"), files{"trimtab.yaml": folders}))
+	first, second := e.field("Service/a", ".spec.clusterIP"), e.field("Service/b", ".spec.clusterIP")
+	e.apply(addressed(first, second), "--wait")
+	e.apply(addressed(second, first), "--wait")
+	a, b := e.uid("Service/a"), e.uid("Service/b")
+
+	e.ok("rollback", "a")
+	e.contains(e.apply(nil, "--wait"), "the address "+first+", which is left to Service/$NS/b")
+	e.stillIs("Service/a", a)
+	e.stillIs("Service/b", b)
+
+	e.ok("rollback", "b")
+	e.apply(nil, "--wait")
+	e.is("Service/a", ".spec.clusterIP", first)
+	e.is("Service/b", ".spec.clusterIP", second)
 }
 
 func TestARollbackLeavesANodePortToTheAppThatHasTakenIt(t *testing.T) {

@@ -109,7 +109,7 @@ func relabelPatch(s *plan.Step, owner marker.Owner, object *kube.Object) kube.Me
 // ActionOf is what the write of a step is called.
 func ActionOf(s *plan.Step) event.Action {
 	switch {
-	case s.Verb.Repairs():
+	case s.RepairsDrift():
 		return event.Repaired
 	case s.Live == nil:
 		return event.Created

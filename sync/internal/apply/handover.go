@@ -8,6 +8,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
@@ -115,6 +116,9 @@ func (w *Writer) cede(ctx context.Context, s *plan.Step) (changed bool, err erro
 	}
 	if changed && s.Verb != plan.None {
 		w.Checker.Ways.noteCleared(s.Key.Kind)
+		if w.App.Draft.Has(s.Key) {
+			w.App.Draft.Edit(s.Key, func(entry *inventory.Entry) { entry.Ceded = true })
+		}
 		w.Log.Object(s.Key, event.Notice, "it gives up "+strings.Join(ceded, " and ")+" ahead of its change, since another "+s.Key.Kind+" is waiting for that")
 	}
 	return changed, err

@@ -144,7 +144,7 @@ func (w *Writer) settle(s *plan.Step, result *kube.Object, action event.Action) 
 
 // noteRepair counts a write, if it was a repair. before is nil if the object was missing.
 func (w *Writer) noteRepair(s *plan.Step, before *kube.Object) {
-	if !s.Verb.Repairs() {
+	if !s.RepairsDrift() {
 		return
 	}
 	repair := inventory.Repair{Key: s.Key, Time: work.Now(), Deleted: before == nil}

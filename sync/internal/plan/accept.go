@@ -90,6 +90,7 @@ func Settle(a *work.App, s *Step, written *observed.Object) {
 		entry.UID = written.UID
 		entry.Digest = s.Object.Digest
 		entry.Forgone = forgoneDigests(a, s)
+		entry.Ceded = false
 		entry.Fingerprint = written.Fingerprint
 		entry.AppliedAt = written.AppliedAt
 		entry.Run = inventory.Run{ID: written.RunID}

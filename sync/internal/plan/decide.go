@@ -20,6 +20,7 @@ func Decide(a *work.App, s *Step) {
 		entry.Digest = "" // it was applied with another body
 	}
 	s.Verb = verbOf(s, entry, a.Owner(), a.Thorough)
+	s.Ceded = entry.Ceded
 	if s.Verb.Repairs() && entry.Drain.Path != "" {
 		s.Verb = None // it is about to be resumed
 	}

@@ -84,6 +84,8 @@ type Step struct {
 	Givers Obstacles
 	// Forgone is what its manifest asks for that only one object can have, and that is left to another.
 	Forgone []string
+	// Ceded is true if its App has itself made the object differ from the manifest that it last applied.
+	Ceded bool
 	// Webhook names the one that could not be reached for it.
 	Webhook string
 	// LiveSecret holds the values that a Secret had before this step.
@@ -150,3 +152,6 @@ func (steps Steps) Fault() *fault.Fault {
 	}
 	return fault.Join(faults)
 }
+
+// RepairsDrift reports whether the step undoes what somebody else has done.
+func (s *Step) RepairsDrift() bool { return s.Verb.Repairs() && !s.Ceded }
