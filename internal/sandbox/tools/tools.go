@@ -36,6 +36,8 @@ var programs = map[string]program{
 	"kubectl":                 {"kubernetes-client", kubernetesVersion, true},
 	"kustomize":               {"kustomize", "5.8.1", false},
 	"gitea":                   {"gitea", "1.25.5", false},
+	"flux":                    {"flux", "2.8.8", false},
+	"cosign":                  {"cosign", "3.0.4", false},
 	"helm":                    {"kubernetes-helm", "4.2.0", false},
 	"sops":                    {"go-sops", "3.13.1", false},
 	"golangci-lint":           {"golangci-lint", "2.12.2", false},
