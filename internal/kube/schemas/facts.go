@@ -1,5 +1,7 @@
 package schemas
 
+import "maps"
+
 // This file has what the client libraries do not say about Kubernetes' own kinds.
 // The tables are functions, so that none is built when the program starts.
 
@@ -59,7 +61,7 @@ func clusterScoped(kind string) bool {
 // cannot serve: it requires many that the server defaults or does without, such as roleRef.apiGroup
 // and a StatefulSet's serviceName. A test has the server confirm each entry.
 func requiredFields() map[string][]string {
-	return map[string][]string{
+	required := map[string][]string{
 		"admissionregistration/v1.MutatingWebhook":   {"admissionReviewVersions", "clientConfig", "name", "sideEffects"},
 		"admissionregistration/v1.ServiceReference":  {"name", "namespace"},
 		"admissionregistration/v1.ValidatingWebhook": {"admissionReviewVersions", "clientConfig", "name", "sideEffects"},
@@ -88,6 +90,26 @@ func requiredFields() map[string][]string {
 		"autoscaling/v2.CrossVersionObjectReference": {"kind", "name"},
 		"autoscaling/v2.HorizontalPodAutoscalerSpec": {"maxReplicas", "scaleTargetRef"},
 
+		"discovery/v1.Endpoint":               {"addresses"},
+		"discovery/v1.EndpointSlice":          {"addressType"},
+		"networking/v1.HTTPIngressPath":       {"backend", "pathType"},
+		"networking/v1.HTTPIngressRuleValue":  {"paths"},
+		"networking/v1.IPBlock":               {"cidr"},
+		"networking/v1.IngressServiceBackend": {"name"},
+		"node/v1.RuntimeClass":                {"handler"},
+		"rbac/v1.ClusterRoleBinding":          {"roleRef"},
+		"rbac/v1.PolicyRule":                  {"verbs"},
+		"rbac/v1.RoleBinding":                 {"roleRef"},
+		"rbac/v1.RoleRef":                     {"kind", "name"},
+		"rbac/v1.Subject":                     {"kind", "name"},
+		"storage/v1.StorageClass":             {"provisioner"},
+	}
+	maps.Copy(required, requiredCoreFields())
+	return required
+}
+
+func requiredCoreFields() map[string][]string {
+	return map[string][]string{
 		"core/v1.CSIPersistentVolumeSource":         {"driver", "volumeHandle"},
 		"core/v1.CSIVolumeSource":                   {"driver"},
 		"core/v1.ConfigMapKeySelector":              {"key"},
@@ -122,19 +144,5 @@ func requiredFields() map[string][]string {
 		"core/v1.Volume":                            {"name"},
 		"core/v1.VolumeMount":                       {"mountPath", "name"},
 		"core/v1.WeightedPodAffinityTerm":           {"podAffinityTerm", "weight"},
-
-		"discovery/v1.Endpoint":               {"addresses"},
-		"discovery/v1.EndpointSlice":          {"addressType"},
-		"networking/v1.HTTPIngressPath":       {"backend", "pathType"},
-		"networking/v1.HTTPIngressRuleValue":  {"paths"},
-		"networking/v1.IPBlock":               {"cidr"},
-		"networking/v1.IngressServiceBackend": {"name"},
-		"node/v1.RuntimeClass":                {"handler"},
-		"rbac/v1.ClusterRoleBinding":          {"roleRef"},
-		"rbac/v1.PolicyRule":                  {"verbs"},
-		"rbac/v1.RoleBinding":                 {"roleRef"},
-		"rbac/v1.RoleRef":                     {"kind", "name"},
-		"rbac/v1.Subject":                     {"kind", "name"},
-		"storage/v1.StorageClass":             {"provisioner"},
 	}
 }

@@ -110,7 +110,7 @@ func (r *reflector) addListKeys(s *shape, t reflect.Type) {
 	if !found || merged.Map == nil {
 		return
 	}
-	for _, field := range merged.Map.Fields {
+	for _, field := range merged.Fields {
 		list := field.Type.Inlined.List
 		target := s.fields[field.Name]
 		if list == nil || list.ElementRelationship != merge.Associative || target == nil {
@@ -124,7 +124,7 @@ func (r *reflector) addListKeys(s *shape, t reflect.Type) {
 func (r *reflector) listKeys(list *merge.List) (keys []listKey) {
 	item, _ := r.merging.Resolve(list.ElementType) // a list with keys has items with fields
 	for _, name := range list.Keys {
-		field, _ := item.Map.FindField(name)
+		field, _ := item.FindField(name)
 		keys = append(keys, listKey{name: name, fallback: field.Default})
 	}
 	return keys

@@ -42,7 +42,7 @@ func (s span) check(w *walker, count int, noun string) {
 }
 
 func (r *rules) check(w *walker, value any) {
-	if len(r.enum) > 0 && !slices.Contains(r.enum, canonical(value)) {
+	if len(r.enum) > 0 && !r.lists(value) {
 		w.fault("must be %s", either(r.enum))
 	}
 	switch value := value.(type) {
@@ -60,6 +60,12 @@ func (r *rules) check(w *walker, value any) {
 		r.checkNumber(w, n)
 	}
 	r.checkAlternatives(w, value)
+}
+
+// lists reports whether the enum has a value. To compare a number with an integer, the server cuts off its fraction.
+func (r *rules) lists(value any) bool {
+	n, isNumber := number(value)
+	return slices.Contains(r.enum, canonical(value)) || (isNumber && slices.Contains(r.enum, canonical(math.Trunc(n))))
 }
 
 func (r *rules) checkNumber(w *walker, n float64) {

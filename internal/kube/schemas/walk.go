@@ -112,10 +112,11 @@ func identity(item any, list *shape) (id string, identified bool) {
 	fields, isMapping := item.(map[string]any)
 	values := make([]any, len(list.keys))
 	for i, key := range list.keys {
-		values[i] = fields[key.name]
-		if values[i] == nil {
-			values[i] = key.fallback
+		value, present := fields[key.name]
+		if !present {
+			value = key.fallback
 		}
+		values[i] = value
 	}
 	return canonical(values), isMapping && slices.ContainsFunc(values, func(value any) bool { return value != nil })
 }
