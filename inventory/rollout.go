@@ -106,17 +106,21 @@ const (
 	CauseInput = "input"
 )
 
+// DigestPrefix starts the revision of an OCI artifact.
+const DigestPrefix = "sha256:"
+
 // CommitOf returns a revision without the +N that tells apart the outputs of one commit.
 func CommitOf(revision string) string {
 	commit, _, _ := strings.Cut(revision, "+")
 	return commit
 }
 
-// startsWith takes START, and START+N for a later output of one commit.
+// startsWith takes START, and START+N for a later output of one commit. A digest may go without its prefix.
 func startsWith(revision, text string) bool {
 	commit, number, _ := strings.Cut(revision, "+")
 	start, wanted, _ := strings.Cut(text, "+")
-	return strings.HasPrefix(commit, start) && number == wanted
+	digits := strings.TrimPrefix(commit, DigestPrefix)
+	return (strings.HasPrefix(commit, start) || strings.HasPrefix(digits, start)) && number == wanted
 }
 
 // RollbackTarget returns the stored output whose revision starts with the given

@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
@@ -20,6 +21,7 @@ type commitReader struct {
 	repo     *gitrepo.Repo
 	url      string
 	remotes  *Remotes
+	login    access.Login
 	last     *node
 	keyFiles []string
 }
@@ -47,7 +49,7 @@ func (c *commitReader) snapshot(tip gitrepo.Tip) (*Snapshot, error) {
 	}
 	c.last = root
 	commit := tip.Commit.String()
-	s := &Snapshot{root: root, revision: commit, commit: commit, time: tip.Time, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, mounts: &sync.Map{}}
+	s := &Snapshot{root: root, revision: commit, id: commit, time: tip.Time, branch: tip.Branch, settled: true, url: c.url, remotes: c.remotes, login: c.login, mounts: &sync.Map{}}
 	s.modules = onceSuccessful(s.readModules)
 	return s, nil
 }

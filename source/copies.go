@@ -21,6 +21,9 @@ func storeOf(location string, options Options) *pinned.Store {
 	}
 	hosts := slices.Sorted(slices.Values(options.AllowedHosts))
 	scope := fmt.Sprintf("%q %#v %#v %q", location, options.Auth, options.Credentials, hosts)
+	if len(options.Mirrors) > 0 {
+		scope += fmt.Sprintf(" %q", options.Mirrors)
+	}
 	return &pinned.Store{Dir: options.PinnedDir, Scope: scope, Bytes: limit.PinnedBytes}
 }
 
@@ -33,18 +36,19 @@ type codec struct {
 // diskCopy is one remote's copy on disk. A nil one keeps nothing.
 type diskCopy struct {
 	store *pinned.Store
-	key   string
-	codec *codec
+	// key is for the store, and name for the log.
+	key, name string
+	codec     *codec
 	// saved and tooLarge are digests of content.
 	saved, tooLarge string
 	warned          bool
 }
 
-func (r *Remotes) copyOf(key string, f fetcher) *diskCopy {
+func (r *Remotes) copyOf(key remoteKey, f fetcher) *diskCopy {
 	if r.store == nil || f.codec == nil {
 		return nil
 	}
-	return &diskCopy{store: r.store, key: key, codec: f.codec}
+	return &diskCopy{store: r.store, key: key.stored(), name: key.name, codec: f.codec}
 }
 
 func (c *diskCopy) exists() bool { return c != nil && c.store.Touch(c.key) }
@@ -55,7 +59,7 @@ func (c *diskCopy) load() (found fetched, ok bool) {
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Warn("the copy of a remote on disk cannot be used", "remote", redact.URLs(c.key), "error", err)
+		slog.Warn("the copy of a remote on disk cannot be used", "remote", redact.URLs(c.name), "error", err)
 	}
 	if err != nil {
 		return fetched{}, false
@@ -86,6 +90,6 @@ func (c *diskCopy) update(answer fetched) {
 	}
 	if !c.warned {
 		c.warned = true
-		slog.Warn("a remote cannot be kept on disk, so a restart will need its server", "remote", redact.URLs(c.key), "error", err)
+		slog.Warn("a remote cannot be kept on disk, so a restart will need its server", "remote", redact.URLs(c.name), "error", err)
 	}
 }

@@ -1,10 +1,10 @@
-// Package source turns a git repository or a directory into immutable
+// Package source turns a git repository, an OCI artifact or a directory into immutable
 // snapshots, once or whenever it changes. It does not need the git program.
 //
 // [Open] returns a [Source]. Its Snapshot method reads it once, and Watch
 // follows it. A [Snapshot] is an [io/fs.FS] with a revision and a digest for
 // each file, which is what the package render takes. [Remotes] fetches the
-// repositories, files and charts that those files refer to, and
+// repositories, artifacts, files and charts that those files refer to, and
 // [Snapshot.Propose] reads a pull request as it would be merged.
 //
 // A caller may rely on these:
@@ -36,5 +36,6 @@
 //     policy, which has the credentials and the allowed hosts.
 //
 // The commands accept the schemes in that table wherever they take a source's URL.
-// So does the Configuration, in which a URL of any kind goes under git.url.
+// In the Configuration a kind has a section of its own beside git, oci and directory,
+// which internal/setup turns into [Options].
 package source

@@ -19,7 +19,7 @@ const copyTimeout = 10 * time.Second
 // poller fetches one remote, and keeps it current.
 type poller struct {
 	remotes *Remotes
-	key     string
+	name    string
 	known   *remote
 	fetcher fetcher
 	disk    *diskCopy
@@ -64,7 +64,7 @@ func (p *poller) start(ctx context.Context) error {
 	}
 	_, err := p.refresh(ctx, timeout)
 	if onDisk && outage.Is(err) && p.takeCopy(err) {
-		slog.Warn("a remote cannot be reached, and its copy on disk is used", "remote", redact.URLs(p.key), "error", err)
+		slog.Warn("a remote cannot be reached, and its copy on disk is used", "remote", redact.URLs(p.name), "error", err)
 	}
 	return err
 }
@@ -108,7 +108,7 @@ func (p *poller) poll(ctx context.Context, before error) error {
 	}
 	changed, err := p.refresh(ctx, limit.GitTimeout)
 	if err != nil && before == nil && ctx.Err() == nil {
-		slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(p.key), "error", err)
+		slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(p.name), "error", err)
 	}
 	if changed {
 		p.remotes.changed.Send(struct{}{})
@@ -129,7 +129,7 @@ func (p *poller) refresh(ctx context.Context, timeout time.Duration) (changed bo
 		return false, nil
 	}
 	// A tag that is gone must not come back in the next outage.
-	if err == nil || errors.Is(err, gitrepo.ErrNoRef) {
+	if err == nil || isWithdrawn(err) {
 		p.disk.update(after.fetched)
 	}
 	return !before.sameAs(after), err
@@ -149,8 +149,7 @@ func (a answer) next(found fetched, err error) answer {
 	switch {
 	case err == nil:
 		return answer{fetched: found}
-	// A ref that is gone is an answer, where any other failure may pass.
-	case heard && !errors.Is(err, gitrepo.ErrNoRef):
+	case heard && !isWithdrawn(err):
 		return a
 	case !outage.Is(err):
 		return answer{err: err}
@@ -158,6 +157,12 @@ func (a answer) next(found fetched, err error) answer {
 		return a
 	}
 	return answer{err: err, outage: err}
+}
+
+// isWithdrawn is true if a ref is gone, or names something that is not signed.
+// That is an answer, where any other failure may pass.
+func isWithdrawn(err error) bool {
+	return errors.Is(err, gitrepo.ErrNoRef) || errors.Is(err, download.ErrNoArtifact) || errors.Is(err, ErrUntrusted)
 }
 
 func (a answer) sameAs(other answer) bool {

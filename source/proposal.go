@@ -25,8 +25,8 @@ type Proposal struct {
 // Propose reads ref from the repository of s, which is the tip of a branch.
 // ancestor is the newest commit that the two share. The caller must close the result.
 func (s *Snapshot) Propose(ctx context.Context, ref, ancestor string) (_ *Proposal, err error) {
-	if s.commit == "" {
-		return nil, errors.New("a directory has no pull requests")
+	if s.url == "" {
+		return nil, errors.New("only a git repository has pull requests")
 	}
 	own := s.remotes
 	p := &Proposal{Remotes: remotesUnder(own.policy, own.options)}
@@ -49,7 +49,7 @@ func (s *Snapshot) Propose(ctx context.Context, ref, ancestor string) (_ *Propos
 		return nil, err
 	}
 	p.Merged = p.Head
-	if ancestor == s.commit {
+	if ancestor == s.id {
 		return p, nil
 	}
 	shared, err := read(ancestor)

@@ -18,8 +18,8 @@ import (
 )
 
 // Remotes fetches what the files of a source refer to: other repositories,
-// single files and charts. It remembers each answer, so asking again costs
-// nothing. It is safe for concurrent use.
+// artifacts, single files and charts. It remembers each answer, so asking again
+// costs nothing. It is safe for concurrent use.
 type Remotes struct {
 	policy  *access.Policy
 	options Options
@@ -36,9 +36,19 @@ type Remotes struct {
 	mu sync.Mutex
 	// followers decide whether anything is polled, and what is forgotten.
 	followers map[*Follower]bool
-	known     map[string]*remote
+	known     map[remoteKey]*remote
 	// used holds the places, and the versions of them, that have been asked for, and when last.
 	used map[use]time.Time
+}
+
+// remoteKey keeps apart what different logins have fetched. Only its name may be shown.
+type remoteKey struct{ name, login string }
+
+func (k remoteKey) stored() string {
+	if k.login == "" {
+		return k.name
+	}
+	return "as " + k.login + " " + k.name
 }
 
 // remote is one thing that has been asked for.
@@ -83,12 +93,15 @@ type fetcher struct {
 
 func newRemotes(location string, options Options) *Remotes {
 	r := remotesUnder(access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options)
+	for _, mirror := range options.Mirrors {
+		r.policy.Allow(mirror.To)
+	}
 	r.store = storeOf(location, options)
 	return r
 }
 
 func remotesUnder(policy *access.Policy, options Options) *Remotes {
-	r := &Remotes{policy: policy, options: options, followers: map[*Follower]bool{}, known: map[string]*remote{}, used: map[use]time.Time{}}
+	r := &Remotes{policy: policy, options: options, followers: map[*Follower]bool{}, known: map[remoteKey]*remote{}, used: map[use]time.Time{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -148,7 +161,7 @@ func (f *Follower) Forget(since time.Time) {
 }
 
 // get returns the answer under key, and starts a new fetcher if there is none.
-func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fetched, error) {
+func (r *Remotes) get(ctx context.Context, key remoteKey, start func() fetcher) (fetched, error) {
 	r.mu.Lock()
 	known := r.known[key]
 	if known == nil && r.ctx.Err() != nil {
@@ -161,7 +174,7 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 		r.known[key] = known
 		r.running.Go(func() {
 			f := start()
-			(&poller{remotes: r, key: key, known: known, fetcher: f, disk: r.copyOf(key, f)}).run(lifetime)
+			(&poller{remotes: r, name: key.name, known: known, fetcher: f, disk: r.copyOf(key, f)}).run(lifetime)
 		})
 	}
 	known.asked = time.Now()
@@ -184,23 +197,30 @@ func (r *Remotes) get(ctx context.Context, key string, start func() fetcher) (fe
 }
 
 // Repository returns a git repository at a ref, by default its default branch.
+// Under an oci:// URL it returns an artifact, and ref is as in Options.
 func (r *Remotes) Repository(ctx context.Context, url, ref string) (*Snapshot, error) {
-	r = r.via(use{url, ref})
-	if err := r.policy.Check(url); err != nil {
-		return nil, err
+	if isRegistry(url) {
+		return r.artifact(ctx, url, ref)
 	}
-	return r.repository(ctx, url, ref)
+	login := access.LoginOf(ctx)
+	to := r.via(use{url, ref, login.Digest()}).routeTo(url, login)
+	if err := to.check(); err != nil {
+		return nil, to.explain(err)
+	}
+	return repositoryAt(ctx, to, url, ref)
 }
 
-func (r *Remotes) repository(ctx context.Context, url, ref string) (*Snapshot, error) {
-	found, err := r.get(ctx, "git "+url+" "+ref, func() fetcher {
-		repo, err := gitrepo.Open(url, r.options.CacheDir, r.policy)
+// repositoryAt takes the URL that was asked for too. As in git, that and not the
+// mirror's is what the URL of a submodule is relative to.
+func repositoryAt(ctx context.Context, to route, url, ref string) (*Snapshot, error) {
+	found, err := to.get(ctx, "git "+url+" "+ref, func(policy *access.Policy) fetcher {
+		repo, err := gitrepo.Open(to.url, to.remotes.options.CacheDir, policy)
 		if err != nil {
 			return fetcher{intervals: 1, fetch: func(context.Context) (fetched, error) { return fetched{}, err }}
 		}
-		return repositoryFetcher(&commitReader{repo: repo, url: url, remotes: r}, ref)
+		return repositoryFetcher(&commitReader{repo: repo, url: url, remotes: to.remotes, login: to.login}, ref)
 	})
-	return found.snapshot, err
+	return found.snapshot, to.explain(err)
 }
 
 // repositoryFetcher polls even a commit ID, which costs no request and mends a cache that was deleted.
@@ -213,7 +233,7 @@ func repositoryFetcher(reader *commitReader, ref string) fetcher {
 		if err != nil {
 			return fetched{}, err
 		}
-		return fetched{snapshot: snapshot, digest: snapshot.commit, pinned: tip.Pinned}, nil
+		return fetched{snapshot: snapshot, digest: snapshot.id, pinned: tip.Pinned}, nil
 	}
 	repo := reader.repo
 	return fetcher{

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 )
 
 // ErrStale is the error of reading a file that has changed or gone since the
@@ -24,22 +26,26 @@ type Snapshot struct {
 	root     *node
 	revision string
 	time     time.Time
-	commit   string
-	branch   string
-	settled  bool
+	// id is the commit or the artifact's digest, and empty for a directory.
+	id      string
+	branch  string
+	settled bool
 
 	// A commit needs these for its submodules.
 	url     string
 	remotes *Remotes
+	login   access.Login
 	modules func() (map[string]string, error)
 	mounts  *sync.Map // from a path to its *Snapshot
 }
 
-// Revision is the commit, or for a directory the time of its newest change.
+// Revision is the commit, the digest of an artifact's manifest with its sha256:,
+// or for a directory the time of its newest change.
 // A digest of a directory would let a reader test guesses at its Secrets.
 func (s *Snapshot) Revision() string { return s.revision }
 
-// Time is when the commit, or the directory's newest change, was made.
+// Time is when the commit, the artifact or the directory's newest change was made.
+// For an artifact that does not say, it is when it was first read.
 func (s *Snapshot) Time() time.Time { return s.time }
 
 // Branch is the git branch that was read, if it was one.

@@ -6,12 +6,14 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
+	"github.com/trimtab-dev/trimtab/internal/fetch/mirror"
 )
 
 // Options configure a Source.
 type Options struct {
 	// Ref is a git branch, tag or commit, or a range of tags such as ^1.2. The
-	// default is the repository's default branch.
+	// default is the repository's default branch. For an artifact it is a tag, by
+	// default latest, a digest or a range.
 	Ref string
 	// Interval is how often Watch polls. The default is 15 seconds.
 	Interval time.Duration
@@ -30,9 +32,12 @@ type Options struct {
 	// for others, which are thereby allowed.
 	Auth        Auth
 	Credentials []Credential
-	// KeyFiles, if any, hold the OpenPGP and SSH public keys of which one must
-	// have signed the commit that is read.
+	// KeyFiles, if any, hold the public keys of which one must have signed what is
+	// read: OpenPGP and SSH keys for a commit, and cosign's PEM keys for an artifact.
 	KeyFiles []string
+	// Mirrors say where remotes are fetched from in place of their own URLs, and
+	// allow those hosts. The source itself is always read at its location.
+	Mirrors []Mirror
 }
 
 type (
@@ -43,14 +48,17 @@ type (
 	Auth = access.Auth
 	// Credential has a URL, and the Auth of its scheme, host and port.
 	Credential = access.Credential
+	// Mirror has a remote whose URL starts with From fetched from To. The longest
+	// From wins, and one with no scheme means oci://.
+	Mirror = mirror.Rule
 )
 
-// ErrUntrusted means that the commit is not signed as Options.KeyFiles asks.
+// ErrUntrusted means that a commit or an artifact is not signed by any of the keys.
 var ErrUntrusted = gitrepo.ErrUntrusted
 
-// Source is a git repository at a ref, or a directory. Its methods belong to
-// one goroutine; the snapshots it returns may be shared. It may gain methods, so
-// a type elsewhere that wraps one must embed it.
+// Source is a git repository or an OCI artifact at a ref, or a directory. Its methods
+// belong to one goroutine; the snapshots it returns may be shared. It may gain
+// methods, so a type elsewhere that wraps one must embed it.
 type Source interface {
 	// Location is the URL without credentials, or the absolute directory.
 	Location() string
@@ -84,7 +92,7 @@ func (c *changeFilter) report(ctx context.Context, snapshot *Snapshot, err error
 	if err != nil {
 		next.failure = err.Error()
 	} else {
-		next = identity{content: snapshot.commit + snapshot.root.content, settled: snapshot.settled}
+		next = identity{content: snapshot.id + snapshot.root.content, settled: snapshot.settled}
 	}
 	if next != c.last && ctx.Err() == nil {
 		c.last = next

@@ -62,13 +62,13 @@ func (s *Snapshot) submodule(at, commit string) (*Snapshot, error) {
 	}
 	url := submoduleURL(owner.url, urls[relative])
 	// Only a repository on this machine may name another one on it.
-	remotes := s.remotes.via(use{url, commit})
-	if !isLocal(owner.url) || !isLocal(url) || s.remotes.trust != nil && remotes == s.remotes.trust.anonymous {
-		if err := remotes.policy.Check(url); err != nil {
-			return nil, fmt.Errorf("%s: %w", redact.URLs(url), err)
+	to := s.remotes.via(use{url, commit, owner.login.Digest()}).routeTo(url, owner.login)
+	if !isLocal(owner.url) || !isLocal(url) || s.remotes.trust != nil && to.remotes == s.remotes.trust.anonymous {
+		if err := to.check(); err != nil {
+			return nil, fmt.Errorf("%s: %w", redact.URLs(url), to.explain(err))
 		}
 	}
-	mounted, err := remotes.repository(s.remotes.ctx, url, commit)
+	mounted, err := repositoryAt(s.remotes.ctx, to, url, commit)
 	if err == nil {
 		s.mounts.Store(at, mounted)
 	}

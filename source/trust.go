@@ -2,8 +2,9 @@ package source
 
 import "time"
 
-// use is a repository, file or chart at a version.
-type use struct{ place, version string }
+// use is a repository, file or chart at a version. login is the digest of the one
+// that it was asked for with, so that a pull request cannot swap it for another.
+type use struct{ place, version, login string }
 
 // anyVersion is no valid ref and no valid range.
 const anyVersion = "\x00"
@@ -28,7 +29,7 @@ func (r *Remotes) via(u use) *Remotes {
 		defer r.mu.Unlock()
 		now := time.Now()
 		r.used[u] = now
-		r.used[use{u.place, anyVersion}] = now
+		r.used[use{u.place, anyVersion, u.login}] = now
 		return r
 	}
 	source := r.trust.source
@@ -37,7 +38,7 @@ func (r *Remotes) via(u use) *Remotes {
 	switch {
 	case !source.used[u].IsZero():
 		return source
-	case !source.used[use{u.place, anyVersion}].IsZero():
+	case !source.used[use{u.place, anyVersion, u.login}].IsZero():
 		return r
 	}
 	return r.trust.anonymous

@@ -27,7 +27,7 @@ type runFlags struct {
 	source                                     sourceFlags
 	interval                                   time.Duration
 	listen, stateDir, statusBranch, statusRepo string
-	leaderElect                                bool
+	leaderElect, observe                       bool
 	shardIndex, shardCount                     int
 }
 
@@ -36,10 +36,11 @@ func runCommand(g *globalFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SOURCE]",
 		Short: "Keep clusters equal to their sources",
-		Long: `Polls a git repository or watches a directory, applies what changes, repairs
-drift as it happens, and commits each App's status to a branch. A --config is
-reloaded when it changes, and on SIGHUP.`,
+		Long: `Polls a git repository or an OCI artifact, or watches a directory. It applies
+what changes, repairs drift as it happens, and commits each App's status to a
+branch. A --config is reloaded when it changes, and on SIGHUP.`,
 		Example: `  trimtab run https://git.example/org/platform.git --path clusters/eu
+  trimtab run oci://registry.example/platform --ref ^1.2 --public-key cosign.pub
   trimtab run ./deploy
   trimtab run --config /etc/trimtab`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -81,6 +82,7 @@ func (f *runFlags) registerOwn(flags *pflag.FlagSet) {
 	flags.StringVar(&f.stateDir, "state-dir", "", "folder for what is fetched, and for this daemon's identity (default: one in the user's cache folder)")
 	flags.StringVar(&f.statusBranch, "status-branch", v1alpha1.DefaultStatusBranch, `branch for status commits; "" turns them off`)
 	flags.StringVar(&f.statusRepo, "status-repo", "", "git URL for status commits (default: the source, if it is git)")
+	flags.BoolVar(&f.observe, "observe", false, "compare and report, and change no object")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "sync only while this replica is the elected leader of its shard")
 	flags.IntVar(&f.shardIndex, "shard-index", 0, "which share of the sources this replica takes, from 0")
 	flags.IntVar(&f.shardCount, "shard-count", 1, "how many shares the sources are divided into")
@@ -98,9 +100,13 @@ func (f *runFlags) overlay(c setup.Setup) error {
 		s := &c.Config.Sources[i]
 		ifGiven(g, "status-branch", &s.Status.Branch, &f.statusBranch)
 		ifGiven(g, "status-repo", &s.Status.URL, asURL(f.statusRepo))
-		if s.Git != nil {
+		ifGiven(g, "observe", &s.Observe, f.observe)
+		switch {
+		case s.Git != nil:
 			ifGiven(g, "interval", &s.Git.Interval, interval)
-		} else {
+		case s.OCI != nil:
+			ifGiven(g, "interval", &s.OCI.Interval, interval)
+		default:
 			ifGiven(g, "interval", &s.Directory.Interval, interval)
 		}
 	}

@@ -18,6 +18,8 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/mirror"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/naming"
@@ -27,15 +29,18 @@ import (
 
 var sourceHelp = `
 
-SOURCE is a directory, or the URL of a repository (` + strings.Join(source.Schemes(), ", ") + `).
-A directory with --ref is read as a git repository. With --config, SOURCE may be
-the name of one of its sources, and without a SOURCE all of them are meant.`
+SOURCE is a directory, or the URL of an OCI artifact or a git repository
+(` + strings.Join(source.Schemes(), ", ") + `). A directory with --ref is read as a git
+repository. With --config, SOURCE may be the name of one of its sources, and
+without a SOURCE all of them are meant.`
 
 // sourceFlags are those of the commands that take a SOURCE.
 type sourceFlags struct {
 	global                                     *globalFlags
 	location, ref, path, name, app, ageKeyFile string
+	dialect                                    string
 	assignments, allowedHosts                  []string
+	publicKeyFiles, mirrors                    []string
 	adopt                                      bool
 	timeout                                    time.Duration
 	memory                                     resource.QuantityValue
@@ -46,7 +51,9 @@ func (s *sourceFlags) register(cmd *cobra.Command) {
 	cmd.Args = func(_ *cobra.Command, args []string) error { return s.check(args) }
 	s.memory.Quantity = *resource.NewQuantity(limit.RenderMemory, resource.BinarySI)
 	flags := cmd.Flags()
-	flags.StringVar(&s.ref, "ref", "", "git branch, tag, commit or range of tags such as ^1.2 (default: the default branch)")
+	flags.StringVar(&s.ref, "ref", "", "branch, tag, commit, digest or range of tags such as ^1.2 (default: the default branch, or an artifact's latest)")
+	flags.StringArrayVar(&s.publicKeyFiles, "public-key", nil, "`FILE` with a cosign public key; an artifact that none of them signed is refused; may be repeated")
+	flags.StringVar(&s.dialect, "dialect", string(v1alpha1.DialectTrimtab), "the tool that the source is written for: trimtab, flux or argocd")
 	flags.StringVar(&s.path, "path", ".", "path in the source of its trimtab.yaml, or of its one App")
 	flags.StringVar(&s.name, "name", "", "name of the source (default: from its repository or folder, and --path)")
 	flags.StringVar(&s.app, "app", "", "only this App; no other is changed or pruned")
@@ -56,6 +63,7 @@ func (s *sourceFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&s.ageKeyFile, "age-key-file", "", "age keys that decrypt SOPS files (default: where sops looks)")
 	flags.StringSliceVar(&s.allowedHosts, "allow-host", nil,
 		"`HOST` that bases, submodules and charts may come from, besides the source's own; * matches anything (default: any, but for run none)")
+	flags.StringArrayVar(&s.mirrors, "mirror", nil, "`FROM=TO` fetches the remotes whose URLs start with FROM from TO; may be repeated")
 }
 
 func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
@@ -64,11 +72,11 @@ func (s *sourceFlags) registerAdopt(cmd *cobra.Command) {
 
 func (s *sourceFlags) check(args []string) error {
 	if len(args) > 1 || len(args) == 0 && s.global.config == "" {
-		return fmt.Errorf("give one SOURCE, a directory or a git URL, or a --config; %d were given", len(args))
+		return fmt.Errorf("give one SOURCE, a directory or a URL, or a --config; %d were given", len(args))
 	}
 	s.location = strings.Join(args, "")
 	if len(args) == 1 && s.location == "" {
-		return errors.New("the SOURCE is an empty string; give a directory or a git URL")
+		return errors.New("the SOURCE is an empty string; give a directory or a URL")
 	}
 	if err := naming.Check(s.name); err != nil && s.name != "" {
 		return fmt.Errorf("--name: %w", err)
@@ -87,7 +95,51 @@ func (s *sourceFlags) check(args []string) error {
 			return fmt.Errorf("--allow-host: %w", err)
 		}
 	}
+	if err := v1alpha1.Dialect(s.dialect).Check(); err != nil {
+		return fmt.Errorf("--dialect: %w", err)
+	}
+	if slices.Contains(s.publicKeyFiles, "") {
+		return errors.New("--public-key is an empty string; give the .pub file that cosign writes")
+	}
+	if _, err := parseMirrors(s.mirrors); err != nil {
+		return err
+	}
+	return s.splitArtifact()
+}
+
+// splitArtifact moves a :TAG or @DIGEST from the end of SOURCE to the ref, so that it wins over a Configuration as --ref does.
+func (s *sourceFlags) splitArtifact() error {
+	if !strings.HasPrefix(s.location, "oci://") {
+		return nil
+	}
+	reference, err := download.ParseReference(s.location, s.ref)
+	if err != nil {
+		return fmt.Errorf("SOURCE: %w", err)
+	}
+	s.location = reference.URL
+	s.ref = reference.Ref()
 	return nil
+}
+
+// parseMirrors quotes no URL in an error, since it may hold a password.
+func parseMirrors(flags []string) (mirrors []v1alpha1.Mirror, err error) {
+	for _, flag := range flags {
+		from, to, paired := strings.Cut(flag, "=")
+		if !paired {
+			return nil, errors.New("--mirror: write it as FROM=TO")
+		}
+		if _, err := os.Stat(to); err == nil || strings.HasPrefix(to, ".") || strings.HasPrefix(to, "/") {
+			to = asURL(to)
+		}
+		if err := mirror.CheckFrom(from); err != nil {
+			return nil, fmt.Errorf("--mirror: FROM %w", err)
+		}
+		if err := mirror.CheckTo(to); err != nil {
+			return nil, fmt.Errorf("--mirror: TO %w", err)
+		}
+		mirrors = append(mirrors, v1alpha1.Mirror{From: from, To: to})
+	}
+	return mirrors, nil
 }
 
 // overlay leaves in the Configuration the sources that are meant, as the flags say.
@@ -103,16 +155,17 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 	}
 	ifGiven(g, "render-timeout", &c.Config.Render.Timeout, &metav1.Duration{Duration: s.timeout})
 	ifGiven(g, "render-memory", &c.Config.Render.Memory, &s.memory.Quantity)
+	mirrors, _ := parseMirrors(s.mirrors) // check has parsed them
 	for i := range c.Config.Sources {
 		source := &c.Config.Sources[i]
 		ifGiven(g, "path", &source.Path, s.path)
 		ifGiven(g, "adopt", &source.Adopt, s.adopt)
 		ifGiven(g, "age-key-file", &source.AgeKeyFile, s.ageKeyFile)
 		ifGiven(g, "allow-host", &source.AllowedHosts, s.allowedHosts)
-		if source.Git != nil {
-			ifGiven(g, "ref", &source.Git.Ref, s.ref)
-		} else if s.ref != "" && source.Directory != nil {
-			return usageError("--ref: the source %s is a directory; to read it as git, give its path as SOURCE and --name %[1]s", source.Name)
+		ifGiven(g, "dialect", &source.Dialect, v1alpha1.Dialect(s.dialect))
+		ifGiven(g, "mirror", &source.Mirrors, mirrors)
+		if err := s.overlayRef(source); err != nil {
+			return err
 		}
 	}
 	for i, cluster := range c.Config.Clusters {
@@ -122,6 +175,27 @@ func (s *sourceFlags) overlay(c setup.Setup) error {
 			name, value, _ := strings.Cut(assignment, "=")
 			c.Config.Clusters[i].Vars[name] = value
 		}
+	}
+	return nil
+}
+
+// overlayRef sets what differs by the kind of source.
+func (s *sourceFlags) overlayRef(source *v1alpha1.Source) error {
+	g := s.global
+	switch {
+	case source.OCI != nil:
+		ifGiven(g, "public-key", &source.OCI.PublicKeyFiles, s.publicKeyFiles)
+		if s.ref != "" || g.given.Changed("ref") {
+			reference, _ := download.ParseReference(source.OCI.URL, "") // it has been checked
+			source.OCI.URL = reference.URL
+			source.OCI.Ref = s.ref
+		}
+	case len(s.publicKeyFiles) > 0:
+		return usageError("--public-key is only for oci:// sources; name one as SOURCE, or check commits with git.signingKeyFiles in a --config")
+	case source.Git != nil:
+		ifGiven(g, "ref", &source.Git.Ref, s.ref)
+	case s.ref != "" && source.Directory != nil:
+		return usageError("--ref: the source %s is a directory; to read it as git, give its path as SOURCE and --name %[1]s", source.Name)
 	}
 	return nil
 }
@@ -154,6 +228,7 @@ func (s *sourceFlags) choose(c setup.Setup) error {
 		configured := c.Config.Sources[named]
 		if locationOf(configured) != location {
 			configured.Git = given.Git
+			configured.OCI = given.OCI
 			configured.Directory = given.Directory
 		}
 		given = configured
@@ -173,6 +248,8 @@ func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, locati
 	switch {
 	case strings.HasPrefix(location, "file://"):
 		given.Git = &v1alpha1.Git{URL: location}
+	case strings.HasPrefix(location, "oci://"):
+		given.OCI = &v1alpha1.OCI{URL: s.location}
 	case strings.Contains(location, "://"):
 		given.Git = &v1alpha1.Git{URL: s.location}
 	default:
@@ -187,6 +264,10 @@ func (s *sourceFlags) fromLocation(c setup.Setup) (given v1alpha1.Source, locati
 func locationOf(s v1alpha1.Source) string {
 	if s.Directory != nil {
 		return s.Directory.Path
+	}
+	if s.OCI != nil {
+		reference, _ := download.ParseReference(s.OCI.URL, "") // the Configuration is valid
+		return reference.Location()
 	}
 	opened, err := source.Open(s.Git.URL, source.Options{})
 	if err != nil {

@@ -12,13 +12,16 @@ const (
 	SourceFiles = 500_000
 	// FolderDepth bounds how deeply folders nest.
 	FolderDepth = 64
-	// FetchBytes bounds one download from a git server.
+	// FetchBytes bounds one download from a git server, and an artifact both packed and unpacked.
 	FetchBytes = 1 << 30
-	// GitTimeout bounds one exchange with a git server or chart repository.
+	// GitTimeout bounds one exchange with a git server, registry or chart repository.
 	GitTimeout = 3 * time.Minute
 	// IndexBytes bounds the index of a chart repository. Any other download,
 	// such as a chart, is bounded by FileBytes.
 	IndexBytes = 64 << 20
+	// Signatures bounds the signatures and attestations of one artifact that are read, and SignatureBytes each of them.
+	Signatures     = 100
+	SignatureBytes = 256 << 10
 )
 
 // BasisNames bounds the files that a record lists so that its App can stand while its remotes are away.

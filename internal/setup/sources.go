@@ -9,6 +9,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/config/v1alpha1"
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
 	"github.com/trimtab-dev/trimtab/internal/fetch/gitrepo"
 	"github.com/trimtab-dev/trimtab/internal/report/forge"
 	"github.com/trimtab-dev/trimtab/internal/secret/encrypted"
@@ -30,15 +31,25 @@ func Open(s v1alpha1.Source, folders Folders) (source.Source, error) {
 	for _, credential := range s.Credentials {
 		options.Credentials = append(options.Credentials, source.Credential{URL: credential.URL, Auth: source.Auth(credential.Auth)})
 	}
+	for _, mirror := range s.Mirrors {
+		options.Mirrors = append(options.Mirrors, source.Mirror(mirror))
+	}
 	var location string
 	var interval *metav1.Duration
-	if g := s.Git; g != nil {
-		location = g.URL
-		interval = g.Interval
-		options.Ref = g.Ref
-		options.Auth = source.Auth(g.Auth)
-		options.KeyFiles = g.SigningKeyFiles
-	} else {
+	switch {
+	case s.Git != nil:
+		location = s.Git.URL
+		interval = s.Git.Interval
+		options.Ref = s.Git.Ref
+		options.Auth = source.Auth(s.Git.Auth)
+		options.KeyFiles = s.Git.SigningKeyFiles
+	case s.OCI != nil:
+		location = s.OCI.URL
+		interval = s.OCI.Interval
+		options.Ref = s.OCI.Ref
+		options.Auth = source.Auth(s.OCI.Auth)
+		options.KeyFiles = s.OCI.PublicKeyFiles
+	default:
 		location = s.Directory.Path
 		interval = s.Directory.Interval
 	}
@@ -65,6 +76,10 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 	if of.Git != nil {
 		job.Ref = of.Git.Ref
 	}
+	if of.OCI != nil {
+		reference, _ := download.ParseReference(of.OCI.URL, of.OCI.Ref) // the source has been opened
+		job.Ref = reference.Ref()
+	}
 	// A tenant gets no key that it was not given.
 	if of.AgeKeyFile != "" || of.Given {
 		job.AgeKeys = func() (string, error) { return encrypted.Keys(of.AgeKeyFile) }
@@ -90,10 +105,7 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 // StatusRepo opens the repository of a source's status branch, or returns nil if it has none.
 func StatusRepo(s v1alpha1.Source, cacheDir string) (*gitrepo.Repo, error) {
 	git := cmp.Or(s.Git, &v1alpha1.Git{})
-	url := s.Status.URL
-	if url == "" && source.IsGit(git.URL) {
-		url = git.URL
-	}
+	url := cmp.Or(s.Status.URL, git.URL)
 	if url == "" || *s.Status.Branch == "" {
 		return nil, nil
 	}

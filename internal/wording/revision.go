@@ -7,8 +7,12 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 )
 
-// Short abbreviates a commit, and leaves a directory's revision whole. The outputs of one commit stay apart.
+// Short abbreviates a commit or an artifact's digest, and leaves a directory's revision whole.
+// The outputs of one commit stay apart.
 func Short(revision string) string {
+	if digits, isDigest := strings.CutPrefix(revision, inventory.DigestPrefix); isDigest {
+		return inventory.DigestPrefix + Short(digits)
+	}
 	if strings.Contains(revision, ":") {
 		return revision
 	}

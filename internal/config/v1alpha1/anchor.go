@@ -10,45 +10,64 @@ var isPath = regexp.MustCompile(`^[./]`)
 
 // Anchor makes relative paths relative to dir, which is that of the file.
 func (c *Configuration) Anchor(dir string) {
-	anchor := func(paths ...*string) {
-		for _, path := range paths {
-			if *path != "" && !filepath.IsAbs(*path) {
-				*path = filepath.Join(dir, *path)
-			}
-		}
-	}
-	auth := func(url *string, a *Auth) {
-		anchor(&a.TokenFile, &a.PasswordFile, &a.GitHubApp.PrivateKeyFile, &a.CAFile, &a.SSHKeyFile, &a.KnownHostsFile)
-		if isPath.MatchString(*url) {
-			anchor(url)
-			*url = "file://" + *url
-		}
-	}
-	anchor(&c.StateDir, &c.Server.TokenFile, &c.Server.ReadTokenFile, &c.Server.TLS.CertFile, &c.Server.TLS.KeyFile, &c.Metrics.TokenFile)
+	anchorPaths(dir, &c.StateDir, &c.Server.TokenFile, &c.Server.ReadTokenFile, &c.Server.TLS.CertFile, &c.Server.TLS.KeyFile, &c.Metrics.TokenFile)
 	for i := range c.Clusters {
-		anchor(&c.Clusters[i].Kubeconfig)
+		anchorPaths(dir, &c.Clusters[i].Kubeconfig)
 	}
 	for i := range c.Sources {
-		s := &c.Sources[i]
-		anchor(&s.WebhookSecretFile, &s.AgeKeyFile)
-		auth(&s.Status.URL, &s.Status.Auth)
-		for i := range s.Credentials {
-			auth(new(""), &s.Credentials[i].Auth)
+		c.Sources[i].anchor(dir)
+	}
+}
+
+func (s *Source) anchor(dir string) {
+	anchorPaths(dir, &s.WebhookSecretFile, &s.AgeKeyFile)
+	anchorURL(dir, &s.Status.URL)
+	s.Status.Auth.anchor(dir)
+	for i := range s.Credentials {
+		s.Credentials[i].Auth.anchor(dir)
+	}
+	for i := range s.Mirrors {
+		anchorURL(dir, &s.Mirrors[i].To)
+	}
+	if s.Forge != nil {
+		anchorPaths(dir, &s.Forge.TokenFile, &s.Forge.CAFile)
+	}
+	if s.Previews != nil {
+		anchorPaths(dir, &s.Previews.AgeKeyFile)
+	}
+	if s.Directory != nil {
+		anchorPaths(dir, &s.Directory.Path)
+	}
+	if s.Git != nil {
+		anchorURL(dir, &s.Git.URL)
+		s.Git.Auth.anchor(dir)
+		for i := range s.Git.SigningKeyFiles {
+			anchorPaths(dir, &s.Git.SigningKeyFiles[i])
 		}
-		if s.Forge != nil {
-			anchor(&s.Forge.TokenFile, &s.Forge.CAFile)
+	}
+	if s.OCI != nil {
+		s.OCI.Auth.anchor(dir)
+		for i := range s.OCI.PublicKeyFiles {
+			anchorPaths(dir, &s.OCI.PublicKeyFiles[i])
 		}
-		if s.Previews != nil {
-			anchor(&s.Previews.AgeKeyFile)
-		}
-		if s.Directory != nil {
-			anchor(&s.Directory.Path)
-		}
-		if s.Git != nil {
-			auth(&s.Git.URL, &s.Git.Auth)
-			for i := range s.Git.SigningKeyFiles {
-				anchor(&s.Git.SigningKeyFiles[i])
-			}
+	}
+}
+
+func (a *Auth) anchor(dir string) {
+	anchorPaths(dir, &a.TokenFile, &a.PasswordFile, &a.GitHubApp.PrivateKeyFile, &a.CAFile, &a.SSHKeyFile, &a.KnownHostsFile)
+}
+
+func anchorURL(dir string, url *string) {
+	if isPath.MatchString(*url) {
+		anchorPaths(dir, url)
+		*url = "file://" + *url
+	}
+}
+
+func anchorPaths(dir string, paths ...*string) {
+	for _, path := range paths {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(dir, *path)
 		}
 	}
 }

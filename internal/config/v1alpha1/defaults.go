@@ -62,6 +62,9 @@ func (s *Source) setDefaults() {
 	if s.Git != nil {
 		s.Git.Interval = duration(s.Git.Interval, DefaultInterval)
 	}
+	if s.OCI != nil {
+		s.OCI.Interval = duration(s.OCI.Interval, DefaultInterval)
+	}
 	if s.Forge != nil {
 		s.Forge.setDefaults(s.Git)
 	}

@@ -58,13 +58,18 @@ type HealthRule struct {
 	Message  string `json:"message,omitempty"`
 }
 
-// Source is a git repository or a directory.
+// Source is a git repository, an OCI artifact or a directory.
 type Source struct {
 	Name      string     `json:"name"`
 	Git       *Git       `json:"git,omitempty"`
+	OCI       *OCI       `json:"oci,omitempty"`
 	Directory *Directory `json:"directory,omitempty"`
 	// Path is where its trimtab.yaml, or its one App, lies. The default is its root.
 	Path string `json:"path"`
+	// Dialect is the tool for which it is written: trimtab, the default, flux or argocd.
+	Dialect Dialect `json:"dialect,omitempty"`
+	// Observe has run compare and report, and change no object.
+	Observe bool `json:"observe,omitempty"`
 	// Apps are App and AppSet documents that stand in for its trimtab.yaml.
 	Apps []json.RawMessage `json:"apps,omitempty"`
 	// Namespace is for objects whose manifest and App name none. The default is
@@ -89,6 +94,8 @@ type Source struct {
 	AllowedHosts []string `json:"allowedHosts,omitempty"`
 	// Credentials are for such hosts, and allow them too.
 	Credentials []Credential `json:"credentials,omitempty"`
+	// Mirrors say where its remotes are fetched from in place of their own URLs, and allow those hosts.
+	Mirrors []Mirror `json:"mirrors,omitempty"`
 
 	// Given marks a source that is given on the command line.
 	Given bool `json:"-"`
@@ -104,6 +111,36 @@ type Git struct {
 	Auth     Auth             `json:"auth,omitzero"`
 	// SigningKeyFiles hold OpenPGP or SSH public keys. A commit that none of them signed is refused.
 	SigningKeyFiles []string `json:"signingKeyFiles,omitzero"`
+}
+
+// OCI is an artifact in a registry.
+type OCI struct {
+	// URL is oci://HOST/REPOSITORY, and may end in :TAG or @DIGEST.
+	URL string `json:"url"`
+	// Ref is a tag, digest or range of tags. The default is latest.
+	Ref string `json:"ref,omitempty"`
+	// Interval is how often it is polled. The default is 15s; with 0s, only webhooks are followed.
+	Interval *metav1.Duration `json:"interval"`
+	Auth     Auth             `json:"auth,omitzero"`
+	// PublicKeyFiles hold cosign's public keys, in PEM form. An artifact that none of them signed is refused.
+	PublicKeyFiles []string `json:"publicKeyFiles,omitzero"`
+}
+
+// Dialect is the tool for which a source is written. An empty one means DialectTrimtab.
+type Dialect string
+
+// The dialects.
+const (
+	DialectTrimtab Dialect = "trimtab"
+	DialectFlux    Dialect = "flux"
+	DialectArgoCD  Dialect = "argocd"
+)
+
+// Mirror has the remotes whose URLs start with From fetched from To.
+type Mirror struct {
+	// From is a URL. With no scheme it is a registry's.
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Directory is a folder that is watched.
@@ -167,6 +204,10 @@ type Cluster struct {
 	Context string `json:"context,omitempty"`
 	// Labels are for the Apps' clusterSelector.
 	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are for the templates of Argo CD's ApplicationSets.
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// Server is the URL by which Argo CD's Applications name it. trimtab does not connect to it.
+	Server string `json:"server,omitempty"`
 	// Vars are for the Apps that have turned variables on.
 	Vars map[string]string `json:"vars,omitempty"`
 }

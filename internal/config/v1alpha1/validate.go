@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"maps"
 	"net"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,9 @@ func validateClusters(clusters []Cluster, path *field.Path) (errs field.ErrorLis
 		if cluster.Name != "" && hasCluster(earlier, cluster.Name) {
 			errs = append(errs, invalid.At(path.Child("name"), "another cluster is called %s", cluster.Name))
 		}
+		if slices.ContainsFunc(earlier, cluster.sameServer) {
+			errs = append(errs, invalid.At(path.Child("server"), "is that of an earlier cluster; give each its own"))
+		}
 		if slices.ContainsFunc(earlier, cluster.sameAs) {
 			errs = append(errs, invalid.At(path, "is reached as an earlier cluster is; give it a kubeconfig, kubeconfigSecret or context of its own"))
 		}
@@ -65,6 +69,10 @@ func hasCluster(clusters []Cluster, name string) bool {
 
 func (c Cluster) sameAs(other Cluster) bool {
 	return c.Kubeconfig == other.Kubeconfig && c.KubeconfigSecret == other.KubeconfigSecret && c.Context == other.Context
+}
+
+func (c Cluster) sameServer(other Cluster) bool {
+	return c.Server != "" && strings.TrimRight(c.Server, "/") == strings.TrimRight(other.Server, "/")
 }
 
 func (c Cluster) validate(path *field.Path) (errs field.ErrorList) {
@@ -82,6 +90,14 @@ func (c Cluster) validate(path *field.Path) (errs field.ErrorList) {
 	// A label is no secret, and only its value tells which one is meant.
 	for _, err := range metavalidation.ValidateLabels(c.Labels, nil) {
 		errs = append(errs, invalid.At(path.Child("labels"), "%s", err.ErrorBody()))
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Annotations)) {
+		if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+			errs = append(errs, invalid.At(path.Child("annotations"), "%q is not a valid key; give one such as team or example.com/team", key))
+		}
+	}
+	if server, err := url.Parse(c.Server); c.Server != "" && (err != nil || server.Host == "" || server.User != nil || !isHTTP(server)) {
+		errs = append(errs, invalid.At(path.Child("server"), "must be an https or http URL without credentials"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
 		errs = append(errs, invalid.Cause(path.Child("vars"), vars.CheckOwnName(name))...)

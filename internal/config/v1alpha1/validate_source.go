@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"net/url"
 	slashpath "path"
@@ -13,9 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
+	"github.com/trimtab-dev/trimtab/internal/fetch/download"
+	"github.com/trimtab-dev/trimtab/internal/fetch/mirror"
 	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 	"github.com/trimtab-dev/trimtab/internal/naming"
-	"github.com/trimtab-dev/trimtab/source"
 )
 
 // The schemes that a URL may have.
@@ -44,6 +46,8 @@ func (s Source) validate(clusters []Cluster, path *field.Path) field.ErrorList {
 		validateNamespace(s.Namespace, path.Child("namespace")),
 		s.validateDestinations(clusters, path.Child("clusters")),
 		s.validateHosts(path),
+		validateMirrors(s.Mirrors, path.Child("mirrors")),
+		s.validateDialect(path.Child("dialect")),
 		s.Forge.validate(s.Git, path.Child("forge")),
 		s.Previews.validate(s, clusters, path.Child("previews")),
 		s.Status.validate(s.Git, path.Child("status")),
@@ -65,8 +69,11 @@ func (s Source) validateName(path *field.Path) field.ErrorList {
 }
 
 func (s Source) validateLocation(path *field.Path) (errs field.ErrorList) {
-	if (s.Git == nil) == (s.Directory == nil) {
-		errs = append(errs, invalid.At(path, "needs either git or directory"))
+	if countTrue(s.Git != nil, s.OCI != nil, s.Directory != nil) != 1 {
+		errs = append(errs, invalid.At(path, "needs exactly one of git, oci and directory"))
+	}
+	if s.OCI != nil {
+		errs = append(errs, s.OCI.validate(path.Child("oci"))...)
 	}
 	if s.Git != nil {
 		errs = append(errs, s.Git.validate(path.Child("git"))...)
@@ -81,12 +88,27 @@ func (s Source) validateLocation(path *field.Path) (errs field.ErrorList) {
 }
 
 func (g *Git) validate(path *field.Path) field.ErrorList {
-	errs := validateRemote(g.URL, source.Schemes(), g.Auth, path)
+	if strings.HasPrefix(g.URL, "oci://") {
+		return field.ErrorList{invalid.At(path.Child("url"), "is that of an artifact; write oci in place of git")}
+	}
+	errs := validateRemote(g.URL, gitSchemes, g.Auth, path)
 	errs = append(errs, validateNotNegative(g.Interval.Duration, path.Child("interval"))...)
 	if g.SigningKeyFiles != nil && len(g.SigningKeyFiles) == 0 {
 		errs = append(errs, invalid.At(path.Child("signingKeyFiles"), "is empty, which would let any commit in; name a file, or remove the field"))
 	}
 	return errs
+}
+
+func (o *OCI) validate(path *field.Path) field.ErrorList {
+	errs := validateNotNegative(o.Interval.Duration, path.Child("interval"))
+	if o.PublicKeyFiles != nil && len(o.PublicKeyFiles) == 0 {
+		errs = append(errs, invalid.At(path.Child("publicKeyFiles"), "is empty, which would let any artifact in; name a file, or remove the field"))
+	}
+	if _, err := download.ParseReference(o.URL, ""); err != nil {
+		return append(errs, invalid.Cause(path.Child("url"), err)...)
+	}
+	_, err := download.ParseReference(o.URL, o.Ref)
+	return slices.Concat(errs, invalid.Cause(path.Child("ref"), err), validateRemote(o.URL, []string{"oci"}, o.Auth, path))
 }
 
 func (d *Directory) validate(path *field.Path) (errs field.ErrorList) {
@@ -118,7 +140,34 @@ func (s Source) validateHosts(path *field.Path) (errs field.ErrorList) {
 	return errs
 }
 
-// validate takes the source's Git, which is nil for a directory.
+func validateMirrors(mirrors []Mirror, path *field.Path) (errs field.ErrorList) {
+	for i, m := range mirrors {
+		path := path.Index(i)
+		errs = append(errs, invalid.Cause(path.Child("from"), mirror.CheckFrom(m.From))...)
+		errs = append(errs, invalid.Cause(path.Child("to"), mirror.CheckTo(m.To))...)
+		if slices.ContainsFunc(mirrors[:i], func(earlier Mirror) bool { return mirror.Rule(earlier).SameFrom(mirror.Rule(m)) }) {
+			errs = append(errs, invalid.At(path.Child("from"), "is that of an earlier mirror; remove one of them"))
+		}
+	}
+	return errs
+}
+
+// Check says why a dialect is not known.
+func (d Dialect) Check() error {
+	if !slices.Contains([]Dialect{"", DialectTrimtab, DialectFlux, DialectArgoCD}, d) {
+		return fmt.Errorf("%q is not a dialect; give trimtab, flux or argocd", d)
+	}
+	return nil
+}
+
+func (s Source) validateDialect(path *field.Path) field.ErrorList {
+	if (s.Dialect == DialectFlux || s.Dialect == DialectArgoCD) && len(s.Apps) > 0 {
+		return field.ErrorList{invalid.At(path, "%s excludes apps, since the source then declares its own; remove one of them", s.Dialect)}
+	}
+	return invalid.Cause(path, s.Dialect.Check())
+}
+
+// validate takes the source's Git, which is nil for any other kind.
 func (s Status) validate(git *Git, path *field.Path) (errs field.ErrorList) {
 	git = cmp.Or(git, &Git{})
 	if branch := *s.Branch; branch != "" {
@@ -147,12 +196,7 @@ func validateRemote(address string, schemes []string, auth Auth, path *field.Pat
 func (a Auth) validate(endpoint *transport.Endpoint, path *field.Path) (errs field.ErrorList) {
 	ssh := endpoint.Protocol == "ssh"
 	hasApp := a.GitHubApp != Auth{}.GitHubApp
-	ways := 0
-	for _, given := range []bool{a.TokenFile != "", a.PasswordFile != "", hasApp} {
-		if given {
-			ways++
-		}
-	}
+	ways := countTrue(a.TokenFile != "", a.PasswordFile != "", hasApp)
 	if ways > 1 {
 		errs = append(errs, invalid.At(path, "takes only one of tokenFile, passwordFile and githubApp"))
 	}
@@ -194,3 +238,12 @@ func isProxyFor(endpoint *transport.Endpoint, address string) bool {
 }
 
 func isHTTP(address *url.URL) bool { return address.Scheme == "https" || address.Scheme == "http" }
+
+func countTrue(conditions ...bool) (count int) {
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count
+}

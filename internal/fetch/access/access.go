@@ -21,6 +21,10 @@ type Policy struct {
 	// accounts[0] is the source's own.
 	accounts []*account
 	allowed  []string
+	// named are the places of the accounts and of the mirrors, whose hosts need no entry in allowed.
+	named []*transport.Endpoint
+	// login, if set, comes before the accounts.
+	login *loginAccount
 	// anonymous rules out SSH, where the user's own keys would be tried.
 	anonymous bool
 }
@@ -36,8 +40,16 @@ func New(own Credential, others []Credential, allowed []string) *Policy {
 			endpoint = &transport.Endpoint{} // opening it reports that
 		}
 		p.accounts = append(p.accounts, newAccount(endpoint, credential.Auth))
+		p.named = append(p.named, endpoint)
 	}
 	return p
+}
+
+// Allow adds the host of a URL, as a credential for it would. It must be called before the policy is used.
+func (p *Policy) Allow(address string) {
+	if endpoint, err := transport.NewEndpoint(address); err == nil { // else Check refuses it
+		p.named = append(p.named, endpoint)
+	}
 }
 
 // CheckPattern says why pattern is not fit to be allowed.
@@ -62,8 +74,8 @@ func (p *Policy) Check(address string) error {
 		return errors.New("it is on this machine, outside the source; copy it in, or serve it over https or ssh")
 	case p.anonymous && e.Protocol == "ssh":
 		return errors.New("a pull request gets no credentials for a repository that its base branch does not use; use https, or merge the reference first")
-	case slices.ContainsFunc(p.accounts, func(a *account) bool {
-		return strings.EqualFold(e.Host, a.endpoint.Host) && (portOf(e) == portOf(a.endpoint) || portOf(e) == usualPorts[e.Protocol])
+	case slices.ContainsFunc(p.named, func(named *transport.Endpoint) bool {
+		return strings.EqualFold(e.Host, named.Host) && (portOf(e) == portOf(named) || portOf(e) == usualPorts[e.Protocol])
 	}):
 		return nil
 	}
@@ -101,6 +113,9 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	request.Header.Del("Referer") // a redirect puts the last URL there, whose query may be a token
+	if g.policy.login.handles(e, subjectOf(request.Context())) {
+		return g.policy.login.roundTrip(request, e, next)
+	}
 	if home != nil && request.Header.Get("Authorization") == "" {
 		user, password, err := home.basic(request.Context(), next)
 		if err != nil {
@@ -130,12 +145,31 @@ func (p *Policy) Clean(text string) string {
 		text = a.sent.Clean(text)
 		a.mu.Unlock()
 	}
+	if p.login != nil {
+		text = p.login.values.Clean(text)
+	}
 	return text
 }
 
+// Mask is Clean for an error, which may be nil.
+func (p *Policy) Mask(err error) error {
+	if err == nil {
+		return nil
+	}
+	return masked{p.Clean(err.Error()), err}
+}
+
+type masked struct {
+	text  string
+	cause error
+}
+
+func (m masked) Error() string { return m.text }
+func (m masked) Unwrap() error { return m.cause }
+
 // Anonymous returns a policy for the same hosts that signs in nowhere.
 func (p *Policy) Anonymous() *Policy {
-	anonymous := &Policy{allowed: p.allowed, anonymous: true}
+	anonymous := &Policy{allowed: p.allowed, named: p.named, anonymous: true}
 	for _, a := range p.accounts {
 		anonymous.accounts = append(anonymous.accounts, a.anonymous)
 	}

@@ -86,13 +86,8 @@ func (a *account) transport() (http.RoundTripper, error) {
 		return a.custom, nil
 	}
 	custom := http.DefaultTransport.(*http.Transport).Clone()
-	if a.auth.CAFile != "" {
-		roots, _ := x509.SystemCertPool() // an image may have none
-		roots = cmp.Or(roots, x509.NewCertPool())
-		if !roots.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.auth.CAFile)
-		}
-		custom.TLSClientConfig = &tls.Config{RootCAs: roots}
+	if a.auth.CAFile != "" && !addAuthorities(custom, authorities) {
+		return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", a.auth.CAFile)
 	}
 	if a.auth.Proxy != "" {
 		proxy, err := url.Parse(a.auth.Proxy)
@@ -106,9 +101,23 @@ func (a *account) transport() (http.RoundTripper, error) {
 	return custom, nil
 }
 
+// addAuthorities has a transport trust certificates in PEM form too, and reports whether there were any.
+func addAuthorities(to *http.Transport, authorities []byte) bool {
+	roots, _ := x509.SystemCertPool() // an image may have none
+	if to.TLSClientConfig != nil && to.TLSClientConfig.RootCAs != nil {
+		roots = to.TLSClientConfig.RootCAs.Clone()
+	}
+	roots = cmp.Or(roots, x509.NewCertPool())
+	to.TLSClientConfig = &tls.Config{RootCAs: roots}
+	return roots.AppendCertsFromPEM(authorities)
+}
+
+// defaultUser goes with a token that is sent as a password.
+const defaultUser = "x-access-token"
+
 // basic returns what to sign in with. Every forge takes a token as a password.
 func (a *account) basic(ctx context.Context, next http.RoundTripper) (user, password string, err error) {
-	user = cmp.Or(a.auth.Username, a.endpoint.User, "x-access-token")
+	user = cmp.Or(a.auth.Username, a.endpoint.User, defaultUser)
 	password = a.endpoint.Password
 	switch {
 	case a.auth.GitHubApp.PrivateKeyFile != "":

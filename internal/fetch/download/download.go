@@ -1,5 +1,5 @@
-// Package download fetches single files over HTTP, and charts from chart
-// repositories and OCI registries, within limits.
+// Package download fetches single files over HTTP, charts from chart repositories,
+// and charts, artifacts and signatures from OCI registries, within limits.
 package download
 
 import (

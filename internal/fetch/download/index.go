@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -77,27 +76,42 @@ func (index Index) Versions(chart string) []string {
 	return all
 }
 
-// Archive downloads a version that the index lists, and checks its digest.
-func (index Index) Archive(ctx context.Context, client *http.Client, repository, chart, version string) ([]byte, error) {
+// Listing is where an index says that a chart's archive is.
+type Listing struct {
+	URL string
+	// Absolute is true if the index gives the whole URL, and not one that is relative to the repository.
+	Absolute bool
+
+	repository, version, digest string
+}
+
+// Find returns the listing of a version.
+func (index Index) Find(repository, chart, version string) (Listing, error) {
 	i := slices.IndexFunc(index[chart], func(r Release) bool { return r.Version == version && len(r.URLs) > 0 })
 	if i < 0 {
-		return nil, errors.New("the index gives no URL for it")
+		return Listing{}, errors.New("the index gives no URL for it")
 	}
 	release := index[chart][i]
 	address, err := resolve(repository, release.URLs[0])
 	if err != nil {
-		return nil, errors.New("the index gives a URL for it that cannot be parsed")
+		return Listing{}, errors.New("the index gives a URL for it that cannot be parsed")
 	}
-	if address.Scheme == "oci" {
+	given, _ := url.Parse(release.URLs[0]) // resolve has parsed it
+	return Listing{URL: address.String(), Absolute: given.Host != "", repository: repository, version: version, digest: release.Digest}, nil
+}
+
+// Archive downloads the chart, and checks its digest.
+func (l Listing) Archive(ctx context.Context, policy *access.Policy) ([]byte, error) {
+	if strings.HasPrefix(l.URL, "oci://") {
 		// The index's own version need not be spelled as its URL's tag is.
-		bare, pin, err := SplitReference(address.String(), "")
+		bare, pin, err := SplitReference(l.URL, "")
 		if err != nil {
 			return nil, fmt.Errorf("its URL in the index: %w", err)
 		}
-		return Registry{client, bare}.Archive(ctx, cmp.Or(pin, Pin{Tag: version}))
+		return Registry{policy, bare}.Archive(ctx, cmp.Or(pin, Pin{Tag: l.version}))
 	}
-	content, err := (&File{Client: client, URL: address.String(), Limit: limit.FileBytes, Archive: true}).Fetch(access.For(ctx, repository))
-	if wanted := strings.TrimPrefix(release.Digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
+	content, err := (&File{Client: policy.Client(), URL: l.URL, Limit: limit.FileBytes, Archive: true}).Fetch(access.For(ctx, l.repository))
+	if wanted := strings.TrimPrefix(l.digest, "sha256:"); err == nil && wanted != "" && wanted != fmt.Sprintf("%x", sha256.Sum256(content)) {
 		return nil, errors.New("it does not match its digest in the repository's index; the repository's owner must index it again")
 	}
 	return content, err

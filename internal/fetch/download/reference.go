@@ -9,7 +9,7 @@ import (
 	"oras.land/oras-go/v2/registry"
 )
 
-// Pin names one chart in a registry's repository. With both fields, the digest
+// Pin names one chart or artifact in a registry's repository. With both fields, the digest
 // decides, and the tag must not name anything else.
 type Pin struct {
 	// Tag has + where the registry has _.
@@ -47,7 +47,7 @@ func SplitReference(reference, version string) (bare string, pin Pin, err error)
 	}
 	pin = Pin{Tag: strings.ReplaceAll(cmp.Or(tag, versionTag), "_", "+"), Digest: cmp.Or(digest, versionDigest)}
 	if (hasDigest || hasVersionDigest) && (registry.Reference{Reference: pin.Digest}).ValidateReferenceAsDigest() != nil {
-		return "", Pin{}, fmt.Errorf("%q is not a digest; give sha256: and 64 hexadecimal digits, as helm push prints them", pin.Digest)
+		return "", Pin{}, fmt.Errorf("%q is not a digest; give sha256: and 64 hexadecimal digits, as the push has printed them", pin.Digest)
 	}
 	if !isTag(pin.Tag) {
 		pin.Tag = "" // a range beside a digest, which helm passes over too

@@ -3,9 +3,11 @@ package download
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,15 +19,16 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/access"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 )
 
-// Registry is one chart's repository in an OCI registry.
+// Registry is one chart's or artifact's repository in an OCI registry.
 type Registry struct {
-	Client *http.Client
-	// URL is oci://host/path/chart.
+	Policy *access.Policy
+	// URL is oci://host/path/name.
 	URL string
 }
 
@@ -106,14 +109,38 @@ func (r Registry) with(do func(*remote.Repository) error) error {
 		return err
 	}
 	password, _ := address.User.Password()
+	credential := auth.Credential{Username: address.User.Username(), Password: password}
+	// The policy signs in at the registry, but only this client learns of its token service.
+	if login, found := r.Policy.LoginAt(r.URL); found {
+		credential.Username, credential.Password = login.Basic()
+		credential.AccessToken = strings.TrimSpace(login.BearerToken)
+	}
 	repository.Client = &auth.Client{
-		Client: r.Client, Header: asStored(), Cache: auth.NewCache(),
-		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: address.User.Username(), Password: password}),
+		Client: r.Policy.Client(), Header: asStored(), Cache: auth.NewCache(),
+		Credential: auth.StaticCredential(address.Host, credential),
 	}
 	err = do(repository)
 	if errors.Is(err, http.ErrSchemeMismatch) && access.IsLoopback(address.Hostname()) {
 		repository.PlainHTTP = true
 		err = do(repository)
+	}
+	return err
+}
+
+// Explain adds a remedy to the failure of a source's own registry, where one is known.
+func Explain(err error) error {
+	answer, answered := errors.AsType[*errcode.ErrorResponse](err)
+	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	failure, failed := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, auth.ErrBasicCredentialNotFound), answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
+		return fmt.Errorf("%w; the token or password is missing, wrong or expired; give one in the URL, as oci://USER:TOKEN@HOST/REPO, or as oci.auth in a --config", err)
+	case unknownCA:
+		return fmt.Errorf("%w; give the registry's certificate authority as oci.auth.caFile", err)
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return fmt.Errorf("%w; a registry needs TLS unless it is on loopback", err)
+	case failed && failure.Op == "dial":
+		return fmt.Errorf("%w; check the URL's host and port", err)
 	}
 	return err
 }

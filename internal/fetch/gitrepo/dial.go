@@ -26,7 +26,7 @@ func dial[S io.Closer](ctx context.Context, r *Repo, open opener[S]) (session S,
 	}
 	opened := make(chan result, 1)
 	go func() {
-		session, err := dialSSH(ctx, *r.endpoint, r.policy.AuthAt(r.endpoint), open)
+		session, err := signIn(ctx, r, open)
 		opened <- result{session, err}
 		if err == nil {
 			<-ctx.Done()
@@ -44,4 +44,12 @@ func dial[S io.Closer](ctx context.Context, r *Repo, open opener[S]) (session S,
 		cancel()
 	}
 	return session, cancel, err
+}
+
+func signIn[S io.Closer](ctx context.Context, r *Repo, open opener[S]) (S, error) {
+	auth := r.policy.AuthAt(r.endpoint)
+	if login, found := r.policy.LoginAt(r.location); found {
+		return dialSSHAs(*r.endpoint, login, auth, open)
+	}
+	return dialSSH(ctx, *r.endpoint, auth, open)
 }

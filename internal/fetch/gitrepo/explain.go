@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -32,7 +33,23 @@ func (r *Repo) explain(err error) error {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return failure{r.location + ": " + r.policy.Clean(text) + remedy(err), err}
+	advice := remedy(err)
+	if _, found := r.policy.LoginAt(r.location); found {
+		advice = cmp.Or(loginRemedy(err), advice)
+	}
+	return failure{r.location + ": " + r.policy.Clean(text) + advice, err}
+}
+
+// loginRemedy stands in for those that name the operator's credential, which a login has replaced.
+func loginRemedy(err error) string {
+	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
+	switch {
+	case errors.Is(err, transport.ErrAuthenticationRequired), strings.Contains(err.Error(), "ssh: unable to authenticate"):
+		return "; the server does not accept the login; correct it in its Secret"
+	case unknownCA:
+		return "; add the server's certificate authority to the login's Secret"
+	}
+	return ""
 }
 
 func remedy(err error) string {

@@ -46,19 +46,28 @@ func dialSSH[S io.Closer](ctx context.Context, endpoint transport.Endpoint, with
 		}
 		auth.User = current.Username
 	}
-	var files []string // with none, the user's own
-	if with.KnownHostsFile != "" {
-		files = []string{with.KnownHostsFile}
+	auth.HostKeyCallbackHelper, err = hostKeys(endpoint, with.KnownHostsFile)
+	if err != nil {
+		return session, err
+	}
+	endpoint.Proxy.URL = with.Proxy
+	return open(gitssh.DefaultClient, &endpoint, auth)
+}
+
+// hostKeys checks a server against a known_hosts file, by default the user's own.
+func hostKeys(endpoint transport.Endpoint, file string) (keys gitssh.HostKeyCallbackHelper, err error) {
+	var files []string
+	if file != "" {
+		files = []string{file}
 	}
 	known, err := gitssh.NewKnownHostsDb(files...)
 	if err != nil {
-		return session, fmt.Errorf("%s cannot be read: %w", cmp.Or(with.KnownHostsFile, "~/.ssh/known_hosts"), err)
+		return keys, fmt.Errorf("%s cannot be read: %w", cmp.Or(file, "~/.ssh/known_hosts"), err)
 	}
 	// Without the algorithms, the server may offer a key of a type that the file lacks.
-	auth.HostKeyCallback = known.HostKeyCallback()
-	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(hostAndPort(endpoint))
-	endpoint.Proxy.URL = with.Proxy
-	return open(gitssh.DefaultClient, &endpoint, auth)
+	keys.HostKeyCallback = known.HostKeyCallback()
+	keys.HostKeyAlgorithms = known.HostKeyAlgorithms(hostAndPort(endpoint))
+	return keys, nil
 }
 
 // hostAndPort is where go-git will connect, which follows ~/.ssh/config.

@@ -16,7 +16,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/secret/secretfile"
 )
 
-// ErrUntrusted means that a commit is not signed by any of the keys.
+// ErrUntrusted means that a commit or an artifact is not signed by any of the keys.
 var ErrUntrusted = errors.New("is refused")
 
 // Keys are those whose signatures count.

@@ -61,18 +61,18 @@ var templates = sync.OnceValue(func() *template.Template {
 	}).ParseFS(files, "pages/*.html"))
 })
 
-// tiny is as narrow for a directory's revision as for a commit.
+// tiny is as narrow for a directory's revision or a digest as for a commit.
 func tiny(revision string) string {
 	commit := inventory.CommitOf(revision)
 	if t, err := time.Parse(time.RFC3339, commit); err == nil {
 		return t.Format("Jan 2 15:04") + strings.TrimPrefix(revision, commit)
 	}
-	return wording.Short(revision)
+	return wording.Short(strings.TrimPrefix(revision, inventory.DigestPrefix))
 }
 
-var commitInText = regexp.MustCompile(`\b(from|to|at) ([0-9a-f]{12})[0-9a-f]{28}\b`)
+var commitInText = regexp.MustCompile(`\b(from|to|at) ((?:sha256:)?[0-9a-f]{12})(?:[0-9a-f]{28}|[0-9a-f]{52})\b`)
 
-// brief abbreviates the commits in a message.
+// brief abbreviates the commits and digests in a message.
 func brief(message string) string {
 	return commitInText.ReplaceAllString(wording.Printable(message), "$1 $2")
 }
