@@ -28,7 +28,7 @@ type directory struct {
 
 func openDirectory(path string, options Options) (Source, error) {
 	if path == "" {
-		return nil, errors.New("the source is an empty string; give a directory or a git URL")
+		return nil, errors.New("the source is an empty string; give a directory or a URL")
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -54,7 +54,7 @@ func (d *directory) read(s *scan) (*Snapshot, error) {
 	info, err := os.Stat(d.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the directory %s does not exist; check the path, or start a git URL with https:// or ssh://", d.path)
+		return nil, fmt.Errorf("the directory %s does not exist; check the path, or start a URL with https://, ssh:// or oci://", d.path)
 	case err != nil:
 		return nil, err
 	case !info.IsDir():

@@ -176,18 +176,17 @@ func TestHTTPSWithCredentialsThatNoErrorShows(t *testing.T) {
 		}
 		backend.ServeHTTP(w, r)
 	}))
-	// Go reads the system's roots once, and no other test here uses TLS.
 	roots := filepath.Join(t.TempDir(), "roots.pem")
 	testenv.Check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	t.Setenv("SSL_CERT_FILE", roots)
+	options := Options{Auth: Auth{CAFile: roots}}
 	url := func(user string) string { return strings.Replace(server.URL, "://", "://"+user+"@", 1) + "/repo.git" }
 
-	s := open(t, url("git:right-token"), Options{})
+	s := open(t, url("git:right-token"), options)
 	wantFile(t, take(t, s), "a", "1")
-	_, refused := open(t, url("git:wrong-token"), Options{}).Snapshot(t.Context())
+	_, refused := open(t, url("git:wrong-token"), options).Snapshot(t.Context())
 	testenv.Fails(t, refused, "authentication required")
 	server.Close()
-	_, unreachable := open(t, url("user-token"), Options{}).Snapshot(t.Context())
+	_, unreachable := open(t, url("user-token"), options).Snapshot(t.Context())
 	testenv.Fails(t, unreachable, "connection refused")
 	testenv.Lacks(t, s.Location()+refused.Error()+unreachable.Error(), "-token")
 }

@@ -107,7 +107,7 @@ func (p *poller) poll(ctx context.Context, before error) error {
 		return nil
 	}
 	changed, err := p.refresh(ctx, limit.GitTimeout)
-	if err != nil && before == nil && ctx.Err() == nil {
+	if err != nil && before == nil && ctx.Err() == nil && !isWithdrawn(err) {
 		slog.Warn("a remote cannot be polled, and stays as it was", "remote", redact.URLs(p.name), "error", err)
 	}
 	if changed {

@@ -94,7 +94,7 @@ type fetcher struct {
 func newRemotes(location string, options Options) *Remotes {
 	r := remotesUnder(access.New(Credential{URL: location, Auth: options.Auth}, options.Credentials, options.AllowedHosts), options)
 	for _, mirror := range options.Mirrors {
-		r.policy.Allow(mirror.To)
+		r.policy.Allow(mirror.To + "/") // without a path, user@host: would be read as a file's name
 	}
 	r.store = storeOf(location, options)
 	return r

@@ -13,8 +13,9 @@ import (
 
 func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
 	const commit = "9c1f0c6b1f0d4b6e8a1d2f3c4b5a69788796a5b4"
+	const digest = "sha256:6f750a27455ce343d565f5955f9d8846821cd1944d2499a71fc1410d48a5e4b3"
 	app := catalog.Found{Record: &inventory.Record{App: "web"}}
-	for _, revision := range []string{commit + "+21", commit + "+2", commit, "2026-01-02T03:04:05Z+2", "2026-01-02T03:04:05Z"} {
+	for _, revision := range []string{commit + "+21", commit + "+2", commit, digest + "+2", digest, "2026-01-02T03:04:05Z+2", "2026-01-02T03:04:05Z"} {
 		app.Record.Outputs = append(app.Record.Outputs, inventory.OutputRef{Revision: revision, Digest: revision, Healthy: true})
 	}
 	for _, output := range app.Record.Outputs {
@@ -26,7 +27,11 @@ func TestEachOutputOfOneCommitCanBeRolledBackToByItsShortName(t *testing.T) {
 			}
 		}
 	}
-	_, err := RollbackTarget(app, "9c1f+3")
+	to, err := RollbackTarget(app, "6f75+2")
+	if short := wording.Short(to.Revision); short != "sha256:6f750a27455c+2" {
+		t.Errorf("the start of a digest leads to %q, %v", short, err)
+	}
+	_, err = RollbackTarget(app, "9c1f+3")
 	testenv.Fails(t, err, "is not one of the stored healthy revisions")
 }
 

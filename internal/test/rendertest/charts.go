@@ -1,5 +1,5 @@
-// Package rendertest gives tests charts, chart servers and encrypted files,
-// made by the real helm and sops programs.
+// Package rendertest gives tests charts, artifacts, their servers and encrypted
+// files, made by the real helm, flux, cosign and sops programs.
 package rendertest
 
 import (
@@ -27,7 +27,7 @@ func Run(t testing.TB, dir, program string, args ...string) []byte {
 	cmd := exec.Command(testenv.Tool(t, program), args...)
 	cmd.Dir = dir
 	cmd.Stderr = &stderr
-	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=/dev/null", "SOPS_DISABLE_VERSION_CHECK=1"}
+	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=/dev/null", "SOPS_DISABLE_VERSION_CHECK=1", "COSIGN_PASSWORD="}
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, &stderr)
