@@ -53,6 +53,8 @@ type Entry struct {
 	Ceded bool `json:"ceded,omitempty"`
 	// Fingerprint stays the same for as long as nobody else edits the object.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Drift is the fingerprint with which it was seen to have drifted, or DriftDeleted, while that is only reported.
+	Drift string `json:"drift,omitempty"`
 	// AppliedAt is when the server says that it was, in seconds since 1970.
 	AppliedAt int64 `json:"appliedAt,omitempty"`
 	// Sensitive says that it was applied with secret values in it.
@@ -78,6 +80,9 @@ type Entry struct {
 	// Change is zero for a kind with no generation.
 	Change Change `json:"change,omitzero"`
 }
+
+// DriftDeleted is the Drift of an entry whose object is missing.
+const DriftDeleted = "deleted"
 
 // Change is the last one that an App has made to an object's spec. A repair is none.
 type Change struct {

@@ -40,6 +40,7 @@ const (
 	HoldUnreplaced      HoldCode = "Unreplaced"
 	HoldInUse           HoldCode = "InUse"
 	HoldInTheWay        HoldCode = "InTheWay"
+	HoldPruneSetting    HoldCode = "PruneSetting"
 )
 
 // The reasons to hold a change of an object that stays.

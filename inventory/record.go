@@ -16,6 +16,8 @@ type Settings struct {
 	Path      string `json:"path"`
 	Ref       string `json:"ref,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
+	// Dialect is empty for trimtab's own.
+	Dialect string `json:"dialect,omitempty"`
 	// Rest is a keyed digest of the others: the cluster's variables and labels,
 	// and the Apps that the operator declares. It is empty if there are none.
 	Rest string `json:"rest,omitempty"`
@@ -36,6 +38,20 @@ type Declaration struct {
 	DeleteHook string `json:"deleteHook,omitempty"`
 	// URL is where its first route leads, or else its foremost Service.
 	URL string `json:"url,omitempty"`
+	// Labels are the App's, as a selector would give them.
+	Labels string `json:"labels,omitempty"`
+	Drift  string `json:"drift,omitempty"`
+
+	// By is the object of another tool that declares it. All that follows is only for such an App.
+	By Key `json:"by,omitzero"`
+	// Parent is the App that renders that object, and Digest a keyed digest of the declaration that last counted.
+	Parent    string `json:"parent,omitempty"`
+	Digest    string `json:"digest,omitempty"`
+	Suspended bool   `json:"suspended,omitempty"`
+	// OnRemoval takes the place of Prune once the App has left the source. WithAncestors has, as APP=SETTING
+	// with commas between them, the settings that hold if they prune less, and if that App has left too.
+	OnRemoval     string `json:"onRemoval,omitempty"`
+	WithAncestors string `json:"withAncestors,omitempty"`
 }
 
 // Progress is what a sync must remember across restarts.

@@ -32,6 +32,8 @@ type Release struct {
 	Upgrade  bool   `json:"upgrade,omitempty"`
 	// ShowsRevision is true if the chart may put the number in its objects.
 	ShowsRevision bool `json:"showsRevision,omitempty"`
+	// Version is the chart's as another tool had it, for as long as the chart is rendered with that.
+	Version string `json:"version,omitempty"`
 	// DeleteHook names a hook that expects to run when the release is deleted.
 	DeleteHook string `json:"deleteHook,omitempty"`
 	// Rollbacks counts the later revisions that rollbacks have used up.

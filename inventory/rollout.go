@@ -19,6 +19,10 @@ type Rollout struct {
 	Pin    Pin    `json:"pin,omitzero"`
 	// Deferred is an output that an upgrade of trimtab alone has brought about, and that waits for a person.
 	Deferred string `json:"deferred,omitempty"`
+	// Allowed is the output that was there when a sync was last asked for.
+	Allowed string `json:"allowed,omitempty"`
+	// Adopts is true from a takeover until the App has been applied whole.
+	Adopts bool `json:"adopts,omitempty"`
 	// Suspension repeats the request that stands, so that it outlasts the loss of the requests.
 	Suspension Suspension `json:"suspension,omitzero"`
 	// AwaitsResume is true while it waits for objects of a suspended App, and Released
@@ -82,6 +86,8 @@ func (p Pin) Replaces() string { return cmp.Or(p.Later, p.From) }
 type Heeded struct {
 	Rollback time.Time `json:"rollback,omitzero"`
 	Resume   time.Time `json:"resume,omitzero"`
+	// ParentsSync names the last request for a sync of the App that declares this one.
+	ParentsSync string `json:"parentsSync,omitempty"`
 }
 
 // Outcome is how one revision of an App stood at last.

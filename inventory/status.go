@@ -45,6 +45,31 @@ type Status struct {
 	// Problems are the first few objects that are not healthy, worst first.
 	Problems []Problem `json:"problems,omitempty"`
 	Notices  []string  `json:"notices,omitempty"`
+	// Drift has the first few objects that are not as the source has them, and that are left so.
+	Drift []Difference `json:"drift,omitempty"`
+	// Unasked is true while a change waits for a person to ask for it.
+	Unasked bool `json:"unasked,omitempty"`
+	// Observed is true if the App is only compared with the cluster.
+	Observed bool `json:"observed,omitempty"`
+}
+
+// Difference is an object that is not as the source has it.
+type Difference struct {
+	Key
+	// Missing is true if it does not exist, and Extra if the source no longer has it.
+	Missing bool `json:"missing,omitempty"`
+	Extra   bool `json:"extra,omitempty"`
+}
+
+// String gives the object with what is the matter.
+func (d Difference) String() string {
+	switch {
+	case d.Missing:
+		return d.Key.String() + " is missing"
+	case d.Extra:
+		return d.Key.String() + " has left the source"
+	}
+	return d.Key.String() + " differs"
 }
 
 // Latest is the revision that last changed the App's output, whether or not that runs.

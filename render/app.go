@@ -1,5 +1,12 @@
 package render
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/render/internal/recipe"
+)
+
 // App is a path in a source: the unit of inventory, status and failure.
 type App struct {
 	Name string
@@ -7,15 +14,19 @@ type App struct {
 	// one App of a source that has no trimtab.yaml.
 	Position string
 	// Set is the name of the AppSet that made it, if one did.
-	Set  string
-	Spec AppSpec
+	Set     string
+	Labels  map[string]string
+	Spec    AppSpec
+	Foreign Foreign
 	// Err says what is wrong with its declaration. Render returns it.
 	Err error
 }
 
 // AppSpec is an App's spec in trimtab.yaml.
 type AppSpec struct {
-	// Path is written relative to trimtab.yaml; Apps makes it relative to the source.
+	// Source is another repository, or an artifact, that has the App's files.
+	Source *Source `json:"source,omitempty"`
+	// Path is written relative to trimtab.yaml; Apps makes it relative to the source. With a Source, it is a path in that.
 	Path string `json:"path"`
 	// Namespace is for the objects that name none.
 	Namespace string `json:"namespace"`
@@ -24,23 +35,56 @@ type AppSpec struct {
 	// Overrides apply in turn, each in the clusters that it selects.
 	Overrides []Override `json:"overrides"`
 	// DependsOn names Apps of the same source, whose changes come first in each cluster.
-	DependsOn []string `json:"dependsOn"`
+	DependsOn []Dependency `json:"dependsOn"`
 	// Vars win over VarsFrom, of which a later one wins over an earlier. Either,
 	// even if empty, turns ${...} on.
 	Vars     map[string]string `json:"vars"`
 	VarsFrom []Reference       `json:"varsFrom"`
 	Helm     *Helm             `json:"helm"`
+	// Components are folders of kustomize components, relative to the App's path.
+	Components []string `json:"components,omitempty"`
 	// Patches and Images are as in a kustomization, over any renderer's output.
 	Patches []Patch `json:"patches"`
 	Images  []Image `json:"images"`
-	// Prune is "safe" (the default), "all" or "none".
+	// Sync is "auto" (the default) or "manual", with which a change waits for trimtab sync.
+	Sync string `json:"sync,omitempty"`
+	// Drift is "repair" (the default) or "report".
+	Drift string `json:"drift,omitempty"`
+	// Prune is "safe" (the default), "all", "hold" or "none".
 	Prune string `json:"prune"`
+	// Force allows each object to be created anew for a change that cannot be made in place.
+	Force bool `json:"force,omitempty"`
 	// Adopt allows taking objects over from other deployment tools.
 	Adopt    bool         `json:"adopt"`
 	Ignore   []IgnoreRule `json:"ignore"`
 	Health   []HealthRule `json:"health"`
 	Rollout  Rollout      `json:"rollout"`
 	Previews Previews     `json:"previews,omitzero"`
+
+	// Recipe is set by a dialect other than trimtab's own.
+	Recipe *recipe.Recipe `json:"-"`
+}
+
+// The values of a spec's Sync, Drift and Prune that are not the default.
+const (
+	SyncManual  = "manual"
+	DriftReport = "report"
+	PruneAll    = "all"
+	PruneHold   = "hold"
+	PruneNone   = "none"
+)
+
+// PrunesLess reports whether a prune setting deletes less than the one before.
+func PrunesLess(was, is string) bool {
+	order := []string{PruneAll, "safe", PruneHold, PruneNone}
+	return slices.Index(order, cmp.Or(is, "safe")) > slices.Index(order, cmp.Or(was, "safe"))
+}
+
+// Source is a git repository, or an artifact under an oci:// URL.
+type Source struct {
+	URL string `json:"url"`
+	// Ref is a branch, tag, commit, digest or range of tags. The default is the default branch, or the tag latest.
+	Ref string `json:"ref,omitempty"`
 }
 
 // IgnoreRule names fields that are set when an object is created and then left

@@ -77,8 +77,8 @@ func (s AppSetSpec) appFor(m match, set string) (App, error) {
 		return App{}, err
 	}
 	name = cmp.Or(name, strings.Join(m.stars, "-"), path.Base(m.dir))
-	errs := validateFolder(m.dir, spec.Path, field.NewPath("template", "path"))
-	spec.Path = path.Join(m.dir, spec.Path)
+	errs := validateFolder(spec.base(m.dir), spec.Path, field.NewPath("template", "path"))
+	spec.Path = path.Join(spec.base(m.dir), spec.Path)
 	spec.rootChanges(m.dir)
 	errs = append(errs, spec.validate()...)
 	return App{Name: naming.Derive(name), Set: set, Spec: spec, Err: invalid.Join(errs)}, nil
@@ -103,7 +103,15 @@ func (m match) fillSpec(spec AppSpec) (AppSpec, error) {
 	}
 	fill(&spec.Path, &spec.Namespace, &spec.Previews.Path, &spec.Previews.Namespace)
 	spec.Clusters = fillList(spec.Clusters)
-	spec.DependsOn = fillList(spec.DependsOn)
+	spec.Components = fillList(spec.Components)
+	spec.DependsOn = slices.Clone(spec.DependsOn)
+	for i := range spec.DependsOn {
+		fill(&spec.DependsOn[i].App)
+	}
+	if spec.Source != nil {
+		spec.Source = new(*spec.Source)
+		fill(&spec.Source.URL, &spec.Source.Ref)
+	}
 	spec.Overrides = slices.Clone(spec.Overrides)
 	for i := range spec.Overrides {
 		fill(&spec.Overrides[i].Path, &spec.Overrides[i].Namespace)
@@ -121,6 +129,7 @@ func (m match) fillSpec(spec AppSpec) (AppSpec, error) {
 		h := *spec.Helm
 		fill(&h.ReleaseName, &h.Chart)
 		h.ValuesFiles = fillList(h.ValuesFiles)
+		h.OptionalValuesFiles = fillList(h.OptionalValuesFiles)
 		h.ValuesFrom = slices.Clone(h.ValuesFrom)
 		for i := range h.ValuesFrom {
 			fill(&h.ValuesFrom[i].Name, &h.ValuesFrom[i].Namespace)

@@ -18,7 +18,7 @@ func (w *walker) besideChart(ctx context.Context) error {
 		return nil
 	}
 	parts := &chartParts{reader: w.reader, own: map[string]bool{}}
-	references := slices.Clone(spec.ValuesFiles)
+	references := slices.Concat(spec.ValuesFiles, spec.OptionalValuesFiles)
 	if !spec.remote() {
 		references = append(references, spec.Chart)
 	}
@@ -45,7 +45,7 @@ func (w *walker) allBut(ctx context.Context, parts *chartParts) error {
 	case !w.root.isDir:
 		return w.file(ctx, w.root.name)
 	}
-	return w.walkFolder(ctx, w.root.name, ignoreList{parts})
+	return w.walkFolder(ctx, w.root.name, append(w.components(), parts))
 }
 
 // chartParts tells charts and values files from the manifests that lie among them.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/render/internal/recipe"
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
@@ -108,36 +109,29 @@ func (b *build) attempt(ctx context.Context) error {
 	return b.memos.save(ctx, b.dir, b.printed())
 }
 
-// assemble makes the drafts, and stores nothing.
-func (b *build) assemble(ctx context.Context) error {
-	cluster := &clusterReader{namespace: b.namespace(), resolver: b.resolver, notes: b.notes}
-	variables, err := loadVariables(ctx, b.app, b.resolver, cluster, b.notes)
-	if err != nil {
-		return err
-	}
-	if variables != nil && b.trace.lenient() {
-		variables.partial = true
-	}
-	root, err := findPath(b.reader, b.app.Spec.Path)
-	if err != nil {
-		return err
-	}
-	b.dir = root.dir()
+// step is one of those that make the drafts.
+type step = func(context.Context) error
 
+// assemble makes the drafts, and stores nothing.
+func (b *build) assemble(ctx context.Context) (err error) {
+	cluster := &clusterReader{namespace: b.namespace(), resolver: b.resolver, notes: b.notes}
 	decrypter := &decrypter{reader: b.reader, resolver: b.resolver, drafts: b.drafts, notes: b.notes, trace: b.trace}
-	charts := b.newChartRenderer(decrypter, cluster, variables)
-	walker := b.newWalker(root, decrypter, charts, variables)
-	patcher := b.newPatcher(decrypter, variables)
-	services := &serviceExpander{reader: b.reader, variables: variables, drafts: b.drafts, notes: b.notes}
-	substituter := &substituter{variables: variables, drafts: b.drafts, notes: b.notes}
-	steps := []func(context.Context) error{
-		walker.collect,
-		patcher.patchServices,
-		services.expandServices,
-		patcher.patchObjects,
-		decrypter.decryptData,
-		substituter.substitute,
-		substituter.unshield,
+	var steps []step
+	plan := b.app.Spec.Recipe
+	if plan == nil || plan.Parts == nil && plan.Set == nil {
+		steps, err = b.ownSteps(ctx, cluster, decrypter)
+	}
+	if err != nil {
+		return err
+	}
+	if plan != nil {
+		b.notes.guessed = plan.Guessed
+		steps = append(steps, b.recipeSteps(cluster, decrypter)...)
+	}
+	if veil := b.app.Foreign.Veil; veil != nil {
+		for _, value := range veil.Secrets {
+			b.notes.secrets.Add(value)
+		}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -145,6 +139,47 @@ func (b *build) assemble(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// ownSteps returns those of trimtab's own dialect.
+func (b *build) ownSteps(ctx context.Context, cluster *clusterReader, decrypter *decrypter) ([]step, error) {
+	variables, err := loadVariables(ctx, b.app, b.resolver, cluster, b.notes)
+	if err != nil {
+		return nil, err
+	}
+	if variables != nil && b.trace.lenient() {
+		variables.partial = true
+	}
+	var root appPath
+	if from := b.app.Spec.Source; from != nil {
+		_, root, err = b.newOpener(cluster).find(ctx, recipe.Source{URL: from.URL, Ref: from.Ref}, b.app.Spec.Path)
+	} else {
+		root, err = findPath(b.reader, b.app.Spec.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.dir = root.dir()
+
+	charts := b.newChartRenderer(decrypter, cluster, variables)
+	walker := b.newWalker(root, decrypter, charts, variables)
+	patcher := b.newPatcher(decrypter, variables)
+	services := &serviceExpander{reader: b.reader, variables: variables, drafts: b.drafts, notes: b.notes}
+	substituter := &substituter{variables: variables, drafts: b.drafts, notes: b.notes}
+	return []step{
+		walker.collect,
+		walker.addComponents,
+		patcher.patchServices,
+		services.expandServices,
+		patcher.patchObjects,
+		decrypter.decryptData,
+		substituter.substitute,
+		substituter.unshield,
+	}, nil
+}
+
+func (b *build) newOpener(cluster *clusterReader) opener {
+	return opener{reader: b.reader, resolver: b.resolver, cluster: cluster}
 }
 
 func (b *build) newChartRenderer(decrypter *decrypter, cluster *clusterReader, variables *variables) *chartRenderer {
@@ -157,6 +192,7 @@ func (b *build) newChartRenderer(decrypter *decrypter, cluster *clusterReader, v
 		loader:    &chartLoader{reader: b.reader, decrypter: decrypter, resolver: b.resolver, notes: b.notes},
 		templater: &templater{
 			app:       b.app.Name,
+			recipe:    b.app.Spec.Recipe,
 			dir:       b.dir,
 			runner:    &chartRunner{pool: b.pool, trace: b.trace},
 			resolver:  b.resolver,

@@ -13,12 +13,13 @@ import (
 // Namespace replace the App's, mappings are merged into the App's, and lists
 // are added to them.
 type Changes struct {
-	Path      string            `json:"path,omitempty"`
-	Namespace string            `json:"namespace,omitempty"`
-	Vars      map[string]string `json:"vars,omitempty"`
-	Helm      *Helm             `json:"helm,omitempty"`
-	Patches   []Patch           `json:"patches,omitempty"`
-	Images    []Image           `json:"images,omitempty"`
+	Path       string            `json:"path,omitempty"`
+	Namespace  string            `json:"namespace,omitempty"`
+	Vars       map[string]string `json:"vars,omitempty"`
+	Helm       *Helm             `json:"helm,omitempty"`
+	Components []string          `json:"components,omitempty"`
+	Patches    []Patch           `json:"patches,omitempty"`
+	Images     []Image           `json:"images,omitempty"`
 }
 
 func (s AppSpec) with(c Changes) AppSpec {
@@ -29,6 +30,7 @@ func (s AppSpec) with(c Changes) AppSpec {
 		s.Helm = new(*s.Helm)
 		s.Helm.alone = false
 	}
+	s.Components = slices.Concat(s.Components, c.Components)
 	s.Patches = slices.Concat(s.Patches, c.Patches)
 	s.Images = slices.Concat(s.Images, c.Images)
 	if c.Vars != nil {
@@ -45,15 +47,25 @@ func (h *Helm) with(o *Helm) *Helm {
 		return cmp.Or(h, o)
 	}
 	return &Helm{
-		bare:        h.bareWith(o),
-		ReleaseName: cmp.Or(o.ReleaseName, h.ReleaseName), Chart: cmp.Or(o.Chart, h.Chart), Repo: cmp.Or(o.Repo, h.Repo), Version: cmp.Or(o.Version, h.Version),
-		ValuesFiles: slices.Concat(h.ValuesFiles, o.ValuesFiles), ValuesFrom: slices.Concat(h.ValuesFrom, o.ValuesFrom),
-		Values: helm.Merge(h.Values, o.Values), SkipCRDs: h.SkipCRDs || o.SkipCRDs, alone: h.alone,
+		ReleaseName:         cmp.Or(o.ReleaseName, h.ReleaseName),
+		Chart:               cmp.Or(o.Chart, h.Chart),
+		Repo:                cmp.Or(o.Repo, h.Repo),
+		Version:             cmp.Or(o.Version, h.Version),
+		ValuesFiles:         slices.Concat(h.ValuesFiles, o.ValuesFiles),
+		OptionalValuesFiles: slices.Concat(h.OptionalValuesFiles, o.OptionalValuesFiles),
+		ValuesFrom:          slices.Concat(h.ValuesFrom, o.ValuesFrom),
+		Values:              helm.Merge(h.Values, o.Values),
+		SkipCRDs:            h.SkipCRDs || o.SkipCRDs,
+		Wait:                h.Wait || o.Wait,
+		Test:                h.Test || o.Test,
+		alone:               h.alone,
+		bare:                h.bareWith(o),
 	}
 }
 
 // rootChanges makes the paths of overrides and previews, which are written relative to dir, relative to the source.
 func (s *AppSpec) rootChanges(dir string) {
+	dir = s.base(dir)
 	root := func(c *Changes) {
 		if c.Path != "" && !path.IsAbs(c.Path) {
 			c.Path = path.Join(dir, c.Path)

@@ -48,6 +48,7 @@ func (c *clusterReader) data(ctx context.Context, field string, r Reference) (ma
 	case errors.Is(err, errNoCluster), errors.Is(err, ErrWithheld):
 		c.notes.notice("%s is left out, as %v", about, err)
 		c.unread = true
+		c.notes.guessed = true
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", about, err)

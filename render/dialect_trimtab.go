@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,7 +40,8 @@ type trimtabDialect struct{}
 type trimtabDocument[Spec any] struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        struct {
-		Name string `json:"name"`
+		Name   string            `json:"name"`
+		Labels map[string]string `json:"labels"`
 	} `json:"metadata"`
 	Spec Spec `json:"spec"`
 }
@@ -70,13 +72,15 @@ func (trimtabDialect) apps(r *reader, dir string, document manifest.Document) ([
 	case kindApp:
 		spec, err := decodeApp(dir, fields)
 		spec.noteBare(manifest.Under(document.Bare, "spec"))
-		return []App{{Name: u.GetName(), Spec: spec, Err: err}}, nil
+		return []App{{Name: u.GetName(), Labels: u.GetLabels(), Spec: spec, Err: cmp.Or(err, validateLabels(u.GetLabels()))}}, nil
 	case kindAppSet:
 		apps, err := decodeAppSet(r, dir, fields)
 		if err != nil {
 			return nil, fmt.Errorf("AppSet %s: %w", u.GetName(), err)
 		}
 		for i := range apps {
+			apps[i].Labels = u.GetLabels()
+			apps[i].Err = cmp.Or(apps[i].Err, validateLabels(u.GetLabels()))
 			apps[i].Spec.noteBare(manifest.Under(document.Bare, "spec", "template"))
 		}
 		return apps, nil
@@ -105,7 +109,7 @@ func checkHeader(u unstructured.Unstructured) error {
 // With an error, that is as much of it as could be read.
 func decodeApp(dir string, fields map[string]any) (AppSpec, error) {
 	var document trimtabDocument[AppSpec]
-	err := decodeStrictly(fields, &document)
+	err := manifest.Into(fields, &document)
 	spec := document.Spec
 	written := spec.Path
 	spec.rootPath(dir)
@@ -114,8 +118,8 @@ func decodeApp(dir string, fields map[string]any) (AppSpec, error) {
 		return spec, err
 	}
 	pathField := field.NewPath("spec", "path")
-	errs := validateFolder(dir, written, pathField)
-	if written == "" && !spec.Helm.namesChart() {
+	errs := validateFolder(spec.base(dir), written, pathField)
+	if written == "" && spec.Source == nil && !spec.Helm.namesChart() {
 		errs = field.ErrorList{invalid.Subject(pathField, "is missing; give the App's folder, or . for this one")}
 	}
 	return spec, invalid.Join(slices.Concat(errs, spec.validate()))
@@ -123,7 +127,7 @@ func decodeApp(dir string, fields map[string]any) (AppSpec, error) {
 
 func decodeAppSet(r *reader, dir string, fields map[string]any) ([]App, error) {
 	var document trimtabDocument[AppSetSpec]
-	if err := decodeStrictly(fields, &document); err != nil {
+	if err := manifest.Into(fields, &document); err != nil {
 		return nil, err
 	}
 	return document.Spec.expand(r, dir, document.Metadata.Name)
@@ -162,7 +166,7 @@ func (trimtabDialect) pools(dir string, file declarationFile) ([]Pool, error) {
 // decodePool is decodeApp for a Pool.
 func decodePool(dir string, fields map[string]any) (AppSpec, Size, error) {
 	var document trimtabDocument[PoolSpec]
-	err := decodeStrictly(fields, &document)
+	err := manifest.Into(fields, &document)
 	pool := document.Spec
 	spec := AppSpec{Placement: pool.Placement, VarsFrom: pool.VarsFrom, Ignore: pool.Ignore, Health: pool.Health}
 	spec = spec.with(pool.Changes)
@@ -183,5 +187,13 @@ func (s *AppSpec) rootPath(dir string) {
 	if s.Helm != nil {
 		s.Helm.alone = s.Path == ""
 	}
-	s.Path = path.Join(dir, s.Path)
+	s.Path = path.Join(s.base(dir), s.Path)
+}
+
+// base returns what the paths of a spec that is written in dir are relative to.
+func (s *AppSpec) base(dir string) string {
+	if s.Source != nil {
+		return "."
+	}
+	return dir
 }

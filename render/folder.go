@@ -24,6 +24,8 @@ var kustomizationFiles = []string{"kustomization.yaml", "kustomization.yml", "Ku
 type appPath struct {
 	name  string
 	isDir bool
+	// written is the path before that.
+	written string
 }
 
 func findPath(r *reader, name string) (appPath, error) {
@@ -31,7 +33,7 @@ func findPath(r *reader, name string) (appPath, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return appPath{}, fmt.Errorf("the path %s is not in the source; correct it, or if it is gone on purpose, remove what names it from %s, or run trimtab teardown", name, ConfigFile)
 	}
-	return appPath{resolved, isDir}, err
+	return appPath{resolved, isDir, name}, err
 }
 
 // dir is the folder itself, or that of the App's one file.
@@ -66,6 +68,8 @@ type walker struct {
 	fault      error
 	// configFiles belong to ServiceDefinitions or are the App's patches, and are not manifests.
 	configFiles map[string]bool
+	// tookComponents is true once the App's own kustomization has been given them.
+	tookComponents bool
 }
 
 // collect renders the App's path by what it is.
@@ -79,9 +83,9 @@ func (w *walker) collect(ctx context.Context) (err error) {
 	case spec != nil && w.root.isDir:
 		err = w.noticeDeclarations(w.root.name)
 	case w.root.isDir && !isArchive:
-		return w.walkFolder(ctx, w.root.name, nil)
+		return w.walkFolder(ctx, w.root.name, w.components())
 	case spec == nil && !isArchive:
-		return w.file(ctx, w.app.Spec.Path)
+		return w.file(ctx, w.root.written)
 	}
 	if err != nil {
 		return err
@@ -137,10 +141,8 @@ func (w *walker) folder(ctx context.Context, dir string, ignored ignoreList) err
 	}
 	// Probing in place of listing keeps a kustomization cached when a file
 	// that it does not name is added beside it.
-	for _, name := range kustomizationFiles {
-		if _, _, err := w.reader.resolve(path.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return w.kustomizer.render(ctx, path.Join(dir, name))
-		}
+	if file := kustomizationIn(w.reader, dir); file != "" {
+		return w.kustomization(ctx, file)
 	}
 	leave, err := w.reader.enter(dir)
 	if err != nil {

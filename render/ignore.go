@@ -22,7 +22,27 @@ var leftOver = regexp.MustCompile(`^[.#]|^~\$|~$|\.(bak|orig|rej|tmp|sw[a-p])$|_
 type ignoreList []gitignore.Pattern
 
 func (l ignoreList) matches(name string, isDir bool) bool {
-	return leftOver.MatchString(path.Base(name)) || gitignore.NewMatcher(l).Match(strings.Split(name, "/"), isDir)
+	return leftOver.MatchString(path.Base(name)) || l.has(name, isDir)
+}
+
+// has goes by the patterns alone.
+func (l ignoreList) has(name string, isDir bool) bool {
+	return gitignore.NewMatcher(l).Match(strings.Split(name, "/"), isDir)
+}
+
+// with returns the list with the patterns of a text that is in dir.
+func (l ignoreList) with(dir, text string) ignoreList {
+	var domain []string
+	if dir != "." {
+		domain = strings.Split(dir, "/")
+	}
+	l = slices.Clip(l)
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
+			l = append(l, gitignore.ParsePattern(line, domain))
+		}
+	}
+	return l
 }
 
 // ignoredIn adds the patterns of dir's own file to a list.
@@ -35,22 +55,12 @@ func (r *reader) ignoredIn(dir string, list ignoreList) (ignoreList, error) {
 	if err == nil {
 		content, err = manifest.Text(name, content)
 	}
-	var domain []string
-	if dir != "." {
-		domain = strings.Split(dir, "/")
-	}
-	list = slices.Clip(list)
-	for line := range strings.SplitSeq(string(content), "\n") {
-		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			list = append(list, gitignore.ParsePattern(line, domain))
-		}
-	}
-	return list, err
+	return list.with(dir, string(content)), err
 }
 
 // ignoredAbove returns the patterns of the folders above dir.
 func (r *reader) ignoredAbove(dir string) (ignoreList, error) {
-	if dir == "." {
+	if m := r.mountOf(dir); dir == "." || m != nil && m.root == dir {
 		return nil, nil
 	}
 	list, err := r.ignoredAbove(path.Dir(dir))

@@ -9,11 +9,31 @@ import (
 
 // digest gives Output.Inputs.
 func (in inputs) digest(s AppSpec) string {
-	spec, _ := json.Marshal(AppSpec{Path: s.Path, Namespace: s.Namespace, Vars: s.Vars, VarsFrom: s.VarsFrom, Helm: s.Helm, Patches: s.Patches, Images: s.Images}) // it was decoded from JSON
+	spec, _ := json.Marshal(s.rendered()) // it was decoded from JSON
 	lines := []string{string(spec)}
+	if s.Recipe != nil {
+		recipe, _ := json.Marshal(s.Recipe) // likewise
+		lines = append(lines, string(recipe))
+	}
 	for asked, answer := range in {
 		lines = append(lines, fmt.Sprintf("%q %t %q", asked.name, asked.content, answer))
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", lines)))
+}
+
+// rendered returns what a render takes from a spec.
+func (s AppSpec) rendered() AppSpec {
+	return AppSpec{
+		Source:     s.Source,
+		Path:       s.Path,
+		Namespace:  s.Namespace,
+		Vars:       s.Vars,
+		VarsFrom:   s.VarsFrom,
+		Helm:       s.Helm,
+		Components: s.Components,
+		Patches:    s.Patches,
+		Images:     s.Images,
+		Recipe:     s.Recipe,
+	}
 }

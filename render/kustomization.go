@@ -76,7 +76,7 @@ func (k *kustomizeFiles) prepareFolder(ctx context.Context, dir string, use base
 	v := &visit{dir: dir, use: use}
 	k.visited[dir] = v
 	for _, name := range kustomizationFiles {
-		v.file, _, err = k.reader.resolve(path.Join(dir, name))
+		v.file, _, err = k.Resolve(path.Join(dir, name))
 		if !errors.Is(err, fs.ErrNotExist) {
 			if err == nil {
 				err = k.prepareKustomization(ctx, v)
@@ -103,6 +103,10 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 		return k.notes.errorAt(v.file, err)
 	}
 	v.spec.FixKustomization()
+	if v.dir == k.origin.dir && k.edit != nil {
+		k.edit(&v.spec)
+		v.rewritten = true
+	}
 	// These can copy a Secret's value into any object.
 	k.copies = k.copies || len(v.spec.Replacements)+len(v.spec.Vars)+len(v.spec.Transformers) > 0
 	k.origin.exposed = k.origin.exposed || k.copies
@@ -131,19 +135,26 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	for i := range v.spec.HelmCharts {
 		v.spec.Resources = append(v.spec.Resources, k.addFile(v, inflatedFile(i), nil))
 	}
+	if v.dir == k.origin.dir && k.given != nil {
+		v.spec.Resources = append(v.spec.Resources, k.addFile(v, "objects", k.given))
+	}
 	v.hasCharts = len(v.spec.HelmCharts)+len(v.bases) > 0
 	if v.hasServices {
 		v.spec.Configurations = append(v.spec.Configurations, k.addFile(v, "services", []byte(service.KustomizeConfiguration)))
 	}
-	if v.rewritten {
-		served := v.spec
-		served.HelmCharts = nil
-		served.HelmGlobals = nil
-		encoded, err := json.Marshal(served)
-		k.prepared[v.file] = manifest.Join(encoded)
-		return err
+	return k.serveRewritten(v)
+}
+
+func (k *kustomizeFiles) serveRewritten(v *visit) error {
+	if !v.rewritten {
+		return nil
 	}
-	return nil
+	served := v.spec
+	served.HelmCharts = nil
+	served.HelmGlobals = nil
+	encoded, err := json.Marshal(served)
+	k.prepared[v.file] = manifest.Join(encoded)
+	return err
 }
 
 // addFile puts a virtual file beside a kustomization, and returns its name there.

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
@@ -31,9 +32,8 @@ type kustomizer struct {
 	trace  *trace
 }
 
-// render adds the objects of a kustomization file's folder to the drafts.
-func (z *kustomizer) render(ctx context.Context, file string) error {
-	k := z.newFiles(path.Dir(file))
+// run adds the objects of a kustomization to the drafts. file is what errors and positions call it.
+func (z *kustomizer) run(ctx context.Context, k *kustomizeFiles, file string) error {
 	if err := k.prepareFolder(ctx, k.origin.dir, baseUse{}); err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (z *kustomizer) render(ctx context.Context, file string) error {
 		z.trace.copiesSecrets = true
 		z.trace.values = append(z.trace.values, values...)
 	}
-	objects, err := kustomize.Build(ctx, z.pool, k, k.origin.dir)
+	objects, err := kustomize.Build(ctx, z.pool, k, kustomize.Root{Dir: k.origin.dir, Unrestricted: k.unrestricted})
 	if err != nil {
 		return z.notes.errorAt(file, displayError{k.secrets.quotable.Clean(shorten(err.Error())), err})
 	}
@@ -117,6 +117,12 @@ type kustomizeFiles struct {
 	positions map[string][]declaration // by kind
 	// copies is true if a kustomization can copy a value from one object to another.
 	copies bool
+
+	// edit, if set, changes the kustomization that is built, and given has further resources for it.
+	edit  func(*types.Kustomization)
+	given []byte
+	// unrestricted lets a kustomization name files outside its folder.
+	unrestricted bool
 }
 
 // noticeEarlyPatches tells of patches that kustomize passes over in silence.
@@ -133,6 +139,9 @@ func (k *kustomizeFiles) noticeEarlyPatches() {
 func (k *kustomizeFiles) Resolve(name string) (string, bool, error) {
 	if _, found := k.virtual[name]; found {
 		return name, false, nil
+	}
+	if _, isGenerated := k.virtual[path.Join(name, kustomizationFiles[0])]; isGenerated {
+		return name, true, nil
 	}
 	return k.reader.resolve(name)
 }

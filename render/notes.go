@@ -8,11 +8,14 @@ import (
 
 // notes gathers all of an Output but its objects.
 type notes struct {
-	notices  []string
-	secrets  redact.Values
-	charts   []string
-	releases []Release
-	edition  int
+	notices   []string
+	secrets   redact.Values
+	charts    []string
+	releases  []Release
+	edition   int
+	ignore    []IgnoreRule
+	chartCRDs []string
+	guessed   bool
 }
 
 func (n *notes) notice(format string, args ...any) {

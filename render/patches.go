@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/manifest/service"
 	"github.com/trimtab-dev/trimtab/internal/secret/redact"
 	"github.com/trimtab-dev/trimtab/render/internal/kustomize"
+	"github.com/trimtab-dev/trimtab/render/internal/recipe"
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
@@ -50,6 +51,17 @@ func (p *patcher) patchServices(ctx context.Context) error { return p.patch(ctx,
 // patchObjects applies the others, and the images.
 func (p *patcher) patchObjects(ctx context.Context) error {
 	return p.patch(ctx, false, p.images)
+}
+
+// postRender applies one of a HelmRelease's postRenderers.
+func (p *patcher) postRender(ctx context.Context, edits recipe.Edits) error {
+	p.patches, p.images = nil, nil
+	encoded, _ := json.Marshal(edits.Patches) // they are kustomize's, and have the same fields
+	_ = json.Unmarshal(encoded, &p.patches)
+	for _, image := range edits.Images {
+		p.images = append(p.images, Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+	}
+	return p.patchObjects(ctx)
 }
 
 func (p *patcher) patch(ctx context.Context, ofServices bool, images []Image) error {
@@ -134,7 +146,7 @@ func (p *patcher) edit(ctx context.Context, e edits) error {
 	}
 	kustomization, err := json.Marshal(e)
 	if err == nil {
-		objects, err = kustomize.Build(ctx, p.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, ".")
+		objects, err = kustomize.Build(ctx, p.pool, generatedFiles{"kustomization.yaml": manifest.Join(kustomization), "objects.yaml": manifest.Join(objects...)}, kustomize.Root{Dir: "."})
 	}
 	if err != nil {
 		return p.notes.errorAt(position, displayError{quotable.Clean(shorten(err.Error())), err})

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/invalid"
 )
 
@@ -31,7 +32,7 @@ func (s *Selector) UnmarshalJSON(encoded []byte) error {
 	if fields["matchLabels"] == nil && fields["matchExpressions"] == nil {
 		fields = map[string]any{"matchLabels": fields}
 	}
-	if err := decodeStrictly(fields, (*metav1.LabelSelector)(s)); err != nil {
+	if err := manifest.Into(fields, (*metav1.LabelSelector)(s)); err != nil {
 		return fmt.Errorf("clusterSelector: %s", err.Error())
 	}
 	return nil
@@ -47,6 +48,13 @@ type Override struct {
 type Cluster struct {
 	Name   string
 	Labels map[string]string
+	// Vars are its variables.
+	Vars map[string]string
+	// Server and Annotations are as Argo CD's Applications and ApplicationSets know them.
+	Server      string
+	Annotations map[string]string
+	// Home is true for the one in which trimtab itself runs.
+	Home bool
 	// Barred is true if the source may not reach it.
 	Barred bool
 }
@@ -88,7 +96,7 @@ func (a App) In(here string, known []Cluster) (placed App, goes bool, unknown st
 			cluster = c
 		}
 	}
-	return a.overridden(cluster), true, a.unknownAmong(reach.selected)
+	return a.As(cluster), true, a.unknownAmong(reach.selected)
 }
 
 // clusterReach sorts the names of the known clusters by what they are to one App.
@@ -151,6 +159,9 @@ func (a App) failing(format string, args ...any) App {
 	a.Err = fmt.Errorf("%s: App %s: %s", a.Position, a.Name, fmt.Sprintf(format, args...))
 	return a
 }
+
+// As returns the App as it would be in a cluster, whether or not it goes there.
+func (a App) As(c Cluster) App { return a.overridden(c).located(c) }
 
 func (a App) overridden(c Cluster) App {
 	changed := false

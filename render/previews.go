@@ -24,5 +24,5 @@ func (a App) Preview(in Cluster, previews Previews) App {
 	if err := invalid.Join(a.Spec.validate()); err != nil && a.Err == nil {
 		return a.failing("with its previews section: %v", err)
 	}
-	return a
+	return a.located(in)
 }

@@ -66,7 +66,7 @@ func (r *reader) record(q question) (files Files, root, name string, err error) 
 		return nil, "", "", fmt.Errorf("%s is outside the source; give a folder that holds it as the source, and this one as --path", q.name)
 	}
 	if m := r.mountOf(q.name); m != nil {
-		return m.files, m.root, path.Join(".", strings.TrimPrefix(q.name, m.root)), nil
+		return m.files, m.root, m.inner(q.name), nil
 	}
 	if _, asked := r.inputs[q]; !asked {
 		r.inputs[q] = q.ask(r.files)
@@ -84,6 +84,10 @@ func resolve(files Files, name string) (resolved string, isDir bool, err error) 
 }
 
 func (r *reader) resolve(name string) (resolved string, isDir bool, err error) {
+	if m := r.mountOf(name); m != nil && m.view != nil {
+		isDir, err = m.view.resolve(m.inner(name))
+		return name, isDir, r.failed(m.root, err)
+	}
 	files, root, name, err := r.record(question{name, false})
 	if err != nil {
 		return "", false, err
@@ -109,6 +113,10 @@ func (r *reader) follow(dir, reference string) (resolved string, isDir bool, err
 }
 
 func (r *reader) list(name string) ([]fs.DirEntry, error) {
+	if m := r.mountOf(name); m != nil && m.view != nil {
+		entries, err := m.view.list(m.inner(name))
+		return entries, r.failed(m.root, err)
+	}
 	files, root, name, err := r.record(question{name, true})
 	if err != nil {
 		return nil, err
@@ -120,6 +128,10 @@ func (r *reader) list(name string) ([]fs.DirEntry, error) {
 var errTooBig = fmt.Errorf("the App is past the limit of %d MiB; split it into several", limit.AppBytes>>20)
 
 func (r *reader) read(name string) ([]byte, error) {
+	if m := r.mountOf(name); m != nil && m.view != nil {
+		content, err := m.view.read(r, m.inner(name))
+		return content, r.failed(m.root, err)
+	}
 	files, root, inner, err := r.record(question{name, true})
 	if err != nil {
 		return nil, err
@@ -149,4 +161,43 @@ func (r *reader) enter(dir string) (leave func(), err error) {
 	depth := len(r.within)
 	r.within = append(r.within, dir)
 	return func() { r.within = r.within[:depth] }, nil
+}
+
+// walk visits what lies below a folder, by its path within that. file is what that leads
+// to, or "" for a folder, which is entered if visit says so.
+func (r *reader) walk(dir string, visit func(inner, file string) (enters bool, err error)) error {
+	leave, err := r.enter(dir)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	entries, err := r.list(dir)
+	if len(r.inputs) > limit.SourceFiles {
+		return fmt.Errorf("%s: the App is past the limit of %d files; split it", dir, limit.SourceFiles)
+	}
+	for _, entry := range entries {
+		if err := r.visit(path.Join(dir, entry.Name()), entry, visit); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (r *reader) visit(name string, entry fs.DirEntry, visit func(inner, file string) (bool, error)) error {
+	isDir := entry.IsDir()
+	// A link that leads nowhere counts as a file, which fails once it is read.
+	if !entry.Type().IsRegular() {
+		if resolved, leadsToFolder, err := r.resolve(name); err == nil {
+			name, isDir = resolved, leadsToFolder
+		}
+	}
+	if !isDir {
+		_, err := visit(entry.Name(), name)
+		return err
+	}
+	enters, err := visit(entry.Name(), "")
+	if !enters || err != nil {
+		return err
+	}
+	return r.walk(name, func(inner, file string) (bool, error) { return visit(path.Join(entry.Name(), inner), file) })
 }

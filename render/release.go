@@ -28,6 +28,8 @@ type release struct {
 	kubeVersion string
 	apiVersions []string
 	skipTests   bool
+	// unchecked passes over the schema of the chart's values.
+	unchecked bool
 }
 
 // chartRenderer makes releases of an App's helm section and of a kustomization's helmCharts.
@@ -35,6 +37,9 @@ type chartRenderer struct {
 	app App
 	// dir is the App's folder, and namespace is for releases that name none.
 	dir, namespace string
+	// kubeVersion and apiVersions are for the entries of helmCharts that give none.
+	kubeVersion string
+	apiVersions []string
 
 	reader    *reader
 	values    *valuesLoader
@@ -85,8 +90,8 @@ func (c *chartRenderer) chartRelease(ctx context.Context, v *visit, chart types.
 	r.spec.Name = cmp.Or(chart.ReleaseName, DefaultReleaseName)
 	r.spec.Namespace = cmp.Or(chart.Namespace, v.spec.Namespace, v.use.namespace, c.namespace)
 	r.spec.SkipCRDs = !chart.IncludeCRDs
-	r.kubeVersion = chart.KubeVersion
-	r.apiVersions = chart.ApiVersions
+	r.kubeVersion = cmp.Or(chart.KubeVersion, c.kubeVersion)
+	r.apiVersions = slices.Concat(chart.ApiVersions, c.apiVersions)
 	r.entry = strings.TrimPrefix(path.Clean("/"+chart.Name), "/")
 	r.via = v.use.via
 	r.skipTests = chart.SkipTests

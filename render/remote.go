@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,15 +17,21 @@ import (
 
 // mount is something remote, which a build sees as a folder of the source.
 type mount struct {
-	root  string
-	files Files // nil for a single file
+	root string
+	// A repository has files and a commit, an artifact of copies has a view, and a single file has neither.
+	files  Files
+	commit string
+	view   *view
 	// key tells mounts apart; label is what people are shown in place of root.
 	key, label string
 }
 
+// inner returns the name within the mount.
+func (m *mount) inner(name string) string { return path.Join(".", strings.TrimPrefix(name, m.root)) }
+
 func (r *reader) mountOf(name string) *mount {
 	for i, m := range r.mounts {
-		if m.files != nil && (name == m.root || strings.HasPrefix(name, m.root+"/")) {
+		if (m.files != nil || m.view != nil) && (name == m.root || strings.HasPrefix(name, m.root+"/")) {
 			return &r.mounts[i]
 		}
 	}
@@ -34,9 +41,22 @@ func (r *reader) mountOf(name string) *mount {
 // withURLs names the mounts in a text by where they are from.
 func (r *reader) withURLs(text string) string {
 	for _, m := range slices.Backward(r.mounts) {
+		if m.view != nil && strings.Contains(text, m.root) {
+			text = mounted.ReplaceAllStringFunc(text, m.original)
+		}
 		text = strings.ReplaceAll(text, m.root, m.label)
 	}
 	return text
+}
+
+var mounted = regexp.MustCompile(`\.trimtab-remote-\d+/[^\s:'"),]+`)
+
+// original returns the file that one of a view is a copy of, and any other name as it is.
+func (m *mount) original(name string) string {
+	if files := m.view.files[m.inner(name)]; files != nil && strings.HasPrefix(name, m.root) {
+		return files[len(files)-1]
+	}
+	return name
 }
 
 func (r *reader) mountPoint(dir string) string {
@@ -87,12 +107,7 @@ func holdsObjects(content []byte) bool {
 
 // remoteFile puts the file below dir, since kustomize reads no file from elsewhere.
 func (k *kustomizeFiles) remoteFile(ctx context.Context, dir, url string) (string, error) {
-	content, err := fetch(ctx, k.resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
-		if r.File == nil {
-			return nil, errNoRemotes
-		}
-		return r.File(ctx, url)
-	}, itself)
+	content, err := fetchFile(ctx, k.resolver, url)
 	k.reader.bytes += len(content)
 	if k.reader.bytes > limit.AppBytes {
 		err = errTooBig
@@ -106,27 +121,43 @@ func (k *kustomizeFiles) remoteFile(ctx context.Context, dir, url string) (strin
 	return name, err
 }
 
-func (k *kustomizeFiles) remoteBase(ctx context.Context, base kustomize.Base) (string, error) {
-	type repository struct {
-		files  Files
-		commit string
-	}
-	key := base.URL + " " + base.Ref
-	i := slices.IndexFunc(k.reader.mounts, func(m mount) bool { return m.key == key })
-	if i < 0 {
-		found, err := fetch(ctx, k.resolver, func(ctx context.Context, r Resolver) (found repository, err error) {
-			if r.Repository == nil {
-				return found, errNoRemotes
-			}
-			found.files, found.commit, err = r.Repository(ctx, base.URL, base.Ref)
-			return found, err
-		}, func(found repository) []byte { return []byte(found.commit) })
-		if err != nil {
-			return "", err
+func fetchFile(ctx context.Context, resolver *trackedResolver, url string) ([]byte, error) {
+	return fetch(ctx, resolver, func(ctx context.Context, r Resolver) ([]byte, error) {
+		if r.File == nil {
+			return nil, errNoRemotes
 		}
-		i = len(k.reader.mounts)
-		k.reader.mounts = append(k.reader.mounts, mount{k.reader.mountPoint("."), found.files, key, redact.URLs(base.URL) + "/"})
+		return r.File(ctx, url)
+	}, itself)
+}
+
+func (k *kustomizeFiles) remoteBase(ctx context.Context, base kustomize.Base) (string, error) {
+	root, err := mountRepository(ctx, k.reader, k.resolver, base.URL, base.Ref)
+	if err != nil {
+		return "", err
 	}
-	name, _, err := k.reader.follow(k.reader.mounts[i].root, base.Path)
+	name, _, err := k.reader.follow(root, base.Path)
 	return name, err
+}
+
+// mountRepository returns the folder as which a repository is read.
+func mountRepository(ctx context.Context, into *reader, resolver *trackedResolver, url, ref string) (string, error) {
+	key := url + " " + ref
+	if i := slices.IndexFunc(into.mounts, func(m mount) bool { return m.key == key }); i >= 0 {
+		return into.mounts[i].root, nil
+	}
+	m, err := fetch(ctx, resolver, func(ctx context.Context, r Resolver) (m mount, err error) {
+		if r.Repository == nil {
+			return m, errNoRemotes
+		}
+		m.files, m.commit, err = r.Repository(ctx, url, ref)
+		return m, err
+	}, func(m mount) []byte { return []byte(m.commit) })
+	if err != nil {
+		return "", err
+	}
+	m.root = into.mountPoint(".")
+	m.key = key
+	m.label = redact.URLs(url) + "/"
+	into.mounts = append(into.mounts, m)
+	return m.root, nil
 }

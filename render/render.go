@@ -29,6 +29,15 @@ type Output struct {
 	Objects []Object
 	// Tests are the objects that its charts have for helm test.
 	Tests []Object
+	// Declarations are the objects of another tool that its dialect reads. LeftOut counts them with that tool's other objects.
+	Declarations []Object
+	LeftOut      int
+	// Ignore adds to the rules of the App's spec.
+	Ignore []IgnoreRule
+	// ChartCRDs names those in the crds folder of a HelmRelease's chart, whether or not it has ceded them.
+	ChartCRDs []string
+	// Guessed is true if it was rendered without something that needs a key or a cluster.
+	Guessed bool
 	// Notices are things that the author may want to know, such as a skipped document.
 	Notices []string
 	// Secrets are the values that were decrypted, drawn at random or read from
@@ -99,6 +108,7 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	if app.Err != nil {
 		return nil, app.Err
 	}
+	resolver = resolver.following(ctx, app.Spec.Recipe, files)
 	r.mu.Lock()
 	cached := r.cache[app.Name]
 	r.mu.Unlock()
@@ -108,7 +118,9 @@ func (r *Renderer) Render(ctx context.Context, files Files, app App, resolver Re
 	b := newBuild(app, newReader(files), resolver, r.pool, r.timeout)
 	fresh := &result{app: app, inputs: b.reader.inputs}
 	fresh.output, fresh.err = b.runTraced(ctx)
-	fresh.output = withTestsApart(fresh.output)
+	if fresh.err == nil {
+		fresh.output, fresh.err = withDeclarationsApart(app, withTestsApart(fresh.output))
+	}
 	fresh.answers = slices.Concat(b.resolver.answers, b.indexing.answers)
 	if errors.Is(fresh.err, worker.ErrLimit) {
 		fresh.expires = time.Now().Add(5 * time.Minute)
@@ -130,11 +142,7 @@ func (r *result) holds(ctx context.Context, files Files, app App, resolver Resol
 
 // sameRendering compares what a render takes from an App.
 func sameRendering(a, b App) bool {
-	taken := func(app App) App {
-		s := app.Spec
-		return App{Spec: AppSpec{Path: s.Path, Namespace: s.Namespace, Vars: s.Vars, VarsFrom: s.VarsFrom, Helm: s.Helm, Patches: s.Patches, Images: s.Images}}
-	}
-	return reflect.DeepEqual(taken(a), taken(b))
+	return reflect.DeepEqual(a.Spec.rendered(), b.Spec.rendered()) && reflect.DeepEqual(a.Foreign.Veil, b.Foreign.Veil)
 }
 
 // Keep drops from the cache every App but these.

@@ -20,6 +20,7 @@ type recording struct {
 	files        map[string]reply
 	charts       map[[3]string]reply
 	repositories map[[2]string]reply
+	signed       map[[2]string]reply
 	revisions    notedRevisions
 }
 
@@ -44,6 +45,13 @@ func (r replayedRevisions) Revision(_ context.Context, release Release) (Revisio
 
 func (replayedRevisions) Runs(Release) bool { return true }
 
+func (r replayedRevisions) Version(release Release) string {
+	if r.Revisions == nil {
+		return ""
+	}
+	return r.Revisions.Version(release)
+}
+
 // reply is content, or for a repository its files and commit.
 type reply struct {
 	content []byte
@@ -55,7 +63,14 @@ type reply struct {
 // record has r note its answers.
 func record(r *Resolver) *recording {
 	given := *r
-	answers := &recording{map[Query]reply{}, map[string]reply{}, map[[3]string]reply{}, map[[2]string]reply{}, notedRevisions{given.Revisions, map[string]Revision{}}}
+	answers := &recording{
+		reads:        map[Query]reply{},
+		files:        map[string]reply{},
+		charts:       map[[3]string]reply{},
+		repositories: map[[2]string]reply{},
+		signed:       map[[2]string]reply{},
+		revisions:    notedRevisions{given.Revisions, map[string]Revision{}},
+	}
 	if given.Revisions != nil {
 		r.Revisions = answers.revisions
 	}
@@ -87,6 +102,13 @@ func record(r *Resolver) *recording {
 			return files, commit, err
 		}
 	}
+	if given.Signed != nil {
+		r.Signed = func(ctx context.Context, url, ref string, keys []string) (string, error) {
+			digest, err := given.Signed(ctx, url, ref, keys)
+			answers.signed[[2]string{url, ref}] = reply{commit: digest, err: err}
+			return digest, err
+		}
+	}
 	return answers
 }
 
@@ -104,9 +126,19 @@ func replay[K comparable](replies map[K]reply, question K) reply {
 func (a *recording) withStandIns(given Resolver, app App) Resolver {
 	r := Resolver{Cluster: given.Cluster, Vars: given.Vars, AgeKeys: given.AgeKeys, StandIn: given.StandIn, Capabilities: given.Capabilities}
 	r.Revisions = replayedRevisions{a.revisions}
+	r.revision = given.revision
+	r.Signed = func(_ context.Context, url, ref string, _ []string) (string, error) {
+		found := replay(a.signed, [2]string{url, ref})
+		return found.commit, found.err
+	}
 	if given.Read != nil {
 		r.Read = func(_ context.Context, query Query) ([]byte, error) {
 			found := a.reads[query]
+			if app.Spec.Recipe != nil && query.Kind == "ConfigMap" && found.content != nil {
+				if standIn := givenFor(app.Spec.Recipe, query); standIn != nil {
+					return standIn, nil
+				}
+			}
 			if found.content == nil || query.Kind != "Secret" {
 				return found.content, found.err
 			}

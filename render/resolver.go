@@ -28,6 +28,8 @@ type Resolver struct {
 	File func(ctx context.Context, url string) ([]byte, error)
 	// Chart returns the archive of the newest version that fits a version or range.
 	Chart func(ctx context.Context, repository, name, version string) ([]byte, error)
+	// Signed returns the digest of what a ref names in a registry, if one of some cosign public keys has signed it.
+	Signed func(ctx context.Context, url, ref string, keys []string) (digest string, err error)
 
 	// Capabilities are what charts are told of the destination. Without them, Helm's defaults hold.
 	Capabilities func(context.Context) (Capabilities, error)
@@ -37,6 +39,8 @@ type Resolver struct {
 	// or nil if it is absent. With ErrWithheld, or with no Read, the render goes
 	// on without it, and leaves a value with an undefined variable as it is.
 	Read func(context.Context, Query) ([]byte, error)
+	// MayActAs says why an App may not have a service account, given as NAMESPACE/NAME. Without it, any may.
+	MayActAs func(ctx context.Context, account string) error
 
 	// Recall and Remember keep, for each App, the values that its charts drew at
 	// random. They are as secret as passwords. Recall returns nil if there are none.
@@ -52,6 +56,9 @@ type Resolver struct {
 	// is labelled as the App's. It is asked only for those that hold what a chart
 	// draws, so that no draw replaces a value that is in use.
 	Secret func(ctx context.Context, app, namespace, name string) (secret *corev1.Secret, own bool, err error)
+
+	// revision is that of the source's files, if they have one.
+	revision string
 }
 
 // Capabilities say what a cluster serves.
@@ -68,6 +75,8 @@ type Query struct {
 	APIVersion, Kind, Namespace, Name string
 	// Lookup is true for a chart's lookup, and false for varsFrom and valuesFrom.
 	Lookup bool
+	// Account, if set, is the service account with whose rights it is read, as NAMESPACE/NAME.
+	Account string
 }
 
 // answer is something that a render was told by its Resolver.
@@ -106,3 +115,9 @@ func printed[T any](value T) []byte { return fmt.Appendf(nil, "%#v", value) }
 
 // ErrWithheld is how a Resolver's Read keeps something from a render.
 var ErrWithheld = errors.New("a pull request may not read it")
+
+// StandInMark starts what a Resolver's StandIn gives, by which a value that rests on one is known.
+const StandInMark = "withheld"
+
+// ErrGuessed is the kind of a chart's error that may be due to what the render had to do without.
+var ErrGuessed = errors.New("it was rendered without values that need a key or a cluster")

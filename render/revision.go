@@ -24,6 +24,8 @@ type Release struct {
 	Revision Revision
 	// ShowsRevision is true if the chart may put its revision's number in its objects.
 	ShowsRevision bool
+	// Version is that of the chart, if it has been rendered with the one that Revisions have for it.
+	Version string
 }
 
 // DefaultReleaseName is that of an entry of helmCharts that gives none, as with helm template.
@@ -61,6 +63,9 @@ type Revisions interface {
 	Revision(context.Context, Release) (Revision, error)
 	// Runs reports whether the Revision that a release has been given is one that has been applied.
 	Runs(Release) bool
+	// Version returns that which a release's chart had under another tool, or "". Flux adds a digest or a commit to
+	// it, which charts put on their pods. It holds for as long as the chart's own version stays.
+	Version(Release) string
 	// Indexes returns the Index of each release. If they were rendered with others, they are rendered again.
 	Indexes([]Printed) []int
 }
@@ -78,14 +83,24 @@ func (t *trackedResolver) revisionOf(ctx context.Context, release Release) (Revi
 	}, printed)
 }
 
+func (t *trackedResolver) versionOf(ctx context.Context, release Release) string {
+	version, _ := consult(ctx, t, func(_ context.Context, r Resolver) (string, error) {
+		if r.Revisions == nil {
+			return "", nil
+		}
+		return r.Revisions.Version(release), nil
+	}, printed)
+	return version
+}
+
 // runs is no part of the cache key, since a render gives the same before and after it has been applied.
 func (t *trackedResolver) runs(release Release) bool {
 	return t.given.Revisions != nil && t.given.Revisions.Runs(release)
 }
 
-// withTestsApart moves the tests of an output's charts out of its objects. output may be nil.
+// withTestsApart moves the tests of an output's charts out of its objects.
 func withTestsApart(output *Output) *Output {
-	if output == nil || output.Charts == nil {
+	if output.Charts == nil {
 		return output
 	}
 	all := output.Objects

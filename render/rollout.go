@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/render/internal/window"
 )
 
@@ -48,14 +49,21 @@ type DrainRule struct {
 	Until string `json:"until"`
 }
 
-// Group is a Placement, which may be written as just a name or a list of names.
-type Group Placement
+// Group is some clusters, which may be written as just a name or a list of names.
+type Group struct {
+	Placement `json:",inline"`
+	// Soak is how long the App must have been healthy in the earlier groups before this one gets a change.
+	Soak metav1.Duration `json:"soak,omitzero"`
+}
+
+// groupFields is a Group without its methods.
+type groupFields Group
 
 // UnmarshalJSON reads any of those forms.
 func (g *Group) UnmarshalJSON(encoded []byte) error {
 	var fields map[string]any
 	if err := json.Unmarshal(encoded, &fields); err == nil {
-		return decodeStrictly(fields, (*Placement)(g))
+		return manifest.Into(fields, (*groupFields)(g))
 	}
 	var name string
 	if err := json.Unmarshal(encoded, &name); err == nil {
@@ -70,10 +78,18 @@ func (g *Group) UnmarshalJSON(encoded []byte) error {
 
 // Turn is the place in Order of the first group that has a cluster.
 func (r Rollout) Turn(c Cluster) int {
-	if i := slices.IndexFunc(r.Order, func(g Group) bool { return Placement(g).Selects(c) }); i >= 0 {
+	if i := slices.IndexFunc(r.Order, func(g Group) bool { return g.Selects(c) }); i >= 0 {
 		return i
 	}
 	return len(r.Order)
+}
+
+// SoakBefore is that of a cluster's group.
+func (r Rollout) SoakBefore(c Cluster) time.Duration {
+	if turn := r.Turn(c); turn < len(r.Order) {
+		return r.Order[turn].Soak.Duration
+	}
+	return 0
 }
 
 // Window is a time that recurs.

@@ -103,7 +103,7 @@ func (e *serviceExpander) serviceObjects(d *draft, u *unstructured.Unstructured)
 		return nil, errors.New("its apiVersion must be " + apiVersion)
 	}
 	var definition service.Definition
-	if err := decodeStrictly(u.Object, &definition); err != nil {
+	if err := manifest.Into(u.Object, &definition); err != nil {
 		return nil, err
 	}
 	files := map[string][]byte{}

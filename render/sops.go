@@ -74,6 +74,7 @@ func (c *decrypter) hasStandIns(ctx context.Context) bool {
 }
 
 func (c *decrypter) withStandIns(name string, content []byte) (text []byte, decrypted bool, err error) {
+	c.notes.guessed = true
 	text, _ = manifest.Text(name, content) // it has been read as text
 	text, whole, err := encrypted.Replace(name, text, c.resolver.given.StandIn)
 	switch {

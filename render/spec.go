@@ -28,11 +28,13 @@ type Helm struct {
 	Repo  string `json:"repo,omitempty"`
 	// Version is one version or a range. The default is the newest.
 	Version string `json:"version,omitempty"`
-	// Values win over ValuesFrom, which win over ValuesFiles.
-	ValuesFiles []string          `json:"valuesFiles,omitempty"`
-	ValuesFrom  []ValuesReference `json:"valuesFrom,omitempty"`
-	Values      map[string]any    `json:"values,omitempty"`
-	SkipCRDs    bool              `json:"skipCRDs,omitempty"`
+	// Values win over ValuesFrom, which win over OptionalValuesFiles, which win over ValuesFiles.
+	ValuesFiles []string `json:"valuesFiles,omitempty"`
+	// OptionalValuesFiles are passed over where they do not exist.
+	OptionalValuesFiles []string          `json:"optionalValuesFiles,omitempty"`
+	ValuesFrom          []ValuesReference `json:"valuesFrom,omitempty"`
+	Values              map[string]any    `json:"values,omitempty"`
+	SkipCRDs            bool              `json:"skipCRDs,omitempty"`
 
 	// Wait has the post hooks wait until the App is healthy, as helm's --wait does.
 	Wait bool `json:"wait,omitempty"`

@@ -45,15 +45,12 @@ func (b *build) runTraced(ctx context.Context) (*Output, error) {
 	if _, ofStorage := errors.AsType[storageError](err); ofStorage {
 		return nil, err
 	}
-	hasSecrets := b.trace.decrypted || len(b.trace.values) > 0 || len(b.notes.secrets.All()) > 0
+	hasSecrets := b.trace.decrypted || b.app.Foreign.Veil != nil || len(b.trace.values) > 0 || len(b.notes.secrets.All()) > 0
 	if !hasSecrets || ctx.Err() != nil || errors.Is(err, worker.ErrLimit) {
 		return output, err
 	}
 	b.trace.rendered = err == nil
-	second := newBuild(b.app, newReader(b.reader.files), answers.withStandIns(b.resolver.given, b.app), b.pool, b.timeout)
-	second.trace.first = b.trace
-	second.indexing = b.indexing
-	other, otherErr := second.run(ctx)
+	other, otherErr := b.runSecond(ctx, answers)
 	if errors.Is(otherErr, worker.ErrAborted) && !errors.Is(otherErr, worker.ErrLimit) {
 		b.unreliable = true
 	}
@@ -62,6 +59,22 @@ func (b *build) runTraced(ctx context.Context) (*Output, error) {
 		return nil, m.maskError(err, other, otherErr)
 	}
 	return m.withStandInsOf(output, other)
+}
+
+// runSecond returns nil and no error for an App whose very declaration has no stand-in.
+func (b *build) runSecond(ctx context.Context, answers *recording) (*Output, error) {
+	app := b.app
+	if veil := app.Foreign.Veil; veil != nil && veil.Spec == nil {
+		return nil, nil
+	} else if veil != nil {
+		app.Spec = *veil.Spec
+		app.Spec.Namespace = b.app.Spec.Namespace
+		app.Foreign.Veil = nil
+	}
+	second := newBuild(app, newReader(b.reader.files), answers.withStandIns(b.resolver.given, app), b.pool, b.timeout)
+	second.trace.first = b.trace
+	second.indexing = b.indexing
+	return second.run(ctx)
 }
 
 // chartRunner runs Helm in a worker, and keeps the trace of it.
@@ -106,6 +119,6 @@ func (c *chartRunner) runChartAgain(ctx context.Context, release helm.Release, c
 		_, err := recall()
 		return first.standInMemo, err
 	}
-	cluster.StandIns = helm.StandIns{InSecrets: first.inSecrets, Unchecked: c.trace.lenient()}
+	cluster.StandIns = helm.StandIns{InSecrets: first.inSecrets, Unchecked: c.trace.lenient() || cluster.StandIns.Unchecked}
 	return helm.Template(ctx, c.pool, release, cluster)
 }

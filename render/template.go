@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render/internal/helm"
+	"github.com/trimtab-dev/trimtab/render/internal/recipe"
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
@@ -24,6 +25,8 @@ import (
 type templater struct {
 	// app is the App's name, and dir its folder.
 	app, dir string
+	// recipe is nil in trimtab's own dialect.
+	recipe *recipe.Recipe
 
 	runner    *chartRunner
 	resolver  *trackedResolver
@@ -57,26 +60,19 @@ func (t *templater) template(ctx context.Context, r release) error {
 		return fmt.Errorf("%s: %w", r.root, err)
 	}
 	key := memoKey(release)
-	output, err := t.runner.runChart(ctx, r.spec, helm.Cluster{
-		Capabilities: helm.Capabilities{
-			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
-		},
-		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
-			return t.chartLookup(ctx, Query{apiVersion, kind, namespace, name, true})
-		},
-		Revision: release.Revision.Number,
-		Upgrade:  release.Revision.Upgrade && !t.steering.installs,
-		Runs:     t.resolver.runs(release),
-		Memo:     func() ([]byte, error) { return t.memos.recall(ctx, key) },
-		Steering: t.steering.byRelease[key],
-	})
+	output, err := t.runner.runChart(ctx, r.spec, t.clusterFor(ctx, r, release, served))
 	if errors.Is(err, worker.ErrLimit) {
 		t.resolver.answers = slices.Delete(t.resolver.answers, askedAt, askedAt+1) // a new CRD is no reason to run it again
+	}
+	if err != nil && t.notes.guessed {
+		err = displayError{err.Error(), errors.Join(err, ErrGuessed)}
 	}
 	if err != nil {
 		return t.notes.errorAt(r.root, err)
 	}
-	t.notes.releases[len(t.notes.releases)-1].ShowsRevision = output.ShowsRevision
+	noted := &t.notes.releases[len(t.notes.releases)-1]
+	noted.ShowsRevision = output.ShowsRevision && !t.isTemplated()
+	noted.Version = output.KeptVersion
 	for _, d := range output.Draws {
 		t.drawLog.draws = append(t.drawLog.draws, chartDraw{draw: d, release: key, unrecorded: t.memos.byRelease[key] == nil})
 	}
@@ -95,6 +91,32 @@ func (t *templater) template(ctx context.Context, r release) error {
 		}
 	}
 	return nil
+}
+
+// isTemplated is true under Argo CD, which has helm template render each chart as an install.
+func (t *templater) isTemplated() bool { return t.recipe != nil && t.recipe.Tool == recipe.ArgoCD }
+
+func (t *templater) clusterFor(ctx context.Context, r release, release Release, served Capabilities) helm.Cluster {
+	key := memoKey(release)
+	revision := release.Revision
+	if t.isTemplated() {
+		revision = FirstRevision
+	}
+	return helm.Cluster{
+		Capabilities: helm.Capabilities{
+			KubeVersion: served.KubeVersion, APIVersions: slices.Concat(served.APIVersions, r.apiVersions), Unanswered: served.Unanswered, Override: r.kubeVersion,
+		},
+		Lookup: func(apiVersion, kind, namespace, name string) ([]byte, error) {
+			return t.chartLookup(ctx, Query{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name, Lookup: true})
+		},
+		Revision: revision.Number,
+		Upgrade:  revision.Upgrade && !t.steering.installs,
+		Runs:     t.resolver.runs(release),
+		Version:  t.resolver.versionOf(ctx, release),
+		Memo:     func() ([]byte, error) { return t.memos.recall(ctx, key) },
+		StandIns: helm.StandIns{Unchecked: r.unchecked || t.recipe != nil && t.notes.guessed},
+		Steering: t.steering.byRelease[key],
+	}
 }
 
 // releaseOf identifies a release, finds its revision, and notes both for the output.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	slashpath "path"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -26,9 +28,12 @@ import (
 func (s AppSpec) validate() field.ErrorList {
 	return slices.Concat(
 		validateNamespace(s.Namespace, field.NewPath("namespace")),
-		validatePrune(s.Prune, field.NewPath("prune")),
+		s.Source.validate(field.NewPath("source")),
+		validateChoice(s.Sync, field.NewPath("sync"), "auto", SyncManual),
+		validateChoice(s.Drift, field.NewPath("drift"), "repair", DriftReport),
+		validateChoice(s.Prune, field.NewPath("prune"), "safe", PruneAll, PruneHold, PruneNone),
 		s.Rollout.validate(field.NewPath("rollout")),
-		validateDependsOn(s.DependsOn, field.NewPath("dependsOn")),
+		validateEach(s.DependsOn, field.NewPath("dependsOn"), Dependency.validate),
 		validateEach(s.Ignore, field.NewPath("ignore"), IgnoreRule.validate),
 		validateEach(s.Health, field.NewPath("health"), HealthRule.validate),
 		validateVars(s.Vars, field.NewPath("vars")),
@@ -42,6 +47,12 @@ func (s AppSpec) validate() field.ErrorList {
 	)
 }
 
+// Check returns the problems of a spec that a dialect has made, or nil.
+func (s AppSpec) Check() error {
+	s.Vars = nil // Flux has its own rule for their names
+	return invalid.Join(s.validate())
+}
+
 func validateEach[T any](items []T, path *field.Path, validate func(T, *field.Path) field.ErrorList) (errs field.ErrorList) {
 	for i, item := range items {
 		errs = append(errs, validate(item, path.Index(i))...)
@@ -50,24 +61,50 @@ func validateEach[T any](items []T, path *field.Path, validate func(T, *field.Pa
 }
 
 func validateNamespace(name string, path *field.Path) field.ErrorList {
-	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+	if name != "" && !hasVariable(name) && len(validation.IsDNS1123Label(name)) > 0 {
 		return field.ErrorList{invalid.Subject(path, "%q is not a valid namespace name", name)}
 	}
 	return nil
 }
 
-func validatePrune(prune string, path *field.Path) field.ErrorList {
-	if !slices.Contains([]string{"", "safe", "all", "none"}, prune) {
-		return field.ErrorList{invalid.Subject(path, "is %q, but must be safe, all or none", prune)}
+func validateChoice(value string, path *field.Path, choices ...string) field.ErrorList {
+	if last := len(choices) - 1; value != "" && !slices.Contains(choices, value) {
+		return field.ErrorList{invalid.Subject(path, "is %q, but must be %s or %s", value, strings.Join(choices[:last], ", "), choices[last])}
 	}
 	return nil
 }
 
-func validateDependsOn(names []string, path *field.Path) (errs field.ErrorList) {
-	for _, name := range names {
-		errs = append(errs, invalid.Cause(path, naming.Check(name))...)
+func validateLabels(labels map[string]string) error {
+	if errs := metavalidation.ValidateLabels(labels, field.NewPath("metadata", "labels")); len(errs) > 0 {
+		return fmt.Errorf("metadata.labels: %q is not a valid key or value of a label", errs[0].BadValue)
+	}
+	return nil
+}
+
+func (s *Source) validate(path *field.Path) field.ErrorList {
+	if s != nil && !strings.Contains(s.URL, ":") {
+		return field.ErrorList{invalid.Subject(path.Child("url"), "must be the URL of a git repository, or start with oci://")}
+	}
+	return nil
+}
+
+func (d Dependency) validate(path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		invalid.Cause(path, naming.Check(d.App)),
+		validateChoice(d.Until, path.Child("until"), "Healthy", UntilApplied),
+		validateSoak(d.Soak, path.Child("soak")),
+	)
+	if d.Until == UntilApplied && d.Soak.Duration > 0 {
+		errs = append(errs, invalid.Subject(path.Child("soak"), "is the time for which an App has been healthy, so leave until out"))
 	}
 	return errs
+}
+
+func validateSoak(soak metav1.Duration, path *field.Path) field.ErrorList {
+	if soak.Duration < 0 {
+		return field.ErrorList{invalid.Subject(path, "is negative")}
+	}
+	return nil
 }
 
 func validateVars(values map[string]string, path *field.Path) (errs field.ErrorList) {
@@ -235,7 +272,9 @@ func (r DrainRule) validate(path *field.Path) (errs field.ErrorList) {
 	return errs
 }
 
-func (g Group) validate(path *field.Path) field.ErrorList { return Placement(g).validate(path) }
+func (g Group) validate(path *field.Path) field.ErrorList {
+	return append(g.Placement.validate(path), validateSoak(g.Soak, path.Child("soak"))...)
+}
 
 func (w Window) validate(path *field.Path) field.ErrorList {
 	_, err := window.New(w.Cron, w.TimeZone, w.Duration.Duration, w.Deny)

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
@@ -23,7 +26,12 @@ type valuesLoader struct {
 
 // appValues merges the values of an App's helm section, as JSON.
 func (l *valuesLoader) appValues(ctx context.Context, dir string, spec Helm) ([]byte, error) {
-	values, err := l.valuesFiles(ctx, dir, spec.ValuesFiles...)
+	isAbsent := func(reference string) bool {
+		_, _, err := l.reader.follow(dir, reference)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	present := slices.DeleteFunc(slices.Clone(spec.OptionalValuesFiles), isAbsent)
+	values, err := l.valuesFiles(ctx, dir, slices.Concat(spec.ValuesFiles, present)...)
 	if err != nil {
 		return nil, err
 	}

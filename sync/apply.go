@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
@@ -26,12 +27,17 @@ type ApplyOptions struct {
 // An App's failure is in its record; an error is about the run as a whole, and
 // may come with records.
 func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*inventory.Record, error) {
+	return c.apply(ctx, engineOptions{job: job, only: job.only()}, options)
+}
+
+func (c *Cluster) apply(ctx context.Context, opening engineOptions, options ApplyOptions) ([]*inventory.Record, error) {
+	job := opening.job
 	snapshot, err := job.Source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var records []*inventory.Record
-	err = c.writeOnce(ctx, "apply", engineOptions{job: job, only: job.only()}, func(ctx context.Context, e *engine) error {
+	err = c.writeOnce(ctx, "apply", opening, func(ctx context.Context, e *engine) error {
 		job.Fleet.join(e)
 		loop := e.renderLoop(nil, nil)
 		defer loop.Close()
@@ -60,6 +66,30 @@ func (c *Cluster) Apply(ctx context.Context, job Job, options ApplyOptions) ([]*
 
 // takeOnce starts on a snapshot, unless the App that was asked for is nowhere.
 func (e *engine) takeOnce(ctx context.Context, loop *rendering.Loop, snapshot *source.Snapshot) error {
+	if !e.job.Dialect.IsForeign() {
+		if err := e.checkDeclarations(loop, snapshot); err != nil {
+			return err
+		}
+	}
+	if err := e.restores.FetchTraces(ctx); err != nil {
+		return err
+	}
+	if err := loop.Take(ctx, snapshot); err != nil || e.job.App == "" || !e.job.Dialect.IsForeign() {
+		return err
+	}
+	loop.Wait()
+	return e.checkApp(slices.Sorted(maps.Keys(e.cache.Desired().Apps)))
+}
+
+// checkApp takes the names of the source's Apps.
+func (e *engine) checkApp(names []string) error {
+	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.cache.Record(app) == nil {
+		return fmt.Errorf("the source has no App %s; it has %s", app, wording.FirstFew(names))
+	}
+	return nil
+}
+
+func (e *engine) checkDeclarations(loop *rendering.Loop, snapshot *source.Snapshot) error {
 	apps, err := loop.Lister.All(snapshot)
 	if err != nil {
 		return err
@@ -68,8 +98,8 @@ func (e *engine) takeOnce(ctx context.Context, loop *rendering.Loop, snapshot *s
 	for _, app := range apps {
 		names = append(names, app.Name)
 	}
-	if app := e.job.App; app != "" && !slices.Contains(names, app) && e.cache.Record(app) == nil {
-		return fmt.Errorf("the source has no App %s; it has %s", app, wording.FirstFew(names))
+	if err := e.checkApp(names); err != nil {
+		return err
 	}
 	pools, err := e.job.Pools(snapshot)
 	for _, pool := range pools {
@@ -79,8 +109,5 @@ func (e *engine) takeOnce(ctx context.Context, loop *rendering.Loop, snapshot *s
 	if err != nil {
 		e.job.emit(event.Event{Action: event.Notice, Detail: "trimtab run would refuse a Pool: " + err.Error()})
 	}
-	if err := e.restores.FetchTraces(ctx); err != nil {
-		return err
-	}
-	return loop.Take(ctx, snapshot)
+	return nil
 }

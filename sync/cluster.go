@@ -14,6 +14,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
@@ -62,6 +63,9 @@ type Cluster struct {
 	// remembered has the records of the engines that have ended.
 	remembered restore.Memory
 	views      *live.Views
+
+	// accounts has the clients that act as the Apps' own service accounts.
+	accounts shared.Map[*kube.Client]
 
 	mu gosync.Mutex
 	// witnesses are by the name of the source. Each is used only under that source's Lease.
@@ -160,6 +164,15 @@ func (c *Cluster) clientFor(account, confinedTo string) (*kube.Client, error) {
 	return client.Except(c.client, func(ref kube.Ref) bool {
 		return kinds.BuiltIn(ref.Kind.Group) && marker.Confines(ref.Kind.Kind, ref.Name) && cmp.Or(ref.Namespace, ref.Name) == confinedTo
 	}), nil
+}
+
+// clientAs is clientFor for an App's own service account, which many passes ask for.
+func (c *Cluster) clientAs(account string) (client *kube.Client, err error) {
+	if client = c.accounts.Get(account); client == nil {
+		client, err = c.clientFor(account, "")
+		c.accounts.Set(account, client)
+	}
+	return client, err
 }
 
 // Ping checks that the cluster answers, and is still the one of this name. It

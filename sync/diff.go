@@ -7,15 +7,23 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 // Diff returns what Apply would do, from server-side dry runs. It writes
 // nothing and needs no Lease.
 func (c *Cluster) Diff(ctx context.Context, job Job) ([]diff.Plan, error) {
+	return c.diff(ctx, job, func(*desired.State, *rendering.Loop) {})
+}
+
+// diff shows inspect what has been rendered.
+func (c *Cluster) diff(ctx context.Context, job Job, inspect func(*desired.State, *rendering.Loop)) ([]diff.Plan, error) {
 	snapshot, err := job.Source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -35,6 +43,7 @@ func (c *Cluster) Diff(ctx context.Context, job Job) ([]diff.Plan, error) {
 	if err != nil || ctx.Err() != nil {
 		return nil, errors.Join(err, context.Cause(ctx))
 	}
+	inspect(e.cache.Desired(), loop)
 	return e.plans(ctx), context.Cause(ctx)
 }
 
@@ -53,7 +62,7 @@ func (c *Cluster) Review(ctx context.Context, job Job, change diff.Review) ([]di
 		p, err := e.dryPass(ctx, app)
 		return p.reviewer(), err
 	}
-	return dryrun.Review{Source: e.source, Cache: e.cache, Lister: e.lister(), Vetter: e.vetter(nil), Reviewer: reviewer}.Run(ctx, change)
+	return dryrun.Review{Source: e.source, Cache: e.cache, Lister: e.lister(), Vetter: e.vetter(nil), Memory: &dialect.Memory{}, Reviewer: reviewer}.Run(ctx, change)
 }
 
 // Resolver returns what a job's renders would be told now, for Apps that are

@@ -36,6 +36,7 @@ type engine struct {
 	view     *live.View
 	events   *live.Events
 	search   *live.Search
+	onlooker *live.Onlooker
 	turns    *apply.Turns
 	ways     *apply.Ways
 	restores *restore.Detector
@@ -59,6 +60,8 @@ type engineOptions struct {
 	confinedTo string
 	dryRun     bool
 	once       bool
+	// unchanged is as in work.Source.
+	unchanged map[string]bool
 
 	// key is that of the digests in the records.
 	key     []byte
@@ -113,9 +116,11 @@ func (c *Cluster) sourceOf(ctx context.Context, options engineOptions) (of *work
 		Cluster:        c.Name(),
 		Builder:        desired.Builder{Digester: options.key, StateNamespace: c.options.StateNamespace},
 		Only:           options.only,
-		Adopt:          job.Adopt,
+		Adopt:          job.Adopt || job.Observe,
 		ServiceAccount: job.ServiceAccount,
 		DryRun:         options.dryRun,
+		Observes:       job.Observe,
+		Unchanged:      options.unchanged,
 		Concurrency:    c.options.Concurrency,
 	}
 	if !options.once && !options.dryRun {
@@ -148,6 +153,7 @@ func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
 	view, leaveView := e.cluster.views.Join(e.source.Builder.Digester, e.source.Name, e.queue.ObjectChanged)
 	e.view = view
 	e.events = &live.Events{Client: e.client, Start: e.start}
+	e.onlooker = &live.Onlooker{Client: e.client, Start: e.start, Changed: e.foreignChange}
 	leaveCluster := e.cluster.register(e)
 	e.close = gosync.OnceFunc(func() {
 		cancel()

@@ -100,9 +100,11 @@ func (j Job) turns(a *work.App) (earlier, later []string) {
 
 func (j Job) earlierClusters(a *work.App) (peers []rollout.Peer) {
 	earlier, _ := j.turns(a)
+	known := j.known(a.Source.Cluster)
 	for _, name := range earlier {
+		here := known[slices.IndexFunc(known, func(c render.Cluster) bool { return c.Name == a.Source.Cluster })]
 		m := j.Fleet.snapshot()[name]
-		peer := rollout.Peer{Cluster: name, Done: m.done}
+		peer := rollout.Peer{Cluster: name, Done: m.done, Soak: a.Rollout().SoakBefore(here)}
 		if m.engine != nil {
 			peer.Desired = m.engine.cache.Desired()
 			peer.Record = m.engine.cache.Record(a.Name)

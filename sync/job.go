@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/naming"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/binding"
@@ -34,6 +36,14 @@ type Job struct {
 	// Namespace is for objects whose manifest and App name none. The default
 	// is "default".
 	Namespace string
+	// Dialect is how its Apps are declared. The default is trimtab's own.
+	Dialect dialect.Name
+	// Aliases are further URLs by which declarations of another dialect name the source itself.
+	Aliases []string
+	// Verified says that Source checks signatures, which such a declaration may ask for.
+	Verified bool
+	// Observe has a sync compare and report, and change no object.
+	Observe bool
 	// Apps, if set, is the text of a trimtab.yaml that stands in for the source's own.
 	Apps []byte
 	// Clusters are all that this process knows of. The default, and a lone
@@ -71,7 +81,11 @@ func (j Job) SourceName() string {
 }
 
 // Declared returns the job's Apps in a snapshot, for whichever cluster they are.
+// In another tool's dialect, that is only the App of its path, from which the others are found.
 func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
+	if j.Dialect.IsForeign() {
+		return []render.App{j.root("", snapshot).App()}, nil
+	}
 	if j.Apps != nil {
 		return render.Declare(snapshot, path.Clean(j.Path), rendering.ConfiguredApps, j.Apps)
 	}
@@ -80,33 +94,68 @@ func (j Job) Declared(snapshot *source.Snapshot) ([]render.App, error) {
 
 // Pools returns the job's Pools in a snapshot, for whichever cluster they are.
 func (j Job) Pools(snapshot *source.Snapshot) ([]render.Pool, error) {
+	if j.Dialect.IsForeign() {
+		return nil, nil
+	}
 	if j.Apps != nil {
 		return render.DeclarePools(path.Clean(j.Path), rendering.ConfiguredApps, j.Apps)
 	}
 	return render.Pools(snapshot, j.Path)
 }
 
+// root says where the search for the Apps of a cluster starts.
+func (j Job) root(here string, snapshot *source.Snapshot) dialect.Root {
+	location := j.Source.Location()
+	isDirectory := !strings.Contains(location, "://")
+	root := dialect.Root{
+		Dialect:   j.Dialect,
+		Source:    j.SourceName(),
+		Path:      path.Clean(j.Path),
+		Namespace: j.Namespace,
+		URLs:      append([]string{location}, j.Aliases...),
+		Nameless:  j.Aliases == nil && (isDirectory || strings.HasPrefix(location, "file://")),
+		Verified:  j.Verified,
+		Cluster:   here,
+		Clusters:  j.known(here),
+	}
+	if !isDirectory {
+		root.Refs = []string{cmp.Or(j.Ref, "latest"), snapshot.Branch()}
+	}
+	return root
+}
+
+// known returns the clusters, of which one is called here and has the job's variables.
 func (j Job) known(here string) []render.Cluster {
-	if len(j.Clusters) == 0 {
-		return []render.Cluster{{Name: here}}
+	clusters := slices.Clone(j.Clusters)
+	if len(clusters) == 0 {
+		clusters = []render.Cluster{{}}
 	}
-	if only := j.Clusters[0]; only.Name == "" {
-		return []render.Cluster{{Name: here, Labels: only.Labels}}
+	if clusters[0].Name == "" {
+		clusters = clusters[:1]
+		clusters[0].Name = here
 	}
-	return j.Clusters
+	for i := range clusters {
+		if clusters[i].Name == here {
+			clusters[i].Vars = j.Vars
+		}
+	}
+	return clusters
 }
 
 // settingsIn is settings with their Rest, which depends on the cluster and its key.
 func (j Job) settingsIn(here string, key desired.Digester) inventory.Settings {
 	settings := j.settings()
-	var labels map[string]string
+	var labels, annotations map[string]string
 	for _, c := range j.known(here) {
 		if c.Name == here {
-			labels = c.Labels
+			labels, annotations = c.Labels, c.Annotations
 		}
 	}
 	if len(labels)+len(j.Vars)+len(j.Apps) > 0 {
 		settings.Rest = key.Of(fmt.Sprintf("%q %q", labels, j.Vars), string(j.Apps))
+	}
+	if len(annotations) > 0 && j.Dialect == dialect.ArgoCD {
+		settings.Rest = key.Of(settings.Rest, fmt.Sprintf("%q", annotations))
 	}
 	return settings
 }
@@ -115,7 +164,7 @@ func (j Job) settingsIn(here string, key desired.Digester) inventory.Settings {
 func (j Job) Resolver() render.Resolver {
 	remotes := j.Source.Remotes()
 	return render.Resolver{
-		Vars: j.Vars, AgeKeys: j.AgeKeys, File: remotes.File, Chart: remotes.Chart,
+		Vars: j.Vars, AgeKeys: j.AgeKeys, File: remotes.File, Chart: remotes.Chart, Signed: remotes.Signed,
 		Repository: func(ctx context.Context, url, ref string) (render.Files, string, error) {
 			snapshot, err := remotes.Repository(ctx, url, ref)
 			if err != nil {
@@ -132,7 +181,11 @@ func (j Job) settings() inventory.Settings {
 	if strings.Contains(location, "://") && !strings.HasPrefix(location, "file://") {
 		location = strings.TrimSuffix(strings.TrimSuffix(location, ".git"), "/")
 	}
-	return inventory.Settings{Location: location, Path: path.Clean(j.Path), Ref: j.Ref, Namespace: cmp.Or(j.Namespace, "default")}
+	settings := inventory.Settings{Location: location, Path: path.Clean(j.Path), Ref: j.Ref, Namespace: cmp.Or(j.Namespace, "default")}
+	if j.Dialect.IsForeign() {
+		settings.Dialect = string(j.Dialect)
+	}
+	return settings
 }
 
 // checkBinding keeps a second folder that happens to have the same name from

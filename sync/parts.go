@@ -10,6 +10,8 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
+	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
@@ -30,6 +32,8 @@ type pass struct {
 	// last is the result of the pass before.
 	last work.Result
 	news cache.News
+	// unfit says why it has no client.
+	unfit error
 
 	record    *storage.Record
 	outputs   storage.Outputs
@@ -124,7 +128,7 @@ func (p *pass) confineDeleteHooks() error {
 
 func (p *pass) differ() dryrun.Differ {
 	return dryrun.Differ{
-		App: p.app, Client: p.worker.engine.client, Reader: p.reader, Outputs: p.outputs, Planner: p.planner, Checker: p.checker,
+		App: p.app, Client: p.reader.Client, Reader: p.reader, Outputs: p.outputs, Planner: p.planner, Checker: p.checker,
 		Assessor: p.assessor, Crowding: p.pruner.Crowding, Approval: p.pruner.Approval,
 		Losses: p.losses, Recovery: p.recovery, Suspensions: p.suspensions, Drains: p.drainRequest,
 	}
@@ -135,7 +139,15 @@ func (p *pass) reviewer() *dryrun.Reviewer {
 }
 
 func (e *engine) lister() rendering.Lister {
-	return rendering.Lister{Source: e.source, Records: e.cache, Declared: e.job.Declared, Clusters: e.job.known(e.source.Cluster)}
+	lister := rendering.Lister{Source: e.source, Records: e.cache, Declared: e.job.Declared, Clusters: e.job.known(e.source.Cluster)}
+	if e.job.Dialect.IsForeign() {
+		lister.Root = func(snapshot *source.Snapshot) dialect.Root {
+			root := e.job.root(e.source.Cluster, snapshot)
+			root.Namespace = e.source.Settings.Namespace
+			return root
+		}
+	}
+	return lister
 }
 
 func (e *engine) vetter(ownConfiguration func(map[string]string) error) rendering.Vetter {
@@ -144,7 +156,7 @@ func (e *engine) vetter(ownConfiguration func(map[string]string) error) renderin
 
 // resolver keeps its answers current if it is given a way to start watches.
 func (c *Cluster) resolver(job Job, of *work.Source, records work.Records, client *kube.Client, start func(func(context.Context))) *rendering.Resolver {
-	r := &rendering.Resolver{Source: of, Records: records, Store: c.store, Client: client, Own: c.client, Start: start, Changed: await.NewSignal()}
+	r := &rendering.Resolver{Source: of, Records: records, Store: c.store, Client: client, Own: c.client, As: c.clientAs, Start: start, Changed: await.NewSignal()}
 	if job.Source != nil {
 		r.Offline = job.Resolver()
 	}
@@ -153,7 +165,7 @@ func (c *Cluster) resolver(job Job, of *work.Source, records work.Records, clien
 
 // renderLoop takes what a daemon alone has, or nil for each. The caller must close it.
 func (e *engine) renderLoop(start func(func(context.Context)), ownConfiguration func(map[string]string) error) *rendering.Loop {
-	return &rendering.Loop{Source: e.source, Cache: e.cache, Lister: e.lister(), Emit: e.job.emit, Renderer: &rendering.Renderer{
+	loop := &rendering.Loop{Source: e.source, Cache: e.cache, Lister: e.lister(), Emit: e.job.emit, Renderer: &rendering.Renderer{
 		Source:   e.source,
 		Records:  e.cache,
 		Store:    e.cluster.store,
@@ -163,4 +175,8 @@ func (e *engine) renderLoop(start func(func(context.Context)), ownConfiguration 
 		Vars:     e.job.Vars,
 		Slots:    gate.New(16, time.Second),
 	}}
+	if e.job.Dialect.IsForeign() {
+		loop.Declarations = &rendering.Declarations{Source: e.source, State: e.cluster.state, Emit: e.job.emit}
+	}
+	return loop
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
@@ -22,6 +24,9 @@ func (p *pass) run(ctx context.Context) error {
 	if damage := a.Draft.Record.Err; damage != nil {
 		p.leaveDamaged(damage)
 		return nil
+	}
+	if a.Source.Observes {
+		return p.observe(ctx)
 	}
 	outdated, err := p.rollback.Follow(ctx)
 	if err != nil {
@@ -64,6 +69,7 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 			return f
 		}
 	}
+	p.gates.Unhealthy = func(by *desired.Target, object render.ObjectName) string { return p.reader.Unhealthy(ctx, by, object) }
 	if !p.passes(p.gates.AwaitTurn()) {
 		f := p.pruner.MakeWay(ctx, nil, nil)
 		if p.gates.IsOpenButForDependencies() {
@@ -107,13 +113,16 @@ func (p *pass) passes(blocked *work.Block) bool {
 }
 
 func (p *pass) load(ctx context.Context) error {
-	if err := p.record.Load(ctx, p.app); err != nil {
+	if err := cmp.Or(p.unfit, p.record.Load(ctx, p.app)); err != nil {
 		return err
+	}
+	if p.app.Source.Unchanged != nil && !p.app.Draft.Record.AppliedWhole() {
+		p.app.Draft.Record.Rollout.Adopts = true
 	}
 	interrupted := plan.InterruptedHook(p.app)
 	plan.NoteHeirs(p.app)
 	rollout.NoteEarlierHooks(p.app)
-	plan.RetryHooksIfAsked(p.app, p.news.Requests.LastSync(p.app.Name))
+	plan.HeedSync(p.app, p.news.Requests.LastSync(p.app.Name))
 	if err := p.confineDeleteHooks(); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ type Teardown struct {
 	ServiceAccount string
 	Traces         inventory.Traces
 	Progress       func(event.Event)
+
+	// handBack, if set, is called first, and then every object is kept.
+	handBack func(context.Context, *engine) error
 }
 
 func (t Teardown) options() engineOptions {
@@ -52,6 +55,12 @@ func (t Teardown) begin(ctx context.Context, e *engine) error {
 	said := desired.Statement{Purpose: desired.Teardown, Time: time.Now(), Settled: true}
 	if t.DeleteData {
 		said.Purpose = desired.TeardownWithData
+	}
+	if t.handBack != nil {
+		said.Purpose = desired.HandBack
+		if err := t.handBack(ctx, e); err != nil {
+			return err
+		}
 	}
 	e.cache.Publish(said)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
+	"github.com/trimtab-dev/trimtab/sync/internal/dryrun"
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
@@ -36,6 +37,10 @@ type worker struct {
 	holds   *apply.Holds
 	probes  *live.Probes
 	drained map[inventory.Key]string
+
+	// verdicts and observedAt are for an App that is only compared.
+	verdicts   dryrun.Verdicts
+	observedAt time.Time
 
 	fullCheck time.Time
 	// fault is the last failure to apply or prune.
@@ -71,6 +76,7 @@ func newWorker(e *engine, app string) *worker {
 		holds:     &apply.Holds{},
 		probes:    &live.Probes{Events: e.events, Changed: func() { e.queue.ObjectChanged(app) }},
 		drained:   map[inventory.Key]string{},
+		verdicts:  dryrun.Verdicts{},
 		fullCheck: nextFullCheck(),
 	}
 }
@@ -118,7 +124,13 @@ func (w *worker) begin() *pass {
 		w.fullCheck = nextFullCheck()
 	}
 	a.Next.By(w.fullCheck)
-	return newPass(w, a, requests, start.Last, e.client)
+	client, err := e.client, error(nil)
+	if account := a.OwnAccount(); account != "" {
+		client, err = e.cluster.clientAs(account)
+	}
+	p := newPass(w, a, requests, start.Last, client)
+	p.unfit = err
+	return p
 }
 
 func (w *worker) pass(ctx context.Context) *work.App {

@@ -95,7 +95,8 @@ func failures(results []result[[]*inventory.Record], wantHealthy bool) error {
 		for _, record := range r.value {
 			status := record.Status
 			synced := status.Phase == inventory.Synced && (!wantHealthy || status.Health == inventory.Healthy)
-			done := synced || status.Phase == inventory.Deleting || status.Phase == inventory.Suspended
+			done := synced || status.Phase == inventory.Deleting || status.Phase == inventory.Suspended || status.Unasked
+			done = done || status.Observed && status.Phase != inventory.Failed
 			if !done || record.Rollout.Pin.Automatic {
 				lines = append(lines, fmt.Sprintf("  %s is %s, %s: %s", r.place.name(record.App), status.Phase, status.Health, strings.ReplaceAll(status.Message, "\n", "\n    ")))
 			}

@@ -100,7 +100,7 @@ func rootCommand(started func()) *cobra.Command {
 		}
 		return err
 	})
-	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), listCommand(&g),
+	root.AddCommand(runCommand(&g), applyCommand(&g), diffCommand(&g), renderCommand(&g), checkCommand(&g), takeoverCommand(&g), listCommand(&g),
 		statusCommand(&g), syncCommand(&g), approveCommand(&g), suspendCommand(&g), resumeCommand(&g), rollbackCommand(&g), testCommand(&g),
 		deployCommand(&g), teardownCommand(&g), claimCommand(&g), releaseCommand(&g), configCommand(&g), versionCommand())
 	root.InitDefaultCompletionCmd()

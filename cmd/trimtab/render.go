@@ -9,15 +9,15 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/internal/setup"
 	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
+	trimsync "github.com/trimtab-dev/trimtab/sync"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
@@ -72,62 +72,28 @@ func renderAll(ctx context.Context, t task) ([]renderedApp, error) {
 	if err != nil {
 		return nil, err
 	}
-	apps, err := job.Declared(snapshot)
+	offline := trimsync.Offline{Job: job, Cluster: t.place.cluster, Renderer: render.New(job.Render), Resolver: job.Resolver()}
+	defer offline.Renderer.Close()
+	offline.Resolver.Cluster = t.place.cluster
+	apps, elsewhere, err := offline.Apps(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	if job.App != "" {
-		apps = slices.DeleteFunc(apps, func(app render.App) bool { return app.Name != job.App })
-		if len(apps) == 0 {
-			return nil, fmt.Errorf("the source has no App %s; leave --app out to see them all", job.App)
+	for _, name := range slices.Sorted(maps.Keys(elsewhere)) {
+		if unknown := elsewhere[name]; unknown != "" && cmp.Or(job.App, name) == name {
+			terminal.On(os.Stderr).Remarks(diff.Plan{App: name, Notices: []string{unknown + "; to render it, give --cluster or --config"}})
 		}
 	}
-	renderer := render.New(job.Render)
-	defer renderer.Close()
-	resolver := job.Resolver()
-	resolver.Cluster = t.place.cluster
-	apps = placed(apps, t)
-	rendered := make([]renderedApp, len(apps))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, app := range apps {
-		group.Go(func() error {
-			app.Spec.Namespace = cmp.Or(app.Spec.Namespace, job.Namespace)
-			output, err := renderer.Render(ctx, snapshot, app, resolver)
-			app.Name = t.place.name(app.Name)
-			rendered[i] = renderedApp{app: app, output: output, err: err}
-			return nil
-		})
+	var pools []dialect.Found
+	if job.App == "" {
+		pools, err = offline.Pools(ctx, snapshot)
 	}
-	if err := group.Wait(); err != nil || job.App != "" {
-		return rendered, err
-	}
-	pools, err := job.Pools(snapshot)
-	for _, pool := range pools {
-		resolver.Vars = map[string]string{vars.BuiltInPrefix + "INSTANCE": pool.App.Name}
-		maps.Copy(resolver.Vars, job.Vars)
-		for _, app := range placed([]render.App{pool.App}, t) {
-			output, err := renderer.Render(ctx, snapshot, app, resolver)
-			app.Name = t.place.name(app.Name)
-			rendered = append(rendered, renderedApp{app, output, err, true})
-		}
+	var rendered []renderedApp
+	for i, found := range slices.Concat(apps, pools) {
+		found.App.Name = t.place.name(found.App.Name)
+		rendered = append(rendered, renderedApp{app: found.App, output: found.Output, err: found.Err, template: i >= len(apps)})
 	}
 	return rendered, err
-}
-
-// placed returns the Apps that go to a task's cluster.
-func placed(apps []render.App, t task) (here []render.App) {
-	clusters := slices.Clone(t.job.Clusters)
-	clusters[0].Name = cmp.Or(clusters[0].Name, t.place.cluster)
-	for _, app := range apps {
-		app, goes, unknown := app.In(t.place.cluster, clusters)
-		if goes {
-			here = append(here, app)
-		} else if unknown != "" {
-			terminal.On(os.Stderr).Remarks(diff.Plan{App: app.Name, Notices: []string{unknown + "; to render it, give --cluster or --config"}})
-		}
-	}
-	return here
 }
 
 func printRendered(rendered []renderedApp, output outputFlag) error {
@@ -145,7 +111,7 @@ func printRendered(rendered []renderedApp, output outputFlag) error {
 			terminal.On(os.Stderr).Remarks(diff.Plan{App: r.app.Name, Notices: notices})
 			continue
 		}
-		if len(r.output.Objects) == 0 {
+		if len(r.output.Objects)+r.output.LeftOut == 0 {
 			notices = append(slices.Clip(notices), "the path "+r.app.Spec.Path+" holds no objects")
 		}
 		terminal.On(os.Stderr).Remarks(diff.Plan{App: r.app.Name, Notices: notices})

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/trimtab-dev/trimtab/internal/contact"
 	"github.com/trimtab-dev/trimtab/internal/guest/pool"
 	"github.com/trimtab-dev/trimtab/internal/limit"
@@ -28,6 +30,11 @@ type App struct {
 	Held            []inventory.Held `json:"held"`
 	// Approved is true if what is held has been approved, and has yet to be carried out.
 	Approved bool `json:"approved,omitempty"`
+	// Drift has the first few objects that are not as the source has them, and are left so.
+	Drift []inventory.Difference `json:"drift,omitempty"`
+	// Observed is true if it is only compared with the cluster.
+	Observed bool              `json:"observed,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
 	// Stale is true if the daemon that followed it is gone, or cannot reach the cluster. The rest is then what was known at StaleSince.
 	Stale      bool      `json:"stale,omitempty"`
 	StaleSince time.Time `json:"staleSince,omitzero"`
@@ -62,6 +69,9 @@ type Detail struct {
 	History        []inventory.Outcome `json:"history"`
 	Repairs        []inventory.Repair  `json:"repairs"`
 	DependsOn      []string            `json:"dependsOn"`
+	// DeclaredBy is the object of Flux or Argo CD that declares it, and Parent the App that renders that.
+	DeclaredBy inventory.Key `json:"declaredBy,omitzero"`
+	Parent     string        `json:"parent,omitempty"`
 	// Chart names the charts of the output that was last applied whole, with their versions.
 	Chart string `json:"chart,omitempty"`
 	// HeldToken stands for exactly what is held. An approval through the API quotes it.
@@ -98,7 +108,9 @@ type Listing struct {
 // Row gives a record's row.
 func Row(cluster string, record *inventory.Record) App {
 	status := record.Status
+	own, _ := labels.ConvertSelectorToLabelsMap(record.Declaration.Labels) // they were valid
 	return App{
+		Drift: status.Drift, Observed: status.Observed, Labels: own,
 		Name: record.App, Cluster: cluster, Source: record.Source,
 		Held: inventory.HeldIn(record), URL: record.Declaration.URL, Owner: record.Terms.Owner, Expires: record.Terms.Expires,
 		Revision: status.Revision, PendingRevision: status.PendingRevision, Phase: status.Phase, Health: status.Health, Message: status.Message,
@@ -136,6 +148,7 @@ func (f Found) Detail() Detail {
 		App: f.Row(), Connection: f.in.connection, Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
 		Problems: listed(record.Status.Problems), Notices: listed(record.Status.Notices), History: listed(record.History), Repairs: listed(record.Repairs),
 		DependsOn: listed(f.DependsOn()), Objects: objectsOf(record), RollbackTargets: []string{},
+		DeclaredBy: record.Declaration.By, Parent: record.Declaration.Parent,
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
 		d.SourceRevision = sources[i].Revision

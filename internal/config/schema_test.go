@@ -28,7 +28,8 @@ type document[Spec any] struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
-		Name string `json:"name"`
+		Name   string            `json:"name"`
+		Labels map[string]string `json:"labels"`
 	} `json:"metadata"`
 	Spec Spec `json:"spec"`
 }
@@ -40,7 +41,7 @@ func opaque(t reflect.Type) *generator.Schema {
 		return &generator.Schema{Type: "string", Pattern: `^(0|([0-9.]+(ms|s|m|h))+)$`}
 	case t == reflect.TypeFor[resource.Quantity]():
 		return &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "integer"}}}
-	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[render.Group]():
+	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[render.Group](), t == reflect.TypeFor[render.Dependency]():
 		return &generator.Schema{}
 	case t == reflect.TypeFor[render.Selector](), t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath(), "k8s.io/api/"):
 		return &generator.Schema{Type: "object"}

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -31,6 +33,18 @@ func (c *Client) User(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("asking the cluster who you are: %w", err)
 	}
 	return review.Status.UserInfo.Username, nil
+}
+
+// MayImpersonate reports whether the caller may act as a service account.
+func (c *Client) MayImpersonate(ctx context.Context, namespace, account string) (bool, error) {
+	client, err := authorizationclient.NewForConfig(c.config)
+	if err != nil {
+		return false, err
+	}
+	wish := &authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "serviceaccounts", Namespace: namespace, Name: account}
+	question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: wish}}
+	review, err := client.SelfSubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
 }
 
 // Resource returns a kind's plural, and whether its objects lie in namespaces.

@@ -24,6 +24,14 @@ const (
 	SignatureBytes = 256 << 10
 )
 
+// Limits of what a repository of Flux or Argo CD declares.
+const (
+	// DeclaredApps bounds its Apps.
+	DeclaredApps = 20_000
+	// DeclarationDepth bounds how many Apps declare each other in a row.
+	DeclarationDepth = 32
+)
+
 // BasisNames bounds the files that a record lists so that its App can stand while its remotes are away.
 const BasisNames = 2000
 

@@ -14,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/report/forge"
 	"github.com/trimtab-dev/trimtab/internal/secret/encrypted"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/source"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -71,21 +72,33 @@ func (s Setup) Jobs(of v1alpha1.Source, opened source.Source) (jobs []trimsync.J
 		Namespace:      of.Namespace,
 		ServiceAccount: of.ServiceAccount,
 		Adopt:          of.Adopt,
+		Dialect:        dialect.Name(of.Dialect),
+		Aliases:        aliasesOf(opened.Location(), of.Mirrors),
+		Observe:        of.Observe,
 		Render:         render.Options{Timeout: s.Config.Render.Timeout.Duration, Memory: s.Config.Render.Memory.Value()},
 	}
 	if of.Git != nil {
 		job.Ref = of.Git.Ref
+		job.Verified = len(of.Git.SigningKeyFiles) > 0
 	}
 	if of.OCI != nil {
 		reference, _ := download.ParseReference(of.OCI.URL, of.OCI.Ref) // the source has been opened
 		job.Ref = reference.Ref()
+		job.Verified = len(of.OCI.PublicKeyFiles) > 0
 	}
 	// A tenant gets no key that it was not given.
 	if of.AgeKeyFile != "" || of.Given {
 		job.AgeKeys = func() (string, error) { return encrypted.Keys(of.AgeKeyFile) }
 	}
 	for _, c := range s.Config.Clusters {
-		job.Clusters = append(job.Clusters, render.Cluster{Name: c.Name, Labels: c.Labels, Barred: barred(of, c)})
+		job.Clusters = append(job.Clusters, render.Cluster{
+			Name:        c.Name,
+			Labels:      c.Labels,
+			Server:      c.Server,
+			Annotations: c.Annotations,
+			Home:        c.Kubeconfig == "" && c.KubeconfigSecret == "" && c.Context == "",
+			Barred:      barred(of, c),
+		})
 	}
 	if !of.Given {
 		job.Configured = s.Configured

@@ -76,7 +76,7 @@ func Drawing(r render.Resolver, cluster *trimsync.Cluster, source, guest string)
 func Alone(app render.App, home string) render.App {
 	s := app.Spec
 	alone := render.App{Name: home, Position: app.Position, Spec: render.AppSpec{
-		Path: s.Path, Namespace: home, Prune: "all", Ignore: s.Ignore, Health: s.Health, Rollout: render.Rollout{Timeout: s.Rollout.Timeout},
+		Path: s.Path, Namespace: home, Prune: render.PruneAll, Force: s.Force, Ignore: s.Ignore, Health: s.Health, Rollout: render.Rollout{Timeout: s.Rollout.Timeout},
 	}}
 	if s.Helm != nil && s.Helm.Wait {
 		alone.Spec.Helm = &render.Helm{Wait: true}

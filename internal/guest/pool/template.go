@@ -35,12 +35,15 @@ type template struct {
 
 func declared(job trimsync.Job, cluster string, snapshot *source.Snapshot) (here []render.Pool, err error) {
 	pools, err := job.Pools(snapshot)
-	clusters := job.Clusters
+	clusters := slices.Clone(job.Clusters)
 	switch len(clusters) {
 	case 0:
 		clusters = []render.Cluster{{Name: cluster}}
 	case 1:
 		clusters = []render.Cluster{{Name: cluster, Labels: clusters[0].Labels}}
+	}
+	for i := range clusters {
+		clusters[i].Vars = job.Vars
 	}
 	for _, pool := range pools {
 		var goes bool

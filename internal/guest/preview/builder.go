@@ -43,7 +43,7 @@ func builtIns(clusterVars map[string]string, number int64, commit string) map[st
 
 // asPreview gives an App with the previews section that the base has for it.
 func (b *builder) asPreview(app, base render.App) render.App {
-	app = app.Preview(render.Cluster{Name: b.cluster.Name(), Labels: b.labels}, base.Spec.Previews)
+	app = app.Preview(render.Cluster{Name: b.cluster.Name(), Labels: b.labels, Vars: b.job.Vars}, base.Spec.Previews)
 	app.Spec.Namespace = cmp.Or(app.Spec.Namespace, b.job.Namespace, "default")
 	return app
 }

@@ -17,9 +17,6 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/diff"
 )
 
-// standInMark starts what takes the place of an encrypted value.
-const standInMark = "withheld"
-
 // restrictedInputs is all that the renders for a pull request are told, of its base too.
 type restrictedInputs struct {
 	// real is what a sync would be told.
@@ -43,7 +40,9 @@ func configMaps(app render.App) (allowed []render.Query) {
 	}
 	for _, r := range references {
 		if r.Kind == "ConfigMap" {
-			allowed = append(allowed, queryOf(r, app.Spec.Namespace))
+			query := queryOf(r, app.Spec.Namespace)
+			query.Account = app.Foreign.ServiceAccount
+			allowed = append(allowed, query)
 		}
 	}
 	return allowed
@@ -57,7 +56,8 @@ func queryOf(r render.Reference, namespace string) render.Query {
 func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool) render.Resolver {
 	restricted := render.Resolver{
 		Cluster: in.real.Cluster, Vars: in.real.Vars, Capabilities: in.real.Capabilities,
-		Repository: in.real.Repository, File: in.real.File, Chart: in.real.Chart,
+		Repository: in.real.Repository, File: in.real.File, Chart: in.real.Chart, Signed: in.real.Signed,
+		MayActAs:  in.real.MayActAs,
 		Revisions: in.revisions,
 		AgeKeys: func() (string, error) {
 			denied.Store(true)
@@ -66,7 +66,7 @@ func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool)
 		StandIn: func(ciphertext string) string {
 			mac := hmac.New(sha256.New, in.key)
 			fmt.Fprintf(mac, "stand-in %q %q", in.salt, ciphertext)
-			return fmt.Sprintf("%s%.12x", standInMark, mac.Sum(nil)) // which is valid base64 too
+			return fmt.Sprintf("%s%.12x", render.StandInMark, mac.Sum(nil)) // which is valid base64 too
 		},
 		Read: func(ctx context.Context, query render.Query) ([]byte, error) {
 			if slices.Contains(allowed, query) {
@@ -79,6 +79,7 @@ func (in restrictedInputs) resolver(allowed []render.Query, denied *atomic.Bool)
 	if in.remotes != nil {
 		restricted.File = in.remotes.File
 		restricted.Chart = in.remotes.Chart
+		restricted.Signed = in.remotes.Signed
 		restricted.Repository = func(ctx context.Context, url, ref string) (render.Files, string, error) {
 			snapshot, err := in.remotes.Repository(ctx, url, ref)
 			if err != nil {
@@ -99,9 +100,13 @@ func (in restrictedInputs) render(ctx context.Context, r *render.Renderer, value
 	output, err := r.Render(ctx, of, app, resolver)
 	random, _ := values.recall(ctx, app.Name)
 	rendered := diff.Rendered{Output: output, Err: err, Partial: denied.Load() || random != nil}
+	if output != nil && output.Guessed {
+		rendered.Partial = true
+		denied.Store(true)
+	}
 	if denied.Load() {
 		rendered.Guessed = func(o render.Object) bool {
-			return o.Kind == "Secret" || bytes.Contains(o.JSON, []byte(standInMark)) || bytes.Contains(o.JSON, []byte(vars.Mark))
+			return o.Kind == "Secret" || bytes.Contains(o.JSON, []byte(render.StandInMark)) || bytes.Contains(o.JSON, []byte(vars.Mark))
 		}
 	}
 	return rendered

@@ -111,8 +111,8 @@ func (v *reviewer) compareIn(ctx context.Context, name string, proposal *source.
 		return nil, err
 	}
 	renderer := v.renderers.forCluster(name)
-	renderer.Keep(slices.Collect(maps.Values(v.base.apps)))
 	var bases shared.Map[render.App]
+	defer func() { renderer.Keep(slices.Collect(maps.Values(maps.Collect(bases.All)))) }()
 	renderSide := func(ctx context.Context, of *source.Snapshot, app render.App, revisions render.Revisions) diff.Rendered {
 		inputs := restrictedInputs{real: resolver, key: v.key, remotes: proposal.Remotes, revisions: revisions}
 		if of == v.base.snapshot {

@@ -165,3 +165,18 @@ func IsHelmHook(object metav1.Object) bool { return object.GetAnnotations()[helm
 func IsHelmTest(object metav1.Object) bool {
 	return IsHelmHook(object) && !slices.ContainsFunc(list(object.GetAnnotations()[helmHook]), func(phase string) bool { return !strings.HasPrefix(phase, "test") })
 }
+
+// SkipHelmHooks takes from a hook of Helm's its turns in some actions, such as install. It reports whether the object is still of use.
+func SkipHelmHooks(object metav1.Object, actions []string) (remains bool) {
+	annotations := object.GetAnnotations()
+	turns := list(annotations[helmHook])
+	left := slices.DeleteFunc(slices.Clone(turns), func(turn string) bool {
+		_, action, _ := strings.Cut(turn, "-")
+		return turn != "crd-install" && slices.Contains(actions, action)
+	})
+	if len(left) < len(turns) {
+		annotations[helmHook] = strings.Join(left, ",")
+		object.SetAnnotations(annotations)
+	}
+	return len(left) > 0 || len(turns) == 0
+}

@@ -7,6 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// Marks of other tools that say who has applied an object.
+const (
+	FluxNameLabel          = "kustomize.toolkit.fluxcd.io/name"
+	FluxNamespaceLabel     = "kustomize.toolkit.fluxcd.io/namespace"
+	ArgoTrackingAnnotation = "argocd.argoproj.io/tracking-id"
+	// InstanceLabel is how Argo CD did before version 3.
+	InstanceLabel = "app.kubernetes.io/instance"
+)
+
 // tool is another deployment tool.
 type tool struct {
 	name string
@@ -20,8 +29,8 @@ type tool struct {
 }
 
 var tools = []tool{
-	{"Flux", "kustomize.toolkit.fluxcd.io/name", []string{"kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/checksum"}, []string{"kustomize-controller"}, true},
-	{"Argo CD", "argocd.argoproj.io/tracking-id", []string{"argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
+	{"Flux", FluxNameLabel, []string{FluxNamespaceLabel, "kustomize.toolkit.fluxcd.io/checksum"}, []string{"kustomize-controller"}, true},
+	{"Argo CD", ArgoTrackingAnnotation, []string{"argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
 	{"Argo CD", "argocd.argoproj.io/instance", nil, nil, false},
 	{"Helm", "meta.helm.sh/release-name", []string{"meta.helm.sh/", "helm.toolkit.fluxcd.io/name"}, []string{"helm", "helm-controller"}, false},
 	{"kapp", "kapp.k14s.io/app", []string{"kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/original"}, []string{"kapp"}, false},
@@ -58,4 +67,12 @@ func IsTracking(key string) bool {
 	return slices.ContainsFunc(tools, func(t tool) bool {
 		return key == t.claim || slices.ContainsFunc(t.tracking, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
+}
+
+// IsOfOwnership reports whether a label or annotation is one that changes when an object goes from one tool to another.
+func IsOfOwnership(key string) bool {
+	return IsTracking(key) || slices.Contains([]string{
+		OriginLabel, SourceLabel, AppLabel, RunAnnotation, RevisionAnnotation, argoHook, argoOptions, "kustomize.toolkit.fluxcd.io/ssa",
+		InstanceLabel, "app.kubernetes.io/managed-by", "kubectl.kubernetes.io/last-applied-configuration",
+	}, key)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"sort"
@@ -29,6 +30,12 @@ func load(r Release) (c *chart.Chart, values map[string]any, err error) {
 		return nil, nil, err
 	}
 	sortDependencies(c)
+	if r.Defaults != nil {
+		c.Values = nil
+		if err := json.Unmarshal(r.Defaults, &c.Values); err != nil {
+			return nil, nil, err
+		}
+	}
 	if r.Fallback != nil {
 		var fallback map[string]any
 		if err := json.Unmarshal(r.Fallback, &fallback); err != nil {
@@ -126,4 +133,25 @@ func family(c *chart.Chart) []*chart.Chart {
 		all = append(all, family(dependency)...)
 	}
 	return all
+}
+
+// sameButForBuild compares two versions up to their +.
+func sameButForBuild(a, b string) bool {
+	one, errA := semver.NewVersion(a)
+	other, errB := semver.NewVersion(b)
+	return errA == nil && errB == nil && one.Equal(other)
+}
+
+// FileOf returns a file of a packaged chart.
+func FileOf(packaged []byte, name string) ([]byte, error) {
+	files, err := archive.LoadArchiveFiles(bytes.NewReader(packaged))
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if file.Name == name {
+			return file.Data, nil
+		}
+	}
+	return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 }

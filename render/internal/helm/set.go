@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
 )
@@ -27,4 +28,27 @@ func Set(values map[string]any, path, text string) error {
 		return fmt.Errorf("it does not fit the App's other values: %w", err)
 	}
 	return nil
+}
+
+// SetParsed is helm's --set, or for a text in quotes its --set-string, as Flux uses them. Its error may quote the text.
+func SetParsed(values map[string]any, path, text string) error {
+	for _, quote := range []string{`"`, `'`} {
+		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
+			return strvals.ParseIntoString(path+"="+strings.Trim(text, `"'`), values)
+		}
+	}
+	return strvals.ParseInto(path+"="+text, values)
+}
+
+var bareComma = regexp.MustCompile(`\\?,`)
+
+// SetParameter is helm's --set or --set-string as Argo CD uses them, for which only a text in braces is a list. Its error may quote the text.
+func SetParameter(values map[string]any, path, text string, asText bool) error {
+	if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") {
+		text = bareComma.ReplaceAllLiteralString(text, `\,`)
+	}
+	if asText {
+		return strvals.ParseIntoString(path+"="+text, values)
+	}
+	return strvals.ParseInto(path+"="+text, values)
 }

@@ -29,7 +29,9 @@ type Release struct {
 	Files   []File
 	// Values, as JSON, win over the chart's own, which win over Fallback.
 	Values, Fallback []byte
-	Name, Namespace  string
+	// Defaults, if set, take the place of the chart's own.
+	Defaults        []byte
+	Name, Namespace string
 	// App is the App that will own the objects.
 	App      string
 	SkipCRDs bool
@@ -39,6 +41,9 @@ type Release struct {
 // App that has them, with a comment among the values, or with a file such as a README.
 func (r Release) Digest() string {
 	parts := []any{r.Archive, r.Values, r.Fallback}
+	if r.Defaults != nil {
+		parts = append(parts, r.Defaults)
+	}
 	for _, file := range r.Files {
 		switch base := path.Base(file.Name); {
 		case base == "NOTES.txt":
@@ -65,6 +70,8 @@ type Output struct {
 	InSecrets []string
 	// ShowsRevision is true if a template or a value speaks of the release's revision.
 	ShowsRevision bool
+	// KeptVersion is the Cluster's Version, if the chart has been given it.
+	KeptVersion string
 }
 
 // Cluster is where a Release goes.
@@ -75,6 +82,8 @@ type Cluster struct {
 	Upgrade  bool
 	// Runs is true if that revision has been applied.
 	Runs bool
+	// Version stands in for the chart's own, if it differs from that only after a +.
+	Version string
 	// Lookup returns an object, or with no name a list, as JSON, or nil.
 	Lookup func(apiVersion, kind, namespace, name string) ([]byte, error)
 	// Memo returns the last Output.Memo of the Release, or nil.
@@ -91,13 +100,14 @@ type request struct {
 	Revision     int
 	Upgrade      bool
 	Runs         bool
+	Version      string
 }
 
 var task = worker.Define("Helm", render)
 
 // Template renders a release.
 func Template(ctx context.Context, pool *worker.Pool, release Release, cluster Cluster) (Output, error) {
-	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering, cluster.Revision, cluster.Upgrade, cluster.Runs}, func(q worker.Question) (a worker.Answer, err error) {
+	return task.Run(ctx, pool, request{release, cluster.Capabilities, cluster.StandIns, cluster.Steering, cluster.Revision, cluster.Upgrade, cluster.Runs, cluster.Version}, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "lookup" {
 			a.Content, err = cluster.Lookup(q.Args[0], q.Args[1], q.Args[2], q.Args[3])
 		} else {
@@ -127,6 +137,10 @@ func renderWith(r request, recorder *recorder) (Output, error) {
 		return Output{}, err
 	}
 	output := Output{Chart: c.Name() + " " + c.Metadata.Version, ShowsRevision: showsRevision(c, r.Release)}
+	if own := c.Metadata.Version; r.Version != own && sameButForBuild(r.Version, own) {
+		c.Metadata.Version = r.Version
+		output.KeptVersion = r.Version
+	}
 	if !r.Release.SkipCRDs {
 		output.Files = crds(c)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
@@ -35,9 +36,16 @@ const mountPoint = "/.trimtab-source"
 
 var task = worker.Define("kustomize", build)
 
-// Build returns the objects of the kustomization in dir, as JSON.
-func Build(ctx context.Context, pool *worker.Pool, files Files, dir string) ([][]byte, error) {
-	return task.Run(ctx, pool, dir, func(q worker.Question) (a worker.Answer, err error) {
+// Root is the kustomization that is built.
+type Root struct {
+	Dir string
+	// Unrestricted lets a kustomization name files outside its own folder.
+	Unrestricted bool
+}
+
+// Build returns the objects of a kustomization, as JSON.
+func Build(ctx context.Context, pool *worker.Pool, files Files, root Root) ([][]byte, error) {
+	return task.Run(ctx, pool, root, func(q worker.Question) (a worker.Answer, err error) {
 		if q.Verb == "read" {
 			a.Content, err = files.Read(q.Args[0])
 		} else {
@@ -51,14 +59,18 @@ func Build(ctx context.Context, pool *worker.Pool, files Files, dir string) ([][
 	})
 }
 
-func build(dir string, ask worker.Ask) ([][]byte, error) {
+func build(root Root, ask worker.Ask) ([][]byte, error) {
 	// A kustomization's own schema is global, and would leak into the next build.
 	defer func(version string) {
 		if openapi.GetSchemaVersion() != version {
 			openapi.ResetOpenAPI()
 		}
 	}(openapi.GetSchemaVersion())
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(parentFiles{ask: ask}, path.Join(mountPoint, dir))
+	options := krusty.MakeDefaultOptions()
+	if root.Unrestricted {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	resources, err := krusty.MakeKustomizer(options).Run(parentFiles{ask: ask}, path.Join(mountPoint, root.Dir))
 	if err != nil {
 		return nil, errors.New(strings.NewReplacer(mountPoint+"/", "", mountPoint, ".").Replace(err.Error()))
 	}

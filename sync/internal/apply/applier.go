@@ -75,6 +75,7 @@ func (ap *Applier) Apply(ctx context.Context, p *plan.Plan) *fault.Fault {
 		return f
 	}
 	ap.Memory.forgetChecks()
+	a.Draft.Record.Rollout.Adopts = false
 	if progress := &a.Draft.Record.Progress; progress.Installing {
 		progress.Installing = false
 		progress.Installed = progress.Change

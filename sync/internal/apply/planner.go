@@ -112,7 +112,7 @@ func (pl *Planner) get(ctx context.Context, s *plan.Step) {
 func (pl *Planner) provesAbsent(ctx context.Context, s *plan.Step) bool {
 	a := pl.App
 	_, ownKind := s.Bundle.Kinds[s.Key.GroupKind()]
-	if a.Draft.Has(s.Key) || ownKind || desired.Runs(s.Key.GroupKind()) || a.Source.Adopt || s.Bundle.Spec.Adopt {
+	if a.Draft.Has(s.Key) || ownKind || desired.Runs(s.Key.GroupKind()) || a.Adopts(s.Bundle) {
 		return false
 	}
 	result, err := pl.Client.DryRun().Apply(pl.Checker.withWarnings(ctx, s), live.RefOf(s), s.Body(a.Owner()))

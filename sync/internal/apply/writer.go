@@ -61,6 +61,9 @@ func (w *Writer) perform(ctx context.Context, steps plan.Steps) {
 }
 
 func (w *Writer) write(ctx context.Context, s *plan.Step) (err error) {
+	if reported, err := w.reportsDrift(ctx, s); reported || err != nil {
+		return err
+	}
 	var object *kube.Object
 	if needsWhole(s) {
 		object, err = w.Checker.read(ctx, s)

@@ -33,6 +33,8 @@ type Bundle struct {
 	Releases []inventory.Release
 	// Hooked is true if it is a release as helm has left it, whose hooks have therefore run.
 	Hooked bool
+	// Declares is true if its output has objects of another tool, and so is not empty even with no Objects.
+	Declares bool
 	// Skipped objects are not applied, but neither are they pruned.
 	Skipped []render.Object
 	Notices []string
@@ -68,8 +70,10 @@ type Builder struct {
 
 // Bundle reads an App's output.
 func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, error) {
+	spec.Ignore = slices.Concat(spec.Ignore, output.Ignore)
 	b := &Bundle{
 		Spec:     spec,
+		Declares: output.LeftOut > 0,
 		Notices:  slices.Clone(output.Notices),
 		Kinds:    map[schema.GroupKind]Definition{},
 		Secrets:  sync.OnceValue(func() *redact.Values { return secretsOf(output) }),

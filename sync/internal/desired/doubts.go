@@ -41,7 +41,7 @@ func (s *State) tally(record *inventory.Record) (t tally) {
 
 func (s *State) keepsSomething(app string) bool {
 	t := s.Apps[app]
-	return t != nil && len(t.objects()) > 0
+	return t != nil && (len(t.objects()) > 0 || t.Bundle != nil && t.Bundle.Declares)
 }
 
 // weighRemovals finds the removals that look more like an accident than a wish.

@@ -31,6 +31,8 @@ type Object struct {
 	Manner     marker.Manner
 	CreateOnly bool
 	Force      bool
+	// Unwatched is true if its drift is neither repaired nor reported.
+	Unwatched bool
 
 	// SpecDigest identifies the spec of a Job, which runs once for each.
 	SpecDigest string
@@ -65,14 +67,14 @@ func newObjects(manifest render.Object, content *unstructured.Unstructured, spec
 	var others []*Object
 	for _, t := range twins {
 		copied := renamed(manifest, t.suffix)
-		other, err := newObject(copied, copied.Content(), t.hook, spec.Ignore, key)
+		other, err := newObject(copied, copied.Content(), t.hook, spec, key)
 		if err != nil {
 			return nil, err
 		}
 		other.twin = true
 		others = append(others, other)
 	}
-	first, err := newObject(manifest, content, hook, spec.Ignore, key)
+	first, err := newObject(manifest, content, hook, spec, key)
 	return append([]*Object{first}, others...), err
 }
 
@@ -81,7 +83,7 @@ func (o *Object) digestOf(manifest render.Object, key Digester) string {
 	return key.Of(slices.Concat([]string{string(manifest.JSON), manifest.Namespace}, o.Ignore, o.Managers)...)
 }
 
-func newObject(manifest render.Object, content *unstructured.Unstructured, hook marker.Hook, ignore []render.IgnoreRule, key Digester) (*Object, error) {
+func newObject(manifest render.Object, content *unstructured.Unstructured, hook marker.Hook, spec render.AppSpec, key Digester) (*Object, error) {
 	o := &Object{
 		Manifest: manifest,
 		Hook:     hook,
@@ -89,10 +91,12 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 		// What an install hook sets up, such as a password, is set up once.
 		CreateOnly: marker.CreateOnly(content) || hook.On(marker.Install) && !hook.On(marker.Upgrade),
 		// helm deletes a hook before it creates it, so any of its fields may change.
-		Force: marker.Force(content) || hook.Helm,
+		Force: marker.Force(content) || spec.Force || hook.Helm,
 		last:  content.GetAnnotations()[marker.RegistersAnnotation] != "",
 	}
-	o.Ignore, o.Managers = ignoredIn(manifest, ignore)
+	o.Ignore, o.Managers = ignoredIn(manifest, spec.Ignore)
+	o.Unwatched = slices.Contains(o.Ignore, wholeObject)
+	o.Ignore = slices.DeleteFunc(o.Ignore, func(pointer string) bool { return pointer == wholeObject })
 	o.Digest = o.digestOf(manifest, key)
 	o.Unawaited = hook.Helm && !o.IsJob() && manifest.GroupKind().String() != "Pod"
 	// To helm, the weight of what is no hook means nothing.
@@ -119,6 +123,9 @@ func newObject(manifest render.Object, content *unstructured.Unstructured, hook 
 	}
 	return o, FoldStringData(content.Object)
 }
+
+// wholeObject is the JSON pointer to that.
+const wholeObject = ""
 
 func ignoredIn(manifest render.Object, rules []render.IgnoreRule) (pointers, managers []string) {
 	matches := func(want, have string) bool { return want == "" || want == have }

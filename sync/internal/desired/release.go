@@ -16,6 +16,8 @@ type Standing struct {
 	Now, Next render.Revision
 	// Chart and Output are the keyed digests that go with Now. Chart is "" if it is not known.
 	Chart, Output string
+	// Version is as in inventory.Release.
+	Version string
 }
 
 // StandingIn returns how a release stands by a record, or false if that does not know it. record may be nil.
@@ -31,10 +33,11 @@ func StandingIn(record *inventory.Record, name string) (Standing, bool) {
 		releases.Output = cmp.Or(record.Rollout.Pin.Replaces(), record.Progress.Target)
 	}
 	s := Standing{
-		Now:    render.Revision{Number: release.Revision, Upgrade: release.Upgrade},
-		Next:   render.Revision{Number: release.Revision + release.Rollbacks + 1, Upgrade: true},
-		Chart:  release.Chart,
-		Output: releases.Output,
+		Now:     render.Revision{Number: release.Revision, Upgrade: release.Upgrade},
+		Next:    render.Revision{Number: release.Revision + release.Rollbacks + 1, Upgrade: true},
+		Chart:   release.Chart,
+		Output:  releases.Output,
+		Version: release.Version,
 	}
 	switch {
 	case release.Departure.Uninstalled:
@@ -170,6 +173,7 @@ func releasesOf(output *render.Output, standby []*Object, key Digester) (release
 			Revision:      r.Revision.Number,
 			Upgrade:       r.Revision.Upgrade,
 			ShowsRevision: r.ShowsRevision,
+			Version:       r.Version,
 			DeleteHook:    deleteHookOf(r.Key(), standby),
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 // Purpose says who makes a Statement.
@@ -22,6 +23,8 @@ const (
 	Teardown
 	// TeardownWithData is a teardown by a person who has accepted the loss of data too.
 	TeardownWithData
+	// HandBack is a teardown that deletes nothing, as another tool is to have the objects.
+	HandBack
 )
 
 // Statement is what a source says to one cluster at one revision.
@@ -31,7 +34,9 @@ type Statement struct {
 	Time     time.Time
 	// Settled is false while nothing may be deleted.
 	Settled bool
-	Apps    map[string]*Target
+	// Incomplete is true while further Apps may turn up without a new revision.
+	Incomplete bool
+	Apps       map[string]*Target
 	// Elsewhere holds the Apps that go to other clusters, each with the reason,
 	// if any, to think that a mistake.
 	Elsewhere map[string]string
@@ -64,6 +69,8 @@ type State struct {
 	Doubts map[string]Doubt
 
 	elsewhere map[string]string
+	// followers lists, for each App, those whose declarations wait for it.
+	followers map[string][]string
 }
 
 // Next returns the state that follows this one. records are the source's, by App.
@@ -80,7 +87,9 @@ func (s *State) Next(said Statement, records map[string]*inventory.Record) *Stat
 		Moves:      s.Moves,
 		Kinds:      map[schema.GroupKind]Definition{},
 		Dependants: map[string][]string{},
+		Rendering:  said.Incomplete,
 		elsewhere:  said.Elsewhere,
+		followers:  map[string][]string{},
 	}
 	names := slices.Sorted(maps.Keys(said.Apps))
 	next.relate(names)
@@ -103,8 +112,13 @@ func (s *State) Unsettled() *State {
 func (s *State) relate(names []string) {
 	for _, name := range names {
 		t := s.Apps[name]
-		for _, dependency := range t.App.Spec.DependsOn {
-			s.Dependants[dependency] = append(s.Dependants[dependency], name)
+		for _, d := range t.App.Spec.DependsOn {
+			s.Dependants[d.App] = append(s.Dependants[d.App], name)
+		}
+		if foreign := t.App.Foreign; foreign.Digest != "" {
+			for _, d := range slices.Concat(foreign.After, foreign.First, []render.Dependency{{App: foreign.Parent}}) {
+				s.followers[d.App] = append(s.followers[d.App], name)
+			}
 		}
 		if t.Bundle == nil {
 			s.Unknown = append(s.Unknown, name)
@@ -156,7 +170,7 @@ func declarations(names []string, apps map[string]*Target) (declared map[invento
 func (s *State) IsHosted() bool { return s.Purpose == Hosted }
 
 // IsTeardown reports whether a person has asked for the removal of the Apps.
-func (s *State) IsTeardown() bool { return s.Purpose == Teardown || s.Purpose == TeardownWithData }
+func (s *State) IsTeardown() bool { return s.Purpose >= Teardown }
 
 // Declares reports whether an App declares an object.
 func (s *State) Declares(app string, key inventory.Key) bool {

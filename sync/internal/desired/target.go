@@ -27,6 +27,8 @@ type Target struct {
 	Terms inventory.Terms
 	// Basis is set if the App uses remotes.
 	Basis inventory.Basis
+	// Stands is true if its remotes are away, and its Output is the one that was last stored.
+	Stands bool
 
 	// rules are the App's health rules, by their place in its spec.
 	rules map[int]*health.Rule

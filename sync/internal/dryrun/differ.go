@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/fields"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/event"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
@@ -183,10 +184,16 @@ func (d Differ) changes(ctx context.Context, p *plan.Plan) (changes []diff.Chang
 	if !p.Steps.Obstacles().GiveWay() || d.heldObstacles(ctx, p.Steps) == nil {
 		p.Steps.AwaitWay()
 	}
+	changesMore := false
 	for _, s := range p.Steps {
 		if change, changed := d.changeOf(ctx, s, trials[s]); changed {
 			changes = append(changes, change)
+			changesMore = changesMore || !s.Object.IsHook()
 		}
+	}
+	// Another tool has run the hooks of what it has applied.
+	if d.App.Source.Observes && !changesMore {
+		changes = nil
 	}
 	if p.Steps.Fault() == nil {
 		d.Crowding.Foresee(ctx, p.Steps, d.growth(p.Steps, trials))
@@ -243,7 +250,7 @@ func (d Differ) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) (dif
 		return diff.Change{}, false
 	case t.Result == nil:
 		return d.showing(ctx, diff.Change{Object: s.Key, Action: event.Recreated}, withoutDefaults(t.Live), s.Body(d.App.Owner())), true
-	case t.Live != nil && live.SameContent(t.Live, t.Result):
+	case t.Live != nil && d.areSame(t.Live, t.Result):
 		return diff.Change{}, false
 	}
 	change := diff.Change{Object: s.Key, Action: apply.ActionOf(s)}
@@ -251,7 +258,7 @@ func (d Differ) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) (dif
 		tool, _, _ := strings.Cut(s.Live.Tool, " (") // the rest is live content
 		change.Reason = "it is taken over from " + tool
 	}
-	return d.showing(ctx, change, live.Essence(t.Live), live.Essence(t.Result)), true
+	return d.showing(ctx, change, d.essence(t.Live), d.essence(t.Result)), true
 }
 
 // withoutDefaults is for a comparison with a manifest, to which the server would add them again.
@@ -308,6 +315,12 @@ func (d Differ) recoveryNotices(ctx context.Context) []string {
 func (d Differ) delayNotices(ctx context.Context) (notices []string) {
 	if suspended := cmp.Or(d.Suspensions.Heed(), d.Suspensions.OfGivers(inventory.Pending)); suspended != nil {
 		notices = append(notices, "nothing is changed while it is "+suspended.Message)
+	}
+	if d.App.Target.App.Spec.Sync == render.SyncManual && !d.App.Source.Observes {
+		notices = append(notices, "its changes wait for trimtab sync")
+	}
+	if d.App.LeavesDrift(false) {
+		notices = append(notices, "its drift is only reported, until its next change or trimtab sync")
 	}
 	if a := d.App; a.RolledBack() {
 		notices = append(notices, "it is compared with "+a.Target.Pin.Revision+", as it was rolled back "+a.Target.Pin.Reason)

@@ -10,8 +10,10 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
+	"github.com/trimtab-dev/trimtab/internal/concurrent/shared"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/diff"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
@@ -27,6 +29,8 @@ type Review struct {
 	Cache  *cache.Cache
 	Lister rendering.Lister
 	Vetter rendering.Vetter
+	// Memory lets an App that the change breaks keep the children that it has in the base.
+	Memory *dialect.Memory
 	// Reviewer begins a dry pass over an App.
 	Reviewer func(ctx context.Context, app string) (*Reviewer, error)
 }
@@ -69,14 +73,13 @@ func (r Review) Run(ctx context.Context, change diff.Review) ([]diff.Plan, error
 
 // versions renders the Apps that a snapshot sends here, and takes from known what is the same.
 func (r Review) versions(ctx context.Context, change diff.Review, of *source.Snapshot, known map[string]*version) (all map[string]*version, elsewhere map[string]string, err error) {
-	apps, err := r.Lister.All(of)
-	placement := r.Lister.Place(apps)
+	placement, renderApp, err := r.list(ctx, change, of)
 	all = map[string]*version{}
 	for name := range placement.Here {
 		all[name] = &version{}
 	}
 	parallel.Each(4, slices.Collect(maps.Values(placement.Here)), func(app render.App) {
-		rendered := change.Render(ctx, of, app, nil)
+		rendered := renderApp(app)
 		was := known[app.Name]
 		if was != nil && rendered.Output != nil && was.rendered.Output == rendered.Output && reflect.DeepEqual(was.target.App.Spec, app.Spec) {
 			*all[app.Name] = version{target: was.target, rendered: rendered}
@@ -85,6 +88,30 @@ func (r Review) versions(ctx context.Context, change diff.Review, of *source.Sna
 		*all[app.Name] = r.versionOf(ctx, app, rendered)
 	})
 	return all, placement.Elsewhere, err
+}
+
+// list says where the Apps of one side go, and how to render each.
+func (r Review) list(ctx context.Context, change diff.Review, of *source.Snapshot) (rendering.Placement, func(render.App) diff.Rendered, error) {
+	if r.Lister.Root == nil {
+		apps, err := r.Lister.All(of)
+		return r.Lister.Place(apps), func(app render.App) diff.Rendered { return change.Render(ctx, of, app, nil) }, err
+	}
+	var results shared.Map[diff.Rendered]
+	// What names the base branch names the change too.
+	search := dialect.NewSearch(r.Lister.Root(change.Base), r.Memory)
+	progress, err := search.Run(ctx, 4, func(task dialect.Task) (*render.Output, error) {
+		rendered := change.Render(ctx, of, task.App, nil)
+		results.Set(task.App.Name, rendered)
+		return rendered.Output, rendered.Err
+	})
+	placement := rendering.Placement{Here: map[string]render.App{}, Elsewhere: progress.Elsewhere}
+	for _, found := range progress.Apps {
+		placement.Here[found.App.Name] = found.App
+		rendered := results.Get(found.App.Name)
+		rendered.Output, rendered.Err = found.Output, found.Err
+		results.Set(found.App.Name, rendered)
+	}
+	return placement, func(app render.App) diff.Rendered { return results.Get(app.Name) }, err
 }
 
 func (r Review) versionOf(ctx context.Context, app render.App, rendered diff.Rendered) version {

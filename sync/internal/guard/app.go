@@ -6,6 +6,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
@@ -22,12 +23,17 @@ func (g Guard) Gate() *Gate {
 	a := g.App
 	intent := Intent{
 		Declared:    a.Desired.Declared,
-		AcceptsLoss: a.PrunePolicy() == "all" || a.Desired.Purpose == desired.TeardownWithData,
+		AcceptsLoss: a.PrunePolicy() == render.PruneAll || a.Desired.Purpose == desired.TeardownWithData,
 		Teardown:    a.Desired.IsTeardown(),
 		Disposable:  a.LosesHome(),
 	}
 	if !intent.Teardown {
 		intent.UnknownApps = a.Desired.Unknown
+	}
+	if by := a.Draft.Record.Declaration.By; a.PrunePolicy() == render.PruneHold && by.Kind != "" {
+		intent.HoldsAll = "its own tool would not prune the " + by.Kind + " " + by.Name + " by itself either"
+	} else if a.PrunePolicy() == render.PruneHold {
+		intent.HoldsAll = "the App has prune: hold"
 	}
 	// One that lasts is in the entries that it concerns.
 	if doubt := a.Desired.Doubts[a.Name]; !doubt.Lasting {

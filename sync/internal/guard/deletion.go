@@ -31,6 +31,9 @@ func (g *Gate) ofDeletion(ctx context.Context, s *Step) []Reason {
 		reasons = append(reasons, g.ofData(ctx, s)...)
 		reasons = append(reasons, g.passedOverHook())
 	}
+	if !s.Entry.Run.OfHook() {
+		reasons = append(reasons, Reason{Code: inventory.HoldPruneSetting, Text: g.Intent.HoldsAll})
+	}
 	// These three are not risks to weigh but signs that it is too early, so that
 	// prune: all does not lift them.
 	if unknown := g.Intent.UnknownApps; len(unknown) > 0 {

@@ -50,6 +50,8 @@ type Intent struct {
 	DeleteHook string
 	// AcceptsLoss is true where the loss of data has been accepted beforehand.
 	AcceptsLoss bool
+	// HoldsAll, if set, says why every deletion waits for approval.
+	HoldsAll string
 	// Teardown is true if a person has asked for the deletions.
 	Teardown bool
 	// Disposable is true for an App whose data is meant to go with it.

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -68,7 +70,7 @@ func (r *Release) Equals(rendered []render.Object) bool {
 	byKey := r.index(rendered)
 	for _, theirs := range r.objects {
 		ours, found := byKey[theirs.key]
-		if !found || ours.Generated == nil && !reflect.DeepEqual(ours.Content().Object, theirs.content) {
+		if !found || ours.Generated == nil && !reflect.DeepEqual(unlabelled(ours.Content().Object), unlabelled(theirs.content)) {
 			return false
 		}
 	}
@@ -81,6 +83,18 @@ func (r *Release) Equals(rendered []render.Object) bool {
 		}
 	}
 	return r.settled
+}
+
+// unlabelled returns an object without the labels that Flux adds to a release. What it adds with them, a mapping of labels, goes too.
+func unlabelled(content map[string]any) map[string]any {
+	u := unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
+	labels := u.GetLabels()
+	maps.DeleteFunc(labels, func(key, _ string) bool { return marker.IsTracking(key) })
+	if len(labels) == 0 {
+		labels = nil
+	}
+	u.SetLabels(labels)
+	return u.Object
 }
 
 // Leftovers returns the notices that list the release's objects which are not among those rendered.

@@ -29,6 +29,8 @@ import (
 type Release struct {
 	// Rendered is the revision at which helm rendered its objects, and Next that of its next upgrade.
 	Rendered, Next render.Revision
+	// Version is that of its chart.
+	Version string
 
 	namespace, name string
 	// settled is false if that revision has failed, or has not been finished.
@@ -40,31 +42,50 @@ type Release struct {
 type stored struct {
 	Manifest string `json:"manifest"`
 	Version  int    `json:"version"`
-	Info     struct {
+	Chart    struct {
+		Metadata struct {
+			Version string `json:"version"`
+		} `json:"metadata"`
+	} `json:"chart"`
+	Info struct {
 		Status      string `json:"status"`
 		Description string `json:"description"`
 	} `json:"info"`
 }
 
-// Read returns nil if helm has no such release, or if none of its objects is left.
-func Read(ctx context.Context, client *kube.Client, namespace, name string) (*Release, error) {
-	selector := labels.Set{"owner": "helm", "name": name}.String()
-	revisions, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Namespace: namespace, Labels: selector})
+// Place says which release is meant.
+type Place struct {
+	// Storage is the namespace of its Secrets, if that is not its own.
+	Storage, Namespace, Name string
+}
+
+func (p Place) storage() string { return cmp.Or(p.Storage, p.Namespace) }
+
+func numberOf(secret *kube.Object) int {
+	n, _ := strconv.Atoi(secret.Labels["version"]) // one without is no revision, and comes first
+	return n
+}
+
+// lastRevision returns the whole Secret of the last that helm itself has stored, or nil.
+func lastRevision(ctx context.Context, client *kube.Client, at Place) (*kube.Object, error) {
+	selector := labels.Set{"owner": "helm", "name": at.Name}.String() + ",!" + marker.TakeoverLabel
+	revisions, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Namespace: at.storage(), Labels: selector})
 	if len(revisions) == 0 || err != nil {
 		return nil, err
 	}
-	number := func(secret *kube.Object) int {
-		n, _ := strconv.Atoi(secret.Labels["version"]) // one without is no revision, and comes first
-		return n
-	}
-	last := slices.MaxFunc(revisions, func(a, b *kube.Object) int { return cmp.Compare(number(a), number(b)) })
-	secret, err := client.Get(ctx, kube.Ref{Kind: kinds.Secret, Namespace: namespace, Name: last.Name})
+	last := slices.MaxFunc(revisions, func(a, b *kube.Object) int { return cmp.Compare(numberOf(a), numberOf(b)) })
+	return client.Get(ctx, kube.Ref{Kind: kinds.Secret, Namespace: at.storage(), Name: last.Name})
+}
+
+// Read returns nil if helm has no such release, or if none of its objects is left.
+func Read(ctx context.Context, client *kube.Client, at Place) (*Release, error) {
+	secret, err := lastRevision(ctx, client, at)
 	if secret == nil {
 		return nil, err
 	}
-	release, err := decode(secret, namespace, name)
+	release, err := decode(secret, at.Namespace, at.Name)
 	if err != nil {
-		return nil, fmt.Errorf("its Secret %s cannot be read, so mend or delete that: %w", last.Name, err)
+		return nil, fmt.Errorf("its Secret %s cannot be read, so mend or delete that: %w", secret.Name, err)
 	}
 	if runs, err := release.runs(ctx, client); !runs {
 		return nil, err
@@ -72,17 +93,22 @@ func Read(ctx context.Context, client *kube.Client, namespace, name string) (*Re
 	return release, nil
 }
 
-func decode(object *kube.Object, namespace, name string) (*Release, error) {
+func unpack[T any](object *kube.Object, into *T) error {
 	var secret corev1.Secret
 	if err := object.Into(&secret); err != nil {
-		return nil, err
+		return err
 	}
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(secret.Data["release"])))
 	if err != nil {
-		return nil, err
+		return err
 	}
+	return json.NewDecoder(io.LimitReader(unzipped, limit.AppBytes)).Decode(into)
+}
+
+func decode(object *kube.Object, namespace, name string) (*Release, error) {
 	var record stored
-	if err := json.NewDecoder(io.LimitReader(unzipped, limit.AppBytes)).Decode(&record); err != nil {
+	err := unpack(object, &record)
+	if err != nil {
 		return nil, err
 	}
 	// A rollback has the objects of the revision that it went back to.
@@ -91,6 +117,7 @@ func decode(object *kube.Object, namespace, name string) (*Release, error) {
 	release := &Release{
 		Rendered:  render.Revision{Number: rendered, Upgrade: rendered > 1},
 		Next:      render.Revision{Number: record.Version + 1, Upgrade: true},
+		Version:   record.Chart.Metadata.Version,
 		namespace: namespace,
 		name:      name,
 		settled:   record.Info.Status == "deployed",

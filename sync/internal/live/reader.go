@@ -10,9 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/health"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/observed"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
@@ -166,4 +168,28 @@ func (r *Reader) watches() (used []*Watch) {
 		}
 	}
 	return used
+}
+
+// Unhealthy reads an object that may be anybody's, and says why it is not healthy by a target's rules. It returns "" if it is.
+func (r *Reader) Unhealthy(ctx context.Context, by *desired.Target, name render.ObjectName) string {
+	kind, err := r.Client.Kind(ctx, name.GroupKind().WithVersion(""), r.App.Started)
+	if err != nil {
+		return err.Error()
+	}
+	ref := kube.Ref{Kind: kind, Name: name.Name}
+	if kind.Namespaced {
+		ref.Namespace = name.Namespace
+	}
+	object, err := r.Client.Get(ctx, ref)
+	switch {
+	case err != nil:
+		return err.Error()
+	case object == nil:
+		return "it does not exist"
+	}
+	// Its controller's words may quote a secret value of another App's.
+	if result := by.Judge(r.Observe(kind, object)); result.State != health.Healthy {
+		return "it is " + result.State.String()
+	}
+	return ""
 }

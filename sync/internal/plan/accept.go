@@ -47,6 +47,9 @@ func AcceptStep(a *work.App, s *Step) {
 	entry.Release = s.Object.Manifest.Release
 	entry.Hold = StandingHold(s, entry.Hold)
 	entry.Rewound = false
+	if !s.Verb.Repairs() {
+		entry.Drift = ""
+	}
 	if s.Served {
 		entry.Resource = s.Kind.Resource
 	}
@@ -91,6 +94,7 @@ func Settle(a *work.App, s *Step, written *observed.Object) {
 		entry.Digest = s.Object.Digest
 		entry.Forgone = forgoneDigests(a, s)
 		entry.Ceded = false
+		entry.Drift = ""
 		entry.Fingerprint = written.Fingerprint
 		entry.AppliedAt = written.AppliedAt
 		entry.Run = inventory.Run{ID: written.RunID}

@@ -30,8 +30,13 @@ func Decide(a *work.App, s *Step) {
 	if s.Verb == None {
 		return
 	}
+	if refusal := outOfBounds(a, s); refusal != "" {
+		s.Verb = None
+		s.Fault = &fault.Fault{Class: fault.Rejected, Text: s.Describe(refusal)}
+		return
+	}
 	s.Stamp = stampOf(a, s)
-	adopt := a.Source.Adopt || s.Bundle.Spec.Adopt
+	adopt := a.Adopts(s.Bundle)
 	lists := func(app string) bool { return a.Lists(app, s.Key) }
 	if refusal := cmp.Or(claim(s, a.Owner(), a.Desired, adopt, lists), guestsClaim(a, s, entry, adopt)); refusal != "" {
 		s.Verb = None
@@ -41,6 +46,14 @@ func Decide(a *work.App, s *Step) {
 		}
 	}
 	s.Adopt = adopt && s.Exists() && s.Live.Tool != ""
+}
+
+// outOfBounds says why the App's project does not allow a step's object, or returns "".
+func outOfBounds(a *work.App, s *Step) string {
+	if a.Target == nil {
+		return ""
+	}
+	return a.Target.App.OutOfBounds(s.Key.GroupKind(), s.Key.Namespace, s.Key.Name)
 }
 
 // verbOf says what a step has to do, from the record and the live object alone.

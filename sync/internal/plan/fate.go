@@ -65,14 +65,24 @@ func FateOf(a *work.App, l Leaver) (Fate, string) {
 		return Move, "waits for the App " + taker + " to take it"
 	case kept != "":
 		return Release, kept
-	case a.PrunePolicy() == "none":
-		return Release, "the App has prune: none"
+	case a.PrunePolicy() == render.PruneNone:
+		return Release, whyNotPruned(a)
 	case a.Target != nil && slices.ContainsFunc(a.Bundle().Skipped, isSkipped):
 		return Release, "its manifest is marked not to be applied"
 	case outlastsItsChart(a, l):
 		return Release, "it is a hook that its chart no longer prints, which helm leaves too"
 	}
 	return Delete, ""
+}
+
+func whyNotPruned(a *work.App) string {
+	if a.Desired.Purpose == desired.HandBack {
+		return "it is handed back"
+	}
+	if by := a.Draft.Record.Declaration.By; by.Kind != "" {
+		return "under its own tool, the " + by.Kind + " " + by.Name + " would not delete it either"
+	}
+	return "the App has prune: none"
 }
 
 // outlastsItsChart is true for a lasting hook of a chart that goes on. Charts print such

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -97,5 +98,5 @@ func (o Obstacle) WaitsFor(a *work.App, s *Step, steps Steps) bool {
 		return false
 	}
 	needs, _ := a.Desired.Needs(o.App) // that App fails for it
-	return slices.Contains(needs, a.Name)
+	return slices.ContainsFunc(needs, func(d render.Dependency) bool { return d.App == a.Name })
 }

@@ -97,13 +97,15 @@ func isAtWork(entry inventory.Entry, object *observed.Object) bool {
 	return (object.Working || isStarting) && !object.Deleting
 }
 
-// RetryHooksIfAsked has a change that a hook has stopped begun anew, once for each request for a sync.
-func RetryHooksIfAsked(a *work.App, request string) {
+// HeedSync has a change that a hook has stopped begun anew, once for each request for a sync.
+func HeedSync(a *work.App, request string) {
 	progress := &a.Draft.Record.Progress
 	if request == "" || request == progress.LastSync || a.Undecided() {
 		return
 	}
 	progress.LastSync = request
+	a.Progress.SyncAsked = true
+	a.Draft.Record.Rollout.Allowed = a.Target.Seen()
 	hasFailed := func(entry inventory.Entry) bool {
 		return progress.Includes(entry.Run) && entry.Run.Result != "" && entry.Run.Result != inventory.Healthy
 	}

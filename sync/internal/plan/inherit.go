@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -18,7 +19,7 @@ func Inherit(a *work.App, steps Steps) {
 			if giver.App != latest && a.Lists(latest, s.Key) {
 				continue
 			}
-			if work.PrunesLess(giver.Declaration.Prune, a.PrunePolicy()) {
+			if render.PrunesLess(giver.Declaration.Prune, a.PrunePolicy()) {
 				a.Memory.Protects.Store(true)
 			}
 			inheritEntry(a, s, entry, a.Desired.Moves.CarriesOn(a.Name, giver.App))

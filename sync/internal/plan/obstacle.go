@@ -271,7 +271,9 @@ func DeadlockedGivers(a *work.App, blocked map[string]Obstacles) (givers Obstacl
 		}
 		if record.Progress.Target != t.Digest {
 			needs, _ := a.Desired.Needs(app) // the App fails for that
-			awaited = append(awaited, needs...)
+			for _, d := range needs {
+				awaited = append(awaited, d.App)
+			}
 		}
 	}
 	return givers

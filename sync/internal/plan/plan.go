@@ -102,7 +102,7 @@ func intended(a *work.App, b *desired.Bundle, existing Steps) inventory.Progress
 		if a.RolledBack() {
 			progress.Undoing = progress.Change
 		}
-		if b.Hooked && isFirst && !fresh {
+		if (b.Hooked || a.Source.IsUnchanged(a.Name)) && isFirst && !fresh {
 			progress.Unhooked = progress.Change
 		}
 	}

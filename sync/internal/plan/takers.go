@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -28,7 +29,7 @@ func prunesFor(a *work.App, taker string, entry inventory.Entry) bool {
 	if !goesOnAs(a, taker) || a.Desired.OutlastsRollback(taker, entry) {
 		return false
 	}
-	return !work.PrunesLess(a.PrunePolicy(), a.Desired.Apps[taker].App.Spec.Prune)
+	return !render.PrunesLess(a.PrunePolicy(), a.Desired.Apps[taker].App.Spec.Prune)
 }
 
 // UnfinishedTaker says which App a removed one waits for before it deletes anything, or returns nil.
@@ -48,7 +49,7 @@ func UnfinishedTaker(a *work.App) *work.Block {
 		if goesOnAs(a, taker) && record.AppliedWhole() && record.Progress.Target == t.Digest {
 			continue
 		}
-		if unmet := work.Unmet("the App "+taker, t, record); unmet != nil {
+		if unmet := work.Unmet("the App "+taker, t, record, ""); unmet != nil {
 			return &work.Block{
 				Phase:   inventory.Deleting,
 				Message: "the App " + taker + " may bring its replacement, and is not yet applied and healthy",

@@ -43,7 +43,7 @@ func start(t *testing.T, next time.Duration, blocked bool) *counted {
 		time.Sleep(time.Second)
 		c.queue.End(a, false)
 	})
-	web := &desired.Target{App: render.App{Spec: render.AppSpec{DependsOn: []string{"db"}}}}
+	web := &desired.Target{App: render.App{Spec: render.AppSpec{DependsOn: []render.Dependency{{App: "db"}}}}}
 	c.cache.Publish(desired.Statement{Apps: map[string]*desired.Target{"db": {}, "web": web}})
 	c.expect(t, 10*time.Second, "db", "web")
 	return c

@@ -74,9 +74,14 @@ func (q *Queue) DesiredChanged(before *desired.State, in *cache.Contents) {
 
 // RecordChanged implements cache.Listener.
 func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *cache.Contents) {
-	waiting := in.Desired.NeededBy(app)
+	waiting := in.Desired.Awaiting(app)
 	if in.Desired.Removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn {
 		waiting = append(waiting, strings.Split(before.Declaration.DependsOn, ",")...)
+		waiting = append(waiting, before.Declaration.Parent)
+	}
+	// The Apps that it declared have waited to go.
+	if before.Status.Phase == inventory.Suspended && after.Status.Phase != inventory.Suspended {
+		waiting = slices.AppendSeq(waiting, maps.Keys(in.Records))
 	}
 	concerned := slices.Concat(in.Desired.Moves.Takers[app], in.Desired.Moves.Givers[app])
 	was, is := before.Rollout, after.Rollout

@@ -94,9 +94,12 @@ func (r *Renderer) lastRender(ctx context.Context, snapshot *source.Snapshot, t,
 	if previous != nil && previous.Basis.Digest == record.Basis.Digest && reflect.DeepEqual(previous.App, t.App) {
 		return previous
 	}
-	output, _, err := storage.ReadOutput(ctx, r.Store, record.Outputs[i])
+	output, spec, err := storage.ReadOutput(ctx, r.Store, record.Outputs[i])
 	if err != nil {
 		return nil
+	}
+	if t.App.Spec.Recipe != nil {
+		output.Ignore = spec.Ignore
 	}
 	output.Inputs = now.inputs
 	output.Notices = []string{"a remote cannot be reached, and nothing else has changed, so the App stands as it was last rendered: " + redact.URLs(outage.Error())}
@@ -104,6 +107,7 @@ func (r *Renderer) lastRender(ctx context.Context, snapshot *source.Snapshot, t,
 	if last.Bundle == nil || wouldPrune(last.Bundle, record) {
 		return nil
 	}
+	last.Stands = true
 	last.Basis = r.basis(now, last.Digest)
 	return last
 }

@@ -24,6 +24,8 @@ type Life struct {
 	Records func() []*inventory.Record
 	// Adopter is set if the App may take a release over from helm, and reads that.
 	Adopter *kube.Client
+	// Storage is the namespace in which helm keeps its releases, if that is not their own.
+	Storage string
 	// Stamps, if set, tell where a release stands that has lost its record.
 	Stamps *Stamps
 	// Hosted is true for a guest, which no recovery compares with the cluster.
@@ -74,6 +76,11 @@ func (l *Life) Runs(release render.Release) bool {
 	return release.Revision == standing.Now && standing.Now != standing.Next
 }
 
+// Version implements render.Revisions.
+func (l *Life) Version(release render.Release) string {
+	return l.origins[release.Key()].standing.Version
+}
+
 // Indexes implements render.Revisions.
 func (l *Life) Indexes(printed []render.Printed) []int {
 	return desired.Indexes(printed, l.Record, l.records)
@@ -87,7 +94,7 @@ func (l *Life) find(ctx context.Context, release render.Release) (origin, error)
 	if l.Adopter == nil {
 		return unborn, nil
 	}
-	adopted, err := helmrelease.Read(ctx, l.Adopter, release.Namespace, release.Name)
+	adopted, err := helmrelease.Read(ctx, l.Adopter, helmrelease.Place{Storage: l.Storage, Namespace: release.Namespace, Name: release.Name})
 	switch {
 	case apierrors.IsForbidden(err):
 		notice := fmt.Sprintf("trimtab may not read whether helm has a release %s/%s, so the chart starts at revision 1", release.Namespace, release.Name)
@@ -97,7 +104,7 @@ func (l *Life) find(ctx context.Context, release render.Release) (origin, error)
 	case adopted == nil:
 		return unborn, nil
 	}
-	return origin{standing: desired.Standing{Now: adopted.Rendered, Next: adopted.Next}, adopted: adopted}, nil
+	return origin{standing: desired.Standing{Now: adopted.Rendered, Next: adopted.Next, Version: adopted.Version}, adopted: adopted}, nil
 }
 
 // Target takes a function that renders the App once, with Revision. Its last call gives the result. previous may be nil.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/source"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
@@ -22,6 +23,8 @@ type Lister struct {
 	Declared func(*source.Snapshot) ([]render.App, error)
 	// Clusters are all that this process knows of.
 	Clusters []render.Cluster
+	// Root is set for a source in another tool's dialect, whose Apps only a search from there finds.
+	Root func(*source.Snapshot) dialect.Root
 }
 
 // All lists a snapshot's Apps. It refuses to take a source that has lost its list of Apps for a single App.
@@ -32,6 +35,9 @@ func (l Lister) All(snapshot *source.Snapshot) ([]render.App, error) {
 	}
 	folder := l.Source.Settings.Path
 	for _, record := range l.Records.Records() {
+		if in := record.Settings.Dialect; in != "" && len(record.Entries) > 0 {
+			return nil, fmt.Errorf("the source has the App %s in the dialect %s; give --dialect %[2]s again, or declare its Apps in a %s", record.App, in, render.ConfigFile)
+		}
 		file, _, _ := strings.Cut(record.Declaration.Position, ":")
 		if render.IsDeclarationFile(folder, file) || file == ConfiguredApps && record.Settings.Path == folder {
 			return nil, fmt.Errorf("%s is gone from %s, where it declared the App %s; restore it, or to delete its Apps, run trimtab teardown",

@@ -26,6 +26,8 @@ type Loop struct {
 	Lister   Lister
 	Renderer *Renderer
 	Emit     func(event.Event)
+	// Declarations is set for a source in another tool's dialect.
+	Declarations *Declarations
 
 	renders sync.WaitGroup
 
@@ -41,6 +43,9 @@ type Loop struct {
 	// last holds the newest target of each App, for reuse.
 	last    map[string]*desired.Target
 	running map[string]bool
+	// exploring is set in such a dialect, and refused has the targets of the Apps that its search itself has failed.
+	exploring *exploration
+	refused   map[string]*desired.Target
 	// overdue is true once deadline has passed.
 	overdue  bool
 	deadline *time.Timer
@@ -72,6 +77,9 @@ func (l *Loop) Close() {
 
 // Take starts on a snapshot, and publishes statements as its Apps are rendered.
 func (l *Loop) Take(ctx context.Context, snapshot *source.Snapshot) error {
+	if l.Declarations != nil {
+		return l.explore(ctx, snapshot)
+	}
 	apps, err := l.Lister.All(snapshot)
 	if err != nil {
 		return err
@@ -82,16 +90,8 @@ func (l *Loop) Take(ctx context.Context, snapshot *source.Snapshot) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.round == 0 {
-		l.last = map[string]*desired.Target{}
-		l.running = map[string]bool{}
-	}
+	l.begin(snapshot)
 	l.tellUnknownClusters(apps, placement)
-	l.snapshot = snapshot
-	l.round++
-	l.taken = time.Now()
-	l.failing = false
-	l.overdue = false
 	l.placement = placement
 	l.targets = make(map[string]*desired.Target, len(apps))
 	maps.DeleteFunc(l.last, func(name string, _ *desired.Target) bool { return !l.declares(name) })
@@ -101,12 +101,25 @@ func (l *Loop) Take(ctx context.Context, snapshot *source.Snapshot) error {
 			l.renders.Go(func() { l.render(ctx, app.Name) })
 		}
 	}
+	l.publishIfDue()
+	return nil
+}
+
+// begin starts a round. It is called with l.mu held.
+func (l *Loop) begin(snapshot *source.Snapshot) {
+	if l.round == 0 {
+		l.last = map[string]*desired.Target{}
+		l.running = map[string]bool{}
+	}
+	l.snapshot = snapshot
+	l.round++
+	l.taken = time.Now()
+	l.failing = false
+	l.overdue = false
 	// A dry run waits for every App.
 	if !l.Source.DryRun && l.deadline == nil {
 		l.deadline = time.AfterFunc(patience, l.giveUpWaiting)
 	}
-	l.publishIfDue()
-	return nil
 }
 
 func (l *Loop) declares(app string) bool {
@@ -177,7 +190,8 @@ func (l *Loop) render(ctx context.Context, name string) {
 
 // publishIfDue is called with l.mu held.
 func (l *Loop) publishIfDue() {
-	switch complete := len(l.targets) == len(l.placement.Here); {
+	isSearching := l.exploring != nil && !l.exploring.isDone
+	switch complete := len(l.targets) == len(l.placement.Here) && !isSearching; {
 	case !complete && !l.overdue:
 		return
 	case !complete:
@@ -194,11 +208,15 @@ func (l *Loop) publishIfDue() {
 			targets[name] = &desired.Target{App: app}
 		}
 	}
+	if isSearching {
+		l.presumeRecorded(targets)
+	}
 	l.Cache.Publish(desired.Statement{
-		Revision:  l.snapshot.Revision(),
-		Time:      l.snapshot.Time(),
-		Settled:   l.snapshot.Settled() && !l.failing,
-		Apps:      targets,
-		Elsewhere: l.placement.Elsewhere,
+		Revision:   l.snapshot.Revision(),
+		Time:       l.snapshot.Time(),
+		Settled:    l.snapshot.Settled() && !l.failing && !isSearching,
+		Incomplete: isSearching,
+		Apps:       targets,
+		Elsewhere:  l.placement.Elsewhere,
 	})
 }

@@ -68,7 +68,10 @@ func (r *reading) loaded() bool {
 }
 
 func (r *reading) load(ctx context.Context) error {
-	client := r.resolver.Client
+	client, err := r.resolver.clientAs(r.query.Account)
+	if err != nil {
+		return err
+	}
 	kind, err := client.Kind(ctx, schema.FromAPIVersionAndKind(r.query.APIVersion, r.query.Kind), time.Now().Add(-time.Second))
 	if errors.Is(err, kinds.ErrNoKind) {
 		r.set(nil)
@@ -102,19 +105,19 @@ func (r *reading) load(ctx context.Context) error {
 	}
 	r.set(objects)
 	if r.resolver.follows() {
-		r.follow(query, version)
+		r.follow(client, query, version)
 	}
 	return nil
 }
 
-func (r *reading) follow(query kube.Query, version string) {
+func (r *reading) follow(client *kube.Client, query kube.Query, version string) {
 	dropped, stop := context.WithCancel(context.Background())
 	r.mu.Lock()
 	r.stop = stop
 	r.mu.Unlock()
 	r.resolver.Start(func(ctx context.Context) {
 		defer context.AfterFunc(ctx, stop)()
-		r.resolver.Client.Follow(dropped, query, version, r)
+		client.Follow(dropped, query, version, r)
 		r.drop(true)
 	})
 }

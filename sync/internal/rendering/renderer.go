@@ -83,11 +83,26 @@ func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app r
 	return t, errors.Is(outage, source.ErrSlow)
 }
 
+// scout renders an App only for what it declares. Its target has no bundle.
+func (r *Renderer) scout(ctx context.Context, snapshot *source.Snapshot, app render.App) *desired.Target {
+	leave, err := r.Slots.Enter(ctx)
+	if err != nil {
+		return &desired.Target{App: app}
+	}
+	defer leave()
+	output, err := r.Render.Render(ctx, snapshot, app, r.Resolver.Offline)
+	if r.Resolver.follows() && errors.Is(err, source.ErrStale) {
+		err = nil
+	}
+	return &desired.Target{App: app, Output: output, Err: err}
+}
+
 func (r *Renderer) lifeOf(app render.App) *Life {
 	life := &Life{Digester: r.Source.Builder.Digester, Record: r.Records.Record(app.Name), Records: r.Records.Records}
 	life.Stamps = &Stamps{Client: r.Resolver.Own, Owner: r.Source.Owner(app.Name)}
-	if r.Source.Adopt || app.Spec.Adopt {
-		life.Adopter = r.Resolver.Client
+	if r.Source.Adopt || app.Spec.Adopt || life.Record != nil && life.Record.Rollout.Adopts {
+		life.Adopter, _ = r.Resolver.clientAs(app.Foreign.ServiceAccount) // the render reports the error
+		life.Storage = app.Foreign.ReleaseStorage
 	}
 	return life
 }

@@ -34,6 +34,8 @@ type Resolver struct {
 	// Client has the rights of the source's Apps, and Own has trimtab's own.
 	Client *kube.Client
 	Own    *kube.Client
+	// As returns a client with the rights of an App's own service account.
+	As func(account string) (*kube.Client, error)
 	// Offline has the answers that need no cluster.
 	Offline render.Resolver
 	// Start, if set, runs the watches.
@@ -42,6 +44,7 @@ type Resolver struct {
 	Changed await.Signal
 
 	capabilities capabilities
+	permits      permits
 
 	mu       sync.Mutex
 	readings map[render.Query]*reading
@@ -56,13 +59,14 @@ func (r *Resolver) ForRender() render.Resolver {
 	resolver := r.Offline
 	resolver.Cluster = r.Source.Cluster
 	resolver.Read = r.read
+	resolver.MayActAs = r.mayActAs
 	resolver.Capabilities = r.served
 	resolver.Secret = r.secret
 	resolver.Recall = drawings.Recall
 	resolver.Bequests = r.bequests
 	resolver.IsNew = r.isNew
 	resolver.Remember = func(ctx context.Context, app string, drawn []byte) error {
-		if r.Source.DryRun || !r.Source.Covers(app) {
+		if r.Source.DryRun || r.Source.Observes || !r.Source.Covers(app) {
 			return nil
 		}
 		return drawings.Remember(ctx, app, drawn)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -14,7 +15,7 @@ func ProtectsMore(before, after *inventory.Record) bool {
 	if before == nil {
 		return false
 	}
-	if len(before.Outputs) > 0 && work.PrunesLess(before.Declaration.Prune, after.Declaration.Prune) {
+	if len(before.Outputs) > 0 && render.PrunesLess(before.Declaration.Prune, after.Declaration.Prune) {
 		return true
 	}
 	// The reasons for the other holds are the same in any snapshot, or go with what they guard.

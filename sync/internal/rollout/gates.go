@@ -19,6 +19,8 @@ type Gates struct {
 	Suspensions Suspensions
 	// EarlierClusters returns the App's other clusters whose turn is before this one's.
 	EarlierClusters func() []Peer
+	// Unhealthy says why an object that need not be the App's is not healthy by a target's rules, or returns "".
+	Unhealthy func(by *desired.Target, object render.ObjectName) string
 }
 
 // Peer is how an App stands in another cluster.
@@ -29,6 +31,8 @@ type Peer struct {
 	Record  *inventory.Record
 	// Done is true if nothing more will happen there.
 	Done bool
+	// Soak is how long it must have been healthy there.
+	Soak time.Duration
 }
 
 func (g Gates) isOutdated() bool {
@@ -52,10 +56,15 @@ func (g Gates) AwaitTurn() *work.Block { return g.awaitTurn(g.awaitDependencies)
 
 // IsOpenButForDependencies reports whether nothing but other Apps of this cluster keeps the App from its turn.
 func (g Gates) IsOpenButForDependencies() bool {
-	return g.awaitTurn(func([]string) *work.Block { return nil }) == nil
+	record := &g.App.Draft.Record
+	defer func(digest string, heeded inventory.Heeded) {
+		record.Declaration.Digest = digest
+		record.Rollout.Heeded = heeded
+	}(record.Declaration.Digest, record.Rollout.Heeded)
+	return g.awaitTurn(func([]render.Dependency) *work.Block { return nil }) == nil
 }
 
-func (g Gates) awaitTurn(awaitDependencies func(needs []string) *work.Block) *work.Block {
+func (g Gates) awaitTurn(awaitDependencies func(needs []render.Dependency) *work.Block) *work.Block {
 	if blocked := g.Suspensions.OfGivers(inventory.Pending); blocked != nil {
 		return blocked
 	}
@@ -64,19 +73,32 @@ func (g Gates) awaitTurn(awaitDependencies func(needs []string) *work.Block) *wo
 	digest := a.Bundle().Digest
 	needs, err := a.Desired.Needs(a.Name)
 	switch {
+	case err != nil && a.Desired.Rendering && a.Target.App.Foreign.Digest != "":
+		return work.Await(inventory.Pending, "waiting for the source's other Apps to be found")
 	case err != nil:
 		return work.Stop(inventory.Failed, fmt.Sprintf("%s: %v", a.Target.App.Position, err))
 	case record.Rollout.GaveUp.Digest == digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
 		return work.Stop(inventory.Failed, record.Rollout.GaveUp.Reason)
 	case g.isOutdated():
 		return g.AwaitRender()
-	case record.Progress.Target == digest || a.RolledBack():
+	case a.RolledBack():
 		return nil
+	case a.Source.IsUnchanged(a.Name):
+		return g.awaitDeclaration(func([]render.Dependency) *work.Block { return nil })
+	}
+	switch blocked := g.awaitDeclaration(awaitDependencies); {
+	case record.Progress.Target == digest && (blocked == nil || !record.AppliedWhole()):
+		return nil
+	case blocked != nil:
+		return blocked
 	case record.Rollout.Deferred == digest:
 		return deferredByUpgrade(a)
 	}
 	record.Rollout.GaveUp = inventory.GaveUp{}
 	record.Rollout.Deferred = ""
+	if blocked := g.awaitSync(); blocked != nil {
+		return blocked
+	}
 	if blocked := cmp.Or(awaitDependencies(needs), g.awaitEarlierClusters()); blocked != nil {
 		return blocked
 	}
@@ -86,23 +108,12 @@ func (g Gates) awaitTurn(awaitDependencies func(needs []string) *work.Block) *wo
 	return g.awaitWindow()
 }
 
-func (g Gates) awaitDependencies(needs []string) *work.Block {
-	a := g.App
-	for _, name := range needs {
-		if blocked := work.Unmet("the App "+name, a.Desired.Apps[name], a.Records.Record(name)); blocked != nil {
-			blocked.Final = blocked.Final || !a.Source.Covers(name)
-			return blocked
-		}
-	}
-	return nil
-}
-
 func (g Gates) awaitEarlierClusters() *work.Block {
 	var first *work.Block
 	for _, peer := range g.EarlierClusters() {
 		blocked := g.awaitPeer(peer)
 		// A failure says more than a wait that follows from it.
-		if blocked != nil && (blocked.Final || peer.Done) {
+		if blocked != nil && (blocked.Final || peer.Done && !blocked.Timed) {
 			blocked.Final = true
 			return blocked
 		}
@@ -117,9 +128,12 @@ func (g Gates) awaitPeer(peer Peer) *work.Block {
 	case there == nil:
 		return work.Await(inventory.Pending, "waiting for "+who+", whose turn is first, to be reached")
 	case there.Revision == g.App.Desired.Revision && there.Apps[g.App.Name] != nil:
-		return work.Unmet(who, there.Apps[g.App.Name], peer.Record)
+		if blocked := work.Unmet(who, there.Apps[g.App.Name], peer.Record, ""); blocked != nil {
+			return blocked
+		}
+		return g.awaitSoak(who, peer.Record, peer.Soak)
 	}
-	return work.Unmet(who, &desired.Target{}, nil)
+	return work.Unmet(who, &desired.Target{}, nil, "")
 }
 
 func (g Gates) awaitWindow() *work.Block {
@@ -141,10 +155,13 @@ func (g Gates) AwaitDependants() *work.Block {
 	if staying := a.Desired.Dependants[a.Name]; len(staying) > 0 {
 		return work.Stop(inventory.Deleting, "nothing is deleted while the App "+staying[0]+" depends on it")
 	}
+	if blocked := g.awaitParentOfRemoved(); blocked != nil {
+		return blocked
+	}
 	records := a.Records.Records()
 	recorded := graph{}
 	for _, r := range records {
-		recorded[r.App] = strings.Split(r.Declaration.DependsOn, ",")
+		recorded[r.App] = append(strings.Split(r.Declaration.DependsOn, ","), r.Declaration.Parent)
 	}
 	for _, r := range records {
 		// What is held may stay for good, and a cycle has no first.

@@ -31,6 +31,13 @@ func (s Suspensions) standing(app string, record *inventory.Record) (state.Wish,
 	return state.Wish{By: kept.By, Reason: kept.Reason, Time: kept.Time}, true
 }
 
+// Has reports whether an App is suspended, by a person or by its declaration.
+func (s Suspensions) Has(app string) bool {
+	_, suspended := s.standing(app, s.App.Records.Record(app))
+	t := s.App.Desired.Apps[app]
+	return suspended || t != nil && t.App.Foreign.Suspended
+}
+
 // Heed records the App's suspension or resumption, and returns the block of one that is suspended.
 func (s Suspensions) Heed() *work.Block {
 	a := s.App
@@ -48,6 +55,10 @@ func (s Suspensions) Heed() *work.Block {
 	case suspended:
 		approved := len(record.Held()) > 0 && s.Requests.Approves(a.Name, record.HeldToken())
 		return work.Stop(inventory.Suspended, wording.Truncate(wish.AsSuspension(approved)))
+	case a.Target != nil && a.Target.App.Foreign.Suspended:
+		return work.Stop(inventory.Suspended, "suspended by spec.suspend of its declaration at "+a.Target.App.Position+", or of its source")
+	case a.Undecided() && record.Declaration.Suspended:
+		return work.Stop(inventory.Suspended, record.Status.Message)
 	case slices.ContainsFunc(record.Entries, func(entry inventory.Entry) bool { return entry.UID != "" }):
 		return nil // only its change waits for the givers, at the gates
 	}

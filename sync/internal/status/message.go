@@ -75,7 +75,7 @@ func HeldMessage(a *work.App) string {
 
 // EmptyMessage explains an empty bundle that looks like a mistake, or is "".
 func EmptyMessage(a *work.App) string {
-	if len(a.Bundle().Objects) > 0 {
+	if len(a.Bundle().Objects) > 0 || a.Bundle().Declares {
 		return ""
 	}
 	declared := a.Target.App

@@ -31,6 +31,7 @@ type Facts struct {
 func Conclude(a *work.App, facts Facts) bool {
 	next := a.Draft.Record.Status
 	next.Problems = facts.Assessment.Problems
+	next.Drift = driftIn(a)
 	next.Health = cmp.Or(facts.Assessment.Health, inventory.Unknown)
 	blocked := a.Progress.Blocked
 	a.Result.Blocked = blocked != nil
@@ -57,7 +58,7 @@ func keepPhase(a *work.App, next *inventory.Status) {
 		next.Phase, next.Message = afterResumption(a)
 	}
 	if next.Phase == inventory.Synced {
-		next.Message = syncedMessage(a, next)
+		next.Message = cmp.Or(syncedMessage(a, next), driftMessage(a, next))
 	}
 }
 
@@ -80,7 +81,7 @@ func decide(a *work.App, next *inventory.Status, facts Facts) {
 		a.Result.Settling = unhealthy || a.Progress.Dying || facts.AwaitsPods
 		stand = &work.Block{
 			Phase:   inventory.Synced,
-			Message: cmp.Or(syncedMessage(a, next), HeldMessage(a), a.Progress.Lingering),
+			Message: cmp.Or(syncedMessage(a, next), HeldMessage(a), a.Progress.Lingering, driftMessage(a, next)),
 			Final:   !a.Result.Settling || !facts.AwaitedByClusters,
 		}
 	}

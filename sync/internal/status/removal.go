@@ -19,6 +19,8 @@ func HowToRemove(r *inventory.Record) string {
 		return fmt.Sprintf("%s is a claimed instance; first give it back with trimtab release %s %s --wait", r.App, r.Declaration.Set, r.Terms.Owner)
 	case r.Terms.Home != "":
 		return fmt.Sprintf("%s is an idle instance of the Pool %s; lower its minIdle", r.App, r.Declaration.Set)
+	case r.Declaration.By.Kind != "":
+		return fmt.Sprintf("to delete %s, remove what declares it at %s from %s", r.App, r.Declaration.Position, r.Settings.Location)
 	case r.Declaration.Set != "":
 		return fmt.Sprintf("to delete %s, remove the folder %s from %s, or exclude it from the AppSet at %s", r.App, r.Declaration.Path, r.Settings.Location, r.Declaration.Position)
 	case r.Declaration.Position != "":

@@ -36,6 +36,8 @@ func revisions(a *work.App, phase inventory.Phase) (running, pending string) {
 	switch {
 	case keepsRevision(a):
 		return before.Revision, before.PendingRevision
+	case a.Source.Observes && phase == inventory.Synced:
+		return latest, ""
 	case a.Target == nil && phase != inventory.Suspended:
 		return latest, ""
 	case accepted && (a.Progress.Changed.Load() || before.Revision == latest || applied && !holdsChange(a)):

@@ -1,13 +1,17 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/limit"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -37,6 +41,8 @@ func Set(a *work.App, next inventory.Status, notices []string) {
 			next.Notices = append(next.Notices, wording.Truncate(notice))
 		}
 	}
+	next.Unasked = a.Progress.Blocked != nil && a.Progress.Blocked.ByPerson
+	next.Observed = a.Source.Observes
 	record.Status = next
 }
 
@@ -47,13 +53,16 @@ func declare(a *work.App) {
 	declaration := &record.Declaration
 	declaration.Position = t.App.Position
 	declaration.Set = t.App.Set
-	declaration.ServiceAccount = a.Source.ServiceAccount
+	declaration.ServiceAccount = cmp.Or(a.OwnAccount(), a.Source.ServiceAccount)
 	declaration.Path = t.App.Spec.Path
 	if t.App.Err == nil {
 		declaration.Prune = t.App.Spec.Prune
+		declaration.Drift = t.App.Spec.Drift
+		declaration.Labels = labels.Set(t.App.Labels).String()
+		declareForeign(declaration, t.App.Foreign)
 	}
 	if _, err := a.Desired.Needs(a.Name); err == nil && t.App.Err == nil {
-		declaration.DependsOn = strings.Join(t.App.Spec.DependsOn, ",")
+		declaration.DependsOn = strings.Join(t.App.Spec.Dependencies(), ",")
 	}
 	if t.Bundle == nil {
 		return
@@ -69,4 +78,11 @@ func declare(a *work.App) {
 	if a.Progress.Applied {
 		declaration.URL = t.Bundle.Address.URL()
 	}
+}
+
+func declareForeign(declaration *inventory.Declaration, foreign render.Foreign) {
+	declaration.By = inventory.Key(foreign.DeclaredBy)
+	declaration.Suspended = foreign.Suspended
+	declaration.OnRemoval = foreign.OnRemoval
+	declaration.WithAncestors = labels.Set(foreign.WithAncestors).String()
 }

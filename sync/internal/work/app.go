@@ -3,6 +3,7 @@ package work
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
@@ -84,23 +85,52 @@ func (a *App) Rollout() render.Rollout {
 }
 
 // Timeout is how long the App may take to become healthy, and others to drain for it.
-func (a *App) Timeout() time.Duration { return cmp.Or(a.Rollout().Timeout.Duration, 5*time.Minute) }
+func (a *App) Timeout() time.Duration { return cmp.Or(a.Rollout().Timeout.Duration, DefaultTimeout) }
+
+// DefaultTimeout is that of an App which gives none.
+const DefaultTimeout = 5 * time.Minute
 
 // PrunePolicy is the App's prune setting: for a removed App, the last one recorded.
 func (a *App) PrunePolicy() string {
 	switch {
+	case a.Desired.Purpose == desired.HandBack:
+		return render.PruneNone
 	case a.Desired.IsTeardown():
 		return "safe"
 	case a.Target != nil:
 		return a.Target.App.Spec.Prune
 	}
-	return a.Draft.Record.Declaration.Prune
+	return PruneSettingOf(&a.Draft.Record, a.Desired)
 }
 
-// PrunesLess compares two prune settings.
-func PrunesLess(was, is string) bool {
-	order := []string{"all", "safe", "none"}
-	return slices.Index(order, cmp.Or(is, "safe")) > slices.Index(order, cmp.Or(was, "safe"))
+// PruneSettingOf is the one by which a recorded App's objects go, or stay.
+func PruneSettingOf(record *inventory.Record, wanted *desired.State) string {
+	declaration := record.Declaration
+	if !wanted.Removed(record.App) || declaration.By == (inventory.Key{}) {
+		return declaration.Prune
+	}
+	setting := declaration.OnRemoval
+	for pair := range strings.SplitSeq(declaration.WithAncestors, ",") {
+		if ancestor, theirs, _ := strings.Cut(pair, "="); wanted.Removed(ancestor) && render.PrunesLess(setting, theirs) {
+			setting = theirs
+		}
+	}
+	return setting
+}
+
+// LeavesDrift reports whether an object's drift stays as it is. It is repaired with the App's next change, and when a person asks.
+func (a *App) LeavesDrift(isUnwatched bool) bool {
+	record := &a.Draft.Record
+	setting := record.Declaration.Drift
+	if a.Bundle() != nil {
+		setting = a.Target.App.Spec.Drift
+	}
+	return (setting == render.DriftReport || isUnwatched) && record.AppliedWhole() && !a.Progress.SyncAsked && !a.Source.Names(a.Name)
+}
+
+// Adopts reports whether the App may take objects over from other tools, by a bundle of its own.
+func (a *App) Adopts(b *desired.Bundle) bool {
+	return a.Source.Adopt || b.Spec.Adopt || a.Draft.Record.Rollout.Adopts
 }
 
 // Terms are a guest's: for one that is removed or not known, the last recorded.
@@ -183,3 +213,15 @@ func (a *App) Scrub(text string) string { return a.Memory.Scrub(a.Bundle(), text
 
 // Safe makes text from the cluster fit to be stored and shown.
 func (a *App) Safe(text string) string { return wording.Truncate(a.Scrub(text)) }
+
+// OwnAccount is the service account that the App has in place of its source's, or "". Until
+// it is rendered, which also shows that it may have that, it is the last one recorded.
+func (a *App) OwnAccount() string {
+	if a.Target != nil && a.Target.Rendered().Bundle != nil {
+		return a.Target.App.Foreign.ServiceAccount
+	}
+	if record := a.Records.Record(a.Name); record != nil && record.Declaration.By.Kind != "" && !a.Removed() {
+		return record.Declaration.ServiceAccount
+	}
+	return ""
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
@@ -14,6 +15,10 @@ type Block struct {
 	Message string
 	// Final is true if a one-shot need not wait for it to pass.
 	Final bool
+	// Timed is true if it passes at a known time, with nothing else to happen.
+	Timed bool
+	// ByPerson is true if nothing is wrong, and a person has to ask for the change.
+	ByPerson bool
 }
 
 // Stop returns a block that a one-shot need not wait for.
@@ -26,9 +31,9 @@ func Await(phase inventory.Phase, message string) *Block {
 	return &Block{Phase: phase, Message: message}
 }
 
-// Unmet says why an App's record, which may be nil, does not show its target applied
-// and healthy, or returns nil. who names the App for the one that waits.
-func Unmet(who string, t *desired.Target, r *inventory.Record) *Block {
+// Unmet says why an App's record, which may be nil, does not show its target applied and, unless
+// until says otherwise, healthy. It returns nil if it does. who names the App for the one that waits.
+func Unmet(who string, t *desired.Target, r *inventory.Record, until string) *Block {
 	blocked := func(format string, args ...any) *Block {
 		return Stop(inventory.Pending, wording.Truncate("blocked by "+who+", which "+fmt.Sprintf(format, args...)))
 	}
@@ -40,15 +45,18 @@ func Unmet(who string, t *desired.Target, r *inventory.Record) *Block {
 		return blocked("has failed: %v", t.Err)
 	case r != nil && r.Err != nil:
 		return blocked("has failed: %v", r.Err)
-	case seen && r.Progress.Target == t.Digest && runsHealthy(r):
+	case seen && r.Progress.Target == t.Digest && runsWhole(r) && (until == render.UntilApplied || r.Status.Health == inventory.Healthy):
 		return nil
 	case seen && r.Progress.Stuck:
-		return blocked("is %s, %s: %s", r.Status.Phase, r.Status.Health, r.Status.Message)
+		stuck := blocked("is %s, %s: %s", r.Status.Phase, r.Status.Health, r.Status.Message)
+		stuck.ByPerson = r.Status.Unasked
+		return stuck
+	case until == render.UntilApplied:
+		return Await(inventory.Pending, "waiting for "+who+" to be applied at this revision")
 	}
 	return Await(inventory.Pending, "waiting for "+who+" to be applied and healthy at this revision")
 }
 
-func runsHealthy(r *inventory.Record) bool {
-	applied := r.Status.Phase == inventory.Synced || r.Status.Phase == inventory.Suspended && r.AppliedWhole()
-	return applied && r.Status.Health == inventory.Healthy
+func runsWhole(r *inventory.Record) bool {
+	return r.Status.Phase == inventory.Synced || r.Status.Phase == inventory.Suspended && r.AppliedWhole()
 }

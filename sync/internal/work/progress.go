@@ -13,6 +13,8 @@ import (
 type Progress struct {
 	// Blocked says what keeps the App from starting on its target.
 	Blocked *Block
+	// SyncAsked is true in the pass that heeds a person's request for a sync.
+	SyncAsked bool
 	// Changed is true once any of the target has been written. Concurrent steps set it.
 	Changed atomic.Bool
 	// Applied is true once all of the target is in the cluster.

@@ -27,6 +27,10 @@ type Source struct {
 	ServiceAccount string
 	// DryRun is true where nothing may be written, neither an object nor a record.
 	DryRun bool
+	// Observes is true where records are written, and no object is.
+	Observes bool
+	// Unchanged is set in a takeover. It has the Apps of which that changes nothing but the owner.
+	Unchanged map[string]bool
 	// FollowedSince is when a daemon began to follow the Apps' objects, or began again. It is zero for a command.
 	FollowedSince time.Time
 	// RenderAgain, if set, has the source's Apps rendered again.
@@ -49,10 +53,26 @@ func (s *Source) Has(owner marker.Owner) bool { return owner == s.Owner(owner.Ap
 // Covers reports whether an App is among those that may be changed.
 func (s *Source) Covers(app string) bool { return s.Only == nil || slices.Contains(s.Only, app) }
 
+// Names reports whether a person's command is for one App alone, which is as good as a request for a sync.
+func (s *Source) Names(app string) bool {
+	return s.FollowedSince.IsZero() && slices.Equal(s.Only, []string{app})
+}
+
 // Locked returns the one App that a writer locks and reads, or "" for the whole source.
 func (s *Source) Locked() string {
 	if s.Name == AdHoc {
 		return s.Only[0]
 	}
 	return ""
+}
+
+// IsUnchanged reports whether an App is being taken over as it runs, and so has nothing to wait for.
+func (s *Source) IsUnchanged(app string) bool { return s.Unchanged[app] }
+
+// DeclarationDigest is what a record has of the object that declares a target's App, or "" if there is none.
+func (s *Source) DeclarationDigest(t *desired.Target) string {
+	if t.App.Foreign.Digest == "" {
+		return ""
+	}
+	return s.Builder.Digester.Of(t.App.Foreign.Digest)
 }

@@ -1,4 +1,4 @@
-package render
+package manifest
 
 import (
 	"encoding/json"
@@ -9,8 +9,11 @@ import (
 	strictjson "sigs.k8s.io/json"
 )
 
-// decodeStrictly refuses unknown fields, and words a mismatch of types as YAML does.
-func decodeStrictly[T any](fields map[string]any, into *T) error {
+// ErrMismatch is part of the error for a field of another type.
+var ErrMismatch = errors.New("but is given as")
+
+// Into decodes the fields of a document. It refuses unknown fields, and words a mismatch of types as YAML does.
+func Into[T any](fields map[string]any, into *T) error {
 	encoded, err := json.Marshal(fields)
 	if err != nil {
 		return err
@@ -21,7 +24,7 @@ func decodeStrictly[T any](fields map[string]any, into *T) error {
 		if wanted == "string" && (mismatch.Value == "number" || mismatch.Value == "bool") {
 			return fmt.Errorf("%s has a %s where text is wanted; quote it", mismatch.Field, mismatch.Value)
 		}
-		return fmt.Errorf("%s must be a %s, but is given as %s", mismatch.Field, wanted, mismatch.Value)
+		return fmt.Errorf("%s must be a %s, %w %s", mismatch.Field, wanted, ErrMismatch, mismatch.Value)
 	}
 	if err != nil && strings.HasPrefix(err.Error(), "time: ") {
 		return fmt.Errorf("%w; write a duration such as 30m or 48h", err)

@@ -1,0 +1,89 @@
+package recipe
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Tool is the one whose objects declare Apps.
+type Tool string
+
+// The tools, as people call them.
+const (
+	Flux   Tool = "Flux"
+	ArgoCD Tool = "Argo CD"
+)
+
+// Role is what a rendered object is to a Tool.
+type Role int
+
+// The roles. Only Ordinary objects are applied.
+const (
+	Ordinary Role = iota
+	// Declaration is for an object that declares an App, or that such an object refers to.
+	Declaration
+	// Installation is for a part of the tool itself.
+	Installation
+	// Accessory is for an object that only the tool would act on, and that deploys nothing.
+	Accessory
+)
+
+var (
+	fluxDeclarations = []string{
+		"kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io", "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io",
+	}
+	argoKinds = []string{"Application", "ApplicationSet", "AppProject"}
+)
+
+const (
+	argoGroup     = "argoproj.io"
+	operatorGroup = "fluxcd.controlplane.io"
+	partOf        = "app.kubernetes.io/part-of"
+)
+
+// RoleOf sorts an object. The tool's namespace is ordinary, since repositories keep their own settings there.
+func (t Tool) RoleOf(object *unstructured.Unstructured) Role {
+	kind := object.GroupVersionKind().GroupKind()
+	switch role := t.roleOfKind(kind); {
+	case role != Ordinary, kind.String() == "Namespace":
+		return role
+	case t.roleOfKind(definedBy(object)) != Ordinary, t.isPartOf(object.GetLabels()):
+		return Installation
+	}
+	return Ordinary
+}
+
+func (t Tool) roleOfKind(kind schema.GroupKind) Role {
+	switch {
+	case t == ArgoCD && kind.Group == argoGroup && slices.Contains(argoKinds, kind.Kind):
+		return Declaration
+	case t != Flux:
+		return Ordinary
+	case slices.Contains(fluxDeclarations, kind.Group), kind.Group == operatorGroup && kind.Kind == "ResourceSet":
+		return Declaration
+	case kind.Group == operatorGroup:
+		return Installation
+	case strings.HasSuffix(kind.Group, ".toolkit.fluxcd.io"):
+		return Accessory
+	}
+	return Ordinary
+}
+
+// definedBy returns the kind of a CRD, and zero for any other object.
+func definedBy(object *unstructured.Unstructured) (kind schema.GroupKind) {
+	if object.GetKind() == "CustomResourceDefinition" {
+		kind.Group, _, _ = unstructured.NestedString(object.Object, "spec", "group")
+		kind.Kind, _, _ = unstructured.NestedString(object.Object, "spec", "names", "kind")
+	}
+	return kind
+}
+
+func (t Tool) isPartOf(labels map[string]string) bool {
+	if t == Flux {
+		return labels[partOf] == "flux" || labels["app.kubernetes.io/name"] == "flux-operator"
+	}
+	return labels[partOf] == "argocd" || labels["argocd.argoproj.io/secret-type"] != ""
+}

@@ -1,0 +1,111 @@
+package helmrelease
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-dev/trimtab/internal/kube"
+	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+)
+
+// A release is sealed with a further revision that has no objects and no hooks. helm uninstalls
+// what the last revision has, and so then deletes nothing. The earlier revisions stay as they are.
+
+// String gives NAMESPACE/NAME.
+func (p Place) String() string { return p.Namespace + "/" + p.Name }
+
+// Exists reports whether helm has stored any revision of a release.
+func Exists(ctx context.Context, client *kube.Client, at Place) (bool, error) {
+	last, err := lastRevision(ctx, client, at)
+	return last != nil, err
+}
+
+// Seal seals a release in the name of a source, unless that has been done.
+func Seal(ctx context.Context, client *kube.Client, source string, at Place) error {
+	last, err := lastRevision(ctx, client, at)
+	if last == nil {
+		return err
+	}
+	var record map[string]json.RawMessage
+	if err := unpack(last, &record); err != nil {
+		return fmt.Errorf("its Secret %s cannot be read, so mend or delete that: %w", last.Name, err)
+	}
+	next := numberOf(last) + 1
+	labels := maps.Clone(last.Labels)
+	maps.Copy(labels, map[string]string{"version": strconv.Itoa(next), "status": "deployed", marker.TakeoverLabel: source})
+	seal := unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1", "data": map[string]any{"release": emptied(record, next)},
+	}}
+	seal.SetName(fmt.Sprintf("sh.helm.release.v1.%s.v%d", at.Name, next))
+	seal.SetLabels(labels)
+	seal.SetAnnotations(map[string]string{marker.TakeoverAnnotation: writerOf(last)})
+	_, err = client.Write().Create(ctx, kube.Ref{Kind: kinds.Secret, Namespace: at.storage()}, seal.Object)
+	if apierrors.IsAlreadyExists(err) { // only a seal is later than the last revision
+		return nil
+	}
+	return err
+}
+
+// writerOf returns the field manager of whatever has stored a revision, which has applied its objects too.
+func writerOf(revision *kube.Object) string {
+	for _, entry := range revision.ManagedFields {
+		if marker.IsToolManager(entry.Manager) {
+			return entry.Manager
+		}
+	}
+	return ""
+}
+
+// emptied returns the value of the Secret of a revision that follows another, and has nothing.
+func emptied(record map[string]json.RawMessage, number int) string {
+	info := map[string]any{}
+	_ = json.Unmarshal(record["info"], &info) // only its times are kept
+	maps.Copy(info, map[string]any{"status": "deployed", "description": "Taken over by trimtab", "notes": ""})
+	record["info"], _ = json.Marshal(info) // it was decoded from JSON
+	record["version"] = json.RawMessage(strconv.Itoa(number))
+	delete(record, "manifest")
+	delete(record, "hooks")
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	_ = json.NewEncoder(writer).Encode(record) // likewise, and a buffer takes all
+	_ = writer.Close()
+	// helm encodes it once, and the API again.
+	return base64.StdEncoding.EncodeToString([]byte(base64.StdEncoding.EncodeToString(zipped.Bytes())))
+}
+
+// Sealed is a release that a takeover has sealed.
+type Sealed struct {
+	Name string
+	// Writer is the field manager that had written it, if that is known.
+	Writer string
+
+	secret *kube.Object
+}
+
+// Seals returns those of a source.
+func Seals(ctx context.Context, client *kube.Client, source string) (all []Sealed, err error) {
+	secrets, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Labels: "owner=helm," + marker.TakeoverLabel + "=" + source})
+	for _, secret := range secrets {
+		all = append(all, Sealed{Name: secret.Labels["name"], Writer: secret.Annotations[marker.TakeoverAnnotation], secret: secret})
+	}
+	return all, err
+}
+
+// String gives the namespace of its Secrets, and its name.
+func (s Sealed) String() string { return s.secret.Namespace + "/" + s.Name }
+
+// Unseal makes helm's own last revision the last again.
+func (s Sealed) Unseal(ctx context.Context, client *kube.Client) error {
+	_, err := client.Delete(ctx, kube.Ref{Kind: kinds.Secret, Namespace: s.secret.Namespace, Name: s.secret.Name}, s.secret)
+	return err
+}

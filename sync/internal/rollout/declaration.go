@@ -1,0 +1,80 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/work"
+)
+
+// Another tool changes a declaration only when it syncs the App that renders it. So a
+// change of one waits for whatever holds back that App, and any other change does not.
+
+// awaitDeclaration returns nil once the App's declaration counts as it is now, and records that.
+func (g Gates) awaitDeclaration(awaitDependencies func([]render.Dependency) *work.Block) *work.Block {
+	a := g.App
+	record := &a.Draft.Record
+	foreign := a.Target.App.Foreign
+	digest := a.Source.DeclarationDigest(a.Target)
+	parentsSync := g.Suspensions.Requests.LastSync(foreign.Parent)
+	heeded := &record.Rollout.Heeded.ParentsSync
+	// A request from before the change was there is not for it.
+	if record.Declaration.Parent != foreign.Parent || record.Declaration.Digest == digest {
+		*heeded = parentsSync
+	}
+	record.Declaration.Parent = foreign.Parent
+	if record.Declaration.Digest == digest {
+		return nil
+	}
+	awaited := foreign.After
+	if record.Progress.Change == 0 {
+		awaited = slices.Concat(awaited, foreign.First)
+	}
+	if blocked := g.awaitParent(*heeded != parentsSync || a.Progress.SyncAsked || a.Source.Names(a.Name)); blocked != nil {
+		return blocked
+	}
+	if blocked := awaitDependencies(a.Desired.WithTheirNeeds(awaited)); blocked != nil {
+		return blocked
+	}
+	*heeded = parentsSync
+	record.Declaration.Digest = digest
+	return nil
+}
+
+func (g Gates) awaitParent(isAsked bool) *work.Block {
+	a := g.App
+	name := a.Target.App.Foreign.Parent
+	parent, record := a.Desired.Apps[name], a.Records.Record(name)
+	if parent == nil {
+		return nil
+	}
+	switch {
+	case g.Suspensions.Has(name):
+		return g.awaitPerson("its declaration is new or has changed, and the App " + name + ", which has that, is suspended")
+	case parent.App.Spec.Sync == render.SyncManual && !isAsked && !a.Source.IsUnchanged(a.Name):
+		return g.awaitPerson("its declaration is new or has changed, and waits for trimtab sync " + a.Source.Name + "/" + name)
+	case parent.Err != nil, !a.Source.Covers(name):
+	case parent.Rendering(), record == nil, record.Declaration.Digest != a.Source.DeclarationDigest(parent):
+		blocked := work.Await(inventory.Pending, "waiting for the App "+name+", which declares it")
+		blocked.Final = record != nil && record.Progress.Stuck
+		blocked.ByPerson = record != nil && record.Status.Unasked
+		return blocked
+	}
+	return nil
+}
+
+func (g Gates) awaitPerson(message string) *work.Block {
+	blocked := work.Stop(inventory.Pending, message)
+	blocked.ByPerson = true
+	return blocked
+}
+
+// awaitParentOfRemoved keeps a removed App while the one that declared it is suspended.
+func (g Gates) awaitParentOfRemoved() *work.Block {
+	name := g.App.Draft.Record.Declaration.Parent
+	if g.App.Desired.Apps[name] == nil || !g.Suspensions.Has(name) {
+		return nil
+	}
+	return work.Stop(inventory.Deleting, "nothing is deleted while the App "+name+", which declared it, is suspended")
+}

@@ -1,0 +1,164 @@
+package sync
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
+	"github.com/trimtab-dev/trimtab/sync/diff"
+	"github.com/trimtab-dev/trimtab/sync/event"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
+	"github.com/trimtab-dev/trimtab/sync/internal/helmrelease"
+	"github.com/trimtab-dev/trimtab/sync/internal/rendering"
+	"github.com/trimtab-dev/trimtab/sync/internal/takeover"
+)
+
+// Takeover takes a source's objects in one cluster over from the tool that has them. Each of its steps may be
+// taken again. With several clusters, each step must be over in all before the next begins in any, since
+// Argo CD's Applications are not where their objects are.
+type Takeover struct {
+	// Plans show what would change beside the objects' owner.
+	Plans []diff.Plan
+	// Stops are the other tool's objects, parents first. Absent are those that the source declares and the cluster lacks.
+	Stops, Absent []render.ObjectName
+	// Releases are Helm's, as NAMESPACE/NAME.
+	Releases []string
+
+	cluster   *Cluster
+	job       Job
+	declarers []dialect.Declarer
+	targets   []takeover.Target
+	releases  []helmrelease.Place
+}
+
+// PlanTakeover compares a job's Apps with the cluster. It writes nothing.
+func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err error) {
+	job.Observe = false
+	job.Adopt = true
+	t = &Takeover{cluster: c, job: job}
+	var places []helmrelease.Place
+	job.Observe = true
+	t.Plans, err = c.diff(ctx, job, func(wanted *desired.State, loop *rendering.Loop) {
+		t.declarers = loop.Declarers()
+		places = releasesIn(wanted, job.Dialect)
+	})
+	if err != nil {
+		return nil, err
+	}
+	client, err := c.clientFor(job.ServiceAccount, "")
+	for _, at := range places {
+		exists := false
+		if err == nil {
+			exists, err = helmrelease.Exists(ctx, client, at)
+		}
+		if exists {
+			t.releases = append(t.releases, at)
+			t.Releases = append(t.Releases, at.String())
+		}
+	}
+	return t, err
+}
+
+// releasesIn returns where helm would keep the releases of some Apps. Argo CD has it keep none.
+func releasesIn(wanted *desired.State, in dialect.Name) (places []helmrelease.Place) {
+	for _, name := range slices.Sorted(maps.Keys(wanted.Apps)) {
+		t := wanted.Apps[name].Rendered()
+		if t.Output == nil || in == dialect.ArgoCD {
+			continue
+		}
+		for _, release := range t.Output.Releases {
+			places = append(places, helmrelease.Place{Storage: t.App.Foreign.ReleaseStorage, Namespace: release.Namespace, Name: release.Name})
+		}
+	}
+	return places
+}
+
+// FindStops fills in Stops and Absent. all are the takeovers of the same source in each of its clusters, this one included.
+func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
+	if !t.job.Dialect.IsForeign() {
+		return nil
+	}
+	var here []dialect.Declarer
+	for _, other := range all {
+		for _, d := range other.declarers {
+			if d.Cluster == t.cluster.Name() && !slices.Contains(here, d) {
+				here = append(here, d)
+			}
+		}
+	}
+	client, err := t.cluster.clientFor(t.job.ServiceAccount, "")
+	if err != nil {
+		return err
+	}
+	t.targets, t.Absent, err = takeover.Find(ctx, client, here, t.job.Path)
+	for _, target := range t.targets {
+		t.Stops = append(t.Stops, target.Name())
+	}
+	return err
+}
+
+// CheckFree refuses while a daemon follows the source, which would keep the takeover from adopting once the other tool is stopped.
+func (t *Takeover) CheckFree(ctx context.Context) error {
+	return t.cluster.checkNoDaemon(ctx, t.job.SourceName())
+}
+
+func (c *Cluster) checkNoDaemon(ctx context.Context, source string) error {
+	l := lease.Lease{Client: c.leases, Name: c.state.LeaseName(source, "")}
+	held, err := l.Holder(ctx)
+	if err != nil || held == nil || !held.Daemon {
+		return err
+	}
+	if alive, err := l.Alive(ctx); !alive {
+		return err
+	}
+	return fmt.Errorf("the source %s is followed by %s; stop that first, and nothing is changed until then", source, held.Holder)
+}
+
+// syncPatience is how long the other tool gets to end a sync that it had begun. Its controller may be gone.
+const syncPatience = time.Minute
+
+// Stop has the other tool leave the objects alone, and makes sure that to delete its own objects deletes no other.
+func (t *Takeover) Stop(ctx context.Context) error {
+	source := t.job.SourceName()
+	client, err := t.cluster.clientFor(t.job.ServiceAccount, "")
+	if err != nil {
+		return err
+	}
+	deadline := time.Now().Add(syncPatience)
+	for _, target := range t.targets {
+		// Argo CD would never end an operation of an Application that it is told to skip.
+		for atWork := true; atWork && err == nil; {
+			atWork, err = takeover.IsAtWork(ctx, client, target)
+			atWork = atWork && time.Now().Before(deadline) && await.Sleep(ctx, time.Second)
+		}
+		if err == nil {
+			err = takeover.Stop(ctx, client, source, target)
+		}
+		if err != nil {
+			return fmt.Errorf("stopping the %s: %w", target.Name(), err)
+		}
+		t.job.emit(event.Event{Action: event.Notice, Detail: "stopped the " + target.Name().String()})
+	}
+	for _, at := range t.releases {
+		if err := helmrelease.Seal(ctx, client, source, at); err != nil {
+			return fmt.Errorf("sealing helm's release %s: %w", at, err)
+		}
+	}
+	return nil
+}
+
+// Adopt syncs the source, as Apply does. An App that differs in nothing runs no hook, and waits for nothing.
+func (t *Takeover) Adopt(ctx context.Context) ([]*inventory.Record, error) {
+	unchanged := map[string]bool{}
+	for _, plan := range t.Plans {
+		unchanged[plan.App] = len(plan.Changes) == 0 && plan.Err == nil
+	}
+	return t.cluster.apply(ctx, engineOptions{job: t.job, unchanged: unchanged}, ApplyOptions{})
+}
