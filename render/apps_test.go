@@ -64,7 +64,7 @@ func TestAFaultInOneSpecFailsThatAppAlone(t *testing.T) {
 	for spec, want := range (files{
 		"{path: a, namespce: b}":  `unknown field "spec.namespce"`,
 		"{path: a, prune: false}": "spec.prune has a bool where text is wanted",
-		"{path: a, prune: some}":  "must be safe, all or none",
+		"{path: a, prune: some}":  "must be safe, all, hold or none",
 		"{}":                      "spec.path is missing",
 		"{path: ../../a}":         "outside the source",
 		"{path: a, namespace: A}": "not a valid namespace",
@@ -127,7 +127,7 @@ func TestEveryProblemOfASpecIsListedAtOnce(t *testing.T) {
 	testenv.Check(t, err)
 	want := []string{
 		"deploy/trimtab.yaml:1: App web: spec.path is missing; give the App's folder, or . for this one",
-		`prune is "some", but must be safe, all or none`,
+		`prune is "some", but must be safe, all, hold or none`,
 		"rollout.order[1].clusters is empty; to delete the App everywhere, remove it",
 		"rollout.windows[0]: duration must be above zero",
 		"health[0].healthy is missing; give an expression such as self.status.phase == 'Ready'",

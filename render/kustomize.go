@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -155,6 +156,10 @@ func (k *kustomizeFiles) Read(name string) ([]byte, error) {
 		if content, found := files[name]; found {
 			return content, nil
 		}
+	}
+	// kustomize tries each base as a file first.
+	if k.visited[name] != nil {
+		return nil, fs.ErrNotExist
 	}
 	content, err := k.reader.read(name)
 	if isEncrypted(name, content) {

@@ -10,6 +10,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/scenario"
@@ -58,7 +59,7 @@ func TestWhatFollowsFromARevision(t *testing.T) {
 			if needs, err := wanted.Needs(app); err != nil {
 				say(app, "cannot be ordered:", err)
 			} else if needs != nil || len(wanted.NeededBy(app)) > 0 {
-				say(app, "needs", needs, "and is needed by", wanted.NeededBy(app))
+				say(app, "needs", render.AppSpec{DependsOn: needs}.Dependencies(), "and is needed by", wanted.NeededBy(app))
 			}
 		}
 		for giver, takers := range wanted.Moves.Takers {

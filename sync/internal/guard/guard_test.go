@@ -99,7 +99,9 @@ func TestTheEngineDeletesOnlyThroughTheGate(t *testing.T) {
 	}
 	isClient := regexp.MustCompile(`(?i)(client|own)$`)
 	files := token.NewFileSet()
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+	// A seal is no App's object, but a note of trimtab's own.
+	isExempt := func(name string) bool { return strings.HasSuffix(name, "_test.go") || name == "../helmrelease/seal.go" }
+	for _, name := range slices.DeleteFunc(names, isExempt) {
 		file, err := parser.ParseFile(files, name, nil, parser.SkipObjectResolution)
 		if err != nil {
 			t.Fatal(err)

@@ -149,7 +149,7 @@ func TestRemovals(t *testing.T) {
 func TestReleases(t *testing.T) {
 	scenario.Run(t, "releases.yaml", func(_ *testing.T, w *scenario.World) string {
 		a := w.Pass(w.Case.App)
-		plan.RetryHooksIfAsked(a, string(w.Case.Given))
+		plan.HeedSync(a, string(w.Case.Given))
 		if blocked := plan.AwaitRunningHook(a, w.Observe); blocked != nil {
 			return blocked.Message + "\n"
 		}

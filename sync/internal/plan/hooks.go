@@ -97,7 +97,7 @@ func isAtWork(entry inventory.Entry, object *observed.Object) bool {
 	return (object.Working || isStarting) && !object.Deleting
 }
 
-// HeedSync has a change that a hook has stopped begun anew, once for each request for a sync.
+// HeedSync notes a request for a sync, once. It allows the output that is there, and has a change that a hook has stopped begun anew.
 func HeedSync(a *work.App, request string) {
 	progress := &a.Draft.Record.Progress
 	if request == "" || request == progress.LastSync || a.Undecided() {
