@@ -30,7 +30,7 @@ type Release struct {
 	// Values, as JSON, win over the chart's own, which win over Fallback.
 	Values, Fallback []byte
 	// Defaults, if set, take the place of the chart's own.
-	Defaults        []byte
+	Defaults        []byte `json:",omitempty"`
 	Name, Namespace string
 	// App is the App that will own the objects.
 	App      string
