@@ -30,6 +30,8 @@ type Fault struct {
 	// Message is a whole clause that names the field. Of the object's values, it has only
 	// the apiVersion and the kind.
 	Message string
+	// IsUnknown is true for a field that is refused whatever its value.
+	IsUnknown bool
 }
 
 // New returns a Set for a version of Kubernetes such as "1.31" or "v1.31.2". The empty version is

@@ -50,6 +50,7 @@ func (w *walker) mapping(mapping map[string]any, s *shape) {
 		w.enter(step{key: key})
 		if w.unknown(key, s) {
 			w.fault("is not a field of %s", withArticle(w.kind))
+			w.faults[len(w.faults)-1].IsUnknown = true
 		}
 		w.value(mapping[key], s.child(key))
 		w.leave()

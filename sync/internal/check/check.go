@@ -144,7 +144,7 @@ func (ch Checker) checkObjects(c *checked, first map[inventory.Key]declarer) {
 		}
 		content := manifest.Content().Object
 		for _, fault := range ch.Schemas.Check(content) {
-			if !t.Output.Guessed || !restsOnStandIn(content, fault.Path) {
+			if fault.IsUnknown || !restsOnStandIn(t, content, fault.Path) {
 				c.fail("%s: %s: %s", ch.Locator.locate(t, manifest, fault.Path), key, faultText(o, fault))
 			}
 		}

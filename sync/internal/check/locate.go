@@ -1,7 +1,6 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -86,22 +85,4 @@ func (l Locator) only(key *regexp.Regexp, files ...string) (position string) {
 		}
 	}
 	return position
-}
-
-// restsOnStandIn reports whether the value at a path is text that has one.
-func restsOnStandIn(node any, path []string) bool {
-	for _, step := range path {
-		switch parent := node.(type) {
-		case map[string]any:
-			node = parent[step]
-		case []any:
-			i, _ := strconv.Atoi(step) // it is a place in this list
-			node = parent[min(i, len(parent)-1)]
-		}
-	}
-	if _, isMapping := node.(map[string]any); isMapping {
-		return false
-	}
-	encoded, _ := json.Marshal(node) // it was decoded from JSON
-	return strings.Contains(string(encoded), render.StandInMark)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/fetch/versions"
 	"github.com/trimtab-dev/trimtab/render"
@@ -53,6 +54,10 @@ type gitRepository struct {
 	GitImplementation declared.Tuning      `json:"gitImplementation"`
 	RecurseSubmodules declared.Tuning      `json:"recurseSubmodules"`
 	SparseCheckout    declared.Tuning      `json:"sparseCheckout"`
+}
+
+func (g *gitRepository) ref() string {
+	return cmp.Or(g.Ref.Commit, strings.TrimPrefix(g.Ref.Name, "refs/heads/"), asRange(g.Ref.SemVer), g.Ref.Tag, g.Ref.Branch)
 }
 
 type ociRepository struct {
@@ -138,7 +143,24 @@ func (t translation) isOwn(object *declared.Object, url, ref string) bool {
 	if object.Namespace == home && object.Name == home {
 		return own.Has(url) || own.Nameless
 	}
-	return own.Has(url) && own.Reads(ref)
+	if !own.Has(url) {
+		return false
+	}
+	// A folder stands for any branch, unless the bootstrap says which one it is.
+	if bootstrap := t.bootstrap(); bootstrap != nil && own.Has(bootstrap.URL) {
+		return ref == bootstrap.ref() || own.Refs != nil && own.Reads(ref)
+	}
+	return own.Reads(ref)
+}
+
+// bootstrap returns the GitRepository that Flux's bootstrap writes, or nil.
+func (t translation) bootstrap() *gitRepository {
+	for _, object := range t.reading.Catalog.OfKind(kindGit) {
+		if object.Namespace == home && object.Name == home {
+			return declared.Peek[gitRepository](object)
+		}
+	}
+	return nil
 }
 
 func (t translation) git(depth int, object *declared.Object) (recipe.Source, error) {
@@ -148,12 +170,11 @@ func (t translation) git(depth int, object *declared.Object) (recipe.Source, err
 	}
 	t.app.Foreign.Suspended = t.app.Foreign.Suspended || g.Suspend
 	from := recipe.Source{Ignore: g.Ignore}
-	ref := cmp.Or(g.Ref.Commit, g.Ref.Name, asRange(g.Ref.SemVer), g.Ref.Tag, g.Ref.Branch)
-	if t.isOwn(object, g.URL, ref) {
+	if t.isOwn(object, g.URL, g.ref()) {
 		err = declared.Refuse(g.Verify != nil && !t.source.Verified, "spec.verify", "give the source signingKeyFiles in the Configuration")
 	} else {
 		from.URL = g.URL
-		from.Ref = cmp.Or(ref, "master")
+		from.Ref = cmp.Or(g.ref(), "master")
 		err = cmp.Or(t.signIn(g.remote, g.URL, object), declared.Refuse(g.Verify != nil, "spec.verify", "make it a source with signingKeyFiles in the Configuration"))
 	}
 	if err != nil || g.Include == nil {
