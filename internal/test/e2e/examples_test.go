@@ -30,9 +30,10 @@ func TestEveryExampleAppliesAndTearsDown(t *testing.T) {
 				e.is("Deployment.apps/"+claim.Instance+"/workspace", ".spec.template.spec.containers[0].env[0].value", claim.Instance)
 				return
 			}
-			key := "--age-key-file=" + filepath.Join(source, "example.agekey")
-			e.contains(e.ok("apply", source, "--wait", "--name=src", key), " created")
-			e.ok("diff", source, "--name=src", key)
+			flags := exampleFlags(source)
+			e.contains(e.ok(append([]string{"check", source}, flags...)...), "No fault was found")
+			e.contains(e.ok(append([]string{"apply", source, "--wait"}, flags...)...), " created")
+			e.ok(append([]string{"diff", source}, flags...)...)
 			records, err := e.store.Records(e.Context(), "src", "")
 			e.check(err)
 			args := []string{"teardown", "--yes"}
@@ -43,6 +44,18 @@ func TestEveryExampleAppliesAndTearsDown(t *testing.T) {
 			e.contains(e.ok("list"), "No Apps found")
 		})
 	}
+}
+
+// exampleFlags returns those with which the example in a folder is read. No example needs another host.
+func exampleFlags(source string) []string {
+	flags := []string{"--name=src", "--allow-host=127.0.0.1", "--age-key-file=" + filepath.Join(source, "example.agekey")}
+	switch filepath.Base(source) {
+	case "flux":
+		return append(flags, "--dialect=flux", "--path=clusters/demo")
+	case "argocd":
+		return append(flags, "--dialect=argocd", "--path=bootstrap", "--mirror=https://git.example/org/fleet.git="+source)
+	}
+	return flags
 }
 
 func TestTheDemoRunsAndLeavesNothingBehind(t *testing.T) {
