@@ -113,14 +113,14 @@ spec:
     env: [{name: hunter2}, {name: hunter2}]
     resources: {limits: {cpu: hunter2}}`)
 	want := []Fault{
-		{[]string{"metadata", "annotations", "example.com/port"}, `metadata.annotations["example.com/port"] must be a string, not an integer; put it in quotes`},
-		{strings.Fields("spec containers 0 env 1"), "spec.containers[0].env[1] has the same name as item 0; remove one of them"},
-		{strings.Fields("spec containers 0 imagePulPolicy"), "spec.containers[0].imagePulPolicy is not a field of a Pod"},
-		{strings.Fields("spec containers 0 resources limits cpu"), "spec.containers[0].resources.limits.cpu must be a quantity such as 250m or 1Gi"},
-		{strings.Fields("spec containers 0 name"), "spec.containers[0].name is required"},
+		{Path: []string{"metadata", "annotations", "example.com/port"}, Message: `metadata.annotations["example.com/port"] must be a string, not an integer; put it in quotes`},
+		{Path: strings.Fields("spec containers 0 env 1"), Message: "spec.containers[0].env[1] has the same name as item 0; remove one of them"},
+		{Path: strings.Fields("spec containers 0 imagePulPolicy"), Message: "spec.containers[0].imagePulPolicy is not a field of a Pod", IsUnknown: true},
+		{Path: strings.Fields("spec containers 0 resources limits cpu"), Message: "spec.containers[0].resources.limits.cpu must be a quantity such as 250m or 1Gi"},
+		{Path: strings.Fields("spec containers 0 name"), Message: "spec.containers[0].name is required"},
 	}
 	if got := newSet(t, "").Check(pod); !reflect.DeepEqual(got, want) {
-		t.Errorf("the faults are\n%q; want\n%q", got, want)
+		t.Errorf("the faults are\n%v; want\n%v", got, want)
 	}
 }
 
