@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	gosync "sync"
 
@@ -24,7 +22,6 @@ import (
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/apply"
-	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/restore"
 )
@@ -66,12 +63,11 @@ type Cluster struct {
 
 	// accounts has the clients that act as the Apps' own service accounts.
 	accounts shared.Map[*kube.Client]
+	engines  roster
 
 	mu gosync.Mutex
 	// witnesses are by the name of the source. Each is used only under that source's Lease.
 	witnesses map[string]*state.Witness
-	// engines are those that are running.
-	engines map[*engine]bool
 }
 
 // Connect checks that the cluster answers and has the expected name. It writes nothing.
@@ -103,7 +99,7 @@ func Connect(ctx context.Context, config *rest.Config, options Options) (*Cluste
 	}
 	c := &Cluster{
 		options: options, events: core.Events(options.StateNamespace), leases: leases.Leases(options.StateNamespace),
-		witnesses: map[string]*state.Witness{}, engines: map[*engine]bool{},
+		witnesses: map[string]*state.Witness{},
 	}
 	c.client, err = kube.New(config)
 	if err != nil {
@@ -190,32 +186,4 @@ func (c *Cluster) witness(source string) *state.Witness {
 		c.witnesses[source] = c.unhurried.Witness(source)
 	}
 	return c.witnesses[source]
-}
-
-func (c *Cluster) register(e *engine) (leave func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.engines[e] = true
-	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.engines, e)
-	}
-}
-
-// reliesOnRecord reports whether an engine goes by an App's record, and is not just now deleting it.
-func (c *Cluster) reliesOnRecord(source, app string) bool {
-	c.mu.Lock()
-	engines := slices.Collect(maps.Keys(c.engines))
-	c.mu.Unlock()
-	return slices.ContainsFunc(engines, func(e *engine) (relies bool) {
-		if e.source.Name != source || e.source.DryRun {
-			return false
-		}
-		e.cache.Read(func(in *cache.Contents) {
-			_, running := e.queue.StateOf(app)
-			relies = in.Records[app] != nil && (!running || !in.Desired.Removed(app))
-		})
-		return relies
-	})
 }

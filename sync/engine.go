@@ -154,7 +154,7 @@ func (e *engine) run(ctx context.Context, perPass *lease.Lease) {
 	e.view = view
 	e.events = &live.Events{Client: e.client, Start: e.start}
 	e.onlooker = &live.Onlooker{Client: e.client, Start: e.start, Changed: e.foreignChange}
-	leaveCluster := e.cluster.register(e)
+	leaveCluster := e.cluster.engines.register(e)
 	e.close = gosync.OnceFunc(func() {
 		cancel()
 		running.Wait()

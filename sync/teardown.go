@@ -78,7 +78,7 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 	var left []*inventory.Record
 	err := c.writeOnce(ctx, "teardown", t.options(), func(ctx context.Context, e *engine) error {
 		for app, shown := range t.Shown {
-			if record := e.cache.Record(app); record != nil && !c.stillIs(shown, record) {
+			if record := e.cache.Record(app); record != nil && !stillIs(c.store, shown, record) {
 				return fmt.Errorf("%s has changed since it was shown, so it was not deleted; run the teardown again", app)
 			}
 		}
@@ -93,12 +93,12 @@ func (c *Cluster) Teardown(ctx context.Context, t Teardown) ([]*inventory.Record
 		}
 		return errors.Join(err, unrecorded)
 	})
-	return left, c.explainRefusal(ctx, t, err)
+	return left, t.explainRefusal(ctx, c.store, err)
 }
 
 // stillIs reports whether a record is of the App that was shown, as it was then.
-func (c *Cluster) stillIs(shown, now *inventory.Record) bool {
-	return c.store.Reference(shown).UID == c.store.Reference(now).UID && shown.Terms == now.Terms && shown.Progress.Target == now.Progress.Target
+func stillIs(store *inventory.Store, shown, now *inventory.Record) bool {
+	return store.Reference(shown).UID == store.Reference(now).UID && shown.Terms == now.Terms && shown.Progress.Target == now.Progress.Target
 }
 
 // PlanTeardown returns what Teardown would do, or the error with which it would refuse.
@@ -113,7 +113,7 @@ func (c *Cluster) PlanTeardown(ctx context.Context, t Teardown) ([]diff.Plan, er
 	if held, err := l.Holder(ctx); err != nil {
 		return nil, err
 	} else if held != nil && held.Daemon {
-		return nil, c.explainRefusal(ctx, t, held)
+		return nil, t.explainRefusal(ctx, c.store, held)
 	}
 	e, err := c.dryEngine(ctx, t.options())
 	if err != nil {
@@ -137,12 +137,12 @@ func appByApp[T any](c *Cluster, t Teardown, do func(Teardown) ([]T, error)) ([]
 
 // explainRefusal says what to remove from the source, since the daemon would
 // bring back whatever was torn down.
-func (c *Cluster) explainRefusal(ctx context.Context, t Teardown, err error) error {
+func (t Teardown) explainRefusal(ctx context.Context, store *inventory.Store, err error) error {
 	held, ok := errors.AsType[*lease.HeldError](err)
 	if !ok {
 		return err
 	}
-	records, _ := c.store.Records(ctx, t.Source, "") // the holder is worth naming even so
+	records, _ := store.Records(ctx, t.Source, "") // the holder is worth naming even so
 	remedy := "stop it first"
 	if i := slices.IndexFunc(records, func(r *inventory.Record) bool { return slices.Contains(t.Apps, r.App) }); i >= 0 {
 		remedy = status.HowToRemove(records[i])

@@ -128,7 +128,7 @@ func (c *Cluster) write(ctx context.Context, l *lease.Lease, witness *state.Witn
 		return run(ctx, e)
 	}
 	// Until the engine is open, it may have read any record.
-	isNeeded := func(app string) bool { return opened.Load() == nil || c.reliesOnRecord(name, app) }
+	isNeeded := func(app string) bool { return opened.Load() == nil || c.engines.reliesOnRecord(name, app) }
 	err = l.Hold(ctx, func(ctx context.Context) (err error) {
 		if waited {
 			options.key, err = c.state.Initialize(ctx, c.Name()) // the state namespace may have been made anew meanwhile

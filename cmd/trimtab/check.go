@@ -70,7 +70,7 @@ type checkedApp struct {
 	Name       string            `json:"name"`
 	Source     string            `json:"source"`
 	Cluster    string            `json:"cluster"`
-	DeclaredBy render.ObjectName `json:"declaredBy"`
+	DeclaredBy render.ObjectName `json:"declaredBy,omitzero"`
 	Objects    int               `json:"objects"`
 	Errors     []string          `json:"errors"`
 	Notices    []string          `json:"notices"`

@@ -34,6 +34,19 @@ type document[Spec any] struct {
 	Spec Spec `json:"spec"`
 }
 
+// These have the fields of the types that may also be written as just a name.
+type (
+	dependencyFields render.Dependency
+	groupFields      render.Group
+)
+
+func asMapping[Fields any]() *generator.Schema {
+	reflector := generator.Reflector{DoNotReference: true, Anonymous: true, RequiredFromJSONSchemaTags: true, Mapper: opaque}
+	schema := reflector.Reflect(new(Fields))
+	schema.Version = ""
+	return schema
+}
+
 // opaque stands in for the types that have a form of their own, or Kubernetes' schema.
 func opaque(t reflect.Type) *generator.Schema {
 	switch {
@@ -41,7 +54,11 @@ func opaque(t reflect.Type) *generator.Schema {
 		return &generator.Schema{Type: "string", Pattern: `^(0|([0-9.]+(ms|s|m|h))+)$`}
 	case t == reflect.TypeFor[resource.Quantity]():
 		return &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "integer"}}}
-	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[render.Group](), t == reflect.TypeFor[render.Dependency]():
+	case t == reflect.TypeFor[render.Dependency]():
+		return &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, asMapping[dependencyFields]()}}
+	case t == reflect.TypeFor[render.Group]():
+		return &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "array"}, asMapping[groupFields]()}}
+	case t == reflect.TypeFor[json.RawMessage]():
 		return &generator.Schema{}
 	case t == reflect.TypeFor[render.Selector](), t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath(), "k8s.io/api/"):
 		return &generator.Schema{Type: "object"}

@@ -68,7 +68,7 @@ type Source struct {
 	Path string `json:"path"`
 	// Dialect is the tool for which it is written: trimtab, the default, flux or argocd.
 	Dialect Dialect `json:"dialect,omitempty"`
-	// Observe has run compare and report, and change no object.
+	// Observe has run and apply compare and report, and change no object.
 	Observe bool `json:"observe,omitempty"`
 	// Apps are App and AppSet documents that stand in for its trimtab.yaml.
 	Apps []json.RawMessage `json:"apps,omitempty"`

@@ -2,14 +2,14 @@ package appset
 
 import (
 	"errors"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	gotemplate "text/template"
 
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
+
+	"github.com/trimtab-dev/trimtab/render/internal/sorted"
 )
 
 // functions returns those that Argo CD gives to Go templates.
@@ -24,8 +24,8 @@ func functions() gotemplate.FuncMap {
 		"toYaml":        toYAML,
 		"fromYaml":      func(text string) (map[string]any, error) { return fromYAML(text, map[string]any{}) },
 		"fromYamlArray": func(text string) ([]any, error) { return fromYAML(text, []any{}) },
-		"keys":          sortedKeys,
-		"values":        sortedValues,
+		"keys":          sorted.Keys,
+		"values":        sorted.Values,
 	})
 }
 
@@ -75,21 +75,4 @@ func toYAML(value any) (string, error) {
 func fromYAML[T any](text string, value T) (T, error) {
 	err := yaml.Unmarshal([]byte(text), &value)
 	return value, err
-}
-
-// sortedKeys and sortedValues replace sprig's, whose order is random.
-func sortedKeys(dicts ...map[string]any) []string {
-	keys := []string{}
-	for _, dict := range dicts {
-		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
-	}
-	return keys
-}
-
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }

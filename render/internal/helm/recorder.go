@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/render/internal/sorted"
 	"github.com/trimtab-dev/trimtab/render/internal/worker"
 )
 
@@ -96,8 +97,8 @@ func (c *recorder) functions(root *chart.Chart) template.FuncMap {
 		"trimtabAt":     c.tracker.at,
 		"trimtabWithin": c.tracker.within,
 		"lookup":        c.lookup,
-		"keys":          sortedKeys,
-		"values":        sortedValues,
+		"keys":          sorted.Keys,
+		"values":        sorted.Values,
 	}
 	originals := sprig.TxtFuncMap()
 	for _, name := range slices.Concat(secretFunctions, timedFunctions) {
@@ -105,23 +106,6 @@ func (c *recorder) functions(root *chart.Chart) template.FuncMap {
 		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value { return c.call(name, original, args) }).Interface()
 	}
 	return functions
-}
-
-// sortedKeys and sortedValues replace sprig's, whose order is random.
-func sortedKeys(dicts ...map[string]any) []string {
-	keys := []string{}
-	for _, dict := range dicts {
-		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
-	}
-	return keys
-}
-
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }
 
 // recall returns what still holds of the last memo. A panic is the template's error.

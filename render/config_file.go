@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 
@@ -33,9 +32,6 @@ const (
 	kindPool   = "Pool"
 )
 
-// trimtabDialect reads Apps, AppSets and Pools from one trimtab.yaml.
-type trimtabDialect struct{}
-
 // trimtabDocument is a document of trimtab.yaml.
 type trimtabDocument[Spec any] struct {
 	metav1.TypeMeta `json:",inline"`
@@ -46,23 +42,9 @@ type trimtabDocument[Spec any] struct {
 	Spec Spec `json:"spec"`
 }
 
-func (trimtabDialect) find(r *reader, dir string) ([]declarationFile, error) {
-	name := path.Join(dir, ConfigFile)
-	content, err := r.read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return []declarationFile{{name: name, content: content}}, nil
-}
-
-func (trimtabDialect) isDeclarationFile(dir, file string) bool {
-	return file == path.Join(dir, ConfigFile)
-}
-
-func (trimtabDialect) apps(r *reader, dir string, document manifest.Document) ([]App, error) {
+// appsIn returns the Apps of one document, with their paths relative to the source.
+// An error means that their names are not known. Any other fault is an App's Err.
+func appsIn(r *reader, dir string, document manifest.Document) ([]App, error) {
 	fields, _ := document.Value.(map[string]any)
 	u := unstructured.Unstructured{Object: fields}
 	if err := checkHeader(u); err != nil {
@@ -133,13 +115,14 @@ func decodeAppSet(r *reader, dir string, fields map[string]any) ([]App, error) {
 	return document.Spec.expand(r, dir, document.Metadata.Name)
 }
 
-func (trimtabDialect) pools(dir string, file declarationFile) ([]Pool, error) {
+// DeclarePools is Pools for the text of a trimtab.yaml that is not in dir.
+func DeclarePools(dir, file string, content []byte) ([]Pool, error) {
 	// Most files have none, and need not be parsed again for each commit.
-	text, err := manifest.Text(file.name, file.content)
+	text, err := manifest.Text(file, content)
 	if err != nil || !bytes.Contains(text, []byte(kindPool)) {
 		return nil, err
 	}
-	documents, decodeErr := manifest.Decode(file.name, file.content)
+	documents, decodeErr := manifest.Decode(file, content)
 	var pools []Pool
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
@@ -148,7 +131,7 @@ func (trimtabDialect) pools(dir string, file declarationFile) ([]Pool, error) {
 			continue
 		}
 		name := u.GetName()
-		position := file.position(document)
+		position := positionOf(file, document)
 		if slices.ContainsFunc(pools, func(other Pool) bool { return other.App.Name == name }) {
 			return nil, fmt.Errorf("%s: another Pool is called %s; rename one", position, name)
 		}
