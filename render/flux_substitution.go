@@ -29,6 +29,8 @@ type postBuilder struct {
 
 var (
 	fluxVariableName = regexp.MustCompile(`^[_[:alpha:]][_[:alpha:][:digit:]]*$`)
+	// mayChange matches an object that has a reference, or a number that Flux rounds.
+	mayChange = regexp.MustCompile(`\$|\d{16}`)
 	// withoutDefault matches a reference that gives nothing if its variable is not set.
 	withoutDefault = regexp.MustCompile(`\$\{([_[:alpha:]]\w*)([^-=:\w]|:[^-=])`)
 )
@@ -44,7 +46,7 @@ func (p *postBuilder) substitute(ctx context.Context) error {
 	var due []int
 	var objects [][]byte
 	for i, d := range p.drafts.all {
-		if u := d.content(); strings.Contains(string(d.object.JSON), "$") && !marker.NoSubstitution(&u) {
+		if u := d.content(); mayChange.Match(d.object.JSON) && !marker.NoSubstitution(&u) {
 			due = append(due, i)
 			objects = append(objects, d.object.JSON)
 			p.guess(ctx, values, d.object.JSON)

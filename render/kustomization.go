@@ -102,11 +102,11 @@ func (k *kustomizeFiles) prepareKustomization(ctx context.Context, v *visit) err
 	if err := v.spec.Unmarshal(text); err != nil {
 		return k.notes.errorAt(v.file, err)
 	}
-	v.spec.FixKustomization()
 	if v.dir == k.origin.dir && k.edit != nil {
 		k.edit(&v.spec)
 		v.rewritten = true
 	}
+	v.spec.FixKustomization()
 	// These can copy a Secret's value into any object.
 	k.copies = k.copies || len(v.spec.Replacements)+len(v.spec.Vars)+len(v.spec.Transformers) > 0
 	k.origin.exposed = k.origin.exposed || k.copies

@@ -3,6 +3,7 @@ package envsubst
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/fluxcd/pkg/envsubst"
@@ -53,9 +54,13 @@ func substitute(object []byte, values map[string]string) (result Result) {
 		result.Failure = "it has a ${ that is no reference to a variable"
 		return result
 	}
-	result.JSON, err = yaml.YAMLToJSON([]byte(filled))
-	if err != nil {
+	// Flux reads each number as a float here, which rounds a very large one.
+	var content any
+	encoded, err := yaml.YAMLToJSON([]byte(filled))
+	if err != nil || json.Unmarshal(encoded, &content) != nil {
 		result.Failure = "it is no longer YAML once its variables are in, so one of them may need quotes"
+		return result
 	}
+	result.JSON, _ = json.Marshal(content) // it was decoded from JSON
 	return result
 }
