@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -86,6 +87,13 @@ func patchedTools(tools recipe.Tools, patch manifest.Document) (patched recipe.T
 	for _, name := range []string{"repoURL", "path", "targetRevision", "chart"} {
 		delete(fields, name)
 	}
+	// Argo CD reads names in any case, and its image updater writes forcestring.
+	encoded, _ := json.Marshal(fields) // it was decoded from JSON
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&patched) == nil {
+		return patched, nil
+	}
 	return patched, manifest.Into(fields, &patched)
 }
 
@@ -123,6 +131,7 @@ func (p partRenderer) argoKustomization(ctx context.Context, file string, option
 		Patches:            options.Patches,
 		Components:         options.Components,
 		OptionalComponents: options.IgnoreMissingComponents,
+		DistinctComponents: true,
 		CommonAnnotations:  options.CommonAnnotations,
 	}
 	filled := func(texts map[string]string) map[string]string {
@@ -170,5 +179,5 @@ func parseImage(text string) types.Image {
 	if !renames {
 		return types.Image{Name: parts[1], NewTag: parts[2], Digest: parts[3]}
 	}
-	return types.Image{Name: name, NewName: strings.TrimPrefix(parts[1], "*"), NewTag: strings.TrimPrefix(parts[2], "*"), Digest: parts[3]}
+	return types.Image{Name: name, NewName: parts[1], NewTag: parts[2], Digest: parts[3]}
 }

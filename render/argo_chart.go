@@ -39,6 +39,7 @@ func (p partRenderer) argoChart(ctx context.Context, options *recipe.HelmOptions
 		return err
 	}
 	r.spec.Values, _ = json.Marshal(values) // they were decoded as JSON is
+	r.spec.Integers = helm.IntegersIn(values)
 	// Which files of a chart in a folder are read depends on its values.
 	if p.part.Chart == nil {
 		if err := p.loadChart(ctx, &r); err != nil {
@@ -65,10 +66,16 @@ func (p partRenderer) argoValues(ctx context.Context, r release, options *recipe
 	if err != nil {
 		return nil, err
 	}
-	values = helm.Merge(values, inline)
-	for _, parameter := range options.Parameters {
-		if helm.SetParameter(values, parameter.Name, p.withEnv(ctx, parameter.Value), parameter.ForceString) != nil { // the cause may quote the value
-			return nil, fmt.Errorf("helm.parameters: %s is not one that helm's --set takes", parameter.Name)
+	values = helm.AsInFile(helm.Merge(values, inline))
+	// For helm, --set-string wins over --set.
+	for _, asText := range []bool{false, true} {
+		for _, parameter := range options.Parameters {
+			if parameter.ForceString != asText {
+				continue
+			}
+			if helm.SetParameter(values, parameter.Name, p.withEnv(ctx, parameter.Value), asText) != nil { // the cause may quote the value
+				return nil, fmt.Errorf("helm.parameters: %s is not one that helm's --set takes", parameter.Name)
+			}
 		}
 	}
 	for _, parameter := range options.FileParameters {

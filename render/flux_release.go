@@ -16,14 +16,16 @@ import (
 const createOnlyMark = "kustomize.toolkit.fluxcd.io/ssa"
 
 // helmRelease renders the part's chart as Flux's helm-controller does.
-func (p partRenderer) helmRelease(ctx context.Context) (err error) {
+func (p partRenderer) helmRelease(ctx context.Context) error {
 	charts := p.walker.charts
 	spec := p.walker.app.Spec.Helm
 	r := release{spec: helm.Release{Name: spec.ReleaseName, Namespace: charts.namespace, SkipCRDs: spec.SkipCRDs}, unchecked: p.part.Release.SkipSchema}
-	r.spec.Values, err = p.releaseValues(ctx, *spec)
+	values, err := p.releaseValues(ctx, *spec)
 	if err != nil {
 		return err
 	}
+	r.spec.Values, _ = json.Marshal(values) // they were decoded as JSON is
+	r.spec.Integers = helm.IntegersIn(values)
 	if err := p.loadChart(ctx, &r); err != nil {
 		return err
 	}
@@ -39,12 +41,13 @@ func (p partRenderer) helmRelease(ctx context.Context) (err error) {
 }
 
 // releaseValues merges the values. Unlike trimtab's own, one with a targetPath is parsed as by helm's --set.
-func (p partRenderer) releaseValues(ctx context.Context, spec Helm) ([]byte, error) {
+func (p partRenderer) releaseValues(ctx context.Context, spec Helm) (map[string]any, error) {
 	loader := p.walker.charts.values
 	inline, err := loader.inlineValues(spec.Values, nil)
 	if err != nil {
 		return nil, err
 	}
+	inline = helm.AsInFile(inline)
 	values := map[string]any{}
 	for i, reference := range spec.ValuesFrom {
 		given, err := loader.valuesFrom(ctx, reference)
@@ -52,7 +55,7 @@ func (p partRenderer) releaseValues(ctx context.Context, spec Helm) ([]byte, err
 		case err != nil:
 			return nil, err
 		case given.path == "":
-			values = helm.Merge(values, given.values)
+			values = helm.Merge(values, helm.AsInFile(given.values))
 			continue
 		}
 		// It goes into the inline values too, where those have the mapping that it is set in.
@@ -66,7 +69,7 @@ func (p partRenderer) releaseValues(ctx context.Context, spec Helm) ([]byte, err
 			return nil, err
 		}
 	}
-	return json.Marshal(helm.Merge(values, inline))
+	return helm.Merge(values, inline), nil
 }
 
 // chartDefaults returns what takes the place of the chart's values.yaml, or nil.

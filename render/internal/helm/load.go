@@ -46,6 +46,7 @@ func load(r Release) (c *chart.Chart, values map[string]any, err error) {
 	if err := json.Unmarshal(r.Values, &values); err != nil {
 		return nil, nil, err
 	}
+	restoreIntegers(values, r.Integers)
 	return c, values, chartutil.ProcessDependencies(c, values)
 }
 

@@ -29,6 +29,8 @@ type Release struct {
 	Files   []File
 	// Values, as JSON, win over the chart's own, which win over Fallback.
 	Values, Fallback []byte
+	// Integers has, by their place, those of the Values that are no floats. JSON cannot tell.
+	Integers map[string]int64 `json:",omitempty"`
 	// Defaults, if set, take the place of the chart's own.
 	Defaults        []byte `json:",omitempty"`
 	Name, Namespace string

@@ -14,11 +14,15 @@ func (e Edits) ApplyTo(k *types.Kustomization) {
 	k.NamePrefix = cmp.Or(e.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(e.NameSuffix, k.NameSuffix)
 	k.Patches = slices.Concat(k.Patches, e.Patches)
-	k.Components = slices.Concat(k.Components, e.Components)
+	for _, component := range e.Components {
+		if !e.DistinctComponents || !slices.Contains(k.Components, component) {
+			k.Components = append(k.Components, component)
+		}
+	}
 	k.Labels = slices.Concat(k.Labels, e.Labels)
 	k.CommonLabels = overlaid(k.CommonLabels, e.CommonLabels) //nolint:staticcheck // Argo CD sets this very field
 	k.CommonAnnotations = overlaid(k.CommonAnnotations, e.CommonAnnotations)
-	k.Images = replaced(k.Images, e.Images, func(i types.Image) string { return i.Name })
+	k.Images = replaced(k.Images, withKeptParts(e.Images, k.Images), func(i types.Image) string { return i.Name })
 	k.Replicas = replaced(k.Replicas, e.Replicas, func(r types.Replica) string { return r.Name })
 	if e.BuildMetadata != nil {
 		k.BuildMetadata = e.BuildMetadata
@@ -28,6 +32,24 @@ func (e Edits) ApplyTo(k *types.Kustomization) {
 		k.Resources = []string{}
 		k.Namespace = "default"
 	}
+}
+
+// withKeptParts fills in each * of some images from their namesakes, as kustomize edit does.
+func withKeptParts(images, before []types.Image) []types.Image {
+	images = slices.Clone(images)
+	for i := range images {
+		image := &images[i]
+		var was types.Image
+		if at := slices.IndexFunc(before, func(other types.Image) bool { return other.Name == image.Name }); at >= 0 {
+			was = before[at]
+		}
+		for part, kept := range map[*string]string{&image.NewName: was.NewName, &image.NewTag: was.NewTag, &image.Digest: was.Digest} {
+			if *part == "*" {
+				*part = kept
+			}
+		}
+	}
+	return images
 }
 
 func overlaid(under, over map[string]string) map[string]string {

@@ -126,6 +126,8 @@ type Edits struct {
 	Components                        []string
 	OptionalComponents                bool
 	BuildMetadata                     []string
+	// DistinctComponents passes over one that the kustomization has already.
+	DistinctComponents bool
 }
 
 // Substitution is Flux's postBuild.
