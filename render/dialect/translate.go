@@ -60,10 +60,11 @@ func (t *tree) veil(app *render.App, node *declared.Node, reading *declared.Read
 	if !reading.IsOpaque() && (other.Spec.Recipe.Parts != nil || other.Spec.Recipe.Set != nil) {
 		app.Foreign.Veil.Spec = &other.Spec
 	}
-	if shown := app.Spec.Path + " " + app.Spec.Namespace; secretsOf(reading).Clean(shown) != shown {
+	if shown := fmt.Sprintln(app.Spec.Path, app.Spec.Namespace, app.Spec.Dependencies()); secretsOf(reading).Clean(shown) != shown {
 		app.Spec.Path = "."
+		app.Spec.DependsOn = nil
 		app.Spec.Namespace = t.root.Namespace
-		return errors.New("its path or its namespace holds a value that was decrypted or read from a Secret; those are shown everywhere, so give it in clear")
+		return errors.New("its path, its namespace or its dependsOn holds a value that was decrypted or read from a Secret; those are shown everywhere, so give it in clear")
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ func newObject(o render.Object, namespace string, of *render.Output) *Object {
 	for _, secret := range of.Secrets {
 		var alone redact.Values
 		alone.Add(secret)
-		if o.Sensitive && alone.In(object.content.Object) {
+		// The text also has the keys, of which a value may be one.
+		if o.Sensitive && (alone.In(object.content.Object) || alone.Clean(string(o.JSON)) != string(o.JSON)) {
 			object.secrets = append(object.secrets, secret)
 		}
 	}

@@ -50,17 +50,31 @@ func (r *Reading) Find(name render.ObjectName) *Object {
 
 // Give has a recipe answer for a ConfigMap or Secret, if another App renders it and is not suspended.
 func (r *Reading) Give(to *recipe.Recipe, kind string, name recipe.Name) {
+	give := func(object *Object, standIn bool) {
+		to.Given = append(to.Given, recipe.Given{Kind: kind, Name: name, JSON: dataOf(object.as(standIn))})
+	}
+	// A render takes every value of a Secret for secret by itself.
+	needsVeil := kind != "Secret"
+	var sensitive *Object
 	for _, holding := range r.Catalog.Holders(render.ObjectName{Kind: kind, Namespace: name.Namespace, Name: name.Name}) {
-		object := holding.Node.Yield.setting(holding.Object)
-		if object == nil || holding.Node.Descends(r.Node) || isSuspended(holding.Node) {
-			continue
+		object, isExact := holding.Node.Yield.setting(holding.Object)
+		if isExact && !holding.Node.Descends(r.Node) && !isSuspended(holding.Node) {
+			if needsVeil {
+				r.settings = append(r.settings, object)
+			}
+			give(object, r.StandIns && needsVeil)
+			return
 		}
-		// A render takes every value of a Secret for secret by itself.
-		if kind != "Secret" {
-			r.settings = append(r.settings, object)
+		if needsVeil && object.IsSensitive() {
+			sensitive = object
 		}
-		to.Given = append(to.Given, recipe.Given{Kind: kind, Name: name, JSON: dataOf(object.as(r.StandIns && kind != "Secret"))})
-		return
+	}
+	// It is read from the cluster, where it has secret values all the same.
+	if sensitive != nil {
+		r.settings = append(r.settings, sensitive)
+		if r.StandIns {
+			give(sensitive, true)
+		}
 	}
 }
 

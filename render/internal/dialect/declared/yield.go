@@ -38,20 +38,17 @@ func (y *Yield) NameOf(o render.Object) render.ObjectName {
 	return render.ObjectName{Group: o.Group, Kind: o.Kind, Namespace: cmp.Or(o.Namespace, y.Namespace), Name: o.Name}
 }
 
-// setting returns a ConfigMap or Secret of the output, or nil unless the cluster will have just that.
-func (y *Yield) setting(o render.Object) *Object {
+// setting returns a ConfigMap or Secret of the output, and whether the cluster will have just that.
+func (y *Yield) setting(o render.Object) (object *Object, isExact bool) {
 	name := y.NameOf(o)
-	object, known := y.settings[name]
-	if !known {
-		object = newObject(o, y.Namespace, y.Output)
-		content := object.Content()
-		isShared := marker.CreateOnly(content) || marker.MannerOf(content) == marker.Merge || marker.Skip(content) != ""
-		if o.Release != "" || isShared || object.Guessed || y.Output.Guessed && o.Kind == "Secret" {
-			object = nil
-		}
-		y.settings[name] = object
+	if y.settings[name] == nil {
+		y.settings[name] = newObject(o, y.Namespace, y.Output)
 	}
-	return object
+	object = y.settings[name]
+	content := object.Content()
+	isShared := marker.CreateOnly(content) || marker.MannerOf(content) == marker.Merge || marker.Skip(content) != ""
+	isGuessed := object.Guessed || y.Output.Guessed && o.Kind == "Secret"
+	return object, o.Release == "" && !isShared && !isGuessed
 }
 
 // dataOf returns a ConfigMap or Secret with its data alone, as the cluster would have that.
