@@ -38,6 +38,7 @@ func (s AppSpec) validate() field.ErrorList {
 		validateEach(s.Health, field.NewPath("health"), HealthRule.validate),
 		validateVars(s.Vars, field.NewPath("vars")),
 		validateEach(s.VarsFrom, field.NewPath("varsFrom"), Reference.validate),
+		validateEach(s.Components, field.NewPath("components"), validateComponent),
 		validateEach(s.Patches, field.NewPath("patches"), Patch.validate),
 		validateEach(s.Images, field.NewPath("images"), Image.validate),
 		s.Helm.validate(field.NewPath("helm")),
@@ -157,6 +158,13 @@ func (r Reference) validate(path *field.Path) field.ErrorList {
 	validNamespace := r.Namespace == "" || len(validation.IsDNS1123Label(r.Namespace)) == 0
 	if !validKind || !validName || !validNamespace {
 		return field.ErrorList{invalid.Subject(path, "needs a name, and the kind ConfigMap or Secret")}
+	}
+	return nil
+}
+
+func validateComponent(folder string, path *field.Path) field.ErrorList {
+	if folder == "" {
+		return field.ErrorList{invalid.Subject(path, "is empty; give a folder, relative to the App's path")}
 	}
 	return nil
 }
