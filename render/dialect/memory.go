@@ -15,14 +15,22 @@ import (
 type Memory struct {
 	yields map[string]*declared.Yield
 	// encoded has what Declarations has last given for each yield.
-	encoded map[*declared.Yield][]byte
+	encoded map[encodedYield][]byte
+}
+
+// encodedYield also counts the yield's veiled settings, which grow as other Apps read them.
+type encodedYield struct {
+	yield    *declared.Yield
+	settings int
 }
 
 // stored is an App's declarations, as they outlast a process.
 type stored struct {
 	Namespace string         `json:"namespace"`
 	Objects   []storedObject `json:"objects"`
-	Secrets   []string       `json:"secrets,omitempty"`
+	// Settings are its ConfigMaps that other Apps read, and that have secret values.
+	Settings []storedObject `json:"settings,omitempty"`
+	Secrets  []string       `json:"secrets,omitempty"`
 }
 
 type storedObject struct {
@@ -30,31 +38,41 @@ type storedObject struct {
 	Object    json.RawMessage `json:"object"`
 	Sensitive bool            `json:"sensitive,omitempty"`
 	StandIn   []byte          `json:"standIn,omitempty"`
+	Release   string          `json:"release,omitempty"`
 }
 
 // Declarations returns, for each App that has any, what Restore takes. It is as secret as they are.
 func (m *Memory) Declarations() map[string][]byte {
 	all := map[string][]byte{}
-	encoded := map[*declared.Yield][]byte{}
+	encoded := map[encodedYield][]byte{}
 	for key, y := range m.yields {
-		if len(y.Declarations) == 0 {
+		settings := y.VeiledSettings()
+		if len(y.Declarations)+len(settings) == 0 {
 			continue
 		}
-		if all[key] = m.encoded[y]; all[key] == nil {
-			all[key] = encode(y)
+		id := encodedYield{y, len(settings)}
+		all[key] = m.encoded[id]
+		if all[key] == nil {
+			all[key] = encode(y, settings)
 		}
-		encoded[y] = all[key]
+		encoded[id] = all[key]
 	}
 	m.encoded = encoded
 	return all
 }
 
-func encode(y *declared.Yield) []byte {
+func encode(y *declared.Yield, settings []*declared.Object) []byte {
 	form := stored{Namespace: y.Namespace}
-	for i, o := range y.Output.Declarations {
-		form.Objects = append(form.Objects, storedObject{Position: y.Declarations[i].Position, Object: o.JSON, Sensitive: o.Sensitive, StandIn: o.StandIn})
-		form.Secrets = append(form.Secrets, y.Declarations[i].Secrets()...)
+	store := func(objects []*declared.Object) (list []storedObject) {
+		for _, object := range objects {
+			o := object.Rendered()
+			list = append(list, storedObject{Position: o.Position, Object: o.JSON, Sensitive: o.Sensitive, StandIn: o.StandIn, Release: o.Release})
+			form.Secrets = append(form.Secrets, object.Secrets()...)
+		}
+		return list
 	}
+	form.Objects = store(y.Declarations)
+	form.Settings = store(settings)
 	encoded, _ := json.Marshal(form) // it is JSON and text
 	return encoded
 }
@@ -65,17 +83,21 @@ func (m *Memory) Restore(app string, declarations []byte) error {
 	if json.Unmarshal(declarations, &form) != nil { // the cause may quote a secret value
 		return fmt.Errorf("the stored declarations of the App %s are damaged", app)
 	}
-	output := &render.Output{Secrets: form.Secrets}
-	for _, s := range form.Objects {
-		o := render.Object{Position: s.Position, JSON: s.Object, Sensitive: s.Sensitive, StandIn: s.StandIn}
+	output := &render.Output{Secrets: form.Secrets, Declarations: restored(form.Objects), Objects: restored(form.Settings)}
+	m.note(app, declared.NewYield(output, form.Namespace, ""))
+	return nil
+}
+
+func restored(list []storedObject) (objects []render.Object) {
+	for _, s := range list {
+		o := render.Object{Position: s.Position, JSON: s.Object, Sensitive: s.Sensitive, StandIn: s.StandIn, Release: s.Release}
 		content := o.Content()
 		o.GroupVersionKind = content.GroupVersionKind()
 		o.Namespace = content.GetNamespace()
 		o.Name = content.GetName()
-		output.Declarations = append(output.Declarations, o)
+		objects = append(objects, o)
 	}
-	m.note(app, declared.NewYield(output, form.Namespace, ""))
-	return nil
+	return objects
 }
 
 func (m *Memory) note(key string, y *declared.Yield) {

@@ -173,6 +173,16 @@ func TestASearchEndsWhateverIsDeclared(t *testing.T) {
 	testenv.Contains(t, found.errors(), "keeps changing", "break that circle")
 }
 
+func TestASourceHasALimitOfApps(t *testing.T) {
+	objects := make([]string, limit.DeclaredApps)
+	for i := range objects {
+		objects[i] = fmt.Sprintf(`{"object": {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "a%d"}}}`, i)
+	}
+	repo := newRepository(t, dialect.Flux)
+	testenv.Check(t, repo.memory.Restore("repo.root", []byte(`{"objects": [`+strings.Join(objects, ",")+`]}`)))
+	testenv.Contains(t, repo.search(plainApp).are("repo.root!").errors(), "past the limit of 20000 Apps")
+}
+
 func TestFluxsOwnObjectsAreLeftOut(t *testing.T) {
 	const partOf = ", labels: {app.kubernetes.io/part-of: flux}"
 	found := newRepository(t, dialect.Flux).search(files{

@@ -76,9 +76,6 @@ func TestASecretValueStaysMaskedInAChild(t *testing.T) {
 				keepsSecret(t, found)
 			}
 			check(repo.search(underParent(c.declarations)))
-			if strings.Contains(name, "ConfigMap") {
-				return
-			}
 			// So it does after a restart, while the parent fails.
 			stored := repo.memory.Declarations()
 			repo.memory = &dialect.Memory{}
@@ -128,6 +125,24 @@ func TestADecryptedValueStaysMaskedInAChild(t *testing.T) {
 	}
 	found := repo.search(files{"root/s.yaml": gittest.Remove, "root/a.yaml": encrypt(helmRelease("web", "values: {pw: "+password+"}"))})
 	testenv.Contains(t, found.text("web.ns.hr"), password)
+	keepsSecret(t, found)
+}
+
+func TestADecryptedValueStaysMaskedInAnApplicationsChildren(t *testing.T) {
+	t.Parallel()
+	key := rendertest.NewKey(t)
+	repo := newRepository(t, dialect.ArgoCD)
+	repo.resolver.AgeKeys = func() (string, error) { return key.String(), nil }
+	const generated = "generators: [{list: {elements: [{pw: '{{ .Values.pw }}'}]}}], template: {metadata: {name: generated}, spec: {" +
+		inCluster + ", source: {" + ownRepo + `, path: chart, helm: {values: 'pw: {{ "{{pw}}" }}'}}}}`
+	found := repo.search(underParent(""), files{
+		"root/a.yaml":          application("top", "top", "helm: {valueFiles: [s.yaml]}", ""),
+		"top/Chart.yaml":       valuesChart["chart/Chart.yaml"],
+		"top/s.yaml":           key.Encrypt("s.yaml", "pw: "+password),
+		"top/templates/a.yaml": application("web", "chart", "helm: {parameters: [{name: pw, value: '{{ .Values.pw }}'}]}", "") + argoObject("ApplicationSet", "set", generated),
+	}).are("generated repo.root top web")
+	testenv.Contains(t, found.text("web"), password)
+	testenv.Contains(t, found.text("generated"), password)
 	keepsSecret(t, found)
 }
 

@@ -66,6 +66,9 @@ func newObject(o render.Object, namespace string, of *render.Output) *Object {
 // Content is the whole object, which must not be changed.
 func (o *Object) Content() *unstructured.Unstructured { return o.content }
 
+// Rendered is the object as its App has it.
+func (o *Object) Rendered() render.Object { return o.rendered }
+
 // SameAs reports whether two objects say the same.
 func (o *Object) SameAs(other *Object) bool { return o.digest == other.digest }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -49,6 +50,17 @@ func (y *Yield) setting(o render.Object) (object *Object, isExact bool) {
 	isShared := marker.CreateOnly(content) || marker.MannerOf(content) == marker.Merge || marker.Skip(content) != ""
 	isGuessed := object.Guessed || y.Output.Guessed && o.Kind == "Secret"
 	return object, o.Release == "" && !isShared && !isGuessed
+}
+
+// VeiledSettings returns the ConfigMaps that have been asked for, and that hold secret values.
+func (y *Yield) VeiledSettings() (objects []*Object) {
+	for _, object := range y.settings {
+		if object.Kind == "ConfigMap" && object.IsSensitive() {
+			objects = append(objects, object)
+		}
+	}
+	slices.SortFunc(objects, func(a, b *Object) int { return cmp.Compare(a.String(), b.String()) })
+	return objects
 }
 
 // dataOf returns a ConfigMap or Secret with its data alone, as the cluster would have that.
