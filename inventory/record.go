@@ -48,6 +48,8 @@ type Declaration struct {
 	Parent    string `json:"parent,omitempty"`
 	Digest    string `json:"digest,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`
+	// OwnAccount is true if ServiceAccount is the App's own, and not its source's.
+	OwnAccount bool `json:"ownAccount,omitempty"`
 	// OnRemoval takes the place of Prune once the App has left the source. WithAncestors has, as APP=SETTING
 	// with commas between them, the settings that hold if they prune less, and if that App has left too.
 	OnRemoval     string `json:"onRemoval,omitempty"`

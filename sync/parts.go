@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
@@ -115,7 +116,7 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, 
 func (p *pass) confineDeleteHooks() error {
 	a, e := p.app, p.worker.engine
 	account := a.Draft.Record.Declaration.ServiceAccount
-	isBounded := e.source.ServiceAccount != "" && !a.Desired.IsTeardown()
+	isBounded := e.source.ServiceAccount != "" && !a.Desired.IsTeardown() && !a.Draft.Record.Declaration.OwnAccount
 	if !a.Removed() || plan.DueUninstalls(a) == nil || account == "" || isBounded {
 		return nil
 	}
@@ -124,6 +125,24 @@ func (p *pass) confineDeleteHooks() error {
 		p.pruner.Hooks.Aside = newPass(p.worker, a, p.news.Requests, p.last, client).aside
 	}
 	return err
+}
+
+// prunerAsItself returns one with the rights of a removed App's own service
+// account. It returns nil if the App had none, or its source may not act as that.
+func (p *pass) prunerAsItself(ctx context.Context) *apply.Pruner {
+	e, declaration := p.worker.engine, p.app.Draft.Record.Declaration
+	if !declaration.OwnAccount {
+		return nil
+	}
+	namespace, name, _ := strings.Cut(declaration.ServiceAccount, "/")
+	if allowed, _ := e.client.MayImpersonate(ctx, namespace, name); !allowed {
+		return nil
+	}
+	client, err := e.cluster.clientAs(declaration.ServiceAccount)
+	if err != nil {
+		return nil
+	}
+	return newPass(p.worker, p.app, p.news.Requests, p.last, client).pruner
 }
 
 func (p *pass) differ() dryrun.Differ {

@@ -170,7 +170,16 @@ func (p *pass) remove(ctx context.Context) *fault.Fault {
 	if !p.passes(p.gates.AwaitDependants()) {
 		return nil
 	}
-	return p.pruner.Prune(ctx, nil)
+	// The source's rights come first, since an App's own account often goes with it.
+	f := p.pruner.Prune(ctx, nil)
+	if f == nil {
+		return nil
+	}
+	if own := p.prunerAsItself(ctx); own != nil {
+		p.pruner = own
+		return own.Prune(ctx, nil)
+	}
+	return f
 }
 
 // awaitsLateGiver asks for another pass if, since this one began, objects have turned out to move

@@ -53,7 +53,9 @@ func declare(a *work.App) {
 	declaration := &record.Declaration
 	declaration.Position = t.App.Position
 	declaration.Set = t.App.Set
-	declaration.ServiceAccount = cmp.Or(a.OwnAccount(), a.Source.ServiceAccount)
+	account := a.OwnAccount()
+	declaration.ServiceAccount = cmp.Or(account, a.Source.ServiceAccount)
+	declaration.OwnAccount = account != ""
 	declaration.Path = t.App.Spec.Path
 	if t.App.Err == nil {
 		declaration.Prune = t.App.Spec.Prune

@@ -220,7 +220,7 @@ func (a *App) OwnAccount() string {
 	if a.Target != nil && a.Target.Rendered().Bundle != nil {
 		return a.Target.App.Foreign.ServiceAccount
 	}
-	if record := a.Records.Record(a.Name); record != nil && record.Declaration.By.Kind != "" && !a.Removed() {
+	if record := a.Records.Record(a.Name); record != nil && record.Declaration.OwnAccount && !a.Removed() {
 		return record.Declaration.ServiceAccount
 	}
 	return ""
