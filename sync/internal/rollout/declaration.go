@@ -11,6 +11,9 @@ import (
 // Another tool changes a declaration only when it syncs the App that renders it. So a
 // change of one waits for whatever holds back that App, and any other change does not.
 
+// askedItself is like no request for the parent, so that one for the App itself stands while it waits for something else.
+const askedItself = "own"
+
 // awaitDeclaration returns nil once the App's declaration counts as it is now, and records that.
 func (g Gates) awaitDeclaration(awaitDependencies func([]render.Dependency) *work.Block) *work.Block {
 	a := g.App
@@ -27,11 +30,14 @@ func (g Gates) awaitDeclaration(awaitDependencies func([]render.Dependency) *wor
 	if record.Declaration.Digest == digest {
 		return nil
 	}
+	if a.Progress.SyncAsked {
+		*heeded = askedItself
+	}
 	awaited := foreign.After
 	if record.Progress.Change == 0 {
 		awaited = slices.Concat(awaited, foreign.First)
 	}
-	if blocked := g.awaitParent(*heeded != parentsSync || a.Progress.SyncAsked || a.Source.Names(a.Name)); blocked != nil {
+	if blocked := g.awaitParent(*heeded != parentsSync || a.Source.Names(a.Name)); blocked != nil {
 		return blocked
 	}
 	if blocked := awaitDependencies(a.Desired.WithTheirNeeds(awaited)); blocked != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/wording"
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
@@ -14,7 +15,11 @@ import (
 // awaitSync has the change of a manual App wait until a person asks for it. A request is for the output that was there when it was heeded.
 func (g Gates) awaitSync() *work.Block {
 	a := g.App
-	if a.Target.App.Spec.Sync != render.SyncManual || a.Draft.Record.Rollout.Allowed == a.Bundle().Digest || a.Source.Names(a.Name) {
+	allowed := &a.Draft.Record.Rollout.Allowed
+	if *allowed != a.Bundle().Digest {
+		*allowed = "" // should that output come back, it is a change like any other
+	}
+	if a.Target.App.Spec.Sync != render.SyncManual || *allowed != "" || a.Source.Names(a.Name) {
 		return nil
 	}
 	summary := summarise(a)
@@ -29,6 +34,9 @@ func (g Gates) awaitSync() *work.Block {
 func summarise(a *work.App) string {
 	var added, changed, removed []string
 	record := a.Draft.Current()
+	if old := a.Records.Record(a.Desired.Moves.Renamed[a.Name]); old != nil && len(record.Entries) == 0 {
+		record = old
+	}
 	for _, o := range a.Bundle().Objects {
 		switch entry, listed := desired.EntryOf(record, o.Manifest); {
 		case !listed:
@@ -38,7 +46,9 @@ func summarise(a *work.App) string {
 		}
 	}
 	for _, entry := range record.Entries {
-		if a.Bundle().Object(entry.Key) == nil && plan.IsOrdinary(entry) && entry.Hold.Reason == "" {
+		// Under an earlier name, a deletion is held only until this change has been applied.
+		awaitsApproval := entry.Hold.Reason != "" && entry.Hold.Code != inventory.HoldUnreplaced
+		if a.Bundle().Object(entry.Key) == nil && plan.IsOrdinary(entry) && !awaitsApproval {
 			removed = append(removed, entry.Kind+" "+entry.Name)
 		}
 	}
