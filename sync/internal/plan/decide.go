@@ -27,12 +27,11 @@ func Decide(a *work.App, s *Step) {
 	if (s.Verb == None || s.Verb == Compare) && lacksStamp(a, s) {
 		s.Verb = Update
 	}
-	if s.Verb == None {
-		return
-	}
 	if refusal := outOfBounds(a, s); refusal != "" {
 		s.Verb = None
 		s.Fault = &fault.Fault{Class: fault.Rejected, Text: s.Describe(refusal)}
+	}
+	if s.Verb == None {
 		return
 	}
 	s.Stamp = stampOf(a, s)
