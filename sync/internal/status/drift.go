@@ -21,12 +21,15 @@ func driftIn(a *work.App) (drift []inventory.Difference) {
 	return drift[:min(len(drift), limit.Listed)]
 }
 
-// driftMessage tells of that, or is "".
-func driftMessage(a *work.App, of *inventory.Status) string {
+// withDrift has a message, which may be empty, tell of that too.
+func withDrift(message string, a *work.App, of *inventory.Status) string {
 	if len(of.Drift) == 0 {
-		return ""
+		return message
 	}
-	return fmt.Sprintf("it has drifted: %s; trimtab sync %s/%s repairs that", Describe(of.Drift), a.Source.Name, a.Name)
+	if message != "" {
+		message += "; "
+	}
+	return message + fmt.Sprintf("it has drifted: %s; trimtab sync %s/%s repairs that", Describe(of.Drift), a.Source.Name, a.Name)
 }
 
 // Describe names the first few of some differences.

@@ -58,7 +58,7 @@ func keepPhase(a *work.App, next *inventory.Status) {
 		next.Phase, next.Message = afterResumption(a)
 	}
 	if next.Phase == inventory.Synced {
-		next.Message = cmp.Or(syncedMessage(a, next), driftMessage(a, next))
+		next.Message = withDrift(syncedMessage(a, next), a, next)
 	}
 }
 
@@ -81,7 +81,7 @@ func decide(a *work.App, next *inventory.Status, facts Facts) {
 		a.Result.Settling = unhealthy || a.Progress.Dying || facts.AwaitsPods
 		stand = &work.Block{
 			Phase:   inventory.Synced,
-			Message: cmp.Or(syncedMessage(a, next), HeldMessage(a), a.Progress.Lingering, driftMessage(a, next)),
+			Message: withDrift(cmp.Or(syncedMessage(a, next), HeldMessage(a), a.Progress.Lingering), a, next),
 			Final:   !a.Result.Settling || !facts.AwaitedByClusters,
 		}
 	}
