@@ -189,7 +189,7 @@ func (e *env) awaitRequests(bystander string) {
 // record returns an App's record in the source src, or nil.
 func (e *env) record(app string) *inventory.Record {
 	e.Helper()
-	records, err := e.store.Records(e.Context(), "src", app)
+	records, err := e.store.Records(e.Context(), "src", e.expand(app))
 	e.check(err)
 	return append(records, nil)[0]
 }
