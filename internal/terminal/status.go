@@ -142,6 +142,12 @@ func (s Screen) facts(d catalog.Detail) {
 	if d.Location != "" {
 		field(plain, "From", d.Location+", path "+d.Path)
 	}
+	if d.DeclaredBy.Name != "" {
+		field(plain, "Declared", strings.TrimSuffix("by the "+d.DeclaredBy.String()+", in the App "+d.Parent, ", in the App "))
+	}
+	if d.Observed {
+		field(yellow, "Observed", "it is only compared with the cluster, and nothing is changed or repaired")
+	}
 	field(plain, "URL", d.URL)
 	field(plain, "Owner", d.Owner)
 	field(plain, "Expires", Until(d.Expires))
@@ -154,7 +160,7 @@ func (s Screen) facts(d catalog.Detail) {
 	if !d.Since.IsZero() {
 		state += " for " + duration.HumanDuration(time.Since(d.Since))
 	}
-	if !d.Stale {
+	if !d.Stale && !d.Observed {
 		state += "; " + wording.Count(len(d.Objects), "object")
 	}
 	field(colourOf(d.App), "State", state)
@@ -172,6 +178,9 @@ func revisionOf(d catalog.Detail) string {
 	revision := d.Revision
 	if revision == "" && d.SourceRevision+d.PendingRevision != "" {
 		revision = "none has been applied"
+		if d.Observed {
+			revision = "the cluster has agreed with none"
+		}
 	}
 	if d.SourceRevision != "" && d.SourceRevision != inventory.CommitOf(d.Revision) && d.SourceRevision != inventory.CommitOf(d.PendingRevision) {
 		revision += " (the source is at " + wording.Short(d.SourceRevision) + ")"
@@ -190,6 +199,7 @@ func (s Screen) Status(d catalog.Detail) {
 	if d.Health == inventory.Degraded && d.Owner == "" && slices.ContainsFunc(d.RollbackTargets, func(revision string) bool { return revision != newest }) {
 		s.line(plain, "  To go back to a revision that was healthy: trimtab rollback %s/%s", d.Source, d.Name)
 	}
+	section(s, "Drift", d.Drift, inventory.Difference.String)
 	s.held(d.App)
 	section(s, "Notices", d.Notices, func(notice string) string { return notice })
 	section(s, "Drift that was repaired", d.Repairs[:min(len(d.Repairs), 3)], func(r inventory.Repair) string {
