@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trimtab-dev/trimtab/internal/contact"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/event"
@@ -36,10 +38,11 @@ func (c *Cluster) PlanHandBack(ctx context.Context, job Job) (*HandBack, error) 
 	if err != nil {
 		return nil, err
 	}
+	by := marker.TakeoverLabels(c.options.Origin, source)
 	var recordsErr, targetsErr, sealsErr error
 	h.records, recordsErr = c.store.Records(ctx, source, "")
-	h.targets, targetsErr = takeover.Stopped(ctx, client, source)
-	h.seals, sealsErr = helmrelease.Seals(ctx, client, source)
+	h.targets, targetsErr = takeover.Stopped(ctx, client, by)
+	h.seals, sealsErr = helmrelease.Seals(ctx, client, by)
 	for _, record := range h.records {
 		h.Apps = append(h.Apps, record.App)
 	}
@@ -58,12 +61,21 @@ func (h *HandBack) CheckFree(ctx context.Context) error {
 }
 
 // Release marks each object as its earlier tool does, and then forgets it. It deletes none.
-func (h *HandBack) Release(ctx context.Context) error {
+// all are the hand-backs of the same source in each of its clusters, this one included.
+func (h *HandBack) Release(ctx context.Context, all []*HandBack) error {
 	if h.Apps == nil {
-		return nil
+		// A crash may have come after the last record had gone.
+		source := h.job.SourceName()
+		return errors.Join(h.cluster.state.DeleteSource(ctx, source), contact.Unmark(ctx, h.cluster.state, source))
 	}
 	teardown := Teardown{Source: h.job.SourceName(), Apps: h.Apps, ServiceAccount: h.job.ServiceAccount, Traces: h.job.Traces, Progress: h.job.Progress}
-	teardown.handBack = h.giveBack
+	stopped := slices.Clone(h.targets)
+	for _, other := range all {
+		if other != h {
+			stopped = append(stopped, other.targets...)
+		}
+	}
+	teardown.handBack = func(ctx context.Context, e *engine) error { return h.giveBack(ctx, e, stopped) }
 	left, err := h.cluster.Teardown(ctx, teardown)
 	if err == nil && len(left) > 0 {
 		err = fmt.Errorf("the App %s has not let go of its objects: %s", left[0].App, left[0].Status.Message)
@@ -71,14 +83,15 @@ func (h *HandBack) Release(ctx context.Context) error {
 	return err
 }
 
-func (h *HandBack) giveBack(ctx context.Context, e *engine) error {
+func (h *HandBack) giveBack(ctx context.Context, e *engine, stopped []takeover.Target) error {
 	for _, record := range e.cache.Records() {
+		heir := takeover.HeirOf(record, stopped)
 		for _, entry := range record.Entries {
 			var writer string
 			if i := slices.IndexFunc(h.seals, func(s helmrelease.Sealed) bool { return s.Name == render.ParseRelease(entry.Release).Name }); i >= 0 {
 				writer = h.seals[i].Writer
 			}
-			if err := takeover.GiveBack(ctx, e.client, e.source.Owner(record.App), record, entry, writer); err != nil {
+			if err := heir.GiveBack(ctx, e.client, e.source.Owner(record.App), entry, writer); err != nil {
 				return fmt.Errorf("handing back %s: %w", entry.Key, err)
 			}
 		}

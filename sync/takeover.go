@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/await"
+	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
@@ -34,6 +36,7 @@ type Takeover struct {
 	cluster   *Cluster
 	job       Job
 	declarers []dialect.Declarer
+	claims    []takeover.Claim
 	targets   []takeover.Target
 	releases  []helmrelease.Place
 }
@@ -43,17 +46,20 @@ func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err e
 	job.Observe = false
 	job.Adopt = true
 	t = &Takeover{cluster: c, job: job}
-	var places []helmrelease.Place
+	var wanted *desired.State
 	job.Observe = true
-	t.Plans, err = c.diff(ctx, job, func(wanted *desired.State, loop *rendering.Loop) {
+	t.Plans, err = c.diff(ctx, job, func(rendered *desired.State, loop *rendering.Loop) {
 		t.declarers = loop.Declarers()
-		places = releasesIn(wanted, job.Dialect)
+		wanted = rendered
 	})
 	if err != nil {
 		return nil, err
 	}
 	client, err := c.clientFor(job.ServiceAccount, "")
-	for _, at := range places {
+	if err == nil {
+		t.claims, err = claimsIn(ctx, client, wanted, job.Dialect, c.options.Concurrency)
+	}
+	for _, at := range releasesIn(wanted, job.Dialect) {
 		exists := false
 		if err == nil {
 			exists, err = helmrelease.Exists(ctx, client, at)
@@ -64,6 +70,29 @@ func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err e
 		}
 	}
 	return t, err
+}
+
+// claimsIn reads who deploys the objects of some Apps.
+func claimsIn(ctx context.Context, client *kube.Client, wanted *desired.State, in dialect.Name, concurrency int) (all []takeover.Claim, err error) {
+	for _, name := range slices.Sorted(maps.Keys(wanted.Apps)) {
+		t := wanted.Apps[name]
+		if t.Bundle == nil {
+			continue
+		}
+		var keys []inventory.Key
+		for _, o := range t.Bundle.Objects {
+			keys = append(keys, o.Key())
+		}
+		claims, err := takeover.ReadClaims(ctx, client, keys, concurrency)
+		if err != nil {
+			return nil, err
+		}
+		for _, claim := range claims {
+			claim.IsOfRoot = in.IsForeign() && t.App.Foreign.DeclaredBy.Name == ""
+			all = append(all, claim)
+		}
+	}
+	return all, nil
 }
 
 // releasesIn returns where helm would keep the releases of some Apps. Argo CD has it keep none.
@@ -82,14 +111,16 @@ func releasesIn(wanted *desired.State, in dialect.Name) (places []helmrelease.Pl
 
 // FindStops fills in Stops and Absent. all are the takeovers of the same source in each of its clusters, this one included.
 func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
-	if !t.job.Dialect.IsForeign() {
-		return nil
-	}
-	var here []dialect.Declarer
+	here := takeover.Source{Dialect: t.job.Dialect, Path: t.job.Path}
 	for _, other := range all {
 		for _, d := range other.declarers {
-			if d.Cluster == t.cluster.Name() && !slices.Contains(here, d) {
-				here = append(here, d)
+			if d.Cluster == t.cluster.Name() && !slices.Contains(here.Declarers, d) {
+				here.Declarers = append(here.Declarers, d)
+			}
+		}
+		for _, claim := range other.claims {
+			if other == t || claim.IsArgos() {
+				here.Claims = append(here.Claims, claim)
 			}
 		}
 	}
@@ -97,7 +128,7 @@ func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
 	if err != nil {
 		return err
 	}
-	t.targets, t.Absent, err = takeover.Find(ctx, client, here, t.job.Path)
+	t.targets, t.Absent, err = takeover.Find(ctx, client, here)
 	for _, target := range t.targets {
 		t.Stops = append(t.Stops, target.Name())
 	}
@@ -126,20 +157,22 @@ const syncPatience = time.Minute
 
 // Stop has the other tool leave the objects alone, and makes sure that to delete its own objects deletes no other.
 func (t *Takeover) Stop(ctx context.Context) error {
-	source := t.job.SourceName()
+	by := marker.TakeoverLabels(t.cluster.options.Origin, t.job.SourceName())
 	client, err := t.cluster.clientFor(t.job.ServiceAccount, "")
 	if err != nil {
 		return err
 	}
 	deadline := time.Now().Add(syncPatience)
 	for _, target := range t.targets {
-		// Argo CD would never end an operation of an Application that it is told to skip.
-		for atWork := true; atWork && err == nil; {
-			atWork, err = takeover.IsAtWork(ctx, client, target)
-			atWork = atWork && time.Now().Before(deadline) && await.Sleep(ctx, time.Second)
+		// Until it has ended, a parent may start its children again, and a release may get another revision.
+		if target.EndsWorkWhenStopped() {
+			err = takeover.Stop(ctx, client, by, target)
 		}
 		if err == nil {
-			err = takeover.Stop(ctx, client, source, target)
+			err = t.awaitRest(ctx, client, target, deadline)
+		}
+		if err == nil && !target.EndsWorkWhenStopped() {
+			err = takeover.Stop(ctx, client, by, target)
 		}
 		if err != nil {
 			return fmt.Errorf("stopping the %s: %w", target.Name(), err)
@@ -147,11 +180,28 @@ func (t *Takeover) Stop(ctx context.Context) error {
 		t.job.emit(event.Event{Action: event.Notice, Detail: "stopped the " + target.Name().String()})
 	}
 	for _, at := range t.releases {
-		if err := helmrelease.Seal(ctx, client, source, at); err != nil {
+		if err := helmrelease.Seal(ctx, client, by, at); err != nil {
 			return fmt.Errorf("sealing helm's release %s: %w", at, err)
 		}
 	}
 	return nil
+}
+
+// awaitRest waits until the other tool has ended its sync of an object, or until a deadline.
+func (t *Takeover) awaitRest(ctx context.Context, client *kube.Client, target takeover.Target, deadline time.Time) error {
+	for {
+		atWork, err := takeover.IsAtWork(ctx, client, target)
+		switch {
+		case !atWork:
+			return err
+		case time.Now().After(deadline):
+			t.job.emit(event.Event{Action: event.Notice, Detail: "the " + target.Name().String() + " has not ended its sync; if its controller still runs, run the takeover again once it has"})
+			return nil
+		}
+		if !await.Sleep(ctx, time.Second) {
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // Adopt syncs the source, as Apply does. An App that differs in nothing runs no hook, and waits for nothing.

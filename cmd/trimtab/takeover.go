@@ -221,7 +221,7 @@ func (f *takeoverFlags) handBack(ctx context.Context, sites []site) error {
 	}
 	ctx, cancel := f.timeout.bound(ctx)
 	defer cancel()
-	if err := inEach(sites, func(i int) error { return plans[i].Release(ctx) }); err != nil {
+	if err := inEach(sites, func(i int) error { return plans[i].Release(ctx, plans) }); err != nil {
 		return err
 	}
 	return inEach(sites, func(i int) error { return plans[i].Resume(ctx) })

@@ -78,7 +78,7 @@ func (r *sourceRun) serve(ctx context.Context, l *link, job trimsync.Job) {
 	}
 	var pools sync.WaitGroup
 	defer pools.Wait()
-	if r.daemon.options.App == "" {
+	if r.daemon.options.App == "" && !job.Observe {
 		pools.Go(func() { r.keepPools(ctx, l, job, branch) })
 	}
 	r.deliver(ctx, l, job, branch)

@@ -23,9 +23,11 @@ const (
 	// PruneAnnotation with KeepValue is trimtab's own mark against deletion.
 	PruneAnnotation = "trimtab.dev/prune"
 	KeepValue       = "keep"
-	// TakeoverLabel is on what a takeover has changed of another tool's, and names the source. TakeoverAnnotation has what undoes that.
-	TakeoverLabel      = "trimtab.dev/taken-over-by"
-	TakeoverAnnotation = "trimtab.dev/before-takeover"
+	// TakeoverLabel is on what a takeover has changed of another tool's, and names the source, as
+	// TakeoverOriginLabel does its origin. TakeoverAnnotation has what undoes the change.
+	TakeoverOriginLabel = "trimtab.dev/taken-over-in"
+	TakeoverLabel       = "trimtab.dev/taken-over-by"
+	TakeoverAnnotation  = "trimtab.dev/before-takeover"
 
 	// Records are labelled and named with these prefixes. No App may use them
 	// in the state namespace.

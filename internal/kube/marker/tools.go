@@ -5,16 +5,26 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Marks of other tools that say who has applied an object.
 const (
-	FluxNameLabel          = "kustomize.toolkit.fluxcd.io/name"
-	FluxNamespaceLabel     = "kustomize.toolkit.fluxcd.io/namespace"
-	ArgoTrackingAnnotation = "argocd.argoproj.io/tracking-id"
+	FluxNameLabel              = "kustomize.toolkit.fluxcd.io/name"
+	FluxNamespaceLabel         = "kustomize.toolkit.fluxcd.io/namespace"
+	FluxReleaseLabel           = "helm.toolkit.fluxcd.io/name"
+	FluxReleaseNamespaceLabel  = "helm.toolkit.fluxcd.io/namespace"
+	ArgoTrackingAnnotation     = "argocd.argoproj.io/tracking-id"
+	ArgoInstallationAnnotation = "argocd.argoproj.io/installation-id"
+	ArgoInstanceLabel          = "argocd.argoproj.io/instance"
 	// InstanceLabel is how Argo CD did before version 3.
 	InstanceLabel = "app.kubernetes.io/instance"
 )
+
+// TakeoverLabels are those of what a takeover has changed. Several origins may share a cluster, and a source's name.
+func TakeoverLabels(origin, source string) labels.Set {
+	return labels.Set{TakeoverOriginLabel: origin, TakeoverLabel: source}
+}
 
 // tool is another deployment tool.
 type tool struct {
@@ -30,9 +40,9 @@ type tool struct {
 
 var tools = []tool{
 	{"Flux", FluxNameLabel, []string{FluxNamespaceLabel, "kustomize.toolkit.fluxcd.io/checksum"}, []string{"kustomize-controller"}, true},
-	{"Argo CD", ArgoTrackingAnnotation, []string{"argocd.argoproj.io/installation-id"}, []string{"argocd-controller", "argocd-application-controller"}, true},
-	{"Argo CD", "argocd.argoproj.io/instance", nil, nil, false},
-	{"Helm", "meta.helm.sh/release-name", []string{"meta.helm.sh/", "helm.toolkit.fluxcd.io/name"}, []string{"helm", "helm-controller"}, false},
+	{"Argo CD", ArgoTrackingAnnotation, []string{ArgoInstallationAnnotation}, []string{"argocd-controller", "argocd-application-controller"}, true},
+	{"Argo CD", ArgoInstanceLabel, nil, nil, false},
+	{"Helm", "meta.helm.sh/release-name", []string{"meta.helm.sh/", FluxReleaseLabel, FluxReleaseNamespaceLabel}, []string{"helm", "helm-controller"}, false},
 	{"kapp", "kapp.k14s.io/app", []string{"kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/original"}, []string{"kapp"}, false},
 	{"Config Sync", "config.k8s.io/owning-inventory", []string{"configsync.gke.io/", "configmanagement.gke.io/"}, []string{"configsync.gke.io"}, true},
 }

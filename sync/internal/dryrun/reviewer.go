@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trimtab-dev/trimtab/internal/concurrent/parallel"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/internal/secret/mask"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -143,7 +144,13 @@ func (r *Reviewer) tryElsewhere(ctx context.Context, s *plan.Step) {
 	}
 }
 
-func (r *Reviewer) isForeign(s *plan.Step) bool { return s.Exists() && s.Live.Owner != r.App.Owner() }
+// isForeign is false for an object that the base declares, and that another tool deploys for a source which is only observed.
+func (r *Reviewer) isForeign(s *plan.Step) bool {
+	if !s.Exists() || s.Live.Owner == r.App.Owner() {
+		return false
+	}
+	return !r.App.Source.Observes || s.Live.Owner != marker.Owner{} || r.before.bundle().Object(s.Key) == nil
+}
 
 // whyUnchecked says why a step gets no dry run, or returns "".
 func (r *Reviewer) whyUnchecked(s *plan.Step) string {
@@ -195,6 +202,8 @@ func (r *Reviewer) changeOf(ctx context.Context, s *plan.Step, t *apply.Trial) d
 	case t.Result == nil:
 		change.Action = event.Recreated
 		hold = r.Checker.HoldOn(ctx, s, t)
+	case r.App.Source.Observes:
+		// No record says whether what the other tool has applied has secret values.
 	case !r.blind && !isSecret && t.Live != nil:
 		before = live.Essence(t.Live)
 		after = live.Essence(r.Checker.AfterTakeOver(ctx, s, t))
@@ -248,13 +257,17 @@ func (r *Reviewer) removals(ctx context.Context, steps plan.Steps) error {
 			r.result.Changes = append(r.result.Changes, change)
 		}
 	}
-	if base == nil || !r.blind {
+	if base == nil || !r.blind && !a.Source.Observes {
 		return nil
 	}
 	// A name that follows from a secret value is another one in the cluster.
+	reason := "not checked, as its real name is not known"
+	if a.Source.Observes {
+		reason = "if the tool that deploys it prunes"
+	}
 	for _, o := range base.Objects {
 		if key := o.Key(); !shown[key] && !shown[o.ClusterKey()] && !a.Desired.IsDeclared(key) {
-			change := diff.Change{Object: key, Action: event.Pruned, Reason: "not checked, as its real name is not known"}
+			change := diff.Change{Object: key, Action: event.Pruned, Reason: reason}
 			r.result.Changes = append(r.result.Changes, r.showing(change, manifestOf(o, key), nil))
 		}
 	}

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
@@ -30,8 +32,8 @@ func Exists(ctx context.Context, client *kube.Client, at Place) (bool, error) {
 	return last != nil, err
 }
 
-// Seal seals a release in the name of a source, unless that has been done.
-func Seal(ctx context.Context, client *kube.Client, source string, at Place) error {
+// Seal seals a release with the labels of a takeover, unless that has been done.
+func Seal(ctx context.Context, client *kube.Client, by labels.Set, at Place) error {
 	last, err := lastRevision(ctx, client, at)
 	if last == nil {
 		return err
@@ -41,13 +43,12 @@ func Seal(ctx context.Context, client *kube.Client, source string, at Place) err
 		return fmt.Errorf("its Secret %s cannot be read, so mend or delete that: %w", last.Name, err)
 	}
 	next := numberOf(last) + 1
-	labels := maps.Clone(last.Labels)
-	maps.Copy(labels, map[string]string{"version": strconv.Itoa(next), "status": "deployed", marker.TakeoverLabel: source})
+	own := labels.Merge(by, labels.Set{"version": strconv.Itoa(next), "status": "deployed"})
 	seal := unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1", "data": map[string]any{"release": emptied(record, next)},
 	}}
 	seal.SetName(fmt.Sprintf("sh.helm.release.v1.%s.v%d", at.Name, next))
-	seal.SetLabels(labels)
+	seal.SetLabels(labels.Merge(last.Labels, own))
 	seal.SetAnnotations(map[string]string{marker.TakeoverAnnotation: writerOf(last)})
 	_, err = client.Write().Create(ctx, kube.Ref{Kind: kinds.Secret, Namespace: at.storage()}, seal.Object)
 	if apierrors.IsAlreadyExists(err) { // only a seal is later than the last revision
@@ -59,8 +60,9 @@ func Seal(ctx context.Context, client *kube.Client, source string, at Place) err
 // writerOf returns the field manager of whatever has stored a revision, which has applied its objects too.
 func writerOf(revision *kube.Object) string {
 	for _, entry := range revision.ManagedFields {
-		if marker.IsToolManager(entry.Manager) {
-			return entry.Manager
+		// helm stores as Helm, and applies as helm.
+		if manager := strings.ToLower(entry.Manager); marker.IsToolManager(manager) {
+			return manager
 		}
 	}
 	return ""
@@ -92,9 +94,9 @@ type Sealed struct {
 	secret *kube.Object
 }
 
-// Seals returns those of a source.
-func Seals(ctx context.Context, client *kube.Client, source string) (all []Sealed, err error) {
-	secrets, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Labels: "owner=helm," + marker.TakeoverLabel + "=" + source})
+// Seals returns those with the labels of a takeover.
+func Seals(ctx context.Context, client *kube.Client, by labels.Set) (all []Sealed, err error) {
+	secrets, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Labels: "owner=helm," + by.String()})
 	for _, secret := range secrets {
 		all = append(all, Sealed{Name: secret.Labels["name"], Writer: secret.Annotations[marker.TakeoverAnnotation], secret: secret})
 	}

@@ -27,6 +27,9 @@ func Decide(a *work.App, s *Step) {
 	if (s.Verb == None || s.Verb == Compare) && lacksStamp(a, s) {
 		s.Verb = Update
 	}
+	if s.Verb == None && s.isOthersRun() && a.Adopts(s.Bundle) {
+		s.Verb = Relabel // or else its next run would be refused
+	}
 	if refusal := outOfBounds(a, s); refusal != "" {
 		s.Verb = None
 		s.Fault = &fault.Fault{Class: fault.Rejected, Text: s.Describe(refusal)}
@@ -45,6 +48,11 @@ func Decide(a *work.App, s *Step) {
 		}
 	}
 	s.Adopt = adopt && s.Exists() && s.Live.Tool != ""
+}
+
+// isOthersRun is true for a hook that is not due, and whose last run another tool has made.
+func (s *Step) isOthersRun() bool {
+	return s.isIdleHook() && s.Exists() && s.Live.Tool != "" && s.Live.Owner == marker.Owner{} && s.Live.Paused == "" && !s.Live.Deleting
 }
 
 // outOfBounds says why the App's project does not allow a step's object, or returns "".

@@ -41,6 +41,10 @@ func Observed(a *work.App, seen Observation) {
 		worst = max(worst, p.State)
 		next.Problems = append(next.Problems, inventory.Problem{Key: p.Key, Health: inventory.Health(p.State.String()), Message: a.Safe(p.Message)})
 	}
+	if next.Phase == inventory.Synced && next.Problems != nil {
+		first := next.Problems[0]
+		next.Message += "; " + first.Key.String() + ": " + first.Message
+	}
 	next.Health = inventory.Health(worst.String())
 	if a.Bundle() == nil {
 		next.Health = inventory.Unknown

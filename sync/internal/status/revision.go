@@ -36,7 +36,7 @@ func revisions(a *work.App, phase inventory.Phase) (running, pending string) {
 	switch {
 	case keepsRevision(a):
 		return before.Revision, before.PendingRevision
-	case a.Source.Observes && phase == inventory.Synced:
+	case a.Source.Observes && (phase == inventory.Synced || before.Revision == latest):
 		return latest, ""
 	case a.Target == nil && phase != inventory.Suspended:
 		return latest, ""

@@ -7,21 +7,21 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 )
 
 const (
 	kindKustomization = "Kustomization"
+	kindRelease       = "HelmRelease"
 	kindApplication   = "Application"
 	kindSet           = "ApplicationSet"
 )
@@ -29,20 +29,24 @@ const (
 // deployers are the kinds that have a tool deploy.
 var deployers = []schema.GroupKind{
 	{Group: "kustomize.toolkit.fluxcd.io", Kind: kindKustomization},
-	{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"},
+	{Group: "helm.toolkit.fluxcd.io", Kind: kindRelease},
 	{Group: "argoproj.io", Kind: kindApplication},
 	{Group: "argoproj.io", Kind: kindSet},
 }
+
+// bootstrap is the Kustomization that flux bootstrap makes.
+var bootstrap = render.ObjectName{Kind: kindKustomization, Namespace: "flux-system", Name: "flux-system"}
 
 // Target is an object of the other tool in the cluster.
 type Target struct {
 	Ref kube.Ref
 	// Depth is lower for one that applies another.
 	Depth int
-	// Stopped is true if a takeover has been at it.
-	Stopped bool
 
-	object *kube.Object
+	// isRoot is true if it deploys the source's own path, and is not in the source.
+	isRoot   bool
+	tracking tracking
+	object   *kube.Object
 }
 
 // Name is how people are told of it.
@@ -51,7 +55,7 @@ func (t Target) Name() render.ObjectName {
 }
 
 // list returns the deployers in the cluster that have some labels. A kind that is not served has none.
-func list(ctx context.Context, client *kube.Client, labels string) (all []Target, err error) {
+func list(ctx context.Context, client *kube.Client, selector string) (all []Target, err error) {
 	for _, of := range deployers {
 		kind, err := client.Kind(ctx, of.WithVersion(""), time.Now().Add(-time.Minute))
 		if errors.Is(err, kinds.ErrNoKind) {
@@ -59,48 +63,72 @@ func list(ctx context.Context, client *kube.Client, labels string) (all []Target
 		}
 		var objects []*kube.Object
 		if err == nil {
-			objects, _, err = client.List(ctx, kube.Query{Kind: kind, Labels: labels, Full: true})
+			objects, _, err = client.List(ctx, kube.Query{Kind: kind, Labels: selector, Full: true})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("listing each %s: %w", of.Kind, err)
 		}
 		for _, object := range objects {
 			ref := kube.Ref{Kind: kind, Namespace: object.Namespace, Name: object.Name}
-			all = append(all, Target{Ref: ref, Stopped: object.Labels[marker.TakeoverLabel] != "", object: object})
+			all = append(all, Target{Ref: ref, object: object})
 		}
 	}
 	return all, nil
 }
 
-// Stopped returns those that a takeover of a source has stopped, children first.
-func Stopped(ctx context.Context, client *kube.Client, source string) ([]Target, error) {
-	targets, err := list(ctx, client, marker.TakeoverLabel+"="+source)
+// Stopped returns those that have the labels of a takeover, children first.
+func Stopped(ctx context.Context, client *kube.Client, by labels.Set) ([]Target, error) {
+	targets, err := list(ctx, client, by.String())
 	for i, t := range targets {
 		m, _ := mementoOf(t.object) // to resume it reports that
 		targets[i].Depth = m.Depth
+		targets[i].isRoot = m.IsRoot
+		targets[i].tracking = m.Tracking
 	}
 	slices.SortStableFunc(targets, func(a, b Target) int { return b.Depth - a.Depth })
 	return targets, err
 }
 
-// Find returns the objects that stand for some declarations in the cluster, with what has
-// the tool deploy the source's own path, parents first. It also returns those that are absent.
-func Find(ctx context.Context, client *kube.Client, declarers []dialect.Declarer, ownPath string) (found []Target, absent []render.ObjectName, err error) {
+// Source is what is known of one that is to be taken over.
+type Source struct {
+	Dialect   dialect.Name
+	Path      string
+	Declarers []dialect.Declarer
+	// Claims are those on its live objects.
+	Claims []Claim
+}
+
+// Find returns the objects that stand for a source's declarations in the cluster, with what has the tool deploy
+// its own path, parents first. It also returns those that are absent. It fails if another would go on deploying the source's objects.
+func Find(ctx context.Context, client *kube.Client, source Source) (found []Target, absent []render.ObjectName, err error) {
+	if !source.Dialect.IsForeign() && len(source.Claims) == 0 {
+		return nil, nil, nil
+	}
 	all, err := list(ctx, client, "")
 	if err != nil {
 		return nil, nil, err
 	}
-	f := finder{all: all, ownPath: path.Clean(ownPath)}
-	for _, d := range declarers {
+	f := finder{all: all, ownPath: path.Clean(source.Path)}
+	for _, d := range source.Declarers {
 		if !f.take(d.Object, d.Depth) {
 			absent = append(absent, d.Object)
 		}
 	}
-	if bootstrap, exists := f.lookUp(render.ObjectName{Kind: kindKustomization, Namespace: "flux-system", Name: "flux-system"}); exists && f.deploysOwnPath(bootstrap) {
-		f.take(bootstrap.Name(), 0)
+	if source.Dialect == dialect.Flux {
+		f.takeRoot(bootstrap, 0)
+	}
+	for _, claim := range source.Claims {
+		if claim.IsOfRoot {
+			f.takeRoot(claim.By, 0)
+		}
 	}
 	for i := 0; i < len(f.found); i++ {
 		if err := f.takeParentOf(f.found[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, claim := range source.Claims {
+		if err := f.heed(claim); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -114,9 +142,9 @@ type finder struct {
 }
 
 // lookUp takes an object of Argo CD's in whichever namespace has the only one of its name, as its manifest often names none.
-func (f *finder) lookUp(name render.ObjectName) (Target, bool) {
+func lookUp(among []Target, name render.ObjectName) (Target, bool) {
 	var namesakes []Target
-	for _, t := range f.all {
+	for _, t := range among {
 		switch {
 		case t.Ref.Kind.Kind != name.Kind || t.Ref.Name != name.Name:
 		case t.Ref.Namespace == name.Namespace:
@@ -131,18 +159,29 @@ func (f *finder) lookUp(name render.ObjectName) (Target, bool) {
 	return namesakes[0], true
 }
 
-func (f *finder) has(t Target) bool {
-	return slices.ContainsFunc(f.found, func(other Target) bool { return other.Ref == t.Ref })
+// index is -1 for one that has not been found.
+func (f *finder) index(t Target) int {
+	return slices.IndexFunc(f.found, func(other Target) bool { return other.Ref == t.Ref })
 }
 
 // take reports whether the object exists.
 func (f *finder) take(name render.ObjectName, depth int) bool {
-	t, exists := f.lookUp(name)
-	if exists && !f.has(t) {
+	t, exists := lookUp(f.all, name)
+	if exists && f.index(t) < 0 {
 		t.Depth = depth
 		f.found = append(f.found, t)
 	}
 	return exists
+}
+
+// takeRoot takes an object only if it deploys the source's own path.
+func (f *finder) takeRoot(name render.ObjectName, depth int) {
+	t, exists := lookUp(f.all, name)
+	if exists && f.index(t) < 0 && f.deploysOwnPath(t) {
+		t.Depth = depth
+		t.isRoot = true
+		f.found = append(f.found, t)
+	}
 }
 
 // takeParentOf adds what has applied an object and is not in the source, as the first Application often is not.
@@ -153,32 +192,46 @@ func (f *finder) takeParentOf(child Target) error {
 			return nil
 		}
 	}
-	parent, exists := f.lookUp(parentOf(child))
-	if !exists || f.has(parent) {
-		return nil
-	}
-	if f.deploysOwnPath(parent) {
-		f.take(parent.Name(), min(0, child.Depth-1))
-		return nil
-	}
-	if automated, _, _ := unstructured.NestedMap(parent.object.Content().Object, "spec", "syncPolicy", "automated"); automated != nil && automated["enabled"] != false {
+	claim := claimOn(child.object)
+	claim.By.Namespace = cmp.Or(claim.By.Namespace, child.Ref.Namespace)
+	f.takeRoot(claim.By, min(0, child.Depth-1))
+	// Flux leaves alone a child that is stopped.
+	if parent, isRival := f.rival(claim); isRival && claim.IsArgos() {
 		return fmt.Errorf("the %s is not in the source, and would start the %s again; give its path as --path, or turn off its automated sync", parent.Name(), child.Name())
 	}
 	return nil
 }
 
-func parentOf(child Target) render.ObjectName {
-	labels := child.object.Labels
-	if child.Ref.Kind.Kind != kindApplication && child.Ref.Kind.Kind != kindSet {
-		return render.ObjectName{Kind: kindKustomization, Namespace: labels[marker.FluxNamespaceLabel], Name: labels[marker.FluxNameLabel]}
+// heed fails if whoever claims an object would undo its adoption.
+func (f *finder) heed(claim Claim) error {
+	rival, isRival := f.rival(claim)
+	if !isRival {
+		return nil
 	}
-	tracked, _, _ := strings.Cut(child.object.Annotations[marker.ArgoTrackingAnnotation], ":")
-	name := cmp.Or(tracked, labels["argocd.argoproj.io/instance"], labels[marker.InstanceLabel])
-	namespace := child.Ref.Namespace
-	if elsewhere, own, isQualified := strings.Cut(name, "_"); isQualified {
-		namespace, name = elsewhere, own
+	remedy := "suspend it"
+	if claim.IsArgos() {
+		remedy = "turn off its automated sync"
 	}
-	return render.ObjectName{Kind: kindApplication, Namespace: namespace, Name: name}
+	return fmt.Errorf("the %s deploys %s, and is not in the source, so it would not be stopped; give the --dialect and --path that have it, or %s", rival.Name(), claim.Object, remedy)
+}
+
+// rival returns whoever has a claim, and whether that would go on deploying. Of one that is to be stopped, it notes the tracking.
+func (f *finder) rival(claim Claim) (Target, bool) {
+	t, exists := lookUp(f.all, claim.By)
+	if !exists {
+		return t, false
+	}
+	if i := f.index(t); i >= 0 {
+		f.found[i].tracking = cmp.Or(f.found[i].tracking, claim.tracking)
+		return t, false
+	}
+	content := t.object.Content().Object
+	if claim.IsArgos() {
+		automated, _, _ := unstructured.NestedMap(content, "spec", "syncPolicy", "automated")
+		return t, automated != nil && automated["enabled"] != false && t.object.Annotations[skipReconcile] != "true"
+	}
+	isSuspended, _, _ := unstructured.NestedBool(content, "spec", "suspend")
+	return t, !isSuspended
 }
 
 func (f *finder) deploysOwnPath(t Target) bool {

@@ -5,6 +5,7 @@
 package takeover
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,12 +13,16 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
+
+const skipReconcile = "argocd.argoproj.io/skip-reconcile"
 
 // edit sets a field, or with nil removes it.
 type edit struct {
@@ -30,6 +35,9 @@ type memento struct {
 	// Depth orders it among the others. Parents have the lower.
 	Depth int    `json:"depth"`
 	Undo  []edit `json:"undo"`
+	// IsRoot and Tracking are as in Target. They say which marks its objects get back.
+	IsRoot   bool     `json:"isRoot,omitempty"`
+	Tracking tracking `json:"tracking,omitzero"`
 }
 
 func mementoOf(object *kube.Object) (m memento, err error) {
@@ -65,7 +73,7 @@ func stopping(object *unstructured.Unstructured) []edit {
 	case kindApplication:
 		return []edit{
 			spec(nil, "syncPolicy", "automated"),
-			annotation("argocd.argoproj.io/skip-reconcile", "true"),
+			annotation(skipReconcile, "true"),
 			withoutFinalizers(object, ".argocd.argoproj.io"),
 		}
 	case kindSet:
@@ -117,43 +125,81 @@ func change(ctx context.Context, client *kube.Client, ref kube.Ref, editsFor fun
 	})
 }
 
-// Stop stops one object of the other tool, in the name of a source.
-func Stop(ctx context.Context, client *kube.Client, source string, target Target) error {
+// undoing returns the edit that undoes another. It also removes the mappings of the spec that the other has to add.
+func undoing(e edit, object *unstructured.Unstructured) edit {
+	for end := 2; e.Path[0] == "spec" && end < len(e.Path); end++ {
+		if _, exists, _ := unstructured.NestedFieldNoCopy(object.Object, e.Path[:end]...); !exists {
+			return edit{Path: e.Path[:end]}
+		}
+	}
+	before, _, _ := unstructured.NestedFieldCopy(object.Object, e.Path...)
+	return edit{e.Path, before}
+}
+
+// covers reports whether an edit sets the field of another, or one that holds that.
+func (e edit) covers(other edit) bool {
+	return slices.Equal(e.Path, other.Path[:min(len(e.Path), len(other.Path))])
+}
+
+// Stop stops one object of the other tool, and gives it the labels of a takeover.
+func Stop(ctx context.Context, client *kube.Client, by labels.Set, target Target) error {
 	return change(ctx, client, target.Ref, func(object *kube.Object) (edits []edit, err error) {
 		m, err := mementoOf(object)
 		m.Depth = target.Depth
+		m.IsRoot = target.isRoot
+		m.Tracking = cmp.Or(m.Tracking, target.tracking)
 		content := object.Content()
 		for _, e := range stopping(content) {
-			before, _, _ := unstructured.NestedFieldCopy(content.Object, e.Path...)
-			if reflect.DeepEqual(before, e.Value) {
+			if now, _, _ := unstructured.NestedFieldNoCopy(content.Object, e.Path...); reflect.DeepEqual(now, e.Value) {
 				continue
 			}
 			edits = append(edits, e)
-			if !slices.ContainsFunc(m.Undo, func(earlier edit) bool { return slices.Equal(earlier.Path, e.Path) }) {
-				m.Undo = append(m.Undo, edit{e.Path, before})
+			if !slices.ContainsFunc(m.Undo, func(earlier edit) bool { return earlier.covers(e) }) {
+				m.Undo = append(m.Undo, undoing(e, content))
 			}
 		}
-		if edits == nil && object.Labels[marker.TakeoverLabel] == source {
+		if edits == nil && by.AsSelector().Matches(labels.Set(object.Labels)) {
 			return nil, err
 		}
+		for key, value := range by {
+			edits = append(edits, label(key, value))
+		}
 		encoded, _ := json.Marshal(m) // it was decoded from JSON
-		return append(edits, annotation(marker.TakeoverAnnotation, string(encoded)), takeoverLabel(source)), err
+		return append(edits, annotation(marker.TakeoverAnnotation, string(encoded))), err
 	})
 }
 
-func takeoverLabel(value any) edit {
-	return edit{[]string{"metadata", "labels", marker.TakeoverLabel}, value}
-}
+func label(key string, value any) edit { return edit{[]string{"metadata", "labels", key}, value} }
 
-// Resume puts back what Stop has changed.
+// Resume puts back what Stop has changed. That makes trimtab the manager of those fields, which
+// would keep them after they have left the manifest, so a second write removes all of its traces.
 func Resume(ctx context.Context, client *kube.Client, target Target) error {
-	return change(ctx, client, target.Ref, func(object *kube.Object) ([]edit, error) {
+	err := change(ctx, client, target.Ref, func(object *kube.Object) ([]edit, error) {
 		m, err := mementoOf(object)
-		return append(m.Undo, annotation(marker.TakeoverAnnotation, nil), takeoverLabel(nil)), err
+		return m.Undo, err
+	})
+	if err != nil {
+		return err
+	}
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		object, err := client.Get(ctx, target.Ref)
+		if object == nil {
+			return err
+		}
+		_, err = client.Write().PatchMetadata(ctx, target.Ref, kube.MetadataPatch{
+			ResourceVersion: object.ResourceVersion,
+			Labels:          map[string]*string{marker.TakeoverLabel: nil, marker.TakeoverOriginLabel: nil},
+			Annotations:     map[string]*string{marker.TakeoverAnnotation: nil},
+			ManagedFields:   slices.DeleteFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == marker.FieldManager }),
+		})
+		return err
 	})
 }
 
-// IsAtWork reports whether the other tool is still in a sync of an object that it began before it was stopped.
+// EndsWorkWhenStopped reports whether the tool ends a sync that it has begun. Argo CD never would, for an Application that it is told to skip.
+func (t Target) EndsWorkWhenStopped() bool { return t.Ref.Kind.Kind != kindApplication }
+
+// IsAtWork reports whether the other tool is in a sync of an object.
 func IsAtWork(ctx context.Context, client *kube.Client, target Target) (bool, error) {
 	object, err := client.Get(ctx, target.Ref)
 	if object == nil {
