@@ -34,7 +34,12 @@ func (d Differ) Observe(ctx context.Context, known Verdicts) (seen status.Observ
 	due := steps.Where(func(s *plan.Step) bool { return s.Exists() && writes(s) && !isKnown(s) })
 	trials := check(ctx, d.Checker, p, due, func(s *plan.Step, t *apply.Trial) { t.Result = d.Checker.AfterTakeOver(ctx, s, t) })
 	for s, t := range trials {
-		known[s.Key] = verdict{digest: s.Object.Digest, fingerprint: s.Live.Fingerprint, differs: t.Result == nil || !d.areSame(t.Live, t.Result)}
+		v := verdict{digest: s.Object.Digest, fingerprint: s.Live.Fingerprint, differs: t.Result == nil || !d.areSame(t.Live, t.Result)}
+		// What was written between the read and the dry run looks like a difference. That write starts another pass.
+		if v.differs && t.Result != nil && t.Live != nil && t.Result.ResourceVersion != t.Live.ResourceVersion {
+			v = verdict{differs: known[s.Key].differs}
+		}
+		known[s.Key] = v
 	}
 	for _, s := range steps {
 		if s.Fault.Is(fault.Awaited) {
