@@ -259,7 +259,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return ctx.Err()
 	case p.record.Stale():
 		return p.record.Err()
-	case a.Removed() && a.Draft.IsEmpty() && !plan.IsUninstalling(a):
+	case a.Removed() && a.Draft.IsEmpty() && !plan.IsUninstalling(a) && !p.gates.HoldsChildren():
 		a.Result = work.Result{Final: true}
 		return p.record.Delete(ctx, a, p.news.Requests)
 	}

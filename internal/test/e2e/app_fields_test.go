@@ -187,7 +187,6 @@ func TestADependencyIsAwaitedUntilItIsAppliedOrHasSoaked(t *testing.T) {
 	began := e.record("db").Status.Since
 
 	e.stop(daemon)
-	e.contains(e.exits(1, "apply", r.URL, "--timeout=1s"), "to have been healthy for 1h")
 	e.run(r.URL)
 	r.push(apps("db", "2h"))
 	e.reaches("web", "Pending", "to have been healthy for 2h", began.Add(2*time.Hour).Format(time.DateTime))

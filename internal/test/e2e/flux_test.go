@@ -241,6 +241,30 @@ func TestASuspendedKustomizationHoldsBackItsChildrensDeclarationsAlone(t *testin
 	}
 }
 
+func TestNothingBelowASuspendedKustomizationIsDeletedThroughItsDeclarations(t *testing.T) {
+	e := setUp(t)
+	r, _ := e.serving(merged(echoChart, files{
+		"cluster/stay.yaml": stay, "cluster/a.yaml": docs(pruned("top", ""), pruned("gone", "")), "top/a.yaml": docs(pruned("middle", ""), pruned("moved", "")),
+		"gone/a.yaml": fluxRelease("a", "", ""), "middle/a.yaml": fluxRelease("b", "", ""), "moved/a.yaml": fluxRelease("c", "", ""), "elsewhere/a.yaml": configMap("d", ""),
+	}), inFlux...)
+	e.allSynced("a.$NS.hr", "b.$NS.hr", "c.$NS.hr")
+	for _, name := range []string{"top.$NS", "gone.$NS"} {
+		e.ok("suspend", name)
+		e.reaches(name, "Suspended")
+	}
+
+	r.push(files{"cluster/a.yaml": pruned("top", ""), "top/a.yaml": fluxFolder("moved", "elsewhere", "prune: true")})
+	e.reaches("a.$NS.hr", "Deleting", "gone.$NS, which declared it, is suspended")
+	e.reaches("b.$NS.hr", "Deleting", "top.$NS, which declared it, is suspended")
+	e.reaches("c.$NS.hr", "Deleting", "a change of the App moved.$NS, which declared it, waits")
+	e.ok("resume", "gone.$NS")
+	e.allForgotten("a.$NS.hr", "gone.$NS")
+	e.exist("ConfigMap/b", "ConfigMap/c")
+	e.ok("resume", "top.$NS")
+	e.allForgotten("b.$NS.hr", "c.$NS.hr", "middle.$NS")
+	e.absent("ConfigMap/a", "ConfigMap/b", "ConfigMap/c")
+}
+
 func TestAKustomizationWaitsForWhatFluxCallsReady(t *testing.T) {
 	e := setUp(t)
 	e.defineWidgets()

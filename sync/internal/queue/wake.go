@@ -75,13 +75,16 @@ func (q *Queue) DesiredChanged(before *desired.State, in *cache.Contents) {
 // RecordChanged implements cache.Listener.
 func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *cache.Contents) {
 	waiting := in.Desired.Awaiting(app)
-	if in.Desired.Removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn {
+	if in.Desired.Removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn || before.Declaration.Parent != after.Declaration.Parent {
 		waiting = append(waiting, strings.Split(before.Declaration.DependsOn, ",")...)
 		waiting = append(waiting, before.Declaration.Parent)
 	}
 	// The Apps that it declared have waited to go.
 	if before.Status.Phase == inventory.Suspended && after.Status.Phase != inventory.Suspended {
 		waiting = slices.AppendSeq(waiting, maps.Keys(in.Records))
+	}
+	if before.Declaration.Digest != after.Declaration.Digest || after.Declaration.Digest != "" && before.Progress.Stuck != after.Progress.Stuck {
+		waiting = append(waiting, list.Filter(slices.Collect(maps.Keys(in.Records)), in.Desired.Removed)...)
 	}
 	concerned := slices.Concat(in.Desired.Moves.Takers[app], in.Desired.Moves.Givers[app])
 	was, is := before.Rollout, after.Rollout

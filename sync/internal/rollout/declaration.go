@@ -76,11 +76,34 @@ func (g Gates) awaitPerson(message string) *work.Block {
 	return blocked
 }
 
-// awaitParentOfRemoved keeps a removed App while the one that declared it is suspended.
+// awaitParentOfRemoved keeps a removed App while the other tool would not have come to remove it: because an App
+// above it is suspended, up to the first that is still in the source, or because that one's own declaration waits.
 func (g Gates) awaitParentOfRemoved() *work.Block {
-	name := g.App.Draft.Record.Declaration.Parent
-	if g.App.Desired.Apps[name] == nil || !g.Suspensions.Has(name) {
-		return nil
+	a := g.App
+	name := a.Draft.Record.Declaration.Parent
+	for seen := map[string]bool{"": true}; !seen[name] && !a.Desired.IsTeardown(); {
+		seen[name] = true
+		parent, record := a.Desired.Apps[name], a.Records.Record(name)
+		switch {
+		case record == nil:
+			return nil
+		case g.Suspensions.Has(name):
+			return work.Stop(inventory.Deleting, "nothing is deleted while the App "+name+", which declared it, is suspended")
+		case parent == nil:
+			name = record.Declaration.Parent
+		case parent.Bundle != nil && record.Declaration.Digest != a.Source.DeclarationDigest(parent):
+			blocked := work.Await(inventory.Deleting, "nothing is deleted while a change of the App "+name+", which declared it, waits")
+			blocked.Final = record.Progress.Stuck || !a.Source.Covers(name)
+			return blocked
+		}
 	}
-	return work.Stop(inventory.Deleting, "nothing is deleted while the App "+name+", which declared it, is suspended")
+	return nil
+}
+
+// HoldsChildren reports whether a removed App's record must stay even if it is empty, as the Apps that it declared wait with it.
+func (g Gates) HoldsChildren() bool {
+	a := g.App
+	isChild := func(record *inventory.Record) bool { return record.Declaration.Parent == a.Name }
+	isHeld := g.Suspensions.Has(a.Name) || g.awaitParentOfRemoved() != nil
+	return a.Progress.Blocked != nil && isHeld && slices.ContainsFunc(a.Records.Records(), isChild)
 }
