@@ -133,6 +133,7 @@ func TestArgoCDIsTakenOverAsItRunsThoughTheTakeoverIsKilled(t *testing.T) {
 				e.is(argoApplications+"$NS-"+name, `.metadata.annotations.argocd\.argoproj\.io/skip-reconcile} {.spec.syncPolicy.automated} {.metadata.finalizers`, "true  ")
 			}
 			e.is(argoSets+"$NS-set", ".spec.syncPolicy.preserveResourcesOnDeletion", "true")
+			e.is(argoSets+"$NS-set", `.spec.template.metadata.annotations.argocd\.argoproj\.io/skip-reconcile`, "true")
 			e.is("ConfigMap/manual", `.metadata.labels.trimtab\.dev/app`, "$NS-manual")
 			testenv.Lacks(t, e.field(web, ".metadata"), "argocd", "app.kubernetes.io/instance", "last-applied")
 			in.staysAsItIs("$NS-shop", "$NS-manual", "$NS-one")
@@ -145,6 +146,30 @@ func TestArgoCDIsTakenOverAsItRunsThoughTheTakeoverIsKilled(t *testing.T) {
 			}
 			e.reaches(e.id+"-manual", "Pending", "trimtab sync")
 		})
+	}
+}
+
+func TestArgoCDIsStoppedInItsOwnClusterForWhatItDeploysToAnother(t *testing.T) {
+	e := besideTools(t)
+	hub := &incumbent{env: e, repo: e.remote(), deployers: []string{argoApplications + "$NS-far"}}
+	far := &incumbent{env: setUpAs(t, sharedSandbox(t), e.id), deployed: []string{"Deployment.apps/web"}}
+	application := object("argoproj.io/v1alpha1", "Application", "$NS-far, namespace: $NS, "+argoCascade, argoApp{folder: "web", cluster: "us"}.body())
+	deployment := workload{name: "web"}.deployment()
+	hub.repo.push(files{"cluster/far.yaml": application, "web/all.yaml": deployment})
+	e.create(application)
+	far.asArgo("annotation", e.id+"-far", deployment)
+	e.fleet(far.env, argoSource(hub.repo))
+	areTheSame := []func(){far.notingPods(), far.notingOwners(), hub.notingOwners()}
+
+	e.contains(e.exits(2, "takeover", "--yes", "--cluster=us"), "taken over together")
+	e.contains(e.ok("takeover", "--yes"), "only the objects' owner would change")
+	e.is(argoApplications+"$NS-far", ".spec.syncPolicy.automated} {.metadata.finalizers", " ")
+	far.is("Deployment.apps/web", `.metadata.labels.trimtab\.dev/app`, "$NS-far")
+	e.absent("Deployment.apps/web")
+
+	e.ok("takeover", "--undo", "--yes")
+	for _, check := range areTheSame {
+		check()
 	}
 }
 

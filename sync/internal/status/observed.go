@@ -29,7 +29,7 @@ func Observed(a *work.App, seen Observation) {
 		next.Message = "observed: it has left the source, and a sync would remove it"
 	case seen.Differences != nil:
 		next.Phase = inventory.Pending
-		next.Message = "observed: " + Describe(seen.Differences) + "; trimtab diff shows how"
+		next.Message = "observed: " + Describe(seen.Differences) + "; trimtab takeover --dry-run shows how"
 	}
 	next.Drift = seen.Differences[:min(len(seen.Differences), limit.Listed)]
 	worst := health.Healthy

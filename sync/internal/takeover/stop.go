@@ -83,6 +83,8 @@ func stopping(object *unstructured.Unstructured) []edit {
 			spec("create-only", "syncPolicy", "applicationsSync"),
 			spec([]any{map[string]any{"jsonPointers": untouched}}, "ignoreApplicationDifferences"),
 			spec(nil, "template", "metadata", "finalizers"),
+			// One that it still creates is stopped from the start.
+			spec("true", "template", "metadata", "annotations", skipReconcile),
 		}
 	}
 	edits := []edit{
