@@ -144,6 +144,25 @@ func TestTheChildrenOfAManualApplicationChangeWhenItIsSynced(t *testing.T) {
 	e.vanishes("ConfigMap/old")
 }
 
+func TestAChildStartsToPruneOnlyOnceItsManualParentIsSynced(t *testing.T) {
+	e := setUp(t)
+	r, _ := e.servingArgo(files{
+		"cluster/a.yaml": argoApps(argoApp{name: "parent", policy: argoManual}), "parent/a.yaml": argoApps(argoApp{name: "child", policy: "automated: {}"}),
+		"child/a.yaml": configMap("child", ""), "child/b.yaml": configMap("extra", ""),
+	})
+	e.reaches("child", "Pending", "waits for trimtab sync src/parent")
+	e.ok("sync", "parent")
+	e.allSynced("parent", "child")
+	r.push(files{"child/b.yaml": remove})
+	e.holds("child", inventory.HoldPruneSetting, "extra")
+
+	r.push(files{"parent/a.yaml": argoApps(argoApp{name: "child"})})
+	e.reaches("child", "waits for trimtab sync src/parent")
+	e.exist("ConfigMap/extra")
+	e.ok("sync", "parent")
+	e.vanishes("ConfigMap/extra")
+}
+
 func TestASyncOfAChildStandsWhileItWaitsForAnEarlierWave(t *testing.T) {
 	e := setUp(t)
 	e.servingArgo(files{
