@@ -26,6 +26,8 @@ func withDeclarationsApart(app App, output *Output) (*Output, error) {
 			installation = append(installation, o.Kind+" "+o.Name)
 		case recipe.Accessory:
 			accessories = append(accessories, o.Kind+" "+o.Name)
+		case recipe.Unknown:
+			return nil, fmt.Errorf("%s: %s has no kind %s in %s; check the spelling of both", o.Position, tool, o.Kind, o.Group)
 		case recipe.Declaration:
 			if refusal := app.OutOfBounds(o.GroupKind(), cmp.Or(o.Namespace, app.Spec.Namespace, "default"), o.Name); refusal != "" {
 				return nil, fmt.Errorf("%s: %s %s: %s", o.Position, o.Kind, o.Name, refusal)

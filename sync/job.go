@@ -194,6 +194,11 @@ func (j Job) checkBinding(records []*inventory.Record) error {
 	if j.Source != nil && j.SourceName() == AdHoc {
 		return fmt.Errorf("the name %s is kept for what trimtab deploy makes; give the source another with --name", AdHoc)
 	}
+	for _, record := range records {
+		if in := record.Settings.Dialect; j.Dialect.IsForeign() && in != "" && in != string(j.Dialect) && len(record.Entries) > 0 {
+			return fmt.Errorf("the source has the App %s in the dialect %s; give --dialect %[2]s again", record.App, in)
+		}
+	}
 	if j.Name != "" {
 		return naming.Check(j.Name)
 	}

@@ -30,6 +30,10 @@ type Takeover struct {
 	Plans []diff.Plan
 	// Stops are the other tool's objects, parents first. Absent are those that the source declares and the cluster lacks.
 	Stops, Absent []render.ObjectName
+	// Resumes are those of Stops that are suspended in the cluster, and not in the source.
+	Resumes []render.ObjectName
+	// Later are the Apps that adopt their objects only when they are next synced.
+	Later []string
 	// Releases are Helm's, as NAMESPACE/NAME.
 	Releases []string
 
@@ -43,11 +47,11 @@ type Takeover struct {
 
 // PlanTakeover compares a job's Apps with the cluster. It writes nothing.
 func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err error) {
-	job.Observe = false
 	job.Adopt = true
 	t = &Takeover{cluster: c, job: job}
+	t.job.Observe = false
+	job.Observe = true // so that the plan leaves out the change of owner
 	var wanted *desired.State
-	job.Observe = true
 	t.Plans, err = c.diff(ctx, job, func(rendered *desired.State, loop *rendering.Loop) {
 		t.declarers = loop.Declarers()
 		wanted = rendered
@@ -55,6 +59,7 @@ func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err e
 	if err != nil {
 		return nil, err
 	}
+	t.Later = laterIn(wanted, t.Plans)
 	client, err := c.clientFor(job.ServiceAccount, "")
 	if err == nil {
 		t.claims, err = claimsIn(ctx, client, wanted, job.Dialect, c.options.Concurrency)
@@ -70,6 +75,16 @@ func (c *Cluster) PlanTakeover(ctx context.Context, job Job) (t *Takeover, err e
 		}
 	}
 	return t, err
+}
+
+// laterIn names the Apps that are suspended, and the manual ones that differ.
+func laterIn(wanted *desired.State, plans []diff.Plan) (apps []string) {
+	for _, plan := range plans {
+		if t := wanted.Apps[plan.App]; t != nil && (t.App.Foreign.Suspended || t.App.Spec.Sync == render.SyncManual && len(plan.Changes) > 0) {
+			apps = append(apps, plan.App)
+		}
+	}
+	return apps
 }
 
 // claimsIn reads who deploys the objects of some Apps.
@@ -130,7 +145,14 @@ func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
 	}
 	t.targets, t.Absent, err = takeover.Find(ctx, client, here)
 	for _, target := range t.targets {
-		t.Stops = append(t.Stops, target.Name())
+		name := target.Name()
+		t.Stops = append(t.Stops, name)
+		staysSuspended := func(d dialect.Declarer) bool {
+			return d.Suspended && d.Object.Kind == name.Kind && d.Object.Name == name.Name && (d.Object.Namespace == name.Namespace || t.job.Dialect == dialect.ArgoCD)
+		}
+		if target.WasSuspended() && !slices.ContainsFunc(here.Declarers, staysSuspended) {
+			t.Resumes = append(t.Resumes, name)
+		}
 	}
 	return err
 }

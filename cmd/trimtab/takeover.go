@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/terminal"
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/inventory"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 	trimsync "github.com/trimtab-dev/trimtab/sync"
 )
@@ -52,6 +54,7 @@ cut short goes on when it is run again.`,
 		},
 	}
 	f.source.register(cmd)
+	_ = cmd.Flags().MarkHidden("app") // it has just been registered
 	f.timeout.register(cmd)
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
@@ -166,22 +169,32 @@ func (f *takeoverFlags) planTakeover(ctx context.Context, sites []site, takeover
 		return err
 	}
 	var plans []placedPlan
+	var resumes []render.ObjectName
 	for i, t := range takeovers {
 		at := sites[i].task.place
 		printSteps(at, "stop the", t.Stops)
 		printSteps(at, "not in the cluster: the", t.Absent)
 		printSteps(at, "seal helm's release", t.Releases)
+		printSteps(at, "end the suspension, which only the cluster has, of the", t.Resumes)
+		resumes = append(resumes, t.Resumes...)
 		for _, plan := range t.Plans {
-			printSteps(at, "adopt the objects of the App", []string{plan.App})
+			verb := "adopt the objects of the App"
+			if slices.Contains(t.Later, plan.App) {
+				verb = "leave as it runs, until its next sync, the App"
+			}
+			printSteps(at, verb, []string{plan.App})
 			plans = append(plans, placedPlan{at, plan})
 		}
 	}
 	if err := printPlans(plans, "", terminal.Screen.Diff); err != nil {
 		return fmt.Errorf("%w, so nothing was changed", err)
 	}
-	if n := countChanges(plans); n > 0 {
+	switch n := countChanges(plans); {
+	case n > 0 && resumes != nil:
+		return fmt.Errorf("the %s is suspended in the cluster, and may be holding back a difference shown above; suspend it in the source too, or resume it; nothing was changed", resumes[0])
+	case n > 0:
 		fmt.Printf("Beside the owner, %s would change, as shown above.\n", wording.Count(n, "object"))
-	} else {
+	default:
 		fmt.Println("What runs is what the source has: only the objects' owner would change.")
 	}
 	return nil

@@ -61,6 +61,8 @@ type Declarer struct {
 	// Cluster is where that tool would have it, and Depth counts those above it.
 	Cluster string
 	Depth   int
+	// Suspended is true if the source says so.
+	Suspended bool
 }
 
 // Progress is how far a search has come.
@@ -193,7 +195,7 @@ func (r *round) run() Progress {
 	}
 	for _, node := range r.tree.nodes {
 		if node.Object != nil && r.tree.isRendered(node) {
-			p.Declarers = append(p.Declarers, Declarer{Object: node.Object.ObjectName, Cluster: node.Parent.Cluster, Depth: node.App.Foreign.Depth})
+			p.Declarers = append(p.Declarers, Declarer{Object: node.Object.ObjectName, Cluster: node.Parent.Cluster, Depth: node.App.Foreign.Depth, Suspended: node.App.Foreign.Suspended})
 		}
 		found := r.found(node)
 		found.Settled = found.Settled && (!mayDeclareMore || !r.verdicts[node].provisional)

@@ -102,6 +102,8 @@ func placeUnderParent(app *render.App, node *declared.Node) {
 	foreign := &app.Foreign
 	foreign.DeclaredBy = node.Object.ObjectName
 	foreign.Depth = node.Parent.App.Foreign.Depth + 1
+	// The other tool would go on by the last declaration that it has applied, which is not known.
+	foreign.Suspended = foreign.Suspended || !node.Silent && marker.Paused(node.Object.Content()) != ""
 	// Flux deletes nothing for an object that is suspended.
 	if foreign.Suspended {
 		foreign.OnRemoval = render.PruneNone

@@ -7,6 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// ArgoSkipAnnotation, set to "true", has Argo CD leave an Application alone.
+const ArgoSkipAnnotation = "argocd.argoproj.io/skip-reconcile"
+
 // ArgoFinalizer starts the finalizers by which the deletion of an Application takes its objects along.
 const ArgoFinalizer = "resources-finalizer.argocd.argoproj.io"
 

@@ -230,9 +230,9 @@ func underHelm(e *env) *incumbent {
 	return in
 }
 
-// on gives the arguments of a command for the repository.
-func (in *incumbent) on(command string, flags ...string) []string {
-	return append(append([]string{command, in.repo.URL}, in.flags...), flags...)
+// takeover gives the arguments of that command for the repository.
+func (in *incumbent) takeover(flags ...string) []string {
+	return append(append([]string{"takeover", in.repo.URL}, in.flags...), flags...)
 }
 
 func (in *incumbent) follow(flags ...string) *process {

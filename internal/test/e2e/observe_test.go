@@ -82,7 +82,7 @@ func TestAnObserverAgreesWithArgoCDAndLeavesItsTakeoverAsItWouldBe(t *testing.T)
 			e.stop(daemon)
 			e.none("writes", requests.writes())
 
-			e.contains(e.ok(in.on("takeover", "--yes")...), "only the objects' owner would change")
+			e.contains(e.ok(in.takeover("--yes")...), "only the objects' owner would change")
 			podsAreTheSame()
 			testenv.Lacks(t, e.ok("status", "$NS-shop"), "Observed:")
 		})

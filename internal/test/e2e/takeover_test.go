@@ -48,7 +48,7 @@ func (in *incumbent) killedAt(p *proxy, method, path string, flags ...string) {
 		isDone.CompareAndSwap(false, isLast(r.Request))
 		return nil
 	})
-	takeover := in.start(in.command(in.on("takeover", append(flags, "--yes")...)...))
+	takeover := in.start(in.command(in.takeover(append(flags, "--yes")...)...))
 	in.eventually("the takeover has written to "+path, isDone.Load)
 	takeover.Kill()
 	p.cutConnections()
@@ -58,17 +58,16 @@ func (in *incumbent) killedAt(p *proxy, method, path string, flags ...string) {
 }
 
 // staysAsItIs starts the daemon, and checks that it finds nothing to do for some Apps.
-func (in *incumbent) staysAsItIs(apps ...string) *process {
+func (in *incumbent) staysAsItIs(apps ...string) {
 	in.Helper()
 	requests := in.countRequests()
-	daemon := in.follow()
+	in.follow()
 	pushed := in.repo.push(files{"README.md": "no change of an App"})
 	in.eventually("the daemon is at the new commit", func() bool { return strings.Contains(in.ok("status", apps[0]), pushed[:12]) })
 	for _, app := range apps {
 		in.reaches(in.expand(app), "Synced Healthy")
 	}
 	in.none("the daemon's writes", requests.writes())
-	return daemon
 }
 
 // hasNoTrace checks that nothing is left of trimtab on any object, or among its records.
@@ -97,7 +96,7 @@ func TestFluxIsTakenOverAsItRunsThoughTheTakeoverIsKilled(t *testing.T) {
 	in.killedAt(p, http.MethodPost, "/namespaces/$NS/secrets")
 	in.killedAt(p, http.MethodPatch, "/deployments/api")
 	in.killedAt(p, http.MethodPatch, "/deployments/web")
-	e.contains(e.ok(in.on("takeover", "--yes")...), "only the objects' owner would change", "The takeover is complete")
+	e.contains(e.ok(in.takeover("--yes")...), "only the objects' owner would change", "The takeover is complete")
 	podsAreTheSame()
 	for _, name := range in.deployers {
 		e.is(name, ".spec.suspend} {.metadata.finalizers", "true ")
@@ -127,7 +126,7 @@ func TestArgoCDIsTakenOverAsItRunsThoughTheTakeoverIsKilled(t *testing.T) {
 			podsAreTheSame := in.notingPods()
 			in.killedAt(p, http.MethodPatch, "/applicationsets/")
 			in.killedAt(p, http.MethodPatch, "/deployments/web")
-			e.contains(e.ok(in.on("takeover", "--yes")...), "only the objects' owner would change")
+			e.contains(e.ok(in.takeover("--yes")...), "only the objects' owner would change")
 			podsAreTheSame()
 			for _, name := range []string{"root", "shop", "manual", "one"} {
 				e.is(argoApplications+"$NS-"+name, `.metadata.annotations.argocd\.argoproj\.io/skip-reconcile} {.spec.syncPolicy.automated} {.metadata.finalizers`, "true  ")
@@ -178,8 +177,8 @@ func TestAReleaseOfHelmIsTakenOverHandedBackAndTakenAgain(t *testing.T) {
 	in, p := underHelm(e), e.throughProxy()
 	podsAreTheSame, ownersAreTheSame := in.notingPods(), in.notingOwners()
 	in.killedAt(p, http.MethodPatch, "/deployments/web")
-	e.contains(e.ok(in.on("takeover", "--yes")...), "seal helm's release $NS/web", "only the objects' owner would change")
-	e.ok(in.on("takeover", "--undo", "--yes")...)
+	e.contains(e.ok(in.takeover("--yes")...), "seal helm's release $NS/web", "only the objects' owner would change")
+	e.ok(in.takeover("--undo", "--yes")...)
 	podsAreTheSame()
 	ownersAreTheSame()
 	in.hasNoTrace()
@@ -188,7 +187,7 @@ func TestAReleaseOfHelmIsTakenOverHandedBackAndTakenAgain(t *testing.T) {
 
 	in.repo.push(files{"trimtab.yaml": app("web", "helm: {values: {extra: false, image: 'image:2'}}")})
 	podsAreTheSame = in.notingPods()
-	e.ok(in.on("takeover", "--yes")...)
+	e.ok(in.takeover("--yes")...)
 	e.helmOK("uninstall", "web")
 	in.staysAsItIs("web")
 	podsAreTheSame()
@@ -200,7 +199,7 @@ func TestFluxGetsItsObjectsBackAsTheyWere(t *testing.T) {
 	podsAreTheSame, ownersAreTheSame := in.notingPods(), in.notingOwners()
 	undo := func() {
 		t.Helper()
-		e.ok(in.on("takeover", "--undo", "--yes")...)
+		e.ok(in.takeover("--undo", "--yes")...)
 		podsAreTheSame()
 		ownersAreTheSame()
 		in.hasNoTrace()
@@ -208,13 +207,13 @@ func TestFluxGetsItsObjectsBackAsTheyWere(t *testing.T) {
 	in.killedAt(p, http.MethodPatch, "/deployments/api")
 	undo()
 
-	e.ok(in.on("takeover", "--yes")...)
+	e.ok(in.takeover("--yes")...)
 	in.killedAt(p, http.MethodPatch, "/deployments/web", "--undo")
 	in.killedAt(p, http.MethodDelete, "/namespaces/$NS-state/configmaps/", "--undo")
 	in.killedAt(p, http.MethodPatch, "/kustomizations/apps", "--undo")
 	e.is(fluxKustomizations+"root", ".spec.suspend", "true")
 	undo()
-	e.contains(e.ok(in.on("takeover", "--undo")...), "Nothing of the source src has been taken over")
+	e.contains(e.ok(in.takeover("--undo")...), "Nothing of the source src has been taken over")
 
 	in.asHelmController("upgrade", "--set", "extra=false")
 	e.is("ConfigMap/$NS-web/settings", ".data", `{"k":"v"}`)
@@ -230,9 +229,9 @@ func TestArgoCDGetsItsObjectsBackAsTheyWere(t *testing.T) {
 			in, p := underArgo(e, tracking), e.throughProxy()
 			podsAreTheSame, ownersAreTheSame := in.notingPods(), in.notingOwners()
 			in.killedAt(p, http.MethodPatch, "/deployments/web")
-			e.ok(in.on("takeover", "--yes")...)
+			e.ok(in.takeover("--yes")...)
 			in.killedAt(p, http.MethodPatch, "/applications/", "--undo")
-			e.ok(in.on("takeover", "--undo", "--yes")...)
+			e.ok(in.takeover("--undo", "--yes")...)
 			podsAreTheSame()
 			ownersAreTheSame()
 			in.hasNoTrace()
@@ -247,13 +246,13 @@ func TestATakeoverWritesNothingUnlessItIsAgreedAndCanSucceed(t *testing.T) {
 	in := underFlux(e, e.remote())
 	requests := e.countRequests()
 	in.repo.push(files{"api/all.yaml": fluxBackEnd("image:2")})
-	out := e.ok(in.on("takeover", "--dry-run")...)
+	out := e.ok(in.takeover("--dry-run")...)
 	e.contains(out, "stop the Kustomization $NS/root", "stop the HelmRelease $NS/web", "seal helm's release", "image: image:2", "1 object would change")
 	testenv.Lacks(t, out, "hunter2", "migrate", "toolkit.fluxcd.io/name")
-	e.contains(e.exits(1, in.on("takeover")...), "nothing was changed", "--yes")
+	e.contains(e.exits(1, in.takeover()...), "nothing was changed", "--yes")
 
 	in.repo.push(files{"api/bad.yaml": object("v1", "ConfigMap", "bad, namespace: $NS", "data: {'a b': c}")})
-	e.contains(e.exits(1, in.on("takeover", "--yes")...), "a b", "nothing was changed")
+	e.contains(e.exits(1, in.takeover("--yes")...), "a b", "nothing was changed")
 	in.repo.push(files{"api/bad.yaml": remove})
 
 	// Flux would go on applying these.
@@ -262,8 +261,21 @@ func TestATakeoverWritesNothingUnlessItIsAgreedAndCanSucceed(t *testing.T) {
 
 	in.follow("--observe")
 	e.reaches("api."+e.id, "Pending")
-	e.contains(e.exits(1, in.on("takeover", "--yes")...), "is followed by", "stop that first")
+	e.contains(e.exits(1, in.takeover("--yes")...), "is followed by", "stop that first")
 	e.none("writes", requests.writes())
+}
+
+func TestATakeoverDeploysNothingThatASuspensionInTheClusterHoldsBack(t *testing.T) {
+	e := besideTools(t)
+	in := underFlux(e, e.remote())
+	e.patch(fluxKustomizations+"api", "flux", `{"spec": {"suspend": true}}`)
+	e.contains(e.ok(in.takeover("--dry-run")...), "end the suspension, which only the cluster has, of the Kustomization $NS/api")
+	podsAreTheSame := in.notingPods()
+	in.repo.push(files{"api/all.yaml": fluxBackEnd("image:2")})
+	e.contains(e.exits(1, in.takeover("--yes")...), "Kustomization $NS/api is suspended in the cluster", "nothing was changed")
+	in.repo.push(files{"apps/api.yaml": prunedFolder("api", "./api", "suspend: true")})
+	e.contains(e.ok(in.takeover("--yes")...), "until its next sync, the App api.$NS")
+	podsAreTheSame()
 }
 
 func TestATakeoverOfOneFolderStopsWhatDeploysThat(t *testing.T) {
@@ -271,10 +283,10 @@ func TestATakeoverOfOneFolderStopsWhatDeploysThat(t *testing.T) {
 	in := underFlux(e, e.remote())
 	in.flags = []string{"--dialect=flux", "--path=api", "--name=src"}
 	ownersAreTheSame := in.notingOwners()
-	e.ok(in.on("takeover", "--yes")...)
+	e.ok(in.takeover("--yes")...)
 	e.is(fluxKustomizations+"api", ".spec.suspend", "true")
 	e.is(fluxKustomizations+"apps", ".spec.suspend", "")
-	e.ok(in.on("takeover", "--undo", "--yes")...)
+	e.ok(in.takeover("--undo", "--yes")...)
 	ownersAreTheSame()
 }
 
@@ -287,7 +299,7 @@ func TestATakeoverAwaitsFluxsUpgradeAndLeavesWhatIsSuspendedForLater(t *testing.
 	podsAreTheSame := in.notingPods()
 	e.patch(fluxReleases+"web", "helm-controller", `{"status": {"conditions": [
 		{"type": "Reconciling", "status": "True", "reason": "Progressing", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`, "status")
-	takeover := e.start(e.command(in.on("takeover", "--yes")...))
+	takeover := e.start(e.command(in.takeover("--yes")...))
 	e.becomes(fluxReleases+"web", ".spec.suspend", "true")
 	e.absent("Secret/sh.helm.release.v1.$NS-web-web.v2")
 	in.asHelmController("upgrade", "--no-hooks")
@@ -308,7 +320,7 @@ func TestATakeoverAppliesADifferenceWithItsHooksButNotThatOfAManualApp(t *testin
 	in := underArgo(e, "annotation")
 	in.repo.push(files{"shop/all.yaml": argoShop("image:2"), "manual/all.yaml": configMap("manual", "2")})
 	hook := e.uid("Job.batch/migrate")
-	e.contains(e.ok(in.on("takeover", "--yes")...), "image: image:2", "trimtab sync src/$NS-manual")
+	e.contains(e.ok(in.takeover("--yes")...), "image: image:2", "trimtab sync src/$NS-manual")
 	e.is(web, firstContainer+".image", "image:2")
 	if e.uid("Job.batch/migrate") == hook {
 		t.Error("the change has run no hook")

@@ -29,13 +29,25 @@ const (
 	Installation
 	// Accessory is for an object that only the tool would act on, and that deploys nothing.
 	Accessory
+	// Unknown is for an object in one of the tool's API groups, of a kind that the tool does not have.
+	Unknown
 )
 
 var (
 	fluxDeclarations = []string{
-		"kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io", "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io",
+		"Kustomization.kustomize.toolkit.fluxcd.io",
+		"HelmRelease.helm.toolkit.fluxcd.io",
+		"Bucket.source.toolkit.fluxcd.io",
+		"ExternalArtifact.source.toolkit.fluxcd.io",
+		"GitRepository.source.toolkit.fluxcd.io",
+		"HelmChart.source.toolkit.fluxcd.io",
+		"HelmRepository.source.toolkit.fluxcd.io",
+		"OCIRepository.source.toolkit.fluxcd.io",
+		"ArtifactGenerator.source.extensions.fluxcd.io",
+		"ResourceSet." + operatorGroup,
 	}
-	argoKinds = []string{"Application", "ApplicationSet", "AppProject"}
+	fluxAccessories = []string{"notification.toolkit.fluxcd.io", "image.toolkit.fluxcd.io"}
+	argoKinds       = []string{"Application", "ApplicationSet", "AppProject"}
 )
 
 const (
@@ -62,12 +74,14 @@ func (t Tool) roleOfKind(kind schema.GroupKind) Role {
 		return Declaration
 	case t != Flux:
 		return Ordinary
-	case slices.Contains(fluxDeclarations, kind.Group), kind.Group == operatorGroup && kind.Kind == "ResourceSet":
+	case slices.Contains(fluxDeclarations, kind.String()):
 		return Declaration
 	case kind.Group == operatorGroup:
 		return Installation
-	case strings.HasSuffix(kind.Group, ".toolkit.fluxcd.io"):
+	case slices.Contains(fluxAccessories, kind.Group):
 		return Accessory
+	case strings.HasSuffix(kind.Group, ".toolkit.fluxcd.io"), kind.Group == "source.extensions.fluxcd.io":
+		return Unknown
 	}
 	return Ordinary
 }

@@ -102,7 +102,7 @@ func (ch Checker) read(c *checked) {
 	c.finding.Notices = t.Bundle.Notices
 	c.finding.Objects = len(t.Bundle.Objects)
 	for _, o := range t.Bundle.Objects {
-		if o.Manifest.GroupVersionKind != kinds.CRD.GroupKind.WithVersion("v1") {
+		if o.Manifest.GroupVersionKind != kinds.CRD.WithVersion("v1") {
 			continue
 		}
 		if err := ch.Schemas.Define(o.Manifest.Content().Object); err != nil {

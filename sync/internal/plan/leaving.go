@@ -72,6 +72,7 @@ func changedSetting(was, is inventory.Settings) string {
 	for _, setting := range []struct{ name, was, is string }{
 		{"the source", was.Location, is.Location},
 		{"--path", was.Path, is.Path},
+		{"--dialect", cmp.Or(was.Dialect, "trimtab"), cmp.Or(is.Dialect, "trimtab")},
 		{"--ref", was.Ref, is.Ref},
 		{"the default namespace", was.Namespace, is.Namespace},
 	} {

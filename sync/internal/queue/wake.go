@@ -83,7 +83,7 @@ func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *c
 	if before.Status.Phase == inventory.Suspended && after.Status.Phase != inventory.Suspended {
 		waiting = slices.AppendSeq(waiting, maps.Keys(in.Records))
 	}
-	if before.Declaration.Digest != after.Declaration.Digest || after.Declaration.Digest != "" && before.Progress.Stuck != after.Progress.Stuck {
+	if after.Settings.Dialect != "" && asParent(before) != asParent(after) {
 		waiting = append(waiting, list.Filter(slices.Collect(maps.Keys(in.Records)), in.Desired.Removed)...)
 	}
 	concerned := slices.Concat(in.Desired.Moves.Takers[app], in.Desired.Moves.Givers[app])
@@ -105,6 +105,17 @@ func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *c
 			q.wake(other, look)
 		}
 	}
+}
+
+// parentState is what the removed Apps that another has declared wait for.
+type parentState struct {
+	declaration, seen, target string
+	phase                     inventory.Phase
+	isStuck, isApplied        bool
+}
+
+func asParent(r *inventory.Record) parentState {
+	return parentState{r.Declaration.Digest, r.Progress.Seen, r.Progress.Target, r.Status.Phase, r.Progress.Stuck, r.AppliedWhole()}
 }
 
 // RequestsChanged implements cache.Listener.

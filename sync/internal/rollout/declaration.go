@@ -5,6 +5,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
@@ -77,7 +78,7 @@ func (g Gates) awaitPerson(message string) *work.Block {
 }
 
 // awaitParentOfRemoved keeps a removed App while the other tool would not have come to remove it: because an App
-// above it is suspended, up to the first that is still in the source, or because that one's own declaration waits.
+// above it is suspended, up to the first that is still in the source, or because that one has not been applied as it now is.
 func (g Gates) awaitParentOfRemoved() *work.Block {
 	a := g.App
 	name := a.Draft.Record.Declaration.Parent
@@ -95,9 +96,25 @@ func (g Gates) awaitParentOfRemoved() *work.Block {
 			blocked := work.Await(inventory.Deleting, "nothing is deleted while a change of the App "+name+", which declared it, waits")
 			blocked.Final = record.Progress.Stuck || !a.Source.Covers(name)
 			return blocked
+		default:
+			return g.awaitApplied(parent, record)
 		}
 	}
 	return nil
+}
+
+// awaitApplied has a removal wait for the App whose output lacks the declaration. With a typo in its kind, that is an object which cannot be applied.
+func (g Gates) awaitApplied(parent *desired.Target, record *inventory.Record) *work.Block {
+	if parent.Bundle == nil || record.Progress.Target == parent.Bundle.Digest && record.AppliedWhole() {
+		return nil
+	}
+	unmet := work.Unmet(record.App, parent, record, render.UntilApplied)
+	if unmet == nil {
+		return nil
+	}
+	blocked := work.Await(inventory.Deleting, "nothing is deleted until the App "+record.App+", which declared it, is applied")
+	blocked.Final = unmet.Final || !g.App.Source.Covers(record.App)
+	return blocked
 }
 
 // HoldsChildren reports whether a removed App's record must stay even if it is empty, as the Apps that it declared wait with it.

@@ -56,7 +56,7 @@ func (s Suspensions) Heed() *work.Block {
 		approved := len(record.Held()) > 0 && s.Requests.Approves(a.Name, record.HeldToken())
 		return work.Stop(inventory.Suspended, wording.Truncate(wish.AsSuspension(approved)))
 	case a.Target != nil && a.Target.App.Foreign.Suspended:
-		return work.Stop(inventory.Suspended, "suspended by spec.suspend of its declaration at "+a.Target.App.Position+", or of its source")
+		return work.Stop(inventory.Suspended, "suspended by spec.suspend or an annotation of its declaration at "+a.Target.App.Position+", or by its source")
 	case a.Undecided() && record.Declaration.Suspended:
 		return work.Stop(inventory.Suspended, record.Status.Message)
 	case slices.ContainsFunc(record.Entries, func(entry inventory.Entry) bool { return entry.UID != "" }):

@@ -43,7 +43,7 @@ func Observed(a *work.App, seen Observation) {
 	}
 	if next.Phase == inventory.Synced && next.Problems != nil {
 		first := next.Problems[0]
-		next.Message += "; " + first.Key.String() + ": " + first.Message
+		next.Message += "; " + first.String() + ": " + first.Message
 	}
 	next.Health = inventory.Health(worst.String())
 	if a.Bundle() == nil {

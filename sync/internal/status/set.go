@@ -62,6 +62,9 @@ func declare(a *work.App) {
 		declaration.Drift = t.App.Spec.Drift
 		declaration.Labels = labels.Set(t.App.Labels).String()
 		declareForeign(declaration, t.App.Foreign)
+	} else if render.PrunesLess(declaration.OnRemoval, t.App.Foreign.OnRemoval) {
+		// A declaration that fails can still ask for its objects to be kept.
+		declaration.OnRemoval = t.App.Foreign.OnRemoval
 	}
 	if _, err := a.Desired.Needs(a.Name); err == nil && t.App.Err == nil {
 		declaration.DependsOn = strings.Join(t.App.Spec.Dependencies(), ",")

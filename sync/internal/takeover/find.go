@@ -15,6 +15,7 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
+	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 )
@@ -228,7 +229,7 @@ func (f *finder) rival(claim Claim) (Target, bool) {
 	content := t.object.Content().Object
 	if claim.IsArgos() {
 		automated, _, _ := unstructured.NestedMap(content, "spec", "syncPolicy", "automated")
-		return t, automated != nil && automated["enabled"] != false && t.object.Annotations[skipReconcile] != "true"
+		return t, automated != nil && automated["enabled"] != false && t.object.Annotations[marker.ArgoSkipAnnotation] != "true"
 	}
 	isSuspended, _, _ := unstructured.NestedBool(content, "spec", "suspend")
 	return t, !isSuspended

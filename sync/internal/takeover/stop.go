@@ -22,8 +22,6 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 )
 
-const skipReconcile = "argocd.argoproj.io/skip-reconcile"
-
 // edit sets a field, or with nil removes it.
 type edit struct {
 	Path  []string `json:"path"`
@@ -73,7 +71,7 @@ func stopping(object *unstructured.Unstructured) []edit {
 	case kindApplication:
 		return []edit{
 			spec(nil, "syncPolicy", "automated"),
-			annotation(skipReconcile, "true"),
+			annotation(marker.ArgoSkipAnnotation, "true"),
 			withoutFinalizers(object, ".argocd.argoproj.io"),
 		}
 	case kindSet:
@@ -84,7 +82,7 @@ func stopping(object *unstructured.Unstructured) []edit {
 			spec([]any{map[string]any{"jsonPointers": untouched}}, "ignoreApplicationDifferences"),
 			spec(nil, "template", "metadata", "finalizers"),
 			// One that it still creates is stopped from the start.
-			spec("true", "template", "metadata", "annotations", skipReconcile),
+			spec("true", "template", "metadata", "annotations", marker.ArgoSkipAnnotation),
 		}
 	}
 	edits := []edit{
@@ -214,4 +212,14 @@ func IsAtWork(ctx context.Context, client *kube.Client, target Target) (bool, er
 		return fields["type"] == "Reconciling" && fields["status"] == "True" && fields["reason"] == "Progressing"
 	}
 	return content["operation"] != nil || slices.ContainsFunc(conditions, isRunning), nil
+}
+
+// WasSuspended reports whether somebody other than a takeover has told the tool to leave an object alone.
+func (t Target) WasSuspended() bool {
+	m, _ := mementoOf(t.object) // to stop it reports that
+	content := t.object.Content()
+	return slices.ContainsFunc([]edit{spec(true, "suspend"), annotation(marker.ArgoSkipAnnotation, "true")}, func(e edit) bool {
+		now, _, _ := unstructured.NestedFieldNoCopy(content.Object, e.Path...)
+		return reflect.DeepEqual(now, e.Value) && !slices.ContainsFunc(m.Undo, func(undo edit) bool { return undo.covers(e) })
+	})
 }

@@ -62,18 +62,17 @@ func (a *application) sources() []source {
 
 func (t translation) application() error {
 	a, err := declared.Spec[application](t.reading, t.node.Object)
-	if err != nil {
-		return err
-	}
 	if to := a.Destination.Namespace; to != "*" {
 		t.app.Spec.Namespace = to
+	}
+	if err = cmp.Or(err, t.followPolicy(a.SyncPolicy)); err != nil {
+		return err
 	}
 	t.followWaves()
 	place := t.dialect.placeOf(a.Destination, t.node.Parent)
 	return cmp.Or(
 		declared.Refuse(a.SourceHydrator != nil, "spec.sourceHydrator", "name the dry source as spec.source"),
 		place.err,
-		t.followPolicy(a.SyncPolicy),
 		t.takeSources(a),
 		t.ignore(a.IgnoreDifferences),
 		t.confine(a, place.known),

@@ -52,9 +52,9 @@ func asKnown(c render.Cluster, runsIn string) recipe.Cluster {
 	known := recipe.Cluster{Name: c.Name, Server: cmp.Or(c.Server, "https://"+c.Name), Labels: c.Labels, Annotations: c.Annotations}
 	if c.Name == runsIn {
 		known.Server = cmp.Or(c.Server, ownServer)
-	}
-	if c.Name == runsIn && c.Name == "default" {
-		known.Name = ownName
+		if c.Name == "default" {
+			known.Name = ownName
+		}
 	}
 	return known
 }

@@ -47,6 +47,7 @@ func (t translation) followPolicy(p syncPolicy) error {
 	if !p.isAutomated() || !p.Automated.Prune {
 		spec.Prune = render.PruneHold
 	}
+	foreign.Suspended = t.node.Object.Content().GetAnnotations()[marker.ArgoSkipAnnotation] == "true"
 	cascades := func(finalizer string) bool { return strings.HasPrefix(finalizer, marker.ArgoFinalizer) }
 	if !slices.ContainsFunc(t.node.Object.Content().GetFinalizers(), cascades) {
 		foreign.OnRemoval = render.PruneNone

@@ -65,7 +65,8 @@ type decryption struct {
 func (t translation) kustomization() error {
 	object := t.node.Object
 	k, err := declared.Spec[kustomization](t.reading, object)
-	if err != nil {
+	t.app.Foreign.Suspended = k.Suspend
+	if err = cmp.Or(err, t.prune(k)); err != nil {
 		return err
 	}
 	spec := &t.app.Spec
@@ -75,12 +76,10 @@ func (t translation) kustomization() error {
 	spec.Rollout.Timeout = k.Timeout
 	t.recipe.Common = k.CommonMetadata
 	t.recipe.Ignore = ignoreRules(k.Ignore)
-	t.app.Foreign.Suspended = k.Suspend
 	t.app.Foreign.HealthChecks = k.checkedObjects(object.Namespace)
 	spec.Health, err = healthRules(k.HealthCheckExprs)
 	return cmp.Or(
 		t.actAs(k.ServiceAccountName),
-		t.prune(k),
 		t.dependOn(k.DependsOn),
 		t.build(k),
 		t.postBuild(k.PostBuild),
@@ -104,7 +103,7 @@ func (t translation) prune(k *kustomization) error {
 }
 
 func (t translation) build(k *kustomization) error {
-	edits, editsErr := k.edits.recipe()
+	edits, editsErr := k.recipe()
 	edits.Namespace = k.TargetNamespace
 	edits.NamePrefix = k.NamePrefix
 	edits.NameSuffix = k.NameSuffix

@@ -85,6 +85,7 @@ func (h *helmRelease) releaseName(own string) string {
 func (t translation) release() error {
 	object := t.node.Object
 	h, err := declared.Spec[helmRelease](t.reading, object)
+	t.app.Foreign.Suspended = h.Suspend
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,6 @@ func (t translation) release() error {
 	}
 	t.recipe.Common = h.CommonMetadata
 	t.recipe.Ignore = ignoreRules(h.DriftDetection.Ignore)
-	t.app.Foreign.Suspended = h.Suspend
 	t.app.Foreign.ReleaseStorage = cmp.Or(h.StorageNamespace, object.Namespace)
 
 	part, chartErr := t.chart(h)
