@@ -133,6 +133,10 @@ func TestCheckFindsFaultsBetweenApps(t *testing.T) {
 		files:  files{"trimtab.yaml": app("a", "") + app("b", ""), "a/x.yaml": "kind: [", "b/x.yaml": deployment("imagePullPolcy: Always")},
 		faults: [][]string{{"a: a/x.yaml"}, {"b: b/x.yaml:14"}},
 	}, {
+		name: "a Kustomization with kustomize's own apiVersion", dialect: dialect.Flux, path: "cluster",
+		files:  files{"cluster/all.yaml": strings.Replace(kustomization("a", ""), "kustomize.toolkit.fluxcd.io/v1", "kustomize.config.k8s.io/v1beta1", 1)},
+		faults: [][]string{{"cluster/all.yaml:1", "Flux has no kind Kustomization in kustomize.config.k8s.io"}},
+	}, {
 		name: "Flux's dependencies", dialect: dialect.Flux, path: "cluster",
 		files: files{
 			"cluster/all.yaml": kustomization("a", "dependsOn: [{name: b}]") + kustomization("b", "dependsOn: [{name: a}]") + kustomization("c", "dependsOn: [{name: gone}]"),

@@ -138,3 +138,19 @@ func TestEachClusterGetsItsOwnApps(t *testing.T) {
 		testenv.Contains(t, found.progress.Elsewhere["lost"], "the cluster typo, which is not known")
 	}
 }
+
+func TestASlipInTheHubKeepsTheAppsOfAnotherCluster(t *testing.T) {
+	repo := newRepository(t, dialect.ArgoCD)
+	repo.root.Cluster = "eu"
+	repo.root.Clusters = []render.Cluster{{Name: "eu"}, {Name: "hub", Server: "https://kubernetes.default.svc"}}
+	far := argoObject("Application", "far", "source: {"+ownRepo+", path: app}, destination: {name: eu}")
+	repo.search(plainApp, files{"root/a.yaml": application("middle", "middle", "", ""), "middle/a.yaml": far}).are("far")
+	for want, slip := range (files{
+		"the path middle holds no objects":       "",
+		"has no kind Aplication in argoproj.io":  strings.Replace(far, "Application", "Aplication", 1),
+		"has no kind Application in argoproj.oi": strings.Replace(far, "argoproj.io", "argoproj.oi", 1),
+	}) {
+		testenv.Contains(t, repo.search(files{"middle/a.yaml": slip}).are("far middle.in.hub!").errors(), want)
+	}
+	repo.search(files{"middle/a.yaml": configMap("other", "")}).are("")
+}

@@ -81,6 +81,12 @@ type Progress struct {
 // Note takes what has come of a task.
 func (s *Search) Note(task Task, output *render.Output, err error) {
 	key := task.App.Name
+	last := s.memory.yields[key]
+	// An App of this cluster that is emptied has the deletions below it held, which one of another cannot.
+	if err == nil && task.Scouting && task.App.Spec.Recipe.Set == nil && len(output.Objects)+output.LeftOut == 0 && last != nil && len(last.Declarations) > 0 {
+		err = fmt.Errorf("the path %s holds no objects, so the Apps that it declared stay; to delete them, remove this App too", task.App.Spec.Path)
+		output = nil
+	}
 	s.results[key] = &result{app: task.App, output: output, err: err, count: cmp.Or(s.results[key], &result{}).count + 1}
 	if err != nil || key == s.probeKey() {
 		return
@@ -89,7 +95,6 @@ func (s *Search) Note(task Task, output *render.Output, err error) {
 	if task.App.Spec.Recipe.Set != nil {
 		position = task.App.Position
 	}
-	last := s.memory.yields[key]
 	isMoved := position != "" && last != nil && len(last.Declarations) > 0 && last.Declarations[0].Position != position
 	if last == nil || last.Output != output || isMoved {
 		s.memory.note(key, declared.NewYield(output, task.App.Spec.Namespace, position))

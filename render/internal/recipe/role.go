@@ -29,7 +29,7 @@ const (
 	Installation
 	// Accessory is for an object that only the tool would act on, and that deploys nothing.
 	Accessory
-	// Unknown is for an object in one of the tool's API groups, of a kind that the tool does not have.
+	// Unknown is for an object that is meant for the tool, and of a kind that the tool does not have.
 	Unknown
 )
 
@@ -62,6 +62,8 @@ func (t Tool) RoleOf(object *unstructured.Unstructured) Role {
 	switch role := t.roleOfKind(kind); {
 	case role != Ordinary, kind.String() == "Namespace":
 		return role
+	case t.isMistyped(object):
+		return Unknown
 	case t.roleOfKind(definedBy(object)) != Ordinary, t.isPartOf(object.GetLabels()):
 		return Installation
 	}
@@ -84,6 +86,16 @@ func (t Tool) roleOfKind(kind schema.GroupKind) Role {
 		return Unknown
 	}
 	return Ordinary
+}
+
+// isMistyped reports whether an object of another kind has the fields of a declaration, and its group or its kind.
+func (t Tool) isMistyped(object *unstructured.Unstructured) bool {
+	kind := object.GroupVersionKind()
+	spec, _ := object.Object["spec"].(map[string]any)
+	if t == Flux {
+		return kind.Kind == "Kustomization" && spec["sourceRef"] != nil
+	}
+	return t == ArgoCD && (kind.Group == argoGroup || slices.Contains(argoKinds, kind.Kind)) && (spec["destination"] != nil || spec["generators"] != nil)
 }
 
 // definedBy returns the kind of a CRD, and zero for any other object.
