@@ -147,7 +147,7 @@ func TestASlipInTheHubKeepsTheAppsOfAnotherCluster(t *testing.T) {
 	repo.search(plainApp, files{"root/a.yaml": application("middle", "middle", "", ""), "middle/a.yaml": far}).are("far")
 	for want, slip := range (files{
 		"the path middle holds no objects":       "",
-		"has no kind Aplication in argoproj.io":  strings.Replace(far, "Application", "Aplication", 1),
+		"has no kind application in argoproj.io": strings.Replace(far, "Application", "application", 1),
 		"has no kind Application in argoproj.oi": strings.Replace(far, "argoproj.io", "argoproj.oi", 1),
 	}) {
 		testenv.Contains(t, repo.search(files{"middle/a.yaml": slip}).are("far middle.in.hub!").errors(), want)

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ArgoSkipAnnotation, set to "true", has Argo CD leave an Application alone.
+// ArgoSkipAnnotation has Argo CD leave an Application alone, if it is "true".
 const ArgoSkipAnnotation = "argocd.argoproj.io/skip-reconcile"
 
 // ArgoFinalizer starts the finalizers by which the deletion of an Application takes its objects along.
