@@ -403,7 +403,7 @@ func TestAHelmReleaseIsRolledBackUntilItsDeclarationChanges(t *testing.T) {
 }
 
 func TestWithoutADialectTheNoticeNamesTheFlag(t *testing.T) {
-	e := setUp(t)
-	e.contains(e.applyFails(files{"a.yaml": pruned("apps", "")}), "--dialect flux")
-	e.contains(e.applyFails(files{"a.yaml": argoApp{name: "web"}.manifest()}), "--dialect argocd")
+	e := withoutCluster(t)
+	e.write(files{"a.yaml": docs(pruned("apps", ""), argoApp{name: "web"}.manifest())})
+	e.contains(e.ok("check", "src"), "--dialect flux", "--dialect argocd")
 }
