@@ -3,8 +3,12 @@ package sandbox
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"math"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 )
 
 const auditLog = "audit.log"
@@ -42,23 +46,66 @@ func (r Request) String() string { return r.Verb + " " + r.URI }
 // Requests returns every request that user has made, oldest first. It needs
 // Options.Audit.
 func (s *Sandbox) Requests(user string) ([]Request, error) {
-	log, err := os.ReadFile(s.path(auditLog))
-	if err != nil {
+	return s.audit.requestsOf(user, s.path(auditLog))
+}
+
+// audit has as much of the log as has been read. The log grows to many megabytes, and is asked for often.
+type audit struct {
+	mu     sync.Mutex
+	read   int64
+	byUser map[string]*userLog
+}
+
+// userLog has the requests of one user, of which the later ones are decoded only if they are asked for.
+type userLog struct {
+	requests []Request
+	lines    [][]byte
+}
+
+func (a *audit) requestsOf(user, path string) ([]Request, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err := a.catchUp(path); err != nil {
 		return nil, err
 	}
-	var requests []Request
-	for line := range bytes.Lines(log) {
-		// The last line may be half written.
-		if !bytes.HasSuffix(line, []byte("\n")) || !bytes.Contains(line, []byte(user)) {
-			continue
-		}
+	log := a.logOf(user)
+	for ; len(log.lines) > 0; log.lines = log.lines[1:] {
 		var r Request
-		if err := json.Unmarshal(line, &r); err != nil {
+		if err := json.Unmarshal(log.lines[0], &r); err != nil {
 			return nil, err
 		}
-		if r.User.Name == user {
-			requests = append(requests, r)
-		}
+		log.requests = append(log.requests, r)
 	}
-	return requests, nil
+	return slices.Clone(log.requests), nil
+}
+
+func (a *audit) catchUp(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	added, err := io.ReadAll(io.NewSectionReader(file, a.read, math.MaxInt64-a.read))
+	for line := range bytes.Lines(added) {
+		// The last line may be half written.
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			break
+		}
+		a.read += int64(len(line))
+		_, rest, _ := bytes.Cut(line, []byte(`"user":{"username":"`))
+		user, _, _ := bytes.Cut(rest, []byte(`"`))
+		log := a.logOf(string(user))
+		log.lines = append(log.lines, line)
+	}
+	return err
+}
+
+func (a *audit) logOf(user string) *userLog {
+	if a.byUser == nil {
+		a.byUser = map[string]*userLog{}
+	}
+	if a.byUser[user] == nil {
+		a.byUser[user] = &userLog{}
+	}
+	return a.byUser[user]
 }

@@ -41,6 +41,7 @@ type Sandbox struct {
 	apiserver   *proc.Child
 	controllers *proc.Child
 	stopNode    func()
+	audit       audit
 	// scheduler and realNode are there only with Options.RealNode.
 	scheduler *proc.Child
 	realNode  *realnode.Node
