@@ -35,6 +35,11 @@ func TestAWorkloadThatFillsTheQuotaOfItsSuccessorIsOfferedForApproval(t *testing
 		if since := e.record("web").Progress.Waiting; !since.IsZero() {
 			t.Errorf("the timeout has run since %s", since)
 		}
+		// The condition stands, and the deadline that starts with the first pod is one that a busy node meets.
+		commit := r.push(files{"web/a.yaml": docs(workload{name: "new", spec: "progressDeadlineSeconds: 601"}.deployment(), secondWave("2"))})
+		e.becomes("Deployment.apps/new", ".spec.progressDeadlineSeconds", "601")
+		e.reaches("web", "Pending", commit, "trimtab approve web")
+		e.is("Deployment.apps/new", `.status.conditions[?(@.type=="Progressing")].reason`, "ProgressDeadlineExceeded")
 		e.ok("approve", "web")
 		e.becomes("ConfigMap/later", ".data.k", "2")
 		e.reaches("web", "Synced Healthy", "0 held")
