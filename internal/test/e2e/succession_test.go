@@ -70,6 +70,25 @@ func TestAppsThatSwapTheirNamesUpgradeTheirReleases(t *testing.T) {
 	e.ok("diff", "src")
 }
 
+func TestANewAPIIsNoReasonForAChartToGoByWhatItWouldNowLookUp(t *testing.T) {
+	e := setUp(t)
+	e.create(configMap("outside", "one"))
+	const found = "{{ (lookup `v1` `ConfigMap` .Release.Namespace `outside`).data.k }}"
+	r, _ := e.serving(merged(
+		files{"trimtab.yaml": docs(app("web", ""), app("api", ""))},
+		chart("web", configMap("seen", found+" {{ .Release.Revision }}")),
+		chart("api", configMap("api", "{{ .Capabilities.APIVersions.Has `$NS.example.com/v1` }}")),
+	))
+	e.allSynced("web", "api")
+	e.tamper("outside")
+	e.create(crd(plainV1))
+	e.valueBecomes("api", "true")
+	e.idle()
+	e.valueIs("seen", "one 1")
+	r.push(files{"README.md": "A later revision."})
+	e.valueBecomes("seen", "edited 2")
+}
+
 func TestARandomValueIsNewWithEachUpgradeAndOnlyThen(t *testing.T) {
 	e := setUp(t)
 	const onlyOnce = `{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "once") }}` + "\n"

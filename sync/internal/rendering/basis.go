@@ -17,10 +17,11 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
 )
 
-// references holds the ConfigMaps and Secrets that a render took variables or values from, as it read them.
+// references holds the ConfigMaps and Secrets that a render took variables or values from, as it read them, and what its charts looked up.
 type references struct {
-	mu      sync.Mutex
-	content map[inventory.Key][]byte
+	mu       sync.Mutex
+	content  map[inventory.Key][]byte
+	lookedUp findings
 }
 
 // noting returns a resolver whose answers r keeps.
@@ -30,6 +31,8 @@ func (r *references) noting(resolver render.Resolver) render.Resolver {
 		content, err := read(ctx, query)
 		if !query.Lookup {
 			r.note(inventory.Key{Kind: query.Kind, Namespace: query.Namespace, Name: query.Name}, content)
+		} else if err == nil {
+			r.noteLookup(query, content)
 		}
 		return content, err
 	}
@@ -43,6 +46,15 @@ func (r *references) note(key inventory.Key, content []byte) {
 		r.content = map[inventory.Key][]byte{}
 	}
 	r.content[key] = content
+}
+
+func (r *references) noteLookup(query render.Query, content []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lookedUp == nil {
+		r.lookedUp = findings{}
+	}
+	r.lookedUp[query] = content
 }
 
 // origins are all that an output follows from, but for its remotes.

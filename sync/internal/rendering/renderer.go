@@ -27,6 +27,8 @@ type Renderer struct {
 	Vars map[string]string
 	// Slots bounds the renders under way.
 	Slots *gate.Gate
+
+	lookups lookups
 }
 
 // target renders an App, and returns previous if nothing has changed.
@@ -36,27 +38,53 @@ func (r *Renderer) target(ctx context.Context, snapshot *source.Snapshot, app re
 		return &desired.Target{App: app}
 	}
 	defer leave()
+	order := order{snapshot: snapshot, app: app, previous: previous}
+	record := r.Records.Record(app.Name)
+	if previous != nil && record != nil && record.Progress.Target == previous.Digest {
+		order.found = r.lookups.of(app.Name, snapshot.Revision())
+	}
+	t := r.fill(ctx, order)
+	if order.found != nil && t.Digest != previous.Digest {
+		order.found = nil // it changes anyway, and so goes by the cluster as that is now
+		t = r.fill(ctx, order)
+	}
+	return t
+}
+
+// order says what to render.
+type order struct {
+	snapshot *source.Snapshot
+	app      render.App
+	// previous may be nil.
+	previous *desired.Target
+	// found answers lookups in place of the cluster.
+	found findings
+}
+
+func (r *Renderer) fill(ctx context.Context, o order) *desired.Target {
 	// An App that may stand on its last render does not wait long for a server that hangs.
-	if record := r.Records.Record(app.Name); r.Resolver.follows() && record != nil && record.Basis.Digest != "" {
-		t, slow := r.attempt(ctx, snapshot, app, previous, true)
+	if record := r.Records.Record(o.app.Name); r.Resolver.follows() && record != nil && record.Basis.Digest != "" {
+		t, slow := r.attempt(ctx, o, true)
 		if !slow || t.Bundle != nil {
 			return t
 		}
 	}
-	t, _ := r.attempt(ctx, snapshot, app, previous, false)
+	t, _ := r.attempt(ctx, o, false)
 	return t
 }
 
 // attempt is one render. slow is true if it was impatient, and gave up on a remote.
-func (r *Renderer) attempt(ctx context.Context, snapshot *source.Snapshot, app render.App, previous *desired.Target, impatient bool) (t *desired.Target, slow bool) {
+func (r *Renderer) attempt(ctx context.Context, o order, impatient bool) (t *desired.Target, slow bool) {
+	snapshot, app, previous := o.snapshot, o.app, o.previous
 	traced, remotes := source.WithTrace(ctx)
 	remotes.Impatient = impatient
 	releases := r.lifeOf(app)
 	t = releases.Target(ctx, previous, func() *desired.Target {
 		var read references
-		resolver := read.noting(r.Resolver.ForRender())
+		resolver := read.noting(o.found.repeating(r.Resolver.ForRender()))
 		resolver.Revisions = releases
 		output, err := r.Render.Render(traced, snapshot, app, resolver)
+		r.lookups.keep(app.Name, snapshot.Revision(), read.lookedUp)
 		if r.Resolver.follows() && worthWaiting(err, previous) {
 			return &desired.Target{App: app}
 		}
