@@ -61,27 +61,13 @@ func isSourceValue(document any, path []string) bool {
 		return false
 	}
 	var replacement types.Replacement
-	encoded, _ := json.Marshal(nodeAt(document, path[:len(path)-1])) // it was decoded as JSON is
-	_ = json.Unmarshal(encoded, &replacement)                        // kustomize says what is wrong with it
+	encoded, _ := json.Marshal(manifest.At(document, path[:len(path)-1])) // it was decoded as JSON is
+	_ = json.Unmarshal(encoded, &replacement)                             // kustomize says what is wrong with it
 	mayBeTyped := func(field string) bool {
 		top, _, _ := strings.Cut(field, ".")
 		return top != "data" && top != "stringData" && top != "metadata"
 	}
 	return slices.ContainsFunc(replacement.Targets, func(t *types.TargetSelector) bool { return t != nil && slices.ContainsFunc(t.FieldPaths, mayBeTyped) })
-}
-
-// nodeAt follows the path of a manifest.Bare, or the start of one, in its document.
-func nodeAt(node any, path []string) any {
-	for _, step := range path {
-		switch parent := node.(type) {
-		case map[string]any:
-			node = parent[step]
-		case []any:
-			i, _ := strconv.Atoi(step) // it is a place in this list
-			node = parent[i]
-		}
-	}
-	return node
 }
 
 // dateNews returns a function for the end of some work that the first edition did not do. If that has

@@ -38,6 +38,23 @@ func takeBare(node any, path []string, found *[]Bare) any {
 	return node
 }
 
+// At returns what a path leads to in a decoded document, or nil. A step into a list is a number.
+func At(node any, path []string) any {
+	for _, step := range path {
+		switch parent := node.(type) {
+		case map[string]any:
+			node = parent[step]
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil
+			}
+			node = parent[i]
+		}
+	}
+	return node
+}
+
 // Under returns the values below a path, as those of a document of their own.
 func Under(values []Bare, path ...string) (under []Bare) {
 	for _, value := range values {

@@ -2,25 +2,17 @@ package check
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 
+	"github.com/trimtab-dev/trimtab/internal/manifest"
 	"github.com/trimtab-dev/trimtab/internal/manifest/vars"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 )
 
 // restsOnStandIn reports whether the value at a path of an App's object is text that has one.
-func restsOnStandIn(t *desired.Target, node any, path []string) bool {
-	for _, step := range path {
-		switch parent := node.(type) {
-		case map[string]any:
-			node = parent[step]
-		case []any:
-			i, _ := strconv.Atoi(step) // it is a place in this list
-			node = parent[min(i, len(parent)-1)]
-		}
-	}
+func restsOnStandIn(t *desired.Target, object map[string]any, path []string) bool {
+	node := manifest.At(object, path)
 	if _, isMapping := node.(map[string]any); isMapping {
 		return false
 	}
