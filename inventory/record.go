@@ -44,16 +44,44 @@ type Declaration struct {
 
 	// By is the object of another tool that declares it. All that follows is only for such an App.
 	By Key `json:"by,omitzero"`
-	// Parent is the App that renders that object, and Digest a keyed digest of the declaration that last counted.
-	Parent    string `json:"parent,omitempty"`
+	// Ancestors start with the App that renders that object.
+	Ancestors []Ancestor `json:"ancestors,omitempty"`
+	// Digest is a keyed digest of the declaration that last counted.
 	Digest    string `json:"digest,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`
 	// OwnAccount is true if ServiceAccount is the App's own, and not its source's.
 	OwnAccount bool `json:"ownAccount,omitempty"`
-	// OnRemoval takes the place of Prune once the App has left the source. WithAncestors has, as APP=SETTING
-	// with commas between them, the settings that hold if they prune less, and if that App has left too.
-	OnRemoval     string `json:"onRemoval,omitempty"`
-	WithAncestors string `json:"withAncestors,omitempty"`
+	// OnRemoval takes the place of Prune once the App has left the source, unless its Ancestors prune less.
+	OnRemoval string `json:"onRemoval,omitempty"`
+}
+
+// Ancestor is an App that declares another, directly or through others.
+type Ancestor struct {
+	App string `json:"app"`
+	// InHub is true if it goes to the cluster of the source's own path, and the App below it does not.
+	InHub bool `json:"inHub,omitempty"`
+	// Prune and OnRemoval are its own.
+	Prune     string `json:"prune,omitempty"`
+	OnRemoval string `json:"onRemoval,omitempty"`
+}
+
+// Parent names the App that renders the declaration, or is "".
+func (d Declaration) Parent() string {
+	if len(d.Ancestors) == 0 {
+		return ""
+	}
+	return d.Ancestors[0].App
+}
+
+// Outlasting names the Apps of its cluster that go only after this one: its dependencies and its ancestors.
+func (d Declaration) Outlasting() []string {
+	apps := strings.Split(d.DependsOn, ",")
+	for _, ancestor := range d.Ancestors {
+		if !ancestor.InHub {
+			apps = append(apps, ancestor.App)
+		}
+	}
+	return apps
 }
 
 // Progress is what a sync must remember across restarts.
@@ -223,12 +251,12 @@ func (r *Record) Succeeds(app string) bool {
 // Equal reports whether two records of one App would be stored alike.
 func (r *Record) Equal(other *Record) bool {
 	return r.Settings == other.Settings &&
-		r.Declaration == other.Declaration &&
 		r.Terms == other.Terms &&
 		r.Progress == other.Progress &&
 		slices.Equal(r.Entries, other.Entries) &&
 		slices.Equal(r.History, other.History) &&
 		slices.Equal(r.Repairs, other.Repairs) &&
+		reflect.DeepEqual(r.Declaration, other.Declaration) &&
 		reflect.DeepEqual(r.Status, other.Status) &&
 		reflect.DeepEqual(r.Outputs, other.Outputs) &&
 		reflect.DeepEqual(r.Rollout, other.Rollout) &&

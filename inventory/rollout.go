@@ -19,8 +19,8 @@ type Rollout struct {
 	Pin    Pin    `json:"pin,omitzero"`
 	// Deferred is an output that an upgrade of trimtab alone has brought about, and that waits for a person.
 	Deferred string `json:"deferred,omitempty"`
-	// Allowed is the output that was there when a sync was last asked for.
-	Allowed string `json:"allowed,omitempty"`
+	// Allowed is what was there when a sync was last asked for.
+	Allowed Allowed `json:"allowed,omitzero"`
 	// Adopts is true from a takeover until the App has been applied whole.
 	Adopts bool `json:"adopts,omitempty"`
 	// Suspension repeats the request that stands, so that it outlasts the loss of the requests.
@@ -31,6 +31,14 @@ type Rollout struct {
 	Released     time.Time `json:"released,omitzero"`
 	// Heeded holds the times of the last rollback and resume that were dealt with.
 	Heeded Heeded `json:"heeded,omitzero"`
+}
+
+// Allowed has keyed digests of what a person has asked to be synced.
+type Allowed struct {
+	Output string `json:"output,omitempty"`
+	// Declaration is the App's own in another tool's dialect, and Children are the declarations in its output.
+	Declaration string `json:"declaration,omitempty"`
+	Children    string `json:"children,omitempty"`
 }
 
 // DrainRequest stands from before anything is drained until the change is healthy.
@@ -86,8 +94,6 @@ func (p Pin) Replaces() string { return cmp.Or(p.Later, p.From) }
 type Heeded struct {
 	Rollback time.Time `json:"rollback,omitzero"`
 	Resume   time.Time `json:"resume,omitzero"`
-	// ParentsSync names the last request for a sync of the App that declares this one.
-	ParentsSync string `json:"parentsSync,omitempty"`
 }
 
 // Outcome is how one revision of an App stood at last.

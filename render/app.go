@@ -80,6 +80,16 @@ func PrunesLess(was, is string) bool {
 	return slices.Index(order, cmp.Or(is, "safe")) > slices.Index(order, cmp.Or(was, "safe"))
 }
 
+// LeastPruning returns the prune setting that deletes the least.
+func LeastPruning(settings ...string) (least string) {
+	for _, setting := range settings {
+		if PrunesLess(least, setting) {
+			least = setting
+		}
+	}
+	return least
+}
+
 // Source is a git repository, or an artifact under an oci:// URL.
 type Source struct {
 	URL string `json:"url"`

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/trimtab-dev/trimtab/internal/wording"
 	"github.com/trimtab-dev/trimtab/render/internal/recipe"
 )
@@ -31,6 +33,9 @@ func withDeclarationsApart(app App, output *Output) (*Output, error) {
 		case recipe.Declaration:
 			if refusal := app.OutOfBounds(o.GroupKind(), cmp.Or(o.Namespace, app.Spec.Namespace, "default"), o.Name); refusal != "" {
 				return nil, fmt.Errorf("%s: %s %s: %s", o.Position, o.Kind, o.Name, refusal)
+			}
+			if o.Namespace != "" && !output.Guessed && validation.IsDNS1123Label(o.Namespace) != nil {
+				return nil, fmt.Errorf("%s: %s %s: its namespace is no valid name; use up to 63 lower-case letters, digits and -", o.Position, o.Kind, o.Name)
 			}
 			output.Declarations = append(output.Declarations, o)
 		}

@@ -8,9 +8,9 @@ import (
 type Foreign struct {
 	// DeclaredBy is that object, and Set the ApplicationSet that has made it, if one has.
 	DeclaredBy, Set ObjectName
-	// Parent is the App whose output has the declaration, and Depth counts the declarations above it.
-	Parent string
-	Depth  int
+	// Ancestors start with the App whose output has the declaration, and Depth counts the declarations above it.
+	Ancestors []Ancestor
+	Depth     int
 	// Digest changes with the declaration. It is as secret as that is.
 	Digest string
 
@@ -21,10 +21,8 @@ type Foreign struct {
 	Suspended bool
 	// ServiceAccount, as NAMESPACE/NAME, is the one as which its objects are read and written.
 	ServiceAccount string
-	// OnRemoval takes the place of the spec's Prune once the App has left the source.
+	// OnRemoval takes the place of the spec's Prune once the App has left the source, unless its Ancestors prune less.
 	OnRemoval string
-	// WithAncestors has, by App, a setting that holds if it prunes less, and if that App has left too.
-	WithAncestors map[string]string
 	// HealthChecks are objects that must be healthy before the Apps that depend on this one get a change.
 	HealthChecks []ObjectName
 	// ReleaseStorage is the namespace in which helm keeps its release, if that is not the release's own.
@@ -32,6 +30,15 @@ type Foreign struct {
 
 	// Veil is set if the declaration has secret values in it.
 	Veil *Veil
+}
+
+// Ancestor is an App that declares another, directly or through others.
+type Ancestor struct {
+	App string
+	// InHub is true if it goes to the cluster of the source's own path, and the App below it does not.
+	InHub bool
+	// Prune and OnRemoval are its own.
+	Prune, OnRemoval string
 }
 
 // ObjectName identifies an object.

@@ -6,13 +6,14 @@ import (
 	gosync "sync"
 
 	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
 	"github.com/trimtab-dev/trimtab/sync/internal/rollout"
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
 // Fleet lets the jobs of one source see each other's clusters, which is what an
-// App's rollout.order needs. A nil Fleet has no other clusters.
+// App's rollout.order needs, and an App whose parent is in another. A nil Fleet has no other clusters.
 type Fleet struct {
 	mu      gosync.Mutex
 	members map[string]member
@@ -46,14 +47,16 @@ func (f *Fleet) update(cluster string, change func(*member)) {
 		f.members[cluster] = m
 	}
 	f.mu.Unlock()
-	f.wakeOthers(nil)
+	f.wakeOthers(nil, "")
 }
 
 // join makes an engine its cluster's. A one-shot never leaves, so that it has the last word there.
 func (f *Fleet) join(e *engine) (leave func()) {
 	e.cache.Changes.Subscribe(func(change cache.Change) {
-		if change.App == "" || e.cache.Desired().Apps[change.App].HasClusterOrder() {
-			f.wakeOthers(e)
+		wanted := e.cache.Desired()
+		isHub := e.job.Dialect == dialect.ArgoCD && wanted.Hub.Cluster == ""
+		if change.App == "" || wanted.Apps[change.App].HasClusterOrder() || isHub {
+			f.wakeOthers(e, change.App)
 		}
 	})
 	f.update(e.source.Cluster, func(m *member) { m.engine = e })
@@ -69,11 +72,24 @@ func (f *Fleet) snapshot() map[string]member {
 	return maps.Clone(f.members)
 }
 
-// wakeOthers must be called with no cache locked.
-func (f *Fleet) wakeOthers(changed *engine) {
+// family returns how the source's Apps stand in a cluster.
+func (f *Fleet) family(cluster string) rollout.Family {
+	m, isMember := f.snapshot()[cluster]
+	family := rollout.Family{Done: m.done || !isMember, LeftOut: !isMember}
+	if e := m.engine; e != nil {
+		family.Source = e.source
+		family.Desired = e.cache.Desired()
+		family.Records = e.cache
+		family.Requests = e.cache.Requests()
+	}
+	return family
+}
+
+// wakeOthers must be called with no cache locked. With no App, any may have changed.
+func (f *Fleet) wakeOthers(changed *engine, app string) {
 	for _, m := range f.snapshot() {
 		if m.engine != nil && m.engine != changed {
-			m.engine.cache.Read(m.engine.queue.OtherClusterChanged)
+			m.engine.cache.Read(func(in *cache.Contents) { m.engine.queue.OtherClusterChanged(app, in) })
 		}
 	}
 }

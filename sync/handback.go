@@ -87,10 +87,7 @@ func (h *HandBack) giveBack(ctx context.Context, e *engine, stopped []takeover.T
 	for _, record := range e.cache.Records() {
 		heir := takeover.HeirOf(record, stopped)
 		for _, entry := range record.Entries {
-			var writer string
-			if i := slices.IndexFunc(h.seals, func(s helmrelease.Sealed) bool { return s.Name == render.ParseRelease(entry.Release).Name }); i >= 0 {
-				writer = h.seals[i].Writer
-			}
+			writer := helmrelease.WriterOf(h.seals, render.ParseRelease(entry.Release))
 			if err := heir.GiveBack(ctx, e.client, e.source.Owner(record.App), entry, writer); err != nil {
 				return fmt.Errorf("handing back %s: %w", entry.Key, err)
 			}

@@ -36,11 +36,6 @@ func (p *pass) observe(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if a.Target != nil {
-		parent := a.Target.App.Foreign.Parent
-		a.Draft.Record.Declaration.Parent = parent
-		a.Draft.Record.Rollout.Heeded.ParentsSync = p.news.Requests.LastSync(parent) // so that it releases no later change
-	}
 	status.Observed(a, seen)
 	return p.record.SaveStatus(ctx, a)
 }

@@ -43,10 +43,13 @@ func (p *pass) run(ctx context.Context) error {
 		}
 		p.noticeLostRecord(ctx)
 		if p.passes(p.drain.Keep(ctx)) {
+			p.repairDrift(ctx, p.repairer.RepairMoving) // first, as pruning forgets what is missing
 			p.withBackoff(ctx, p.sync)
 			p.endDrain(ctx) // second, so that a change that waited for the drain starts no old pod
 		}
-		p.repairDrift(ctx)
+		if !a.Removed() {
+			p.repairDrift(ctx, p.repairer.Repair)
+		}
 	}
 	if a.Progress.Blocked != nil {
 		p.pruner.ForgetTaken(ctx)
@@ -57,6 +60,7 @@ func (p *pass) run(ctx context.Context) error {
 // sync takes the App through its gates, and then plans, applies and prunes.
 func (p *pass) sync(ctx context.Context) *fault.Fault {
 	a := p.app
+	p.gates.Unhealthy = func(by *desired.Target, object render.ObjectName) string { return p.reader.Unhealthy(ctx, by, object) }
 	if a.Removed() {
 		return p.remove(ctx)
 	}
@@ -69,7 +73,6 @@ func (p *pass) sync(ctx context.Context) *fault.Fault {
 			return f
 		}
 	}
-	p.gates.Unhealthy = func(by *desired.Target, object render.ObjectName) string { return p.reader.Unhealthy(ctx, by, object) }
 	if !p.passes(p.gates.AwaitTurn()) {
 		f := p.pruner.MakeWay(ctx, nil, nil)
 		if p.gates.IsOpenButForDependencies() {
@@ -123,6 +126,7 @@ func (p *pass) load(ctx context.Context) error {
 	plan.NoteHeirs(p.app)
 	rollout.NoteEarlierHooks(p.app)
 	plan.HeedSync(p.app, p.news.Requests.LastSync(p.app.Name))
+	rollout.NoteAllowed(p.app)
 	if err := p.confineDeleteHooks(); err != nil {
 		return err
 	}
@@ -240,11 +244,11 @@ func (p *pass) endDrain(ctx context.Context) {
 	}
 }
 
-func (p *pass) repairDrift(ctx context.Context) {
-	if p.app.Removed() || p.record.Stale() || p.app.Draft.Record.Progress.Lost {
+func (p *pass) repairDrift(ctx context.Context, repair func(context.Context) (failures []string)) {
+	if p.record.Stale() || p.app.Draft.Record.Progress.Lost {
 		return
 	}
-	for _, failure := range p.repairer.Repair(ctx) {
+	for _, failure := range repair(ctx) {
 		if ctx.Err() == nil && p.worker.fault == nil {
 			p.worker.log.Once(event.Notice, "drift could not be repaired: "+failure)
 		}
@@ -259,7 +263,7 @@ func (p *pass) conclude(ctx context.Context) error {
 		return ctx.Err()
 	case p.record.Stale():
 		return p.record.Err()
-	case a.Removed() && a.Draft.IsEmpty() && !plan.IsUninstalling(a) && !p.gates.HoldsChildren():
+	case a.Removed() && a.Draft.IsEmpty() && !plan.IsUninstalling(a) && !p.gates.KeepsRecord():
 		a.Result = work.Result{Final: true}
 		return p.record.Delete(ctx, a, p.news.Requests)
 	}

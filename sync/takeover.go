@@ -30,6 +30,8 @@ type Takeover struct {
 	Plans []diff.Plan
 	// Stops are the other tool's objects, parents first. Absent are those that the source declares and the cluster lacks.
 	Stops, Absent []render.ObjectName
+	// Leftovers have been applied by one of Stops, and have left the source. They are not stopped.
+	Leftovers []render.ObjectName
 	// Resumes are those of Stops that are suspended in the cluster, and not in the source.
 	Resumes []render.ObjectName
 	// Later are the Apps that adopt their objects only when they are next synced.
@@ -124,7 +126,7 @@ func releasesIn(wanted *desired.State, in dialect.Name) (places []helmrelease.Pl
 	return places
 }
 
-// FindStops fills in Stops and Absent. all are the takeovers of the same source in each of its clusters, this one included.
+// FindStops fills in Stops, and what goes with them. all are the takeovers of the same source in each of its clusters, this one included.
 func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
 	here := takeover.Source{Dialect: t.job.Dialect, Path: t.job.Path}
 	for _, other := range all {
@@ -143,7 +145,10 @@ func (t *Takeover) FindStops(ctx context.Context, all []*Takeover) error {
 	if err != nil {
 		return err
 	}
-	t.targets, t.Absent, err = takeover.Find(ctx, client, here)
+	found, err := takeover.Find(ctx, client, here)
+	t.targets = found.Targets
+	t.Absent = found.Absent
+	t.Leftovers = found.Leftovers
 	for _, target := range t.targets {
 		name := target.Name()
 		t.Stops = append(t.Stops, name)

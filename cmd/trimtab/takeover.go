@@ -174,6 +174,7 @@ func (f *takeoverFlags) planTakeover(ctx context.Context, sites []site, takeover
 		at := sites[i].task.place
 		printSteps(at, "stop the", t.Stops)
 		printSteps(at, "not in the cluster: the", t.Absent)
+		printSteps(at, "leave to the other tool, as the source no longer has it, the", t.Leftovers)
 		printSteps(at, "seal helm's release", t.Releases)
 		printSteps(at, "end the suspension, which only the cluster has, of the", t.Resumes)
 		resumes = append(resumes, t.Resumes...)

@@ -117,6 +117,12 @@ func Row(cluster string, record *inventory.Record) App {
 	}
 }
 
+// IsSuspendedByHand reports whether a person's suspension stands, as far as is known.
+func (f Found) IsSuspendedByHand() bool {
+	_, isAsked := f.in.requests[f.Record.Source].Suspension(f.Record.App)
+	return isAsked || f.Record.Rollout.Suspension != inventory.Suspension{}
+}
+
 // Row gives the App's row. A suspension shows at once, whether or not a daemon has seen it.
 func (f Found) Row() App {
 	row := Row(f.in.name, f.Record)
@@ -148,7 +154,7 @@ func (f Found) Detail() Detail {
 		App: f.Row(), Connection: f.in.connection, Since: record.Status.Since, Location: record.Settings.Location, Path: record.Declaration.Path,
 		Problems: listed(record.Status.Problems), Notices: listed(record.Status.Notices), History: listed(record.History), Repairs: listed(record.Repairs),
 		DependsOn: listed(f.DependsOn()), Objects: objectsOf(record), RollbackTargets: []string{},
-		DeclaredBy: record.Declaration.By, Parent: record.Declaration.Parent,
+		DeclaredBy: record.Declaration.By, Parent: record.Declaration.Parent(),
 	}
 	if i := slices.IndexFunc(sources, func(s inventory.Source) bool { return s.Name == record.Source }); i >= 0 {
 		d.SourceRevision = sources[i].Revision

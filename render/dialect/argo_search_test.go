@@ -25,7 +25,7 @@ func TestAppsOfAppsAreFoundWithoutArgoCDsOwnObjects(t *testing.T) {
 	}).are("leaf middle top")
 	equal(t, found.objects("top"), "kept")
 	testenv.Contains(t, fmt.Sprint(found.output("top").Notices), "Argo CD's own installation is left out: ConfigMap argocd-cm")
-	equal(t, found.app("leaf").App.Foreign.Parent, "middle")
+	equal(t, found.app("leaf").App.Foreign.Ancestors[0].App, "middle")
 }
 
 func TestTheSyncPolicyKeepsItsMeaning(t *testing.T) {
@@ -63,6 +63,11 @@ func TestWhatArgoCDHasAndTrimtabLacksFailsByName(t *testing.T) {
 	}
 	found := repo.search(files{"root/a.yaml": argoObject("ApplicationSet", "set", "strategy: {type: RollingSync}")}).are("repo.root set.appset!")
 	testenv.Contains(t, found.errors(), "spec.strategy.type: RollingSync")
+}
+
+func TestAnAppThatLacksItsProjectAlsoSaysWhyItCannotBeRendered(t *testing.T) {
+	found := newRepository(t, dialect.ArgoCD).search(files{"root/a.yaml": application("web", "app", "", "project: own"), "app/a.yaml": configMap("a", "") + "]"})
+	testenv.Fails(t, found.app("web").Err, "no App declares the AppProject own", "it may declare that itself", "app/a.yaml")
 }
 
 func TestAProjectBoundsItsApps(t *testing.T) {
@@ -146,11 +151,11 @@ func TestASlipInTheHubKeepsTheAppsOfAnotherCluster(t *testing.T) {
 	far := argoObject("Application", "far", "source: {"+ownRepo+", path: app}, destination: {name: eu}")
 	repo.search(plainApp, files{"root/a.yaml": application("middle", "middle", "", ""), "middle/a.yaml": far}).are("far")
 	for want, slip := range (files{
-		"the path middle holds no objects":       "",
 		"has no kind application in argoproj.io": strings.Replace(far, "Application", "application", 1),
 		"has no kind Application in argoproj.oi": strings.Replace(far, "argoproj.io", "argoproj.oi", 1),
 	}) {
 		testenv.Contains(t, repo.search(files{"middle/a.yaml": slip}).are("far middle.in.hub!").errors(), want)
 	}
-	repo.search(files{"middle/a.yaml": configMap("other", "")}).are("")
+	equal(t, fmt.Sprint(repo.search(files{"middle/a.yaml": ""}).are("").progress.Hub.Apps["middle"].IsEmpty), "true")
+	equal(t, fmt.Sprint(repo.search(files{"middle/a.yaml": configMap("other", "")}).are("").progress.Hub.Apps["middle"].IsEmpty), "false")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/trimtab-dev/trimtab/internal/test/testenv"
+	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 )
 
@@ -71,19 +72,27 @@ func TestAnAppDependsOnWhatFluxCallsReady(t *testing.T) {
 	}
 }
 
-func TestWhatARemovalDeletesFollowsTheDeclarationAndItsParent(t *testing.T) {
+func TestADeclarationSaysWhatItPrunesAndWhatItsRemovalDeletes(t *testing.T) {
 	repo := newRepository(t, dialect.Flux)
-	for specs, want := range map[[2]string]string{
-		{"prune: true", "prune: true"}:                          "/",
-		{"prune: true", "prune: false"}:                         "none/none",
-		{"prune: true", "prune: false, deletionPolicy: Delete"}: "none/",
-		{"prune: true", "prune: true, deletionPolicy: Orphan"}:  "/none",
-		{"prune: true", "prune: true, suspend: true"}:           "/none",
-		{"prune: false", "prune: true"}:                         "/none",
+	for spec, want := range map[string]render.Ancestor{
+		"prune: true":                          {},
+		"prune: false":                         {Prune: render.PruneNone, OnRemoval: render.PruneNone},
+		"prune: false, deletionPolicy: Delete": {Prune: render.PruneNone},
+		"prune: true, deletionPolicy: Orphan":  {OnRemoval: render.PruneNone},
+		"prune: true, suspend: true":           {OnRemoval: render.PruneNone},
 	} {
-		app := repo.search(plainApp, files{"root/a.yaml": kustomization("parent", specs[0]), "parent/a.yaml": kustomization("app", specs[1])}).app("app.ns").App
-		equal(t, fmt.Sprint(specs, app.Spec.Prune, "/", app.Foreign.OnRemoval), fmt.Sprint(specs, want))
+		found := repo.search(plainApp, files{"root/a.yaml": kustomization("parent", spec), "parent/a.yaml": kustomization("app", "prune: true")})
+		want.App = "parent.ns"
+		parent := found.app("parent.ns").App
+		equal(t, fmt.Sprint(spec, parent.Spec.Prune, "/", parent.Foreign.OnRemoval), fmt.Sprint(spec, want.Prune, "/", want.OnRemoval))
+		equal(t, fmt.Sprint(spec, found.app("app.ns").App.Foreign.Ancestors), fmt.Sprint(spec, []render.Ancestor{want, {App: "repo.root"}}))
 	}
+}
+
+func TestADeclarationInANamespaceThatCannotExistFailsItsParent(t *testing.T) {
+	misplaced := strings.Replace(kustomization("app", ""), "namespace: ns", "namespace: Flux_System", 1)
+	found := newRepository(t, dialect.Flux).search(plainApp, files{"root/a.yaml": misplaced}).are("repo.root!")
+	testenv.Contains(t, found.errors(), "root/a.yaml:", "Kustomization app: its namespace is no valid name")
 }
 
 func TestAChildHasNoMoreRightsThanItsParent(t *testing.T) {

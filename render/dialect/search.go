@@ -65,6 +65,19 @@ type Declarer struct {
 	Suspended bool
 }
 
+// Hub is the cluster of the source's own path, whose Apps may declare those of others.
+type Hub struct {
+	Cluster string
+	Apps    map[string]Parent
+}
+
+// Parent is what the Apps that another has declared need to know of that.
+type Parent struct {
+	Path, Prune string
+	// IsEmpty is true if it renders nothing at all.
+	IsEmpty bool
+}
+
 // Progress is how far a search has come.
 type Progress struct {
 	// Due is empty once the search is complete.
@@ -72,6 +85,8 @@ type Progress struct {
 	Apps []Found
 	// Elsewhere has the Apps of other clusters, each with the reason, if any, to think that a mistake.
 	Elsewhere map[string]string
+	// Hub is zero if the search is for that cluster.
+	Hub Hub
 	// Declarers are the objects that declare the Apps, and all above those.
 	Declarers []Declarer
 	// Rendered names all that is rendered, for a cache to keep.
@@ -82,11 +97,6 @@ type Progress struct {
 func (s *Search) Note(task Task, output *render.Output, err error) {
 	key := task.App.Name
 	last := s.memory.yields[key]
-	// An App of this cluster that is emptied has the deletions below it held, which one of another cannot.
-	if err == nil && task.Scouting && task.App.Spec.Recipe.Set == nil && len(output.Objects)+output.LeftOut == 0 && last != nil && len(last.Declarations) > 0 {
-		err = fmt.Errorf("the path %s holds no objects, so the Apps that it declared stay; to delete them, remove this App too", task.App.Spec.Path)
-		output = nil
-	}
 	s.results[key] = &result{app: task.App, output: output, err: err, count: cmp.Or(s.results[key], &result{}).count + 1}
 	if err != nil || key == s.probeKey() {
 		return
@@ -211,6 +221,7 @@ func (r *round) run() Progress {
 			p.Elsewhere[node.Name] = node.Stray
 		}
 	}
+	p.Hub = r.tree.describeHub()
 	return p
 }
 
@@ -243,6 +254,9 @@ func (r *round) found(node *declared.Node) Found {
 			found.App.Err = refusal
 			found.Output, found.Err = nil, refusal
 		}
+	}
+	if r.verdicts[node].unresolved != nil && last.err != nil {
+		found.Err = fmt.Errorf("%w; it may declare that itself, but cannot be rendered: %w", found.Err, last.err)
 	}
 	return found
 }

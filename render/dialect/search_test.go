@@ -31,7 +31,7 @@ func TestParentsPatchTheirChildrenToAnyDepth(t *testing.T) {
 	testenv.Contains(t, found.text("web.ns.hr"), `"a":"patched"`)
 	equal(t, found.objects("child.ns"), "of-child")
 	foreign := found.app("web.ns.hr").App.Foreign
-	equal(t, fmt.Sprint(foreign.DeclaredBy, " ", foreign.Parent, " ", foreign.Depth), "HelmRelease ns/web child.ns 3")
+	equal(t, fmt.Sprint(foreign.DeclaredBy, " ", foreign.Ancestors[0].App, " ", foreign.Depth), "HelmRelease ns/web child.ns 3")
 }
 
 func TestASecondSearchRendersOnlyWhatHasChanged(t *testing.T) {
@@ -145,7 +145,7 @@ func TestADeclarationMayMoveButNotBeInTwoForms(t *testing.T) {
 		if app := found.app("app.ns"); app.Err != nil {
 			testenv.Fails(t, app.Err, step.want)
 		} else {
-			equal(t, app.App.Foreign.Parent+" "+found.objects("app.ns"), step.want)
+			equal(t, app.App.Foreign.Ancestors[0].App+" "+found.objects("app.ns"), step.want)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
@@ -108,23 +107,22 @@ func placeUnderParent(app *render.App, node *declared.Node) {
 	if foreign.Suspended {
 		foreign.OnRemoval = render.PruneNone
 	}
-	// The other tool deletes a declaration only if what has applied it prunes it.
-	for below := node; below.Parent != nil && (below == node || below.Silent); below = below.Parent {
-		foreign.OnRemoval = declared.Least(foreign.OnRemoval, below.Parent.App.Spec.Prune, markedOn(below.Object))
+	// What an ApplicationSet has made goes only if the set lets it.
+	foreign.OnRemoval = render.LeastPruning(foreign.OnRemoval, markedOn(node.Object))
+	for set := node.Parent; set.Silent && set.Object != nil; set = set.Parent {
+		foreign.OnRemoval = render.LeastPruning(foreign.OnRemoval, set.App.Spec.Prune, markedOn(set.Object))
 	}
 	if set := node.Parent; set.Silent && set.Object != nil {
 		foreign.Set = set.Object.ObjectName
 		app.Set = set.Object.Name
 	}
-	owner := node.Owner()
-	if owner == nil || owner.Cluster != node.Cluster {
-		return
-	}
-	foreign.Parent = owner.Name
-	foreign.WithAncestors = owner.App.Foreign.WithAncestors
-	if setting := owner.App.Foreign.OnRemoval; setting != "" {
-		foreign.WithAncestors = map[string]string{owner.Name: setting}
-		maps.Copy(foreign.WithAncestors, owner.App.Foreign.WithAncestors)
+	for above := node.Owner(); above != nil; above = above.Owner() {
+		foreign.Ancestors = append(foreign.Ancestors, render.Ancestor{
+			App:       above.Name,
+			InHub:     above.Cluster != node.Cluster,
+			Prune:     above.App.Spec.Prune,
+			OnRemoval: above.App.Foreign.OnRemoval,
+		})
 	}
 }
 

@@ -65,6 +65,21 @@ func (t *tree) isRendered(node *declared.Node) bool {
 	return t.isWanted(node) || node.Cluster == t.hub && node.Stray == ""
 }
 
+// describeHub is for a tree whose nodes have been translated.
+func (t *tree) describeHub() Hub {
+	if t.hub == t.root.Cluster {
+		return Hub{}
+	}
+	hub := Hub{Cluster: t.hub, Apps: map[string]Parent{}}
+	for _, node := range t.nodes {
+		if node.Cluster == t.hub && !node.Silent {
+			isEmpty := t.isFresh(node) && node.Yield != nil && len(node.Yield.Output.Objects)+node.Yield.Output.LeftOut == 0
+			hub.Apps[node.Name] = Parent{Path: node.App.Spec.Path, Prune: node.App.Spec.Prune, IsEmpty: isEmpty}
+		}
+	}
+	return hub
+}
+
 func (t *tree) keyOf(id declared.Identity) string {
 	if id.Cluster == t.root.Cluster {
 		return id.Name

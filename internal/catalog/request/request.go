@@ -57,6 +57,9 @@ func (r Request) Check(app catalog.Found) error {
 	if len(r.Reason) > reasonBytes {
 		return refused("the reason has %d bytes; shorten it to %d", len(r.Reason), reasonBytes)
 	}
+	if declaration := app.Record.Declaration; declaration.Suspended && r.Kind != Suspend && !app.IsSuspendedByHand() {
+		return refused("%s is suspended by its declaration at %s; resume it there", app.Record.App, declaration.Position)
+	}
 	// An approval would lie in wait, and be carried out by whoever resumes the App.
 	if app.Row().Phase == inventory.Suspended && r.Kind != Suspend && r.Kind != Resume {
 		return refused("%s is suspended; resume it first", app.Record.App)

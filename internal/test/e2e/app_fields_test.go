@@ -64,6 +64,8 @@ func TestAManualAppIsRenamedWithoutBeingAskedAndItsChangeStillWaits(t *testing.T
 	e.reaches("store", "Pending", "which would remove ConfigMap extra; change ConfigMap web;")
 	e.holds("shop", inventory.HoldUnreplaced, "extra")
 	e.valueIs("web", "one")
+	e.tamper("web")
+	e.valueBecomes("web", "one")
 
 	e.ok("suspend", "store")
 	e.reaches("store", "Suspended")
@@ -75,6 +77,23 @@ func TestAManualAppIsRenamedWithoutBeingAskedAndItsChangeStillWaits(t *testing.T
 	e.allForgotten("shop")
 	e.absent("ConfigMap/extra")
 	e.stillIs("ConfigMap/web", uid)
+}
+
+func TestAnObjectIsRepairedWhileTheAppThatItMovesToWaits(t *testing.T) {
+	e := setUp(t)
+	r, _ := e.serving(files{"trimtab.yaml": app("web", ""), "web/stay.yaml": stay, "web/a.yaml": configMap("moves", "one")})
+	e.allSynced("web")
+	commit := r.push(files{"trimtab.yaml": docs(app("web", ""), app("shop", "sync: manual")), "web/a.yaml": remove, "shop/a.yaml": configMap("moves", "two")})
+	e.reaches("shop", "Pending", "a change waits")
+	e.reaches("web", "Synced", commit)
+	e.tamper("moves")
+	e.valueBecomes("moves", "one")
+	e.kubectl("", "delete", "configmap", "moves")
+	e.valueBecomes("moves", "one")
+	e.ok("sync", "shop")
+	e.valueBecomes("moves", "two")
+	e.eventually("web has let go", func() bool { return len(e.record("web").Entries) == 1 })
+	e.valueIs("moves", "two")
 }
 
 func TestApplyLeavesAManualAppUnlessItIsNamed(t *testing.T) {

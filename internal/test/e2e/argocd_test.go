@@ -126,7 +126,10 @@ func TestTheChildrenOfAManualApplicationChangeWhenItIsSynced(t *testing.T) {
 	r.push(files{"v1/a.yaml": configMap("child", "two")})
 	e.valueBecomes("child", "two")
 
-	// The earlier request does not count for this change, nor for an App that is new.
+	// An earlier request does not count for this change, nor for an App that is new.
+	heeded := e.record("parent").Progress.LastSync
+	e.ok("sync", "parent")
+	e.eventually("the request is heeded", func() bool { return e.record("parent").Progress.LastSync != heeded })
 	e.stop(daemon)
 	r.push(files{"parent/a.yaml": argoApps(argoApp{name: "child", folder: "v2"}, argoApp{name: "new"}), "new/a.yaml": configMap("new", "")})
 	e.daemon()
@@ -251,4 +254,64 @@ func TestAnApplicationSetReachesItsClustersAndKeepsItsAppsWhileItIsBroken(t *tes
 	us.allForgotten("web.appset", "web-us")
 	us.absent("ConfigMap/web")
 	e.exist("ConfigMap/web")
+}
+
+// acrossClusters has the Application parent in the hub, which declares some that go to the cluster us.
+func (e *env) acrossClusters(parent argoApp, children ...string) (us *env, r *remote) {
+	e.Helper()
+	us, r = e.secondCluster(), e.remote()
+	content := files{"cluster/stay.yaml": stay, "cluster/a.yaml": parent.manifest()}
+	for _, name := range children {
+		content["parent/"+name+".yaml"] = argoApp{name: name, cluster: "us"}.manifest()
+		content[name+"/a.yaml"] = configMap(name, "one")
+	}
+	r.push(content)
+	e.fleet(us, argoSource(r))
+	return us, r
+}
+
+func TestAParentInTheHubHoldsBackTheApplicationsOfAnotherCluster(t *testing.T) {
+	e := setUp(t)
+	us, r := e.acrossClusters(argoApp{name: "parent"}, "moves", "goes", "typo")
+	daemon := e.daemon()
+	us.allSynced("moves", "goes", "typo")
+
+	e.ok("suspend", "parent")
+	r.push(files{
+		"parent/moves.yaml": argoApp{name: "moves", folder: "v2", cluster: "us"}.manifest(), "v2/a.yaml": configMap("moves", "two"),
+		"parent/goes.yaml": remove, "typo/a.yaml": configMap("typo", "two"),
+	})
+	us.valueBecomes("typo", "two")
+	us.reaches("moves", "Pending", "the App parent, which has that, is suspended")
+	us.reaches("goes", "Deleting", "the App parent, which declared it, is suspended")
+	e.stop(daemon)
+	e.contains(e.ok("apply", "--cluster=us", "--app=goes"), "until the cluster eu, whose App parent declared it, is synced")
+	us.valueIs("moves", "one")
+	us.exist("ConfigMap/goes")
+	e.daemon()
+	e.ok("resume", "parent")
+	us.valueBecomes("moves", "two")
+	us.vanishes("ConfigMap/goes")
+
+	r.push(files{"parent/typo.yaml": object("example.invalid/v1", "Unheard", "typo", "")})
+	us.reaches("typo", "Deleting", "until the App parent, which declared it, is applied")
+	us.exist("ConfigMap/typo")
+	r.push(files{"parent/typo.yaml": "", "parent/moves.yaml": ""})
+	us.holds("typo", inventory.HoldMassRemoval, "typo")
+	us.holds("moves", inventory.HoldMassRemoval, "moves")
+}
+
+func TestAManualParentInTheHubReleasesTheApplicationsOfAnotherCluster(t *testing.T) {
+	e := setUp(t)
+	us, r := e.acrossClusters(argoApp{name: "parent", policy: argoManual, noFinalizer: true}, "child")
+	e.contains(e.ok("apply"), "waits for trimtab sync src/parent")
+	us.absent("ConfigMap/child")
+	e.ok("sync", "parent")
+	e.ok("apply")
+	us.exist("ConfigMap/child")
+
+	r.push(files{"cluster/a.yaml": remove})
+	e.ok("apply")
+	us.allForgotten("child")
+	us.is("ConfigMap/child", `.metadata.labels.trimtab\.dev/app`, "")
 }

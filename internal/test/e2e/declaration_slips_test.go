@@ -21,6 +21,10 @@ func TestAParentThatIsEmptiedHoldsTheDeletionOfAllBelowIt(t *testing.T) {
 
 	r.push(files{"top/a.yaml": ""})
 	e.holds("a.$NS.hr", inventory.HoldMassRemoval, "a")
+	e.allForgotten("middle.$NS")
+	e.reaches("src.root", r.push(files{"cluster/b.yaml": configMap("later", "")}))
+	e.idle()
+	e.holds("a.$NS.hr", inventory.HoldMassRemoval, "a")
 	e.ok("approve", "a.$NS.hr")
 	e.vanishes("ConfigMap/a")
 }
@@ -47,6 +51,22 @@ func TestATypoInTheKindOfADeclarationDeletesNothing(t *testing.T) {
 	e.absent("ConfigMap/a")
 }
 
+func TestARemovedDeclarationWaitsForTheDependenciesOfItsParent(t *testing.T) {
+	e := setUp(t)
+	apply := append([]string{"apply", "src"}, inFlux...)
+	e.write(merged(echoChart, files{
+		"cluster/a.yaml": docs(pruned("base", ""), pruned("parent", "dependsOn: [{name: base}]")),
+		"base/a.yaml":    configMap("base", ""), "parent/stay.yaml": stay, "parent/a.yaml": fluxRelease("a", "", ""),
+	}))
+	e.ok(apply...)
+	e.write(files{"base/b.yaml": object("v1", "ConfigMap", "bad", "data: {'a b': c}"), "parent/a.yaml": remove})
+	e.contains(e.exits(1, apply...), "nothing is deleted while the App parent.$NS, which declared it, is blocked by the App base.$NS")
+	e.exist("ConfigMap/a")
+	e.write(files{"base/b.yaml": remove})
+	e.ok(apply...)
+	e.absent("ConfigMap/a")
+}
+
 func TestADeclarationThatFailsCanStillKeepItsObjects(t *testing.T) {
 	e := setUp(t)
 	r, _ := e.serving(files{
@@ -66,6 +86,7 @@ func TestADeclarationThatFailsCanStillKeepItsObjects(t *testing.T) {
 }
 
 func TestAnAnnotationThatPausesADeclarationSuspendsItsApp(t *testing.T) {
+	t.Parallel()
 	for dialect, declaration := range map[string]string{
 		"flux":   strings.Replace(pruned("a", ""), "namespace: $NS", "namespace: $NS, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", 1),
 		"argocd": strings.Replace(argoApp{name: "a"}.manifest(), "namespace: argocd", "namespace: argocd, annotations: {argocd.argoproj.io/skip-reconcile: 'true'}", 1),
@@ -75,6 +96,7 @@ func TestAnAnnotationThatPausesADeclarationSuspendsItsApp(t *testing.T) {
 			e.write(files{"cluster/a.yaml": declaration, "a/a.yaml": configMap("a", "")})
 			e.contains(e.ok("apply", "src", "--path=cluster", "--dialect="+dialect, "--mirror="+argoRepository+"="+e.dir), "Suspended")
 			e.absent("ConfigMap/a")
+			e.contains(e.exits(1, "resume", map[string]string{"flux": "a.$NS", "argocd": "a"}[dialect]), "suspended by its declaration at cluster/a.yaml:1")
 		})
 	}
 }

@@ -182,7 +182,7 @@ func TestAMovedHelmReleaseAndARenamedKustomizationKeepTheirObjects(t *testing.T)
 	webUID, bUID := e.uid("ConfigMap/web"), e.uid("ConfigMap/b")
 	hasParent := func(name string) {
 		t.Helper()
-		e.eventually("web is declared by "+name, func() bool { return e.record("web.$NS.hr").Declaration.Parent == e.expand(name) })
+		e.eventually("web is declared by "+name, func() bool { return e.record("web.$NS.hr").Declaration.Parent() == e.expand(name) })
 		e.allSynced(name, "web.$NS.hr")
 	}
 
@@ -201,6 +201,7 @@ func TestAMovedHelmReleaseAndARenamedKustomizationKeepTheirObjects(t *testing.T)
 }
 
 func TestASuspendedKustomizationHoldsBackItsChildrensDeclarationsAlone(t *testing.T) {
+	t.Parallel()
 	for _, way := range []string{"by its spec", "by a person"} {
 		t.Run(way, func(t *testing.T) {
 			e := setUp(t)
@@ -302,6 +303,7 @@ func TestAKustomizationWaitsForWhatFluxCallsReady(t *testing.T) {
 }
 
 func TestAKustomizationAndItsChildrenHaveTheRightsOfItsServiceAccount(t *testing.T) {
+	t.Parallel()
 	for way, own := range (files{"alone": "", "within those of the source": "serviceAccount: $NS/deployer"}) {
 		t.Run(way, func(t *testing.T) {
 			e := setUp(t)

@@ -244,9 +244,11 @@ func TestArgoCDGetsItsObjectsBackAsTheyWere(t *testing.T) {
 func TestATakeoverWritesNothingUnlessItIsAgreedAndCanSucceed(t *testing.T) {
 	e := besideTools(t)
 	in := underFlux(e, e.remote())
+	in.asFlux("apps", prunedFolder("old", "./old", ""))
 	requests := e.countRequests()
 	in.repo.push(files{"api/all.yaml": fluxBackEnd("image:2")})
 	out := e.ok(in.takeover("--dry-run")...)
+	e.contains(out, "the source no longer has it, the Kustomization $NS/old")
 	e.contains(out, "stop the Kustomization $NS/root", "stop the HelmRelease $NS/web", "seal helm's release", "image: image:2", "1 object would change")
 	testenv.Lacks(t, out, "hunter2", "migrate", "toolkit.fluxcd.io/name")
 	e.contains(e.exits(1, in.takeover()...), "nothing was changed", "--yes")
@@ -320,7 +322,7 @@ func TestATakeoverAppliesADifferenceWithItsHooksButNotThatOfAManualApp(t *testin
 	in := underArgo(e, "annotation")
 	in.repo.push(files{"shop/all.yaml": argoShop("image:2"), "manual/all.yaml": configMap("manual", "2")})
 	hook := e.uid("Job.batch/migrate")
-	e.contains(e.ok(in.takeover("--yes")...), "image: image:2", "trimtab sync src/$NS-manual")
+	e.contains(e.ok(in.takeover("--yes")...), "image: image:2", "would adopt or add ConfigMap manual", "trimtab sync src/$NS-manual")
 	e.is(web, firstContainer+".image", "image:2")
 	if e.uid("Job.batch/migrate") == hook {
 		t.Error("the change has run no hook")

@@ -31,7 +31,12 @@ type Repairer struct {
 // Repair returns why it could not repair something, if so, and then asks for another pass.
 func (r *Repairer) Repair(ctx context.Context) (failures []string) {
 	a := r.App
-	suspects := r.suspects(ctx)
+	if a.Progress.Applied && !a.RolledBack() {
+		return nil
+	}
+	suspects := r.suspects(ctx, func(entry inventory.Entry) bool {
+		return !a.Progress.Applied || a.Desired.OutlastsRollback(a.Name, entry)
+	})
 	if len(suspects) > 0 && a.Bundle() != nil {
 		failures = r.repairFrom(ctx, a.Bundle(), suspects)
 	}
@@ -51,15 +56,41 @@ func (r *Repairer) Repair(ctx context.Context) (failures []string) {
 	return failures
 }
 
-// suspects returns the objects that may have drifted, and that this pass has not applied.
-func (r *Repairer) suspects(ctx context.Context) map[inventory.Key]bool {
+// RepairMoving is Repair for the objects on their way to an App that waits, or has failed. Any of the stored outputs may have those.
+func (r *Repairer) RepairMoving(ctx context.Context) (failures []string) {
 	a := r.App
-	if a.Progress.Applied && !a.RolledBack() {
+	if a.Desired.Moves.Takers[a.Name] == nil {
 		return nil
 	}
+	suspects := r.suspects(ctx, func(entry inventory.Entry) bool { return r.awaitsTaker(entry.Key) })
+	for _, ref := range a.Draft.Record.Outputs {
+		if len(suspects) == 0 {
+			break
+		}
+		if stored, err := r.Outputs.Bundle(ctx, ref); err != nil {
+			failures = append(failures, err.Error())
+		} else {
+			failures = append(failures, r.repairFrom(ctx, stored, suspects)...)
+		}
+	}
+	if len(failures) > 0 {
+		a.Next.Within(10 * time.Second)
+	}
+	return failures
+}
+
+// awaitsTaker reports whether an object moves to an App that is not about to take it.
+func (r *Repairer) awaitsTaker(key inventory.Key) bool {
+	taker := r.App.Records.Record(r.App.Desired.TakerOf(r.App.Name, key))
+	return taker != nil && !taker.Has(key) && (taker.Status.Phase == inventory.Pending || taker.Status.Phase == inventory.Failed)
+}
+
+// suspects returns those of some objects that may have drifted.
+func (r *Repairer) suspects(ctx context.Context, among func(inventory.Entry) bool) map[inventory.Key]bool {
+	a := r.App
 	suspects := map[inventory.Key]bool{}
 	for entry := range a.Draft.All() {
-		if a.Progress.Applied && !a.Desired.OutlastsRollback(a.Name, entry) {
+		if !among(entry) {
 			continue
 		}
 		served := r.Reader.Serve(ctx, entry.Key)
@@ -88,7 +119,8 @@ func (r *Repairer) repairFrom(ctx context.Context, b *desired.Bundle, suspects m
 			plan.Decide(a, s)
 		}
 		// Only a change starts a run, and an object that has moved to another App is not this one's to repair.
-		if s.Fault != nil || !s.Verb.Repairs() || s.Object.IsRun() || a.Desired.TakerOf(a.Name, s.Key) != "" {
+		isTaken := a.Desired.TakerOf(a.Name, s.Key) != "" && !r.awaitsTaker(s.Key)
+		if s.Fault != nil || !s.Verb.Repairs() || s.Object.IsRun() || isTaken {
 			continue
 		}
 		if plan.MayHaveCeded(a, s) {

@@ -49,6 +49,8 @@ type Bundle struct {
 	// standby are the hooks for failures, removals and tests.
 	standby []*Object
 	charts  []inventory.Release
+	// childrenDigest identifies the declarations of its output.
+	childrenDigest string
 	// confided are the secret values that its output was rendered from.
 	confided []string
 	// marks and byKey hold each object under its key with and without a namespace.
@@ -86,6 +88,7 @@ func (bd Builder) Bundle(output *render.Output, spec render.AppSpec) (*Bundle, e
 		}
 	}
 	bd.digest(b)
+	b.childrenDigest = bd.childrenDigest(output)
 	sequence(b.Objects)
 	b.declared = list.Filter(b.Objects, func(o *Object) bool { return !o.twin })
 	b.standby = list.Filter(b.Objects, func(o *Object) bool { return o.Hook.On(marker.Removal, marker.Failure, marker.Testing) })

@@ -44,18 +44,6 @@ func (s *State) keepsSomething(app string) bool {
 	return t != nil && (len(t.objects()) > 0 || t.Bundle != nil && t.Bundle.Declares)
 }
 
-// emptiedAbove returns the first App above a removed one that is still in the source, if that renders nothing at all.
-func (s *State) emptiedAbove(app string, records map[string]*inventory.Record) *Target {
-	for seen := map[string]bool{}; s.Removed(app) && records[app] != nil && !seen[app]; {
-		seen[app] = true
-		app = records[app].Declaration.Parent
-		if t := s.Apps[app]; t != nil && t.Bundle != nil && !s.keepsSomething(app) {
-			return t
-		}
-	}
-	return nil
-}
-
 // weighRemovals finds the removals that look more like an accident than a wish.
 func (s *State) weighRemovals(records map[string]*inventory.Record) map[string]Doubt {
 	// A guest goes when its host says so, which is no accident.
@@ -80,11 +68,11 @@ func (s *State) weighRemovals(records map[string]*inventory.Record) map[string]D
 		setStays[set] = setStays[set] || !s.Removed(name)
 	}
 	for name, t := range byApp {
-		emptied := s.emptiedAbove(name, records)
+		above, parent := s.survivorAbove(records[name])
 		switch set := records[name].Declaration.Set; {
 		case t.leaving == 0:
-		case emptied != nil:
-			doubts[name] = Doubt{Code: inventory.HoldMassRemoval, Reason: fmt.Sprintf("the path %s of the App %s, which declared it, holds no objects", emptied.App.Spec.Path, emptied.App.Name)}
+		case parent.IsEmpty:
+			doubts[name] = Doubt{Code: inventory.HoldMassRemoval, Reason: fmt.Sprintf("the path %s of the App %s, which declared it, holds no objects", parent.Path, above)}
 		case !s.Removed(name) && !s.keepsSomething(name):
 			doubts[name] = Doubt{Code: inventory.HoldMassRemoval, Reason: fmt.Sprintf("the path %s holds no objects, so the App would lose everything", s.Apps[name].App.Spec.Path)}
 		case len(s.Apps)+len(s.elsewhere) == 0:

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-dev/trimtab/inventory"
-	"github.com/trimtab-dev/trimtab/render"
+	"github.com/trimtab-dev/trimtab/render/dialect"
 )
 
 // Purpose says who makes a Statement.
@@ -40,6 +40,8 @@ type Statement struct {
 	// Elsewhere holds the Apps that go to other clusters, each with the reason,
 	// if any, to think that a mistake.
 	Elsewhere map[string]string
+	// Hub is set if the Apps may be declared by those of another cluster.
+	Hub dialect.Hub
 }
 
 // State is a Statement with all that follows from it. In the zero State, nothing is known.
@@ -67,6 +69,9 @@ type State struct {
 	Dependants map[string][]string
 	// Doubts holds the reason, for some Apps, to hold all their deletions.
 	Doubts map[string]Doubt
+	// Orphans are the removed Apps that another has declared.
+	Orphans []string
+	Hub     dialect.Hub
 
 	elsewhere map[string]string
 	// followers lists, for each App, those whose declarations wait for it.
@@ -88,6 +93,7 @@ func (s *State) Next(said Statement, records map[string]*inventory.Record) *Stat
 		Kinds:      map[schema.GroupKind]Definition{},
 		Dependants: map[string][]string{},
 		Rendering:  said.Incomplete,
+		Hub:        said.Hub,
 		elsewhere:  said.Elsewhere,
 		followers:  map[string][]string{},
 	}
@@ -98,6 +104,7 @@ func (s *State) Next(said Statement, records map[string]*inventory.Record) *Stat
 		next.Declared, next.Withheld = declarations(names, said.Apps)
 		next.Moves = next.findMoves(records)
 	}
+	next.Orphans = next.findOrphans(records)
 	next.Doubts = next.weighRemovals(records)
 	return next
 }
@@ -115,10 +122,12 @@ func (s *State) relate(names []string) {
 		for _, d := range t.App.Spec.DependsOn {
 			s.Dependants[d.App] = append(s.Dependants[d.App], name)
 		}
-		if foreign := t.App.Foreign; foreign.Digest != "" {
-			for _, d := range slices.Concat(foreign.After, foreign.First, []render.Dependency{{App: foreign.Parent}}) {
-				s.followers[d.App] = append(s.followers[d.App], name)
-			}
+		foreign := t.App.Foreign
+		for _, d := range slices.Concat(foreign.After, foreign.First) {
+			s.followers[d.App] = append(s.followers[d.App], name)
+		}
+		if parent, has := t.Parent(); has && !parent.InHub {
+			s.followers[parent.App] = append(s.followers[parent.App], name)
 		}
 		if t.Bundle == nil {
 			s.Unknown = append(s.Unknown, name)

@@ -46,12 +46,12 @@ type version struct {
 // Run returns a plan for each App that the change affects.
 func (r Review) Run(ctx context.Context, change diff.Review) ([]diff.Plan, error) {
 	base, _, _ := r.versions(ctx, change, change.Base, nil) // a change may mend a base that declares nothing
-	merged, elsewhere, err := r.versions(ctx, change, change.Merged, base)
+	merged, placement, err := r.versions(ctx, change, change.Merged, base)
 	if err != nil {
 		return []diff.Plan{{Err: err}}, context.Cause(ctx)
 	}
 	parallel.Each(4, slices.Collect(maps.Keys(merged)), func(name string) { r.atTheirRevisions(ctx, change, base[name], merged[name]) })
-	said := desired.Statement{Settled: true, Apps: map[string]*desired.Target{}, Elsewhere: elsewhere}
+	said := desired.Statement{Settled: true, Apps: map[string]*desired.Target{}, Elsewhere: placement.Elsewhere, Hub: placement.Hub}
 	for name, v := range merged {
 		said.Apps[name] = v.target
 	}
@@ -72,7 +72,7 @@ func (r Review) Run(ctx context.Context, change diff.Review) ([]diff.Plan, error
 }
 
 // versions renders the Apps that a snapshot sends here, and takes from known what is the same.
-func (r Review) versions(ctx context.Context, change diff.Review, of *source.Snapshot, known map[string]*version) (all map[string]*version, elsewhere map[string]string, err error) {
+func (r Review) versions(ctx context.Context, change diff.Review, of *source.Snapshot, known map[string]*version) (all map[string]*version, _ rendering.Placement, _ error) {
 	placement, renderApp, err := r.list(ctx, change, of)
 	all = map[string]*version{}
 	for name := range placement.Here {
@@ -87,7 +87,7 @@ func (r Review) versions(ctx context.Context, change diff.Review, of *source.Sna
 		}
 		*all[app.Name] = r.versionOf(ctx, app, rendered)
 	})
-	return all, placement.Elsewhere, err
+	return all, placement, err
 }
 
 // list says where the Apps of one side go, and how to render each.
@@ -104,7 +104,7 @@ func (r Review) list(ctx context.Context, change diff.Review, of *source.Snapsho
 		results.Set(task.App.Name, rendered)
 		return rendered.Output, rendered.Err
 	})
-	placement := rendering.Placement{Here: map[string]render.App{}, Elsewhere: progress.Elsewhere}
+	placement := rendering.Placement{Here: map[string]render.App{}, Elsewhere: progress.Elsewhere, Hub: progress.Hub}
 	for _, found := range progress.Apps {
 		placement.Here[found.App.Name] = found.App
 		rendered := results.Get(found.App.Name)

@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
 	"github.com/trimtab-dev/trimtab/internal/kube/marker"
+	"github.com/trimtab-dev/trimtab/render"
 )
 
 // A release is sealed with a further revision that has no objects and no hooks. helm uninstalls
@@ -49,12 +50,21 @@ func Seal(ctx context.Context, client *kube.Client, by labels.Set, at Place) err
 	}}
 	seal.SetName(fmt.Sprintf("sh.helm.release.v1.%s.v%d", at.Name, next))
 	seal.SetLabels(labels.Merge(last.Labels, own))
-	seal.SetAnnotations(map[string]string{marker.TakeoverAnnotation: writerOf(last)})
+	note, _ := json.Marshal(sealNote{Namespace: at.Namespace, Writer: writerOf(last)}) // it is all text
+	seal.SetAnnotations(map[string]string{marker.TakeoverAnnotation: string(note)})
 	_, err = client.Write().Create(ctx, kube.Ref{Kind: kinds.Secret, Namespace: at.storage()}, seal.Object)
 	if apierrors.IsAlreadyExists(err) { // only a seal is later than the last revision
 		return nil
 	}
 	return err
+}
+
+// sealNote is what a seal has in its marker.TakeoverAnnotation.
+type sealNote struct {
+	// Namespace is the release's, which need not be that of its Secrets.
+	Namespace string `json:"namespace"`
+	// Writer is the field manager that had written it, if that is known.
+	Writer string `json:"writer,omitempty"`
 }
 
 // writerOf returns the field manager of whatever has stored a revision, which has applied its objects too.
@@ -87,10 +97,8 @@ func emptied(record map[string]json.RawMessage, number int) string {
 
 // Sealed is a release that a takeover has sealed.
 type Sealed struct {
-	Name string
-	// Writer is the field manager that had written it, if that is known.
-	Writer string
-
+	name   string
+	note   sealNote
 	secret *kube.Object
 }
 
@@ -98,13 +106,25 @@ type Sealed struct {
 func Seals(ctx context.Context, client *kube.Client, by labels.Set) (all []Sealed, err error) {
 	secrets, _, err := client.List(ctx, kube.Query{Kind: kinds.Secret, Labels: "owner=helm," + by.String()})
 	for _, secret := range secrets {
-		all = append(all, Sealed{Name: secret.Labels["name"], Writer: secret.Annotations[marker.TakeoverAnnotation], secret: secret})
+		sealed := Sealed{name: secret.Labels["name"], secret: secret}
+		_ = json.Unmarshal([]byte(secret.Annotations[marker.TakeoverAnnotation]), &sealed.note) // without it, the tool's usual manager gets the fields
+		all = append(all, sealed)
 	}
 	return all, err
 }
 
+// WriterOf returns the field manager that had written a release, or "" if none of some seals knows that.
+func WriterOf(seals []Sealed, release render.Release) string {
+	for _, s := range seals {
+		if s.name == release.Name && s.note.Namespace == release.Namespace {
+			return s.note.Writer
+		}
+	}
+	return ""
+}
+
 // String gives the namespace of its Secrets, and its name.
-func (s Sealed) String() string { return s.secret.Namespace + "/" + s.Name }
+func (s Sealed) String() string { return s.secret.Namespace + "/" + s.name }
 
 // Unseal makes helm's own last revision the last again.
 func (s Sealed) Unseal(ctx context.Context, client *kube.Client) error {

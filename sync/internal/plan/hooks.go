@@ -97,7 +97,7 @@ func isAtWork(entry inventory.Entry, object *observed.Object) bool {
 	return (object.Working || isStarting) && !object.Deleting
 }
 
-// HeedSync notes a request for a sync, once. It allows the output that is there, and has a change that a hook has stopped begun anew.
+// HeedSync notes a request for a sync, once. It has a change that a hook has stopped begun anew.
 func HeedSync(a *work.App, request string) {
 	progress := &a.Draft.Record.Progress
 	if request == "" || request == progress.LastSync || a.Undecided() {
@@ -105,7 +105,6 @@ func HeedSync(a *work.App, request string) {
 	}
 	progress.LastSync = request
 	a.Progress.SyncAsked = true
-	a.Draft.Record.Rollout.Allowed = a.Target.Seen()
 	hasFailed := func(entry inventory.Entry) bool {
 		return progress.Includes(entry.Run) && entry.Run.Result != "" && entry.Run.Result != inventory.Healthy
 	}

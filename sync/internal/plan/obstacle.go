@@ -50,7 +50,7 @@ func Candidates(a *work.App, s *Step) (found Obstacles) {
 	}
 	consider(a.Name, a.PrunePolicy(), a.Draft.Sorted())
 	for _, record := range a.Records.Records() {
-		prune := record.Declaration.Prune
+		prune := a.Desired.PruneSettingOf(record)
 		if t := a.Desired.Apps[record.App]; t != nil {
 			prune = t.App.Spec.Prune
 		}

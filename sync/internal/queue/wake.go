@@ -1,9 +1,9 @@
 package queue
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/state"
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -75,16 +75,11 @@ func (q *Queue) DesiredChanged(before *desired.State, in *cache.Contents) {
 // RecordChanged implements cache.Listener.
 func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *cache.Contents) {
 	waiting := in.Desired.Awaiting(app)
-	if in.Desired.Removed(app) || before.Declaration.DependsOn != after.Declaration.DependsOn || before.Declaration.Parent != after.Declaration.Parent {
-		waiting = append(waiting, strings.Split(before.Declaration.DependsOn, ",")...)
-		waiting = append(waiting, before.Declaration.Parent)
+	if outlasting := before.Declaration.Outlasting(); in.Desired.Removed(app) || !slices.Equal(outlasting, after.Declaration.Outlasting()) {
+		waiting = append(waiting, outlasting...)
 	}
-	// The Apps that it declared have waited to go.
-	if before.Status.Phase == inventory.Suspended && after.Status.Phase != inventory.Suspended {
-		waiting = slices.AppendSeq(waiting, maps.Keys(in.Records))
-	}
-	if after.Settings.Dialect != "" && asParent(before) != asParent(after) {
-		waiting = append(waiting, list.Filter(slices.Collect(maps.Keys(in.Records)), in.Desired.Removed)...)
+	if asParent(before) != asParent(after) {
+		waiting = append(waiting, in.Desired.Orphans...)
 	}
 	concerned := slices.Concat(in.Desired.Moves.Takers[app], in.Desired.Moves.Givers[app])
 	was, is := before.Rollout, after.Rollout
@@ -107,15 +102,16 @@ func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *c
 	}
 }
 
-// parentState is what the removed Apps that another has declared wait for.
+// parentState is what the removed Apps that another has declared wait for, of that one and of its dependencies.
 type parentState struct {
 	declaration, seen, target string
 	phase                     inventory.Phase
+	health                    inventory.Health
 	isStuck, isApplied        bool
 }
 
 func asParent(r *inventory.Record) parentState {
-	return parentState{r.Declaration.Digest, r.Progress.Seen, r.Progress.Target, r.Status.Phase, r.Progress.Stuck, r.AppliedWhole()}
+	return parentState{r.Declaration.Digest, r.Progress.Seen, r.Progress.Target, r.Status.Phase, r.Status.Health, r.Progress.Stuck, r.AppliedWhole()}
 }
 
 // RequestsChanged implements cache.Listener.
@@ -152,12 +148,20 @@ func (q *Queue) Provided(by string, handedOver bool) {
 	})
 }
 
-// OtherClusterChanged wakes the Apps that wait for their turn among the clusters.
-func (q *Queue) OtherClusterChanged(in *cache.Contents) {
+// OtherClusterChanged wakes the Apps that wait for their turn among the clusters, or for an App of the hub. With no App, any may have changed.
+func (q *Queue) OtherClusterChanged(app string, in *cache.Contents) {
+	isConcerned := func(ancestor inventory.Ancestor) bool { return ancestor.InHub && (app == "" || ancestor.App == app) }
 	q.wakeEach(func(s *slot) Urgency {
-		if s.mayBeBlocked() && in.Desired.Apps[s.app].HasClusterOrder() {
+		if s.mayBeBlocked() && (in.Desired.Apps[s.app].HasClusterOrder() || slices.ContainsFunc(ancestorsOf(s.app, in), isConcerned)) {
 			return look
 		}
 		return asleep
 	})
+}
+
+func ancestorsOf(app string, in *cache.Contents) []inventory.Ancestor {
+	if t := in.Desired.Apps[app]; t != nil {
+		return t.Ancestors()
+	}
+	return cmp.Or(in.Records[app], &inventory.Record{}).Declaration.Ancestors
 }

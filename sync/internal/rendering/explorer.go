@@ -87,7 +87,7 @@ func (l *Loop) advance(ctx context.Context) {
 
 // adopt makes the Loop's placement and targets those of a search.
 func (l *Loop) adopt(progress dialect.Progress) {
-	placement := Placement{Here: map[string]render.App{}, Elsewhere: progress.Elsewhere, Unknown: map[string]string{}}
+	placement := Placement{Here: map[string]render.App{}, Elsewhere: progress.Elsewhere, Unknown: map[string]string{}, Hub: progress.Hub}
 	targets := map[string]*desired.Target{}
 	failed := map[string]*desired.Target{}
 	for _, found := range progress.Apps {

@@ -55,6 +55,7 @@ type Placement struct {
 	Elsewhere map[string]string
 	// Unknown says, for each App that names a cluster which is not known, which.
 	Unknown map[string]string
+	Hub     dialect.Hub
 }
 
 // Place sorts Apps by whether they go to this cluster.

@@ -218,5 +218,6 @@ func (l *Loop) publishIfDue() {
 		Incomplete: isSearching,
 		Apps:       targets,
 		Elsewhere:  l.placement.Elsewhere,
+		Hub:        l.placement.Hub,
 	})
 }

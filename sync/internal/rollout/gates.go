@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -19,6 +18,8 @@ type Gates struct {
 	Suspensions Suspensions
 	// EarlierClusters returns the App's other clusters whose turn is before this one's.
 	EarlierClusters func() []Peer
+	// OtherCluster returns how the source's Apps stand in another cluster.
+	OtherCluster func(name string) Family
 	// Unhealthy says why an object that need not be the App's is not healthy by a target's rules, or returns "".
 	Unhealthy func(by *desired.Target, object render.ObjectName) string
 }
@@ -52,45 +53,56 @@ func (g Gates) AwaitRender() *work.Block {
 
 // AwaitTurn returns nil once the App's bundle may be begun. One that has been
 // begun goes on, and a rollback waits for nothing.
-func (g Gates) AwaitTurn() *work.Block { return g.awaitTurn(g.awaitDependencies) }
+func (g Gates) AwaitTurn() *work.Block {
+	a := g.App
+	if blocked := g.awaitFitness(); blocked != nil || a.RolledBack() {
+		return blocked
+	}
+	declaration := g.awaitDeclaration(g.awaitDependencies)
+	if declaration == nil {
+		a.Draft.Record.Declaration.Digest = a.Source.DeclarationDigest(a.Target)
+	}
+	return g.awaitChange(declaration, g.awaitDependencies)
+}
 
 // IsOpenButForDependencies reports whether nothing but other Apps of this cluster keeps the App from its turn.
 func (g Gates) IsOpenButForDependencies() bool {
-	record := &g.App.Draft.Record
-	defer func(digest string, heeded inventory.Heeded) {
-		record.Declaration.Digest = digest
-		record.Rollout.Heeded = heeded
-	}(record.Declaration.Digest, record.Rollout.Heeded)
-	return g.awaitTurn(func([]render.Dependency) *work.Block { return nil }) == nil
+	passOver := func([]render.Dependency) *work.Block { return nil }
+	return g.awaitFitness() == nil && (g.App.RolledBack() || g.awaitChange(g.awaitDeclaration(passOver), passOver) == nil)
 }
 
-func (g Gates) awaitTurn(awaitDependencies func(needs []render.Dependency) *work.Block) *work.Block {
+// dependencyGate says which of some dependencies is not met, or returns nil.
+type dependencyGate func([]render.Dependency) *work.Block
+
+// awaitFitness says why the App's bundle may not be applied, whether or not it has been begun.
+func (g Gates) awaitFitness() *work.Block {
 	if blocked := g.Suspensions.OfGivers(inventory.Pending); blocked != nil {
 		return blocked
 	}
 	a := g.App
-	record := &a.Draft.Record
-	digest := a.Bundle().Digest
-	needs, err := a.Desired.Needs(a.Name)
-	switch {
+	gaveUp := a.Draft.Record.Rollout.GaveUp
+	switch _, err := a.Desired.Needs(a.Name); {
 	case err != nil && a.Desired.Rendering && a.Target.App.Foreign.Digest != "":
 		return work.Await(inventory.Pending, "waiting for the source's other Apps to be found")
 	case err != nil:
 		return work.Stop(inventory.Failed, fmt.Sprintf("%s: %v", a.Target.App.Position, err))
-	case record.Rollout.GaveUp.Digest == digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
-		return work.Stop(inventory.Failed, record.Rollout.GaveUp.Reason)
-	case g.isOutdated():
-		return g.AwaitRender()
-	case a.RolledBack():
-		return nil
-	case a.Source.IsUnchanged(a.Name):
-		return g.awaitDeclaration(func([]render.Dependency) *work.Block { return nil })
+	case gaveUp.Digest == a.Bundle().Digest && a.Rollout().Strategy == render.PauseAndDrain && !a.Rollout().AllowDataLoss:
+		return work.Stop(inventory.Failed, gaveUp.Reason)
 	}
-	switch blocked := g.awaitDeclaration(awaitDependencies); {
-	case record.Progress.Target == digest && (blocked == nil || !record.AppliedWhole()):
+	return g.AwaitRender()
+}
+
+// awaitChange says why a fit bundle may not be begun. declaration is what its declaration waits for, or nil.
+func (g Gates) awaitChange(declaration *work.Block, awaitDependencies dependencyGate) *work.Block {
+	a := g.App
+	record := &a.Draft.Record
+	switch digest := a.Bundle().Digest; {
+	case a.Source.IsUnchanged(a.Name):
+		return declaration
+	case record.Progress.Target == digest && (declaration == nil || !record.AppliedWhole()):
 		return nil
-	case blocked != nil:
-		return blocked
+	case declaration != nil:
+		return declaration
 	case record.Rollout.Deferred == digest:
 		return deferredByUpgrade(a)
 	}
@@ -99,6 +111,7 @@ func (g Gates) awaitTurn(awaitDependencies func(needs []render.Dependency) *work
 	if blocked := g.awaitSync(); blocked != nil {
 		return blocked
 	}
+	needs, _ := a.Desired.Needs(a.Name) // a fit bundle has them
 	if blocked := cmp.Or(awaitDependencies(needs), g.awaitEarlierClusters()); blocked != nil {
 		return blocked
 	}
@@ -155,13 +168,13 @@ func (g Gates) AwaitDependants() *work.Block {
 	if staying := a.Desired.Dependants[a.Name]; len(staying) > 0 {
 		return work.Stop(inventory.Deleting, "nothing is deleted while the App "+staying[0]+" depends on it")
 	}
-	if blocked := g.awaitParentOfRemoved(); blocked != nil {
+	if blocked := g.awaitAncestors(); blocked != nil {
 		return blocked
 	}
 	records := a.Records.Records()
 	recorded := graph{}
 	for _, r := range records {
-		recorded[r.App] = append(strings.Split(r.Declaration.DependsOn, ","), r.Declaration.Parent)
+		recorded[r.App] = r.Declaration.Outlasting()
 	}
 	for _, r := range records {
 		// What is held may stay for good, and a cycle has no first.

@@ -12,14 +12,35 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/work"
 )
 
-// awaitSync has the change of a manual App wait until a person asks for it. A request is for the output that was there when it was heeded.
+// NoteAllowed records what a request for a sync is for: that which is there when it is heeded.
+// Whatever has changed since is allowed no more, and is a change like any other should it come back.
+func NoteAllowed(a *work.App) {
+	if a.Bundle() == nil || a.Source.Observes {
+		return
+	}
+	present := inventory.Allowed{Output: a.Bundle().Digest, Declaration: a.Source.DeclarationDigest(a.Target), Children: a.Target.ChildrenDigest()}
+	allowed := &a.Draft.Record.Rollout.Allowed
+	if a.Progress.SyncAsked {
+		*allowed = present
+	}
+	if a.Source.Names(a.Name) {
+		allowed.Children = present.Children // the command itself leaves them alone
+	}
+	if allowed.Output != present.Output {
+		allowed.Output = ""
+	}
+	if allowed.Declaration != present.Declaration {
+		allowed.Declaration = ""
+	}
+	if allowed.Children != present.Children {
+		allowed.Children = ""
+	}
+}
+
+// awaitSync has the change of a manual App wait until a person asks for it.
 func (g Gates) awaitSync() *work.Block {
 	a := g.App
-	allowed := &a.Draft.Record.Rollout.Allowed
-	if *allowed != a.Bundle().Digest {
-		*allowed = "" // should that output come back, it is a change like any other
-	}
-	if a.Target.App.Spec.Sync != render.SyncManual || *allowed != "" || a.Source.Names(a.Name) {
+	if a.Target.App.Spec.Sync != render.SyncManual || a.Draft.Record.Rollout.Allowed.Output != "" || a.Source.Names(a.Name) {
 		return nil
 	}
 	summary := summarise(a)
@@ -27,7 +48,7 @@ func (g Gates) awaitSync() *work.Block {
 		return nil
 	}
 	const format = "a change waits, which would %s; trimtab diff shows it, and trimtab sync %s/%s applies it"
-	return g.awaitPerson(fmt.Sprintf(format, summary, a.Source.Name, a.Name))
+	return work.AwaitPerson(fmt.Sprintf(format, summary, a.Source.Name, a.Name))
 }
 
 // summarise says what the App's bundle has otherwise than its record. It is "" if that is nothing.
@@ -52,10 +73,14 @@ func summarise(a *work.App) string {
 			removed = append(removed, entry.Kind+" "+entry.Name)
 		}
 	}
+	verbs := []string{"remove ", "change ", "add "}
+	if record.Rollout.Adopts {
+		verbs[2] = "adopt or add "
+	}
 	var parts []string
 	for i, names := range [][]string{removed, changed, added} {
 		if names != nil {
-			parts = append(parts, []string{"remove ", "change ", "add "}[i]+wording.FirstFew(names))
+			parts = append(parts, verbs[i]+wording.FirstFew(names))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -17,32 +17,29 @@ type Suspensions struct {
 	Requests state.Requests
 }
 
-// standing returns the suspension of an App. The one in its record, which may
+// standingSuspension returns that of an App. The one in its record, which may
 // be nil, ends only with a resumption, and not with the loss of the requests.
-func (s Suspensions) standing(app string, record *inventory.Record) (state.Wish, bool) {
-	if wish, suspended := s.Requests.Suspension(app); suspended || record == nil {
+func standingSuspension(requests state.Requests, app string, record *inventory.Record) (state.Wish, bool) {
+	if wish, suspended := requests.Suspension(app); suspended || record == nil {
 		return wish, suspended
 	}
 	kept := record.Rollout.Suspension
-	resumption, resumed := s.Requests.Resumption(app)
+	resumption, resumed := requests.Resumption(app)
 	if kept == (inventory.Suspension{}) || resumed && !resumption.Time.Equal(record.Rollout.Heeded.Resume) {
 		return state.Wish{}, false
 	}
 	return state.Wish{By: kept.By, Reason: kept.Reason, Time: kept.Time}, true
 }
 
-// Has reports whether an App is suspended, by a person or by its declaration.
-func (s Suspensions) Has(app string) bool {
-	_, suspended := s.standing(app, s.App.Records.Record(app))
-	t := s.App.Desired.Apps[app]
-	return suspended || t != nil && t.App.Foreign.Suspended
+func (s Suspensions) family() Family {
+	return Family{Source: s.App.Source, Desired: s.App.Desired, Records: s.App.Records, Requests: s.Requests}
 }
 
 // Heed records the App's suspension or resumption, and returns the block of one that is suspended.
 func (s Suspensions) Heed() *work.Block {
 	a := s.App
 	record := &a.Draft.Record
-	wish, suspended := s.standing(a.Name, record)
+	wish, suspended := standingSuspension(s.Requests, a.Name, record)
 	record.Rollout.Suspension = inventory.Suspension{By: wish.By, Reason: wish.Reason, Time: wish.Time}
 	s.heedResumption()
 	if a.Bundle() != nil && !record.Progress.Lost && len(a.Givers()) == 0 {
@@ -94,7 +91,7 @@ func (s Suspensions) OfGivers(phase inventory.Phase) *work.Block {
 // ends it, but an earlier resumption of this App does not.
 func (s Suspensions) Of(other string, phase inventory.Phase) *work.Block {
 	own := &s.App.Draft.Record.Rollout
-	wish, suspended := s.standing(other, s.App.Records.Record(other))
+	wish, suspended := standingSuspension(s.Requests, other, s.App.Records.Record(other))
 	if !suspended || own.Released.After(wish.Time) {
 		return nil
 	}

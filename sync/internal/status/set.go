@@ -57,6 +57,7 @@ func declare(a *work.App) {
 	declaration.ServiceAccount = cmp.Or(account, a.Source.ServiceAccount)
 	declaration.OwnAccount = account != ""
 	declaration.Path = t.App.Spec.Path
+	declaration.Ancestors = t.Ancestors()
 	if t.App.Err == nil {
 		declaration.Prune = t.App.Spec.Prune
 		declaration.Drift = t.App.Spec.Drift
@@ -89,5 +90,4 @@ func declareForeign(declaration *inventory.Declaration, foreign render.Foreign) 
 	declaration.By = inventory.Key(foreign.DeclaredBy)
 	declaration.Suspended = foreign.Suspended
 	declaration.OnRemoval = foreign.OnRemoval
-	declaration.WithAncestors = labels.Set(foreign.WithAncestors).String()
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/trimtab-dev/trimtab/internal/kube"
 	"github.com/trimtab-dev/trimtab/internal/kube/kinds"
-	"github.com/trimtab-dev/trimtab/internal/kube/marker"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 )
@@ -53,6 +52,18 @@ type Target struct {
 // Name is how people are told of it.
 func (t Target) Name() render.ObjectName {
 	return render.ObjectName{Group: t.Ref.Kind.Group, Kind: t.Ref.Kind.Kind, Namespace: t.Ref.Namespace, Name: t.Ref.Name}
+}
+
+// appliedBy names the object that has made this one. It has no name if there is none.
+func (t Target) appliedBy() render.ObjectName {
+	for _, owner := range t.object.OwnerReferences {
+		if owner.Kind == kindSet {
+			return render.ObjectName{Kind: kindSet, Namespace: t.Ref.Namespace, Name: owner.Name}
+		}
+	}
+	by := claimOn(t.object).By
+	by.Namespace = cmp.Or(by.Namespace, t.Ref.Namespace)
+	return by
 }
 
 // list returns the deployers in the cluster that have some labels. A kind that is not served has none.
@@ -99,16 +110,24 @@ type Source struct {
 	Claims []Claim
 }
 
-// Find returns the objects that stand for a source's declarations in the cluster, with what has the tool deploy
-// its own path, parents first. It also returns those that are absent. It fails if another would go on deploying the source's objects.
-func Find(ctx context.Context, client *kube.Client, source Source) (found []Target, absent []render.ObjectName, err error) {
+// Found is what a cluster has of the other tool's objects for a source.
+type Found struct {
+	// Targets stand for its declarations, or have the tool deploy its own path. Parents come first.
+	Targets []Target
+	// Absent are the declarations that the cluster lacks, and Leftovers those that only the cluster still has.
+	Absent, Leftovers []render.ObjectName
+}
+
+// Find fails if an object that is no target would go on deploying the source's objects.
+func Find(ctx context.Context, client *kube.Client, source Source) (Found, error) {
 	if !source.Dialect.IsForeign() && len(source.Claims) == 0 {
-		return nil, nil, nil
+		return Found{}, nil
 	}
 	all, err := list(ctx, client, "")
 	if err != nil {
-		return nil, nil, err
+		return Found{}, err
 	}
+	var absent []render.ObjectName
 	f := finder{all: all, ownPath: path.Clean(source.Path)}
 	for _, d := range source.Declarers {
 		if !f.take(d.Object, d.Depth) {
@@ -125,16 +144,16 @@ func Find(ctx context.Context, client *kube.Client, source Source) (found []Targ
 	}
 	for i := 0; i < len(f.found); i++ {
 		if err := f.takeParentOf(f.found[i]); err != nil {
-			return nil, nil, err
+			return Found{}, err
 		}
 	}
 	for _, claim := range source.Claims {
 		if err := f.heed(claim); err != nil {
-			return nil, nil, err
+			return Found{}, err
 		}
 	}
 	slices.SortStableFunc(f.found, func(a, b Target) int { return a.Depth - b.Depth })
-	return f.found, absent, nil
+	return Found{Targets: f.found, Absent: absent, Leftovers: f.leftovers()}, nil
 }
 
 type finder struct {
@@ -187,14 +206,12 @@ func (f *finder) takeRoot(name render.ObjectName, depth int) {
 
 // takeParentOf adds what has applied an object and is not in the source, as the first Application often is not.
 func (f *finder) takeParentOf(child Target) error {
-	for _, owner := range child.object.OwnerReferences {
-		if owner.Kind == kindSet {
-			f.take(render.ObjectName{Kind: kindSet, Namespace: child.Ref.Namespace, Name: owner.Name}, child.Depth-1)
-			return nil
-		}
-	}
 	claim := claimOn(child.object)
-	claim.By.Namespace = cmp.Or(claim.By.Namespace, child.Ref.Namespace)
+	claim.By = child.appliedBy()
+	if claim.By.Kind == kindSet {
+		f.take(claim.By, child.Depth-1)
+		return nil
+	}
 	f.takeRoot(claim.By, min(0, child.Depth-1))
 	// Flux leaves alone a child that is stopped.
 	if parent, isRival := f.rival(claim); isRival && claim.IsArgos() {
@@ -226,13 +243,17 @@ func (f *finder) rival(claim Claim) (Target, bool) {
 		f.found[i].tracking = cmp.Or(f.found[i].tracking, claim.tracking)
 		return t, false
 	}
-	content := t.object.Content().Object
-	if claim.IsArgos() {
-		automated, _, _ := unstructured.NestedMap(content, "spec", "syncPolicy", "automated")
-		return t, automated != nil && automated["enabled"] != false && t.object.Annotations[marker.ArgoSkipAnnotation] != "true"
+	return t, t.deploys()
+}
+
+// leftovers returns what the found objects have applied, and the source no longer has.
+func (f *finder) leftovers() (names []render.ObjectName) {
+	for _, t := range f.all {
+		if parent, exists := lookUp(f.all, t.appliedBy()); exists && f.index(parent) >= 0 && f.index(t) < 0 {
+			names = append(names, t.Name())
+		}
 	}
-	isSuspended, _, _ := unstructured.NestedBool(content, "spec", "suspend")
-	return t, !isSuspended
+	return names
 }
 
 func (f *finder) deploysOwnPath(t Target) bool {

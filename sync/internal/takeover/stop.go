@@ -141,6 +141,17 @@ func (e edit) covers(other edit) bool {
 	return slices.Equal(e.Path, other.Path[:min(len(e.Path), len(other.Path))])
 }
 
+// holdsIn reports whether an object is as the edit would leave it.
+func (e edit) holdsIn(object *unstructured.Unstructured) bool {
+	now, _, _ := unstructured.NestedFieldNoCopy(object.Object, e.Path...)
+	return reflect.DeepEqual(now, e.Value)
+}
+
+// undoes reports whether a takeover has made an edit.
+func (m memento) undoes(e edit) bool {
+	return slices.ContainsFunc(m.Undo, func(undo edit) bool { return undo.covers(e) })
+}
+
 // Stop stops one object of the other tool, and gives it the labels of a takeover.
 func Stop(ctx context.Context, client *kube.Client, by labels.Set, target Target) error {
 	return change(ctx, client, target.Ref, func(object *kube.Object) (edits []edit, err error) {
@@ -150,11 +161,11 @@ func Stop(ctx context.Context, client *kube.Client, by labels.Set, target Target
 		m.Tracking = cmp.Or(m.Tracking, target.tracking)
 		content := object.Content()
 		for _, e := range stopping(content) {
-			if now, _, _ := unstructured.NestedFieldNoCopy(content.Object, e.Path...); reflect.DeepEqual(now, e.Value) {
+			if e.holdsIn(content) {
 				continue
 			}
 			edits = append(edits, e)
-			if !slices.ContainsFunc(m.Undo, func(earlier edit) bool { return earlier.covers(e) }) {
+			if !m.undoes(e) {
 				m.Undo = append(m.Undo, undoing(e, content))
 			}
 		}
@@ -214,12 +225,24 @@ func IsAtWork(ctx context.Context, client *kube.Client, target Target) (bool, er
 	return content["operation"] != nil || slices.ContainsFunc(conditions, isRunning), nil
 }
 
-// WasSuspended reports whether somebody other than a takeover has told the tool to leave an object alone.
+// suspension is the edit that tells the tool to leave the object alone.
+func (t Target) suspension() edit {
+	if t.Ref.Kind.Kind == kindApplication {
+		return annotation(marker.ArgoSkipAnnotation, "true")
+	}
+	return spec(true, "suspend")
+}
+
+// WasSuspended reports whether somebody other than a takeover has made that.
 func (t Target) WasSuspended() bool {
 	m, _ := mementoOf(t.object) // to stop it reports that
+	return t.suspension().holdsIn(t.object.Content()) && !m.undoes(t.suspension())
+}
+
+// deploys reports whether the tool syncs the object by itself.
+func (t Target) deploys() bool {
 	content := t.object.Content()
-	return slices.ContainsFunc([]edit{spec(true, "suspend"), annotation(marker.ArgoSkipAnnotation, "true")}, func(e edit) bool {
-		now, _, _ := unstructured.NestedFieldNoCopy(content.Object, e.Path...)
-		return reflect.DeepEqual(now, e.Value) && !slices.ContainsFunc(m.Undo, func(undo edit) bool { return undo.covers(e) })
-	})
+	automated, _, _ := unstructured.NestedMap(content.Object, "spec", "syncPolicy", "automated")
+	isManual := t.Ref.Kind.Kind == kindApplication && (automated == nil || automated["enabled"] == false)
+	return !isManual && !t.suspension().holdsIn(content)
 }

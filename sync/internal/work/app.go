@@ -3,7 +3,6 @@ package work
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/health"
@@ -100,22 +99,7 @@ func (a *App) PrunePolicy() string {
 	case a.Target != nil:
 		return a.Target.App.Spec.Prune
 	}
-	return PruneSettingOf(&a.Draft.Record, a.Desired)
-}
-
-// PruneSettingOf is the one by which a recorded App's objects go, or stay.
-func PruneSettingOf(record *inventory.Record, wanted *desired.State) string {
-	declaration := record.Declaration
-	if !wanted.Removed(record.App) || declaration.By == (inventory.Key{}) {
-		return declaration.Prune
-	}
-	setting := declaration.OnRemoval
-	for pair := range strings.SplitSeq(declaration.WithAncestors, ",") {
-		if ancestor, theirs, _ := strings.Cut(pair, "="); wanted.Removed(ancestor) && render.PrunesLess(setting, theirs) {
-			setting = theirs
-		}
-	}
-	return setting
+	return a.Desired.PruneSettingOf(&a.Draft.Record)
 }
 
 // LeavesDrift reports whether an object's drift stays as it is. It is repaired with the App's next change, and when a person asks.

@@ -31,6 +31,11 @@ func Await(phase inventory.Phase, message string) *Block {
 	return &Block{Phase: phase, Message: message}
 }
 
+// AwaitPerson returns a block that lasts until somebody asks for the change.
+func AwaitPerson(message string) *Block {
+	return &Block{Phase: inventory.Pending, Message: message, Final: true, ByPerson: true}
+}
+
 // Unmet says why an App's record, which may be nil, does not show its target applied and, unless
 // until says otherwise, healthy. It returns nil if it does. who names the App for the one that waits.
 func Unmet(who string, t *desired.Target, r *inventory.Record, until string) *Block {

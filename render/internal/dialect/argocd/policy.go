@@ -64,9 +64,9 @@ func (t translation) followPolicy(p syncPolicy) error {
 		case name == "Replace", name == "Force":
 			t.recipe.SyncOptions = append(t.recipe.SyncOptions, name+"=true")
 		case name == "Prune" && isKnown:
-			spec.Prune = declared.Least(spec.Prune, setting)
+			spec.Prune = render.LeastPruning(spec.Prune, setting)
 		case name == "Delete" && isKnown:
-			foreign.OnRemoval = declared.Least(foreign.OnRemoval, setting)
+			foreign.OnRemoval = render.LeastPruning(foreign.OnRemoval, setting)
 		default:
 			return declared.Refuse(true, "the sync option "+option, "check its spelling, or remove it")
 		}

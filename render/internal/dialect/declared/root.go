@@ -31,13 +31,3 @@ func (s Source) Reachable() (clusters []render.Cluster) {
 	}
 	return clusters
 }
-
-// Least returns the prune setting that deletes the least.
-func Least(settings ...string) (least string) {
-	for _, setting := range settings {
-		if render.PrunesLess(least, setting) {
-			least = setting
-		}
-	}
-	return least
-}
