@@ -1,6 +1,7 @@
 package dialect_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"log"
@@ -114,5 +115,32 @@ func TestAChartRefNamesAChartInARegistry(t *testing.T) {
 	for _, ref := range []string{"tag: 1.2.0", "semver: '>=1'"} {
 		declared := fluxObject("HelmRelease", "web", "chartRef: {kind: OCIRepository, name: s}") + fluxObject("OCIRepository", "s", "url: '"+charts.URL+"/remote', ref: {"+ref+"}")
 		equal(t, repo.search(files{"root/a.yaml": declared}).objects("web.ns.hr"), "remote")
+	}
+}
+
+func TestAChartMustBeSignedByAKeyThatItsDeclarationNames(t *testing.T) {
+	t.Parallel()
+	server := rendertest.ServeRegistry(t, registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		dir := t.TempDir()
+		gittest.WriteFiles(t, dir, rendertest.Chart("remote", "version: "+version, files{"templates/a.yaml": configMap("remote", "")}))
+		rendertest.Run(t, dir, "helm", "package", "remote")
+		rendertest.Run(t, dir, "helm", "push", "--plain-http", "remote-"+version+".tgz", server.URL("charts"))
+	}
+	signed, _ := server.Manifest("charts/remote", "1.0.0")
+	signer := rendertest.NewSigner(t, nil)
+	signer.Sign(server.URL("charts/remote"), fmt.Sprintf("sha256:%x", sha256.Sum256(signed)), rendertest.SigTag)
+	repo := newRepository(t, dialect.Flux)
+	repo.setCluster(clusterSecret("keys", files{"a.pub": signer.PublicKey}))
+	search := func(version string) findings {
+		const verify = "verify: {provider: cosign, secretRef: {name: keys}}"
+		return repo.search(files{"root/a.yaml": fluxObject("HelmRelease", "referring", "chartRef: {kind: OCIRepository, name: s}") +
+			fluxObject("OCIRepository", "s", "url: '"+server.URL("charts/remote")+"', ref: {tag: "+version+"}, "+verify) +
+			fluxObject("HelmRelease", "web", "chart: {spec: {chart: remote, version: "+version+", sourceRef: {kind: HelmRepository, name: charts}, "+verify+"}}") +
+			fluxObject("HelmRepository", "charts", "type: oci, url: '"+server.URL("charts")+"'")})
+	}
+	for _, app := range []string{"referring.ns.hr", "web.ns.hr"} {
+		equal(t, search("1.0.0").objects(app), "remote")
+		testenv.Fails(t, search("2.0.0").app(app).Err, "sign")
 	}
 }

@@ -106,3 +106,18 @@ func TestAnObserverShowsWhatAPullRequestChangesOfFluxsObjects(t *testing.T) {
 	h.comment(number, "must be greater than or equal to 0")
 	e.none("writes", requests.writes())
 }
+
+func TestAnObserverKeepsNoPools(t *testing.T) {
+	e := setUp(t)
+	content := merged(workspaces("minIdle: 1, max: 1", configMap("workspace", "")), webWith("one"))
+	content["trimtab.yaml"] = docs(content["trimtab.yaml"], app("web", ""))
+	e.create(namespace("$NS-state"))
+	requests := e.countRequests()
+	r, daemon := e.serving(content, "--observe")
+	e.reaches("web", "Pending", "observed")
+	e.idle()
+	e.none("writes", requests.writes())
+	e.stop(daemon)
+	e.run(r.URL)
+	e.pooled("1 ready")
+}

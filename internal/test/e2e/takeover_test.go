@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -219,6 +220,24 @@ func TestFluxGetsItsObjectsBackAsTheyWere(t *testing.T) {
 	e.is("ConfigMap/$NS-web/settings", ".data", `{"k":"v"}`)
 	in.asFlux("api", object("v1", "ConfigMap", "api", ""))
 	e.is("ConfigMap/api", ".data", "")
+}
+
+func TestTheFieldsOfFluxsHelmControllerAreTakenAndHandedBack(t *testing.T) {
+	e := besideTools(t)
+	in := underFlux(e, e.remote())
+	const settings, managers = "ConfigMap/$NS-web/settings", ".metadata.managedFields[*].manager"
+	for _, name := range []string{settings, "Secret/sh.helm.release.v1.$NS-web-web.v1"} {
+		entries := e.get(name).GetManagedFields()
+		entries[0].Manager = "helm-controller"
+		encoded, err := json.Marshal(entries)
+		e.check(err)
+		e.patch(name, "helm-controller", `{"metadata": {"managedFields": `+string(encoded)+`}}`)
+	}
+	e.is(settings, managers, "helm-controller")
+	e.ok(in.takeover("--yes")...)
+	testenv.Lacks(t, e.field(settings, managers), "helm")
+	e.ok(in.takeover("--undo", "--yes")...)
+	e.is(settings, `.metadata.managedFields[?(@.operation=="Apply")].manager`, "helm-controller")
 }
 
 func TestArgoCDGetsItsObjectsBackAsTheyWere(t *testing.T) {
