@@ -46,6 +46,8 @@ type Declaration struct {
 	By Key `json:"by,omitzero"`
 	// Ancestors start with the App that renders that object.
 	Ancestors []Ancestor `json:"ancestors,omitempty"`
+	// IsParent is true once the App has rendered a declaration itself.
+	IsParent bool `json:"isParent,omitempty"`
 	// Digest is a keyed digest of the declaration that last counted.
 	Digest    string `json:"digest,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/internal/kube/lease"
@@ -78,7 +77,7 @@ func (e *engine) takeOnce(ctx context.Context, loop *rendering.Loop, snapshot *s
 		return err
 	}
 	loop.Wait()
-	return e.checkApp(slices.Sorted(maps.Keys(e.cache.Desired().Apps)))
+	return e.checkApp(e.cache.Desired().AllApps())
 }
 
 // checkApp takes the names of the source's Apps.

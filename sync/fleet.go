@@ -1,10 +1,12 @@
 package sync
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	gosync "sync"
 
+	"github.com/trimtab-dev/trimtab/inventory"
 	"github.com/trimtab-dev/trimtab/render"
 	"github.com/trimtab-dev/trimtab/render/dialect"
 	"github.com/trimtab-dev/trimtab/sync/internal/cache"
@@ -55,12 +57,17 @@ func (f *Fleet) join(e *engine) (leave func()) {
 	e.cache.Changes.Subscribe(func(change cache.Change) {
 		wanted := e.cache.Desired()
 		isHub := e.job.Dialect == dialect.ArgoCD && wanted.Hub.Cluster == ""
-		if change.App == "" || wanted.Apps[change.App].HasClusterOrder() || isHub {
+		if change.App == "" || wanted.Apps[change.App].HasClusterOrder() || isHub || changesAncestors(change) {
 			f.wakeOthers(e, change.App)
 		}
 	})
 	f.update(e.source.Cluster, func(m *member) { m.engine = e })
 	return func() { f.update(e.source.Cluster, func(m *member) { m.engine = nil }) }
+}
+
+func changesAncestors(change cache.Change) bool {
+	before, after := change.Before, cmp.Or(change.After, &inventory.Record{})
+	return before != nil && !slices.Equal(before.Declaration.Ancestors, after.Declaration.Ancestors)
 }
 
 func (f *Fleet) snapshot() map[string]member {
@@ -72,17 +79,25 @@ func (f *Fleet) snapshot() map[string]member {
 	return maps.Clone(f.members)
 }
 
-// family returns how the source's Apps stand in a cluster.
-func (f *Fleet) family(cluster string) rollout.Family {
-	m, isMember := f.snapshot()[cluster]
-	family := rollout.Family{Done: m.done || !isMember, LeftOut: !isMember}
-	if e := m.engine; e != nil {
-		family.Source = e.source
-		family.Desired = e.cache.Desired()
-		family.Records = e.cache
-		family.Requests = e.cache.Requests()
+// otherClusters returns how the source's Apps stand in each cluster that it reaches, but for one.
+func (j Job) otherClusters(here string) map[string]rollout.Family {
+	members := j.Fleet.snapshot()
+	families := map[string]rollout.Family{}
+	for _, c := range j.known(here) {
+		if c.Barred || c.Name == here {
+			continue
+		}
+		m, isMember := members[c.Name]
+		family := rollout.Family{Done: m.done || !isMember, LeftOut: !isMember}
+		if e := m.engine; e != nil {
+			family.Source = e.source
+			family.Desired = e.cache.Desired()
+			family.Records = e.cache
+			family.Requests = e.cache.Requests()
+		}
+		families[c.Name] = family
 	}
-	return family
+	return families
 }
 
 // wakeOthers must be called with no cache locked. With no App, any may have changed.

@@ -96,7 +96,12 @@ func newPass(w *worker, a *work.App, requests state.Requests, last work.Result, 
 	}
 
 	p.suspensions = rollout.Suspensions{App: a, Requests: requests}
-	p.gates = rollout.Gates{App: a, Suspensions: p.suspensions, OtherCluster: e.job.Fleet.family, EarlierClusters: func() []rollout.Peer { return e.job.earlierClusters(a) }}
+	p.gates = rollout.Gates{
+		App:             a,
+		Suspensions:     p.suspensions,
+		OtherClusters:   func() map[string]rollout.Family { return e.job.otherClusters(e.source.Cluster) },
+		EarlierClusters: func() []rollout.Peer { return e.job.earlierClusters(a) },
+	}
 	p.rollback = rollout.Rollback{App: a, Requests: requests, Cache: e.cache, Outputs: p.outputs, Log: w.log}
 	p.rename = rollout.Rename{App: a, Requests: requests, Outputs: p.outputs, Rollback: p.rollback}
 	p.drainRequest = &rollout.DrainRequest{App: a, Outputs: p.outputs, Log: w.log}

@@ -127,6 +127,7 @@ func (p *pass) load(ctx context.Context) error {
 	rollout.NoteEarlierHooks(p.app)
 	plan.HeedSync(p.app, p.news.Requests.LastSync(p.app.Name))
 	rollout.NoteAllowed(p.app)
+	p.gates.NoteAncestors()
 	if err := p.confineDeleteHooks(); err != nil {
 		return err
 	}

@@ -90,9 +90,25 @@ func TestAnObjectIsRepairedWhileTheAppThatItMovesToWaits(t *testing.T) {
 	e.valueBecomes("moves", "one")
 	e.kubectl("", "delete", "configmap", "moves")
 	e.valueBecomes("moves", "one")
+
+	for i := range 4 {
+		e.reaches("web", "Synced", r.push(files{"web/b.yaml": configMap("own", fmt.Sprint(i))}))
+	}
+	for drifted, drift := range map[string]func(){
+		"edited":   func() { e.tamper("moves") },
+		"<absent>": func() { e.kubectl("", "delete", "configmap", "moves") },
+	} {
+		e.ok("suspend", "shop")
+		e.reaches("shop", "Suspended")
+		drift()
+		e.reaches("web", r.push(files{"web/b.yaml": configMap("own", drifted)}))
+		e.valueIs("moves", drifted)
+		e.ok("resume", "shop")
+		e.valueBecomes("moves", "one")
+	}
 	e.ok("sync", "shop")
 	e.valueBecomes("moves", "two")
-	e.eventually("web has let go", func() bool { return len(e.record("web").Entries) == 1 })
+	e.eventually("web has let go", func() bool { return len(e.record("web").Entries) == 2 })
 	e.valueIs("moves", "two")
 }
 

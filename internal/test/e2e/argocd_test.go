@@ -315,3 +315,35 @@ func TestAManualParentInTheHubReleasesTheApplicationsOfAnotherCluster(t *testing
 	us.allForgotten("child")
 	us.is("ConfigMap/child", `.metadata.labels.trimtab\.dev/app`, "")
 }
+
+func TestAClusterThatMissedAChangeOfAParentStillGoesByIt(t *testing.T) {
+	e := setUp(t)
+	us, r := e.acrossClusters(argoApp{name: "parent"}, "child")
+	e.ok("apply")
+	e.ok("apply", "--app=child")
+	r.push(files{"cluster/a.yaml": argoApp{name: "parent", noFinalizer: true}.manifest()})
+	e.ok("apply", "--cluster=eu")
+	r.push(files{"cluster/a.yaml": remove})
+	e.contains(e.ok("apply", "--cluster=eu"), "waiting for the cluster us")
+	e.ok("apply")
+	e.allForgotten("parent")
+	us.allForgotten("child")
+	us.exist("ConfigMap/child")
+}
+
+func TestTheSuspensionOfARenamedParentHoldsBackAnotherClusterUntilItEnds(t *testing.T) {
+	e := setUp(t)
+	us, r := e.acrossClusters(argoApp{name: "parent"}, "child")
+	r.push(files{"parent/own.yaml": configMap("own", "")})
+	e.ok("apply")
+	e.ok("suspend", "parent")
+	r.push(files{
+		"cluster/a.yaml":    argoApp{name: "renamed", folder: "parent"}.manifest(),
+		"parent/child.yaml": argoApp{name: "child", folder: "v2", cluster: "us"}.manifest(), "v2/a.yaml": configMap("child", "two"),
+	})
+	e.contains(e.ok("apply"), "the App renamed, which has that, is suspended")
+	us.valueIs("child", "one")
+	e.ok("resume", "renamed")
+	e.ok("apply")
+	us.valueIs("child", "two")
+}

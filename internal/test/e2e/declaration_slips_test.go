@@ -67,6 +67,43 @@ func TestARemovedDeclarationWaitsForTheDependenciesOfItsParent(t *testing.T) {
 	e.absent("ConfigMap/a")
 }
 
+func TestARemovalGoesByTheDeclarationsThatLastCounted(t *testing.T) {
+	e := setUp(t)
+	apply := append([]string{"apply", "src"}, inFlux...)
+	e.write(merged(echoChart, files{
+		"cluster/stay.yaml": stay, "cluster/a.yaml": docs(pruned("late", ""), pruned("paused", "")),
+		"late/a.yaml":   docs(fluxRelease("dropped", "", ""), fluxRelease("other", "", "")),
+		"paused/a.yaml": fluxFolder("careful", "careful", "prune: false"), "paused/b.yaml": configMap("paused", ""), "careful/a.yaml": configMap("careful", ""),
+	}))
+	e.ok(apply...)
+	e.ok("suspend", "paused.$NS")
+	e.write(files{"cluster/a.yaml": docs(pruned("late", "suspend: true"), pruned("paused", "")), "late/a.yaml": fluxRelease("other", "", ""), "paused/a.yaml": pruned("careful", "")})
+	e.ok(apply...)
+	e.write(files{"cluster/a.yaml": pruned("paused", ""), "paused/a.yaml": remove})
+	e.ok("resume", "paused.$NS")
+	e.ok(apply...)
+	e.allForgotten("late.$NS", "dropped.$NS.hr", "other.$NS.hr", "careful.$NS")
+	e.exist("ConfigMap/dropped", "ConfigMap/other", "ConfigMap/careful")
+}
+
+func TestAParentThatIsRolledBackReplacesNoneOfItsChildren(t *testing.T) {
+	e := setUp(t)
+	apply := append([]string{"apply", "src"}, inFlux...)
+	e.write(merged(echoChart, files{"cluster/a.yaml": pruned("parent", ""), "parent/a.yaml": fluxRelease("old", "", "")}))
+	for _, value := range []string{"one", "two"} {
+		e.write(files{"parent/own.yaml": configMap("own", value)})
+		e.ok(apply...)
+	}
+	e.ok("rollback", "parent.$NS")
+	e.write(files{"parent/a.yaml": fluxRelease("new", "", "")})
+	e.contains(e.exits(1, apply...), "nothing is deleted while the App parent.$NS, which declared it, is rolled back")
+	e.exist("ConfigMap/old")
+	e.write(files{"parent/own.yaml": configMap("own", "three")})
+	e.ok(apply...)
+	e.exist("ConfigMap/new")
+	e.absent("ConfigMap/old")
+}
+
 func TestADeclarationThatFailsCanStillKeepItsObjects(t *testing.T) {
 	e := setUp(t)
 	r, _ := e.serving(files{

@@ -9,6 +9,7 @@ import (
 	"github.com/trimtab-dev/trimtab/sync/internal/desired"
 	"github.com/trimtab-dev/trimtab/sync/internal/eventlog"
 	"github.com/trimtab-dev/trimtab/sync/internal/fault"
+	"github.com/trimtab-dev/trimtab/sync/internal/list"
 	"github.com/trimtab-dev/trimtab/sync/internal/live"
 	"github.com/trimtab-dev/trimtab/sync/internal/plan"
 	"github.com/trimtab-dev/trimtab/sync/internal/storage"
@@ -62,16 +63,32 @@ func (r *Repairer) RepairMoving(ctx context.Context) (failures []string) {
 	if a.Desired.Moves.Takers[a.Name] == nil {
 		return nil
 	}
-	suspects := r.suspects(ctx, func(entry inventory.Entry) bool { return r.awaitsTaker(entry.Key) })
+	isMoving := func(entry inventory.Entry) bool { return r.awaitsTaker(entry.Key) }
+	suspects := r.suspects(ctx, isMoving)
+	// Pruning has taken the digest of one that drifted while it could not be repaired.
+	undigested := list.Filter(a.Draft.Sorted(), func(entry inventory.Entry) bool {
+		return entry.Digest == "" && entry.UID != "" && plan.IsOrdinary(entry) && isMoving(entry)
+	})
+	for _, entry := range undigested {
+		suspects[entry.Key] = true
+	}
 	for _, ref := range a.Draft.Record.Outputs {
 		if len(suspects) == 0 {
 			break
 		}
-		if stored, err := r.Outputs.Bundle(ctx, ref); err != nil {
+		stored, err := r.Outputs.Bundle(ctx, ref)
+		if err != nil {
 			failures = append(failures, err.Error())
-		} else {
-			failures = append(failures, r.repairFrom(ctx, stored, suspects)...)
+			break
 		}
+		for _, entry := range undigested {
+			if o := stored.Object(entry.Key); o != nil && suspects[entry.Key] {
+				entry.Digest = o.Digest
+				entry.Fingerprint = ""
+				a.Draft.Set(entry)
+			}
+		}
+		failures = append(failures, r.repairFrom(ctx, stored, suspects)...)
 	}
 	if len(failures) > 0 {
 		a.Next.Within(10 * time.Second)

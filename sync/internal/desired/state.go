@@ -190,6 +190,13 @@ func (s *State) Declares(app string, key inventory.Key) bool {
 // IsDeclared reports whether any App declares an object.
 func (s *State) IsDeclared(key inventory.Key) bool { return len(s.Declared[key]) > 0 }
 
+// AllApps names those of every cluster, as far as they are known, sorted.
+func (s *State) AllApps() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(s.Apps)), maps.Keys(s.elsewhere))
+	slices.Sort(names)
+	return names
+}
+
 // Removed reports whether the source no longer has an App.
 func (s *State) Removed(app string) bool { return s.Known && s.Apps[app] == nil }
 

@@ -108,6 +108,8 @@ func fateOfAbsent(a *work.App, entry inventory.Entry, taker string) (Fate, strin
 		return Move, "waits for the App " + taker + " to learn that it has run"
 	case awaitsTaker && entry.Undone():
 		return Move, "waits for the App " + taker + " to learn that it may have been there"
+	case awaitsTaker && entry.UID != "" && entry.Run.ID == "" && a.Desired.TakerOf(a.Name, entry.Key) != "":
+		return Move, "waits for the App " + taker + " to take it"
 	case taker == "" && entry.Undone() && len(a.Desired.Unknown) > 0 && !a.Desired.IsTeardown():
 		return Move, "may have moved to the App " + a.Desired.Unknown[0] + ", which cannot be rendered"
 	}

@@ -104,14 +104,25 @@ func (q *Queue) RecordChanged(app string, before, after *inventory.Record, in *c
 
 // parentState is what the removed Apps that another has declared wait for, of that one and of its dependencies.
 type parentState struct {
-	declaration, seen, target string
-	phase                     inventory.Phase
-	health                    inventory.Health
-	isStuck, isApplied        bool
+	declaration, seen, target, lastSync string
+	heeded                              inventory.Heeded
+	phase                               inventory.Phase
+	health                              inventory.Health
+	isStuck, isApplied                  bool
 }
 
 func asParent(r *inventory.Record) parentState {
-	return parentState{r.Declaration.Digest, r.Progress.Seen, r.Progress.Target, r.Status.Phase, r.Status.Health, r.Progress.Stuck, r.AppliedWhole()}
+	return parentState{
+		declaration: r.Declaration.Digest,
+		seen:        r.Progress.Seen,
+		target:      r.Progress.Target,
+		lastSync:    r.Progress.LastSync,
+		heeded:      r.Rollout.Heeded,
+		phase:       r.Status.Phase,
+		health:      r.Status.Health,
+		isStuck:     r.Progress.Stuck,
+		isApplied:   r.AppliedWhole(),
+	}
 }
 
 // RequestsChanged implements cache.Listener.
@@ -148,11 +159,16 @@ func (q *Queue) Provided(by string, handedOver bool) {
 	})
 }
 
-// OtherClusterChanged wakes the Apps that wait for their turn among the clusters, or for an App of the hub. With no App, any may have changed.
+// OtherClusterChanged wakes the Apps that wait for their turn among the clusters, or for an ancestor or a descendant
+// there. With no App, any may have changed.
 func (q *Queue) OtherClusterChanged(app string, in *cache.Contents) {
 	isConcerned := func(ancestor inventory.Ancestor) bool { return ancestor.InHub && (app == "" || ancestor.App == app) }
 	q.wakeEach(func(s *slot) Urgency {
-		if s.mayBeBlocked() && (in.Desired.Apps[s.app].HasClusterOrder() || slices.ContainsFunc(ancestorsOf(s.app, in), isConcerned)) {
+		switch record := in.Records[s.app]; {
+		case !s.mayBeBlocked():
+		case in.Desired.Apps[s.app].HasClusterOrder(), slices.ContainsFunc(ancestorsOf(s.app, in), isConcerned):
+			return look
+		case record != nil && record.Declaration.IsParent && in.Desired.Removed(s.app):
 			return look
 		}
 		return asleep

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/trimtab-dev/trimtab/inventory"
@@ -19,8 +18,13 @@ func (g Gates) awaitDeclaration(awaitDependencies dependencyGate) *work.Block {
 	if record.Declaration.Digest == a.Source.DeclarationDigest(a.Target) {
 		return nil
 	}
-	if blocked := g.awaitParent(); blocked != nil || a.Source.IsUnchanged(a.Name) {
-		return blocked
+	if parent, has := a.Target.Parent(); has {
+		if blocked := g.awaitParent(parent); blocked != nil {
+			return g.pendingInHub(parent, blocked)
+		}
+	}
+	if a.Source.IsUnchanged(a.Name) {
+		return nil
 	}
 	awaited := a.Target.App.Foreign.After
 	if record.Progress.Change == 0 {
@@ -29,11 +33,10 @@ func (g Gates) awaitDeclaration(awaitDependencies dependencyGate) *work.Block {
 	return awaitDependencies(a.Desired.WithTheirNeeds(awaited))
 }
 
-func (g Gates) awaitParent() *work.Block {
+func (g Gates) awaitParent(ancestor inventory.Ancestor) *work.Block {
 	a := g.App
-	ancestor, has := a.Target.Parent()
 	f, name := g.familyOf(ancestor), ancestor.App
-	if !has || f.LeftOut {
+	if f.LeftOut {
 		return nil
 	}
 	if !f.isAt(a.Desired.Revision) || f.Desired.Apps[name] == nil {
@@ -57,67 +60,4 @@ func (g Gates) awaitParent() *work.Block {
 		return waiting
 	}
 	return nil
-}
-
-// awaitAncestors keeps a removed App while the other tool would not have come to remove it: because an App
-// above it is suspended, up to the first that is still in the source, or because that one has not been applied as it now is.
-func (g Gates) awaitAncestors() *work.Block {
-	a := g.App
-	if a.Desired.IsTeardown() {
-		return nil
-	}
-	for _, ancestor := range a.Draft.Record.Declaration.Ancestors {
-		switch f, name := g.familyOf(ancestor), ancestor.App; {
-		case !f.isAt(a.Desired.Revision):
-			return f.await(name, inventory.Deleting, "nothing is deleted until the cluster "+a.Desired.Hub.Cluster+", whose App "+name+" declared it, is synced at this revision")
-		case f.isSuspended(name):
-			return work.Stop(inventory.Deleting, "nothing is deleted while the App "+name+", which declared it, is suspended")
-		case f.Desired.Apps[name] != nil:
-			return cmp.Or(awaitApplied(f, name), g.awaitDependenciesOf(ancestor))
-		}
-	}
-	return nil
-}
-
-// awaitApplied has a removal wait for the App whose output lacks the declaration. With a typo in its kind, that is an object which cannot be applied.
-func awaitApplied(f Family, name string) *work.Block {
-	parent, record := f.Desired.Apps[name], f.Records.Record(name)
-	blocked := f.await(name, inventory.Deleting, "nothing is deleted until the App "+name+", which declared it, is applied")
-	switch {
-	case parent.Bundle == nil || record == nil:
-		blocked.Final = blocked.Final || parent.Err != nil
-		return blocked
-	case !f.hasCounted(name):
-		blocked.Message = "nothing is deleted while a change of the App " + name + ", which declared it, waits"
-		blocked.Final = blocked.Final || record.Progress.Stuck
-		return blocked
-	case record.Progress.Target == parent.Bundle.Digest && record.AppliedWhole():
-		return nil
-	}
-	unmet := work.Unmet(name, parent, record, render.UntilApplied)
-	if unmet == nil {
-		return nil
-	}
-	blocked.Final = blocked.Final || unmet.Final
-	return blocked
-}
-
-// awaitDependenciesOf has a removal wait for what the parent's other changes would.
-func (g Gates) awaitDependenciesOf(parent inventory.Ancestor) *work.Block {
-	wanted := g.App.Desired
-	if wanted.IsInHub(parent) {
-		return nil // only Argo CD's Apps reach another cluster, and they have none
-	}
-	blocked := g.awaitDependencies(wanted.WithTheirNeeds(wanted.Apps[parent.App].App.Spec.DependsOn))
-	if blocked != nil {
-		blocked.Phase = inventory.Deleting
-		blocked.Message = "nothing is deleted while the App " + parent.App + ", which declared it, is " + blocked.Message
-	}
-	return blocked
-}
-
-// KeepsRecord reports whether a removed App's record must stay even if it is empty: the Apps that it declared go by its suspension.
-func (g Gates) KeepsRecord() bool {
-	a := g.App
-	return a.Source.Settings.Dialect != "" && a.Progress.Blocked != nil && g.Suspensions.family().isSuspended(a.Name)
 }

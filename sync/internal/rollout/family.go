@@ -20,9 +20,17 @@ type Family struct {
 
 func (g Gates) familyOf(ancestor inventory.Ancestor) Family {
 	if a := g.App; a.Desired.IsInHub(ancestor) {
-		return g.OtherCluster(a.Desired.Hub.Cluster)
+		return g.OtherClusters()[a.Desired.Hub.Cluster]
 	}
 	return g.Suspensions.family()
+}
+
+// pendingInHub keeps a one-shot from giving up on an ancestor in the hub while that cluster is still being synced. blocked may be nil.
+func (g Gates) pendingInHub(ancestor inventory.Ancestor, blocked *work.Block) *work.Block {
+	if a := g.App; blocked != nil && a.Source.FollowedSince.IsZero() && a.Desired.IsInHub(ancestor) {
+		blocked.Final = g.familyOf(ancestor).Done
+	}
+	return blocked
 }
 
 // isAt reports whether the Apps are known at a revision.
@@ -32,15 +40,21 @@ func (f Family) isAt(revision string) bool {
 
 // isSuspended reports whether an App is, by a person or by its declaration.
 func (f Family) isSuspended(app string) bool {
-	_, suspended := standingSuspension(f.Requests, app, f.Records.Record(app))
-	t := f.Desired.Apps[app]
-	return suspended || t != nil && t.App.Foreign.Suspended
+	record, t := f.Records.Record(app), f.Desired.Apps[app]
+	_, suspended := standingSuspension(f.Requests, app, record)
+	underEarlierName := record != nil && record.Status.Phase == inventory.Suspended && record.Rollout.AwaitsResume
+	return suspended || underEarlierName || t != nil && t.App.Foreign.Suspended
 }
 
-// isUnheard reports whether a pass has yet to take up an App of the source, or the last request for its sync.
+// isUnheard reports whether a pass has yet to take up an App of the source, or the last request for its sync or its rollback.
 func (f Family) isUnheard(app string) bool {
-	record, request := f.Records.Record(app), f.Requests.LastSync(app)
-	return f.Desired.Apps[app].Rendering() || record == nil || request != "" && request != record.Progress.LastSync
+	record := f.Records.Record(app)
+	if f.Desired.Apps[app].Rendering() || record == nil {
+		return true
+	}
+	sync := f.Requests.LastSync(app)
+	rollback, isAsked := f.Requests.Rollback(app)
+	return sync != "" && sync != record.Progress.LastSync || isAsked && !rollback.Time.Equal(record.Rollout.Heeded.Rollback)
 }
 
 // hasCounted reports whether the declaration of an App of the source has counted as it is now.

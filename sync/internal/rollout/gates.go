@@ -18,8 +18,8 @@ type Gates struct {
 	Suspensions Suspensions
 	// EarlierClusters returns the App's other clusters whose turn is before this one's.
 	EarlierClusters func() []Peer
-	// OtherCluster returns how the source's Apps stand in another cluster.
-	OtherCluster func(name string) Family
+	// OtherClusters returns how the source's Apps stand in each other cluster that it reaches.
+	OtherClusters func() map[string]Family
 	// Unhealthy says why an object that need not be the App's is not healthy by a target's rules, or returns "".
 	Unhealthy func(by *desired.Target, object render.ObjectName) string
 }
@@ -55,7 +55,7 @@ func (g Gates) AwaitRender() *work.Block {
 // begun goes on, and a rollback waits for nothing.
 func (g Gates) AwaitTurn() *work.Block {
 	a := g.App
-	if blocked := g.awaitFitness(); blocked != nil || a.RolledBack() {
+	if blocked := g.awaitFitness(); blocked != nil {
 		return blocked
 	}
 	declaration := g.awaitDeclaration(g.awaitDependencies)
@@ -68,7 +68,7 @@ func (g Gates) AwaitTurn() *work.Block {
 // IsOpenButForDependencies reports whether nothing but other Apps of this cluster keeps the App from its turn.
 func (g Gates) IsOpenButForDependencies() bool {
 	passOver := func([]render.Dependency) *work.Block { return nil }
-	return g.awaitFitness() == nil && (g.App.RolledBack() || g.awaitChange(g.awaitDeclaration(passOver), passOver) == nil)
+	return g.awaitFitness() == nil && g.awaitChange(g.awaitDeclaration(passOver), passOver) == nil
 }
 
 // dependencyGate says which of some dependencies is not met, or returns nil.
@@ -97,6 +97,8 @@ func (g Gates) awaitChange(declaration *work.Block, awaitDependencies dependency
 	a := g.App
 	record := &a.Draft.Record
 	switch digest := a.Bundle().Digest; {
+	case a.RolledBack():
+		return nil
 	case a.Source.IsUnchanged(a.Name):
 		return declaration
 	case record.Progress.Target == digest && (declaration == nil || !record.AppliedWhole()):
@@ -168,7 +170,7 @@ func (g Gates) AwaitDependants() *work.Block {
 	if staying := a.Desired.Dependants[a.Name]; len(staying) > 0 {
 		return work.Stop(inventory.Deleting, "nothing is deleted while the App "+staying[0]+" depends on it")
 	}
-	if blocked := g.awaitAncestors(); blocked != nil {
+	if blocked := cmp.Or(g.awaitAncestors(), g.awaitDescendants()); blocked != nil {
 		return blocked
 	}
 	records := a.Records.Records()

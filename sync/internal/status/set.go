@@ -58,14 +58,12 @@ func declare(a *work.App) {
 	declaration.OwnAccount = account != ""
 	declaration.Path = t.App.Spec.Path
 	declaration.Ancestors = t.Ancestors()
+	declarePruning(a)
 	if t.App.Err == nil {
-		declaration.Prune = t.App.Spec.Prune
 		declaration.Drift = t.App.Spec.Drift
 		declaration.Labels = labels.Set(t.App.Labels).String()
-		declareForeign(declaration, t.App.Foreign)
-	} else if render.PrunesLess(declaration.OnRemoval, t.App.Foreign.OnRemoval) {
-		// A declaration that fails can still ask for its objects to be kept.
-		declaration.OnRemoval = t.App.Foreign.OnRemoval
+		declaration.By = inventory.Key(t.App.Foreign.DeclaredBy)
+		declaration.Suspended = t.App.Foreign.Suspended
 	}
 	if _, err := a.Desired.Needs(a.Name); err == nil && t.App.Err == nil {
 		declaration.DependsOn = strings.Join(t.App.Spec.Dependencies(), ",")
@@ -86,8 +84,17 @@ func declare(a *work.App) {
 	}
 }
 
-func declareForeign(declaration *inventory.Declaration, foreign render.Foreign) {
-	declaration.By = inventory.Key(foreign.DeclaredBy)
-	declaration.Suspended = foreign.Suspended
-	declaration.OnRemoval = foreign.OnRemoval
+// declarePruning records what may be deleted. A declaration that fails, or that waits, can only ask for less.
+func declarePruning(a *work.App) {
+	declaration, app := &a.Draft.Record.Declaration, a.Target.App
+	declaration.IsParent = declaration.IsParent || a.Target.ChildrenDigest() != ""
+	if app.Err == nil && declaration.Digest == a.Source.DeclarationDigest(a.Target) {
+		declaration.Prune = app.Spec.Prune
+		declaration.OnRemoval = app.Foreign.OnRemoval
+		return
+	}
+	if render.PrunesLess(declaration.Prune, app.Spec.Prune) && app.Err == nil {
+		declaration.Prune = app.Spec.Prune
+	}
+	declaration.OnRemoval = render.LeastPruning(declaration.OnRemoval, app.Foreign.OnRemoval)
 }

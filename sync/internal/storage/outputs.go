@@ -102,11 +102,22 @@ func (o Outputs) Keep(ctx context.Context, b *desired.Bundle) (isNew bool, err e
 	earlier = earlier[:min(len(earlier), keptOutputs-1)]
 	kept := list.Filter(record.Outputs, func(other inventory.OutputRef) bool {
 		isRecent := slices.ContainsFunc(earlier, func(e inventory.OutputRef) bool { return e.Digest == other.Digest })
-		return isRecent || other.Digest != b.Digest && record.Releases.Needs(other.Digest)
+		return isRecent || other.Digest != b.Digest && (record.Releases.Needs(other.Digest) || o.hasMovingObject(ctx, other))
 	})
 	record.Outputs = slices.Concat([]inventory.OutputRef{ref}, kept)
 	a.Memory.Supersede(b)
 	return true, nil
+}
+
+// hasMovingObject reports whether an output may be needed to repair an object that another App has yet to take.
+func (o Outputs) hasMovingObject(ctx context.Context, ref inventory.OutputRef) bool {
+	a := o.App
+	moving := list.Filter(a.Draft.Sorted(), func(entry inventory.Entry) bool { return a.Desired.TakerOf(a.Name, entry.Key) != "" })
+	if len(moving) == 0 {
+		return false
+	}
+	b, err := o.Bundle(ctx, ref)
+	return err == nil && slices.ContainsFunc(moving, func(entry inventory.Entry) bool { return b.Object(entry.Key) != nil })
 }
 
 // refOf stores a bundle, unless the App has run it before and it has the same hooks.
