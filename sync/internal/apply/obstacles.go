@@ -32,8 +32,8 @@ func (c *Checker) refuse(ctx context.Context, s *plan.Step, err error) {
 	s.Fault = c.FaultOf(s, err)
 	switch outside := s.Obstacles.AllOutside(c.App.Name); {
 	case s.Obstacles == nil:
-		// The server judges from caches, which lag.
-		if c.Ways.justCleared(s.Key.Kind, err) || s.Deferred && c.Memory.justChanged(s.Key.Kind) {
+		// The server judges from caches, which lag. And a giver may have changed between the refusal and the search.
+		if s.Givers != nil || c.Ways.justCleared(s.Key.Kind, err) || s.Deferred && c.Memory.justChanged(s.Key.Kind) {
 			s.Fault.Class = fault.Transient
 		}
 		return
