@@ -346,4 +346,5 @@ func TestTheSuspensionOfARenamedParentHoldsBackAnotherClusterUntilItEnds(t *test
 	e.ok("resume", "renamed")
 	e.ok("apply")
 	us.valueIs("child", "two")
+	e.allForgotten("parent")
 }

@@ -38,14 +38,41 @@ func cappedBy(ancestor inventory.Ancestor, record *inventory.Record) inventory.A
 	return ancestor
 }
 
-// awaitDescendants keeps a removed App, and so its record, until those below it have learnt what it asks to be kept.
+// awaitDescendants keeps a removed App until those below it have learnt what it asks to be kept.
 func (g Gates) awaitDescendants() *work.Block {
+	own := &g.App.Draft.Record
+	isOutdated := func(ancestor inventory.Ancestor) bool { return cappedBy(ancestor, own) != ancestor }
+	if !isOutdated(inventory.Ancestor{}) {
+		return nil // it asks for nothing
+	}
+	return g.findDescendant(isOutdated)
+}
+
+// KeepsRecord reports whether a removed App's record must stay even if it is empty, as the Apps that it declared go by that.
+func (g Gates) KeepsRecord() bool {
+	return g.App.Progress.Blocked != nil && g.findDescendant(func(inventory.Ancestor) bool { return true }) != nil
+}
+
+// findDescendant returns the block for a record that has the App as an ancestor of some sort, or for a cluster that may have one.
+func (g Gates) findDescendant(isOfSort func(inventory.Ancestor) bool) *work.Block {
 	a := g.App
-	own := &a.Draft.Record
-	if !own.Declaration.IsParent || a.Desired.IsTeardown() || cappedBy(inventory.Ancestor{}, own) == (inventory.Ancestor{}) {
+	if !a.Draft.Record.Declaration.IsParent || a.Desired.IsTeardown() {
 		return nil
 	}
-	if blocked := g.awaitDescendantsIn(g.Suspensions.family(), false); blocked != nil || a.Desired.Hub.Cluster != "" {
+	findIn := func(f Family, isOther bool) *work.Block {
+		isIt := func(ancestor inventory.Ancestor) bool {
+			return ancestor.App == a.Name && ancestor.InHub == isOther && isOfSort(ancestor)
+		}
+		for _, record := range f.Records.Records() {
+			if slices.ContainsFunc(record.Declaration.Ancestors, isIt) {
+				blocked := f.await(record.App, inventory.Deleting, "waiting for the App "+record.App+", which it declared, to go first")
+				blocked.Final = blocked.Final || f.Desired.Known && !f.isAt(a.Desired.Revision)
+				return blocked
+			}
+		}
+		return nil
+	}
+	if blocked := findIn(g.Suspensions.family(), false); blocked != nil || a.Desired.Hub.Cluster != "" {
 		return blocked
 	}
 	others := g.OtherClusters()
@@ -54,22 +81,7 @@ func (g Gates) awaitDescendants() *work.Block {
 		if f.Source == nil {
 			return f.await(a.Name, inventory.Deleting, "waiting for the cluster "+name+", where it may have declared Apps, to be synced")
 		}
-		if blocked := g.awaitDescendantsIn(f, true); blocked != nil {
-			return blocked
-		}
-	}
-	return nil
-}
-
-func (g Gates) awaitDescendantsIn(f Family, isOther bool) *work.Block {
-	a := g.App
-	isOutdated := func(ancestor inventory.Ancestor) bool {
-		return ancestor.App == a.Name && ancestor.InHub == isOther && cappedBy(ancestor, &a.Draft.Record) != ancestor
-	}
-	for _, record := range f.Records.Records() {
-		if slices.ContainsFunc(record.Declaration.Ancestors, isOutdated) {
-			blocked := f.await(record.App, inventory.Deleting, "waiting for the App "+record.App+", which it declared, to go first")
-			blocked.Final = blocked.Final || f.Desired.Known && !f.isAt(a.Desired.Revision)
+		if blocked := findIn(f, true); blocked != nil {
 			return blocked
 		}
 	}
@@ -148,9 +160,4 @@ func (g Gates) awaitDependenciesOf(parent inventory.Ancestor) *work.Block {
 		blocked.Message = "nothing is deleted while the App " + parent.App + ", which declared it, is " + blocked.Message
 	}
 	return blocked
-}
-
-// KeepsRecord reports whether a removed App's record must stay even if it is empty, as the Apps that it declared go by that.
-func (g Gates) KeepsRecord() bool {
-	return g.App.Draft.Record.Declaration.IsParent && g.App.Progress.Blocked != nil
 }

@@ -42,7 +42,8 @@ func Unmet(who string, t *desired.Target, r *inventory.Record, until string) *Bl
 	blocked := func(format string, args ...any) *Block {
 		return Stop(inventory.Pending, wording.Truncate("blocked by "+who+", which "+fmt.Sprintf(format, args...)))
 	}
-	seen := r != nil && r.Progress.Seen == t.Digest
+	// A record may have a rollback a moment before the target that a pass began with does.
+	seen := r != nil && r.Progress.Seen == t.Digest && r.Rollout.Pin.To == ""
 	switch {
 	case t.Pin != nil:
 		return blocked("was rolled back %s", t.Pin.Reason)
