@@ -27,6 +27,9 @@ func (c *Checker) FaultOf(s *plan.Step, err error) *fault.Fault {
 	customRejected := f.Is(fault.Rejected) && s.Order().Stage() >= desired.StageCustom
 	sinceDefined := time.Since(c.Memory.definedAt)
 	switch {
+	case s.Exists() && fault.Vanished(err, s.Key.Name):
+		f.Class = fault.Transient // the next plan creates it
+		words = errChanged.Error()
 	case fault.MissingNamespace(err) && (wanted.IsDeclared(desired.NamespaceKey(s.Key.Namespace)) || wanted.Rendering):
 		f.Class = fault.Awaited
 		words = fmt.Sprintf("waiting for its namespace %s", s.Key.Namespace)

@@ -96,6 +96,12 @@ func MissingNamespace(err error) bool {
 	return ok && apierrors.IsNotFound(err) && answer.Status().Details != nil && answer.Status().Details.Kind == "namespaces"
 }
 
+// Vanished reports whether a request has failed because the object of some name is no longer there.
+func Vanished(err error, name string) bool {
+	answer, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && !MissingNamespace(err) && answer.Status().Details != nil && answer.Status().Details.Name == name
+}
+
 // prerequisites gives, for kinds that can make the server refuse other
 // objects, a phrase of that refusal.
 var prerequisites = map[string]string{
